@@ -1,0 +1,8 @@
+"""Agents that play from object vectors."""
+
+from ocperception.agents.dueling_dqn import DuelingDQN
+from ocperception.agents.features import RelativeFeatures
+from ocperception.agents.saved import load_agent
+from ocperception.agents.training import train_agent
+
+__all__ = ["DuelingDQN", "RelativeFeatures", "load_agent", "train_agent"]

@@ -1,0 +1,109 @@
+"""The concept-bottleneck agent: a dueling, double-Q, n-step DQN over the object vector."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from stable_baselines3 import DQN
+from stable_baselines3.common.policies import BasePolicy
+from stable_baselines3.common.type_aliases import GymEnv, ReplayBufferSamples
+from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
+from torch import nn
+
+
+class DuelingHead(nn.Module):
+    """One layer that gives the state's value and each action's advantage, and joins them."""
+
+    def __init__(self, inputs: int, actions: int) -> None:
+        super().__init__()
+        self.linear = nn.Linear(inputs, 1 + actions)
+
+    def forward(self, hidden: torch.Tensor) -> torch.Tensor:
+        outputs = self.linear(hidden)
+        value, advantages = outputs[:, :1], outputs[:, 1:]
+        return value + advantages - advantages.mean(dim=1, keepdim=True)
+
+
+class DuelingQNetwork(QNetwork):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        layers: list[nn.Module] = []
+        inputs = self.features_dim
+        for width in self.net_arch:
+            layers += [nn.Linear(inputs, width), nn.LayerNorm(width), self.activation_fn()]
+            inputs = width
+        self.q_net = nn.Sequential(*layers, DuelingHead(inputs, int(self.action_space.n)))
+
+
+class DuelingPolicy(DQNPolicy):
+    """Two hidden layers of 256 with layer norm, unless `net_arch` says otherwise, and the dueling head."""
+
+    def __init__(self, *args: Any, net_arch: list[int] | None = None, **kwargs: Any) -> None:
+        super().__init__(*args, net_arch=[256, 256] if net_arch is None else net_arch, **kwargs)  # type: ignore[misc]
+
+    def make_q_net(self) -> QNetwork:
+        return DuelingQNetwork(**self._update_features_extractor(self.net_args, features_extractor=None)).to(
+            self.device
+        )
+
+
+class DuelingDQN(DQN):
+    """SB3's `DQN` with a dueling head, double-Q targets and 3-step returns. It takes all of `DQN`'s keywords."""
+
+    policy_aliases: ClassVar[dict[str, type[BasePolicy]]] = {"MlpPolicy": DuelingPolicy}
+
+    def __init__(
+        self,
+        policy: str | type[DQNPolicy] = "MlpPolicy",
+        env: GymEnv | str | None = None,
+        *args: Any,
+        n_steps: int = 3,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(policy, env, *args, n_steps=n_steps, **kwargs)  # type: ignore[arg-type, misc]
+
+    @torch.no_grad()
+    def td_target(self, batch: ReplayBufferSamples) -> torch.Tensor:
+        """The online network picks the next action and the target network values it.
+
+        The buffer has summed the rewards, cut them at an episode's end, and cleared `dones` after a time limit.
+        """
+        next_actions = self.q_net(batch.next_observations).argmax(dim=1, keepdim=True)
+        next_values = self.q_net_target(batch.next_observations).gather(1, next_actions)
+        discounts = self.gamma if batch.discounts is None else batch.discounts
+        return batch.rewards + (1 - batch.dones) * discounts * next_values
+
+    def train(self, gradient_steps: int, batch_size: int = 100) -> None:
+        assert self.replay_buffer is not None
+        self.policy.set_training_mode(True)
+        self._update_learning_rate(self.policy.optimizer)
+        parameters = list(self.q_net.parameters())
+        losses = []
+        for _ in range(gradient_steps):
+            batch = self.replay_buffer.sample(batch_size, env=self._vec_normalize_env)
+            values = self.q_net(batch.observations).gather(1, batch.actions.long())
+            loss = nn.functional.smooth_l1_loss(values, self.td_target(batch))
+            self.policy.optimizer.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(parameters, self.max_grad_norm, foreach=True)
+            self.policy.optimizer.step()
+            losses.append(loss.item())
+        self._n_updates += gradient_steps
+        self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
+        self.logger.record("train/loss", np.mean(losses))
+
+    def predict(
+        self,
+        observation: np.ndarray | dict[str, np.ndarray],
+        state: tuple[np.ndarray, ...] | None = None,
+        episode_start: np.ndarray | None = None,
+        deterministic: bool = False,
+    ) -> tuple[np.ndarray, tuple[np.ndarray, ...] | None]:
+        """Epsilon-greedy unless `deterministic`. Each env explores by itself; SB3's all explore at once."""
+        actions, state = self.policy.predict(observation, state, episode_start, deterministic=True)
+        if not deterministic:
+            # SB3 seeds and uses numpy's global generator.
+            explores = np.random.random(actions.shape) < self.exploration_rate  # noqa: NPY002
+            guesses = np.random.randint(self.policy.q_net.action_space.n, size=actions.shape)  # noqa: NPY002
+            actions = np.where(explores, guesses, actions)
+        return actions, state

@@ -1,0 +1,103 @@
+"""Tuned settings for each algorithm, and the SB3 objects that they make."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import torch
+from stable_baselines3 import PPO
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import VecEnv
+
+from ocperception.agents.dueling_dqn import DuelingDQN
+from ocperception.agents.features import RelativeFeatures
+from ocperception.core.checks import require_extra
+from ocperception.core.schema import SlotSchema
+
+Algorithm = Literal["dueling-dqn", "ppo", "qr-dqn", "recurrent-ppo"]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    steps: int
+    envs: int
+    learning_rate: float
+    """At the start; it falls linearly to zero."""
+    network: dict[str, Any]
+    """JSON values for the policy's constructor."""
+    options: dict[str, Any] = field(default_factory=dict)
+    """Keywords for the algorithm's constructor."""
+    penalty_weight: float = 1.0
+    """Multiplies negative rewards during training. Reported returns are the game's own."""
+
+
+_Q_LEARNING = {
+    "gamma": 0.98,
+    "n_steps": 3,
+    "batch_size": 256,
+    "buffer_size": 500_000,
+    "learning_starts": 10_000,
+    "train_freq": 1,
+    "target_update_interval": 4_000,
+    "exploration_fraction": 0.1,
+    "exploration_final_eps": 0.01,
+}
+_POLICY_GRADIENT = {"gamma": 0.98, "gae_lambda": 0.9, "n_steps": 128, "n_epochs": 4, "ent_coef": 0.01}
+
+_RECIPES: dict[str, Recipe] = {
+    "dueling-dqn": Recipe(1_200_000, 16, 1e-3, {"net_arch": [256, 256]}, _Q_LEARNING),
+    "qr-dqn": Recipe(
+        400_000, 16, 1e-3, {"net_arch": [128, 128], "n_quantiles": 16}, {**_Q_LEARNING, "batch_size": 128}
+    ),
+    "ppo": Recipe(1_000_000, 16, 2e-3, {"net_arch": [64, 64]}, {**_POLICY_GRADIENT, "batch_size": 256}),
+    "recurrent-ppo": Recipe(
+        400_000,
+        16,
+        2e-3,
+        {"net_arch": [64], "lstm_hidden_size": 64},
+        {**_POLICY_GRADIENT, "n_steps": 64, "batch_size": 256},
+    ),
+}
+_GAME_CHANGES: dict[tuple[str, str], dict[str, Any]] = {
+    # A knockout ends the bout at 100 points however long it takes, so only punches taken lower the score.
+    ("dueling-dqn", "Boxing"): {"steps": 1_000_000, "penalty_weight": 2.0},
+}
+
+
+def recipe_for(algorithm: str, game: str) -> Recipe:
+    algorithm_class(algorithm)
+    return replace(_RECIPES[algorithm], **_GAME_CHANGES.get((algorithm, game), {}))
+
+
+def algorithm_class(algorithm: str) -> type[BaseAlgorithm]:
+    if algorithm not in _RECIPES:
+        raise ValueError(f"algorithm must be one of {', '.join(_RECIPES)}; got {algorithm!r}")
+    if algorithm in ("dueling-dqn", "ppo"):
+        return PPO if algorithm == "ppo" else DuelingDQN
+    require_extra("sb3_contrib", "contrib", algorithm)
+    from sb3_contrib import QRDQN, RecurrentPPO
+
+    return QRDQN if algorithm == "qr-dqn" else RecurrentPPO
+
+
+def policy_name(algorithm: str) -> str:
+    return "MlpLstmPolicy" if algorithm == "recurrent-ppo" else "MlpPolicy"
+
+
+def policy_keywords(network: dict[str, Any], schema: SlotSchema) -> dict[str, Any]:
+    return {**network, "features_extractor_class": RelativeFeatures, "features_extractor_kwargs": {"schema": schema}}
+
+
+def build_model(
+    algorithm: str, recipe: Recipe, env: VecEnv, schema: SlotSchema, seed: int, device: str
+) -> BaseAlgorithm:
+    optimizer = {"optimizer_class": torch.optim.Adam, "optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+    return algorithm_class(algorithm)(
+        policy_name(algorithm),
+        env,
+        learning_rate=LinearSchedule(recipe.learning_rate, 0.0, 1.0),
+        policy_kwargs={**policy_keywords(recipe.network, schema), **optimizer},
+        seed=seed,
+        device=device,
+        **recipe.options,
+    )

@@ -1,0 +1,138 @@
+"""Trained agents on disk: `agent.json` and one safetensors file."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import safetensors.torch
+import torch
+from stable_baselines3.common.policies import BasePolicy
+from stable_baselines3.common.vec_env import VecEnv
+
+from ocperception.agents.recipes import algorithm_class, policy_keywords, policy_name
+from ocperception.core.checks import check_int
+from ocperception.core.files import FormatError, blame, read_manifest
+from ocperception.core.schema import SlotSchema
+from ocperception.core.store import find_folder, read_weights, write_with_weights
+from ocperception.envs.inspection import warn_once
+from ocperception.perception.devices import torch_device
+
+FORMAT_VERSION = 1
+MAX_WIDTH = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Agent:
+    """A frozen policy, and the game, schema and frame skip that it was trained for."""
+
+    policy: BasePolicy
+    algorithm: str
+    network: dict[str, Any]
+    game: str
+    schema: SlotSchema
+    frame_skip: int
+    provenance: dict[str, Any]
+    """How it was trained: command, seed, source of objects, recipe and time."""
+
+    def predict(
+        self,
+        observation: np.ndarray,
+        state: tuple[np.ndarray, ...] | None = None,
+        episode_start: np.ndarray | None = None,
+        deterministic: bool = False,
+    ) -> tuple[np.ndarray, tuple[np.ndarray, ...] | None]:
+        """As in SB3, for one observation or a batch. Q-learning agents are always greedy."""
+        observation = np.asarray(observation)
+        if observation.ndim not in (1, 2) or observation.shape[-1:] != self.policy.observation_space.shape:
+            raise ValueError(
+                f"This {self.game} agent expects vectors of shape {self.policy.observation_space.shape}, with the "
+                f"features {self.schema.features} for each of {self.schema.slot_names}; got shape {observation.shape}. "
+                f"Use make_env({self.game!r}, features={self.schema.features})."
+            )
+        return self.policy.predict(observation, state, episode_start, deterministic)
+
+    def check_env(self, env: gym.Env | VecEnv) -> None:
+        """Refuse an env with another game, schema or action set; warn about another mode or frame skip."""
+        try:
+            if isinstance(env, VecEnv):
+                schema, setup = env.get_attr("schema", [0])[0], env.get_attr("atari_setup", [0])[0]
+            else:
+                schema, setup = env.get_wrapper_attr("schema"), env.get_wrapper_attr("atari_setup")
+        except AttributeError:
+            raise ValueError(f"This agent needs an env that gives object vectors: make_env({self.game!r})") from None
+        differences = self.schema.differences(schema)
+        if setup is not None and setup.game != self.game:
+            differences.insert(0, f"game: expected {self.game}, got {setup.game}")
+        if env.action_space != self.policy.action_space:
+            differences.append(f"actions: expected {self.policy.action_space}, got {env.action_space}")
+        if differences:
+            raise ValueError(f"This {self.game} agent does not fit the env. {'; '.join(differences)}.")
+        if setup is not None and (departures := setup.departures(self.frame_skip)):
+            warn_once(
+                [
+                    f"This agent was trained on the default {self.game} with frameskip={self.frame_skip}, and may play "
+                    f"badly with {', '.join(departures)}. Use those settings, or train an agent for yours."
+                ]
+            )
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        tensors = {
+            name: tensor.detach().cpu().clone() for name, tensor in _acting_part(self.policy).state_dict().items()
+        }
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "game": self.game,
+            "algorithm": self.algorithm,
+            "network": self.network,
+            "actions": int(self.policy.action_space.n),  # type: ignore[attr-defined]
+            "schema": self.schema.to_dict(),
+            "frame_skip": self.frame_skip,
+            "provenance": self.provenance,
+        }
+        write_with_weights(Path(folder), "agent", manifest, safetensors.torch.save(tensors))
+
+
+def _acting_part(policy: BasePolicy) -> torch.nn.Module:
+    """The policy without its target network."""
+    return getattr(policy, "q_net", None) or getattr(policy, "quantile_net", policy)
+
+
+def _checked_network(network: dict[str, Any]) -> dict[str, Any]:
+    check_int("the number of layers", len(network["net_arch"]), 0, 8)
+    for name, value in network.items():
+        if name not in ("net_arch", "n_quantiles", "lstm_hidden_size"):
+            raise ValueError(f"unknown network setting {name!r}")
+        for width in value if name == "net_arch" else [value]:
+            check_int(name, width, 1, MAX_WIDTH)
+    return network
+
+
+def load_agent(
+    name_or_path: str | os.PathLike[str], *, env: gym.Env | VecEnv | None = None, device: str = "cpu"
+) -> Agent:
+    """A shipped agent by its game's name, or the agent in a folder. With `env`, checks that the two fit."""
+    folder = find_folder(name_or_path, "agent", "ocperception agent train {game} --out DIR")
+    path = folder / "agent.json"
+    manifest = read_manifest(path, FORMAT_VERSION)
+    with blame(path), torch.random.fork_rng([]):
+        algorithm, network = manifest["algorithm"], _checked_network(manifest["network"])
+        schema = SlotSchema.from_dict(manifest["schema"])
+        policy = algorithm_class(algorithm).policy_aliases[policy_name(algorithm)](
+            gym.spaces.Box(*schema.bounds(), dtype=np.float32),
+            gym.spaces.Discrete(check_int("actions", manifest["actions"], 1, 1024)),
+            lambda _: 0.0,
+            **policy_keywords(network, schema),
+        )
+        try:
+            _acting_part(policy).load_state_dict(safetensors.torch.load(read_weights(folder, manifest)))
+        except RuntimeError as error:
+            raise FormatError(f"{path} does not describe the weights beside it: {error}") from error
+        frame_skip = check_int("frame_skip", manifest["frame_skip"], 1, 1000)
+        agent = Agent(policy, algorithm, network, manifest["game"], schema, frame_skip, manifest["provenance"])
+    policy.to(torch_device(device)).set_training_mode(False)
+    if env is not None:
+        agent.check_env(env)
+    return agent

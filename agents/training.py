@@ -1,0 +1,93 @@
+"""Trains an agent on object vectors by a recipe."""
+
+import os
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import gymnasium as gym
+from stable_baselines3.common.logger import configure
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import DummyVecEnv
+from tqdm import tqdm
+
+from ocperception.agents.progress import Progress
+from ocperception.agents.recipes import Algorithm, build_model, recipe_for
+from ocperception.agents.saved import Agent
+from ocperception.core.checks import MAX_SEED, check_int
+from ocperception.core.files import write_atomically
+from ocperception.core.games import DEFAULT_FRAME_SKIP
+from ocperception.envs.inspection import resolve_game
+from ocperception.envs.make import Source, make_env
+from ocperception.perception.devices import torch_device
+from ocperception.training.isolation import isolated
+from ocperception.training.run_folder import open_run
+
+MAX_ENVS = 256
+
+
+def train_agent(
+    game: str,
+    out: str | os.PathLike[str],
+    *,
+    algorithm: Algorithm = "dueling-dqn",
+    source: Source = "ram",
+    bundle: str | None = None,
+    features: Sequence[str] | None = None,
+    frame_skip: int = DEFAULT_FRAME_SKIP,
+    steps: int | None = None,
+    envs: int | None = None,
+    seed: int = 0,
+    device: str = "cpu",
+    threads: int = 1,
+    checkpoint_every: int = 50_000,
+    overwrite: bool = False,
+    progress: bool = True,
+    command: str | None = None,
+) -> Agent:
+    """Train an agent and save it in `out`. The same call resumes an interrupted run.
+
+    `steps` and `envs` default to the recipe's. `command` is recorded in `agent.json`.
+    """
+    game, folder = resolve_game(game), Path(out)
+    recipe = recipe_for(algorithm, game)
+    recipe = replace(
+        recipe,
+        steps=recipe.steps if steps is None else check_int("steps", steps, 1, 10**10),
+        envs=recipe.envs if envs is None else check_int("envs", envs, 1, MAX_ENVS),
+    )
+    check_int("seed", seed, 0, MAX_SEED)
+    check_int("threads", threads, 1, 1024)
+    check_int("checkpoint_every", checkpoint_every, 1, 10**10)
+
+    def make_one() -> gym.Env:
+        env = make_env(game, source=source, bundle=bundle, device="cpu", features=features, frameskip=frame_skip)
+        return gym.wrappers.TransformReward(
+            Monitor(env), lambda reward: min(float(reward), float(reward) * recipe.penalty_weight)
+        )
+
+    with isolated(seed, threads), closing(DummyVecEnv([make_one] * recipe.envs)) as vec_env:
+        schema = vec_env.get_attr("schema", [0])[0]
+        model = build_model(algorithm, recipe, vec_env, schema, seed, torch_device(device))
+        provenance = {"seed": seed, "source": source, "bundle": bundle, "recipe": asdict(recipe)}
+        settings = {"game": game, "algorithm": algorithm, "features": schema.features, "frame_skip": frame_skip}
+        with (
+            open_run(folder, "agent", settings | provenance, overwrite) as run,
+            tqdm(
+                total=recipe.steps, desc=f"{algorithm} on {game}", unit="step", mininterval=1, disable=not progress
+            ) as bar,
+        ):
+            tracking = Progress(bar, run.checkpoint, checkpoint_every)
+            tracking.resume(model)
+            # Each run has its own block of env seeds, and a resumed run does not replay its first episodes.
+            vec_env.seed(seed * MAX_ENVS + model.num_timesteps * 1000)
+            with closing(configure(str(run.logs), ["tensorboard"])) as logger:
+                model.set_logger(logger)
+                model.learn(recipe.steps - model.num_timesteps, callback=tracking, reset_num_timesteps=False)
+            curve = "step,return\n" + "".join(f"{step},{score:g}\n" for step, score in tracking.episodes)
+            write_atomically(folder / "episodes.csv", curve.encode())
+            provenance |= {"command": command, "cpu_minutes": round(tracking.cpu_seconds / 60, 1)}
+            agent = Agent(model.policy, algorithm, recipe.network, game, schema, frame_skip, provenance)
+            agent.save(folder)
+    return agent

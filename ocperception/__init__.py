@@ -1,0 +1,50 @@
+"""Named objects from Atari pixels, for reinforcement learning."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+import ale_py
+import gymnasium
+
+from ocperception.core.detections import Detections
+from ocperception.core.schema import ObjectClass, SlotSchema
+
+if TYPE_CHECKING:
+    from ocperception.envs.make import make_env
+    from ocperception.envs.pixel_wrapper import MOCObjectWrapper
+    from ocperception.envs.ram_wrapper import RAMObjectWrapper
+    from ocperception.envs.wrapper import ObjectWrapper
+    from ocperception.perception.bundle import load_bundle
+
+gymnasium.register_envs(ale_py)
+
+__version__ = "0.1.0"
+__all__ = [
+    "Detections",
+    "MOCObjectWrapper",
+    "ObjectClass",
+    "ObjectWrapper",
+    "RAMObjectWrapper",
+    "SlotSchema",
+    "load_bundle",
+    "make_env",
+]
+
+# Imported on first use, so that `import ocperception` does not pay for numba.
+_HOMES = {
+    "MOCObjectWrapper": "envs.pixel_wrapper",
+    "ObjectWrapper": "envs.wrapper",
+    "RAMObjectWrapper": "envs.ram_wrapper",
+    "load_bundle": "perception.bundle",
+    "make_env": "envs.make",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

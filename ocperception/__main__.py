@@ -1,0 +1,3 @@
+from ocperception.cli import main
+
+main()

@@ -1,0 +1,49 @@
+"""The `ocperception` command: arguments in, one library call, a report out."""
+
+import importlib
+import sys
+
+import tyro
+
+from ocperception import __version__
+
+# Each command's module is imported only when it runs, since some need torch.
+_COMMANDS = {
+    "demo": ("play", "demo", "watch a shipped agent play from pixels, as a GIF"),
+    "list": ("listing", "list_shipped", "show the shipped bundles and agents"),
+    "collect": ("detector", "collect", "record an Atari-OCTA data set"),
+    "train": ("detector", "train", "train a detector and its classifier, and write a bundle"),
+    "evaluate": ("detector", "evaluate", "score a bundle on held-out frames"),
+    "record": ("play", "record", "record a GIF of play with the objects drawn"),
+    "bench": ("bench", "bench", "time the wrappers against the bare env"),
+    "agent train": ("agent", "train", "train an agent on object vectors"),
+    "agent transfer": ("agent", "transfer", "compare an agent on RAM and on pixels"),
+}
+
+
+def _usage() -> str:
+    rows = "\n".join(f"  {name:16}{summary}" for name, (_, _, summary) in _COMMANDS.items())
+    return f"usage: ocperception COMMAND [OPTIONS]\n\n{rows}\n\nEach command has --help."
+
+
+def main(argv: list[str] | None = None) -> None:
+    words = sys.argv[1:] if argv is None else argv
+    name = next((name for name in _COMMANDS if name.split() == words[: len(name.split())]), None)
+    if name is None:
+        if words not in ([], ["--version"]) and words[-1] not in ("-h", "--help"):
+            print(f"error: unknown command {' '.join(words[:2])!r}\n\n{_usage()}", file=sys.stderr)
+            raise SystemExit(2)
+        print(__version__ if words == ["--version"] else _usage())
+        return
+    module, function, _ = _COMMANDS[name]
+    try:
+        command = getattr(importlib.import_module(f"{__name__}.{module}"), function)
+        arguments = words[len(name.split()) :]
+        tyro.cli(command, prog=f"ocperception {name}", args=arguments, config=(tyro.conf.FlagCreatePairsOff,))
+    except (ValueError, OSError, ModuleNotFoundError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        raise SystemExit(1) from error
+    except KeyboardInterrupt:
+        hint = " Repeat the command, without --overwrite, to resume." if name.endswith("train") else ""
+        print(f"\nInterrupted.{hint}", file=sys.stderr)
+        raise SystemExit(130) from None

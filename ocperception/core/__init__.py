@@ -1,0 +1,1 @@
+"""Types and facts that every layer shares. Needs numpy alone."""

@@ -1,0 +1,31 @@
+"""Argument checks whose errors name the cause and the fix."""
+
+import importlib.util
+import numbers
+from typing import Any
+
+MAX_SEED = 2**31 - 1
+
+
+def check_int(name: str, value: Any, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
+        raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}; got {value!r}")
+    return int(value)
+
+
+def check_number(name: str, value: Any, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not low <= float(value) <= high:
+        raise ValueError(f"{name} must be a number from {low:g} to {high:g}; got {value!r}")
+    return float(value)
+
+
+def is_installed(module: str) -> bool:
+    return importlib.util.find_spec(module) is not None
+
+
+def require_extra(module: str, extra: str, purpose: str) -> None:
+    if not is_installed(module):
+        note = " (it needs Python 3.11 or 3.12)" if extra == "ram" else ""
+        raise ModuleNotFoundError(
+            f'{purpose} needs {module}{note}. In a clone of ocperception, run: pip install ".[{extra}]"', name=module
+        )

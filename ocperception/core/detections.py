@@ -1,0 +1,117 @@
+"""The one type that carries objects between all stages."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+UNTRACKED = -1
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class Detections:
+    """The objects of one frame, as read-only parallel arrays.
+
+    >>> objects = Detections([[10, 20, 12, 24]], ["Ball"])
+    >>> len(objects), objects.centers.tolist()
+    (1, [[11.0, 22.0]])
+    """
+
+    boxes: np.ndarray
+    """(N, 4) float32 `x0, y0, x1, y1` in the frame's pixels; `x1` and `y1` are exclusive."""
+    labels: np.ndarray
+    """(N,) class names."""
+    scores: np.ndarray
+    """(N,) float32 confidence; 1 by default."""
+    track_ids: np.ndarray
+    """(N,) int64, constant while an object lives; -1 before tracking."""
+    encodings: np.ndarray | None
+    """(N, D) float32 appearance codes, if the detector has them."""
+
+    def __init__(
+        self,
+        boxes: ArrayLike = (),
+        labels: ArrayLike = (),
+        scores: ArrayLike | None = None,
+        track_ids: ArrayLike | None = None,
+        encodings: ArrayLike | None = None,
+    ) -> None:
+        corners = np.array(boxes, dtype=np.float32, order="C")
+        if corners.size == 0:
+            corners = corners.reshape(0, 4)
+        if corners.ndim != 2 or corners.shape[1] != 4:
+            raise ValueError(f"boxes must have shape (N, 4), as x0, y0, x1, y1; got {corners.shape}")
+        if not np.isfinite(corners).all() or (corners[:, 2:] < corners[:, :2]).any():
+            raise ValueError(f"boxes must be finite with x0 <= x1 and y0 <= y1 (not x, y, w, h); got {corners}")
+        count = len(corners)
+        self._freeze(
+            corners,
+            _column("labels", labels, str, count),
+            _column("scores", np.ones(count) if scores is None else scores, np.float32, count),
+            _column("track_ids", np.full(count, UNTRACKED) if track_ids is None else track_ids, np.int64, count),
+            None if encodings is None else _column("encodings", encodings, np.float32, count, ndim=2),
+        )
+
+    @classmethod
+    def _adopt(cls, *columns: Any) -> Detections:
+        """Take over five fresh, valid arrays without checks or copies: the per-step path cannot afford them."""
+        detections = object.__new__(cls)
+        detections._freeze(*columns)
+        return detections
+
+    def _freeze(
+        self,
+        boxes: np.ndarray,
+        labels: np.ndarray,
+        scores: np.ndarray,
+        track_ids: np.ndarray,
+        encodings: np.ndarray | None,
+    ) -> None:
+        for column in (boxes, labels, scores, track_ids, encodings):
+            if column is not None:
+                column.setflags(False)
+        self.__dict__.update(boxes=boxes, labels=labels, scores=scores, track_ids=track_ids, encodings=encodings)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Detections]) -> Detections:
+        """All objects of `parts`; encodings are kept if every part has them."""
+        columns = zip(*(part._columns() for part in parts), strict=True)
+        return cls._adopt(*(None if any(c is None for c in column) else np.concatenate(column) for column in columns))
+
+    @property
+    def centers(self) -> np.ndarray:
+        """(N, 2) box centres, `x, y`."""
+        return (self.boxes[:, :2] + self.boxes[:, 2:]) / 2
+
+    def _columns(self) -> tuple[Any, ...]:
+        return self.boxes, self.labels, self.scores, self.track_ids, self.encodings
+
+    def __len__(self) -> int:
+        return len(self.boxes)
+
+    def __getitem__(self, index: Any) -> Detections:
+        """A subset by position, slice, index array or mask: `objects[objects.labels == "Ball"]`."""
+        rows = np.atleast_1d(np.arange(len(self))[index])
+        return self._adopt(*(None if column is None else column[rows] for column in self._columns()))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Detections):
+            return NotImplemented
+        return all(np.array_equal(a, b) for a, b in zip(self._columns(), other._columns(), strict=True))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._columns()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Detections:
+        return self  # Immutable, and vector envs deep-copy every info.
+
+
+def _column(name: str, values: ArrayLike, dtype: Any, count: int, ndim: int = 1) -> np.ndarray:
+    column = np.array(values, dtype=dtype, order="C")
+    if column.ndim != ndim or len(column) != count:
+        raise ValueError(f"{name} must be {ndim}-dimensional with one entry per box ({count}); got {column.shape}")
+    return column

@@ -1,0 +1,1 @@
+"""Atari-OCTA data sets: collecting, storing and reading."""

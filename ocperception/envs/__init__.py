@@ -1,0 +1,1 @@
+"""Gymnasium wrappers and the sources of objects behind them."""

@@ -1,0 +1,104 @@
+"""Facts about the env that is being wrapped, and refusals of envs that cannot work."""
+
+from __future__ import annotations
+
+import functools
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import ale_py
+import gymnasium as gym
+import numpy as np
+
+from ocperception.core.games import match_name
+from ocperception.envs.frame_skip import FrameSkip
+
+
+@functools.cache
+def _ale_games() -> list[str]:
+    return [spec.name for spec in gym.registry.values() if spec.namespace == "ALE"]
+
+
+def resolve_game(name: str) -> str:
+    """ALE's spelling of a game: `"ms_pacman"` gives `"MsPacman"`."""
+    return match_name(name, _ale_games())
+
+
+def layers(env: gym.Env) -> Iterator[gym.Env]:
+    while isinstance(env, gym.Wrapper):
+        yield env
+        env = env.env
+    yield env
+
+
+@dataclass(frozen=True)
+class AtariSetup:
+    """How an ALE env was made. `mode` and `difficulty` are None at the game's default."""
+
+    game: str
+    frame_skip: int | tuple[int, int]
+    mode: int | None
+    difficulty: int | None
+
+    @classmethod
+    def of(cls, env: gym.Env) -> AtariSetup | None:
+        """None if `env` is not an ALE game."""
+        base = env.unwrapped
+        if not isinstance(base, ale_py.AtariEnv):
+            return None
+        skip = next((layer.frame_skip for layer in layers(env) if isinstance(layer, FrameSkip)), base._frameskip)
+        mode = None if base._game_mode == base.ale.getAvailableModes()[0] else base._game_mode
+        return cls(resolve_game(base._game), skip, mode, base._game_difficulty or None)
+
+    def departures(self, frame_skip: int | None = None) -> list[str]:
+        """The settings that differ from the default game, or from `frame_skip`, as `gym.make` keywords."""
+        found = [f"{name}={value}" for name in ("mode", "difficulty") if (value := getattr(self, name)) is not None]
+        if frame_skip is not None and self.frame_skip != frame_skip:
+            found.append(f"frameskip={self.frame_skip}")
+        return found
+
+
+def warn_once(concerns: list[str]) -> None:
+    """One warning for all that is unusual about a set-up, pointing at the user's call."""
+    if concerns:
+        warnings.warn(" ".join(concerns), UserWarning, stacklevel=3)
+
+
+def check_single_env(env: Any) -> None:
+    if not isinstance(env, gym.Env):
+        raise TypeError(
+            f"Expected one Gymnasium env, such as gym.make('ALE/Pong-v5'); got {type(env).__name__}. "
+            "For a vector env, wrap each env inside it, for example with wrapper_class= in make_vec_env."
+        )
+    for layer in layers(env):
+        if hasattr(type(layer), "observe_objects"):
+            raise ValueError(
+                f"This env already gives object vectors through {type(layer).__name__}. Apply one object wrapper, "
+                "to the plain env; make_env has applied one already."
+            )
+
+
+def check_frames(env: gym.Env, frame_size: tuple[int, int]) -> None:
+    """Refuse an env whose observations are not whole uint8 RGB frames."""
+    space = env.observation_space
+    if isinstance(space, gym.spaces.Box) and space.shape == (*frame_size, 3) and space.dtype == np.uint8:
+        return
+    if getattr(env.unwrapped, "_obs_type", "rgb") != "rgb":
+        fix = "Make the env with obs_type='rgb', the default."
+    elif env.unwrapped.observation_space != space:
+        names = [
+            type(layer).__name__
+            for layer in layers(env)
+            if isinstance(layer, gym.Wrapper) and layer.observation_space != layer.env.observation_space
+        ]
+        fix = (
+            f"Remove {', '.join(dict.fromkeys(names))}: wrap the plain env, with no grey-scaling, resizing, stacking "
+            "or rescaling of frames (AtariWrapper does these). To stack object vectors, do so outside this wrapper."
+        )
+    else:
+        fix = "Use an env with such frames, or a schema with this env's frame_size."
+    raise ValueError(
+        f"Expected uint8 RGB frames of shape {(*frame_size, 3)}; got {space.dtype} of shape {space.shape}. {fix}"
+    )

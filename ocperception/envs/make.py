@@ -1,0 +1,62 @@
+"""A wrapped game in one call."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import ale_py
+import gymnasium as gym
+
+from ocperception.core.games import DEFAULT_FRAME_SKIP, GAMES
+from ocperception.envs.frame_skip import FrameSkip
+from ocperception.envs.inspection import resolve_game
+from ocperception.envs.wrapper import BaseObjectWrapper
+
+Source = Literal["pixels", "ram"]
+
+
+def make_frame_env(game: str, **kwargs: Any) -> gym.Env:
+    """`ALE/<game>-v5` with the same dynamics, skipping frames outside the emulator where sprites may flicker."""
+    name = resolve_game(game)
+    ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)  # Silences the banner.
+    frame_skip = kwargs.pop("frameskip", DEFAULT_FRAME_SKIP)
+    steady = name in GAMES and not GAMES[name].flickers
+    if steady or isinstance(frame_skip, tuple):
+        return gym.make(f"ALE/{name}-v5", frameskip=frame_skip, **kwargs)
+    return FrameSkip(gym.make(f"ALE/{name}-v5", frameskip=1, **kwargs), frame_skip)
+
+
+def make_env(
+    game: str,
+    *,
+    source: Source = "pixels",
+    bundle: str | os.PathLike[str] | None = None,
+    device: str = "auto",
+    features: Sequence[str] | None = None,
+    position_noise: float = 0.0,
+    dropout: float = 0.0,
+    show_objects: bool = False,
+    **kwargs: Any,
+) -> BaseObjectWrapper:
+    """An Atari game that gives object vectors, with the dynamics of `ALE/<game>-v5`.
+
+    `bundle` and `device` go to `MOCObjectWrapper`, `position_noise` and `dropout` to `RAMObjectWrapper`,
+    `features` and `show_objects` to either, and all other keywords to `gym.make`.
+    """
+    if source == "pixels":
+        from ocperception.envs.pixel_wrapper import MOCObjectWrapper
+
+        if position_noise or dropout:
+            raise ValueError("position_noise and dropout apply to source='ram' only")
+        env = make_frame_env(game, **kwargs)
+        return MOCObjectWrapper(env, bundle, device=device, features=features, show_objects=show_objects)
+    if source == "ram":
+        from ocperception.envs.ram_wrapper import RAMObjectWrapper
+
+        if bundle is not None:
+            raise ValueError("bundle applies to source='pixels' only")
+        env = make_frame_env(game, **kwargs)
+        return RAMObjectWrapper(
+            env, features=features, position_noise=position_noise, dropout=dropout, show_objects=show_objects
+        )
+    raise ValueError(f"source must be 'pixels' or 'ram'; got {source!r}")

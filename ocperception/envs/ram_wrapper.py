@@ -1,0 +1,89 @@
+"""Info*: the object vector from RAM."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from ocperception.core.checks import check_number
+from ocperception.core.detections import Detections
+from ocperception.core.games import GAMES
+from ocperception.envs.inspection import AtariSetup, check_single_env, warn_once
+from ocperception.envs.ram import RamDecoder, describe_game
+from ocperception.envs.wrapper import BaseObjectWrapper, feature_list
+
+
+class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
+    """The twin of `MOCObjectWrapper`: the same space, slots and units, read from the console's RAM.
+
+    Args:
+        env: An ALE env with its default RGB frames.
+        features: The entries of each slot; `present, x, y, dx, dy` by default.
+        position_noise: Standard deviation, in pixels, of a random shift of each object in each step.
+        dropout: Probability that an object goes unreported in a step.
+        show_objects: Whether `render()` draws boxes and names.
+    """
+
+    def __init__(
+        self,
+        env: gym.Env,
+        *,
+        features: Sequence[str] | None = None,
+        position_noise: float = 0.0,
+        dropout: float = 0.0,
+        show_objects: bool = False,
+    ) -> None:
+        check_single_env(env)
+        setup = AtariSetup.of(env)
+        if setup is None:
+            raise ValueError(f"RAMObjectWrapper needs an ALE env; got {env.unwrapped}. Use ObjectWrapper for others.")
+        self._position_noise = check_number("position_noise", position_noise, 0, 100)
+        self._dropout = check_number("dropout", dropout, 0, 1)
+        base: Any = env.unwrapped
+        game = describe_game(setup.game, base.ale.getScreenDims())
+        BaseObjectWrapper.__init__(self, env, game.schema.with_features(features), show_objects)
+        gym.utils.RecordConstructorArgs.__init__(
+            self,
+            features=feature_list(features),
+            position_noise=position_noise,
+            dropout=dropout,
+            show_objects=show_objects,
+        )
+        self._base = base
+        self._decoder = RamDecoder(game)
+        self._rng = np.random.default_rng()
+        concerns = []
+        if game.name not in GAMES:
+            concerns.append(
+                f"The RAM objects of {game.name} are OCAtari's, unchecked, and their schema may change. "
+                "Look at them with show_objects=True before relying on them."
+            )
+        if departures := setup.departures():
+            concerns.append(
+                f"With {', '.join(departures)}, sprites may be resized or hidden while RAM reports the usual boxes. "
+                "Use the default game, or check the boxes with show_objects=True."
+            )
+        warn_once(concerns)
+
+    def observe_objects(self, frame: np.ndarray) -> Detections:
+        found = self._decoder.decode(self._base.ale.getRAM())
+        if self._dropout:
+            found = found[self._rng.random(len(found)) >= self._dropout]
+        if self._position_noise:
+            shifts = self._rng.normal(0, self._position_noise, (len(found), 2))
+            found = Detections(found.boxes + np.tile(shifts, 2), found.labels)
+        return found
+
+    def _reset_source(self, seed: int | None) -> None:
+        self._decoder.reset(self._base.ale.getRAM())
+        if seed is not None:
+            self._rng = np.random.default_rng(seed)
+
+    def _clone_source(self) -> Any:
+        return self._decoder.clone(), copy.deepcopy(self._rng)
+
+    def _restore_source(self, state: Any) -> None:
+        self._decoder.restore(state[0])
+        self._rng = copy.deepcopy(state[1])

@@ -1,0 +1,143 @@
+"""Frames in, object vectors out: what all object wrappers share."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, SupportsFloat
+
+import gymnasium as gym
+import numpy as np
+
+from ocperception.core.detections import Detections
+from ocperception.core.schema import SlotSchema
+from ocperception.envs.inspection import AtariSetup, check_frames, check_single_env
+from ocperception.perception.detector import Detector, FrameDetector, frame_detector
+from ocperception.perception.tracker import Tracker
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A moment of play, from `clone_state`. It lives in memory and is not a stored format."""
+
+    emulator: Any
+    source: Any
+    tracker: Tracker
+    frame: np.ndarray
+    vector: np.ndarray
+    objects: Detections
+
+
+class BaseObjectWrapper(gym.Wrapper):
+    """Tracks what `observe_objects` reports and encodes it by `schema`."""
+
+    def __init__(self, env: gym.Env, schema: SlotSchema, show_objects: bool) -> None:
+        check_frames(env, schema.frame_size)
+        gym.Wrapper.__init__(self, env)
+        self.schema = schema
+        self.atari_setup = AtariSetup.of(env)
+        self.show_objects = show_objects
+        self.observation_space = gym.spaces.Box(*schema.bounds(), dtype=np.float32)
+        self._tracker = Tracker(schema)
+        self._latest: tuple[np.ndarray, np.ndarray, Detections] | None = None
+
+    def observe_objects(self, frame: np.ndarray) -> Detections:
+        """The labelled, untracked objects of the current step."""
+        raise NotImplementedError
+
+    def _reset_source(self, seed: int | None) -> None:
+        """Called after the env's reset, before its first frame is observed."""
+
+    def _clone_source(self) -> Any:
+        return None
+
+    def _restore_source(self, state: Any) -> None:
+        """Return to what `_clone_source` gave."""
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        frame, info = self.env.reset(seed=seed, options=options)
+        self._tracker.reset()
+        self._reset_source(seed)
+        return self._observe(frame, info)
+
+    def step(self, action: Any) -> tuple[np.ndarray, SupportsFloat, bool, bool, dict[str, Any]]:
+        frame, reward, terminated, truncated, info = self.env.step(action)
+        vector, info = self._observe(frame, info)
+        return vector, reward, terminated, truncated, info
+
+    def _observe(self, frame: np.ndarray, info: dict[str, Any]) -> tuple[np.ndarray, dict[str, Any]]:
+        vector, objects, overflow = self._tracker.update(self.observe_objects(frame))
+        self._latest = frame, vector.copy(), objects
+        return vector, {**info, "objects": objects, "objects_overflow": overflow}
+
+    @property
+    def frame(self) -> np.ndarray:
+        """The RGB frame behind the latest observation."""
+        return self._require_latest()[0]
+
+    def _require_latest(self) -> tuple[np.ndarray, np.ndarray, Detections]:
+        if self._latest is None:
+            raise gym.error.ResetNeeded("Call reset() first.")
+        return self._latest
+
+    def render(self) -> Any:
+        """The env's own picture; with `show_objects`, three times as large, with boxes and names."""
+        if not self.show_objects or self.render_mode != "rgb_array":
+            return self.env.render()
+        from ocperception.perception.overlay import draw_objects
+
+        frame, _, objects = self._require_latest()
+        return draw_objects(frame, objects)
+
+    def clone_state(self) -> Snapshot:
+        """The emulator, with its random state, and the tracks, for `restore_state`."""
+        latest = self._require_latest()
+        emulator = self.env.get_wrapper_attr("clone_state")(include_rng=True)
+        return Snapshot(emulator, self._clone_source(), copy.deepcopy(self._tracker), *latest)
+
+    def restore_state(self, snapshot: Snapshot) -> np.ndarray:
+        """Return to the moment of `clone_state`, and give that moment's observation."""
+        if not isinstance(snapshot, Snapshot):
+            raise TypeError(f"Expected the result of this wrapper's clone_state(); got {type(snapshot).__name__}")
+        self.env.get_wrapper_attr("restore_state")(snapshot.emulator)
+        self._restore_source(snapshot.source)
+        self._tracker = copy.deepcopy(snapshot.tracker)
+        self._latest = snapshot.frame, snapshot.vector, snapshot.objects
+        return snapshot.vector.copy()
+
+
+def feature_list(features: Sequence[str] | None) -> list[str] | None:
+    """`features` in a form that `env.spec` can record."""
+    return None if features is None else list(features)
+
+
+class ObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
+    """Puts your own detector behind the library's tracker and slots.
+
+    Args:
+        env: Any env with uint8 RGB frames of `schema.frame_size`.
+        detector: A function from a frame to `Detections`, or an object with `perceive(frames)`, such as a bundle.
+        schema: The classes that the detector reports, and their capacities.
+        show_objects: Whether `render()` draws boxes and names.
+    """
+
+    def __init__(
+        self,
+        env: gym.Env,
+        detector: Detector | FrameDetector,
+        schema: SlotSchema,
+        *,
+        show_objects: bool = False,
+    ) -> None:
+        check_single_env(env)
+        if not isinstance(schema, SlotSchema):
+            raise TypeError(f"schema must be a SlotSchema, such as SlotSchema({{'Ball': 1}}); got {schema!r}")
+        gym.utils.RecordConstructorArgs.__init__(
+            self, detector=detector, schema=schema, show_objects=show_objects, _disable_deepcopy=True
+        )
+        BaseObjectWrapper.__init__(self, env, schema, show_objects)
+        self._detect = frame_detector(detector)
+
+    def observe_objects(self, frame: np.ndarray) -> Detections:
+        return self._detect(frame)

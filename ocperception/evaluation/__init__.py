@@ -1,0 +1,1 @@
+"""Metrics, reports, recordings and benchmarks."""

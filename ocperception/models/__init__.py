@@ -1,0 +1,1 @@
+"""Object discovery networks. Needs torch alone."""

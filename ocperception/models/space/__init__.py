@@ -1,0 +1,1 @@
+"""SPACE: a grid of foreground objects over a background model."""

@@ -1,0 +1,1 @@
+"""Label-free evidence about where objects are."""

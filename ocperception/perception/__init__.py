@@ -1,0 +1,1 @@
+"""From frames to labelled objects, tracks and vectors."""

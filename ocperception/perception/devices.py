@@ -1,0 +1,51 @@
+"""Chooses between the tuned CPU path and torch."""
+
+import ctypes
+import sys
+
+TUNED_CPU = "cpu"
+TORCH_CPU = "torch-cpu"
+
+
+def _has_cuda_driver() -> bool:
+    """Asked before torch, whose import takes seconds."""
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True
+
+
+def resolve_device(device: object) -> str:
+    """`"cpu"` (the tuned path), `"torch-cpu"` (the reference), or a torch device that exists here."""
+    name = str(device)
+    if name in (TUNED_CPU, TORCH_CPU):
+        return name
+    if name == "auto" and "torch" not in sys.modules and not _has_cuda_driver():
+        return TUNED_CPU
+    import torch
+
+    if name == "auto":
+        return "cuda" if torch.cuda.is_available() else TUNED_CPU
+    try:
+        wanted = torch.device(name)
+    except RuntimeError:
+        raise ValueError(
+            f"device must be 'auto', 'cpu', 'torch-cpu' or a torch device such as 'cuda'; got {name!r}"
+        ) from None
+    if wanted.type == "cpu":
+        return TUNED_CPU
+    backend = getattr(torch, wanted.type, None)
+    count = backend.device_count() if hasattr(backend, "device_count") and backend.is_available() else 0  # type: ignore[union-attr]
+    if (wanted.index or 0) >= count:
+        raise ValueError(
+            f"device={name!r} was asked for, but torch {torch.__version__} finds {count} {wanted.type.upper()} devices. "
+            f"Use device='cpu', or install a build of torch with {wanted.type.upper()} on a machine that has it."
+        )
+    return name
+
+
+def torch_device(device: object) -> str:
+    """Where torch runs for a `device` argument."""
+    resolved = resolve_device(device)
+    return "cpu" if resolved == TORCH_CPU else resolved

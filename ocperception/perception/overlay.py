@@ -1,0 +1,39 @@
+"""Draws boxes and names onto a frame."""
+
+import functools
+import zlib
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from ocperception.core.detections import Detections
+
+SCALE = 3
+"""Atari frames are too small for legible names."""
+_COLORS = ("#ffe119", "#42d4f4", "#ff7ad9", "#bfef45", "#ffa94d", "#dcbeff", "#aaffc3")
+
+
+@functools.cache
+def _font() -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(13)
+
+
+def draw_objects(frame: np.ndarray, objects: Detections, caption: str = "") -> np.ndarray:
+    """A copy of `frame`, `SCALE` times as large, with `objects` drawn on it."""
+    height, width = frame.shape[:2]
+    image = Image.fromarray(frame).resize((width * SCALE, height * SCALE), Image.Resampling.NEAREST)
+    canvas = ImageDraw.Draw(image)
+
+    def write(text: str, x: float, y: float, color: str) -> None:
+        length = canvas.textlength(text, font=_font())
+        x, y = max(0, min(x, image.width - length - 4)), max(0, y)
+        canvas.rectangle((x, y, x + length + 3, y + 15), fill=color)
+        canvas.text((x + 2, y), text, fill="black", font=_font())
+
+    for box, label in zip((objects.boxes * SCALE).round().tolist(), objects.labels.tolist(), strict=True):
+        color = _COLORS[zlib.crc32(label.encode()) % len(_COLORS)]
+        canvas.rectangle((box[0] - 3, box[1] - 3, box[2] + 2, box[3] + 2), outline=color, width=2)
+        write(" ".join(label.split()), box[0] - 3, box[1] - 19, color)
+    if caption:
+        write(caption, 0, image.height - 16, "white")
+    return np.array(image)

@@ -1,0 +1,1 @@
+"""Motion and Object Continuity training, from frames to a bundle."""

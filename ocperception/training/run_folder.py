@@ -1,0 +1,71 @@
+"""The output folder of a training run: resumed when it fits, never overwritten unasked."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from ocperception.core.files import read_manifest, write_json
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    work: Path
+    """Holds all that an unfinished run needs; removed when the run ends well."""
+    logs: Path
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.work / "checkpoint.safetensors"
+
+
+@contextmanager
+def open_run(out: Path, kind: str, settings: dict[str, Any], overwrite: bool) -> Iterator[RunFolder]:
+    """Start or resume the run that makes `out/<kind>.json`. An older result stays until the new one replaces it."""
+    if out.exists() and not out.is_dir():
+        raise NotADirectoryError(f"{out} is a file; choose a folder for the output")
+    run = RunFolder(out / f"unfinished-{kind}", out / "tensorboard" / kind)
+    record = run.work / "run.json"
+    if (out / f"{kind}.json").exists() and not overwrite and not record.exists():
+        raise FileExistsError(f"{out} already holds a trained {kind}. Choose another folder, or pass --overwrite.")
+    out.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(out / f".{kind}.lock")
+    try:
+        lock.acquire(timeout=0)
+    except filelock.Timeout:
+        raise FileExistsError(f"Another process is training in {out}. Wait for it, or choose another folder.") from None
+    try:
+        wanted = _flatten(json.loads(json.dumps(settings)))
+        stored = read_manifest(record, FORMAT_VERSION)["settings"] if record.exists() else None
+        if stored is not None and stored != wanted and not overwrite:
+            changes = [
+                f"{key}: {stored.get(key)}, now {wanted[key]}" for key in wanted if stored.get(key) != wanted[key]
+            ]
+            raise FileExistsError(
+                f"{out} holds an unfinished run with other settings ({'; '.join(changes)}). "
+                "Repeat its settings to resume it, or pass --overwrite to start again."
+            )
+        if stored != wanted or overwrite:
+            if stored is not None or overwrite:
+                shutil.rmtree(run.work, ignore_errors=True)
+                shutil.rmtree(run.logs, ignore_errors=True)
+            write_json(record, {"format_version": FORMAT_VERSION, "settings": wanted})
+        yield run
+        shutil.rmtree(run.work)
+    finally:
+        lock.release()
+        Path(lock.lock_file).unlink(missing_ok=True)
+
+
+def _flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in settings.items():
+        flat.update(_flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value})
+    return flat
