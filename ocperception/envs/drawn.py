@@ -1,10 +1,87 @@
 """Which RAM objects a frame shows. For evaluation only: it knows each class's colours, which no detector may."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ocperception.core.detections import Detections
 
 
+class _Look(NamedTuple):
+    colors: tuple[int, ...]
+    """As 0xRRGGBB. Empty means any colour but the sky's."""
+    share: float
+    """How much of its box a sprite fills at least. Below that, the pixels are a neighbour's."""
+    reach: tuple[int, int] = (0, 0)
+    """How far in x and y to look around the box, for sprites that leave it within one emulator frame."""
+
+
+_SKY = (30, 20)
+"""Row and column of a pixel that always shows AirRaid's sky, whose colour changes with every other colour."""
+_MAZES = (0xE46F6F, 0x656FE4, 0xAAAAAA, 0xD6D6D6, 0x6E9C42)
+
+_LOOKS: dict[str, dict[str, _Look]] = {
+    "AirRaid": {
+        **dict.fromkeys(("Player", "Building", "Enemy25", "Enemy50", "Enemy75", "Enemy100"), _Look((), 0.1)),
+        "Missile": _Look((), 0.5, reach=(0, 4)),
+    },
+    "Carnival": {
+        "Player": _Look((0x429E82,), 0.1),
+        "PlayerMissile": _Look((0xB7C25F,), 0.2),
+        "Rabbit": _Look((0xC0C0C0,), 0.1),
+        "Duck": _Look((0xBBBB35,), 0.1),
+        "ExtraBullets": _Look((0xC0C0C0,), 0.1),
+        "Owl": _Look((0xD65C5C,), 0.1),
+        "Wheel": _Look((0x2D57B0, 0x1A661A, 0x7D30AD, 0xA26221), 0.1),
+        "FlyingDuck": _Look((0xBBBB35,), 0.1),
+    },
+    "MsPacman": {
+        "Player": _Look((0xD2A44A,), 0.05),
+        # Four ghosts, then blue and white for edible ones.
+        "Ghost": _Look((0xB47A30, 0x54B899, 0xC659B3, 0xC84848, 0x4272C2, 0xD6D6D6), 0.4),
+        "Fruit": _Look((0xB83232, 0xC66C3A, 0xA2A22A, 0x6E9C42), 0.2),
+        "PowerPill": _Look(_MAZES, 0.4),
+        "Pill": _Look(_MAZES, 0.4),
+    },
+    "Riverraid": {
+        "Player": _Look((0xE8E84A,), 0.05),
+        "PlayerMissile": _Look((0xE8E84A,), 0.25, reach=(1, 0)),
+        "FuelDepot": _Look((0xD65C5C, 0xD6D6D6), 0.1),
+        "Tanker": _Look((0x000000, 0xA33915, 0x54A0C5), 0.1),
+        "Helicopter": _Look((0xD2A44A, 0x004030, 0x000094), 0.1),
+        "House": _Look((0x000000, 0xD6D6D6, 0x9ED065, 0x484800), 0.1),
+        "Jet": _Look((0x7580F0, 0x75B5EF, 0x75CCEB), 0.1),
+        "Bridge": _Look((0x69690F, 0x86861D, 0xBBBB35, 0x7C2C00), 0.1),
+    },
+    "SpaceInvaders": {
+        "Player": _Look((0x328432,), 0.1),
+        "Shield": _Look((0xB55328,), 0.1),
+        "Bullet": _Look((0x8E8E8E,), 0.25),
+        "Satellite": _Look((0x97197A,), 0.1),
+        "Alien": _Look((0x86861D,), 0.1),
+    },
+    "Tennis": {
+        "Player": _Look((0xF08080,), 0.1),
+        "Enemy": _Look((0x7580F0,), 0.1),
+        "Ball": _Look((0xECECEC,), 0.25),
+        "BallShadow": _Look((0x4A4A4A,), 0.25),
+    },
+}
+
+
 def drawn(game_name: str, frame: np.ndarray, objects: Detections) -> np.ndarray:
     """For each object, whether the RGB `frame` shows it. All True for games and classes without colour data."""
-    return np.ones(len(objects), bool)
+    shown = np.ones(len(objects), bool)
+    looks = _LOOKS.get(game_name, {})
+    boxes = np.rint(objects.boxes).clip(0).astype(int).tolist()
+    for index, (label, (x0, y0, x1, y1)) in enumerate(zip(objects.labels.tolist(), boxes, strict=True)):
+        if label in looks:
+            colors, share, (dx, dy) = looks[label]
+            patch = _packed(frame[max(y0 - dy, 0) : y1 + dy, max(x0 - dx, 0) : x1 + dx])
+            matches = np.count_nonzero(patch[..., None] == colors if colors else patch != _packed(frame[_SKY]))
+            shown[index] = matches >= max(1, share * (x1 - x0) * (y1 - y0))
+    return shown
+
+
+def _packed(pixels: np.ndarray) -> np.ndarray:
+    return pixels @ np.array([1 << 16, 1 << 8, 1])

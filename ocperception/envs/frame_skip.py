@@ -1,6 +1,5 @@
 """Frame skipping outside the emulator, which keeps the frame before the last in view."""
 
-from collections.abc import Callable
 from typing import Any, SupportsFloat
 
 import gymnasium as gym
@@ -18,7 +17,6 @@ class FrameSkip(gym.Wrapper, gym.utils.RecordConstructorArgs):
         self.frame_skip = check_int("frameskip", frame_skip, 1, 1000)
         self.previous_frame: np.ndarray | None = None
         """The emulator frame before the latest observation; None after a reset."""
-        self.on_skipped_frame: Callable[[], None] | None = None
         self._latest_frame: np.ndarray | None = None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
@@ -32,8 +30,6 @@ class FrameSkip(gym.Wrapper, gym.utils.RecordConstructorArgs):
         skipped_reward = 0.0
         for _ in range(self.frame_skip - 1):
             skipped_reward += base.step(action)[1] if base.continuous else base.ale.act(base._action_set[action])
-            if self.on_skipped_frame is not None:
-                self.on_skipped_frame()
         self.previous_frame = base.ale.getScreenRGB() if self.frame_skip > 1 else self._latest_frame
         self._latest_frame, reward, terminated, truncated, info = self.env.step(action)
         return self._latest_frame, skipped_reward + float(reward), terminated, truncated, info

@@ -21,6 +21,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
     Args:
         env: An ALE env with its default RGB frames.
         features: The entries of each slot; `present, x, y, dx, dy` by default.
+        include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.
         position_noise: Standard deviation, in pixels, of a random shift of each object in each step.
         dropout: Probability that an object goes unreported in a step.
         show_objects: Whether `render()` draws boxes and names.
@@ -31,6 +32,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         env: gym.Env,
         *,
         features: Sequence[str] | None = None,
+        include: Sequence[str] = (),
         position_noise: float = 0.0,
         dropout: float = 0.0,
         show_objects: bool = False,
@@ -42,11 +44,12 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         self._position_noise = check_number("position_noise", position_noise, 0, 100)
         self._dropout = check_number("dropout", dropout, 0, 1)
         base: Any = env.unwrapped
-        game = describe_game(setup.game, base.ale.getScreenDims())
+        game = describe_game(setup.game, base.ale.getScreenDims()).including(include)
         BaseObjectWrapper.__init__(self, env, game.schema.with_features(features), show_objects)
         gym.utils.RecordConstructorArgs.__init__(
             self,
             features=feature_list(features),
+            include=list(include),
             position_noise=position_noise,
             dropout=dropout,
             show_objects=show_objects,
