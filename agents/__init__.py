@@ -4,5 +4,6 @@ from ocperception.agents.dueling_dqn import DuelingDQN
 from ocperception.agents.features import RelativeFeatures
 from ocperception.agents.saved import load_agent
 from ocperception.agents.training import train_agent
+from ocperception.agents.transfer import evaluate_transfer
 
-__all__ = ["DuelingDQN", "RelativeFeatures", "load_agent", "train_agent"]
+__all__ = ["DuelingDQN", "RelativeFeatures", "evaluate_transfer", "load_agent", "train_agent"]

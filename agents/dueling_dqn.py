@@ -10,6 +10,8 @@ from stable_baselines3.common.type_aliases import GymEnv, ReplayBufferSamples
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import nn
 
+from ocperception.agents.replay import PrioritizedReplay
+
 
 class DuelingHead(nn.Module):
     """One layer that gives the state's value and each action's advantage, and joins them."""
@@ -48,7 +50,10 @@ class DuelingPolicy(DQNPolicy):
 
 
 class DuelingDQN(DQN):
-    """SB3's `DQN` with a dueling head, double-Q targets and 3-step returns. It takes all of `DQN`'s keywords."""
+    """SB3's `DQN` with a dueling head, double-Q targets and 3-step returns. It takes all of `DQN`'s keywords.
+
+    With `prioritized=True`, surprising transitions are replayed more often.
+    """
 
     policy_aliases: ClassVar[dict[str, type[BasePolicy]]] = {"MlpPolicy": DuelingPolicy}
 
@@ -58,9 +63,28 @@ class DuelingDQN(DQN):
         env: GymEnv | str | None = None,
         *args: Any,
         n_steps: int = 3,
+        prioritized: bool = False,
         **kwargs: Any,
     ) -> None:
+        if prioritized and kwargs.get("replay_buffer_class") is not None:
+            raise ValueError("prioritized=True brings its own buffer; leave out replay_buffer_class")
+        self.prioritized = prioritized
         super().__init__(policy, env, *args, n_steps=n_steps, **kwargs)  # type: ignore[arg-type, misc]
+
+    def _setup_model(self) -> None:
+        super()._setup_model()
+        if self.prioritized:
+            # Passed as `replay_buffer_class`, it would draw SB3's warning that `n_steps` is ignored.
+            self.replay_buffer = PrioritizedReplay(
+                self.buffer_size,
+                self.observation_space,
+                self.action_space,
+                self.device,
+                self.n_envs,
+                self.optimize_memory_usage,
+                n_steps=self.n_steps,
+                gamma=self.gamma,
+            )
 
     @torch.no_grad()
     def td_target(self, batch: ReplayBufferSamples) -> torch.Tensor:
@@ -82,7 +106,12 @@ class DuelingDQN(DQN):
         for _ in range(gradient_steps):
             batch = self.replay_buffer.sample(batch_size, env=self._vec_normalize_env)
             values = self.q_net(batch.observations).gather(1, batch.actions.long())
-            loss = nn.functional.smooth_l1_loss(values, self.td_target(batch))
+            targets = self.td_target(batch)
+            errors = nn.functional.smooth_l1_loss(values, targets, reduction="none")
+            if isinstance(self.replay_buffer, PrioritizedReplay):
+                errors = errors * self.replay_buffer.weights
+                self.replay_buffer.reprioritize((values.detach() - targets).cpu().numpy())
+            loss = errors.mean()
             self.policy.optimizer.zero_grad()
             loss.backward()
             nn.utils.clip_grad_norm_(parameters, self.max_grad_norm, foreach=True)

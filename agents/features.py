@@ -1,5 +1,7 @@
 """An SB3 features extractor that spells out where things are relative to the player."""
 
+import itertools
+
 import gymnasium as gym
 import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
@@ -17,7 +19,8 @@ class RelativeFeatures(BaseFeaturesExtractor):
     {"schema": env.schema}}`.
     """
 
-    pixels_per_unit: torch.Tensor
+    offsets: torch.Tensor
+    both_present: torch.Tensor
 
     def __init__(self, observation_space: gym.Space, schema: SlotSchema) -> None:
         if not {"x", "y"} <= set(schema.features):
@@ -27,19 +30,23 @@ class RelativeFeatures(BaseFeaturesExtractor):
                 f"The schema has {len(schema.feature_names)} entries, but observations have shape "
                 f"{observation_space.shape}. Pass the env's own schema."
             )
-        self._slots = len(schema.slot_names)
-        super().__init__(observation_space, len(schema.feature_names) + (self._slots - 1) * 2 * len(_RANGES))
-        self._position = [schema.features.index("x"), schema.features.index("y")]
-        self._present = schema.features.index("present") if "present" in schema.features else None
+        names, (player, *others) = schema.feature_names, schema.slot_names
         height, width = schema.frame_size
-        scales = torch.tensor([width / 2, height / 2])[:, None] / torch.tensor(_RANGES)
-        self.register_buffer("pixels_per_unit", scales, persistent=False)
+        outputs = list(itertools.product(others, (("x", width / 2), ("y", height / 2)), _RANGES))
+        super().__init__(observation_space, len(names) + len(outputs))
+        self._masked = "present" in schema.features
+        # As two fixed matrices, the features cost a few operations: small networks are bound by their number.
+        offsets, both_present = torch.zeros(2, len(names), len(outputs))
+        for column, (other, (axis, pixels_per_unit), reach) in enumerate(outputs):
+            for slot, sign in ((other, 1), (player, -1)):
+                offsets[names.index(f"{slot}.{axis}"), column] = sign * pixels_per_unit / reach
+                if self._masked:
+                    both_present[names.index(f"{slot}.present"), column] = 0.5
+        self.register_buffer("offsets", offsets, persistent=False)
+        self.register_buffer("both_present", both_present, persistent=False)
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        slots = observations.view(len(observations), self._slots, -1)
-        positions = slots[:, :, self._position]
-        offsets = positions[:, 1:] - positions[:, :1]
-        if self._present is not None:
-            present = slots[:, :, self._present, None]
-            offsets = offsets * present[:, 1:] * present[:, :1]
-        return torch.cat([observations, torch.tanh(offsets[..., None] * self.pixels_per_unit).flatten(1)], dim=1)
+        offsets = observations @ self.offsets
+        if self._masked:
+            offsets = offsets * (observations @ self.both_present).floor()
+        return torch.cat([observations, offsets.tanh()], dim=1)

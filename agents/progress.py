@@ -12,7 +12,11 @@ from tqdm import tqdm
 
 from ocperception.training.checkpoint import load_checkpoint, save_checkpoint
 
-_BUFFER_FIELDS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
+_BUFFER_FIELDS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts", "priorities")
+
+
+def _fields(buffer: object) -> list[str]:
+    return [name for name in _BUFFER_FIELDS if hasattr(buffer, name)]
 
 
 class Progress(BaseCallback):
@@ -57,7 +61,7 @@ class Progress(BaseCallback):
         }
         state["policy"] = {name: tensor.clone() for name, tensor in state["policy"].items()}
         if (buffer := getattr(model, "replay_buffer", None)) is not None:
-            rows = {name: torch.from_numpy(getattr(buffer, name)[: buffer.size()]) for name in _BUFFER_FIELDS}
+            rows = {name: torch.from_numpy(getattr(buffer, name)[: buffer.size()]) for name in _fields(buffer)}
             state["buffer"] = {"position": buffer.pos, "full": buffer.full, **rows}
         save_checkpoint(self._checkpoint, state)
         self._saved_at = model.num_timesteps
@@ -74,7 +78,7 @@ class Progress(BaseCallback):
         self._started -= state["cpu_seconds"]
         if (buffer := getattr(model, "replay_buffer", None)) is not None:
             stored = state["buffer"]
-            for name in _BUFFER_FIELDS:
+            for name in _fields(buffer):
                 getattr(buffer, name)[: len(stored[name])] = stored[name].numpy()
             buffer.pos, buffer.full = stored["position"], stored["full"]
             # The cut episodes end as at a time limit, so that n-step returns do not run into the new ones.

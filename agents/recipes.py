@@ -45,7 +45,13 @@ _Q_LEARNING = {
 _POLICY_GRADIENT = {"gamma": 0.98, "gae_lambda": 0.9, "n_steps": 128, "n_epochs": 4, "ent_coef": 0.01}
 
 _RECIPES: dict[str, Recipe] = {
-    "dueling-dqn": Recipe(1_200_000, 16, 1e-3, {"net_arch": [256, 256]}, _Q_LEARNING),
+    "dueling-dqn": Recipe(
+        1_000_000,
+        16,
+        8e-4,
+        {"net_arch": [128, 128]},
+        {**_Q_LEARNING, "gamma": 0.99, "gradient_steps": 2, "target_update_interval": 2_000, "prioritized": True},
+    ),
     "qr-dqn": Recipe(
         400_000, 16, 1e-3, {"net_arch": [128, 128], "n_quantiles": 16}, {**_Q_LEARNING, "batch_size": 128}
     ),

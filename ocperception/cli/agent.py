@@ -4,8 +4,11 @@ from pathlib import Path
 
 from ocperception.agents.recipes import Algorithm
 from ocperception.agents.training import train_agent
-from ocperception.cli.output import command_line
+from ocperception.agents.transfer import HELD_OUT_SEED, evaluate_transfer
+from ocperception.cli.output import command_line, report
 from ocperception.envs.make import Source
+from ocperception.evaluation.episodes import MAX_STEPS
+from ocperception.evaluation.transfer_report import save_transfer_report, transfer_tables
 
 
 def train(
@@ -62,3 +65,38 @@ def train(
         command=command_line(),
     )
     print(f"Saved the agent in {folder}. Score it with: ocperception agent transfer {game} --agent {folder}")
+
+
+def transfer(
+    game: str,
+    /,
+    agent: str | None = None,
+    bundle: str | None = None,
+    episodes: int = 30,
+    seed: int = HELD_OUT_SEED,
+    max_steps: int = MAX_STEPS,
+    device: str = "auto",
+    out: Path | None = None,
+    json: bool = False,
+) -> None:
+    """Play one frozen agent on RAM objects and on pixels, beside random play, and explain any gap.
+
+    Args:
+        game: An ALE game, such as Pong.
+        agent: An agent's folder; the shipped agent by default.
+        bundle: A bundle's folder; the shipped bundle by default.
+        episodes: Episodes for each of the three.
+        seed: The first episode's seed.
+        max_steps: Steps after which an episode is cut short.
+        device: Where the detector runs.
+        out: A folder for transfer.json, returns.png and worst_frames.png, which replace earlier ones.
+        json: Print the report as JSON.
+    """
+    if out is not None:
+        out.mkdir(parents=True, exist_ok=True)  # Fails now, not after the episodes.
+    result = evaluate_transfer(
+        game, agent, bundle=bundle, episodes=episodes, seed=seed, max_steps=max_steps, device=device
+    )
+    report(result.summary, transfer_tables(result.summary), json)
+    if out is not None:
+        save_transfer_report(result.summary, result.gap, out)

@@ -83,5 +83,5 @@ def blame(path: Path) -> Iterator[None]:
         raise
     except KeyError as error:
         raise FormatError(f"{path} lacks the entry {error}") from error
-    except (ValueError, TypeError, AttributeError, IndexError, RecursionError) as error:
+    except (ValueError, TypeError, AttributeError, IndexError, EOFError, RecursionError) as error:
         raise FormatError(f"{path} is not valid: {error}") from error

@@ -33,6 +33,7 @@ def make_env(
     bundle: str | os.PathLike[str] | None = None,
     device: str = "auto",
     features: Sequence[str] | None = None,
+    include: Sequence[str] = (),
     position_noise: float = 0.0,
     dropout: float = 0.0,
     show_objects: bool = False,
@@ -40,14 +41,14 @@ def make_env(
 ) -> BaseObjectWrapper:
     """An Atari game that gives object vectors, with the dynamics of `ALE/<game>-v5`.
 
-    `bundle` and `device` go to `MOCObjectWrapper`, `position_noise` and `dropout` to `RAMObjectWrapper`,
+    `bundle` and `device` go to `MOCObjectWrapper`, `include`, `position_noise` and `dropout` to `RAMObjectWrapper`,
     `features` and `show_objects` to either, and all other keywords to `gym.make`.
     """
     if source == "pixels":
         from ocperception.envs.pixel_wrapper import MOCObjectWrapper
 
-        if position_noise or dropout:
-            raise ValueError("position_noise and dropout apply to source='ram' only")
+        if include or position_noise or dropout:
+            raise ValueError("include, position_noise and dropout apply to source='ram' only")
         env = make_frame_env(game, **kwargs)
         return MOCObjectWrapper(env, bundle, device=device, features=features, show_objects=show_objects)
     if source == "ram":
@@ -57,6 +58,11 @@ def make_env(
             raise ValueError("bundle applies to source='pixels' only")
         env = make_frame_env(game, **kwargs)
         return RAMObjectWrapper(
-            env, features=features, position_noise=position_noise, dropout=dropout, show_objects=show_objects
+            env,
+            features=features,
+            include=include,
+            position_noise=position_noise,
+            dropout=dropout,
+            show_objects=show_objects,
         )
     raise ValueError(f"source must be 'pixels' or 'ram'; got {source!r}")

@@ -1,0 +1,22 @@
+"""Options that several commands take."""
+
+from typing import TYPE_CHECKING
+
+from ocperception.core.store import shipped
+from ocperception.envs.inspection import resolve_game
+
+if TYPE_CHECKING:
+    from ocperception.agents.saved import Agent
+
+
+def agent_option(choice: str | None, game: str) -> "Agent | None":
+    """The agent that `--agent` names. "auto" is the game's shipped agent if there is one; "none" is random play."""
+    game = resolve_game(game)
+    if choice is None or choice == "none" or (choice == "auto" and game not in shipped("agent")):
+        return None
+    from ocperception.agents.saved import load_agent
+
+    agent = load_agent(shipped("agent")[game] if choice == "auto" else choice)
+    if agent.game != game:
+        raise ValueError(f"The agent {choice} plays {agent.game}, not {game}")
+    return agent

@@ -1,0 +1,74 @@
+"""`demo` and `record`."""
+
+from contextlib import closing
+from pathlib import Path
+
+from ocperception.cli.options import agent_option
+from ocperception.core.games import DEFAULT_FRAME_SKIP
+from ocperception.envs.inspection import resolve_game
+from ocperception.envs.make import Source, make_env
+from ocperception.evaluation.recording import record_gif
+
+
+def demo(
+    game: str = "Pong", /, out: Path | None = None, steps: int = 400, seed: int = 0, overwrite: bool = False
+) -> None:
+    """Write a GIF in which the shipped agent, trained on RAM objects, plays from pixels.
+
+    Args:
+        game: A game from `ocperception list`.
+        out: The GIF to write; by default GAME-demo.gif, numbered if that exists.
+        steps: Steps to record.
+        seed: Fixes the episode.
+        overwrite: Replace the file that --out names.
+    """
+    path = out or _unused_name(f"{resolve_game(game).lower()}-demo")
+    record(game, path, steps=steps, seed=seed, overwrite=overwrite)
+
+
+def record(
+    game: str,
+    /,
+    out: Path | None = None,
+    source: Source = "pixels",
+    bundle: str | None = None,
+    agent: str = "auto",
+    steps: int = 400,
+    skip: int = 0,
+    seed: int = 0,
+    device: str = "auto",
+    overwrite: bool = False,
+) -> None:
+    """Record a GIF of play with the objects drawn.
+
+    Args:
+        game: An ALE game, such as Pong.
+        out: The GIF to write; by default GAME.gif, numbered if that exists.
+        source: Where the objects come from.
+        bundle: A bundle's folder, in place of the shipped bundle.
+        agent: Who plays: auto (the shipped agent, if any), none (random play), or an agent's folder.
+        steps: Steps to record, up to 3,000.
+        skip: Steps to play before recording.
+        seed: Fixes the episode.
+        device: Where the detector runs.
+        overwrite: Replace the file that --out names.
+    """
+    game = resolve_game(game)
+    path = out or _unused_name(game.lower())
+    if path.exists() and not overwrite:
+        raise FileExistsError(f"{path} exists. Choose another name, or pass --overwrite.")
+    player = agent_option(agent, game)
+    features, frame_skip = (player.schema.features, player.frame_skip) if player else (None, DEFAULT_FRAME_SKIP)
+    with closing(
+        make_env(game, source=source, bundle=bundle, device=device, features=features, frameskip=frame_skip)
+    ) as env:
+        score = record_gif(env, player, path, steps, seed, skip)
+    print(f"Wrote {path}: {'an agent' if player else 'random play'} on {game}, objects from {source}, score {score:g}.")
+
+
+def _unused_name(stem: str) -> Path:
+    path, number = Path(f"{stem}.gif"), 1
+    while path.exists():
+        number += 1
+        path = Path(f"{stem}-{number}.gif")
+    return path

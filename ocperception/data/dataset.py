@@ -1,0 +1,82 @@
+"""The frames of an Atari-OCTA data set: stacks of consecutive frames, each compressed by itself."""
+
+import io
+import os
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from ocperception.core.checks import check_int
+from ocperception.core.files import FormatError, blame, read_manifest, write_atomically
+from ocperception.core.schema import MAX_FRAME_SIDE
+
+FORMAT_VERSION = 1
+STACK = 4
+SPLITS = ("train", "validation", "test")
+MANIFEST = "dataset.json"
+
+
+def write_stacks(folder: Path, split: str, stacks: Iterable[np.ndarray]) -> int:
+    """Returns the number of stacks. They count as stored only once the manifest is written."""
+    offsets = [0]
+    with (folder / f"{split}.frames").open("wb") as file:
+        for stack in stacks:
+            changes = stack.copy()
+            changes[1:] ^= stack[:-1]  # Mostly zeros, which compress well.
+            offsets.append(offsets[-1] + file.write(zlib.compress(changes.data, 1)))
+        file.flush()
+        os.fsync(file.fileno())
+    index = io.BytesIO()
+    np.save(index, np.array(offsets, np.int64))
+    write_atomically(folder / f"{split}.index.npy", index.getvalue())
+    return len(offsets) - 1
+
+
+class Stacks:
+    """One split of a data set. `stacks[i]` reads one uint8 RGB array (4, H, W, 3) from disk. It has no labels."""
+
+    def __init__(self, folder: str | os.PathLike[str], split: str) -> None:
+        self.folder, self.split = Path(folder), split
+        path = self.folder / MANIFEST
+        if not path.is_file():
+            raise FileNotFoundError(
+                f"{path} is missing. Make a data set with: ocperception collect GAME --out {folder}"
+            )
+        self.manifest = read_manifest(path, FORMAT_VERSION)
+        with blame(path):
+            self.game: str = self.manifest["game"]
+            height, width = (check_int("a frame side", side, 1, MAX_FRAME_SIDE) for side in self.manifest["frame_size"])
+            count = self.manifest["splits"][split]["stacks"]
+        self.frame_size = height, width
+        self._path = self.folder / f"{split}.frames"
+        with blame(self.folder / f"{split}.index.npy"):
+            self._offsets = np.load(self.folder / f"{split}.index.npy")
+        if len(self._offsets) != count + 1 or self._offsets[-1] != self._path.stat().st_size:
+            raise FormatError(f"{self._path} is cut off or does not match its index. Collect the data set again.")
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        index = range(len(self))[index]
+        with self._path.open("rb") as file:
+            file.seek(self._offsets[index])
+            packed = file.read(self._offsets[index + 1] - self._offsets[index])
+        shape = (STACK, *self.frame_size, 3)
+        try:
+            raw = zlib.decompressobj().decompress(packed, int(np.prod(shape)) + 1)
+            stack = np.frombuffer(raw, np.uint8).reshape(shape).copy()
+        except (zlib.error, ValueError) as error:
+            raise FormatError(
+                f"Stack {index} of {self._path} is damaged ({error}). Collect the data set again."
+            ) from error
+        for time in range(1, STACK):
+            stack[time] ^= stack[time - 1]
+        return stack
+
+    def sample_frames(self, count: int) -> np.ndarray:
+        """Up to `count` frames spread evenly over the split, one a stack."""
+        indices = np.unique(np.linspace(0, len(self) - 1, count).astype(int))
+        return np.stack([self[index][turn % STACK].copy() for turn, index in enumerate(indices)])

@@ -1,0 +1,92 @@
+"""Why an agent does worse on pixels: what the two sources put in the slots along one trajectory."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ocperception.core.detections import Detections
+from ocperception.core.policy import Player, Policy
+from ocperception.envs.wrapper import BaseObjectWrapper
+from ocperception.evaluation.matching import match_boxes
+from ocperception.evaluation.metrics import Counts, Tally
+
+_WORST_FRAMES = 4
+_PIXELS_PER_FAULT = 10.0
+"""When frames are ranked, this much position error weighs as much as a missed object."""
+
+
+@dataclass(frozen=True)
+class BadFrame:
+    step: int
+    frame: np.ndarray
+    ram: Detections
+    pixels: Detections
+    counts: Counts
+
+    @property
+    def badness(self) -> float:
+        counts = self.counts
+        return counts.missed + counts.false + counts.wrong_class + counts.distance / _PIXELS_PER_FAULT
+
+
+@dataclass
+class Gap:
+    class_names: tuple[str, ...]
+    steps: int = 0
+    equal_vectors: int = 0
+    tally: Tally = field(default_factory=Tally)
+    swaps: Counter[str] = field(default_factory=Counter)
+    """How often an object that RAM tracks without a break moved to another track, or slot, on pixels."""
+    worst: list[BadFrame] = field(default_factory=list)
+    _partners: dict[int, int] = field(default_factory=dict)
+
+    def add(self, frame: np.ndarray, ram: Detections, pixels: Detections, equal_vectors: bool) -> None:
+        candidate = BadFrame(self.steps, frame, ram, pixels, self.tally.add(pixels, ram))
+        if candidate.badness:
+            self.worst = sorted([*self.worst, candidate], key=lambda bad: -bad.badness)[:_WORST_FRAMES]
+        for row, column in zip(*match_boxes(pixels.boxes, ram.boxes), strict=True):
+            true_id, seen_id = int(ram.track_ids[column]), int(pixels.track_ids[row])
+            self.swaps[str(ram.labels[column])] += self._partners.get(true_id, seen_id) != seen_id
+            self._partners[true_id] = seen_id
+        self.steps += 1
+        self.equal_vectors += equal_vectors
+
+    def summary(self) -> dict[str, Any]:
+        def row(name: str) -> dict[str, Any]:
+            counts = self.tally.classes[name]
+            scores = counts.scores()
+            return {
+                "objects": scores["objects"],
+                "misses": counts.missed,
+                "false_objects": counts.false,
+                "wrong_classes": counts.wrong_class,
+                "slot_swaps": self.swaps[name],
+                "position_error": scores["position_error"],
+            }
+
+        classes = {name: row(name) for name in self.class_names}
+        worst_steps = [bad.step for bad in self.worst]
+        return {
+            "steps": self.steps,
+            "equal_vectors": self.equal_vectors,
+            "classes": classes,
+            "worst_steps": worst_steps,
+        }
+
+
+def explain_gap(
+    ram: BaseObjectWrapper, pixels: BaseObjectWrapper, policy: Policy | None, seed: int, max_steps: int
+) -> Gap:
+    """The policy plays from pixels. The twin gets the same seed and actions, so it shows the same game."""
+    gap = Gap(ram.schema.class_names)
+    player = Player(policy, int(ram.action_space.n), seed)  # type: ignore[attr-defined]
+    (true_vector, true_info), (vector, info) = ram.reset(seed=seed), pixels.reset(seed=seed)
+    while True:
+        gap.add(pixels.frame, true_info["objects"], info["objects"], np.array_equal(vector, true_vector))
+        action = player.act(vector)
+        true_vector, _, _, _, true_info = ram.step(action)
+        vector, _, terminated, truncated, info = pixels.step(action)
+        if terminated or truncated or gap.steps >= max_steps:
+            return gap

@@ -1,0 +1,68 @@
+"""Detection scores, overall and per class."""
+
+from collections import defaultdict
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from ocperception.core.detections import Detections
+from ocperception.evaluation.matching import match_boxes
+
+
+@dataclass
+class Counts:
+    """Matched pairs count for the true object's class; false objects for the class that they were given."""
+
+    matched: int = 0
+    missed: int = 0
+    false: int = 0
+    wrong_class: int = 0
+    distance: float = 0.0
+    """Between the centres of matched pairs, in pixels, summed."""
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(*(getattr(self, part.name) + getattr(other, part.name) for part in fields(self)))
+
+    def scores(self) -> dict[str, Any]:
+        """In percent, except `position_error`; None where there is nothing to divide by."""
+
+        def ratio(part: float, whole: float, scale: float = 100) -> float | None:
+            return round(scale * part / whole, 3) if whole else None
+
+        return {
+            "objects": self.matched + self.missed,
+            "precision": ratio(self.matched, self.matched + self.false),
+            "recall": ratio(self.matched, self.matched + self.missed),
+            "f_score": ratio(2 * self.matched, 2 * self.matched + self.missed + self.false),
+            "class_accuracy": ratio(self.matched - self.wrong_class, self.matched),
+            "position_error": ratio(self.distance, self.matched, 1),
+        }
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.classes: defaultdict[str, Counts] = defaultdict(Counts)
+
+    @property
+    def overall(self) -> Counts:
+        return sum(self.classes.values(), Counts())
+
+    def add(self, found: Detections, truth: Detections) -> Counts:
+        """Count one frame, and return that frame's own counts."""
+        frame: defaultdict[str, Counts] = defaultdict(Counts)
+        rows, columns = match_boxes(found.boxes, truth.boxes)
+        distances = np.linalg.norm(found.centers[rows] - truth.centers[columns], axis=1).tolist()
+        for given, name, distance in zip(
+            found.labels[rows].tolist(), truth.labels[columns].tolist(), distances, strict=True
+        ):
+            frame[name].matched += 1
+            frame[name].wrong_class += given != name
+            frame[name].distance += distance
+        for name in np.delete(truth.labels, columns).tolist():
+            frame[name].missed += 1
+        for name in np.delete(found.labels, rows).tolist():
+            frame[name].false += 1
+        for name, counts in frame.items():
+            self.classes[name] += counts
+        return sum(frame.values(), Counts())

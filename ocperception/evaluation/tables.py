@@ -1,0 +1,20 @@
+"""Tables that read well both in a terminal and as Markdown."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+
+def as_text(value: Any) -> str:
+    """`value` on one line, with nothing that Markdown would take for markup."""
+    return re.sub(r"([\\|`*_<>\[\]&])", r"\\\1", " ".join(str(value).split()))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    def cell(value: Any) -> str:
+        return "-" if value is None else f"{value:.2f}" if isinstance(value, float) else as_text(value)
+
+    lines = [list(header), *([cell(value) for value in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    return "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines)

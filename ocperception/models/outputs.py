@@ -1,0 +1,65 @@
+"""All that passes between MOC and a model. B counts frames, N proposals a frame, and M objects in the batch."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Guide:
+    """What motion says about a batch, laid out on the model's proposals."""
+
+    presence: Tensor
+    """(B, N) 1 where a proposal should report an object, else 0."""
+    certain: Tensor
+    """(B, N) bool: whether `presence` is known."""
+    near: Tensor
+    """(B, N) bool: the proposals close enough to an object for `boxes` to apply."""
+    boxes: Tensor
+    """(B, N, 4) `x0, y0, x1, y1` in pixels."""
+    identities: Tensor
+    """(B, N) equal for proposals that show the same sprite; -1 where unknown."""
+    masks: Tensor
+    """(B, H, W) 1 on moving pixels."""
+    weight: float
+    """The share of these values that the model mixes into its own before decoding."""
+
+
+@dataclass(frozen=True)
+class Objects:
+    frames: Tensor
+    """(M,) the frame of each object."""
+    proposals: Tensor
+    """(M,) the proposal that stands for it."""
+    boxes: Tensor
+    """(M, 4)"""
+    scores: Tensor
+    """(M,)"""
+    encodings: Tensor
+    """(M, D)"""
+
+
+@dataclass(frozen=True)
+class ModelOutput:
+    presence_logits: Tensor
+    """(B, N)"""
+    boxes: Tensor
+    """(B, N, 4); valid at least where presence is over 0.5 or the guide is `near`."""
+    objects: Objects
+    masks: Tensor
+    """(R, H, W) foreground share of each pixel, for the first R <= B frames."""
+    base_loss: Tensor
+    """The model's own loss, a scalar."""
+
+
+class DiscoveryModel(Protocol):
+    """A model that MOC can train."""
+
+    anchors: Tensor
+    """(N, 4) the box around which each proposal looks."""
+    cell_size: float
+    """Pixels between neighbouring proposals."""
+
+    def __call__(self, frames: Tensor, guide: Guide | None, /) -> ModelOutput:
+        """`frames` is uint8 RGB (B, H, W, 3)."""

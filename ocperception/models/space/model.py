@@ -1,0 +1,124 @@
+"""SPACE, put together."""
+
+import torch
+from torch import Tensor, nn
+
+from ocperception.core.architecture import CELL, SpaceSettings
+from ocperception.models.outputs import Guide, ModelOutput, Objects
+from ocperception.models.space import elbo
+from ocperception.models.space.background import Background
+from ocperception.models.space.glimpses import GlimpseCoder, paste_glimpses
+from ocperception.models.space.proposer import Proposer
+from ocperception.models.space.voting import most_confident, snap, vote
+
+
+class Space(nn.Module):
+    """`forward` samples the latents and gives the training output; `detect` is deterministic."""
+
+    cell_size = float(CELL)
+
+    def __init__(
+        self, settings: SpaceSettings, frame_size: tuple[int, int], elbo_settings: elbo.ElboSettings | None = None
+    ) -> None:
+        super().__init__()
+        self.settings = settings
+        self.elbo_settings = elbo_settings or elbo.ElboSettings()
+        self.proposer = Proposer(settings, frame_size)
+        self.coder = GlimpseCoder(settings)
+        self.background = Background(settings, frame_size)
+
+    @property
+    def anchors(self) -> Tensor:
+        return self.proposer.anchors
+
+    @torch.no_grad()
+    def detect(self, frames: Tensor, area: tuple[int, int, int, int]) -> Objects:
+        """The objects that cells within a cell's width of `area` propose, from uint8 (B, H, W, 3)."""
+        images = frames.float() / 255
+        logits, fine, trunk = self.proposer(images)
+        centers = (self.proposer.cells + 0.5) * CELL
+        inside = (
+            (centers >= centers.new_tensor(area[:2]) - CELL) & (centers <= centers.new_tensor(area[2:]) + CELL)
+        ).all(1)
+        chosen = most_confident(logits, (logits > 0) & inside, self.settings.max_proposals)
+        owners, proposals = chosen.nonzero().T
+        where, _ = self.proposer.posterior(fine, trunk, owners, proposals)
+        ranks = logits[owners, proposals]
+        kept, boxes = vote(owners, self.proposer.to_boxes(where, proposals), ranks, ranks.sigmoid())
+        boxes = snap(boxes)
+        what, _ = self.coder.encode(images, owners[kept], boxes)
+        return Objects(owners[kept], proposals[kept], boxes, ranks[kept].sigmoid(), what)
+
+    def forward(self, frames: Tensor, guide: Guide | None = None) -> ModelOutput:
+        images = frames.float() / 255
+        logits, fine, trunk = self.proposer(images)
+        presence = logits.detach().sigmoid()
+        if guide is not None:
+            presence = presence.lerp(guide.presence, guide.weight)
+        chosen = most_confident(presence, presence > 0.5, self.settings.max_proposals)
+        if guide is None:
+            chosen = chosen | self._explored(logits.detach())
+        located = (
+            chosen
+            if guide is None
+            else chosen | guide.near | most_confident(logits.detach(), logits > 0, self.settings.max_proposals)
+        )
+        owners, proposals = located.nonzero().T
+        where, where_spread = self.proposer.posterior(fine, trunk, owners, proposals)
+        own_boxes = self.proposer.to_boxes(where, proposals)
+        all_boxes = self.anchors.expand(len(frames), -1, -1).index_put((owners, proposals), own_boxes)
+
+        rows = chosen[owners, proposals].nonzero()[:, 0]
+        scores = presence[owners[rows], proposals[rows]]
+        guided = self._guide_boxes(own_boxes[rows].detach(), owners[rows], proposals[rows], guide)
+        kept, boxes = vote(owners[rows], guided, scores, scores + 1e-6)
+        rows, boxes = rows[kept], snap(boxes)
+        what, what_spread = self.coder.encode(images, owners[rows], boxes)
+        objects = Objects(owners[rows], proposals[rows], boxes, scores[kept], what)
+        masks, loss = self._reconstruct(images, logits, objects, (where[rows], where_spread[rows]), what_spread, guide)
+        return ModelOutput(logits, all_boxes, objects, masks, loss)
+
+    def _explored(self, logits: Tensor) -> Tensor:
+        """A draw of proposals by presence: with no motion to point at objects, reconstruction has to try some."""
+        noisy = logits + torch.rand_like(logits).logit(eps=1e-6)
+        return most_confident(noisy, torch.ones_like(logits, dtype=torch.bool), self.elbo_settings.rendered_proposals)
+
+    @staticmethod
+    def _guide_boxes(boxes: Tensor, owners: Tensor, proposals: Tensor, guide: Guide | None) -> Tensor:
+        if guide is None:
+            return boxes
+        return boxes.lerp(guide.boxes[owners, proposals], guide.weight * guide.near[owners, proposals, None])
+
+    def _reconstruct(
+        self,
+        images: Tensor,
+        logits: Tensor,
+        objects: Objects,
+        where_posterior: tuple[Tensor, Tensor],
+        what_spread: Tensor,
+        guide: Guide | None,
+    ) -> tuple[Tensor, Tensor]:
+        """The foreground masks of the first frames, and their negative ELBO per pixel."""
+        settings = self.elbo_settings
+        images = images[: settings.reconstructed_frames]
+        count = int((objects.frames < len(images)).sum())
+        owners, proposals = objects.frames[:count], objects.proposals[:count]
+        own_logits = logits[owners, proposals]
+        presence = elbo.sample_presence(own_logits, settings.temperature)
+        if guide is not None:
+            presence = presence.lerp(guide.presence[owners, proposals], guide.weight)
+        where, where_divergence = elbo.sample_normal(where_posterior[0][:count], where_posterior[1][:count])
+        what, what_divergence = elbo.sample_normal(objects.encodings[:count], what_spread[:count])
+        scenery, scenery_divergence = elbo.sample_normal(*self.background.encode(images))
+
+        boxes = self._guide_boxes(self.proposer.to_boxes(where, proposals), owners, proposals, guide)
+        canvas = len(images), images.shape[1], images.shape[2]
+        foreground, masks = paste_glimpses(self.coder.decode(what), owners, boxes, presence, where[:, 4], canvas)
+        alpha = masks if guide is None else masks.lerp(guide.masks[: len(images)], guide.weight)
+        likelihood = elbo.log_likelihood(images, foreground, alpha, self.background.decode(scenery), settings)
+        divergence = (
+            elbo.presence_divergence(logits[: len(images)], settings.presence_prior).sum()
+            + (own_logits.sigmoid() * (where_divergence + what_divergence)).sum()
+            + scenery_divergence.sum()
+        )
+        return masks, (divergence - likelihood.sum()) / likelihood.numel()

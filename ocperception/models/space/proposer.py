@@ -1,0 +1,83 @@
+"""The presence, where and depth latents: a small convolutional trunk, and a head that runs on chosen cells only."""
+
+import torch
+from torch import Tensor, nn
+
+from ocperception.core.architecture import BATCH_NORM_EPS, CELL, MAX_LOG_SCALE, TRUNK_CELL, SpaceSettings, trunk_grid
+
+_INITIAL_PRESENCE_LOGIT = -4.0
+
+
+class ConvBlock(nn.Module):
+    def __init__(self, inputs: int, outputs: int, size: int, stride: int = 1, padding: int = 0, dilation: int = 1):
+        super().__init__()
+        self.conv = nn.Conv2d(inputs, outputs, size, stride, padding, dilation, bias=False)
+        self.norm = nn.BatchNorm2d(outputs, eps=BATCH_NORM_EPS)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.relu(self.norm(self.conv(features)))
+
+
+def mlp(inputs: int, width: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, outputs)
+    )
+
+
+class Proposer(nn.Module):
+    """Proposals are numbered by trunk row, trunk column, row and column within the trunk cell, and anchor."""
+
+    anchors: Tensor
+    cells: Tensor
+
+    def __init__(self, settings: SpaceSettings, frame_size: tuple[int, int]) -> None:
+        super().__init__()
+        self.settings = settings
+        width = settings.trunk_channels
+        self.fine = ConvBlock(3, settings.fine_channels, CELL, stride=CELL)
+        self.trunk = nn.Sequential(
+            ConvBlock(settings.fine_channels, width, 4, stride=2, padding=1),
+            *(ConvBlock(width, width, 3, padding=dilation, dilation=dilation) for dilation in settings.dilations),
+        )
+        self.presence = nn.Linear(width, settings.proposals_per_trunk_cell)
+        nn.init.constant_(self.presence.bias, _INITIAL_PRESENCE_LOGIT)
+        self.head = mlp(settings.head_inputs, settings.head_width, 10)
+
+        rows, columns = trunk_grid(frame_size)
+        ranges = (torch.arange(count) for count in (rows, columns, 2, 2, len(settings.anchors)))
+        row, column, inner_row, inner_column, anchor = torch.cartesian_prod(*ranges).T
+        cells = torch.stack([2 * column + inner_column, 2 * row + inner_row], dim=1)
+        centers, sizes = (cells + 0.5) * CELL, torch.tensor(settings.anchors)[anchor]
+        self.register_buffer("cells", cells, persistent=False)
+        self.register_buffer("anchors", torch.cat([centers - sizes / 2, centers + sizes / 2], dim=1), persistent=False)
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """From (B, H, W, 3) in [0, 1]: presence logits (B, N), and the fine and trunk features, channels last."""
+        height, width = images.shape[1:3]
+        padded = nn.functional.pad(images, (0, 0, 0, -width % TRUNK_CELL, 0, -height % TRUNK_CELL))
+        fine = self.fine(padded.permute(0, 3, 1, 2))
+        trunk = self.trunk(fine).permute(0, 2, 3, 1)
+        return self.presence(trunk).flatten(1), fine.permute(0, 2, 3, 1), trunk
+
+    def posterior(self, fine: Tensor, trunk: Tensor, frames: Tensor, proposals: Tensor) -> tuple[Tensor, Tensor]:
+        """Means and raw spreads (M, 5) of shift x, y, log scale x, y and depth, for the given proposals."""
+        window, per_cell = self.settings.window, self.settings.proposals_per_trunk_cell
+        padded = nn.functional.pad(fine, (0, 0, *[window // 2] * 4))
+        _, rows, columns, channels = padded.shape
+        steps = torch.arange(window, device=fine.device)
+        corner = (frames * rows + self.cells[proposals, 1]) * columns + self.cells[proposals, 0]
+        around = (corner[:, None, None] + steps[:, None] * columns + steps).flatten()
+        parent = frames * (len(self.cells) // per_cell) + proposals // per_cell
+        inputs = [
+            padded.reshape(-1, channels).index_select(0, around).view(len(frames), window**2 * channels),
+            trunk.flatten(0, 2).index_select(0, parent),
+            nn.functional.one_hot(proposals % per_cell, per_cell).to(fine.dtype),
+        ]
+        outputs = self.head(torch.cat(inputs, dim=1))
+        return outputs[:, :5], outputs[:, 5:]
+
+    def to_boxes(self, where: Tensor, proposals: Tensor) -> Tensor:
+        anchors = self.anchors[proposals]
+        centers = (anchors[:, :2] + anchors[:, 2:]) / 2 + CELL * where[:, :2]
+        sizes = (anchors[:, 2:] - anchors[:, :2]) * where[:, 2:4].clamp(-MAX_LOG_SCALE, MAX_LOG_SCALE).exp()
+        return torch.cat([centers - sizes / 2, centers + sizes / 2], dim=1)

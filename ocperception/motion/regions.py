@@ -1,0 +1,113 @@
+"""Connected regions of an image."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+CLEAR = -1
+"""The colour of a pixel that belongs to no object."""
+_JOIN_DISTANCE = 2
+"""Pixels this close form one blob, since some sprites have gaps."""
+
+
+@dataclass(frozen=True)
+class Blob:
+    x: int
+    y: int
+    colors: np.ndarray
+    """(h, w) packed colours; `CLEAR` outside the blob."""
+
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        return self.x, self.y, self.x + self.colors.shape[1], self.y + self.colors.shape[0]
+
+    @property
+    def key(self) -> tuple[int, bytes]:
+        """Equal for blobs that look the same."""
+        return self.colors.shape[1], self.colors.tobytes()
+
+
+@njit(cache=True)
+def pack(frame: np.ndarray) -> np.ndarray:
+    """(H, W, 3) uint8 to one int32 a pixel."""
+    colors = np.empty(frame.shape[:2], np.int32)
+    for y in range(frame.shape[0]):
+        for x in range(frame.shape[1]):
+            colors[y, x] = (np.int32(frame[y, x, 0]) << 16) | (np.int32(frame[y, x, 1]) << 8) | frame[y, x, 2]
+    return colors
+
+
+def unpack(colors: np.ndarray) -> np.ndarray:
+    return np.stack([colors >> 16, colors >> 8, colors], axis=-1).astype(np.uint8)
+
+
+@njit(cache=True)
+def flat_areas(colors: np.ndarray) -> np.ndarray:
+    """For each pixel, the area of the one-coloured region that it lies in."""
+    height, width = colors.shape
+    runs = np.empty((height, width), np.int32)
+    parents = np.empty(height * width, np.int32)
+    areas = np.empty(height * width, np.int32)
+    count = 0
+    for y in range(height):
+        for x in range(width):
+            starts = x == 0 or colors[y, x] != colors[y, x - 1]
+            if starts:
+                parents[count], areas[count] = count, 0
+                count += 1
+            runs[y, x] = count - 1
+            areas[count - 1] += 1
+            if y and colors[y, x] == colors[y - 1, x] and (starts or runs[y - 1, x] != runs[y - 1, x - 1]):
+                first, second = _root(parents, count - 1), _root(parents, runs[y - 1, x])
+                parents[max(first, second)] = min(first, second)
+    for run in range(count):
+        parents[run] = parents[parents[run]]  # Parents come first, so this is the root.
+        if parents[run] != run:
+            areas[parents[run]] += areas[run]
+    for y in range(height):
+        for x in range(width):
+            runs[y, x] = areas[parents[runs[y, x]]]
+    return runs
+
+
+@njit(cache=True)
+def _root(parents: np.ndarray, node: int) -> int:
+    while parents[node] != node:
+        parents[node] = parents[parents[node]]
+        node = parents[node]
+    return node
+
+
+@njit(cache=True)
+def _label(mask: np.ndarray) -> tuple[np.ndarray, list[tuple[int, int, int, int]]]:
+    height, width = mask.shape
+    labels = np.zeros((height, width), np.int32)
+    boxes = []
+    for top in range(height):
+        for left in range(width):
+            if not mask[top, left] or labels[top, left]:
+                continue
+            label = len(boxes) + 1
+            labels[top, left] = label
+            x0, x1, y1 = left, left, top
+            pending = [(top, left)]
+            while pending:
+                y, x = pending.pop()
+                x0, x1, y1 = min(x0, x), max(x1, x), max(y1, y)
+                for row in range(max(y - _JOIN_DISTANCE, 0), min(y + _JOIN_DISTANCE + 1, height)):
+                    for column in range(max(x - _JOIN_DISTANCE, 0), min(x + _JOIN_DISTANCE + 1, width)):
+                        if mask[row, column] and not labels[row, column]:
+                            labels[row, column] = label
+                            pending.append((row, column))
+            boxes.append((x0, top, x1 + 1, y1 + 1))
+    return labels, boxes
+
+
+def find_blobs(frame: np.ndarray, mask: np.ndarray) -> list[Blob]:
+    colors = pack(frame)
+    labels, boxes = _label(mask)
+    return [
+        Blob(x0, y0, np.where(labels[y0:y1, x0:x1] == label, colors[y0:y1, x0:x1], np.int32(CLEAR)))
+        for label, (x0, y0, x1, y1) in enumerate(boxes, start=1)
+    ]

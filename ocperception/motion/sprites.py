@@ -1,0 +1,159 @@
+"""The sprites that recur in motion masks. They split merged blobs and steady the boxes of changing poses.
+
+This serves training alone: a trained detector keeps none of it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ocperception.motion.matching import best_overlap, best_part, pixel_list
+from ocperception.motion.regions import CLEAR, Blob
+
+MAX_SPRITES = 600
+MAX_SIDE = 96
+_MAX_CANDIDATES = 50_000
+_MAX_PARTS = 4
+_MIN_PLACES_TO_ROAM = 3
+_SAME_BODY_OVERLAP = 0.55
+
+
+@dataclass(eq=False)
+class Sprite:
+    colors: np.ndarray
+    places: set[tuple[int, int]] = field(default_factory=set)
+    sightings: dict[int, int] = field(default_factory=dict)
+    """The stacks that show it, and a frame of each."""
+    body: tuple[int, int, int, int] = (0, 0, 0, 0)
+    """The object's box relative to the sprite's corner: its most common pose's, so a limb does not move it."""
+    family: int = -1
+    """Shared by the poses of one body."""
+
+    @cached_property
+    def pixels(self) -> np.ndarray:
+        return pixel_list(self.colors)
+
+    @cached_property
+    def palette(self) -> frozenset[int]:
+        return frozenset(self.pixels[:, 2].tolist())
+
+    @property
+    def is_plain(self) -> bool:
+        """A one-coloured rectangle fits in many places by chance."""
+        return len(self.palette) == 1 and len(self.pixels) == self.colors.size
+
+    @property
+    def roams(self) -> bool:
+        return len(self.places) >= _MIN_PLACES_TO_ROAM
+
+    def box_at(self, x: int, y: int) -> tuple[int, int, int, int]:
+        return x + self.body[0], y + self.body[1], x + self.body[2], y + self.body[3]
+
+
+Part = tuple[Sprite, int, int]
+"""A sprite and its `x, y` within a blob."""
+
+
+class SpriteLibrary:
+    def __init__(self, sightings: Iterable[tuple[int, int, Blob]]) -> None:
+        """Learn from `(stack, time, blob)` triples."""
+        candidates: dict[tuple[int, bytes], Sprite] = {}
+        for stack, time, blob in sightings:
+            key = blob.key
+            if key not in candidates and len(candidates) < _MAX_CANDIDATES and max(blob.colors.shape) <= MAX_SIDE:
+                candidates[key] = Sprite(blob.colors)
+            if key in candidates:
+                candidates[key].places.add((blob.x, blob.y))
+                candidates[key].sightings.setdefault(stack, time)
+        recurring = sorted(
+            (item for item in candidates.items() if len(item[1].sightings) > 1),
+            key=lambda item: (-len(item[1].places), -len(item[1].sightings)),
+        )[: 2 * MAX_SPRITES]
+
+        self.sprites: list[Sprite] = []
+        self._known: dict[tuple[int, bytes], list[Part] | None] = {}
+        for key, sprite in sorted(recurring, key=lambda item: len(item[1].pixels)):  # Parts come before wholes.
+            parts, complete = self._split(sprite)
+            if complete or self._is_pile(sprite, parts):
+                self._known[key] = parts if complete else None
+            else:
+                self._known[key] = [(sprite, 0, 0)]
+                self.sprites.append(sprite)
+        self.sprites.sort(key=lambda sprite: (-len(sprite.places), -len(sprite.sightings)))
+        for index in range(len(self.sprites)):
+            self._find_body(index)
+
+    def explain(self, blob: Blob) -> list[Part] | None:
+        """The sprites that make up `blob`, or None if it is not understood."""
+        key = blob.key
+        if key in self._known:
+            return self._known[key]
+        if max(blob.colors.shape) > MAX_SIDE:
+            return None
+        parts, complete = self._split(Sprite(blob.colors, {(blob.x, blob.y)}))
+        if len(self._known) < _MAX_CANDIDATES:
+            self._known[key] = parts if complete else None
+        return parts if complete else None
+
+    def _split(self, whole: Sprite) -> tuple[list[Part], bool]:
+        """Greedily cover `whole` with known sprites. Returns the parts, and whether they are a full, credible split."""
+        height, width = whole.colors.shape
+        fitting = [
+            sprite
+            for sprite in self.sprites[:MAX_SPRITES]
+            if sprite.palette <= whole.palette and sprite.colors.shape[0] <= height and sprite.colors.shape[1] <= width
+        ]
+        unexplained = whole.colors != CLEAR
+        parts: list[Part] = []
+        while unexplained.any() and fitting and len(parts) < _MAX_PARTS:
+            fits = [(*best_part(whole.colors, unexplained, s.pixels, *s.colors.shape), s) for s in fitting]
+            gain, x, y, sprite = max(fits, key=lambda fit: (fit[0], len(fit[3].places)))
+            if not gain:
+                break
+            rows, columns, colors = sprite.pixels.T
+            unexplained[rows + y, columns + x] &= whole.colors[rows + y, columns + x] != colors
+            parts.append((sprite, x, y))
+            fitting = [fit[3] for fit in fits if fit[0]]
+        return parts, not unexplained.any() and self._is_credible(whole, [part[0] for part in parts])
+
+    @staticmethod
+    def _is_credible(whole: Sprite, parts: list[Sprite]) -> bool:
+        """A sprite is not made of its own clipped pieces, which are seen in fewer places than it is."""
+        widespread = [len(part.places) > len(whole.places) for part in parts]
+        alike = [part for part in parts if any(other is not part and other.palette & part.palette for other in parts)]
+        if alike or len(set(parts)) < len(parts):
+            return all(widespread) and not any(part.is_plain for part in parts)
+        return len(parts) > 1 and any(widespread)
+
+    @staticmethod
+    def _is_pile(whole: Sprite, parts: list[Part]) -> bool:
+        """Whether `whole` is a well-known sprite with something else stuck to it."""
+        return any(
+            not part.is_plain
+            and len(part.places) > 2 * len(whole.places)
+            and 0.25 < len(part.pixels) / len(whole.pixels) < 0.75
+            for part, _, _ in parts
+        )
+
+    def _find_body(self, index: int) -> None:
+        """Take over the box and the family of the more common sprite that this one most resembles."""
+        sprite = self.sprites[index]
+        height, width = sprite.colors.shape
+        sprite.body, sprite.family = (0, 0, width, height), index
+        if sprite.is_plain:
+            return
+        best = _SAME_BODY_OVERLAP
+        for other in self.sprites[: min(index, 100)]:
+            smaller, larger = sorted((len(sprite.pixels), len(other.pixels)))
+            if other.is_plain or not other.roams or not other.palette & sprite.palette or smaller < best * larger:
+                continue
+            equal, x, y = best_overlap(sprite.colors, other.pixels, *other.colors.shape)
+            if equal / larger > best:
+                best = equal / larger
+                same_frame = other.body == (0, 0, width, height) and other.colors.shape == (height, width)
+                sprite.body = other.body if same_frame else other.box_at(x, y)
+                sprite.family = other.family

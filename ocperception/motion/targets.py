@@ -1,0 +1,40 @@
+"""From a frame's motion to the boxes that supervise a detector."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ocperception.motion.regions import find_blobs
+from ocperception.motion.sources import MotionSource
+from ocperception.motion.sprites import SpriteLibrary
+
+Box = tuple[int, int, int, int]
+UNKNOWN = -1
+
+
+@dataclass
+class Scene:
+    """A frame and what motion says about it."""
+
+    frame: np.ndarray
+    mask: np.ndarray
+    boxes: list[Box] = field(default_factory=list)
+    identities: list[int] = field(default_factory=list)
+    """The sprite family of each box, or `UNKNOWN`."""
+    unclear: list[Box] = field(default_factory=list)
+    """Areas where something moves that could not be made out. They teach nothing."""
+
+
+def read_scene(stack: np.ndarray, time: int, source: MotionSource, library: SpriteLibrary | None) -> Scene:
+    """Without a library, each blob is one object, as in the paper."""
+    scene = Scene(stack[time].copy(), source.mask(stack, time))
+    for blob in find_blobs(scene.frame, scene.mask):
+        if library is None:
+            scene.boxes.append(blob.box)
+            scene.identities.append(UNKNOWN)
+        elif (parts := library.explain(blob)) is None:
+            scene.unclear.append(blob.box)
+        else:
+            scene.boxes += [sprite.box_at(blob.x + x, blob.y + y) for sprite, x, y in parts]
+            scene.identities += [sprite.family for sprite, _, _ in parts]
+    return scene

@@ -1,0 +1,61 @@
+"""Training batches: pairs of nearby frames with their motion targets and pasted sprites."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ocperception.data.dataset import STACK, Stacks
+from ocperception.motion.pasting import Paster
+from ocperception.motion.regions import Blob, find_blobs
+from ocperception.motion.sources import BACKGROUND_FRAMES, MotionSource
+from ocperception.motion.sprites import SpriteLibrary
+from ocperception.motion.targets import Scene, read_scene
+
+_LIBRARY_STACKS = 4096
+"""Bounds the time and memory that a large data set takes."""
+_RARE_SHARE = 0.4
+_PAIR_GAP = 2
+"""Frames two apart are in the same phase of any flicker."""
+
+
+class Batches:
+    def __init__(self, stacks: Stacks, source: MotionSource, use_sprites: bool) -> None:
+        self._stacks = stacks
+        self._source = source
+        sample = stacks.sample_frames(BACKGROUND_FRAMES)
+        source.fit(sample)
+        if not any(source.mask(stacks[index], 0).any() for index in range(0, len(stacks), len(stacks) // 64 + 1)):
+            raise ValueError(
+                f"Nothing moves in {stacks.folder}, so there is nothing to learn. Collect more or livelier play."
+            )
+        self.typical_frame = np.median(sample[:: len(sample) // 32 + 1], axis=0)
+        self.library = SpriteLibrary(self._sightings()) if use_sprites else None
+        if self.library is not None and not self.library.sprites:
+            self.library = None
+        self._paster = None if self.library is None else Paster(self.library)
+
+    def _sightings(self) -> Iterator[tuple[int, int, Blob]]:
+        for index in range(0, len(self._stacks), -(-len(self._stacks) // _LIBRARY_STACKS)):
+            stack = self._stacks[index]
+            for time in (0, STACK - 1):  # One of each flicker phase.
+                for blob in find_blobs(stack[time], self._source.mask(stack, time)):
+                    yield index, time, blob
+
+    def draw(self, pairs: int, pasted: int, rng: np.random.Generator) -> list[Scene]:
+        scenes = []
+        for _ in range(pairs):
+            index, time = self._choose_frame(rng)
+            stack = self._stacks[index]
+            first = time % _PAIR_GAP
+            before, after = (read_scene(stack, t, self._source, self.library) for t in (first, first + _PAIR_GAP))
+            if self._paster is not None:
+                self._paster.paste(before, after, int(rng.integers(pasted + 1)), rng)
+            scenes += [before, after]
+        return scenes
+
+    def _choose_frame(self, rng: np.random.Generator) -> tuple[int, int]:
+        """Any frame, or one picked by sprite, so that rare sights such as a ball half in a wall are learned."""
+        if self.library is None or rng.random() >= _RARE_SHARE:
+            return int(rng.integers(len(self._stacks))), int(rng.integers(STACK))
+        sightings = list(self.library.sprites[rng.integers(len(self.library.sprites))].sightings.items())
+        return sightings[rng.integers(len(sightings))]

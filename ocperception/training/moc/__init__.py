@@ -1,0 +1,1 @@
+"""Motion and Object Continuity. It sees a model only through `models.outputs`."""

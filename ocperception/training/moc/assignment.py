@@ -1,0 +1,71 @@
+"""Lays motion boxes out on a model's proposals."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numba import njit
+
+from ocperception.core.boxes import centers, sizes
+from ocperception.models.outputs import Guide
+from ocperception.motion.targets import UNKNOWN, Scene
+
+_NEAR_CELLS = 1.5
+_ANCHOR_MARGIN = 0.4
+"""Anchors whose log size misses the box by this much more than the best one may report it too."""
+
+
+class Assigner:
+    """Each object goes to the proposals within a cell of its centre whose anchor fits it best.
+
+    A ring around those learns the box but is free in its presence, so no pixel is a hard border between cells.
+    """
+
+    def __init__(self, anchors: torch.Tensor, cell_size: float) -> None:
+        self._anchors = anchors.cpu().numpy()
+        self._device = anchors.device
+        self._centers = centers(self._anchors)
+        self._log_sizes = np.log(sizes(self._anchors))
+        self._cell_size = cell_size
+
+    def __call__(self, scenes: Sequence[Scene], weight: float) -> Guide:
+        shape = len(scenes), len(self._anchors)
+        owners, present, certain = np.full(shape, UNKNOWN), np.zeros(shape, bool), np.ones(shape, bool)
+        boxes, identities = np.tile(self._anchors, (len(scenes), 1, 1)), np.full(shape, UNKNOWN)
+        for index, scene in enumerate(scenes):
+            own = np.array(scene.boxes, np.float32).reshape(-1, 4)
+            _assign(own, self._centers, self._log_sizes, self._cell_size, owners[index], present[index])
+            near = owners[index] != UNKNOWN
+            boxes[index, near] = own[owners[index, near]]
+            identities[index, near] = np.array(scene.identities, int)[owners[index, near]]
+            certain[index, near] = False
+            for area in scene.unclear:
+                low, high = np.subtract(area[:2], self._cell_size), np.add(area[2:], self._cell_size)
+                certain[index] &= ~((self._centers > low) & (self._centers < high)).all(axis=1)
+        masks = np.stack([scene.mask for scene in scenes]).astype(np.float32)
+        arrays = present.astype(np.float32), certain | present, owners != UNKNOWN, boxes, identities, masks
+        return Guide(*(torch.from_numpy(array).to(self._device) for array in arrays), weight=weight)  # type: ignore[misc]
+
+
+@njit(cache=True)
+def _assign(
+    boxes: np.ndarray, points: np.ndarray, log_sizes: np.ndarray, cell: float, owners: np.ndarray, present: np.ndarray
+) -> None:
+    costs = np.full(len(points), np.inf)
+    for index, box in enumerate(boxes):
+        x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+        log_width, log_height = np.log(box[2] - box[0]), np.log(box[3] - box[1])
+        around = [
+            (proposal, abs(log_sizes[proposal, 0] - log_width) + abs(log_sizes[proposal, 1] - log_height))
+            for proposal in range(len(points))
+            if max(abs(points[proposal, 0] - x), abs(points[proposal, 1] - y)) <= _NEAR_CELLS * cell
+        ]
+        best_fit = np.inf
+        for _, misfit in around:
+            best_fit = min(best_fit, misfit)
+        for proposal, misfit in around:
+            dx, dy = abs(points[proposal, 0] - x), abs(points[proposal, 1] - y)
+            responsible = max(dx, dy) < cell and misfit < best_fit + 1e-3
+            cost = np.hypot(dx, dy) + (0 if responsible else 2 * cell)
+            if misfit < best_fit + _ANCHOR_MARGIN and cost < costs[proposal]:
+                costs[proposal], owners[proposal], present[proposal] = cost, index, responsible

@@ -1,0 +1,60 @@
+"""The terms of MOC. Equation numbers are those of Delfosse et al.; sums are over one frame or pair of frames."""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, normalize
+
+
+def alpha_loss(masks: Tensor, motion_masks: Tensor) -> Tensor:
+    """Equation 14, first line."""
+    return (masks - motion_masks).square().sum()
+
+
+def presence_loss(presence: Tensor, motion_presence: Tensor) -> Tensor:
+    """Equation 14, second line."""
+    return (presence - motion_presence).square().sum()
+
+
+def focal_presence_loss(logits: Tensor, motion_presence: Tensor) -> Tensor:
+    """Cross-entropy, damped where the answer is already right. Unlike a squared error, it punishes a sure miss."""
+    errors = (logits.sigmoid() - motion_presence).abs()
+    return (errors * binary_cross_entropy_with_logits(logits, motion_presence, reduction="none")).sum()
+
+
+def where_loss(where: Tensor, motion_where: Tensor, presence: Tensor, motion_presence: Tensor) -> Tensor:
+    """Equation 15: a cell counts once for each of the model and motion that sees an object in it."""
+    counts = (presence > 0.5).float() + (motion_presence > 0.5).float()
+    return ((where - motion_where).square().sum(dim=-1) * counts).sum()
+
+
+def cosine_similarities(first: Tensor, second: Tensor) -> Tensor:
+    return normalize(first, dim=1) @ normalize(second, dim=1).T
+
+
+def neighbours(cells: Tensor, next_cells: Tensor) -> Tensor:
+    """(M, M') bool: the pairs within the 3x3 square of equation 26."""
+    return ((cells[:, None] - next_cells).abs() <= 1).all(dim=2)
+
+
+def continuity_matches(similarities: Tensor, distances: Tensor, considered: Tensor) -> Tensor:
+    """Equation 3: (M, M') bool, where the most similar of the `considered` next objects is also the nearest."""
+    if not similarities.numel():
+        return considered
+    most_similar = similarities.masked_fill(~considered, -torch.inf).argmax(dim=1, keepdim=True)
+    nearest = distances.masked_fill(~considered, torch.inf).argmin(dim=1, keepdim=True)
+    return considered & torch.zeros_like(considered).scatter(1, nearest, most_similar == nearest)
+
+
+def continuity_loss(similarities: Tensor, matches: Tensor, considered: Tensor, beta: float) -> Tensor:
+    """Equation 2 if all pairs are `considered`; equation 26 if only `neighbours` are."""
+    return (torch.where(matches, -beta, 1.0) * similarities * considered).sum()
+
+
+def balanced_continuity_loss(similarities: Tensor, same: Tensor, different: Tensor, beta: float) -> Tensor:
+    """Equation 2 with a mean for each kind of pair, and no reward for pushing encodings past a right angle.
+
+    The plain sum is least when the classes fall into just two opposite groups.
+    """
+    pull = ((1 - similarities) * same).sum() / same.sum().clamp(min=1)
+    push = (similarities.relu().square() * different).sum() / different.sum().clamp(min=1)
+    return beta * pull + push

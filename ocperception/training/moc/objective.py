@@ -1,0 +1,129 @@
+"""The whole MOC loss of a batch: equation 4."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ocperception.core.checks import check_number
+from ocperception.models.outputs import DiscoveryModel, Guide, ModelOutput
+from ocperception.motion.targets import UNKNOWN, Scene
+from ocperception.training.moc import losses
+from ocperception.training.moc.assignment import Assigner
+from ocperception.training.moc.schedule import alignment, guidance_weight
+
+
+@dataclass(frozen=True)
+class MOCSettings:
+    """The weights and forms of the losses. docs/method.md gives the reason for each default."""
+
+    scheme: Literal["base", "motion", "moc"] = "moc"
+    """base: the model's own loss alone. motion: without the continuity loss."""
+    form: Literal["tuned", "paper"] = "tuned"
+    """paper: the published squared errors and plain continuity sum."""
+    alpha_weight: float = 10.0
+    """Of the foreground mask's loss."""
+    presence_weight: float = 100.0
+    """Of the presence loss."""
+    where_weight: float = 50.0
+    """Of the box loss."""
+    continuity_weight: float = 1.0
+    """Of the continuity loss."""
+    beta: float = 1.0
+    """The weight of matched pairs against the others; the paper has 5."""
+    neighbours_only: bool = False
+    """Compare objects only within 3x3 cells."""
+    guided_share: float = 0.6
+    """The share of training during which motion is mixed into the latents."""
+    max_alignment: float = 0.5
+    """The paper's 1 switches motion off once the model agrees with it."""
+    mismatch_tolerance: float = 0.1
+    """Box error that does not count against alignment."""
+    count_tolerance: float = 1.25
+    """How many times motion's count of objects the model may report."""
+
+    def __post_init__(self) -> None:
+        if self.scheme not in ("base", "motion", "moc") or self.form not in ("tuned", "paper"):
+            raise ValueError(
+                f"scheme must be base, motion or moc, and form tuned or paper; got {self.scheme}, {self.form}"
+            )
+        for name, value in vars(self).items():
+            if name not in ("scheme", "form", "neighbours_only"):
+                check_number(name, value, 0, 1 if name in ("guided_share", "max_alignment") else 1e9)
+
+
+class MOCObjective:
+    def __init__(self, model: DiscoveryModel, settings: MOCSettings) -> None:
+        self._model = model
+        self._settings = settings
+        self._assign = Assigner(model.anchors, model.cell_size)
+
+    def __call__(self, scenes: Sequence[Scene], progress: float) -> dict[str, Tensor]:
+        """`"loss"` and its terms. Scenes come in pairs of nearby frames; `progress` runs from 0 to 1."""
+        settings = self._settings
+        frames = torch.from_numpy(np.stack([scene.frame for scene in scenes])).to(self._model.anchors.device)
+        if settings.scheme == "base":
+            return {"loss": self._model(frames, None).base_loss}
+        guide = self._assign(scenes, guidance_weight(progress, settings.guided_share))
+        output = self._model(frames, guide)
+        extent = output.boxes.new_tensor([frames.shape[2], frames.shape[1]] * 2)
+        terms = self._motion_terms(output, guide, extent)
+        motion = (
+            settings.alpha_weight * terms["alpha"]
+            + settings.presence_weight * terms["presence"]
+            + settings.where_weight * terms["where"]
+        )
+        aligned = min(self._alignment(output, guide, extent), settings.max_alignment)
+        loss = output.base_loss + (1 - aligned) * motion
+        if settings.scheme == "moc":
+            terms["continuity"] = self._continuity(output, guide)
+            loss = loss + aligned * settings.continuity_weight * terms["continuity"]
+        return {"loss": loss, "base": output.base_loss, "alignment": torch.tensor(aligned), **terms}
+
+    def _motion_terms(self, output: ModelOutput, guide: Guide, extent: Tensor) -> dict[str, Tensor]:
+        alpha = losses.alpha_loss(output.masks, guide.masks[: len(output.masks)]) / output.masks.numel()
+        logits, targets = output.presence_logits[guide.certain], guide.presence[guide.certain]
+        if self._settings.form == "paper":
+            # Per pixel, like the base loss, so that the published weights keep their meaning.
+            presence = losses.presence_loss(logits.sigmoid(), targets)
+            where = losses.where_loss(
+                output.boxes / extent, guide.boxes / extent, output.presence_logits.sigmoid(), guide.presence
+            )
+            return {"alpha": alpha, "presence": presence / guide.masks.numel(), "where": where / guide.masks.numel()}
+        presence = losses.focal_presence_loss(logits, targets) / targets.sum().clamp(min=1)
+        # The ring's boxes are seldom used, and are harder to get right.
+        weights = 0.2 + 0.8 * guide.presence[guide.near]
+        errors = (output.boxes[guide.near] - guide.boxes[guide.near]).abs().mean(dim=1)
+        return {"alpha": alpha, "presence": presence, "where": (errors * weights).sum() / weights.sum().clamp(min=1)}
+
+    @torch.no_grad()
+    def _alignment(self, output: ModelOutput, guide: Guide, extent: Tensor) -> float:
+        """Measured on the batch's last frame."""
+        seen = (output.presence_logits[-1] > 0) & guide.certain[-1]
+        motion_boxes = guide.boxes[-1, guide.presence[-1] > 0]
+        tolerances = self._settings.mismatch_tolerance, self._settings.count_tolerance
+        return alignment(output.boxes[-1, seen] / extent, motion_boxes / extent, *tolerances)
+
+    def _continuity(self, output: ModelOutput, guide: Guide) -> Tensor:
+        """Between the first and the second frame of every pair at once."""
+        settings, objects = self._settings, output.objects
+        first, second = objects.frames % 2 == 0, objects.frames % 2 == 1
+        points = (objects.boxes[:, :2] + objects.boxes[:, 2:]) / 2
+        similarities = losses.cosine_similarities(objects.encodings[first], objects.encodings[second])
+        considered = objects.frames[first, None] + 1 == objects.frames[second]
+        if settings.neighbours_only:
+            cells = (points / self._model.cell_size).floor()
+            considered &= losses.neighbours(cells[first], cells[second])
+        matches = losses.continuity_matches(
+            similarities.detach(), torch.cdist(points[first], points[second]), considered
+        )
+        if settings.form == "paper":
+            return losses.continuity_loss(similarities, matches, considered, settings.beta) / guide.masks.numel()
+        # Copies of one sprite are the same thing wherever they are, so they are not pushed apart.
+        identities = guide.identities[objects.frames, objects.proposals]
+        copies = (identities[first, None] == identities[second]) & (identities[first, None] != UNKNOWN)
+        same = matches | copies
+        return losses.balanced_continuity_loss(similarities, same, considered & ~same, settings.beta)
