@@ -66,13 +66,14 @@ _RECIPES: dict[str, Recipe] = {
 }
 _GAME_CHANGES: dict[tuple[str, str], dict[str, Any]] = {
     # A knockout ends the bout at 100 points however long it takes, so only punches taken lower the score.
-    ("dueling-dqn", "Boxing"): {"steps": 1_000_000, "penalty_weight": 2.0},
+    ("dueling-dqn", "Boxing"): {"steps": 700_000, "penalty_weight": 3.0, "options": {"gamma": 0.98}},
 }
 
 
 def recipe_for(algorithm: str, game: str) -> Recipe:
     algorithm_class(algorithm)
-    return replace(_RECIPES[algorithm], **_GAME_CHANGES.get((algorithm, game), {}))
+    general, changes = _RECIPES[algorithm], _GAME_CHANGES.get((algorithm, game), {})
+    return replace(general, **{**changes, "options": general.options | changes.get("options", {})})
 
 
 def algorithm_class(algorithm: str) -> type[BaseAlgorithm]:
