@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 from stable_baselines3 import DQN
+from stable_baselines3.common.buffers import NStepReplayBuffer
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import GymEnv, ReplayBufferSamples
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
@@ -72,6 +73,8 @@ class DuelingDQN(DQN):
         super().__init__(policy, env, *args, n_steps=n_steps, **kwargs)  # type: ignore[arg-type, misc]
 
     def _setup_model(self) -> None:
+        if self.replay_buffer_class is NStepReplayBuffer:
+            self.replay_buffer_class = None  # After `load`, SB3 takes its own choice for the user's and warns.
         super()._setup_model()
         if self.prioritized:
             # Passed as `replay_buffer_class`, it would draw SB3's warning that `n_steps` is ignored.

@@ -46,7 +46,8 @@ def transfer_tables(summary: dict[str, Any]) -> str:
     )
     return (
         f"{summary['game']}, {summary['episodes']} episodes from seed {summary['seed']}:\n\n{returns}\n\n{verdict}\n\n"
-        f"Along one episode on pixels, {gap['equal_vectors']:,} of {gap['steps']:,} vectors equal those from RAM:\n\n{faults}"
+        f"Along one episode on pixels, {gap['equal_vectors']:,} of {gap['steps']:,} vectors equal those from RAM:"
+        f"\n\n{faults}"
     )
 
 

@@ -82,7 +82,8 @@ class Bundle:
         if frames.dtype != np.uint8 or frames.shape[1:] != (height, width, 3):
             hint = " For one frame, pass frame[None]." if frames.ndim == 3 else ""
             raise ValueError(
-                f"Expected uint8 RGB frames of shape (B, {height}, {width}, 3); got {frames.dtype} {frames.shape}.{hint}"
+                f"Expected uint8 RGB frames of shape (B, {height}, {width}, 3); "
+                f"got {frames.dtype} of shape {frames.shape}.{hint}"
             )
         return [self.classifier.label(proposals) for proposals in self.runtime().propose(frames)]
 
@@ -99,7 +100,9 @@ class Bundle:
             "provenance": self.provenance,
             "scores": self.scores,
         }
-        weights = safetensors.numpy.save({**self.network.tensors, **self.classifier.tensors()})
+        tensors = {**self.network.tensors, **self.classifier.tensors()}
+        # safetensors stores an array's memory as it lies, whatever its strides.
+        weights = safetensors.numpy.save({name: np.asarray(tensor, order="C") for name, tensor in tensors.items()})
         write_with_weights(Path(folder), "bundle", manifest, weights)
 
 

@@ -22,7 +22,7 @@ class Classifier:
         self, names: Sequence[str], weights: np.ndarray, offsets: np.ndarray, playfield: tuple[int, int, int, int]
     ) -> None:
         self.names = np.array(names)
-        self.weights = np.array(weights, np.float32)
+        self.weights = np.array(weights, np.float32, order="C")
         self.offsets = np.array(offsets, np.float32)
         self._playfield = np.array(playfield, np.float32)
 

@@ -39,7 +39,7 @@ def resolve_device(device: object) -> str:
     count = backend.device_count() if hasattr(backend, "device_count") and backend.is_available() else 0  # type: ignore[union-attr]
     if (wanted.index or 0) >= count:
         raise ValueError(
-            f"device={name!r} was asked for, but torch {torch.__version__} finds {count} {wanted.type.upper()} devices. "
+            f"device={name!r} is missing: torch {torch.__version__} finds {count} {wanted.type.upper()} devices. "
             f"Use device='cpu', or install a build of torch with {wanted.type.upper()} on a machine that has it."
         )
     return name

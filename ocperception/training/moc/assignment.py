@@ -11,8 +11,6 @@ from ocperception.models.outputs import Guide
 from ocperception.motion.targets import UNKNOWN, Scene
 
 _NEAR_CELLS = 1.5
-_ANCHOR_MARGIN = 0.4
-"""Anchors whose log size misses the box by this much more than the best one may report it too."""
 
 
 class Assigner:
@@ -65,7 +63,7 @@ def _assign(
             best_fit = min(best_fit, misfit)
         for proposal, misfit in around:
             dx, dy = abs(points[proposal, 0] - x), abs(points[proposal, 1] - y)
-            responsible = max(dx, dy) < cell and misfit < best_fit + 1e-3
+            responsible = max(dx, dy) < cell
             cost = np.hypot(dx, dy) + (0 if responsible else 2 * cell)
-            if misfit < best_fit + _ANCHOR_MARGIN and cost < costs[proposal]:
+            if misfit < best_fit + 1e-3 and cost < costs[proposal]:
                 costs[proposal], owners[proposal], present[proposal] = cost, index, responsible

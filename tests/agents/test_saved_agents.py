@@ -1,0 +1,132 @@
+import json
+import shutil
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from stable_baselines3.common.vec_env import DummyVecEnv
+from support import needs_contrib, needs_ram, run_python, vectors
+
+from ocperception import make_env
+from ocperception.agents import evaluate_transfer, load_agent, progress, train_agent
+from ocperception.core.files import FormatError
+from ocperception.core.store import shipped
+from ocperception.evaluation.episodes import play_episode
+from ocperception.training.checkpoint import load_checkpoint, save_checkpoint
+
+SMALL = {"source": "pixels", "envs": 1, "progress": False}
+
+
+@pytest.mark.parametrize(("game", "least"), [("Pong", 16), ("Boxing", 80)])
+def test_shipped_agents_were_trained_on_ram_and_win_from_pixels(game, least):
+    env = make_env(game)
+    agent = load_agent(game, env=env)
+    assert (agent.algorithm, agent.provenance["source"]) == ("dueling-dqn", "ram")
+    episode = play_episode(env, agent, seed=4242)
+    assert episode.score >= least and not episode.cut_short
+
+
+@pytest.mark.parametrize(
+    "algorithm",
+    ["dueling-dqn", "ppo", *(pytest.param(name, marks=needs_contrib) for name in ("qr-dqn", "recurrent-ppo"))],
+)
+def test_each_algorithm_saves_what_it_trained(tmp_path, algorithm):
+    trained = train_agent("pong", tmp_path, algorithm=algorithm, features=("x", "y"), steps=256, **SMALL)
+    env = make_env("Pong", features=("x", "y"))
+    loaded = load_agent(tmp_path, env=env)
+    assert (loaded.game, loaded.schema, loaded.frame_skip) == ("Pong", env.schema, 4)
+    observations = np.random.default_rng(0).uniform(-1, 1, (200, 6)).astype(np.float32)
+    np.testing.assert_array_equal(*(agent.predict(observations, deterministic=True)[0] for agent in (trained, loaded)))
+    assert play_episode(env, loaded, 0, max_steps=5).steps == 5
+    with pytest.raises(FileExistsError, match="--overwrite"):
+        train_agent("Pong", tmp_path, algorithm=algorithm, steps=256, **SMALL)
+
+
+@pytest.mark.parametrize("algorithm", ["dueling-dqn", "ppo"])
+def test_an_interrupted_run_resumes(tmp_path, monkeypatch, algorithm):
+    saves = []
+
+    def save_and_interrupt_once(path, state):
+        save_checkpoint(path, state)
+        saves.append(load_checkpoint(path))
+        if len(saves) == 1:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(progress, "save_checkpoint", save_and_interrupt_once)
+    options = {"algorithm": algorithm, "steps": 384, "checkpoint_every": 128, **SMALL}
+    with pytest.raises(KeyboardInterrupt):
+        train_agent("Pong", tmp_path, **options)
+    with pytest.raises(FileNotFoundError, match="not finished"):
+        load_agent(tmp_path)
+    train_agent("Pong", tmp_path, **options)
+    assert [state["steps"] for state in saves] == [128, 256]
+    if algorithm == "dueling-dqn":
+        first, second = (state["buffer"]["observations"] for state in saves)
+        assert len(second) == 256 and (second[:128] == first).all()
+    assert load_agent(tmp_path).provenance["recipe"]["steps"] == 384
+
+
+def test_a_new_process_gives_the_same_actions(tmp_path):
+    observations = vectors(make_env("Pong"), 100)
+    np.save(tmp_path / "observations.npy", observations)
+    program = (
+        "import sys, numpy; from ocperception.agents import load_agent;"
+        "print(load_agent('Pong').predict(numpy.load(sys.argv[1]), deterministic=True)[0].tolist())"
+    )
+    actions = json.loads(run_python("-c", program, tmp_path / "observations.npy").stdout)
+    assert actions == load_agent("Pong").predict(observations, deterministic=True)[0].tolist() and len(set(actions)) > 1
+
+
+@pytest.mark.parametrize(
+    ("make", "difference"),
+    [
+        (lambda: make_env("Pong", features=("x", "y")), r"features: expected .* got \('x', 'y'\)"),
+        (lambda: DummyVecEnv([lambda: make_env("Boxing")]), "game: expected Pong, got Boxing"),
+        (lambda: make_env("Pong", full_action_space=True), "actions: expected"),
+        (lambda: gym.make("ALE/Pong-v5"), "needs an env that gives object vectors"),
+    ],
+)
+def test_an_unfitting_env_is_refused_by_its_difference(make, difference):
+    with pytest.raises(ValueError, match=difference):
+        load_agent("Pong", env=make())
+
+
+def test_a_vector_of_another_schema_is_refused():
+    with pytest.raises(ValueError, match=r"expects vectors of shape \(15,\)"):
+        load_agent("Pong").predict(np.zeros(6, np.float32))
+
+
+@needs_ram
+def test_another_frame_skip_gives_one_warning():
+    env = make_env("Pong", source="ram", frameskip=2)
+    with pytest.warns(UserWarning, match="frameskip=4, and may play badly with frameskip=2") as caught:
+        load_agent("Pong", env=env)
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format_version": 9}, "Upgrade"),
+        ({"network": {"net_arch": [10**9]}}, "net_arch"),
+        ({"network": {"net_arch": [8]}}, "does not describe"),
+    ],
+)
+def test_a_bad_manifest_is_refused(tmp_path, change, cause):
+    path = shutil.copytree(shipped("agent")["Pong"], tmp_path / "agent") / "agent.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    with pytest.raises(FormatError, match=rf"agent\.json.*{cause}"):
+        load_agent(path.parent)
+
+
+@needs_ram
+def test_the_transfer_report_exposes_a_faulty_bundle(tmp_path):
+    from ocperception import load_bundle
+
+    bundle = load_bundle("Pong")
+    bundle.classifier.weights[1, -1] = -1e6  # Never a ball.
+    bundle.save(tmp_path)
+    summary = evaluate_transfer("Pong", bundle=tmp_path, episodes=2, max_steps=400, progress=False).summary
+    assert summary["retention"]["value"] < 0.5 and summary["ram"]["cut_short"] == 2
+    ball = summary["gap"]["classes"]["Ball"]
+    assert ball["misses"] + ball["wrong_classes"] == ball["objects"] > 100

@@ -1,0 +1,99 @@
+import json
+
+import pytest
+from PIL import Image
+from support import needs_ram
+
+from ocperception import load_bundle, make_env
+from ocperception.cli import _COMMANDS, main
+from ocperception.data.dataset import Stacks
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0):
+        try:
+            main(line.split())
+        except SystemExit as stop:
+            assert stop.code == status, capsys.readouterr().err
+        else:
+            assert status == 0
+        printed = capsys.readouterr()
+        return printed.err if status else printed.out
+
+    return run
+
+
+@pytest.mark.parametrize("command", _COMMANDS)
+def test_help(run, command):
+    assert f"ocperception {command}" in run(f"{command} --help")
+    assert command in run("--help")
+
+
+def test_list(run):
+    games = {game["game"]: game for game in json.loads(run("list --json"))["games"]}
+    assert games["Pong"]["agent"] and games["Boxing"]["classes"] == {"Player": 1, "Enemy": 1}
+    assert "Player, Ball, Enemy" in run("list")
+
+
+def test_demo_writes_a_gif_and_keeps_the_last(run, tmp_path):
+    assert "an agent on Pong, objects from pixels" in run("demo --steps 30")
+    run("demo --steps 2")
+    assert Image.open(tmp_path / "pong-demo.gif").n_frames > 15 and (tmp_path / "pong-demo-2.gif").exists()
+    assert "--overwrite" in run("record Pong --out pong-demo.gif", status=1)
+
+
+@needs_ram
+def test_collect_and_evaluate(run):
+    run("collect boxing --out data --train 2 --validation 0 --test 12 --agent Boxing")
+    assert Stacks("data", "test").manifest["play"] == "half random, half agent"
+    report = json.loads(run("evaluate Boxing --data data --json"))
+    assert report["overall"]["objects"] == 24 and report["overall"]["f_score"] >= report["motion_only"]["f_score"] > 0
+    assert "holds Boxing" in run("evaluate Pong --data data", status=1)
+    assert "Motion alone" in run("evaluate Pong --frames 6")
+
+
+@needs_ram
+def test_train_makes_a_bundle_that_works(run, pong_data, tmp_path):
+    command = f"train Pong --data {pong_data} --out mine --steps 250 --pairs 1"
+    scores = json.loads(run(f"{command} --json"))
+    assert scores["overall"]["f_score"] > 80
+    assert json.loads(run(f"evaluate mine --data {pong_data} --device cpu --json")) == scores
+    assert max(load_bundle("mine").provenance["examples"].values()) == 16
+    assert "## Limits" in (tmp_path / "mine" / "MODEL_CARD.md").read_text()
+    assert make_env("Pong", bundle="mine").observation_space == make_env("Pong").observation_space
+    assert "already holds a trained bundle" in run(command, status=1)
+
+
+@needs_ram
+def test_agent_train_and_transfer(run, tmp_path):
+    run("agent train Boxing --out mine --steps 64 --envs 2")
+    printed = run("agent transfer Boxing --agent mine --episodes 2 --max-steps 60 --out report")
+    assert "Slot swaps" in printed and Image.open(tmp_path / "report" / "returns.png").width > 100
+    assert json.loads((tmp_path / "report" / "transfer.json").read_text())["pixels"]["cut_short"] == 2
+    assert "game: expected Boxing, got Pong" in run("agent transfer Pong --agent mine", status=1)
+
+
+def test_bench_reports_each_variant_against_the_bare_env(run):
+    (report,) = json.loads(run("bench Pong --steps 5 --rounds 2 --json"))["benchmarks"]
+    assert report["variants"]["bare env"]["bare_steps"] == 1
+    assert {"MOCObjectWrapper", "MOCObjectWrapper, eager torch"} < set(report["variants"])
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("fly", 2, "unknown command"),
+        ("train Pnog --out x", 1, "Unknown game"),
+        ("train Pong --out x --shots 65", 1, "from 1 to 64"),
+        ("train Pong --out x --data nowhere", 1, "ocperception collect"),
+        ("collect Pong --out x --train 999999999", 1, "1,000,000"),
+        ("record Pong --steps 999999", 1, "3,000"),
+        ("record Pong --agent Boxing", 1, "plays Boxing, not Pong"),
+    ],
+)
+def test_mistakes_get_a_message_and_leave_nothing(run, tmp_path, line, status, message):
+    assert message in run(line, status)
+    assert list(tmp_path.iterdir()) == []

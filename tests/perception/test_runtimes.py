@@ -1,0 +1,74 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import TINY_MODEL, play
+
+from ocperception import SlotSchema, load_bundle
+from ocperception.core.games import Game
+from ocperception.core.store import shipped
+from ocperception.models.space.model import Space
+from ocperception.perception.bundle import Network
+from ocperception.perception.cpu.matmul import linear, new_rows, pack_layer
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+
+@pytest.mark.parametrize("device", ["torch-cpu", pytest.param("cuda", marks=needs_cuda)])
+@pytest.mark.parametrize("game", shipped("bundle"))
+def test_the_tuned_path_and_torch_give_the_same_detections(game, device):
+    frames = np.array([frame for frame, _ in play(gym.make(f"ALE/{game}-v5"), 300)[::3]])
+    tuned, reference = (
+        load_bundle(game, device="cpu").perceive(frames),
+        load_bundle(game, device=device).perceive(frames),
+    )
+    assert sum(map(len, tuned)) > len(frames)
+    tolerance = 1e-4 if device == "torch-cpu" else 1e-2  # CUDA convolutions default to TF32.
+    for ours, theirs in zip(tuned, reference, strict=True):
+        ours, theirs = (found[np.lexsort(found.boxes.T)] for found in (ours, theirs))
+        assert ours.labels.tolist() == theirs.labels.tolist()
+        np.testing.assert_array_equal(ours.boxes, theirs.boxes)
+        np.testing.assert_allclose(ours.scores, theirs.scores, atol=tolerance)
+        np.testing.assert_allclose(ours.encodings, theirs.encodings, atol=tolerance)
+
+
+@pytest.fixture(scope="module")
+def untrained():
+    """Odd sizes throughout, and so many proposals that the cap applies."""
+    torch.manual_seed(0)
+    size = (37, 50)
+    model = Space(type(TINY_MODEL)(**vars(TINY_MODEL) | {"dilations": (1, 3), "max_proposals": 40}), size)
+    model(torch.randint(256, (4, *size, 3), dtype=torch.uint8))  # Moves batch norm off its defaults.
+    model.proposer.presence.bias.data.zero_()
+    network = Network(model.settings, {name: tensor.numpy() for name, tensor in model.state_dict().items()})
+    return network, Game("Noise", SlotSchema({"Thing": 1}, size), (6, 0, 40, 37))
+
+
+@settings(max_examples=25)
+@given(seed=st.integers(0, 2**31), patches=st.lists(st.integers(0, 60), min_size=1, max_size=5))
+def test_earlier_frames_never_change_a_result(untrained, seed, patches):
+    network, game = untrained
+    rng = np.random.default_rng(seed)
+    running, reference = network.runtime(game), network.runtime(game, "torch-cpu")
+    frame = rng.integers(256, size=(37, 50, 3), dtype=np.uint8)
+    for side in patches:  # From no pixel to every pixel.
+        y, x = (rng.integers(max(extent - side, 0) + 1) for extent in frame.shape[:2])
+        patch = frame[y : y + side, x : x + side]
+        patch[:] = rng.integers(256, size=patch.shape)
+        found = running.propose_one(frame)
+        assert len(found[0])
+        for ours, fresh in zip(found, network.runtime(game).propose_one(frame), strict=True):
+            np.testing.assert_array_equal(ours, fresh)
+        for ours, theirs in zip(found, reference.propose_one(frame), strict=True):
+            np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+@given(st.integers(0, 9), st.integers(1, 70), st.integers(1, 40))
+def test_the_matrix_product_equals_numpy(count, inputs, outputs):
+    rng = np.random.default_rng(count)
+    weight, bias, rows = rng.normal(size=(outputs, inputs)), rng.normal(size=outputs), new_rows(count, inputs)
+    rows[:count] = rng.normal(size=(count, inputs))
+    product = linear(rows, pack_layer(weight, bias), False)[:count, :outputs]
+    np.testing.assert_allclose(product, rows[:count] @ weight.T + bias, atol=1e-4)

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ocperception import Detections, ObjectClass, SlotSchema
+from ocperception.perception.flicker import join_frames
+from ocperception.perception.tracker import Tracker
+
+CROWD = SlotSchema([ObjectClass("Ball"), ObjectClass("Alien", 3), ObjectClass("Ghost", 2, hold=2)])
+
+
+def at(*objects, scores=None):
+    return Detections([(x - 1, y - 2, x + 1, y + 2) for _, x, y in objects], [name for name, _, _ in objects], scores)
+
+
+def follow(*steps, schema=CROWD):
+    tracker = Tracker(schema)
+    return [dict(zip(schema.feature_names, tracker.update(step)[0].tolist(), strict=True)) for step in steps]
+
+
+def test_the_encoding_of_a_worked_case():
+    schema = SlotSchema({"Ball": 1}, features=("present", "x", "y", "dx", "dy", "w", "h"))
+    last = follow(at(("Ball", 116, 50)), at(("Ball", 120, 42)), schema=schema)[-1]
+    assert list(last.values()) == pytest.approx([1, 0.5, -0.6, 0.5, -1, 2 / 160, 4 / 210])
+
+
+def test_an_object_keeps_its_slot_when_others_go_and_come():
+    row = [("Alien", x, 50) for x in (20, 36, 52)]
+    last = follow(at(*row), at(row[2]), at(row[2]), at(row[2], ("Alien", 140, 150)))[-1]
+    assert last["Alien3.x"] == pytest.approx(52 / 80 - 1)
+    assert (last["Alien1.x"], last["Alien1.dx"], last["Alien2.present"]) == (pytest.approx(0.75), 0, 0)
+
+
+def test_one_miss_is_absent_but_costs_no_motion():
+    _, missed, back = follow(at(("Ball", 20, 50)), at(), at(("Ball", 36, 50)))
+    assert not any(missed.values())
+    assert back["Ball.dx"] == 1
+
+
+def test_a_jump_or_a_long_absence_is_a_new_object():
+    assert follow(at(("Ball", 20, 50)), at(("Ball", 100, 50)))[-1]["Ball.dx"] == 0
+    assert follow(at(("Ball", 20, 50)), at(), at(), at(("Ball", 30, 50)))[-1]["Ball.dx"] == 0
+
+
+def test_a_held_class_stays_where_it_was_last_seen():
+    steps = follow(at(("Ghost", 20, 50)), at(("Ghost", 24, 50)), at(), at(), at())
+    assert [step["Ghost1.present"] for step in steps] == [1, 1, 1, 1, 0]
+    assert steps[3]["Ghost1.x"] == steps[1]["Ghost1.x"]
+
+
+def test_overflow_drops_the_lowest_score_and_is_counted():
+    _, objects, overflow = Tracker(CROWD).update(at(("Ball", 10, 10), ("Ball", 90, 90), scores=[0.6, 0.9]))
+    assert (objects.centers.tolist(), overflow) == ([[90, 90]], 1)
+
+
+def test_an_unknown_class_is_named():
+    with pytest.raises(ValueError, match="'Duck'"):
+        Tracker(CROWD).update(at(("Duck", 1, 1)))
+
+
+def test_two_flicker_phases_join_without_doubles():
+    joined = join_frames(at(("Ghost", 20, 50), ("Ghost", 90, 50)), at(("Ghost", 21, 50), ("Ball", 94, 50)))
+    assert joined == at(("Ghost", 21, 50), ("Ball", 94, 50), ("Ghost", 90, 50))
+
+
+scenes = st.lists(st.tuples(st.sampled_from(CROWD.class_names), st.integers(-30, 190), st.integers(0, 60)), max_size=9)
+
+
+@given(st.lists(scenes, min_size=1, max_size=6), st.randoms())
+def test_vectors_stay_in_bounds_and_ignore_the_order_of_detections(steps, random):
+    plain, shuffled = Tracker(CROWD), Tracker(CROWD)
+    low, high = CROWD.bounds()
+    for scene in steps:
+        vector, objects, overflow = plain.update(at(*scene))
+        other = shuffled.update(at(*random.sample(scene, len(scene))))
+        assert np.array_equal(vector, other[0]) and (objects, overflow) == other[1:]
+        assert (low <= vector).all() and (vector <= high).all()
+        assert len(set(objects.track_ids)) == len(objects) == vector[::5].sum() >= len(scene) - overflow

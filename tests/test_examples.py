@@ -1,0 +1,33 @@
+import re
+import runpy
+
+import pytest
+from support import ROOT, needs_ram
+
+
+def main_of(name):
+    return runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["main"]
+
+
+def test_ppo_on_objects(tmp_path, capsys):
+    main_of("ppo_on_objects")(steps=256, envs=1, episodes=1, out=tmp_path)
+    assert -21 <= float(re.search(r"Return on pixels: (\S+)", capsys.readouterr().out)[1]) <= 21
+    assert (tmp_path / "ppo.zip").exists() and (tmp_path / "curve.png").exists()
+
+
+@needs_ram
+def test_ram_to_pixels(capsys):
+    main_of("ram_to_pixels")(steps=300, episodes=1, max_steps=50)
+    assert re.findall(r"Return on (\w+): -?\d", capsys.readouterr().out) == ["ram", "pixels"]
+
+
+def test_own_detector(capsys):
+    main_of("own_detector")(steps=30)
+    assert "Ball.present = 1.00" in capsys.readouterr().out
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_the_readme_example(capsys):
+    example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    exec(example, {})
+    assert "['Player' 'Ball' 'Enemy']" in capsys.readouterr().out

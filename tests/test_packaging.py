@@ -1,0 +1,61 @@
+import doctest
+import importlib
+import os
+import pkgutil
+import shutil
+import subprocess
+import zipfile
+
+import pytest
+from support import ROOT, run_python
+
+import ocperception
+
+
+@pytest.fixture(scope="module")
+def tracked():
+    if not (ROOT / ".git").exists():
+        pytest.skip("needs a git checkout")
+    return subprocess.run(["git", "ls-files"], cwd=ROOT, capture_output=True, text=True, check=True).stdout.splitlines()
+
+
+@pytest.fixture(scope="module")
+def wheel(tracked, tmp_path_factory):
+    source = tmp_path_factory.mktemp("source")
+    for name in tracked:
+        (source / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, source / name, follow_symlinks=False)
+    run_python("-m", "build", "--no-isolation", cwd=source)  # The wheel is built from the sdist.
+    return zipfile.ZipFile(next((source / "dist").glob("*.whl")))
+
+
+def test_the_wheel_holds_every_tracked_file_under_one_name(wheel, tracked):
+    expected = {name for name in tracked if name.startswith("ocperception/") and not (ROOT / name).is_symlink()}
+    expected |= {f"ocperception/{name}" for name in tracked if name.startswith(("agents/", "pretrained/"))}
+    assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
+
+
+def test_the_one_liner_runs_from_the_wheel_offline_with_empty_caches_and_no_ocatari(wheel, tmp_path):
+    wheel.extractall(tmp_path / "site")
+    program = """
+import socket, sys
+def refuse(*args): raise OSError("offline")
+socket.socket.connect = refuse
+sys.modules["ocatari"] = None
+import gymnasium as gym, ocperception
+env = ocperception.MOCObjectWrapper(gym.make("ALE/Boxing-v5"))
+print(ocperception.__file__, *env.reset(seed=0)[1]["objects"].labels)
+"""
+    variables = os.environ | {
+        "PYTHONPATH": str(tmp_path / "site"),
+        "HOME": str(tmp_path),
+        "NUMBA_CACHE_DIR": str(tmp_path),
+    }
+    printed = run_python("-c", program, cwd=tmp_path, env=variables).stdout
+    assert printed.startswith(str(tmp_path / "site")) and printed.split()[-2:] == ["Player", "Enemy"]
+
+
+def test_docstring_examples():
+    names = [module.name for module in pkgutil.walk_packages(ocperception.__path__, "ocperception.")]
+    results = [doctest.testmod(importlib.import_module(name)) for name in names if not name.endswith("__main__")]
+    assert sum(result.failed for result in results) == 0 < sum(result.attempted for result in results)

@@ -1,0 +1,123 @@
+import os
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from support import TINY_MODEL, TOY_SIZE, toy_stack, write_toy_dataset
+
+from ocperception.data.dataset import Stacks
+from ocperception.evaluation.matching import match_boxes
+from ocperception.motion.sources import ModeImage
+from ocperception.training import trainer
+from ocperception.training.checkpoint import load_checkpoint, save_checkpoint
+from ocperception.training.moc.objective import MOCSettings
+from ocperception.training.run_folder import RunFolder, open_run
+from ocperception.training.trainer import TrainSettings, train_detector
+
+TINY = TrainSettings(steps=8, pairs=2, pasted=8, model=TINY_MODEL)
+
+
+def train(data, folder, settings=TINY, **options):
+    return train_detector(
+        Stacks(data, "train"), settings, RunFolder(folder, folder / "logs"), progress=False, **options
+    )
+
+
+def same_weights(first, second):
+    return all(
+        torch.equal(a, b) for a, b in zip(first.state_dict().values(), second.state_dict().values(), strict=True)
+    )
+
+
+@pytest.mark.parametrize(
+    "device",
+    ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))],
+)
+def test_a_tiny_model_learns_a_toy_scene(toy_data, tmp_path, device):
+    model = train(toy_data, tmp_path, replace(TINY, steps=350), device=device).cpu()
+    rng = np.random.default_rng(99)
+    found, errors, encodings, kinds = 0, [], [], []
+    for stack, truth in (toy_stack(rng) for _ in range(50)):
+        objects = model.detect(torch.from_numpy(stack[-1:]), (0, 0, *TOY_SIZE[::-1]))
+        rows, columns = match_boxes(objects.boxes.numpy(), truth)
+        found += len(objects.boxes)
+        errors += list(np.abs(objects.boxes.numpy()[rows] - truth[columns]))
+        encodings.append(torch.nn.functional.normalize(objects.encodings[rows]))
+        kinds += list(columns)
+    assert 2 * len(errors) / (found + 100) > 0.95
+    assert np.mean(errors) < 0.5
+    similarities, alike = torch.cat(encodings) @ torch.cat(encodings).T, np.equal.outer(kinds, kinds)
+    assert similarities[alike].mean() > 0.9 and similarities[~alike].mean() < 0.3
+
+
+def test_the_detector_trains_the_same_with_the_labels_deleted(pong_data, tmp_path):
+    bare = shutil.copytree(pong_data, tmp_path / "bare", ignore=shutil.ignore_patterns("labels"))
+    assert same_weights(train(bare, tmp_path / "a"), train(pong_data, tmp_path / "b"))
+    assert not same_weights(train(bare, tmp_path / "a"), train(bare, tmp_path / "c", replace(TINY, seed=1)))
+    assert list((tmp_path / "a" / "logs").glob("events.out.tfevents.*"))
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(toy_data, tmp_path, monkeypatch):
+    def save_then_interrupt(path, state):
+        save_checkpoint(path, state)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(trainer, "save_checkpoint", save_then_interrupt)
+        train(toy_data, tmp_path / "broken", checkpoint_every=3)
+    assert load_checkpoint(tmp_path / "broken" / "checkpoint.safetensors")["step"] == 3
+    assert same_weights(train(toy_data, tmp_path / "broken"), train(toy_data, tmp_path / "whole"))
+
+
+def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, monkeypatch):
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    save_checkpoint(tmp_path / "checkpoint", {"step": 1})
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match=r"Could not write .*checkpoint: No space"):
+        save_checkpoint(tmp_path / "checkpoint", {"step": 2})
+    assert load_checkpoint(tmp_path / "checkpoint") == {"step": 1} and len(list(tmp_path.iterdir())) == 1
+
+
+def test_training_leaves_the_callers_generator_and_threads_alone(toy_data, tmp_path):
+    before = torch.get_rng_state().tolist(), torch.get_num_threads()
+    train(toy_data, tmp_path, replace(TINY, steps=1), threads=2)
+    assert (torch.get_rng_state().tolist(), torch.get_num_threads()) == before
+
+
+@pytest.mark.parametrize(
+    "moc", [MOCSettings("base"), MOCSettings("motion"), MOCSettings(form="paper", neighbours_only=True)]
+)
+def test_other_schemes_train_to_other_finite_weights(toy_data, tmp_path, moc):
+    model = train(toy_data, tmp_path / "other", replace(TINY, moc=moc))
+    assert all(weight.isfinite().all() for weight in model.parameters())
+    assert not same_weights(model, train(toy_data, tmp_path / "default"))
+
+
+def test_the_motion_source_is_replaceable_and_stillness_is_refused(toy_data, tmp_path):
+    class Blind(ModeImage):
+        def mask(self, stack, time):
+            return np.zeros(TOY_SIZE, bool)
+
+    with pytest.raises(ValueError, match="Nothing moves"):
+        train(toy_data, tmp_path, motion_source=Blind())
+    with pytest.raises(ValueError, match="Nothing moves"):
+        train(write_toy_dataset(tmp_path / "still", np.zeros((5, 4, *TOY_SIZE, 3), np.uint8)), tmp_path)
+
+
+def test_a_run_folder_refuses_what_would_lose_work(tmp_path):
+    with pytest.raises(KeyboardInterrupt), open_run(tmp_path, "bundle", {"steps": 5}, overwrite=False) as run:
+        run.checkpoint.touch()
+        with pytest.raises(FileExistsError, match="Another process"), open_run(tmp_path, "bundle", {}, overwrite=True):
+            pass
+        raise KeyboardInterrupt
+    with pytest.raises(FileExistsError, match="steps: 5, now 6"), open_run(tmp_path, "bundle", {"steps": 6}, False):
+        pass
+    with open_run(tmp_path, "bundle", {"steps": 5}, overwrite=False) as run:
+        assert run.checkpoint.exists()
+        (tmp_path / "bundle.json").touch()
+    with pytest.raises(FileExistsError, match="--overwrite"), open_run(tmp_path, "bundle", {"steps": 5}, False):
+        pass
