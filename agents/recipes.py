@@ -66,7 +66,19 @@ _RECIPES: dict[str, Recipe] = {
 }
 _GAME_CHANGES: dict[tuple[str, str], dict[str, Any]] = {
     # A knockout ends the bout at 100 points however long it takes, so only punches taken lower the score.
-    ("dueling-dqn", "Boxing"): {"steps": 700_000, "penalty_weight": 3.0, "options": {"gamma": 0.98}},
+    # The boxers' arms are not in the vector, so most surprises are noise and not worth replaying.
+    ("dueling-dqn", "Boxing"): {
+        "learning_rate": 1e-3,
+        "network": {"net_arch": [256, 256]},
+        "penalty_weight": 2.0,
+        "options": {
+            "gamma": 0.98,
+            "gradient_steps": 1,
+            "prioritized": False,
+            "buffer_size": 300_000,
+            "exploration_final_eps": 0.005,
+        },
+    },
 }
 
 

@@ -35,13 +35,13 @@ class PrioritizedReplay(ReplayBuffer):
         self._sampled = candidates[totals.searchsorted(marks).clip(max=len(candidates) - 1)]
         weights = self.priorities.take(self._sampled) ** -_CORRECTION_EXPONENT
         self.weights = self.to_torch(weights[:, None] / weights.mean())
-        return self.n_step_samples(*np.divmod(self._sampled, self.n_envs), env)
+        return self._n_step_samples(self._sampled // self.n_envs, self._sampled % self.n_envs, env)
 
     def reprioritize(self, td_errors: np.ndarray) -> None:
         """For the latest batch."""
         self.priorities.put(self._sampled, (np.abs(td_errors) + 1e-3) ** _PRIORITY_EXPONENT)
 
-    def n_step_samples(
+    def _n_step_samples(
         self, rows: np.ndarray, envs: np.ndarray, env: VecNormalize | None = None
     ) -> ReplayBufferSamples:
         steps = np.arange(self.n_steps)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import gymnasium as gym
 from stable_baselines3.common.logger import configure
@@ -70,7 +71,7 @@ def train_agent(
     with isolated(seed, threads), closing(DummyVecEnv([make_one] * recipe.envs)) as vec_env:
         schema = vec_env.get_attr("schema", [0])[0]
         model = build_model(algorithm, recipe, vec_env, schema, seed, torch_device(device))
-        provenance = {"seed": seed, "source": source, "bundle": bundle, "recipe": asdict(recipe)}
+        provenance: dict[str, Any] = {"seed": seed, "source": source, "bundle": bundle, "recipe": asdict(recipe)}
         settings = {"game": game, "algorithm": algorithm, "features": schema.features, "frame_skip": frame_skip}
         with (
             open_run(folder, "agent", settings | provenance, overwrite) as run,

@@ -7,10 +7,10 @@ import gymnasium as gym
 import numpy as np
 
 from ocperception.core.detections import Detections
+from ocperception.envs.bundle_choice import bundle_for, concerns
 from ocperception.envs.frame_skip import FrameSkip
 from ocperception.envs.inspection import AtariSetup, check_single_env, warn_once
 from ocperception.envs.wrapper import BaseObjectWrapper, feature_list
-from ocperception.perception.bundle import load_bundle
 from ocperception.perception.flicker import join_frames
 
 
@@ -42,16 +42,7 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
     ) -> None:
         check_single_env(env)
         setup = AtariSetup.of(env)
-        if bundle is None and setup is None:
-            raise ValueError(f"{env.unwrapped} is not an ALE game, so name a bundle: MOCObjectWrapper(env, 'FOLDER')")
-        if not isinstance(bundle, str | os.PathLike | None):
-            raise TypeError(f"bundle must be a game's name or a folder; got {type(bundle).__name__}")
-        self.bundle = load_bundle(f"ALE/{setup.game}-v5" if bundle is None and setup else bundle or "", device=device)
-        if setup is not None and setup.game != self.bundle.game:
-            raise ValueError(
-                f"This bundle is for {self.bundle.game}, but the env plays {setup.game}. Leave out bundle= to use a "
-                f"shipped one, or train one with: ocperception train {setup.game} --out DIR"
-            )
+        self.bundle = bundle_for(setup, bundle, device)
         BaseObjectWrapper.__init__(self, env, self.bundle.schema.with_features(features), show_objects)
         gym.utils.RecordConstructorArgs.__init__(
             self,
@@ -65,28 +56,12 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         # Each phase of a flicker has its own runtime, since like frames follow each other there.
         two_frames = self.bundle.spec.flickers and isinstance(env, FrameSkip)
         self._previous_runtime = self.bundle.runtime() if two_frames else None
-        if setup is not None:
-            warn_once(self._concerns(setup))
+        warn_once(concerns(self.bundle, setup, two_frames))
 
     @property
     def device(self) -> str:
         """Where the detector runs, with "auto" resolved."""
         return self.bundle.device
-
-    def _concerns(self, setup: AtariSetup) -> list[str]:
-        concerns = []
-        if departures := setup.departures(self.bundle.frame_skip):
-            concerns.append(
-                f"The {setup.game} bundle was made for the default game at frameskip={self.bundle.frame_skip}, not for "
-                f"{', '.join(departures)}: sprites or their motion per step may differ. Use the defaults, or check "
-                "the boxes with show_objects=True and train agents with your settings."
-            )
-        if self.bundle.spec.flickers and self._previous_runtime is None and setup.frame_skip != 1:
-            concerns.append(
-                f"{setup.game} draws some sprites on alternate frames only, and this env hides those that fall on "
-                f"skipped frames. Use make_env({setup.game!r}), which has the same dynamics and sees them."
-            )
-        return concerns
 
     def observe_objects(self, frame: np.ndarray) -> Detections:
         if frame.shape != self._frame_shape or frame.dtype != np.uint8:

@@ -56,10 +56,12 @@ class ModelOutput:
 class DiscoveryModel(Protocol):
     """A model that MOC can train."""
 
-    anchors: Tensor
-    """(N, 4) the box around which each proposal looks."""
     cell_size: float
     """Pixels between neighbouring proposals."""
+
+    @property
+    def anchors(self) -> Tensor:
+        """(N, 4) the box around which each proposal looks."""
 
     def __call__(self, frames: Tensor, guide: Guide | None, /) -> ModelOutput:
         """`frames` is uint8 RGB (B, H, W, 3)."""

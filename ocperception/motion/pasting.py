@@ -37,10 +37,11 @@ class Paster:
             else:
                 corner = rng.integers(0, np.maximum((width, height) - size, 0) + 1)
             on_top = rng.random() < 0.5
-            if self._place(before, choice, *corner.tolist(), on_top):
-                self._place(after, choice, *(corner + rng.integers(-_MAX_STEP, _MAX_STEP + 1, 2)).tolist(), on_top)
+            if self._place(before, choice, corner, on_top):
+                self._place(after, choice, corner + rng.integers(-_MAX_STEP, _MAX_STEP + 1, 2), on_top)
 
-    def _place(self, scene: Scene, choice: int, x: int, y: int, on_top: bool) -> bool:
+    def _place(self, scene: Scene, choice: int, corner: np.ndarray, on_top: bool) -> bool:
+        x, y = corner.tolist()
         sprite = self._sprites[choice]
         height, width = sprite.colors.shape
         if not (0 <= x <= scene.mask.shape[1] - width and 0 <= y <= scene.mask.shape[0] - height):

@@ -83,7 +83,7 @@ def _root(parents: np.ndarray, node: int) -> int:
 def _label(mask: np.ndarray) -> tuple[np.ndarray, list[tuple[int, int, int, int]]]:
     height, width = mask.shape
     labels = np.zeros((height, width), np.int32)
-    boxes = []
+    boxes: list[tuple[int, int, int, int]] = []
     for top in range(height):
         for left in range(width):
             if not mask[top, left] or labels[top, left]:

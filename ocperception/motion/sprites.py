@@ -110,14 +110,15 @@ class SpriteLibrary:
         unexplained = whole.colors != CLEAR
         parts: list[Part] = []
         while unexplained.any() and fitting and len(parts) < _MAX_PARTS:
-            fits = [(*best_part(whole.colors, unexplained, s.pixels, *s.colors.shape), s) for s in fitting]
-            gain, x, y, sprite = max(fits, key=lambda fit: (fit[0], len(fit[3].places)))
+            fits = {s: best_part(whole.colors, unexplained, s.pixels, *s.colors.shape) for s in fitting}
+            sprite = max(fits, key=lambda s: (fits[s][0], len(s.places)))
+            gain, x, y = fits[sprite]
             if not gain:
                 break
             rows, columns, colors = sprite.pixels.T
             unexplained[rows + y, columns + x] &= whole.colors[rows + y, columns + x] != colors
             parts.append((sprite, x, y))
-            fitting = [fit[3] for fit in fits if fit[0]]
+            fitting = [s for s in fits if fits[s][0]]
         return parts, not unexplained.any() and self._is_credible(whole, [part[0] for part in parts])
 
     @staticmethod

@@ -25,7 +25,7 @@ def continue_tracks(
     for slot in range(len(table)):
         nearest[slot], gaps[slot] = _nearest(table[slot], slot_classes[slot], points, classes, taken)
     while True:
-        slot = np.argmin(gaps)
+        slot = int(np.argmin(gaps))
         if nearest[slot] == NOBODY:
             return
         if taken[nearest[slot]]:

@@ -70,7 +70,8 @@ def _in_order_of_novelty(
 ) -> Iterator[tuple[str | None, Example]]:
     """Each found object with its class, or None for a reject."""
     labels = Labels(stacks)
-    frames, sightings, codes = [], [], []
+    frames: list[tuple[tuple[int, int], np.ndarray]] = []
+    sightings, codes = [], []
     for index in range(0, len(stacks), -(-len(stacks) // _POOL_STACKS)):
         stack = stacks[index]
         for time in (0, STACK - 1):

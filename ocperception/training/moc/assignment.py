@@ -42,7 +42,7 @@ class Assigner:
                 certain[index] &= ~((self._centers > low) & (self._centers < high)).all(axis=1)
         masks = np.stack([scene.mask for scene in scenes]).astype(np.float32)
         arrays = present.astype(np.float32), certain | present, owners != UNKNOWN, boxes, identities, masks
-        return Guide(*(torch.from_numpy(array).to(self._device) for array in arrays), weight=weight)  # type: ignore[misc]
+        return Guide(*(torch.from_numpy(array).to(self._device) for array in arrays), weight=weight)  # type: ignore[misc, arg-type]
 
 
 @njit(cache=True)

@@ -1,0 +1,42 @@
+"""Finds the bundle for an env, and says what the env does that the bundle was not made for."""
+
+import os
+
+from ocperception.envs.inspection import AtariSetup
+from ocperception.perception.bundle import Bundle, load_bundle
+
+BundleName = str | os.PathLike[str] | None
+
+
+def bundle_for(setup: AtariSetup | None, name: BundleName, device: str) -> Bundle:
+    if name is None:
+        if setup is None:
+            raise ValueError("The env does not say which ALE game it plays, so pass bundle= with a name or a folder")
+        name = f"ALE/{setup.game}-v5"
+    if not isinstance(name, str | os.PathLike):
+        raise TypeError(f"bundle must be a game's name or a folder; got {type(name).__name__}")
+    bundle = load_bundle(name, device=device)
+    if setup is not None and setup.game != bundle.game:
+        raise ValueError(
+            f"This bundle is for {bundle.game}, but the env plays {setup.game}. Leave out bundle= to use a "
+            f"shipped one, or train one with: ocperception train {setup.game} --out DIR"
+        )
+    return bundle
+
+
+def concerns(bundle: Bundle, setup: AtariSetup | None, sees_two_frames: bool) -> list[str]:
+    if setup is None:
+        return []
+    found = []
+    if departures := setup.departures(bundle.frame_skip):
+        found.append(
+            f"The {setup.game} bundle was made for the default game at frameskip={bundle.frame_skip}, not for "
+            f"{', '.join(departures)}: sprites or their motion per step may differ. Use the defaults, or check "
+            "the boxes with show_objects=True and train agents with your settings."
+        )
+    if bundle.spec.flickers and not sees_two_frames and setup.frame_skip != 1:
+        found.append(
+            f"{setup.game} may draw some sprites on alternate frames only, and this env hides those that fall on "
+            f"skipped frames. Use make_env({setup.game!r}), which has the same dynamics and sees them."
+        )
+    return found
