@@ -22,6 +22,7 @@ from ocperception.perception.devices import torch_device
 
 FORMAT_VERSION = 1
 MAX_WIDTH = 2048
+AnyEnv = gym.Env | gym.vector.VectorEnv | VecEnv
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,20 +55,18 @@ class Agent:
             )
         return self.policy.predict(observation, state, episode_start, deterministic)
 
-    def check_env(self, env: gym.Env | VecEnv) -> None:
+    def check_env(self, env: AnyEnv) -> None:
         """Refuse an env with another game, schema or action set; warn about another mode or frame skip."""
         try:
-            if isinstance(env, VecEnv):
-                schema, setup = env.get_attr("schema", [0])[0], env.get_attr("atari_setup", [0])[0]
-            else:
-                schema, setup = env.get_wrapper_attr("schema"), env.get_wrapper_attr("atari_setup")
+            schema, setup = (_attribute(env, name) for name in ("schema", "atari_setup"))
         except AttributeError:
             raise ValueError(f"This agent needs an env that gives object vectors: make_env({self.game!r})") from None
         differences = self.schema.differences(schema)
         if setup is not None and setup.game != self.game:
             differences.insert(0, f"game: expected {self.game}, got {setup.game}")
-        if env.action_space != self.policy.action_space:
-            differences.append(f"actions: expected {self.policy.action_space}, got {env.action_space}")
+        actions = getattr(env, "single_action_space", env.action_space)
+        if actions != self.policy.action_space:
+            differences.append(f"actions: expected {self.policy.action_space}, got {actions}")
         if differences:
             raise ValueError(f"This {self.game} agent does not fit the env. {'; '.join(differences)}.")
         if setup is not None and (departures := setup.departures(self.frame_skip)):
@@ -95,6 +94,15 @@ class Agent:
         write_with_weights(Path(folder), "agent", manifest, safetensors.torch.save(tensors))
 
 
+def _attribute(env: Any, name: str) -> Any:
+    """From whichever wrapper has it, around a vector env or inside one."""
+    if isinstance(env, gym.Env):
+        return env.get_wrapper_attr(name)
+    if hasattr(env, name):
+        return getattr(env, name)
+    return _attribute(env.env, name) if isinstance(env, gym.vector.VectorWrapper) else env.get_attr(name)[0]
+
+
 def _acting_part(policy: BasePolicy) -> torch.nn.Module:
     """The policy without its target network."""
     return getattr(policy, "q_net", None) or getattr(policy, "quantile_net", policy)
@@ -110,9 +118,7 @@ def _checked_network(network: dict[str, Any]) -> dict[str, Any]:
     return network
 
 
-def load_agent(
-    name_or_path: str | os.PathLike[str], *, env: gym.Env | VecEnv | None = None, device: str = "cpu"
-) -> Agent:
+def load_agent(name_or_path: str | os.PathLike[str], *, env: AnyEnv | None = None, device: str = "cpu") -> Agent:
     """A shipped agent by its game's name, or the agent in a folder. With `env`, checks that the two fit."""
     folder = find_folder(name_or_path, "agent", "ocperception agent train {game} --out DIR")
     path = folder / "agent.json"

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from ocperception.envs.make import make_env
     from ocperception.envs.pixel_wrapper import MOCObjectWrapper
     from ocperception.envs.ram_wrapper import RAMObjectWrapper
+    from ocperception.envs.sb3_wrapper import VecMOCWrapper
+    from ocperception.envs.vector_wrapper import MOCVectorWrapper
     from ocperception.envs.wrapper import ObjectWrapper
     from ocperception.perception.bundle import load_bundle
 
@@ -22,17 +24,21 @@ __version__ = "0.1.0"
 __all__ = [
     "Detections",
     "MOCObjectWrapper",
+    "MOCVectorWrapper",
     "ObjectClass",
     "ObjectWrapper",
     "RAMObjectWrapper",
     "SlotSchema",
+    "VecMOCWrapper",
     "load_bundle",
     "make_env",
 ]
 
-# Imported on first use, so that `import ocperception` does not pay for numba.
+# Imported on first use, so that `import ocperception` does not pay for numba or SB3.
 _HOMES = {
     "MOCObjectWrapper": "envs.pixel_wrapper",
+    "MOCVectorWrapper": "envs.vector_wrapper",
+    "VecMOCWrapper": "envs.sb3_wrapper",
     "ObjectWrapper": "envs.wrapper",
     "RAMObjectWrapper": "envs.ram_wrapper",
     "load_bundle": "perception.bundle",

@@ -52,6 +52,16 @@ class AtariSetup:
         mode = None if base._game_mode == base.ale.getAvailableModes()[0] else base._game_mode
         return cls(resolve_game(base._game), skip, mode, base._game_difficulty or None)
 
+    @classmethod
+    def of_spec(cls, spec: gym.envs.registration.EnvSpec | None) -> AtariSetup | None:
+        """For an env that is out of reach, in a worker or in ALE's native vector env."""
+        if spec is None or "game" not in spec.kwargs or "ale_py" not in str(spec.entry_point):
+            return None
+        options = {
+            name: spec.kwargs[name] for name in ("game", "mode", "difficulty", "frameskip") if name in spec.kwargs
+        }
+        return cls.of(ale_py.AtariEnv(**options))
+
     def departures(self, frame_skip: int | None = None) -> list[str]:
         """The settings that differ from the default game, or from `frame_skip`, as `gym.make` keywords."""
         found = [f"{name}={value}" for name in ("mode", "difficulty") if (value := getattr(self, name)) is not None]
@@ -70,7 +80,7 @@ def check_single_env(env: Any) -> None:
     if not isinstance(env, gym.Env):
         raise TypeError(
             f"Expected one Gymnasium env, such as gym.make('ALE/Pong-v5'); got {type(env).__name__}. "
-            "For a vector env, wrap each env inside it, for example with wrapper_class= in make_vec_env."
+            "For a vector env, wrap each env inside it, or use MOCVectorWrapper (Gymnasium) or VecMOCWrapper (SB3)."
         )
     for layer in layers(env):
         if hasattr(type(layer), "observe_objects"):
@@ -102,3 +112,14 @@ def check_frames(env: gym.Env, frame_size: tuple[int, int]) -> None:
     raise ValueError(
         f"Expected uint8 RGB frames of shape {(*frame_size, 3)}; got {space.dtype} of shape {space.shape}. {fix}"
     )
+
+
+def check_vector_frames(space: gym.Space, frame_size: tuple[int, int]) -> None:
+    """Refuse a vector env whose envs do not give whole uint8 RGB frames."""
+    shape = (*frame_size, 3)
+    if space.shape not in (shape, (1, *shape)) or space.dtype != np.uint8:
+        raise ValueError(
+            f"Expected uint8 RGB frames of shape {shape} from each env; got {space.dtype} of shape {space.shape}. "
+            "Use plain envs, with no object wrapper and no grey-scaling, resizing or stacking. ALE's native vector "
+            f"env needs img_height={shape[0]}, img_width={shape[1]}, grayscale=False, stack_num=1, maxpool=False."
+        )

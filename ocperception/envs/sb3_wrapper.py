@@ -1,0 +1,55 @@
+"""Object vectors for an SB3 `VecEnv`, in one pass for all its envs."""
+
+from collections.abc import Sequence
+
+import gymnasium as gym
+import numpy as np
+from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
+
+from ocperception.envs.bundle_choice import BundleName, bundle_for, concerns
+from ocperception.envs.inspection import AtariSetup, check_vector_frames, warn_once
+from ocperception.perception.streams import Streams
+
+
+class VecMOCWrapper(VecEnvWrapper):
+    """`MOCObjectWrapper` for a whole SB3 `VecEnv`.
+
+    It takes the same `bundle`, `device` and `features`. On a GPU, all frames of a step form one batch.
+    """
+
+    def __init__(
+        self, venv: VecEnv, bundle: BundleName = None, *, device: str = "auto", features: Sequence[str] | None = None
+    ) -> None:
+        if not isinstance(venv, VecEnv):
+            raise TypeError(
+                f"Expected an SB3 VecEnv; got {type(venv).__name__}. "
+                "Use MOCObjectWrapper for one env, or MOCVectorWrapper for Gymnasium's vector envs."
+            )
+        setup = AtariSetup.of_spec(venv.get_attr("spec", [0])[0])
+        loaded = bundle_for(setup, bundle, device)
+        schema = loaded.schema.with_features(features)
+        check_vector_frames(venv.observation_space, schema.frame_size)
+        warn_once(concerns(loaded, setup, sees_two_frames=False))
+        super().__init__(venv, gym.spaces.Box(*schema.bounds(), dtype=np.float32))
+        self.atari_setup, self.bundle, self.schema = setup, loaded, schema
+        self._streams = Streams(loaded, schema, self.num_envs)
+
+    def reset(self) -> np.ndarray:
+        results = self._streams.observe([(index, frame, True) for index, frame in enumerate(self.venv.reset())])
+        self.reset_infos = [own | info for own, (_, info) in zip(self.unwrapped.reset_infos, results, strict=True)]
+        return np.stack([vector for vector, _ in results])
+
+    def step_wait(self) -> VecEnvStepReturn:
+        frames, rewards, dones, infos = self.venv.step_wait()
+        finished = np.flatnonzero(dones).tolist()
+        finals = [(index, infos[index]["terminal_observation"], False) for index in finished]
+        results = self._streams.observe(finals + list(zip(range(self.num_envs), frames, dones, strict=True)))
+        latest = results[len(finals) :]
+        # As in SB3, the info of a finished env belongs to its last step, and the vector to the new episode.
+        added = [info for _, info in latest]
+        for index, (vector, info) in zip(finished, results, strict=False):
+            self.reset_infos[index] = self.unwrapped.reset_infos[index] | added[index]
+            added[index] = info | {"terminal_observation": vector}
+        infos = [own | info for own, info in zip(infos, added, strict=True)]
+        return np.stack([vector for vector, _ in latest]), rewards, dones, infos

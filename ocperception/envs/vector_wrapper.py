@@ -1,0 +1,79 @@
+"""Object vectors for a Gymnasium vector env, in one pass for all its envs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode
+
+from ocperception.envs.bundle_choice import BundleName, bundle_for, concerns
+from ocperception.envs.inspection import AtariSetup, check_vector_frames, warn_once
+from ocperception.perception.streams import Streams
+
+
+class MOCVectorWrapper(gym.vector.VectorWrapper):
+    """`MOCObjectWrapper` for a whole Gymnasium vector env, ALE's native one included, in any autoreset mode.
+
+    It takes the same `bundle`, `device` and `features`. On a GPU, all frames of a step form one batch.
+    """
+
+    def __init__(
+        self,
+        env: gym.vector.VectorEnv,
+        bundle: BundleName = None,
+        *,
+        device: str = "auto",
+        features: Sequence[str] | None = None,
+    ) -> None:
+        if not isinstance(env, gym.vector.VectorEnv):
+            raise TypeError(
+                f"Expected a Gymnasium vector env; got {type(env).__name__}. "
+                "Use MOCObjectWrapper for one env, or VecMOCWrapper for SB3's VecEnv."
+            )
+        super().__init__(env)
+        base: Any = env.unwrapped
+        if getattr(base, "batch_size", env.num_envs) != env.num_envs:
+            raise ValueError("Each step must return every env: leave out batch_size")
+        self.atari_setup = AtariSetup.of_spec(base.get_attr("spec")[0] if hasattr(base, "get_attr") else base.spec)
+        self.bundle = bundle_for(self.atari_setup, bundle, device)
+        self.schema = self.bundle.schema.with_features(features)
+        check_vector_frames(env.single_observation_space, self.schema.frame_size)
+        warn_once(concerns(self.bundle, self.atari_setup, sees_two_frames=False))
+        self.single_observation_space = gym.spaces.Box(*self.schema.bounds(), dtype=np.float32)
+        self.observation_space = gym.vector.utils.batch_space(self.single_observation_space, self.num_envs)
+        # Vector envs may share their metadata, so the attribute is the one to trust.
+        self._mode = AutoresetMode(getattr(base, "autoreset_mode", None) or env.metadata["autoreset_mode"])
+        self._streams = Streams(self.bundle, self.schema, self.num_envs)
+        self._vectors = np.zeros((self.num_envs, len(self.schema.feature_names)), np.float32)
+        self._ended = np.zeros(self.num_envs, bool)
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict[str, Any]]:
+        chosen = np.flatnonzero((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
+        frames, infos = self.env.reset(seed=seed, options=options)
+        self._ended[chosen] = False
+        return self._observe([], [(index, frames[index], True) for index in chosen], infos)
+
+    def step(self, actions: Any) -> tuple[np.ndarray, Any, Any, Any, dict[str, Any]]:
+        frames, rewards, terminated, truncated, infos = self.env.step(actions)
+        ended = np.logical_or(terminated, truncated)
+        starts, self._ended = (ended if self._mode is AutoresetMode.SAME_STEP else self._ended), ended
+        finished = np.flatnonzero(ended) if self._mode is AutoresetMode.SAME_STEP else []
+        finals = [(index, infos["final_obs"][index], False) for index in finished]
+        vectors, infos = self._observe(finals, list(zip(range(self.num_envs), frames, starts, strict=True)), infos)
+        return vectors, rewards, terminated, truncated, infos
+
+    def _observe(
+        self, finals: list[Any], latest: list[Any], infos: dict[str, Any]
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        shape = (*self.schema.frame_size, 3)  # ALE's native env adds an axis for its stack of one.
+        results = self._streams.observe(
+            [(index, frame.reshape(shape), start) for index, frame, start in finals + latest]
+        )
+        infos = {key: value for key, value in infos.items() if key not in ("final_obs", "_final_obs")}
+        for (index, _, _), (vector, info) in zip(finals, results, strict=False):
+            infos = self._add_info(infos, {"final_obs": vector, "final_info": info}, index)
+        for (index, _, _), (vector, info) in zip(latest, results[len(finals) :], strict=True):
+            self._vectors[index] = vector
+            infos = self._add_info(infos, info, index)
+        return self._vectors.copy(), infos

@@ -1,0 +1,33 @@
+"""Perception for several envs at once, each with its own tracks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ocperception.core.schema import SlotSchema
+from ocperception.perception.bundle import Bundle
+from ocperception.perception.devices import TUNED_CPU
+from ocperception.perception.tracker import Tracker
+
+
+class Streams:
+    def __init__(self, bundle: Bundle, schema: SlotSchema, count: int) -> None:
+        self._bundle = bundle
+        self._runtimes = [bundle.runtime() for _ in range(count)]
+        self._trackers = [Tracker(schema) for _ in range(count)]
+
+    def observe(self, shots: Sequence[tuple[int, np.ndarray, bool]]) -> list[tuple[np.ndarray, dict[str, Any]]]:
+        """The vector and info for each `(env, frame, starts_episode)`, in order. An env may appear more than once."""
+        if self._bundle.device == TUNED_CPU or not shots:
+            # Each env's own last frame saves far more than a shared matrix product would.
+            proposals = [self._runtimes[env].propose_one(frame) for env, frame, _ in shots]
+        else:
+            proposals = self._runtimes[0].propose(np.stack([frame for _, frame, _ in shots]))
+        results = []
+        for (env, _, starts_episode), found in zip(shots, proposals, strict=True):
+            if starts_episode:
+                self._trackers[env].reset()
+            vector, objects, overflow = self._trackers[env].update(self._bundle.classifier.label(found))
+            results.append((vector, {"objects": objects, "objects_overflow": overflow}))
+        return results
