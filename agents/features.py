@@ -6,47 +6,64 @@ import gymnasium as gym
 import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
-from ocperception.core.schema import SlotSchema
+from ocperception.core.schema import MOTION_UNIT, SlotSchema
 
 _RANGES = (4.0, 16.0, 64.0)
 """Pixels. A saturating offset at each range lets a small network tell single pixels apart up close."""
+_SOON = 4.0
+"""Steps."""
 
 
 class RelativeFeatures(BaseFeaturesExtractor):
     """The vector, and each other slot's offset from the first slot, which holds the player. It has no weights.
 
+    With `intercepts`, it also says for each axis how soon an object on a straight course draws level with the player,
+    and by how much it would then miss. It needs the vector as it is: no `VecNormalize` of observations, no stacking.
+
     Use it as `policy_kwargs={"features_extractor_class": RelativeFeatures, "features_extractor_kwargs":
     {"schema": env.schema}}`.
     """
 
-    offsets: torch.Tensor
-    both_present: torch.Tensor
+    readings: torch.Tensor
+    scales: torch.Tensor
 
-    def __init__(self, observation_space: gym.Space, schema: SlotSchema) -> None:
-        if not {"x", "y"} <= set(schema.features):
-            raise ValueError(f"RelativeFeatures needs the features x and y; got {schema.features}")
+    def __init__(self, observation_space: gym.Space, schema: SlotSchema, intercepts: bool = False) -> None:
+        needed = ("x", "y", "dx", "dy") if intercepts else ("x", "y")
+        if not set(needed) <= set(schema.features):
+            raise ValueError(f"RelativeFeatures needs the features {needed}; got {schema.features}")
         if observation_space.shape != (len(schema.feature_names),):
             raise ValueError(
                 f"The schema has {len(schema.feature_names)} entries, but observations have shape "
                 f"{observation_space.shape}. Pass the env's own schema."
             )
         names, (player, *others) = schema.feature_names, schema.slot_names
-        height, width = schema.frame_size
-        outputs = list(itertools.product(others, (("x", width / 2), ("y", height / 2)), _RANGES))
-        super().__init__(observation_space, len(names) + len(outputs))
-        self._masked = "present" in schema.features
-        # As two fixed matrices, the features cost a few operations: small networks are bound by their number.
-        offsets, both_present = torch.zeros(2, len(names), len(outputs))
-        for column, (other, (axis, pixels_per_unit), reach) in enumerate(outputs):
-            for slot, sign in ((other, 1), (player, -1)):
-                offsets[names.index(f"{slot}.{axis}"), column] = sign * pixels_per_unit / reach
-                if self._masked:
-                    both_present[names.index(f"{slot}.present"), column] = 0.5
-        self.register_buffer("offsets", offsets, persistent=False)
-        self.register_buffer("both_present", both_present, persistent=False)
+        pairs = list(itertools.product(others, ("xy", "yx")))
+        per_pair = 2 * len(_RANGES) + 1 if intercepts else len(_RANGES)
+        super().__init__(observation_space, len(names) + len(pairs) * per_pair)
+        self._intercepts, self._masked = intercepts, "present" in schema.features
+
+        # One fixed matrix reads all that is needed, since a network this small is bound by its count of operations.
+        pixels_per_unit = {"x": schema.frame_size[1] / 2, "y": schema.frame_size[0] / 2}
+        readings = torch.zeros(len(names), 5, len(pairs))
+        for column, (other, axes) in enumerate(pairs):
+            for row, axis in enumerate(axes):
+                readings[names.index(f"{other}.{axis}"), row, column] = pixels_per_unit[axis]
+                readings[names.index(f"{player}.{axis}"), row, column] = -pixels_per_unit[axis]
+                if intercepts:
+                    readings[names.index(f"{other}.d{axis}"), 2 + row, column] = MOTION_UNIT
+            if self._masked:
+                readings[[names.index(f"{slot}.present") for slot in (player, other)], 4, column] = 0.5
+        self.register_buffer("readings", readings.flatten(1), persistent=False)
+        self.register_buffer("scales", torch.kron(torch.eye(len(pairs)), 1 / torch.tensor([_RANGES])), persistent=False)
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        offsets = observations @ self.offsets
+        offset, across, speed, speed_across, presence = (observations @ self.readings).tensor_split(5, dim=1)
         if self._masked:
-            offsets = offsets * (observations @ self.both_present).floor()
-        return torch.cat([observations, offsets.tanh()], dim=1)
+            offset = offset * presence.floor()
+        features = [observations, (offset @ self.scales).tanh()]
+        if self._intercepts:
+            steps = -offset * speed / (speed.square() + 1e-6)
+            approaches = steps > 0
+            miss = torch.addcmul(across, steps, speed_across) * approaches
+            features += [(miss @ self.scales).tanh(), approaches / (1 + steps.abs() / _SOON)]
+        return torch.cat(features, dim=1)

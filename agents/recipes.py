@@ -24,7 +24,7 @@ class Recipe:
     learning_rate: float
     """At the start; it falls linearly to zero."""
     network: dict[str, Any]
-    """JSON values for the policy's constructor."""
+    """JSON values: the policy's sizes, and `intercepts` for `RelativeFeatures`."""
     options: dict[str, Any] = field(default_factory=dict)
     """Keywords for the algorithm's constructor."""
     penalty_weight: float = 1.0
@@ -35,7 +35,7 @@ _Q_LEARNING = {
     "gamma": 0.98,
     "n_steps": 3,
     "batch_size": 256,
-    "buffer_size": 500_000,
+    "buffer_size": 1_000_000,
     "learning_starts": 10_000,
     "train_freq": 1,
     "target_update_interval": 4_000,
@@ -46,16 +46,18 @@ _POLICY_GRADIENT = {"gamma": 0.98, "gae_lambda": 0.9, "n_steps": 128, "n_epochs"
 
 _RECIPES: dict[str, Recipe] = {
     "dueling-dqn": Recipe(
-        1_000_000,
+        900_000,
         16,
         8e-4,
-        {"net_arch": [128, 128]},
+        {"net_arch": [128, 128], "intercepts": True},
         {**_Q_LEARNING, "gamma": 0.99, "gradient_steps": 2, "target_update_interval": 2_000, "prioritized": True},
     ),
     "qr-dqn": Recipe(
         400_000, 16, 1e-3, {"net_arch": [128, 128], "n_quantiles": 16}, {**_Q_LEARNING, "batch_size": 128}
     ),
-    "ppo": Recipe(1_000_000, 16, 2e-3, {"net_arch": [64, 64]}, {**_POLICY_GRADIENT, "batch_size": 256}),
+    "ppo": Recipe(
+        1_000_000, 16, 2e-3, {"net_arch": [64, 64], "intercepts": True}, {**_POLICY_GRADIENT, "batch_size": 256}
+    ),
     "recurrent-ppo": Recipe(
         400_000,
         16,
@@ -68,6 +70,7 @@ _GAME_CHANGES: dict[tuple[str, str], dict[str, Any]] = {
     # A knockout ends the bout at 100 points however long it takes, so only punches taken lower the score.
     # The boxers' arms are not in the vector, so most surprises are noise and not worth replaying.
     ("dueling-dqn", "Boxing"): {
+        "steps": 1_000_000,
         "learning_rate": 1e-3,
         "network": {"net_arch": [256, 256]},
         "penalty_weight": 2.0,
@@ -104,13 +107,19 @@ def policy_name(algorithm: str) -> str:
 
 
 def policy_keywords(network: dict[str, Any], schema: SlotSchema) -> dict[str, Any]:
-    return {**network, "features_extractor_class": RelativeFeatures, "features_extractor_kwargs": {"schema": schema}}
+    sizes = {name: value for name, value in network.items() if name != "intercepts"}
+    intercepts = network.get("intercepts", False) and {"dx", "dy"} <= set(schema.features)
+    extractor = {"schema": schema, "intercepts": intercepts}
+    return {**sizes, "features_extractor_class": RelativeFeatures, "features_extractor_kwargs": extractor}
 
 
 def build_model(
     algorithm: str, recipe: Recipe, env: VecEnv, schema: SlotSchema, seed: int, device: str
 ) -> BaseAlgorithm:
     optimizer = {"optimizer_class": torch.optim.Adam, "optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+    options = dict(recipe.options)
+    if "learning_starts" in options:  # A short run must not end before it has learned anything.
+        options["learning_starts"] = min(options["learning_starts"], recipe.steps // 4)
     return algorithm_class(algorithm)(
         policy_name(algorithm),
         env,
@@ -118,5 +127,5 @@ def build_model(
         policy_kwargs={**policy_keywords(recipe.network, schema), **optimizer},
         seed=seed,
         device=device,
-        **recipe.options,
+        **options,
     )

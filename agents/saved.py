@@ -67,6 +67,9 @@ class Agent:
         actions = getattr(env, "single_action_space", env.action_space)
         if actions != self.policy.action_space:
             differences.append(f"actions: expected {self.policy.action_space}, got {actions}")
+        shape = getattr(env, "single_observation_space", env.observation_space).shape
+        if not differences and shape != self.policy.observation_space.shape:
+            differences.append(f"observations: expected the shape {self.policy.observation_space.shape}, got {shape}")
         if differences:
             raise ValueError(f"This {self.game} agent does not fit the env. {'; '.join(differences)}.")
         if setup is not None and (departures := setup.departures(self.frame_skip)):
@@ -111,6 +114,8 @@ def _acting_part(policy: BasePolicy) -> torch.nn.Module:
 def _checked_network(network: dict[str, Any]) -> dict[str, Any]:
     check_int("the number of layers", len(network["net_arch"]), 0, 8)
     for name, value in network.items():
+        if name == "intercepts":
+            continue
         if name not in ("net_arch", "n_quantiles", "lstm_hidden_size"):
             raise ValueError(f"unknown network setting {name!r}")
         for width in value if name == "net_arch" else [value]:

@@ -44,6 +44,6 @@ def main(argv: list[str] | None = None) -> None:
         print(f"error: {error}", file=sys.stderr)
         raise SystemExit(1) from error
     except KeyboardInterrupt:
-        hint = " Repeat the command, without --overwrite, to resume." if name.endswith("train") else ""
+        hint = " Repeat the command to resume." if name.endswith("train") else ""
         print(f"\nInterrupted.{hint}", file=sys.stderr)
         raise SystemExit(130) from None

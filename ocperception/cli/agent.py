@@ -44,7 +44,7 @@ def train(
         device: Where the network trains. Networks this small are fastest on the CPU.
         threads: CPU threads for torch.
         checkpoint_every: Env steps between checkpoints.
-        overwrite: Start again, replacing what the folder holds.
+        overwrite: Replace a finished result, or an unfinished run with other settings.
     """
     folder = out or Path("runs") / f"{game}-{algorithm}-{seed}"
     train_agent(

@@ -76,7 +76,7 @@ def train(
         device: Where the network trains.
         threads: CPU threads for torch.
         checkpoint_every: Steps between checkpoints.
-        overwrite: Start again, replacing what the folder holds.
+        overwrite: Replace a finished result, or an unfinished run with other settings.
         json: Print the scores as JSON.
         settings: The recipe.
     """

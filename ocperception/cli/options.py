@@ -2,14 +2,15 @@
 
 from typing import TYPE_CHECKING
 
+from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.store import shipped
-from ocperception.envs.inspection import resolve_game
+from ocperception.envs.inspection import resolve_game, warn_once
 
 if TYPE_CHECKING:
     from ocperception.agents.saved import Agent
 
 
-def agent_option(choice: str | None, game: str) -> "Agent | None":
+def agent_option(choice: str | None, game: str, any_frame_skip: bool = False) -> "Agent | None":
     """The agent that `--agent` names. "auto" is the game's shipped agent if there is one; "none" is random play."""
     game = resolve_game(game)
     if choice is None or choice == "none" or (choice == "auto" and game not in shipped("agent")):
@@ -19,4 +20,11 @@ def agent_option(choice: str | None, game: str) -> "Agent | None":
     agent = load_agent(shipped("agent")[game] if choice == "auto" else choice)
     if agent.game != game:
         raise ValueError(f"The agent {choice} plays {agent.game}, not {game}")
+    if agent.frame_skip != DEFAULT_FRAME_SKIP and not any_frame_skip:
+        warn_once(
+            [
+                f"The agent {choice} was trained at frameskip={agent.frame_skip}, but plays at {DEFAULT_FRAME_SKIP} here, "
+                "perhaps badly. Use an agent trained at the default."
+            ]
+        )
     return agent

@@ -57,7 +57,7 @@ def record(
     path = out or _unused_name(game.lower())
     if path.exists() and not overwrite:
         raise FileExistsError(f"{path} exists. Choose another name, or pass --overwrite.")
-    player = agent_option(agent, game)
+    player = agent_option(agent, game, any_frame_skip=True)
     features, frame_skip = (player.schema.features, player.frame_skip) if player else (None, DEFAULT_FRAME_SKIP)
     with closing(
         make_env(game, source=source, bundle=bundle, device=device, features=features, frameskip=frame_skip)

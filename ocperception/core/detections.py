@@ -79,6 +79,8 @@ class Detections:
     @classmethod
     def concatenate(cls, parts: Sequence[Detections]) -> Detections:
         """All objects of `parts`; encodings are kept if every part has them."""
+        if not parts:
+            return cls()
         columns = zip(*(part._columns() for part in parts), strict=True)
         return cls._adopt(*(None if any(c is None for c in column) else np.concatenate(column) for column in columns))
 
@@ -97,6 +99,12 @@ class Detections:
         """A subset by position, slice, index array or mask: `objects[objects.labels == "Ball"]`."""
         rows = np.atleast_1d(np.arange(len(self))[index])
         return self._adopt(*(None if column is None else column[rows] for column in self._columns()))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        """One object to numpy, which would otherwise take `len` and indexing for an endless nesting."""
+        holder = np.empty((), object)
+        holder[()] = self
+        return holder
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Detections):

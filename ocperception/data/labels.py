@@ -28,7 +28,7 @@ class FrameLabels:
 
 
 def write_labels(folder: Path, split: str, frames: Sequence[FrameLabels]) -> None:
-    objects = Detections.concatenate([Detections(), *(frame.objects for frame in frames)])
+    objects = Detections.concatenate([frame.objects for frame in frames])
     archive = io.BytesIO()
     np.savez_compressed(
         archive,

@@ -8,6 +8,11 @@ import numpy as np
 from ocperception.core.checks import check_int
 
 
+def emulate(base: Any, action: Any) -> float:
+    """Give the bare ALE env an action, past all wrappers and without fetching a picture if possible."""
+    return base.step(action)[1] if base.continuous else base.ale.act(base._action_set[action])
+
+
 class FrameSkip(gym.Wrapper, gym.utils.RecordConstructorArgs):
     """Repeats each action on an ALE env made with `frameskip=1`, exactly as ALE's own skip does."""
 
@@ -17,19 +22,19 @@ class FrameSkip(gym.Wrapper, gym.utils.RecordConstructorArgs):
         self.frame_skip = check_int("frameskip", frame_skip, 1, 1000)
         self.previous_frame: np.ndarray | None = None
         """The emulator frame before the latest observation; None after a reset."""
-        self._latest_frame: np.ndarray | None = None
+        self.latest_frame: np.ndarray | None = None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         self.previous_frame = None
-        self._latest_frame, info = self.env.reset(seed=seed, options=options)
-        return self._latest_frame, info
+        self.latest_frame, info = self.env.reset(seed=seed, options=options)
+        return self.latest_frame, info
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         # Skipped frames bypass the inner wrappers, so that a time limit counts agent steps.
         base: Any = self.env.unwrapped
         skipped_reward = 0.0
         for _ in range(self.frame_skip - 1):
-            skipped_reward += base.step(action)[1] if base.continuous else base.ale.act(base._action_set[action])
-        self.previous_frame = base.ale.getScreenRGB() if self.frame_skip > 1 else self._latest_frame
-        self._latest_frame, reward, terminated, truncated, info = self.env.step(action)
-        return self._latest_frame, skipped_reward + float(reward), terminated, truncated, info
+            skipped_reward += emulate(base, action)
+        self.previous_frame = base.ale.getScreenRGB() if self.frame_skip > 1 else self.latest_frame
+        self.latest_frame, reward, terminated, truncated, info = self.env.step(action)
+        return self.latest_frame, skipped_reward + float(reward), terminated, truncated, info

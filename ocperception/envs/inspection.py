@@ -49,6 +49,9 @@ class AtariSetup:
         if not isinstance(base, ale_py.AtariEnv):
             return None
         skip = next((layer.frame_skip for layer in layers(env) if isinstance(layer, FrameSkip)), base._frameskip)
+        for layer in layers(env):  # The skipping wrappers of Gymnasium and SB3.
+            if isinstance(skip, int) and type(layer).__name__.startswith("MaxAndSkip"):
+                skip *= getattr(layer, "_skip", 1)
         mode = None if base._game_mode == base.ale.getAvailableModes()[0] else base._game_mode
         return cls(resolve_game(base._game), skip, mode, base._game_difficulty or None)
 

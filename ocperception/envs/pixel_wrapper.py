@@ -51,7 +51,6 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             features=feature_list(features),
             show_objects=show_objects,
         )
-        self._frame_shape = (*self.schema.frame_size, 3)
         self._runtime = self.bundle.runtime()
         # Each phase of a flicker has its own runtime, since like frames follow each other there.
         two_frames = self.bundle.spec.flickers and isinstance(env, FrameSkip)
@@ -64,8 +63,6 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         return self.bundle.device
 
     def observe_objects(self, frame: np.ndarray) -> Detections:
-        if frame.shape != self._frame_shape or frame.dtype != np.uint8:
-            raise ValueError(f"The env gave a {frame.dtype} frame of shape {frame.shape}, unlike its observation space")
         found = self.bundle.classifier.label(self._runtime.propose_one(frame))
         if self._previous_runtime is not None and (previous := self.env.previous_frame) is not None:  # type: ignore[attr-defined]
             found = join_frames(self.bundle.classifier.label(self._previous_runtime.propose_one(previous)), found)

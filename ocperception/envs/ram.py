@@ -1,92 +1,23 @@
-"""Objects from the console's RAM, through our own readers or OCAtari's per-game decoders. The only user of ocatari."""
+"""Objects from the console's RAM, through our own readers or OCAtari's decoders."""
 
-import copy
-import importlib.util
-import sys
-import types
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ocperception.core.checks import require_extra
 from ocperception.core.detections import UNTRACKED, Detections
 from ocperception.core.games import GAMES, Game
 from ocperception.core.schema import SlotSchema
+from ocperception.envs.ocatari_decoder import OCAtariDecoder, capacities
 from ocperception.envs.ram_readers import OPTIONAL_READERS, READERS
 from ocperception.envs.ram_repairs import REPAIRS, RamObject
-
-_PACKAGE = "_ocperception_ocatari_ram"
-_STATE_TYPES = (int, float, str, tuple, list, dict, set, type(None), np.ndarray, np.generic)
-
-
-def _load_decoder(game: str) -> Any:
-    """A private copy of the game's decoder module.
-
-    Some decoders keep state in globals, so each env needs its own. Loading the file directly also spares the
-    seconds and hundreds of megabytes that importing the ocatari package costs.
-    """
-    require_extra("ocatari", "ram", "Reading objects from RAM")
-    if _PACKAGE not in sys.modules:
-        found: Any = importlib.util.find_spec("ocatari")
-        package = types.ModuleType(_PACKAGE)
-        package.__path__ = [str(Path(found.origin).parent / "ram")]
-        sys.modules[_PACKAGE] = package
-    spec = importlib.util.find_spec(f"{_PACKAGE}.{game.lower()}")
-    if spec is None or spec.loader is None:
-        raise ValueError(f"OCAtari has no RAM decoder for {game}. Use ObjectWrapper with your own detector.")
-    module = importlib.util.module_from_spec(spec)
-    sys.modules[spec.name] = module  # Some decoders look themselves up by name.
-    spec.loader.exec_module(module)
-    return module
 
 
 def describe_game(name: str, frame_size: tuple[int, int]) -> Game:
     """Our own entry for a game, or else one made from OCAtari's capacity table."""
     if name in GAMES:
         return GAMES[name]
-    schema = SlotSchema(_load_decoder(name).MAX_NB_OBJECTS, frame_size)
+    schema = SlotSchema(capacities(name), frame_size)
     return Game(name, schema, playfield=(0, 0, frame_size[1], frame_size[0]), flickers=True)
-
-
-class _OCAtariDecoder:
-    """One env's copy of OCAtari's decoder, with all its state."""
-
-    def __init__(self, game: str, hud: bool) -> None:
-        self._hud = hud
-        self._module = _load_decoder(game)
-        self._initial_globals = copy.deepcopy(self._globals())
-        self._objects: list[Any] = self._module._init_objects_ram(hud)
-
-    def _globals(self) -> dict[str, Any]:
-        game_object = self._module.GameObject
-        return {
-            name: value
-            for name, value in vars(self._module).items()
-            if not name.startswith("__") and isinstance(value, (*_STATE_TYPES, game_object))
-        }
-
-    def reset(self, values: list[int]) -> None:
-        self.restore((self._initial_globals, []))
-        self._objects = self._module._init_objects_ram(self._hud)
-        self.advance(values)  # Some decoders are right only from their second call.
-
-    def clone(self) -> Any:
-        return copy.deepcopy((self._globals(), self._objects))
-
-    def restore(self, state: Any) -> None:
-        saved_globals, self._objects = copy.deepcopy(state)
-        vars(self._module).update(saved_globals)
-
-    def advance(self, values: list[int]) -> None:
-        for thing in self._objects:
-            if thing:
-                thing._save_prev()
-        self._module._detect_objects_ram(self._objects, values, self._hud)
-
-    def objects(self) -> list[RamObject]:
-        found: list[Any] = [(type(thing).__name__, *thing.xywh) for thing in self._objects if thing]
-        return found
 
 
 class RamDecoder:
@@ -100,7 +31,7 @@ class RamDecoder:
         self._repair = REPAIRS.get(game.name)
         self._readers = [READERS[game.name]] if game.name in READERS else []
         self._readers += [read for name, read in OPTIONAL_READERS.get(game.name, {}).items() if name in self._relevant]
-        self._ocatari = _OCAtariDecoder(game.name, hud) if hud or not self._readers else None
+        self._ocatari = OCAtariDecoder(game.name, hud) if hud or not self._readers else None
 
     def reset(self, ram: np.ndarray) -> None:
         if self._ocatari is not None:

@@ -66,10 +66,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
     def _observe(
         self, finals: list[Any], latest: list[Any], infos: dict[str, Any]
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        shape = (*self.schema.frame_size, 3)  # ALE's native env adds an axis for its stack of one.
-        results = self._streams.observe(
-            [(index, frame.reshape(shape), start) for index, frame, start in finals + latest]
-        )
+        results = self._streams.observe(finals + latest)
         infos = {key: value for key, value in infos.items() if key not in ("final_obs", "_final_obs")}
         for (index, _, _), (vector, info) in zip(finals, results, strict=False):
             infos = self._add_info(infos, {"final_obs": vector, "final_info": info}, index)

@@ -10,15 +10,21 @@ import numpy as np
 
 from ocperception.core.detections import Detections
 from ocperception.core.schema import SlotSchema
+from ocperception.envs.frame_skip import FrameSkip, emulate
 from ocperception.envs.inspection import AtariSetup, check_frames, check_single_env
 from ocperception.perception.detector import Detector, FrameDetector, frame_detector
 from ocperception.perception.tracker import Tracker
+
+_STICKY_REPEATS = 24
+"""Enough for an action to get past the stickiness, but for a chance of 0.25 ** 24."""
 
 
 @dataclass(frozen=True)
 class Snapshot:
     """A moment of play, from `clone_state`. It lives in memory and is not a stored format."""
 
+    schema: SlotSchema
+    action: Any
     emulator: Any
     source: Any
     tracker: Tracker
@@ -38,6 +44,7 @@ class BaseObjectWrapper(gym.Wrapper):
         self.show_objects = show_objects
         self.observation_space = gym.spaces.Box(*schema.bounds(), dtype=np.float32)
         self._tracker = Tracker(schema)
+        self._action: Any = None
         self._latest: tuple[np.ndarray, np.ndarray, Detections] | None = None
 
     def observe_objects(self, frame: np.ndarray) -> Detections:
@@ -58,11 +65,13 @@ class BaseObjectWrapper(gym.Wrapper):
     ) -> tuple[np.ndarray, dict[str, Any]]:
         frame, info = self.env.reset(seed=seed, options=options)
         self._tracker.reset()
+        self._action = None
         self._reset_source(seed)
         return self._observe(frame, info)
 
     def step(self, action: Any) -> tuple[np.ndarray, SupportsFloat, bool, bool, dict[str, Any]]:
         frame, reward, terminated, truncated, info = self.env.step(action)
+        self._action = action
         vector, info = self._observe(frame, info)
         return vector, reward, terminated, truncated, info
 
@@ -83,24 +92,36 @@ class BaseObjectWrapper(gym.Wrapper):
 
     def render(self) -> Any:
         """The env's own picture; with `show_objects`, three times as large, with boxes and names."""
-        if not self.show_objects or self.render_mode != "rgb_array":
+        if self.render_mode != "rgb_array" or not (self.show_objects or self.atari_setup):
             return self.env.render()
         from ocperception.perception.overlay import draw_objects
 
-        frame, _, objects = self._require_latest()
-        return draw_objects(frame, objects)
+        frame, _, objects = self._require_latest()  # ALE's own screen is stale after `restore_state`.
+        return draw_objects(frame, objects) if self.show_objects else frame.copy()
 
     def clone_state(self) -> Snapshot:
         """The emulator, with its random state, and the tracks, for `restore_state`."""
         latest = self._require_latest()
         emulator = self.env.get_wrapper_attr("clone_state")(include_rng=True)
-        return Snapshot(emulator, self._clone_source(), copy.deepcopy(self._tracker), *latest)
+        action, tracker = copy.deepcopy((self._action, self._tracker))
+        return Snapshot(self.schema, action, emulator, self._clone_source(), tracker, *latest)
 
     def restore_state(self, snapshot: Snapshot) -> np.ndarray:
         """Return to the moment of `clone_state`, and give that moment's observation."""
         if not isinstance(snapshot, Snapshot):
             raise TypeError(f"Expected the result of this wrapper's clone_state(); got {type(snapshot).__name__}")
+        if differences := self.schema.differences(snapshot.schema):
+            raise ValueError(f"This snapshot is from another kind of env. {'; '.join(differences)}.")
+        self._action = snapshot.action
+        if self.atari_setup is not None:
+            # ALE's state leaves out the action that sticks, which would come from the abandoned future.
+            base: Any = self.env.unwrapped
+            rest = np.zeros(3, np.float32) if base.continuous else 0
+            for _ in range(_STICKY_REPEATS):
+                emulate(base, rest if snapshot.action is None else snapshot.action)
         self.env.get_wrapper_attr("restore_state")(snapshot.emulator)
+        if isinstance(self.env, FrameSkip):
+            self.env.latest_frame = snapshot.frame
         self._restore_source(snapshot.source)
         self._tracker = copy.deepcopy(snapshot.tracker)
         self._latest = snapshot.frame, snapshot.vector, snapshot.objects

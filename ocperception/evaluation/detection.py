@@ -54,6 +54,7 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks) -> dict[str, Any]:
         baseline.add(joined([moving(stack, time) for time in times]), truth)
     return {
         "game": bundle.game,
+        "split": stacks.split,
         "frames": len(stacks),
         "episodes": len(stacks.manifest["splits"][stacks.split]["episode_seeds"]),
         "seed": stacks.manifest["seed"],
@@ -66,8 +67,9 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks) -> dict[str, Any]:
 
 def detection_table(report: dict[str, Any]) -> str:
     rows = [("All", report["overall"]), *report["classes"].items(), ("Motion alone", report["motion_only"])]
+    kind = "training" if report["split"] == "train" else "held-out"
     heading = (
-        f"{report['frames']:,} held-out frames from {report['episodes']} episodes "
+        f"{report['frames']:,} {kind} frames from {report['episodes']} episodes "
         f"(play: {report['play']}; seed {report['seed']}), in percent:"
     )
     return f"{heading}\n\n" + table(

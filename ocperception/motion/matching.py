@@ -1,9 +1,9 @@
 """Where one cut-out sprite fits on another. Images hold packed colours, and `CLEAR` elsewhere."""
 
 import numpy as np
-from numba import njit
 
 from ocperception.motion.regions import CLEAR
+from ocperception.perception.kernel import kernel
 
 
 def pixel_list(colors: np.ndarray) -> np.ndarray:
@@ -13,7 +13,7 @@ def pixel_list(colors: np.ndarray) -> np.ndarray:
     return pixels[np.random.default_rng(0).permutation(len(pixels))]
 
 
-@njit(cache=True)
+@kernel
 def best_part(
     blob: np.ndarray, unexplained: np.ndarray, pixels: np.ndarray, height: int, width: int
 ) -> tuple[int, int, int]:
@@ -36,7 +36,7 @@ def best_part(
     return best
 
 
-@njit(cache=True)
+@kernel
 def best_overlap(sprite: np.ndarray, pixels: np.ndarray, height: int, width: int) -> tuple[int, int, int]:
     """The count of equal pixels, and `x, y`, of the shift that lays another sprite most closely on `sprite`."""
     best = (0, 0, 0)

@@ -1,11 +1,11 @@
 """Pastes sprites beside, over and under each other, which teaches a detector to split what motion merges."""
 
 import numpy as np
-from numba import njit
 
 from ocperception.motion.regions import unpack
 from ocperception.motion.sprites import SpriteLibrary
 from ocperception.motion.targets import Scene
+from ocperception.perception.kernel import kernel
 
 _NEIGHBOUR_SHARE = 0.5
 _MAX_HIDDEN = 0.4
@@ -57,7 +57,7 @@ class Paster:
         return True
 
 
-@njit(cache=True)
+@kernel
 def _crowds(
     box: np.ndarray, others: np.ndarray, mask: np.ndarray, pixels: np.ndarray, x: int, y: int, on_top: bool
 ) -> bool:
@@ -78,7 +78,7 @@ def _crowds(
     return False
 
 
-@njit(cache=True)
+@kernel
 def _draw(
     frame: np.ndarray, mask: np.ndarray, pixels: np.ndarray, rgb: np.ndarray, x: int, y: int, on_top: bool, plain: bool
 ) -> bool:

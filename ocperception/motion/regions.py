@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
+
+from ocperception.perception.kernel import kernel
 
 CLEAR = -1
 """The colour of a pixel that belongs to no object."""
@@ -28,7 +29,7 @@ class Blob:
         return self.colors.shape[1], self.colors.tobytes()
 
 
-@njit(cache=True)
+@kernel
 def pack(frame: np.ndarray) -> np.ndarray:
     """(H, W, 3) uint8 to one int32 a pixel."""
     colors = np.empty(frame.shape[:2], np.int32)
@@ -42,7 +43,7 @@ def unpack(colors: np.ndarray) -> np.ndarray:
     return np.stack([colors >> 16, colors >> 8, colors], axis=-1).astype(np.uint8)
 
 
-@njit(cache=True)
+@kernel
 def flat_areas(colors: np.ndarray) -> np.ndarray:
     """For each pixel, the area of the one-coloured region that it lies in."""
     height, width = colors.shape
@@ -71,7 +72,7 @@ def flat_areas(colors: np.ndarray) -> np.ndarray:
     return runs
 
 
-@njit(cache=True)
+@kernel
 def _root(parents: np.ndarray, node: int) -> int:
     while parents[node] != node:
         parents[node] = parents[parents[node]]
@@ -79,7 +80,7 @@ def _root(parents: np.ndarray, node: int) -> int:
     return node
 
 
-@njit(cache=True)
+@kernel
 def _label(mask: np.ndarray) -> tuple[np.ndarray, list[tuple[int, int, int, int]]]:
     height, width = mask.shape
     labels = np.zeros((height, width), np.int32)

@@ -4,9 +4,9 @@ from collections import Counter
 from typing import Protocol
 
 import numpy as np
-from numba import njit
 
 from ocperception.motion.regions import flat_areas, pack
+from ocperception.perception.kernel import kernel
 
 BACKGROUND_FRAMES = 256
 """Frames that a source is fitted on."""
@@ -67,7 +67,7 @@ def _is_scenery(colors: np.ndarray) -> np.ndarray:
     return flat_areas(colors) >= SCENERY_SHARE * colors.size
 
 
-@njit(cache=True)
+@kernel
 def _mode(colors: np.ndarray, preferred: np.ndarray) -> np.ndarray:
     """Each pixel's most common colour among the frames where it is `preferred`; among all, if those are under two."""
     mode = np.empty(colors.shape[1:], np.int32)

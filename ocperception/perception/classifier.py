@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numba import njit
 
 from ocperception.core.detections import UNTRACKED, Detections
 from ocperception.perception.detector import Proposals
+from ocperception.perception.kernel import kernel
 
 _PREFIX = "classifier."
 
@@ -43,7 +43,7 @@ class Classifier:
         return Detections._adopt(boxes, self.names[classes], scores, track_ids, encodings)
 
 
-@njit(cache=True)
+@kernel
 def _label(
     boxes: np.ndarray,
     scores: np.ndarray,

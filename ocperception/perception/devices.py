@@ -26,7 +26,9 @@ def resolve_device(device: object) -> str:
     import torch
 
     if name == "auto":
-        return "cuda" if torch.cuda.is_available() else TUNED_CPU
+        # CUDA cannot start in a process that was forked after its parent touched it.
+        forked = getattr(torch.cuda, "_is_in_bad_fork", bool)()
+        return "cuda" if not forked and torch.cuda.is_available() else TUNED_CPU
     try:
         wanted = torch.device(name)
     except RuntimeError:

@@ -1,9 +1,9 @@
 """Joins the objects of two consecutive emulator frames, of which each may show only some sprites."""
 
 import numpy as np
-from numba import njit
 
 from ocperception.core.detections import Detections
+from ocperception.perception.kernel import kernel
 
 _SAME_OBJECT_PIXELS = 8.0
 """How far an object may move in one emulator frame."""
@@ -15,7 +15,7 @@ def join_frames(previous: Detections, latest: Detections) -> Detections:
     return Detections.concatenate([latest, previous[hidden]]) if len(hidden) else latest
 
 
-@njit(cache=True)
+@kernel
 def _unmatched(previous: np.ndarray, latest: np.ndarray, same_class: np.ndarray) -> np.ndarray:
     unmatched = np.empty(len(previous), np.int64)
     count = 0

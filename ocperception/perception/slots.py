@@ -4,9 +4,9 @@ It looks at classes, positions and scores, never at the order of the detections,
 """
 
 import numpy as np
-from numba import njit
 
 from ocperception.core.schema import MAX_JUMP
+from ocperception.perception.kernel import kernel
 
 # Columns of the slot table. The first seven follow `core.schema.FEATURES`.
 PRESENT, X, Y, DX, DY, W, H, SCORE, UNSEEN, ALIVE = range(10)
@@ -14,7 +14,7 @@ COLUMNS = 10
 NOBODY = -1
 
 
-@njit(cache=True)
+@kernel
 def continue_tracks(
     table: np.ndarray, slot_classes: np.ndarray, points: np.ndarray, classes: np.ndarray, owners: np.ndarray
 ) -> None:
@@ -36,7 +36,7 @@ def continue_tracks(
             nearest[slot], gaps[slot] = NOBODY, np.inf
 
 
-@njit(cache=True)
+@kernel
 def _nearest(
     track: np.ndarray, kind: int, points: np.ndarray, classes: np.ndarray, taken: np.ndarray
 ) -> tuple[int, float]:
@@ -57,14 +57,14 @@ def _nearest(
     return best, best_gap
 
 
-@njit(cache=True)
+@kernel
 def _reads_before(points: np.ndarray, first: int, second: int) -> bool:
     if points[first, 1] != points[second, 1]:
         return points[first, 1] < points[second, 1]
     return points[first, 0] < points[second, 0]
 
 
-@njit(cache=True)
+@kernel
 def admit_newcomers(
     table: np.ndarray,
     slot_classes: np.ndarray,
@@ -99,7 +99,7 @@ def admit_newcomers(
     return overflow
 
 
-@njit(cache=True)
+@kernel
 def _first(among: np.ndarray, points: np.ndarray, scores: np.ndarray) -> int:
     best = NOBODY
     for index in range(len(among)):
@@ -112,7 +112,7 @@ def _first(among: np.ndarray, points: np.ndarray, scores: np.ndarray) -> int:
     return best
 
 
-@njit(cache=True)
+@kernel
 def _vacancy(table: np.ndarray, slot_classes: np.ndarray, kind: int, owners: np.ndarray) -> int:
     """The class's first empty slot, or else the one whose object has been unseen longest."""
     best = NOBODY

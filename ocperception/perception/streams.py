@@ -19,11 +19,15 @@ class Streams:
 
     def observe(self, shots: Sequence[tuple[int, np.ndarray, bool]]) -> list[tuple[np.ndarray, dict[str, Any]]]:
         """The vector and info for each `(env, frame, starts_episode)`, in order. An env may appear more than once."""
+        # ALE's native vector env adds an axis for its stack of one.
+        frames = [frame.reshape(frame.shape[-3:]) for _, frame, _ in shots]
         if self._bundle.device == TUNED_CPU or not shots:
             # Each env's own last frame saves far more than a shared matrix product would.
-            proposals = [self._runtimes[env].propose_one(frame) for env, frame, _ in shots]
+            proposals = [
+                self._runtimes[env].propose_one(frame) for (env, _, _), frame in zip(shots, frames, strict=True)
+            ]
         else:
-            proposals = self._runtimes[0].propose(np.stack([frame for _, frame, _ in shots]))
+            proposals = self._runtimes[0].propose(np.stack(frames))
         results = []
         for (env, _, starts_episode), found in zip(shots, proposals, strict=True):
             if starts_episode:

@@ -1,10 +1,10 @@
 """Follows objects from step to step and writes the observation vector."""
 
 import numpy as np
-from numba import njit
 
 from ocperception.core.detections import Detections
 from ocperception.core.schema import FEATURES, SlotSchema
+from ocperception.perception.kernel import kernel
 from ocperception.perception.slots import (
     ALIVE,
     COLUMNS,
@@ -79,7 +79,7 @@ class Tracker:
         )
 
 
-@njit(cache=True)
+@kernel
 def _advance(
     table: np.ndarray,
     track_ids: np.ndarray,
@@ -125,7 +125,7 @@ def _advance(
     return overflow, next_id
 
 
-@njit(cache=True)
+@kernel
 def _read_out(
     table: np.ndarray, columns: np.ndarray, encoding: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ from ocperception.core.checks import check_int, require_extra
 from ocperception.core.files import write_atomically
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.policy import Policy
-from ocperception.data.collect import collect_dataset
+from ocperception.data.collect import PRESETS, collect_dataset
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import Labels
 from ocperception.envs.inspection import resolve_game
@@ -62,7 +62,14 @@ def train_bundle(
     with open_run(folder, "bundle", identity, overwrite) as run:
         dataset = run.work / "data" if data is None else Path(data)
         if not dataset.exists():
-            collect_dataset(game, dataset, seed=settings.seed, agent=agent, progress=progress)
+            collect_dataset(
+                game,
+                dataset,
+                PRESETS["default"] | {"validation": 0},
+                seed=settings.seed,
+                agent=agent,
+                progress=progress,
+            )
         stacks = Stacks(dataset, "train")
         spec = describe_game(game, stacks.frame_size)
         model = train_detector(

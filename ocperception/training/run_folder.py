@@ -28,7 +28,10 @@ class RunFolder:
 
 @contextmanager
 def open_run(out: Path, kind: str, settings: dict[str, Any], overwrite: bool) -> Iterator[RunFolder]:
-    """Start or resume the run that makes `out/<kind>.json`. An older result stays until the new one replaces it."""
+    """Start or resume the run that makes `out/<kind>.json`. A run with the same settings always resumes.
+
+    `overwrite` lets it replace a run with other settings, or a finished result, which stays until the new one is ready.
+    """
     if out.exists() and not out.is_dir():
         raise NotADirectoryError(f"{out} is a file; choose a folder for the output")
     run = RunFolder(out / f"unfinished-{kind}", out / "tensorboard" / kind)
@@ -52,8 +55,8 @@ def open_run(out: Path, kind: str, settings: dict[str, Any], overwrite: bool) ->
                 f"{out} holds an unfinished run with other settings ({'; '.join(changes)}). "
                 "Repeat its settings to resume it, or pass --overwrite to start again."
             )
-        if stored != wanted or overwrite:
-            if stored is not None or overwrite:
+        if stored != wanted:
+            if overwrite:
                 shutil.rmtree(run.work, ignore_errors=True)
                 shutil.rmtree(run.logs, ignore_errors=True)
             write_json(record, {"format_version": FORMAT_VERSION, "settings": wanted})

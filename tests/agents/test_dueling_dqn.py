@@ -104,3 +104,12 @@ def test_relative_features_are_offsets_in_pixels_and_zero_for_absent_objects():
     extract = RelativeFeatures(gym.spaces.Box(*schema.bounds()), schema)
     features = extract(torch.tensor([[1, 0.5, 0.2, 1, 0.6, 0.2], [1, 0.5, 0.2, 0, 0, 0]]))[:, 6:]
     np.testing.assert_allclose(features, [[*np.tanh([8 / 4, 8 / 16, 8 / 64]), 0, 0, 0], [0] * 6], atol=1e-5)
+
+
+def test_intercepts_say_when_and_by_how_much_an_object_will_miss():
+    schema = SlotSchema({"Player": 1, "Ball": 1})
+    extract = RelativeFeatures(gym.spaces.Box(*schema.bounds()), schema, intercepts=True)
+    # The ball is 32 pixels left of the player and level with it. It moves 8 pixels a step across, and 2 down.
+    coming, leaving = extract(torch.tensor([[1, 0.5, 0, 0, 0, 1, 0.1, 0, dx, 0.25] for dx in (1, -1)]))[:, 16:]
+    np.testing.assert_allclose(coming, [*np.tanh([8 / 4, 8 / 16, 8 / 64]), 0, 0, 0, 0.5, 0], atol=1e-5)
+    assert not leaving.any()

@@ -1,9 +1,11 @@
+import copy
 import json
 import shutil
 
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 from stable_baselines3.common.vec_env import DummyVecEnv
 from support import needs_contrib, needs_ram, run_python, vectors
 
@@ -58,7 +60,20 @@ def test_an_interrupted_run_resumes(tmp_path, monkeypatch, algorithm):
         train_agent("Pong", tmp_path, **options)
     with pytest.raises(FileNotFoundError, match="not finished"):
         load_agent(tmp_path)
+    resume, resumed = progress.Progress.resume, {}
+
+    def resume_and_look(self, model):
+        resume(self, model)
+        resumed.update(
+            copy.deepcopy(
+                {"policy": model.policy.state_dict(), "moments": model.policy.optimizer.state_dict()["state"]}
+            )
+        )
+
+    monkeypatch.setattr(progress.Progress, "resume", resume_and_look)
     train_agent("Pong", tmp_path, **options)
+    assert saves[0]["optimizer"]["state"]
+    torch.testing.assert_close(resumed, {"policy": saves[0]["policy"], "moments": saves[0]["optimizer"]["state"]})
     assert [state["steps"] for state in saves] == [128, 256]
     if algorithm == "dueling-dqn":
         first, second = (state["buffer"]["observations"] for state in saves)
@@ -83,6 +98,7 @@ def test_a_new_process_gives_the_same_actions(tmp_path):
         (lambda: make_env("Pong", features=("x", "y")), r"features: expected .* got \('x', 'y'\)"),
         (lambda: DummyVecEnv([lambda: make_env("Boxing")]), "game: expected Pong, got Boxing"),
         (lambda: make_env("Pong", full_action_space=True), "actions: expected"),
+        (lambda: gym.wrappers.FrameStackObservation(make_env("Pong"), 4), r"observations: .* got \(4, 15\)"),
         (lambda: gym.make("ALE/Pong-v5"), "needs an env that gives object vectors"),
     ],
 )

@@ -13,7 +13,7 @@ def two():
 def test_empty_is_valid():
     assert len(Detections()) == 0
     assert Detections().boxes.shape == (0, 4)
-    assert Detections([], []) == two()[:0].concatenate([Detections()])
+    assert Detections([], []) == Detections.concatenate([])
 
 
 def test_is_frozen_and_does_not_alias_its_input():
@@ -31,6 +31,10 @@ def test_equality_is_by_value():
     assert two() == two() == pickle.loads(pickle.dumps(two()))
     assert two() != two()[::-1]
     assert two() != Detections(two().boxes, two().labels)
+
+
+def test_numpy_keeps_each_as_one_object():
+    assert np.array([two(), two()], dtype=object).tolist() == [two(), two()]
 
 
 def test_subsets_keep_columns_together():

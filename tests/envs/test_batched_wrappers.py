@@ -90,3 +90,10 @@ def test_unusable_vector_envs_are_refused_with_the_fix():
         VecMOCWrapper(DummyVecEnv(makers(MOCObjectWrapper)))
     with pytest.raises(TypeError, match="VecMOCWrapper"):
         MOCVectorWrapper(DummyVecEnv(makers()))
+
+
+def test_a_stack_of_one_is_a_frame():
+    envs = VecMOCWrapper(DummyVecEnv(makers(lambda env: gym.wrappers.FrameStackObservation(env, 1))))
+    assert envs.reset()[:, 0].tolist() == [1, 1]
+    with pytest.raises(ValueError, match="Expected a uint8 frame"):
+        load_bundle("Pong", device="cpu").runtime().propose_one(np.zeros((1, 210, 160, 3), np.uint8))

@@ -6,8 +6,8 @@ from collections import Counter
 import gymnasium as gym
 import numpy as np
 import pytest
+from support import needs_ram
 
-from ocperception.core.checks import is_installed
 from ocperception.core.detections import Detections
 from ocperception.core.games import GAMES
 from ocperception.envs.drawn import drawn
@@ -17,8 +17,9 @@ from ocperception.envs.ram_readers import READERS
 from ocperception.envs.ram_wrapper import RAMObjectWrapper
 from ocperception.perception.tracker import Tracker
 
-pytestmark = pytest.mark.skipif(not is_installed("ocatari"), reason="needs the ram extra")
-every_game = pytest.mark.parametrize("name", GAMES)
+every_game = pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[] if name in READERS else needs_ram) for name in GAMES]
+)
 own_readers = pytest.mark.parametrize("name", READERS)
 
 
@@ -204,3 +205,19 @@ def test_the_tennis_player_obeys_the_agent_at_both_ends():
         for _ in range(45):
             env.step(meanings.index("FIRE"))
     assert ends == {"far", "near"}
+
+
+@needs_ram
+@pytest.mark.parametrize("name", ["Breakout", "Freeway", "Frostbite", "Qbert", "Seaquest"])
+def test_other_games_get_ocataris_objects_with_a_warning(name):
+    with pytest.warns(UserWarning, match="unchecked"):
+        env = make_env(name, source="ram")
+    env.reset(seed=0)
+    assert max(len(env.step(action)[4]["objects"]) for action in actions(env, 60)) >= 2
+
+
+@needs_ram
+@pytest.mark.parametrize("name", ["Adventure", "Robotank", "Tetris"])
+def test_games_that_ocatari_cannot_decode_are_refused_by_name(name):
+    with pytest.raises(ValueError, match=f"OCAtari .* {name}"):
+        make_env(name, source="ram")

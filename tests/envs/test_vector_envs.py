@@ -4,6 +4,7 @@ import multiprocessing
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 
@@ -54,3 +55,12 @@ def test_sb3_vector_envs(expected, method):
     envs.close()
     assert dones.all()
     assert [(info["terminal_observation"].tolist(), info["objects"]) for info in infos] == expected
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_forked_workers_run_with_the_default_device(expected):
+    envs = gym.vector.AsyncVectorEnv([functools.partial(make_env, "Pong")] * 2, context="fork")
+    envs.reset(seed=5)
+    observations = [envs.step(actions)[0] for actions in ACTIONS][-1]
+    envs.close()
+    assert observations.tolist() == [vector for vector, _ in expected]

@@ -105,18 +105,22 @@ def test_the_spec_rebuilds_the_env_with_its_options(wrap):
     np.testing.assert_array_equal(vectors(rebuilt, 30), vectors(env, 30))
 
 
-def test_restore_state_brings_back_the_emulator_and_the_tracks(wrap):
-    env = wrap(pong())
-    moment = play(env, 40)[-1][0]
-    snapshot = env.clone_state()
+def test_restore_state_brings_back_the_emulator_the_sticky_action_and_the_tracks(wrap):
+    env, rng = wrap(gym.make("ALE/Boxing-v5", render_mode="rgb_array")), np.random.default_rng(0)
+    env.reset(seed=0)
 
-    def play_on():
-        return [(step[0].tolist(), step[4]["objects"]) for step in map(env.step, [2, 3, 3, 0, 2] * 12)]
+    def play_on(actions):
+        return [(step[0].tolist(), step[4]["objects"]) for step in map(env.step, actions)]
 
-    first = play_on()
-    for _ in range(2):
-        np.testing.assert_array_equal(env.restore_state(snapshot), moment)
-        assert play_on() == first
+    for actions in rng.integers(18, size=(40, 6)):
+        moment = play_on([actions[0]] * 2)[-1][0]
+        snapshot, picture = env.clone_state(), env.render()
+        first = play_on(actions[1:])
+        assert env.restore_state(snapshot).tolist() == moment
+        np.testing.assert_array_equal(env.render(), picture)
+        assert play_on(actions[1:]) == first
+    with pytest.raises(ValueError, match="another kind of env"):
+        wrap(pong()).restore_state(snapshot)
 
 
 def test_render_draws_objects_on_request_only(wrap):

@@ -12,6 +12,7 @@ from ocperception.core.store import shipped
 from ocperception.models.space.model import Space
 from ocperception.perception.bundle import Network
 from ocperception.perception.cpu.matmul import linear, new_rows, pack_layer
+from ocperception.perception.kernel import kernel
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -72,3 +73,9 @@ def test_the_matrix_product_equals_numpy(count, inputs, outputs):
     rows[:count] = rng.normal(size=(count, inputs))
     product = linear(rows, pack_layer(weight, bias), False)[:count, :outputs]
     np.testing.assert_allclose(product, rows[:count] @ weight.T + bias, atol=1e-4)
+
+
+def test_kernels_run_where_no_cache_can_be_written():
+    namespace = {}
+    exec("def double(x): return 2 * x", namespace)  # It has no file, so numba finds no place for a cache.
+    assert kernel(namespace["double"])(4) == 8

@@ -68,7 +68,10 @@ def test_an_interrupted_run_resumes_to_the_same_weights(toy_data, tmp_path, monk
         patch.setattr(trainer, "save_checkpoint", save_then_interrupt)
         train(toy_data, tmp_path / "broken", checkpoint_every=3)
     assert load_checkpoint(tmp_path / "broken" / "checkpoint.safetensors")["step"] == 3
-    assert same_weights(train(toy_data, tmp_path / "broken"), train(toy_data, tmp_path / "whole"))
+    whole, saved = train(toy_data, tmp_path / "whole"), []
+    monkeypatch.setattr(trainer, "save_checkpoint", lambda path, state: saved.append(state["step"]))
+    assert same_weights(train(toy_data, tmp_path / "broken", checkpoint_every=1), whole)
+    assert saved == [4, 5, 6, 7, 8]
 
 
 def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, monkeypatch):
@@ -116,7 +119,7 @@ def test_a_run_folder_refuses_what_would_lose_work(tmp_path):
         raise KeyboardInterrupt
     with pytest.raises(FileExistsError, match="steps: 5, now 6"), open_run(tmp_path, "bundle", {"steps": 6}, False):
         pass
-    with open_run(tmp_path, "bundle", {"steps": 5}, overwrite=False) as run:
+    with open_run(tmp_path, "bundle", {"steps": 5}, overwrite=True) as run:
         assert run.checkpoint.exists()
         (tmp_path / "bundle.json").touch()
     with pytest.raises(FileExistsError, match="--overwrite"), open_run(tmp_path, "bundle", {"steps": 5}, False):

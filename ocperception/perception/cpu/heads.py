@@ -1,13 +1,13 @@
 """From feature maps to boxes and encodings, by the rules of `Space.detect`."""
 
 import numpy as np
-from numba import njit
 
 from ocperception.core.architecture import CELL, MAX_LOG_SCALE, SAME_OBJECT_IOU
 from ocperception.perception.cpu.matmul import copy_run, mlp, new_rows
+from ocperception.perception.kernel import inlined, kernel
 
 
-@njit(cache=True)
+@kernel
 def locate(
     logits: np.ndarray,
     eligible: np.ndarray,
@@ -54,7 +54,7 @@ def locate(
     return _vote(boxes, ranks)
 
 
-@njit(cache=True)
+@kernel
 def _choose(logits: np.ndarray, eligible: np.ndarray, limit: int) -> np.ndarray:
     proposals = np.empty(len(logits), np.int64)
     count = 0
@@ -76,7 +76,7 @@ def _choose(logits: np.ndarray, eligible: np.ndarray, limit: int) -> np.ndarray:
     return best[:kept]
 
 
-@njit(cache=True)
+@kernel
 def _vote(boxes: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     voted, scores = np.zeros((len(boxes), 4), np.float32), np.empty(len(boxes), np.float32)
     count = 0
@@ -102,7 +102,7 @@ def _vote(boxes: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return voted[:count], scores[:count]
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _agree(boxes: np.ndarray, first: int, second: int) -> bool:
     down = min(boxes[first, 3], boxes[second, 3]) - max(boxes[first, 1], boxes[second, 1]) + 2
     across = min(boxes[first, 2], boxes[second, 2]) - max(boxes[first, 0], boxes[second, 0]) + 2
@@ -113,7 +113,7 @@ def _agree(boxes: np.ndarray, first: int, second: int) -> bool:
     return across * down > SAME_OBJECT_IOU * (areas - across * down)
 
 
-@njit(cache=True)
+@kernel
 def encode(
     frame: np.ndarray, boxes: np.ndarray, size: int, encoder: tuple[np.ndarray, np.ndarray, np.ndarray], length: int
 ) -> np.ndarray:

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from ocperception.perception.kernel import inlined, kernel
 
 TILE_ROWS = 4
 TILE_COLUMNS = 16
@@ -61,7 +63,7 @@ def _tile(typing_context: Any, rows: Any, panel: Any, out: Any, row: Any, column
     return types.void(rows, panel, out, types.intp, types.intp), generate
 
 
-@njit(cache=True)
+@kernel
 def new_rows(count: int, width: int) -> np.ndarray:
     """Room for `count` inputs of `linear`, rounded up to whole tiles."""
     rows = np.empty((-(-count // TILE_ROWS) * TILE_ROWS, width), np.float32)
@@ -69,7 +71,7 @@ def new_rows(count: int, width: int) -> np.ndarray:
     return rows
 
 
-@njit(cache=True)
+@kernel
 def linear(rows: np.ndarray, layer: np.ndarray, relu: bool) -> np.ndarray:
     """`rows` comes from `new_rows` or from this function. The result is padded to whole tiles of columns."""
     out = np.empty((len(rows), len(layer) * TILE_COLUMNS), np.float32)
@@ -84,12 +86,12 @@ def linear(rows: np.ndarray, layer: np.ndarray, relu: bool) -> np.ndarray:
     return out
 
 
-@njit(cache=True)
+@kernel
 def mlp(rows: np.ndarray, layers: tuple[np.ndarray, np.ndarray, np.ndarray]) -> np.ndarray:
     return linear(linear(linear(rows, layers[0], True), layers[1], True), layers[2], False)
 
 
-@njit(cache=True, inline="always")
+@inlined
 def copy_run(source: np.ndarray, start: int, target: np.ndarray, at: int, length: int) -> None:
     """Between flat arrays. Unsigned indices spare the checks for negative ones, so the loop is vectorised."""
     for index in range(np.uint64(length)):

@@ -38,11 +38,14 @@ class CpuRuntime:
         points = (np.stack([2 * column + inner_column, 2 * row + inner_row], axis=-1).reshape(-1, 2) + 0.5) * CELL
         self._eligible = ((points >= np.subtract(area[:2], CELL)) & (points <= np.add(area[2:], CELL))).all(axis=1)
         self._is_current = False
+        self._frame_shape = (*frame_size, 3)
 
     def propose(self, frames: np.ndarray) -> list[Proposals]:
         return [self.propose_one(frame) for frame in frames]
 
     def propose_one(self, frame: np.ndarray) -> Proposals:
+        if frame.shape != self._frame_shape or frame.dtype != np.uint8:  # The kernels do not check their indices.
+            raise ValueError(f"Expected a uint8 frame of shape {self._frame_shape}; got {frame.dtype} {frame.shape}")
         weights, settings, maps = self._weights, self._settings, self._maps
         pixels = np.ascontiguousarray(frame).reshape(len(frame), -1)
         if not pixels.flags.writeable:

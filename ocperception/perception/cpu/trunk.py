@@ -5,17 +5,17 @@ are (count, 2) arrays of row and column, without the border.
 """
 
 import numpy as np
-from numba import njit
 
 from ocperception.core.architecture import CELL
 from ocperception.perception.cpu.matmul import copy_run, linear, new_rows
+from ocperception.perception.kernel import kernel
 
 _CELL_BYTES = 3 * CELL
 _CHUNK = 32
 """Cells a matrix product: few enough for their inputs to stay in the processor's nearest caches."""
 
 
-@njit(cache=True)
+@kernel
 def update_maps(
     frame: np.ndarray,
     seen: np.ndarray,
@@ -46,7 +46,7 @@ def update_maps(
     )
 
 
-@njit(cache=True)
+@kernel
 def _take_frame(frame: np.ndarray, seen: np.ndarray, everything: bool) -> np.ndarray:
     """Copy `frame` (rows, bytes) into `seen`, and list the fine cells in which they differed."""
     marks = np.full((len(seen) // CELL, seen.shape[1] // _CELL_BYTES), everything)
@@ -71,7 +71,7 @@ def _take_frame(frame: np.ndarray, seen: np.ndarray, everything: bool) -> np.nda
     return _listed(marks)
 
 
-@njit(cache=True)
+@kernel
 def _listed(marks: np.ndarray) -> np.ndarray:
     cells = np.empty((marks.size, 2), np.int32)
     count = 0
@@ -83,7 +83,7 @@ def _listed(marks: np.ndarray) -> np.ndarray:
     return cells[:count]
 
 
-@njit(cache=True)
+@kernel
 def _update_fine(
     seen: np.ndarray, cells: np.ndarray, target: np.ndarray, border: int, layer: np.ndarray, everything: bool
 ) -> np.ndarray:
@@ -98,7 +98,7 @@ def _update_fine(
     return cells if everything else _kept(cells, differs)
 
 
-@njit(cache=True)
+@kernel
 def _convolve(
     source: np.ndarray,
     changed: np.ndarray,
@@ -131,7 +131,7 @@ def _convolve(
     return cells if everything else _kept(cells, differs)
 
 
-@njit(cache=True)
+@kernel
 def _gather(source: np.ndarray, cells: np.ndarray, origin: int, size: int, stride: int, dilation: int) -> np.ndarray:
     """One row for each cell: the features under its kernel."""
     _, columns, channels = source.shape
@@ -151,7 +151,7 @@ def _gather(source: np.ndarray, cells: np.ndarray, origin: int, size: int, strid
     return rows
 
 
-@njit(cache=True)
+@kernel
 def _store(values: np.ndarray, cells: np.ndarray, target: np.ndarray, border: int, differs: np.ndarray) -> None:
     for index in range(np.uint64(len(cells))):
         y, x = np.uint64(cells[index, 0] + border), np.uint64(cells[index, 1] + border)
@@ -162,7 +162,7 @@ def _store(values: np.ndarray, cells: np.ndarray, target: np.ndarray, border: in
         differs[index] = different
 
 
-@njit(cache=True)
+@kernel
 def _kept(cells: np.ndarray, keep: np.ndarray) -> np.ndarray:
     count = 0
     for index in range(len(cells)):

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from numba import njit
 
 from ocperception.core.boxes import centers, sizes
 from ocperception.models.outputs import Guide
 from ocperception.motion.targets import UNKNOWN, Scene
+from ocperception.perception.kernel import kernel
 
 _NEAR_CELLS = 1.5
 
@@ -45,7 +45,7 @@ class Assigner:
         return Guide(*(torch.from_numpy(array).to(self._device) for array in arrays), weight=weight)  # type: ignore[misc, arg-type]
 
 
-@njit(cache=True)
+@kernel
 def _assign(
     boxes: np.ndarray, points: np.ndarray, log_sizes: np.ndarray, cell: float, owners: np.ndarray, present: np.ndarray
 ) -> None:
