@@ -28,7 +28,7 @@ class SpaceSettings:
     """Widths and heights. A cell proposes one object per anchor, so a ball and a paddle can share it."""
     window: int = 5
     """Cells a side that the where head reads around a proposal."""
-    head_width: int = 64
+    head_width: int = 96
     """Hidden units of the where head."""
     glimpse: int = 12
     """Samples a side of an object's glimpse."""

@@ -7,6 +7,7 @@ from ocperception.motion.sprites import SpriteLibrary
 from ocperception.motion.targets import Scene
 from ocperception.perception.kernel import kernel
 
+_ROAMING_SHARE = 0.5
 _NEIGHBOUR_SHARE = 0.5
 _MAX_HIDDEN = 0.4
 _MAX_SHARED_BOX = 0.35
@@ -15,32 +16,39 @@ _MAX_STEP = 2
 
 
 class Paster:
+    """Roaming sprites go anywhere. All sprites also go into rows where they were seen, since what surrounds them
+    there may be part of their look: a paddle or a ball cut short by a wall."""
+
     def __init__(self, library: SpriteLibrary) -> None:
-        self._sprites = [sprite for sprite in library.sprites if sprite.roams]
+        self._sprites = library.sprites
         self._rgb = [unpack(sprite.pixels[:, 2]) for sprite in self._sprites]
-        places = np.array([len(sprite.places) for sprite in self._sprites], float)
+        self._rows = [sorted({y for _, y in sprite.places}) for sprite in self._sprites]
+        places = np.array([len(sprite.places) * sprite.roams for sprite in self._sprites], float)
         families = np.array([sprite.family for sprite in self._sprites], int)
         # Rare poses get more than their share, but a body with many poses does not crowd out the others.
-        weights = np.sqrt(places) / np.sqrt(np.bincount(families)[families])
-        self._odds = weights / weights.sum()
+        self._odds = np.sqrt(places / np.bincount(families)[families])
 
     def paste(self, before: Scene, after: Scene, count: int, rng: np.random.Generator) -> None:
         """Try `count` sprites in both frames of a pair, each moving a little in between."""
-        if not self._sprites:
-            return
-        height, width = before.mask.shape
-        for choice in rng.choice(len(self._sprites), count, p=self._odds):
+        roaming = rng.binomial(count, _ROAMING_SHARE) if self._odds.any() else 0
+        choices = list(rng.integers(len(self._sprites), size=count - roaming))
+        if roaming:
+            choices += list(rng.choice(len(self._sprites), roaming, p=self._odds / self._odds.sum()))
+        for turn, choice in enumerate(choices):
             size = np.array(self._sprites[choice].colors.shape[::-1])
-            if before.boxes and rng.random() < _NEIGHBOUR_SHARE:
+            corner = rng.integers(0, np.maximum(before.mask.shape[::-1] - size, 0) + 1)
+            step = rng.integers(-_MAX_STEP, _MAX_STEP + 1, 2)
+            in_own_row = turn < count - roaming
+            if in_own_row:
+                corner[1], step[1] = self._rows[choice][rng.integers(len(self._rows[choice]))], 0
+            elif before.boxes and rng.random() < _NEIGHBOUR_SHARE:
                 other = np.array(before.boxes[rng.integers(len(before.boxes))])
                 corner = rng.integers(other[:2] - size - 2, other[2:] + 3)
-            else:
-                corner = rng.integers(0, np.maximum((width, height) - size, 0) + 1)
             on_top = rng.random() < 0.5
-            if self._place(before, choice, corner, on_top):
-                self._place(after, choice, corner + rng.integers(-_MAX_STEP, _MAX_STEP + 1, 2), on_top)
+            if self._place(before, choice, corner, on_top, in_own_row):
+                self._place(after, choice, corner + step, on_top, in_own_row)
 
-    def _place(self, scene: Scene, choice: int, corner: np.ndarray, on_top: bool) -> bool:
+    def _place(self, scene: Scene, choice: int, corner: np.ndarray, on_top: bool, in_own_row: bool) -> bool:
         x, y = corner.tolist()
         sprite = self._sprites[choice]
         height, width = sprite.colors.shape
@@ -50,7 +58,9 @@ class Paster:
         others = np.array(scene.boxes + scene.unclear, np.int64).reshape(-1, 4)
         if _crowds(np.array(box), others, scene.mask, sprite.pixels, x, y, on_top):
             return False
-        if not _draw(scene.frame, scene.mask, sprite.pixels, self._rgb[choice], x, y, on_top, sprite.is_plain):
+        if not _draw(
+            scene.frame, scene.mask, sprite.pixels, self._rgb[choice], x, y, on_top, sprite.is_plain, in_own_row
+        ):
             return False
         scene.boxes.append(box)
         scene.identities.append(sprite.family)
@@ -80,7 +90,15 @@ def _crowds(
 
 @kernel
 def _draw(
-    frame: np.ndarray, mask: np.ndarray, pixels: np.ndarray, rgb: np.ndarray, x: int, y: int, on_top: bool, plain: bool
+    frame: np.ndarray,
+    mask: np.ndarray,
+    pixels: np.ndarray,
+    rgb: np.ndarray,
+    x: int,
+    y: int,
+    on_top: bool,
+    plain: bool,
+    in_own_row: bool,
 ) -> bool:
     """Draw the sprite, unless it would be hard to see there."""
     hidden = 0
@@ -90,6 +108,8 @@ def _draw(
         # A plain sprite that so much as touches its own colour has no outline left.
         for near_row in range(max(row - plain, 0), min(row + plain + 1, frame.shape[0])):
             for near_column in range(max(column - plain, 0), min(column + plain + 1, frame.shape[1])):
+                if in_own_row and near_row != row and not mask[near_row, near_column]:
+                    continue  # It has been seen next to this scenery.
                 below = frame[near_row, near_column]
                 if below[0] == rgb[index, 0] and below[1] == rgb[index, 1] and below[2] == rgb[index, 2]:
                     return False

@@ -41,7 +41,7 @@ class TrainSettings:
     """The motion source; mode is the paper's."""
     sprites: bool = True
     """Use recurring sprites to split merged blobs, steady boxes and paste."""
-    pasted: int = 40
+    pasted: int = 48
     """The most sprites pasted into a frame."""
     seed: int = 0
     """Fixes the data, the weights and the batches."""

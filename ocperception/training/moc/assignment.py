@@ -10,7 +10,7 @@ from ocperception.models.outputs import Guide
 from ocperception.motion.targets import UNKNOWN, Scene
 from ocperception.perception.kernel import kernel
 
-_NEAR_CELLS = 1.5
+_NEAR_CELLS = 1.2
 
 
 class Assigner:

@@ -27,6 +27,12 @@ def where_loss(where: Tensor, motion_where: Tensor, presence: Tensor, motion_pre
     return ((where - motion_where).square().sum(dim=-1) * counts).sum()
 
 
+def edge_loss(boxes: Tensor, motion_boxes: Tensor) -> Tensor:
+    """The mean distance of a box's edges in pixels, counted twice past the point where rounding no longer mends it."""
+    errors = (boxes - motion_boxes).abs()
+    return (errors + (errors - 0.3).relu()).mean(dim=-1).sum()
+
+
 def cosine_similarities(first: Tensor, second: Tensor) -> Tensor:
     return normalize(first, dim=1) @ normalize(second, dim=1).T
 

@@ -94,10 +94,8 @@ class MOCObjective:
             )
             return {"alpha": alpha, "presence": presence / guide.masks.numel(), "where": where / guide.masks.numel()}
         presence = losses.focal_presence_loss(logits, targets) / targets.sum().clamp(min=1)
-        # The ring's boxes are seldom used, and are harder to get right.
-        weights = 0.2 + 0.8 * guide.presence[guide.near]
-        errors = (output.boxes[guide.near] - guide.boxes[guide.near]).abs().mean(dim=1)
-        return {"alpha": alpha, "presence": presence, "where": (errors * weights).sum() / weights.sum().clamp(min=1)}
+        where = losses.edge_loss(output.boxes[guide.near], guide.boxes[guide.near]) / guide.near.sum().clamp(min=1)
+        return {"alpha": alpha, "presence": presence, "where": where}
 
     @torch.no_grad()
     def _alignment(self, output: ModelOutput, guide: Guide, extent: Tensor) -> float:
