@@ -10,6 +10,9 @@ from ocperception.core.schema import MOTION_UNIT, SlotSchema
 
 _RANGES = (4.0, 16.0, 64.0)
 """Pixels. A saturating offset at each range lets a small network tell single pixels apart up close."""
+_PERIODS = (16.0, 32.0, 64.0)
+_WAVE_REACH = 48.0
+"""Pixels, like the periods."""
 _SOON = 4.0
 """Steps."""
 
@@ -18,7 +21,9 @@ class RelativeFeatures(BaseFeaturesExtractor):
     """The vector, and each other slot's offset from the first slot, which holds the player. It has no weights.
 
     With `intercepts`, it also says for each axis how soon an object on a straight course draws level with the player,
-    and by how much it would then miss. It needs the vector as it is: no `VecNormalize` of observations, no stacking.
+    and by how much it would then miss. With `waves`, it adds sines and cosines of near offsets, for games in which
+    exact distances matter, such as the reach of a punch. It needs the vector as it is:
+    no `VecNormalize` of observations, no stacking.
 
     Use it as `policy_kwargs={"features_extractor_class": RelativeFeatures, "features_extractor_kwargs":
     {"schema": env.schema}}`.
@@ -26,8 +31,11 @@ class RelativeFeatures(BaseFeaturesExtractor):
 
     readings: torch.Tensor
     scales: torch.Tensor
+    frequencies: torch.Tensor
 
-    def __init__(self, observation_space: gym.Space, schema: SlotSchema, intercepts: bool = False) -> None:
+    def __init__(
+        self, observation_space: gym.Space, schema: SlotSchema, intercepts: bool = False, waves: bool = False
+    ) -> None:
         needed = ("x", "y", "dx", "dy") if intercepts else ("x", "y")
         if not set(needed) <= set(schema.features):
             raise ValueError(f"RelativeFeatures needs the features {needed}; got {schema.features}")
@@ -38,9 +46,9 @@ class RelativeFeatures(BaseFeaturesExtractor):
             )
         names, (player, *others) = schema.feature_names, schema.slot_names
         pairs = list(itertools.product(others, ("xy", "yx")))
-        per_pair = 2 * len(_RANGES) + 1 if intercepts else len(_RANGES)
+        per_pair = len(_RANGES) + intercepts * (len(_RANGES) + 1) + waves * 2 * len(_PERIODS)
         super().__init__(observation_space, len(names) + len(pairs) * per_pair)
-        self._intercepts, self._masked = intercepts, "present" in schema.features
+        self._intercepts, self._waves, self._masked = intercepts, waves, "present" in schema.features
 
         # One fixed matrix reads all that is needed, since a network this small is bound by its count of operations.
         pixels_per_unit = {"x": schema.frame_size[1] / 2, "y": schema.frame_size[0] / 2}
@@ -55,6 +63,8 @@ class RelativeFeatures(BaseFeaturesExtractor):
                 readings[[names.index(f"{slot}.present") for slot in (player, other)], 4, column] = 0.5
         self.register_buffer("readings", readings.flatten(1), persistent=False)
         self.register_buffer("scales", torch.kron(torch.eye(len(pairs)), 1 / torch.tensor([_RANGES])), persistent=False)
+        frequencies = torch.kron(torch.eye(len(pairs)), 2 * torch.pi / torch.tensor([_PERIODS]))
+        self.register_buffer("frequencies", frequencies, persistent=False)
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         offset, across, speed, speed_across, presence = (observations @ self.readings).tensor_split(5, dim=1)
@@ -66,4 +76,7 @@ class RelativeFeatures(BaseFeaturesExtractor):
             approaches = steps > 0
             miss = torch.addcmul(across, steps, speed_across) * approaches
             features += [(miss @ self.scales).tanh(), approaches / (1 + steps.abs() / _SOON)]
+        if self._waves:
+            phases = offset.clamp(-_WAVE_REACH, _WAVE_REACH) @ self.frequencies
+            features += [phases.sin(), phases.cos()]
         return torch.cat(features, dim=1)

@@ -15,6 +15,8 @@ from ocperception.core.checks import require_extra
 from ocperception.core.schema import SlotSchema
 
 Algorithm = Literal["dueling-dqn", "ppo", "qr-dqn", "recurrent-ppo"]
+FEATURE_OPTIONS = ("intercepts", "waves")
+"""The switches of `RelativeFeatures`."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Recipe:
     learning_rate: float
     """At the start; it falls linearly to zero."""
     network: dict[str, Any]
-    """JSON values: the policy's sizes, and `intercepts` for `RelativeFeatures`."""
+    """JSON values: the policy's sizes, and `FEATURE_OPTIONS`."""
     options: dict[str, Any] = field(default_factory=dict)
     """Keywords for the algorithm's constructor."""
     penalty_weight: float = 1.0
@@ -70,16 +72,17 @@ _GAME_CHANGES: dict[tuple[str, str], dict[str, Any]] = {
     # A knockout ends the bout at 100 points however long it takes, so only punches taken lower the score.
     # The boxers' arms are not in the vector, so most surprises are noise and not worth replaying.
     ("dueling-dqn", "Boxing"): {
-        "steps": 1_000_000,
+        "steps": 1_100_000,
         "learning_rate": 1e-3,
-        "network": {"net_arch": [256, 256]},
+        "network": {"net_arch": [128, 128], "waves": True},
         "penalty_weight": 2.0,
         "options": {
             "gamma": 0.98,
             "gradient_steps": 1,
             "prioritized": False,
-            "buffer_size": 300_000,
-            "exploration_final_eps": 0.005,
+            "batch_size": 512,
+            "target_update_interval": 4_000,
+            "exploration_fraction": 0.15,
         },
     },
 }
@@ -107,9 +110,10 @@ def policy_name(algorithm: str) -> str:
 
 
 def policy_keywords(network: dict[str, Any], schema: SlotSchema) -> dict[str, Any]:
-    sizes = {name: value for name, value in network.items() if name != "intercepts"}
-    intercepts = network.get("intercepts", False) and {"dx", "dy"} <= set(schema.features)
-    extractor = {"schema": schema, "intercepts": intercepts}
+    sizes = {name: value for name, value in network.items() if name not in FEATURE_OPTIONS}
+    extractor = {"schema": schema, **{name: bool(network.get(name)) for name in FEATURE_OPTIONS}}
+    if not {"dx", "dy"} <= set(schema.features):
+        extractor["intercepts"] = False
     return {**sizes, "features_extractor_class": RelativeFeatures, "features_extractor_kwargs": extractor}
 
 

@@ -12,7 +12,7 @@ import torch
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import VecEnv
 
-from ocperception.agents.recipes import algorithm_class, policy_keywords, policy_name
+from ocperception.agents.recipes import FEATURE_OPTIONS, algorithm_class, policy_keywords, policy_name
 from ocperception.core.checks import check_int
 from ocperception.core.files import FormatError, blame, read_manifest
 from ocperception.core.schema import SlotSchema
@@ -114,7 +114,7 @@ def _acting_part(policy: BasePolicy) -> torch.nn.Module:
 def _checked_network(network: dict[str, Any]) -> dict[str, Any]:
     check_int("the number of layers", len(network["net_arch"]), 0, 8)
     for name, value in network.items():
-        if name == "intercepts":
+        if name in FEATURE_OPTIONS:
             continue
         if name not in ("net_arch", "n_quantiles", "lstm_hidden_size"):
             raise ValueError(f"unknown network setting {name!r}")
