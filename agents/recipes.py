@@ -124,6 +124,8 @@ def build_model(
     options = dict(recipe.options)
     if "learning_starts" in options:  # A short run must not end before it has learned anything.
         options["learning_starts"] = min(options["learning_starts"], recipe.steps // 4)
+    else:
+        options["batch_size"] = min(options["batch_size"], options["n_steps"] * recipe.envs)
     return algorithm_class(algorithm)(
         policy_name(algorithm),
         env,

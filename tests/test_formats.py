@@ -1,0 +1,63 @@
+"""What a release stored opens whole in every later one."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from stable_baselines3.common.vec_env import DummyVecEnv
+from support import ROOT, TINY_MODEL, needs_contrib
+from tqdm import tqdm
+
+from ocperception import load_bundle, make_env
+from ocperception.agents import load_agent
+from ocperception.agents.progress import Progress
+from ocperception.agents.recipes import Recipe, build_model
+from ocperception.data.dataset import Stacks
+from ocperception.data.labels import Labels
+from ocperception.training.checkpoint import load_checkpoint
+from ocperception.training.run_folder import open_run
+from ocperception.training.trainer import TrainSettings, train_detector
+
+V1 = ROOT / "tests" / "fixtures" / "v1"
+EXPECTED = json.loads((V1 / "expected.json").read_text())
+
+
+@pytest.mark.parametrize("device", ["cpu", "torch-cpu"])
+def test_bundle(device):
+    (objects,) = load_bundle(V1 / "bundle", device=device).perceive(np.load(V1 / "frame.npy")[None])
+    assert {"boxes": objects.boxes.tolist(), "labels": objects.labels.tolist()} == EXPECTED["bundle"]
+
+
+@pytest.mark.parametrize(
+    "algorithm",
+    ["dueling-dqn", "ppo", *(pytest.param(name, marks=needs_contrib) for name in ("qr-dqn", "recurrent-ppo"))],
+)
+def test_agent(algorithm):
+    observations = np.sin(np.arange(300.0).reshape(20, 15) ** 2).astype(np.float32)
+    agent = load_agent(V1 / "agents" / algorithm, env=make_env("Pong"))
+    assert agent.predict(observations, deterministic=True)[0].tolist() == EXPECTED["agents"][algorithm]
+
+
+def test_data_set():
+    stacks = Stacks(V1 / "dataset", "train")
+    assert {"sum": stacks[2].sum(), "boxes": Labels(stacks)[2, 3].visible.boxes.tolist()} == EXPECTED["dataset"]
+
+
+def test_unfinished_detector_run(toy_data, tmp_path):
+    work = shutil.copytree(V1 / "unfinished-bundle", tmp_path / "unfinished-bundle")
+    with open_run(tmp_path, "bundle", json.loads((work / "run.json").read_text())["settings"], overwrite=False) as run:
+        before = load_checkpoint(run.checkpoint)["model"]["proposer.presence.weight"]
+        model = train_detector(
+            Stacks(toy_data, "train"), TrainSettings(steps=201, model=TINY_MODEL), run, progress=False
+        )
+    assert 0 < (model.proposer.presence.weight - before).abs().max() < 1e-4
+
+
+def test_unfinished_agent_run():
+    stored = json.loads((V1 / "agents" / "dueling-dqn" / "agent.json").read_text())["provenance"]["recipe"]
+    env = make_env("Pong")
+    model = build_model("dueling-dqn", Recipe(**stored), DummyVecEnv([lambda: env]), env.schema, 0, "cpu")
+    Progress(tqdm(disable=True), V1 / "unfinished-agent" / "checkpoint.safetensors", 1).resume(model)
+    assert model.num_timesteps == model.replay_buffer.size() == 32
+    assert model.learn(4, reset_num_timesteps=False).num_timesteps == 36
