@@ -53,7 +53,8 @@ class DuelingPolicy(DQNPolicy):
 class DuelingDQN(DQN):
     """SB3's `DQN` with a dueling head, double-Q targets and 3-step returns. It takes all of `DQN`'s keywords.
 
-    With `prioritized=True`, surprising transitions are replayed more often.
+    With `prioritized=True`, surprising transitions are replayed more often. Errors above `huber_delta` pull no harder
+    than it, so rare large losses count in full only if it is raised.
     """
 
     policy_aliases: ClassVar[dict[str, type[BasePolicy]]] = {"MlpPolicy": DuelingPolicy}
@@ -65,11 +66,13 @@ class DuelingDQN(DQN):
         *args: Any,
         n_steps: int = 3,
         prioritized: bool = False,
+        huber_delta: float = 1.0,
         **kwargs: Any,
     ) -> None:
         if prioritized and kwargs.get("replay_buffer_class") is not None:
             raise ValueError("prioritized=True brings its own buffer; leave out replay_buffer_class")
         self.prioritized = prioritized
+        self.huber_delta = huber_delta
         super().__init__(policy, env, *args, n_steps=n_steps, **kwargs)  # type: ignore[arg-type, misc]
 
     def _setup_model(self) -> None:
@@ -110,7 +113,7 @@ class DuelingDQN(DQN):
             batch = self.replay_buffer.sample(batch_size, env=self._vec_normalize_env)
             values = self.q_net(batch.observations).gather(1, batch.actions.long())
             targets = self.td_target(batch)
-            errors = nn.functional.smooth_l1_loss(values, targets, reduction="none")
+            errors = nn.functional.huber_loss(values, targets, reduction="none", delta=self.huber_delta)
             if isinstance(self.replay_buffer, PrioritizedReplay):
                 errors = errors * self.replay_buffer.weights
                 self.replay_buffer.reprioritize((values.detach() - targets).cpu().numpy())

@@ -6,7 +6,6 @@ from typing import Any, Literal
 import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
 from ocperception.agents.dueling_dqn import DuelingDQN
@@ -31,6 +30,18 @@ class Recipe:
     """Keywords for the algorithm's constructor."""
     penalty_weight: float = 1.0
     """Multiplies negative rewards during training. Reported returns are the game's own."""
+    warm_up: float = 0.0
+    """The share of the steps over which the learning rate first rises from zero."""
+
+    def rate(self, remaining: float) -> float:
+        return (
+            self.learning_rate
+            * max(remaining, 0.0)
+            * (min(1.0, (1 - remaining) / self.warm_up) if self.warm_up else 1.0)
+        )
+
+    def changed(self, changes: dict[str, Any]) -> "Recipe":
+        return replace(self, **{**changes, "options": self.options | changes.get("options", {})})
 
 
 _Q_LEARNING = {
@@ -86,12 +97,28 @@ _GAME_CHANGES: dict[tuple[str, str], dict[str, Any]] = {
         },
     },
 }
+# A second run from a trained Dueling DQN. Discounting makes an agent take risks to score sooner; heavy penalties,
+# counted in full, undo that. From the start they would keep it from finding its attacks.
+_REFINEMENT: dict[str, Any] = {
+    "steps": 700_000,
+    "learning_rate": 5e-4,
+    "warm_up": 0.05,
+    "penalty_weight": 4.0,
+    "options": {
+        "huber_delta": 10.0,
+        "learning_starts": 0,
+        "exploration_initial_eps": 0.005,
+        "exploration_final_eps": 0.005,
+    },
+}
 
 
-def recipe_for(algorithm: str, game: str) -> Recipe:
+def recipe_for(algorithm: str, game: str, refine: bool = False) -> Recipe:
     algorithm_class(algorithm)
-    general, changes = _RECIPES[algorithm], _GAME_CHANGES.get((algorithm, game), {})
-    return replace(general, **{**changes, "options": general.options | changes.get("options", {})})
+    if refine and algorithm != "dueling-dqn":
+        raise ValueError(f"Only dueling-dqn agents can be refined, not {algorithm}")
+    recipe = _RECIPES[algorithm].changed(_GAME_CHANGES.get((algorithm, game), {}))
+    return recipe.changed(_REFINEMENT) if refine else recipe
 
 
 def algorithm_class(algorithm: str) -> type[BaseAlgorithm]:
@@ -129,7 +156,7 @@ def build_model(
     return algorithm_class(algorithm)(
         policy_name(algorithm),
         env,
-        learning_rate=LinearSchedule(recipe.learning_rate, 0.0, 1.0),
+        learning_rate=recipe.rate,
         policy_kwargs={**policy_keywords(recipe.network, schema), **optimizer},
         seed=seed,
         device=device,

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from ocperception.agents.progress import Progress
 from ocperception.agents.recipes import Algorithm, build_model, recipe_for
-from ocperception.agents.saved import Agent
+from ocperception.agents.saved import Agent, load_agent
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.files import write_atomically
 from ocperception.core.games import DEFAULT_FRAME_SKIP
@@ -33,6 +33,7 @@ def train_agent(
     out: str | os.PathLike[str],
     *,
     algorithm: Algorithm = "dueling-dqn",
+    refine: str | os.PathLike[str] | None = None,
     source: Source = "ram",
     bundle: str | None = None,
     features: Sequence[str] | None = None,
@@ -49,10 +50,14 @@ def train_agent(
 ) -> Agent:
     """Train an agent and save it in `out`. The same call resumes an interrupted run.
 
+    `refine` names a trained Dueling DQN to start from, with the recipe for a second run.
     `steps` and `envs` default to the recipe's. `command` is recorded in `agent.json`.
     """
     game, folder = resolve_game(game), Path(out)
-    recipe = recipe_for(algorithm, game)
+    start = None if refine is None else load_agent(refine)
+    recipe = recipe_for(algorithm if start is None else start.algorithm, game, refine=start is not None)
+    if start is not None:
+        algorithm, recipe = "dueling-dqn", replace(recipe, network=start.network)
     recipe = replace(
         recipe,
         steps=recipe.steps if steps is None else check_int("steps", steps, 1, 10**10),
@@ -72,6 +77,11 @@ def train_agent(
         schema = vec_env.get_attr("schema", [0])[0]
         model = build_model(algorithm, recipe, vec_env, schema, seed, torch_device(device))
         provenance: dict[str, Any] = {"seed": seed, "source": source, "bundle": bundle, "recipe": asdict(recipe)}
+        if start is not None:
+            start.check_env(vec_env)
+            for network in (model.policy.q_net, model.policy.q_net_target):
+                network.load_state_dict(start.policy.q_net.state_dict())  # type: ignore[union-attr]
+            provenance["refines"] = start.provenance
         settings = {"game": game, "algorithm": algorithm, "features": schema.features, "frame_skip": frame_skip}
         with (
             open_run(folder, "agent", settings | provenance, overwrite) as run,

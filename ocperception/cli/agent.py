@@ -16,6 +16,7 @@ def train(
     /,
     out: Path | None = None,
     algorithm: Algorithm = "dueling-dqn",
+    refine: str | None = None,
     source: Source = "ram",
     bundle: str | None = None,
     features: tuple[str, ...] | None = None,
@@ -34,6 +35,7 @@ def train(
         game: An ALE game, such as Pong.
         out: The folder for the agent; runs/GAME-ALGORITHM-SEED by default.
         algorithm: qr-dqn and recurrent-ppo need the contrib extra.
+        refine: A trained Dueling DQN's folder or game. Training starts from it, with a recipe for fewer mistakes.
         source: Where the objects come from.
         bundle: With --source pixels, a bundle other than the shipped one.
         features: The entries of each slot; present x y dx dy by default.
@@ -51,6 +53,7 @@ def train(
         game,
         folder,
         algorithm=algorithm,
+        refine=refine,
         source=source,
         bundle=bundle,
         features=features,
