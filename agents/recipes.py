@@ -66,13 +66,13 @@ _RECIPES: dict[str, Recipe] = {
         {**_Q_LEARNING, "gamma": 0.99, "gradient_steps": 2, "target_update_interval": 2_000, "prioritized": True},
     ),
     "qr-dqn": Recipe(
-        400_000, 16, 1e-3, {"net_arch": [128, 128], "n_quantiles": 16}, {**_Q_LEARNING, "batch_size": 128}
+        150_000, 16, 1e-3, {"net_arch": [128, 128], "n_quantiles": 16}, {**_Q_LEARNING, "batch_size": 128}
     ),
     "ppo": Recipe(
         1_000_000, 16, 2e-3, {"net_arch": [64, 64], "intercepts": True}, {**_POLICY_GRADIENT, "batch_size": 256}
     ),
     "recurrent-ppo": Recipe(
-        400_000,
+        150_000,
         16,
         2e-3,
         {"net_arch": [64], "lstm_hidden_size": 64},
@@ -81,7 +81,7 @@ _RECIPES: dict[str, Recipe] = {
 }
 _GAME_CHANGES: dict[tuple[str, str], dict[str, Any]] = {
     # A knockout ends the bout at 100 points however long it takes, so only punches taken lower the score.
-    # The boxers' arms are not in the vector, so most surprises are noise and not worth replaying.
+    # The boxers' arms are not in the vector, so targets are noisy: large batches, replayed evenly.
     ("dueling-dqn", "Boxing"): {
         "steps": 1_100_000,
         "learning_rate": 1e-3,
@@ -111,6 +111,13 @@ _REFINEMENT: dict[str, Any] = {
         "exploration_final_eps": 0.005,
     },
 }
+_REFINEMENT_CHANGES: dict[str, dict[str, Any]] = {
+    # By now the agent keeps its opponent on the ropes, and what is left to learn is the rare slip that frees him.
+    "Boxing": {
+        "penalty_weight": 2.0,
+        "options": {"prioritized": True, "gradient_steps": 2, "batch_size": 256, "target_update_interval": 2_000},
+    },
+}
 
 
 def recipe_for(algorithm: str, game: str, refine: bool = False) -> Recipe:
@@ -118,7 +125,7 @@ def recipe_for(algorithm: str, game: str, refine: bool = False) -> Recipe:
     if refine and algorithm != "dueling-dqn":
         raise ValueError(f"Only dueling-dqn agents can be refined, not {algorithm}")
     recipe = _RECIPES[algorithm].changed(_GAME_CHANGES.get((algorithm, game), {}))
-    return recipe.changed(_REFINEMENT) if refine else recipe
+    return recipe.changed(_REFINEMENT).changed(_REFINEMENT_CHANGES.get(game, {})) if refine else recipe
 
 
 def algorithm_class(algorithm: str) -> type[BaseAlgorithm]:

@@ -15,15 +15,13 @@ from ocperception import MOCObjectWrapper
 from ocperception.agents import RelativeFeatures
 
 
-def main(
-    steps: int = 1_000_000, envs: int = 8, episodes: int = 30, seed: int = 0, out: Path = Path("runs/ppo")
-) -> None:
+def main(steps: int = 600_000, envs: int = 8, episodes: int = 30, seed: int = 0, out: Path = Path("runs/ppo")) -> None:
     torch.set_num_threads(1)  # More threads slow a network this small down.
     env = make_vec_env("ALE/Pong-v5", envs, seed=seed, wrapper_class=MOCObjectWrapper, monitor_dir=str(out))
-    # Optional, but offsets from the player make the task much easier.
+    # Optional, but offsets and intercepts make the task much easier.
     features = {
         "features_extractor_class": RelativeFeatures,
-        "features_extractor_kwargs": {"schema": env.get_attr("schema")[0]},
+        "features_extractor_kwargs": {"schema": env.get_attr("schema")[0], "intercepts": True},
     }
     model = PPO(
         "MlpPolicy",

@@ -146,3 +146,16 @@ def test_the_transfer_report_exposes_a_faulty_bundle(tmp_path):
     assert summary["retention"]["value"] < 0.5 and summary["ram"]["cut_short"] == 2
     ball = summary["gap"]["classes"]["Ball"]
     assert ball["misses"] + ball["wrong_classes"] == ball["objects"] > 100
+
+
+def test_refining_starts_from_the_given_agent(tmp_path):
+    start = load_agent("Pong")
+    refined = train_agent("Pong", tmp_path, refine="Pong", steps=8, **SMALL)
+    changes = [
+        (new - old).abs().max()
+        for new, old in zip(refined.policy.q_net.parameters(), start.policy.q_net.parameters(), strict=True)
+    ]
+    assert 0 < max(changes) < 0.02
+    assert load_agent(tmp_path).provenance["refines"] == start.provenance
+    with pytest.raises(ValueError, match="game: expected Pong, got Boxing"):
+        train_agent("Boxing", tmp_path / "other", refine="Pong", steps=8, **SMALL)
