@@ -54,7 +54,8 @@ class DuelingDQN(DQN):
     """SB3's `DQN` with a dueling head, double-Q targets and 3-step returns. It takes all of `DQN`'s keywords.
 
     With `prioritized=True`, surprising transitions are replayed more often. Errors above `huber_delta` pull no harder
-    than it, so rare large losses count in full only if it is raised.
+    than it, so rare large losses count in full only if it is raised. With `random_start=False`, the policy, not
+    chance, plays the steps before `learning_starts`, which suits weights that are already trained.
     """
 
     policy_aliases: ClassVar[dict[str, type[BasePolicy]]] = {"MlpPolicy": DuelingPolicy}
@@ -67,12 +68,14 @@ class DuelingDQN(DQN):
         n_steps: int = 3,
         prioritized: bool = False,
         huber_delta: float = 1.0,
+        random_start: bool = True,
         **kwargs: Any,
     ) -> None:
         if prioritized and kwargs.get("replay_buffer_class") is not None:
             raise ValueError("prioritized=True brings its own buffer; leave out replay_buffer_class")
         self.prioritized = prioritized
         self.huber_delta = huber_delta
+        self.random_start = random_start
         super().__init__(policy, env, *args, n_steps=n_steps, **kwargs)  # type: ignore[arg-type, misc]
 
     def _setup_model(self) -> None:
@@ -91,6 +94,9 @@ class DuelingDQN(DQN):
                 n_steps=self.n_steps,
                 gamma=self.gamma,
             )
+
+    def _sample_action(self, learning_starts: int, *args: Any, **kwargs: Any) -> tuple[np.ndarray, np.ndarray]:
+        return super()._sample_action(learning_starts if self.random_start else 0, *args, **kwargs)
 
     @torch.no_grad()
     def td_target(self, batch: ReplayBufferSamples) -> torch.Tensor:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
 from ocperception.agents.dueling_dqn import DuelingDQN
@@ -30,15 +31,6 @@ class Recipe:
     """Keywords for the algorithm's constructor."""
     penalty_weight: float = 1.0
     """Multiplies negative rewards during training. Reported returns are the game's own."""
-    warm_up: float = 0.0
-    """The share of the steps over which the learning rate first rises from zero."""
-
-    def rate(self, remaining: float) -> float:
-        return (
-            self.learning_rate
-            * max(remaining, 0.0)
-            * (min(1.0, (1 - remaining) / self.warm_up) if self.warm_up else 1.0)
-        )
 
     def changed(self, changes: dict[str, Any]) -> "Recipe":
         return replace(self, **{**changes, "options": self.options | changes.get("options", {})})
@@ -101,19 +93,21 @@ _GAME_CHANGES: dict[tuple[str, str], dict[str, Any]] = {
 # counted in full, undo that. From the start they would keep it from finding its attacks.
 _REFINEMENT: dict[str, Any] = {
     "steps": 700_000,
-    "learning_rate": 5e-4,
-    "warm_up": 0.05,
-    "penalty_weight": 4.0,
+    "learning_rate": 3e-4,
+    "penalty_weight": 2.5,
     "options": {
         "huber_delta": 10.0,
-        "learning_starts": 0,
-        "exploration_initial_eps": 0.005,
+        "learning_starts": 150_000,  # Updates from a small buffer would undo what the agent knows.
+        "random_start": False,
+        "exploration_initial_eps": 0.03,
         "exploration_final_eps": 0.005,
+        "exploration_fraction": 0.3,
     },
 }
 _REFINEMENT_CHANGES: dict[str, dict[str, Any]] = {
     # By now the agent keeps its opponent on the ropes, and what is left to learn is the rare slip that frees him.
     "Boxing": {
+        "learning_rate": 5e-4,
         "penalty_weight": 2.0,
         "options": {"prioritized": True, "gradient_steps": 2, "batch_size": 256, "target_update_interval": 2_000},
     },
@@ -163,7 +157,7 @@ def build_model(
     return algorithm_class(algorithm)(
         policy_name(algorithm),
         env,
-        learning_rate=recipe.rate,
+        learning_rate=LinearSchedule(recipe.learning_rate, 0.0, 1.0),
         policy_kwargs={**policy_keywords(recipe.network, schema), **optimizer},
         seed=seed,
         device=device,
