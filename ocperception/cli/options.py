@@ -23,8 +23,8 @@ def agent_option(choice: str | None, game: str, any_frame_skip: bool = False) ->
     if agent.frame_skip != DEFAULT_FRAME_SKIP and not any_frame_skip:
         warn_once(
             [
-                f"The agent {choice} was trained at frameskip={agent.frame_skip}, but plays at {DEFAULT_FRAME_SKIP} here, "
-                "perhaps badly. Use an agent trained at the default."
+                f"The agent {choice} was trained at frameskip={agent.frame_skip}, but plays at the default here, "
+                "perhaps badly. Use an agent trained at frameskip=4."
             ]
         )
     return agent
