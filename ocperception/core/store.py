@@ -39,7 +39,7 @@ def find_folder(name_or_folder: str | os.PathLike[str], kind: str, train_command
         game = text.removeprefix("ALE/").removesuffix("-v5")
         raise FileNotFoundError(
             f"No {kind} is shipped for {game!r} (there are: {', '.join(games)}), and no folder has that name. "
-            f"Train one with: {train_command.format(game=game.replace(' ', ''))}"
+            f"Check the path, or, if this is an ALE game, run: {train_command.format(game=game.replace(' ', ''))}"
         )
     raise FileNotFoundError(
         f"{path / f'{kind}.json'} is missing. Name a folder made by: {train_command.format(game='GAME')}"

@@ -38,6 +38,8 @@ class Stacks:
     """One split of a data set. `stacks[i]` reads one uint8 RGB array (4, H, W, 3) from disk. It has no labels."""
 
     def __init__(self, folder: str | os.PathLike[str], split: str) -> None:
+        if split not in SPLITS:
+            raise ValueError(f"split must be one of {', '.join(SPLITS)}; got {split!r}")
         self.folder, self.split = Path(folder), split
         path = self.folder / MANIFEST
         if not path.is_file():

@@ -40,7 +40,7 @@ class TrainSettings:
     motion: Literal["scenery", "mode"] = "scenery"
     """The motion source; mode is the paper's."""
     sprites: bool = True
-    """Use recurring sprites to split merged blobs, steady boxes and paste."""
+    """Recurring sprites split merged blobs, steady boxes and are pasted; without them each blob is one object."""
     pasted: int = 48
     """The most sprites pasted into a frame."""
     seed: int = 0
