@@ -36,7 +36,9 @@ class VecMOCWrapper(VecEnvWrapper):
         self._streams = Streams(loaded, schema, self.num_envs)
 
     def reset(self) -> np.ndarray:
-        results = self._streams.observe([(index, frame, True) for index, frame in enumerate(self.venv.reset())])
+        results = self._streams.observe(
+            [(index, frame, True) for index, frame in enumerate(np.asarray(self.venv.reset()))]
+        )
         self.reset_infos = [own | info for own, (_, info) in zip(self.unwrapped.reset_infos, results, strict=True)]
         return np.stack([vector for vector, _ in results])
 

@@ -58,7 +58,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         frames, rewards, terminated, truncated, infos = self.env.step(actions)
         ended = np.logical_or(terminated, truncated)
         starts, self._ended = (ended if self._mode is AutoresetMode.SAME_STEP else self._ended), ended
-        finished = np.flatnonzero(ended) if self._mode is AutoresetMode.SAME_STEP else []
+        finished = np.flatnonzero(ended & (self._mode is AutoresetMode.SAME_STEP))
         finals = [(index, infos["final_obs"][index], False) for index in finished]
         vectors, infos = self._observe(finals, list(zip(range(self.num_envs), frames, starts, strict=True)), infos)
         return vectors, rewards, terminated, truncated, infos

@@ -45,7 +45,8 @@ def test_objects_follow_the_picture_and_not_the_game():
         return frame
 
     shifted = gym.wrappers.TransformObservation(gym.make("ALE/Pong-v5"), raise_playfield, None)
-    plain, moved = (play(MOCObjectWrapper(env), 0)[0][1]["objects"] for env in (gym.make("ALE/Pong-v5"), shifted))
+    plain, moved = (play(MOCObjectWrapper(env), 18)[-1][1]["objects"] for env in (gym.make("ALE/Pong-v5"), shifted))
+    assert len(plain) == 3
     np.testing.assert_allclose(moved.centers, plain.centers - (0, 10), atol=1)
 
 

@@ -17,7 +17,7 @@ def locate(
     border: int,
     window: int,
     anchors: np.ndarray,
-    head: tuple[np.ndarray, np.ndarray, np.ndarray],
+    head: tuple[np.ndarray, ...],
 ) -> tuple[np.ndarray, np.ndarray]:
     """Boxes with whole-pixel edges, and their scores."""
     flat_logits = logits.reshape(-1)
@@ -114,9 +114,7 @@ def _agree(boxes: np.ndarray, first: int, second: int) -> bool:
 
 
 @kernel
-def encode(
-    frame: np.ndarray, boxes: np.ndarray, size: int, encoder: tuple[np.ndarray, np.ndarray, np.ndarray], length: int
-) -> np.ndarray:
+def encode(frame: np.ndarray, boxes: np.ndarray, size: int, encoder: tuple[np.ndarray, ...], length: int) -> np.ndarray:
     """The what latents of `boxes`; `frame` is (rows, bytes)."""
     rows = new_rows(len(boxes), 3 * size * size + 2)
     lines, starts = np.empty(size, np.uint64), np.empty(size, np.uint64)

@@ -87,7 +87,7 @@ def linear(rows: np.ndarray, layer: np.ndarray, relu: bool) -> np.ndarray:
 
 
 @kernel
-def mlp(rows: np.ndarray, layers: tuple[np.ndarray, np.ndarray, np.ndarray]) -> np.ndarray:
+def mlp(rows: np.ndarray, layers: tuple[np.ndarray, ...]) -> np.ndarray:
     return linear(linear(linear(rows, layers[0], True), layers[1], True), layers[2], False)
 
 
