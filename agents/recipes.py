@@ -1,4 +1,4 @@
-"""Tuned settings for each algorithm, and the SB3 objects that they make."""
+"""Settings for each algorithm, and the SB3 objects that they make."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal

@@ -108,6 +108,7 @@ def test_a_blank_frame_shows_nothing(name):
 
 
 @own_readers
+@needs_ram
 def test_objects_need_no_history_and_do_not_depend_on_the_hud(name):
     with_hud = RamDecoder(GAMES[name], hud=True)
     with_hud.reset(recording(name)[0][1])
