@@ -1,5 +1,6 @@
 """The concept-bottleneck agent: a dueling, double-Q, n-step DQN over the object vector."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,7 +12,10 @@ from stable_baselines3.common.type_aliases import GymEnv, ReplayBufferSamples
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import nn
 
+from ocperception.agents.fast_network import FastNetwork
 from ocperception.agents.replay import PrioritizedReplay
+
+QFunction = Callable[[torch.Tensor], torch.Tensor]
 
 
 class DuelingHead(nn.Module):
@@ -99,39 +103,46 @@ class DuelingDQN(DQN):
         return super()._sample_action(learning_starts if self.random_start else 0, *args, **kwargs)
 
     @torch.no_grad()
-    def td_target(self, batch: ReplayBufferSamples) -> torch.Tensor:
+    def td_target(
+        self, batch: ReplayBufferSamples, networks: tuple[QFunction, QFunction] | None = None
+    ) -> torch.Tensor:
         """The online network picks the next action and the target network values it.
 
         The buffer has summed the rewards, cut them at an episode's end, and cleared `dones` after a time limit.
         """
-        next_actions = self.q_net(batch.next_observations).argmax(dim=1, keepdim=True)
-        next_values = self.q_net_target(batch.next_observations).gather(1, next_actions)
+        online, target = networks or (self.q_net, self.q_net_target)
+        next_actions = online(batch.next_observations).argmax(dim=1, keepdim=True)
+        next_values = target(batch.next_observations).gather(1, next_actions)
         discounts = self.gamma if batch.discounts is None else batch.discounts
         return batch.rewards + (1 - batch.dones) * discounts * next_values
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         assert self.replay_buffer is not None
-        self.policy.set_training_mode(True)
         self._update_learning_rate(self.policy.optimizer)
-        parameters = list(self.q_net.parameters())
-        losses = []
+        fast = FastNetwork.supports(self.q_net)
+        online: QFunction = FastNetwork(self.q_net) if fast else self.q_net
+        target: QFunction = FastNetwork(self.q_net_target) if fast else self.q_net_target
+        if not fast:
+            self.policy.set_training_mode(True)
         for _ in range(gradient_steps):
             batch = self.replay_buffer.sample(batch_size, env=self._vec_normalize_env)
-            values = self.q_net(batch.observations).gather(1, batch.actions.long())
-            targets = self.td_target(batch)
-            errors = nn.functional.huber_loss(values, targets, reduction="none", delta=self.huber_delta)
+            targets = self.td_target(batch, (online, target))
+            values = online(batch.observations).gather(1, batch.actions.long())
+            errors = values.detach() - targets
+            slopes = errors.clamp(-self.huber_delta, self.huber_delta) / batch_size  # Those of the mean Huber loss.
             if isinstance(self.replay_buffer, PrioritizedReplay):
-                errors = errors * self.replay_buffer.weights
-                self.replay_buffer.reprioritize((values.detach() - targets).cpu().numpy())
-            loss = errors.mean()
-            self.policy.optimizer.zero_grad()
-            loss.backward()
-            nn.utils.clip_grad_norm_(parameters, self.max_grad_norm, foreach=True)
+                slopes *= self.replay_buffer.weights
+                self.replay_buffer.reprioritize(errors.cpu().numpy())
+            if isinstance(online, FastNetwork):
+                online.backward(batch.actions.numpy()[:, 0], slopes.numpy()[:, 0], self.max_grad_norm)
+            else:
+                self.policy.optimizer.zero_grad()
+                values.backward(slopes)
+                nn.utils.clip_grad_norm_(self.q_net.parameters(), self.max_grad_norm)
             self.policy.optimizer.step()
-            losses.append(loss.item())
         self._n_updates += gradient_steps
         self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
-        self.logger.record("train/loss", np.mean(losses))
+        self.logger.record("train/loss", nn.functional.huber_loss(values, targets, delta=self.huber_delta).item())
 
     def predict(
         self,

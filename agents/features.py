@@ -8,13 +8,23 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from ocperception.core.schema import MOTION_UNIT, SlotSchema
 
-_RANGES = (4.0, 16.0, 64.0)
+RANGES = (4.0, 16.0, 64.0)
 """Pixels. A saturating offset at each range lets a small network tell single pixels apart up close."""
 _PERIODS = (16.0, 32.0, 64.0)
 _WAVE_REACH = 48.0
 """Pixels, like the periods."""
 _SOON = 4.0
 """Steps."""
+
+
+def check_layout(extractor: str, space: gym.Space, schema: SlotSchema, needed: tuple[str, ...]) -> None:
+    if not set(needed) <= set(schema.features):
+        raise ValueError(f"{extractor} needs the features {needed}; got {schema.features}")
+    if space.shape != (len(schema.feature_names),):
+        raise ValueError(
+            f"The schema has {len(schema.feature_names)} entries, but observations have shape {space.shape}. "
+            "Pass the env's own schema."
+        )
 
 
 class RelativeFeatures(BaseFeaturesExtractor):
@@ -36,17 +46,12 @@ class RelativeFeatures(BaseFeaturesExtractor):
     def __init__(
         self, observation_space: gym.Space, schema: SlotSchema, intercepts: bool = False, waves: bool = False
     ) -> None:
-        needed = ("x", "y", "dx", "dy") if intercepts else ("x", "y")
-        if not set(needed) <= set(schema.features):
-            raise ValueError(f"RelativeFeatures needs the features {needed}; got {schema.features}")
-        if observation_space.shape != (len(schema.feature_names),):
-            raise ValueError(
-                f"The schema has {len(schema.feature_names)} entries, but observations have shape "
-                f"{observation_space.shape}. Pass the env's own schema."
-            )
+        check_layout(
+            "RelativeFeatures", observation_space, schema, ("x", "y", "dx", "dy") if intercepts else ("x", "y")
+        )
         names, (player, *others) = schema.feature_names, schema.slot_names
         pairs = list(itertools.product(others, ("xy", "yx")))
-        per_pair = len(_RANGES) + intercepts * (len(_RANGES) + 1) + waves * 2 * len(_PERIODS)
+        per_pair = len(RANGES) + intercepts * (len(RANGES) + 1) + waves * 2 * len(_PERIODS)
         super().__init__(observation_space, len(names) + len(pairs) * per_pair)
         self._intercepts, self._waves, self._masked = intercepts, waves, "present" in schema.features
 
@@ -62,7 +67,7 @@ class RelativeFeatures(BaseFeaturesExtractor):
             if self._masked:
                 readings[[names.index(f"{slot}.present") for slot in (player, other)], 4, column] = 0.5
         self.register_buffer("readings", readings.flatten(1), persistent=False)
-        self.register_buffer("scales", torch.kron(torch.eye(len(pairs)), 1 / torch.tensor([_RANGES])), persistent=False)
+        self.register_buffer("scales", torch.kron(torch.eye(len(pairs)), 1 / torch.tensor([RANGES])), persistent=False)
         frequencies = torch.kron(torch.eye(len(pairs)), 2 * torch.pi / torch.tensor([_PERIODS]))
         self.register_buffer("frequencies", frequencies, persistent=False)
 

@@ -36,13 +36,17 @@ class Progress(BaseCallback):
     def cpu_seconds(self) -> float:
         return time.process_time() - self._started
 
+    @property
+    def recent_return(self) -> float | None:
+        """The mean of the last 20 episodes."""
+        return float(np.mean([episode[1] for episode in self.episodes[-20:]])) if self.episodes else None
+
     def _on_step(self) -> bool:
         self._bar.update(self.num_timesteps - self._bar.n)
         for info in self.locals["infos"]:
             if "episode" in info:
                 self.episodes.append([self.num_timesteps, float(info["episode"]["r"])])
-                recent = np.mean([episode[1] for episode in self.episodes[-20:]])
-                self._bar.set_postfix({"return": f"{recent:.1f}"}, refresh=False)
+                self._bar.set_postfix({"return": f"{self.recent_return:.1f}"}, refresh=False)
         return True
 
     def _on_rollout_start(self) -> None:

@@ -6,11 +6,14 @@ from typing import Any, Literal
 import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
 from ocperception.agents.dueling_dqn import DuelingDQN
+from ocperception.agents.feature_env import VecFeatures
 from ocperception.agents.features import RelativeFeatures
+from ocperception.agents.set_features import SetFeatures
 from ocperception.core.checks import require_extra
 from ocperception.core.schema import SlotSchema
 
@@ -26,11 +29,21 @@ class Recipe:
     learning_rate: float
     """At the start; it falls linearly to zero."""
     network: dict[str, Any]
-    """JSON values: the policy's sizes, and `FEATURE_OPTIONS`."""
+    """JSON values: the policy's sizes, and `FEATURE_OPTIONS` or the `nearest` of `SetFeatures`."""
     options: dict[str, Any] = field(default_factory=dict)
     """Keywords for the algorithm's constructor."""
     penalty_weight: float = 1.0
     """Multiplies negative rewards during training. Reported returns are the game's own."""
+    penalty_growth: float = 0.0
+    """Added to that weight as the run goes on."""
+    reward_unit: float = 1.0
+    """Game points that count as 1."""
+    max_reward: float = 100.0
+    """In those units."""
+    life_penalty: float = 0.0
+    """For a lost life, in those units."""
+    always_fire: bool = False
+    """Use only the actions that press the button."""
 
     def changed(self, changes: dict[str, Any]) -> "Recipe":
         return replace(self, **{**changes, "options": self.options | changes.get("options", {})})
@@ -71,24 +84,38 @@ _RECIPES: dict[str, Recipe] = {
         {**_POLICY_GRADIENT, "n_steps": 64, "batch_size": 256},
     ),
 }
-_GAME_CHANGES: dict[tuple[str, str], dict[str, Any]] = {
-    # A knockout ends the bout at 100 points however long it takes, so only punches taken lower the score.
-    # The boxers' arms are not in the vector, so targets are noisy: large batches, replayed evenly.
-    ("dueling-dqn", "Boxing"): {
-        "steps": 1_100_000,
-        "learning_rate": 1e-3,
-        "network": {"net_arch": [128, 128], "waves": True},
-        "penalty_weight": 2.0,
-        "options": {
-            "gamma": 0.98,
-            "gradient_steps": 1,
-            "prioritized": False,
-            "batch_size": 512,
-            "target_update_interval": 4_000,
-            "exploration_fraction": 0.15,
-        },
+# For games with several objects of a class, whose points are large and come often.
+_CROWD_REWARDS: dict[str, Any] = {"max_reward": 1.0, "life_penalty": 2.0}
+_CROWD_Q_LEARNING: dict[str, Any] = {
+    "steps": 200_000,
+    "options": {
+        "gamma": 0.98,
+        "n_steps": 6,
+        "buffer_size": 200_000,
+        "learning_starts": 5_000,
+        "target_update_interval": 1_000,
+        "exploration_fraction": 0.15,
     },
 }
+_GAME_CHANGES: dict[tuple[str, str], dict[str, Any]] = {
+    ("dueling-dqn", "AirRaid"): {"always_fire": True},
+    ("dueling-dqn", "Carnival"): {"reward_unit": 50.0, "max_reward": 2.0},
+    ("dueling-dqn", "MsPacman"): {"reward_unit": 10.0, "max_reward": 5.0, "life_penalty": 5.0},
+    ("dueling-dqn", "Riverraid"): {"steps": 400_000, "always_fire": True},
+    ("dueling-dqn", "SpaceInvaders"): {"always_fire": True},
+    # Otherwise the agent learns that it cannot lose if it never serves.
+    ("dueling-dqn", "Tennis"): {"steps": 500_000, "always_fire": True, "options": {"n_steps": 6}},
+    # A knockout ends the bout at 100 points however long it takes, so only punches taken lower the score.
+    # The boxers' arms are not in the vector, so targets are noisy: replay them evenly.
+    ("dueling-dqn", "Boxing"): {
+        "steps": 500_000,
+        "learning_rate": 1e-3,
+        "network": {"net_arch": [128, 128], "waves": True},
+        "penalty_weight": 1.5,
+        "options": {"gamma": 0.98, "prioritized": False, "exploration_fraction": 0.25},
+    },
+}
+
 # A second run from a trained Dueling DQN. Discounting makes an agent take risks to score sooner; heavy penalties,
 # counted in full, undo that. From the start they would keep it from finding its attacks.
 _REFINEMENT: dict[str, Any] = {
@@ -107,18 +134,25 @@ _REFINEMENT: dict[str, Any] = {
 _REFINEMENT_CHANGES: dict[str, dict[str, Any]] = {
     # By now the agent keeps its opponent on the ropes, and what is left to learn is the rare slip that frees him.
     "Boxing": {
-        "learning_rate": 5e-4,
+        "steps": 800_000,
+        "learning_rate": 6e-4,
         "penalty_weight": 2.0,
-        "options": {"prioritized": True, "gradient_steps": 2, "batch_size": 256, "target_update_interval": 2_000},
+        "penalty_growth": 1.5,
+        "options": {"prioritized": True, "learning_starts": 100_000},
     },
 }
 
 
-def recipe_for(algorithm: str, game: str, refine: bool = False) -> Recipe:
+def recipe_for(algorithm: str, game: str, schema: SlotSchema, refine: bool = False) -> Recipe:
     algorithm_class(algorithm)
     if refine and algorithm != "dueling-dqn":
         raise ValueError(f"Only dueling-dqn agents can be refined, not {algorithm}")
-    recipe = _RECIPES[algorithm].changed(_GAME_CHANGES.get((algorithm, game), {}))
+    recipe = _RECIPES[algorithm]
+    if any(kind.capacity > 1 for kind in schema.classes):
+        recipe = recipe.changed(_CROWD_REWARDS).changed(_CROWD_Q_LEARNING if algorithm == "dueling-dqn" else {})
+        if schema.classes[0].capacity == 1 and "present" in schema.features:
+            recipe = replace(recipe, network={**_sizes(recipe.network), "nearest": 3})
+    recipe = recipe.changed(_GAME_CHANGES.get((algorithm, game), {}))
     return recipe.changed(_REFINEMENT).changed(_REFINEMENT_CHANGES.get(game, {})) if refine else recipe
 
 
@@ -137,8 +171,15 @@ def policy_name(algorithm: str) -> str:
     return "MlpLstmPolicy" if algorithm == "recurrent-ppo" else "MlpPolicy"
 
 
+def _sizes(network: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in network.items() if name not in (*FEATURE_OPTIONS, "nearest")}
+
+
 def policy_keywords(network: dict[str, Any], schema: SlotSchema) -> dict[str, Any]:
-    sizes = {name: value for name, value in network.items() if name not in FEATURE_OPTIONS}
+    sizes = _sizes(network)
+    if "nearest" in network:
+        options = {"schema": schema, "nearest": network["nearest"]}
+        return {**sizes, "features_extractor_class": SetFeatures, "features_extractor_kwargs": options}
     extractor = {"schema": schema, **{name: bool(network.get(name)) for name in FEATURE_OPTIONS}}
     if not {"dx", "dy"} <= set(schema.features):
         extractor["intercepts"] = False
@@ -148,6 +189,11 @@ def policy_keywords(network: dict[str, Any], schema: SlotSchema) -> dict[str, An
 def build_model(
     algorithm: str, recipe: Recipe, env: VecEnv, schema: SlotSchema, seed: int, device: str
 ) -> BaseAlgorithm:
+    """A model whose policy lacks the features extractor, which runs in its env. The weights are the same."""
+    keywords = policy_keywords(recipe.network, schema)
+    extractor: BaseFeaturesExtractor = keywords.pop("features_extractor_class")(
+        env.observation_space, **keywords.pop("features_extractor_kwargs")
+    )
     optimizer = {"optimizer_class": torch.optim.Adam, "optimizer_kwargs": {"eps": 1e-5, "fused": True}}
     options = dict(recipe.options)
     if "learning_starts" in options:  # A short run must not end before it has learned anything.
@@ -156,9 +202,9 @@ def build_model(
         options["batch_size"] = min(options["batch_size"], options["n_steps"] * recipe.envs)
     return algorithm_class(algorithm)(
         policy_name(algorithm),
-        env,
+        VecFeatures(env, extractor),
         learning_rate=LinearSchedule(recipe.learning_rate, 0.0, 1.0),
-        policy_kwargs={**policy_keywords(recipe.network, schema), **optimizer},
+        policy_kwargs=keywords | optimizer,
         seed=seed,
         device=device,
         **options,

@@ -7,6 +7,8 @@ from stable_baselines3.common.buffers import ReplayBuffer
 from stable_baselines3.common.type_aliases import ReplayBufferSamples
 from stable_baselines3.common.vec_env import VecNormalize
 
+from ocperception.perception.kernel import kernel
+
 _CANDIDATES = 8
 """Uniform draws per sample. Resampling those by priority needs no sum tree."""
 _PRIORITY_EXPONENT = 0.6
@@ -20,7 +22,8 @@ class PrioritizedReplay(ReplayBuffer):
         super().__init__(*args, **kwargs)
         if self.optimize_memory_usage:
             raise ValueError("Prioritised replay does not support optimize_memory_usage=True")
-        self.n_steps, self.gamma = n_steps, gamma
+        self.n_steps = n_steps
+        self._powers = (gamma ** np.arange(n_steps + 1)).astype(np.float32)
         self.priorities = np.ones((self.buffer_size, self.n_envs), np.float32)
 
     def add(self, *args: Any, **kwargs: Any) -> None:
@@ -30,12 +33,9 @@ class PrioritizedReplay(ReplayBuffer):
     def sample(self, batch_size: int, env: VecNormalize | None = None) -> ReplayBufferSamples:
         # SB3 seeds and uses numpy's global generator.
         candidates = np.random.randint(self.size() * self.n_envs, size=_CANDIDATES * batch_size)  # noqa: NPY002
-        totals = self.priorities.take(candidates).cumsum(dtype=np.float64)
-        marks = (np.arange(batch_size) + np.random.random()) * (totals[-1] / batch_size)  # noqa: NPY002
-        self._sampled = candidates[totals.searchsorted(marks).clip(max=len(candidates) - 1)]
-        weights = self.priorities.take(self._sampled) ** -_CORRECTION_EXPONENT
-        self.weights = self.to_torch(weights[:, None] / weights.mean())
-        return self._n_step_samples(self._sampled // self.n_envs, self._sampled % self.n_envs, env)
+        self._sampled, weights = _resample(self.priorities.reshape(-1), candidates, batch_size, np.random.random())  # noqa: NPY002
+        self.weights = self.to_torch(weights[:, None], copy=False)
+        return self._n_step_samples(*np.divmod(self._sampled, self.n_envs), env)
 
     def reprioritize(self, td_errors: np.ndarray) -> None:
         """For the latest batch."""
@@ -44,20 +44,51 @@ class PrioritizedReplay(ReplayBuffer):
     def _n_step_samples(
         self, rows: np.ndarray, envs: np.ndarray, env: VecNormalize | None = None
     ) -> ReplayBufferSamples:
-        steps = np.arange(self.n_steps)
-        ahead, columns = (rows[:, None] + steps) % self.buffer_size, envs[:, None]
-        # A return stops at the end of its episode, and at the newest transition.
-        stops = (self.dones[ahead, columns] > 0) | (ahead == (self.pos - 1) % self.buffer_size)
-        stops[:, -1] = True
-        last_step = stops.argmax(axis=1)
-        last = (rows + last_step) % self.buffer_size
-        rewards = self._normalize_reward(self.rewards[ahead, columns], env) * (steps <= last_step[:, None])
+        newest = (self.pos - 1) % self.buffer_size
+        last, rewards, lengths, ends = _look_ahead(
+            rows, envs, self.rewards, self.dones, self.timeouts, newest, self.n_steps
+        )
         arrays = (
             self._normalize_obs(self.observations[rows, envs], env),
             self.actions[rows, envs],
             self._normalize_obs(self.next_observations[last, envs], env),
-            (self.dones[last, envs] * (1 - self.timeouts[last, envs]))[:, None],
-            (rewards * self.gamma**steps).sum(axis=1, keepdims=True, dtype=np.float32),
-            (self.gamma ** (last_step[:, None] + 1)).astype(np.float32),
+            ends,
+            self._normalize_reward(rewards, env) @ self._powers[:-1, None],
+            self._powers[lengths],
         )
         return ReplayBufferSamples(*(self.to_torch(array, copy=False) for array in arrays))  # type: ignore[arg-type]
+
+
+@kernel
+def _resample(
+    priorities: np.ndarray, candidates: np.ndarray, count: int, offset: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """`count` evenly spaced marks on the candidates' priorities laid end to end, and their importance weights."""
+    own = priorities[candidates]
+    totals = np.cumsum(own.astype(np.float64))
+    chosen = np.minimum(np.searchsorted(totals, (np.arange(count) + offset) * (totals[-1] / count)), len(own) - 1)
+    weights = own[chosen] ** np.float32(-_CORRECTION_EXPONENT)
+    return candidates[chosen], weights / np.float32(weights.mean())
+
+
+@kernel
+def _look_ahead(
+    rows: np.ndarray,
+    envs: np.ndarray,
+    rewards: np.ndarray,
+    dones: np.ndarray,
+    timeouts: np.ndarray,
+    newest: int,
+    n_steps: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """For each start: the last row of its return, the rewards on the way, their count, and whether the game ended."""
+    last, lengths = rows.copy(), np.empty((len(rows), 1), np.int64)
+    earned, ends = np.zeros((len(rows), n_steps), np.float32), np.empty((len(rows), 1), np.float32)
+    for index, env in enumerate(envs):
+        for step in range(n_steps):
+            last[index] = row = (rows[index] + step) % len(rewards)
+            earned[index, step], lengths[index, 0] = rewards[row, env], step + 1
+            if dones[row, env] or row == newest:
+                break
+        ends[index, 0] = dones[row, env] * (1 - timeouts[row, env])
+    return last, earned, lengths, ends

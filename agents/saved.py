@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ import torch
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import VecEnv
 
+from ocperception.agents.dueling_dqn import DuelingQNetwork
+from ocperception.agents.fast_network import FastNetwork
 from ocperception.agents.recipes import FEATURE_OPTIONS, algorithm_class, policy_keywords, policy_name
 from ocperception.core.checks import check_int
 from ocperception.core.files import FormatError, blame, read_manifest
@@ -37,6 +40,10 @@ class Agent:
     frame_skip: int
     provenance: dict[str, Any]
     """How it was trained: command, seed, source of objects, recipe and time."""
+    action_space: gym.spaces.Discrete
+    """The game's."""
+    actions_used: np.ndarray
+    """The game's action for each of the policy's."""
 
     def predict(
         self,
@@ -53,7 +60,18 @@ class Agent:
                 f"features {self.schema.features} for each of {self.schema.slot_names}; got shape {observation.shape}. "
                 f"Use make_env({self.game!r}, features={self.schema.features})."
             )
-        return self.policy.predict(observation, state, episode_start, deterministic)
+        if self._fast_network is None:
+            choice, state = self.policy.predict(observation, state, episode_start, deterministic)
+        else:
+            values = self._fast_network(torch.from_numpy(np.array(observation, np.float32, ndmin=2)))
+            choice = values.numpy().argmax(axis=1).reshape(observation.shape[:-1])
+        return np.asarray(self.actions_used[choice]), state
+
+    @cached_property
+    def _fast_network(self) -> FastNetwork | None:
+        """SB3's own `predict` costs more than an emulator step."""
+        network = acting_part(self.policy)
+        return FastNetwork(network) if isinstance(network, DuelingQNetwork) and FastNetwork.supports(network) else None
 
     def check_env(self, env: AnyEnv) -> None:
         """Refuse an env with another game, schema or action set; warn about another mode or frame skip."""
@@ -65,8 +83,8 @@ class Agent:
         if setup is not None and setup.game != self.game:
             differences.insert(0, f"game: expected {self.game}, got {setup.game}")
         actions = getattr(env, "single_action_space", env.action_space)
-        if actions != self.policy.action_space:
-            differences.append(f"actions: expected {self.policy.action_space}, got {actions}")
+        if actions != self.action_space:
+            differences.append(f"actions: expected {self.action_space}, got {actions}")
         shape = getattr(env, "single_observation_space", env.observation_space).shape
         if not differences and shape != self.policy.observation_space.shape:
             differences.append(f"observations: expected the shape {self.policy.observation_space.shape}, got {shape}")
@@ -82,14 +100,15 @@ class Agent:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         tensors = {
-            name: tensor.detach().cpu().clone() for name, tensor in _acting_part(self.policy).state_dict().items()
+            name: tensor.detach().cpu().clone() for name, tensor in acting_part(self.policy).state_dict().items()
         }
         manifest = {
             "format_version": FORMAT_VERSION,
             "game": self.game,
             "algorithm": self.algorithm,
             "network": self.network,
-            "actions": int(self.policy.action_space.n),  # type: ignore[attr-defined]
+            "actions": int(self.action_space.n),
+            "actions_used": self.actions_used.tolist(),
             "schema": self.schema.to_dict(),
             "frame_skip": self.frame_skip,
             "provenance": self.provenance,
@@ -106,9 +125,25 @@ def _attribute(env: Any, name: str) -> Any:
     return _attribute(env.env, name) if isinstance(env, gym.vector.VectorWrapper) else env.get_attr(name)[0]
 
 
-def _acting_part(policy: BasePolicy) -> torch.nn.Module:
+def acting_part(policy: BasePolicy) -> torch.nn.Module:
     """The policy without its target network."""
     return getattr(policy, "q_net", None) or getattr(policy, "quantile_net", policy)
+
+
+def frozen_policy(
+    algorithm: str, network: dict[str, Any], schema: SlotSchema, actions: int, weights: dict[str, torch.Tensor]
+) -> BasePolicy:
+    """A policy over `schema`'s vectors, with `weights` in its acting part."""
+    with torch.random.fork_rng([]):
+        policy = algorithm_class(algorithm).policy_aliases[policy_name(algorithm)](
+            gym.spaces.Box(*schema.bounds(), dtype=np.float32),
+            gym.spaces.Discrete(actions),
+            lambda _: 0.0,
+            **policy_keywords(network, schema),
+        )
+    acting_part(policy).load_state_dict(weights)
+    policy.set_training_mode(False)
+    return policy
 
 
 def _checked_network(network: dict[str, Any]) -> dict[str, Any]:
@@ -116,7 +151,7 @@ def _checked_network(network: dict[str, Any]) -> dict[str, Any]:
     for name, value in network.items():
         if name in FEATURE_OPTIONS:
             continue
-        if name not in ("net_arch", "n_quantiles", "lstm_hidden_size"):
+        if name not in ("net_arch", "n_quantiles", "lstm_hidden_size", "nearest"):
             raise ValueError(f"unknown network setting {name!r}")
         for width in value if name == "net_arch" else [value]:
             check_int(name, width, 1, MAX_WIDTH)
@@ -128,22 +163,24 @@ def load_agent(name_or_path: str | os.PathLike[str], *, env: AnyEnv | None = Non
     folder = find_folder(name_or_path, "agent", "ocperception agent train {game} --out DIR")
     path = folder / "agent.json"
     manifest = read_manifest(path, FORMAT_VERSION)
-    with blame(path), torch.random.fork_rng([]):
+    with blame(path):
         algorithm, network = manifest["algorithm"], _checked_network(manifest["network"])
         schema = SlotSchema.from_dict(manifest["schema"])
-        policy = algorithm_class(algorithm).policy_aliases[policy_name(algorithm)](
-            gym.spaces.Box(*schema.bounds(), dtype=np.float32),
-            gym.spaces.Discrete(check_int("actions", manifest["actions"], 1, 1024)),
-            lambda _: 0.0,
-            **policy_keywords(network, schema),
-        )
+        actions = gym.spaces.Discrete(check_int("actions", manifest["actions"], 1, 1024))
+        used = manifest.get("actions_used", range(actions.n))
+        used = np.array([check_int("an action", action, 0, int(actions.n) - 1) for action in used])
         try:
-            _acting_part(policy).load_state_dict(safetensors.torch.load(read_weights(folder, manifest)))
+            weights = safetensors.torch.load(read_weights(folder, manifest))
+            policy = frozen_policy(
+                algorithm, network, schema, check_int("the number of actions used", len(used), 1, 1024), weights
+            )
         except RuntimeError as error:
             raise FormatError(f"{path} does not describe the weights beside it: {error}") from error
         frame_skip = check_int("frame_skip", manifest["frame_skip"], 1, 1000)
-        agent = Agent(policy, algorithm, network, manifest["game"], schema, frame_skip, manifest["provenance"])
-    policy.to(torch_device(device)).set_training_mode(False)
+        agent = Agent(
+            policy, algorithm, network, manifest["game"], schema, frame_skip, manifest["provenance"], actions, used
+        )
+    policy.to(torch_device(device))
     if env is not None:
         agent.check_env(env)
     return agent

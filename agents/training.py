@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 from stable_baselines3.common.logger import configure
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv
@@ -15,12 +16,14 @@ from tqdm import tqdm
 
 from ocperception.agents.progress import Progress
 from ocperception.agents.recipes import Algorithm, build_model, recipe_for
-from ocperception.agents.saved import Agent, load_agent
+from ocperception.agents.saved import Agent, acting_part, frozen_policy, load_agent
+from ocperception.agents.training_rewards import TrainingRewards
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.files import write_atomically
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import Source, make_env
+from ocperception.envs.wrapper import BaseObjectWrapper
 from ocperception.perception.devices import torch_device
 from ocperception.training.isolation import isolated
 from ocperception.training.run_folder import open_run
@@ -55,7 +58,15 @@ def train_agent(
     """
     game, folder = resolve_game(game), Path(out)
     start = None if refine is None else load_agent(refine)
-    recipe = recipe_for(algorithm if start is None else start.algorithm, game, refine=start is not None)
+
+    def make_plain() -> BaseObjectWrapper:
+        return make_env(game, source=source, bundle=bundle, device="cpu", features=features, frameskip=frame_skip)
+
+    with closing(make_plain()) as probe:
+        schema, meanings = probe.schema, probe.get_wrapper_attr("get_action_meanings")()
+        if start is not None:
+            start.check_env(probe)
+    recipe = recipe_for(algorithm if start is None else start.algorithm, game, schema, refine=start is not None)
     if start is not None:
         algorithm, recipe = "dueling-dqn", replace(recipe, network=start.network)
     recipe = replace(
@@ -66,21 +77,18 @@ def train_agent(
     check_int("seed", seed, 0, MAX_SEED)
     check_int("threads", threads, 1, 1024)
     check_int("checkpoint_every", checkpoint_every, 1, 10**10)
+    used = np.flatnonzero(["FIRE" in meaning or not recipe.always_fire for meaning in meanings])
 
     def make_one() -> gym.Env:
-        env = make_env(game, source=source, bundle=bundle, device="cpu", features=features, frameskip=frame_skip)
-        return gym.wrappers.TransformReward(
-            Monitor(env), lambda reward: min(float(reward), float(reward) * recipe.penalty_weight)
-        )
+        env = gym.wrappers.TransformAction(Monitor(make_plain()), used.__getitem__, gym.spaces.Discrete(len(used)))
+        return TrainingRewards(env, recipe)
 
     with isolated(seed, threads), closing(DummyVecEnv([make_one] * recipe.envs)) as vec_env:
-        schema = vec_env.get_attr("schema", [0])[0]
         model = build_model(algorithm, recipe, vec_env, schema, seed, torch_device(device))
         provenance: dict[str, Any] = {"seed": seed, "source": source, "bundle": bundle, "recipe": asdict(recipe)}
         if start is not None:
-            start.check_env(vec_env)
             for network in (model.policy.q_net, model.policy.q_net_target):
-                network.load_state_dict(start.policy.q_net.state_dict())  # type: ignore[union-attr]
+                network.load_state_dict(acting_part(start.policy).state_dict())  # type: ignore[union-attr]
             provenance["refines"] = start.provenance
         settings = {"game": game, "algorithm": algorithm, "features": schema.features, "frame_skip": frame_skip}
         with (
@@ -91,6 +99,7 @@ def train_agent(
         ):
             tracking = Progress(bar, run.checkpoint, checkpoint_every)
             tracking.resume(model)
+            vec_env.set_attr("steps_done", model.num_timesteps)
             # Each run has its own block of env seeds, and a resumed run does not replay its first episodes.
             vec_env.seed(seed * MAX_ENVS + model.num_timesteps * 1000)
             with closing(configure(str(run.logs), ["tensorboard"])) as logger:
@@ -98,7 +107,13 @@ def train_agent(
                 model.learn(recipe.steps - model.num_timesteps, callback=tracking, reset_num_timesteps=False)
             curve = "step,return\n" + "".join(f"{step},{score:g}\n" for step, score in tracking.episodes)
             write_atomically(folder / "episodes.csv", curve.encode())
-            provenance |= {"command": command, "cpu_minutes": round(tracking.cpu_seconds / 60, 1)}
-            agent = Agent(model.policy, algorithm, recipe.network, game, schema, frame_skip, provenance)
+            provenance |= {
+                "command": command,
+                "cpu_minutes": round(tracking.cpu_seconds / 60, 1),
+                "final_return": tracking.recent_return,
+            }
+            policy = frozen_policy(algorithm, recipe.network, schema, len(used), acting_part(model.policy).state_dict())
+            actions = gym.spaces.Discrete(len(meanings))
+            agent = Agent(policy, algorithm, recipe.network, game, schema, frame_skip, provenance, actions, used)
             agent.save(folder)
     return agent

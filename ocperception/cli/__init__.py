@@ -18,6 +18,7 @@ _COMMANDS = {
     "bench": ("bench", "bench", "time the wrappers against the bare env"),
     "agent train": ("agent", "train", "train an agent on object vectors"),
     "agent transfer": ("agent", "transfer", "compare an agent on RAM and on pixels"),
+    "sweep": ("sweep", "sweep", "run a command over games, seeds and settings, locally or on Ray"),
 }
 
 
@@ -26,24 +27,35 @@ def _usage() -> str:
     return f"usage: ocperception COMMAND [OPTIONS]\n\n{rows}\n\nEach command has --help."
 
 
+def _command_name(words: list[str]) -> str | None:
+    return next((name for name in _COMMANDS if name.split() == words[: len(name.split())]), None)
+
+
+def run_command(words: list[str]) -> None:
+    """Run a known command, and let its errors through."""
+    name = _command_name(words)
+    assert name is not None
+    module, function, _ = _COMMANDS[name]
+    command = getattr(importlib.import_module(f"{__name__}.{module}"), function)
+    arguments = words[len(name.split()) :]
+    tyro.cli(command, prog=f"ocperception {name}", args=arguments, config=(tyro.conf.FlagCreatePairsOff,))
+
+
 def main(argv: list[str] | None = None) -> None:
     words = sys.argv[1:] if argv is None else argv
-    name = next((name for name in _COMMANDS if name.split() == words[: len(name.split())]), None)
+    name = _command_name(words)
     if name is None:
         if words not in ([], ["--version"]) and words[-1] not in ("-h", "--help"):
             print(f"error: unknown command {' '.join(words[:2])!r}\n\n{_usage()}", file=sys.stderr)
             raise SystemExit(2)
         print(__version__ if words == ["--version"] else _usage())
         return
-    module, function, _ = _COMMANDS[name]
     try:
-        command = getattr(importlib.import_module(f"{__name__}.{module}"), function)
-        arguments = words[len(name.split()) :]
-        tyro.cli(command, prog=f"ocperception {name}", args=arguments, config=(tyro.conf.FlagCreatePairsOff,))
+        run_command(words)
     except (ValueError, OSError, ModuleNotFoundError) as error:
         print(f"error: {error}", file=sys.stderr)
         raise SystemExit(1) from error
     except KeyboardInterrupt:
-        hint = " Repeat the command to resume." if name.endswith("train") else ""
+        hint = " Repeat the command to resume." if name.endswith(("train", "sweep")) else ""
         print(f"\nInterrupted.{hint}", file=sys.stderr)
         raise SystemExit(130) from None

@@ -28,6 +28,7 @@ def train(
     threads: int = 1,
     checkpoint_every: int = 50_000,
     overwrite: bool = False,
+    json: bool = False,
 ) -> None:
     """Train an agent on object vectors. The same command resumes an interrupted run.
 
@@ -47,9 +48,10 @@ def train(
         threads: CPU threads for torch.
         checkpoint_every: Env steps between checkpoints.
         overwrite: Replace a finished result, or an unfinished run with other settings.
+        json: Print how it was trained as JSON.
     """
     folder = out or Path("runs") / f"{game}-{algorithm}-{seed}"
-    train_agent(
+    agent = train_agent(
         game,
         folder,
         algorithm=algorithm,
@@ -67,7 +69,8 @@ def train(
         overwrite=overwrite,
         command=command_line(),
     )
-    print(f"Saved the agent in {folder}. Score it with: ocperception agent transfer {game} --agent {folder}")
+    hint = f"Saved the agent in {folder}. Score it with: ocperception agent transfer {game} --agent {folder}"
+    report(agent.provenance, hint, json)
 
 
 def transfer(

@@ -38,7 +38,7 @@ class SpaceSettings:
     """Length of an encoding."""
     background_dim: int = 8
     """Length of the background's latent."""
-    max_proposals: int = 512
+    max_proposals: int = 1024
     """Most cells of a frame that get a box; the most confident are kept."""
 
     def __post_init__(self) -> None:

@@ -23,6 +23,11 @@ class Game:
     optional: tuple[ObjectClass, ...] = ()
     """Classes that are too numerous for the default schema."""
 
+    @property
+    def complete(self) -> Game:
+        """This game with all its optional classes."""
+        return self.including([kind.name for kind in self.optional])
+
     def including(self, names: Sequence[str]) -> Game:
         """This game with the named optional classes at the end of its schema.
 

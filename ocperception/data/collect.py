@@ -14,14 +14,14 @@ from tqdm import tqdm
 
 from ocperception.core.checks import MAX_SEED, check_int, is_installed
 from ocperception.core.files import write_json
-from ocperception.core.games import DEFAULT_FRAME_SKIP
+from ocperception.core.games import DEFAULT_FRAME_SKIP, GAMES
 from ocperception.core.policy import Player, Policy
 from ocperception.data.dataset import FORMAT_VERSION, MANIFEST, SPLITS, STACK, write_stacks
-from ocperception.data.labels import FrameLabels, write_labels
+from ocperception.data.labels import FrameLabels, LabelWriter
 from ocperception.envs.drawn import drawn
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import make_frame_env
-from ocperception.envs.ram import RamDecoder, describe_game
+from ocperception.envs.ram import RamDecoder, describe_game, has_ram_objects
 from ocperception.perception.tracker import Tracker
 
 PRESETS = {
@@ -51,14 +51,14 @@ def collect_dataset(
 ) -> None:
     """Store `sizes[split]` stacks in the new folder `out`: random play, and half `agent`'s play if there is one.
 
-    Labels are stored if ocatari is installed, unless `labels` says otherwise. The folder appears only when complete.
+    Labels are stored if the game's RAM can be read, unless `labels` says otherwise. The folder appears only when complete.
     """
     game, folder = resolve_game(game), Path(out)
     counts = {split: check_int(f"the size of {split}", sizes.get(split, 0), 0, MAX_STACKS) for split in SPLITS}
     check_int("seed", seed, 0, MAX_SEED)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise FileExistsError(f"{folder} exists and is not an empty folder. Choose another, or remove it.")
-    labelled = is_installed("ocatari") if labels is None else labels
+    labelled = has_ram_objects(game) if labels is None else labels
     folder.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=f".{folder.name}.", suffix=".partial", dir=folder.parent))
     try:
@@ -82,7 +82,7 @@ def collect_dataset(
 def _collect_split(recorder: "_Recorder", folder: Path, split: str, count: int, seed: int, bar: tqdm) -> dict[str, Any]:
     rng = np.random.default_rng([seed, SPLITS.index(split)])
     episode_seeds: list[int] = []
-    labels: list[FrameLabels] = []
+    labels = LabelWriter()
 
     def episodes(policy: Policy | None, steps: int) -> Iterator[Sample]:
         while True:
@@ -99,13 +99,14 @@ def _collect_split(recorder: "_Recorder", folder: Path, split: str, count: int, 
             (recorder.agent, _MAX_EPISODE_STEPS, played),
         ):
             for stack, stack_labels in itertools.islice(episodes(policy, steps), share):
-                labels.extend(stack_labels)
+                for frame_labels in stack_labels:
+                    labels.add(frame_labels)
                 bar.update()
                 yield stack
 
     write_stacks(folder, split, stacks())
     if recorder.labelled:
-        write_labels(folder, split, labels)
+        labels.write(folder, split)
     return {"stacks": count, "episode_seeds": episode_seeds}
 
 
@@ -121,7 +122,9 @@ class _Recorder:
         self._decoder = None
         if labelled or agent is not None:
             self._game = describe_game(game, self.frame_size)
-            self._decoder = RamDecoder(self._game, hud=True)
+            self._decoder = RamDecoder(self._game.complete, hud=is_installed("ocatari"))
+            self._relevant = frozenset(self._game.complete.schema.class_names)
+            self._agent_decoder = RamDecoder(self._game)
             self._tracker = Tracker(getattr(agent, "schema", self._game.schema))
 
     def close(self) -> None:
@@ -133,6 +136,7 @@ class _Recorder:
         gaps = np.random.default_rng([seed, 1])
         if self._decoder is not None:
             self._decoder.reset(self._ale.getRAM())
+            self._agent_decoder.reset(self._ale.getRAM())
             self._tracker.reset()
         next_stack = 0
         for step in range(steps):
@@ -142,7 +146,7 @@ class _Recorder:
                 self._ale.act(action)
                 if step == next_stack:
                     shots.append(self._shoot())
-                elif self._decoder is not None:
+                elif self._decoder is not None and self._game.name not in GAMES:  # Our own readers need no history.
                     self._decoder.advance(self._ale.getRAM())
             if step == next_stack:
                 frames, labels = zip(*shots[:STACK], strict=True)
@@ -151,14 +155,14 @@ class _Recorder:
             if self._ale.game_over():
                 return
 
-    def _labels(self, frame: np.ndarray | None) -> FrameLabels:
+    def _labels(self, frame: np.ndarray) -> FrameLabels:
         assert self._decoder is not None
         objects = self._decoder.decode(self._ale.getRAM())
-        relevant = np.array([name in self._game.schema.class_names for name in objects.labels.tolist()], bool)
-        return FrameLabels(objects, relevant, relevant if frame is None else drawn(self._game.name, frame, objects))
+        relevant = np.array([name in self._relevant for name in objects.labels.tolist()], bool)
+        return FrameLabels(objects, relevant, drawn(self._game.name, frame, objects))
 
     def _vector(self) -> np.ndarray:
-        return self._tracker.update(self._labels(None).visible)[0]
+        return self._tracker.update(self._agent_decoder.decode(self._ale.getRAM()))[0]
 
     def _shoot(self) -> tuple[np.ndarray, FrameLabels | None]:
         frame = self._ale.getScreenRGB()

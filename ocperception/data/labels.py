@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +10,8 @@ import numpy as np
 from ocperception.core.detections import Detections
 from ocperception.core.files import FormatError, blame, write_atomically
 from ocperception.data.dataset import STACK, Stacks
+
+_ROW = np.dtype([("box", "<i2", 4), ("name", "u1"), ("relevant", "?"), ("drawn", "?")])
 
 
 @dataclass(frozen=True)
@@ -27,18 +28,26 @@ class FrameLabels:
         return self.objects[self.relevant & self.drawn]
 
 
-def write_labels(folder: Path, split: str, frames: Sequence[FrameLabels]) -> None:
-    objects = Detections.concatenate([frame.objects for frame in frames])
-    archive = io.BytesIO()
-    np.savez_compressed(
-        archive,
-        offsets=np.cumsum([0, *(len(frame.objects) for frame in frames)]),
-        boxes=objects.boxes,
-        names=objects.labels,
-        relevant=np.concatenate([np.zeros(0, bool), *(frame.relevant for frame in frames)]),
-        drawn=np.concatenate([np.zeros(0, bool), *(frame.drawn for frame in frames)]),
-    )
-    write_atomically(folder / "labels" / f"{split}.npz", archive.getvalue())
+class LabelWriter:
+    """Gathers a split's labels compactly, since a frame may have hundreds."""
+
+    def __init__(self) -> None:
+        self._names: dict[str, int] = {}
+        self._rows = bytearray()
+        self._offsets = [0]
+
+    def add(self, frame: FrameLabels) -> None:
+        rows = np.empty(len(frame.objects), _ROW)
+        rows["box"], rows["relevant"], rows["drawn"] = frame.objects.boxes, frame.relevant, frame.drawn
+        rows["name"] = [self._names.setdefault(name, len(self._names)) for name in frame.objects.labels.tolist()]
+        self._rows += rows.tobytes()
+        self._offsets.append(self._offsets[-1] + len(rows))
+
+    def write(self, folder: Path, split: str) -> None:
+        archive = io.BytesIO()
+        names = np.array(list(self._names), str)
+        np.savez_compressed(archive, offsets=self._offsets, names=names, rows=np.frombuffer(self._rows, _ROW))
+        write_atomically(folder / "labels" / f"{split}.npz", archive.getvalue())
 
 
 class Labels:
@@ -52,8 +61,7 @@ class Labels:
             )
         try:
             with blame(path), np.load(path) as archive:
-                self._offsets, self._relevant, self._drawn = archive["offsets"], archive["relevant"], archive["drawn"]
-                self._boxes, self._names = archive["boxes"], archive["names"]
+                self._offsets, self._names, self._rows = archive["offsets"], archive["names"], archive["rows"]
         except zipfile.BadZipFile as error:
             raise FormatError(f"{path} is cut off or altered. Collect the data set again.") from error
         if len(self._offsets) != STACK * len(stacks) + 1:
@@ -61,5 +69,5 @@ class Labels:
 
     def __getitem__(self, position: tuple[int, int]) -> FrameLabels:
         frame = position[0] * STACK + range(STACK)[position[1]]
-        rows = slice(self._offsets[frame], self._offsets[frame + 1])
-        return FrameLabels(Detections(self._boxes[rows], self._names[rows]), self._relevant[rows], self._drawn[rows])
+        rows = self._rows[self._offsets[frame] : self._offsets[frame + 1]]
+        return FrameLabels(Detections(rows["box"], self._names[rows["name"]]), rows["relevant"], rows["drawn"])

@@ -1,6 +1,7 @@
 """Finds the bundle for an env, and says what the env does that the bundle was not made for."""
 
 import os
+from collections.abc import Sequence
 
 from ocperception.envs.inspection import AtariSetup
 from ocperception.perception.bundle import Bundle, load_bundle
@@ -8,14 +9,14 @@ from ocperception.perception.bundle import Bundle, load_bundle
 BundleName = str | os.PathLike[str] | None
 
 
-def bundle_for(setup: AtariSetup | None, name: BundleName, device: str) -> Bundle:
+def bundle_for(setup: AtariSetup | None, name: BundleName, device: str, include: Sequence[str]) -> Bundle:
     if name is None:
         if setup is None:
             raise ValueError("The env does not say which ALE game it plays, so pass bundle= with a name or a folder")
         name = f"ALE/{setup.game}-v5"
     if not isinstance(name, str | os.PathLike):
         raise TypeError(f"bundle must be a game's name or a folder; got {type(name).__name__}")
-    bundle = load_bundle(name, device=device)
+    bundle = load_bundle(name, device=device, include=include)
     if setup is not None and setup.game != bundle.game:
         raise ValueError(
             f"This bundle is for {bundle.game}, but the env plays {setup.game}. Leave out bundle= to use a "

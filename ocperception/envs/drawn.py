@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ocperception.core.boxes import sizes
 from ocperception.core.detections import Detections
+from ocperception.perception.kernel import kernel
 
 
 class _Look(NamedTuple):
@@ -72,16 +74,22 @@ _LOOKS: dict[str, dict[str, _Look]] = {
 def drawn(game_name: str, frame: np.ndarray, objects: Detections) -> np.ndarray:
     """For each object, whether the RGB `frame` shows it. All True for games and classes without colour data."""
     shown = np.ones(len(objects), bool)
-    looks = _LOOKS.get(game_name, {})
-    boxes = np.rint(objects.boxes).clip(0).astype(int).tolist()
-    for index, (label, (x0, y0, x1, y1)) in enumerate(zip(objects.labels.tolist(), boxes, strict=True)):
-        if label in looks:
-            colors, share, (dx, dy) = looks[label]
-            patch = _packed(frame[max(y0 - dy, 0) : y1 + dy, max(x0 - dx, 0) : x1 + dx])
-            matches = np.count_nonzero(patch[..., None] == colors if colors else patch != _packed(frame[_SKY]))
-            shown[index] = matches >= max(1, share * (x1 - x0) * (y1 - y0))
+    boxes = np.rint(objects.boxes).clip(0).astype(np.int64)
+    for label, (colors, share, (dx, dy)) in _LOOKS.get(game_name, {}).items():
+        if (own := objects.labels == label).any():
+            palette = np.array(colors or [frame[_SKY] @ np.array([1 << 16, 1 << 8, 1])])
+            matches = _count(frame, (boxes[own] + [-dx, -dy, dx, dy]).clip(0), palette, bool(colors))
+            shown[own] = matches >= np.maximum(1, share * sizes(boxes[own]).prod(axis=1))
     return shown
 
 
-def _packed(pixels: np.ndarray) -> np.ndarray:
-    return pixels @ np.array([1 << 16, 1 << 8, 1])
+@kernel
+def _count(frame: np.ndarray, boxes: np.ndarray, palette: np.ndarray, inside: bool) -> np.ndarray:
+    """The pixels of each box whose colour is `inside` the palette, or else outside it."""
+    counts = np.zeros(len(boxes), np.int64)
+    for index in range(len(boxes)):
+        for y in range(boxes[index, 1], min(boxes[index, 3], frame.shape[0])):
+            for x in range(boxes[index, 0], min(boxes[index, 2], frame.shape[1])):
+                color = np.int64(frame[y, x, 0]) << 16 | np.int64(frame[y, x, 1]) << 8 | np.int64(frame[y, x, 2])
+                counts[index] += (color in palette) == inside
+    return counts

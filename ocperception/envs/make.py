@@ -41,16 +41,18 @@ def make_env(
 ) -> BaseObjectWrapper:
     """An Atari game that gives object vectors, with the dynamics of `ALE/<game>-v5`.
 
-    `bundle` and `device` go to `MOCObjectWrapper`, `include`, `position_noise` and `dropout` to `RAMObjectWrapper`,
-    `features` and `show_objects` to either, and all other keywords to `gym.make`.
+    `bundle` and `device` go to `MOCObjectWrapper`, `position_noise` and `dropout` to `RAMObjectWrapper`,
+    `features`, `include` and `show_objects` to either, and all other keywords to `gym.make`.
     """
     if source == "pixels":
         from ocperception.envs.pixel_wrapper import MOCObjectWrapper
 
-        if include or position_noise or dropout:
-            raise ValueError("include, position_noise and dropout apply to source='ram' only")
+        if position_noise or dropout:
+            raise ValueError("position_noise and dropout apply to source='ram' only")
         env = make_frame_env(game, **kwargs)
-        return MOCObjectWrapper(env, bundle, device=device, features=features, show_objects=show_objects)
+        return MOCObjectWrapper(
+            env, bundle, device=device, features=features, include=include, show_objects=show_objects
+        )
     if source == "ram":
         from ocperception.envs.ram_wrapper import RAMObjectWrapper
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ocperception.core.checks import require_extra
-from ocperception.envs.ram_repairs import RamObject
+from ocperception.envs.ram_readers import RamObject
 
 _PACKAGE = "_ocperception_ocatari"
 _NEED_ARRAYS = ("Breakout",)

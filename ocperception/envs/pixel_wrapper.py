@@ -28,6 +28,7 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         device: "cpu" is the tuned path; "auto" is CUDA where torch has it, else "cpu". Other torch devices, and
             "torch-cpu", run the network in eager torch.
         features: The entries of each slot; `present, x, y, dx, dy` by default.
+        include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.
         show_objects: Whether `render()` draws boxes and names.
     """
 
@@ -38,23 +39,25 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         *,
         device: str = "auto",
         features: Sequence[str] | None = None,
+        include: Sequence[str] = (),
         show_objects: bool = False,
     ) -> None:
         check_single_env(env)
         setup = AtariSetup.of(env)
-        self.bundle = bundle_for(setup, bundle, device)
+        self.bundle = bundle_for(setup, bundle, device, include)
         BaseObjectWrapper.__init__(self, env, self.bundle.schema.with_features(features), show_objects)
         gym.utils.RecordConstructorArgs.__init__(
             self,
             bundle=os.path.abspath(bundle) if isinstance(bundle, os.PathLike) else bundle,  # noqa: PTH100
             device=str(device),
             features=feature_list(features),
+            include=list(include),
             show_objects=show_objects,
         )
-        self._runtime = self.bundle.runtime()
-        # Each phase of a flicker has its own runtime, since like frames follow each other there.
+        self._perceive = self.bundle.stream()
+        # Each phase of a flicker has its own stream, since like frames follow each other there.
         two_frames = self.bundle.spec.flickers and isinstance(env, FrameSkip)
-        self._previous_runtime = self.bundle.runtime() if two_frames else None
+        self._perceive_previous = self.bundle.stream() if two_frames else None
         warn_once(concerns(self.bundle, setup, two_frames))
 
     @property
@@ -63,7 +66,7 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         return self.bundle.device
 
     def observe_objects(self, frame: np.ndarray) -> Detections:
-        found = self.bundle.classifier.label(self._runtime.propose_one(frame))
-        if self._previous_runtime is not None and (previous := self.env.previous_frame) is not None:  # type: ignore[attr-defined]
-            found = join_frames(self.bundle.classifier.label(self._previous_runtime.propose_one(previous)), found)
+        found = self._perceive(frame)
+        if self._perceive_previous is not None and (previous := self.env.previous_frame) is not None:  # type: ignore[attr-defined]
+            found = join_frames(self._perceive_previous(previous), found)
         return found

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from ocperception.core.checks import is_installed
 from ocperception.core.detections import UNTRACKED, Detections
 from ocperception.core.games import GAMES, Game
 from ocperception.core.schema import SlotSchema
 from ocperception.envs.ocatari_decoder import OCAtariDecoder, capacities
-from ocperception.envs.ram_readers import OPTIONAL_READERS, READERS
-from ocperception.envs.ram_repairs import REPAIRS, RamObject
+from ocperception.envs.ram_readers import OPTIONAL_READERS, READERS, RamObject
 
 
 def describe_game(name: str, frame_size: tuple[int, int]) -> Game:
@@ -20,6 +20,16 @@ def describe_game(name: str, frame_size: tuple[int, int]) -> Game:
     return Game(name, schema, playfield=(0, 0, frame_size[1], frame_size[0]), flickers=True)
 
 
+def has_ram_objects(name: str) -> bool:
+    """Whether we, or an installed OCAtari, can read the game's objects."""
+    if name in GAMES or not is_installed("ocatari"):
+        return name in GAMES
+    try:
+        return bool(capacities(name))
+    except ValueError:
+        return False
+
+
 class RamDecoder:
     """Decodes one env's RAM. OCAtari's decoders depend on history, so call it on every step."""
 
@@ -28,7 +38,6 @@ class RamDecoder:
         self._hud = hud
         self._relevant = frozenset(game.schema.class_names)
         self._gameplay = self._relevant | {kind.name for kind in game.optional}
-        self._repair = REPAIRS.get(game.name)
         self._readers = [READERS[game.name]] if game.name in READERS else []
         self._readers += [read for name, read in OPTIONAL_READERS.get(game.name, {}).items() if name in self._relevant]
         self._ocatari = OCAtariDecoder(game.name, hud) if hud or not self._readers else None
@@ -56,10 +65,10 @@ class RamDecoder:
         if self._readers:
             hud = [thing for thing in found if thing[0] not in self._gameplay]
             return [thing for read in self._readers for thing in read(values)] + hud
-        return found if self._repair is None else self._repair(found, values)
+        return found
 
     def decode(self, ram: np.ndarray) -> Detections:
-        """The relevant objects, repaired and clipped to the playfield; with `hud`, the others too."""
+        """The relevant objects, clipped to the playfield; with `hud`, the others too."""
         found = self._find(self.advance(ram))
         height, width = self._game.schema.frame_size
         boxes, labels = [], []

@@ -1,4 +1,4 @@
-"""Objects straight from RAM, for games in which OCAtari's decoder is wrong in too many ways to patch.
+"""Objects straight from RAM, for the checked games.
 
 A reader is a pure function of the 128 bytes, so frame skips, resets and other envs cannot disturb it. It may give
 boxes that repeat or leave the screen: `RamDecoder` merges and clips them. Offsets were measured against the screen.
@@ -7,8 +7,8 @@ boxes that repeat or leave the screen: `RamDecoder` merges and clips them. Offse
 import functools
 from collections.abc import Callable
 
-from ocperception.envs.ram_repairs import RamObject
-
+RamObject = tuple[str, int, int, int, int]
+"""Class name, `x`, `y`, `w`, `h`."""
 Reader = Callable[[list[int]], list[RamObject]]
 
 _WIDTH = 160
@@ -49,6 +49,17 @@ def _air_raid(ram: list[int]) -> list[RamObject]:
         elif altitude >= 6:
             found.append(("Missile", x, 211 - altitude + sag, 2, 1))
     return found
+
+
+def _boxing(ram: list[int]) -> list[RamObject]:
+    crossed = ram[5] >> 2 & 1  # Once the boxers have changed sides, each is drawn at the other's offset.
+    # A boxer who is knocked back has moved on by two rows since he was drawn.
+    lead = 2 if ram[83] & 2 else -2
+    player_lead, enemy_lead = (lead * (ram[56 + side] > 4 or ram[74 + side] > 167) for side in (0, 4))
+    return [
+        ("Player", ram[32] + 5 + crossed, ram[34] + 38 - crossed + player_lead, 14, 46),
+        ("Enemy", ram[33] + 4 - crossed, ram[35] + 38 + crossed + enemy_lead, 14, 46),
+    ]
 
 
 # By sprite address: name, y offset, height.
@@ -134,6 +145,17 @@ def _pills(ram: list[int]) -> list[RamObject]:
     return [pill for row in range(14) for pill in _pill_row(ram[0] & 3, row, *ram[59 + 3 * row : 62 + 3 * row])]
 
 
+def _pong(ram: list[int]) -> list[RamObject]:
+    found: list[RamObject] = [("Player", 140, (ram[51] - 13) & ~1, 4, 16)]  # It moves in pairs of rows.
+    if ram[54] and ram[49] > 49:
+        x, y = ram[49] - 49, ram[54] - 14
+        # Near the right edge the beam has not yet passed the ball when it is switched on, so it shows a row early.
+        found.append(("Ball", x, y - (x >= (133 if y % 2 else 152)), 2, 4))
+    if ram[50] > 33:
+        found.append(("Enemy", 16, ram[50] - 15, 4, 16))
+    return found
+
+
 # By sprite number (lower ones are explosions): name, x offset, y offset, width, height.
 _RIVER_SPRITES = {
     4: ("Jet", 5, -15, 8, 6),
@@ -214,8 +236,10 @@ def _tennis(ram: list[int]) -> list[RamObject]:
 
 READERS: dict[str, Reader] = {
     "AirRaid": _air_raid,
+    "Boxing": _boxing,
     "Carnival": _carnival,
     "MsPacman": _ms_pacman,
+    "Pong": _pong,
     "Riverraid": _riverraid,
     "SpaceInvaders": _space_invaders,
     "Tennis": _tennis,

@@ -15,11 +15,17 @@ from ocperception.perception.streams import Streams
 class VecMOCWrapper(VecEnvWrapper):
     """`MOCObjectWrapper` for a whole SB3 `VecEnv`.
 
-    It takes the same `bundle`, `device` and `features`. On a GPU, all frames of a step form one batch.
+    It takes the same `bundle`, `device`, `features` and `include`. On a GPU, all frames of a step form one batch.
     """
 
     def __init__(
-        self, venv: VecEnv, bundle: BundleName = None, *, device: str = "auto", features: Sequence[str] | None = None
+        self,
+        venv: VecEnv,
+        bundle: BundleName = None,
+        *,
+        device: str = "auto",
+        features: Sequence[str] | None = None,
+        include: Sequence[str] = (),
     ) -> None:
         if not isinstance(venv, VecEnv):
             raise TypeError(
@@ -27,7 +33,7 @@ class VecMOCWrapper(VecEnvWrapper):
                 "Use MOCObjectWrapper for one env, or MOCVectorWrapper for Gymnasium's vector envs."
             )
         setup = AtariSetup.of_spec(venv.get_attr("spec", [0])[0])
-        loaded = bundle_for(setup, bundle, device)
+        loaded = bundle_for(setup, bundle, device, include)
         schema = loaded.schema.with_features(features)
         check_vector_frames(venv.observation_space, schema.frame_size)
         warn_once(concerns(loaded, setup, sees_two_frames=False))

@@ -15,7 +15,7 @@ from ocperception.perception.streams import Streams
 class MOCVectorWrapper(gym.vector.VectorWrapper):
     """`MOCObjectWrapper` for a whole Gymnasium vector env, ALE's native one included, in any autoreset mode.
 
-    It takes the same `bundle`, `device` and `features`. On a GPU, all frames of a step form one batch.
+    It takes the same `bundle`, `device`, `features` and `include`. On a GPU, all frames of a step form one batch.
     """
 
     def __init__(
@@ -25,6 +25,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         *,
         device: str = "auto",
         features: Sequence[str] | None = None,
+        include: Sequence[str] = (),
     ) -> None:
         if not isinstance(env, gym.vector.VectorEnv):
             raise TypeError(
@@ -36,7 +37,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         if getattr(base, "batch_size", env.num_envs) != env.num_envs:
             raise ValueError("Each step must return every env: leave out batch_size")
         self.atari_setup = AtariSetup.of_spec(base.get_attr("spec")[0] if hasattr(base, "get_attr") else base.spec)
-        self.bundle = bundle_for(self.atari_setup, bundle, device)
+        self.bundle = bundle_for(self.atari_setup, bundle, device, include)
         self.schema = self.bundle.schema.with_features(features)
         check_vector_frames(env.single_observation_space, self.schema.frame_size)
         warn_once(concerns(self.bundle, self.atari_setup, sees_two_frames=False))

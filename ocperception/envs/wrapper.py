@@ -76,9 +76,9 @@ class BaseObjectWrapper(gym.Wrapper):
         return vector, reward, terminated, truncated, info
 
     def _observe(self, frame: np.ndarray, info: dict[str, Any]) -> tuple[np.ndarray, dict[str, Any]]:
-        vector, objects, overflow = self._tracker.update(self.observe_objects(frame))
-        self._latest = frame, vector.copy(), objects
-        return vector, {**info, "objects": objects, "objects_overflow": overflow}
+        vector, added = self._tracker.observe(self.observe_objects(frame))
+        self._latest = frame, vector.copy(), added["objects"]
+        return vector, info | added
 
     @property
     def frame(self) -> np.ndarray:

@@ -46,11 +46,19 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks) -> dict[str, Any]:
     def joined(parts: list[Detections]) -> Detections:
         return join_frames(*parts) if len(parts) > 1 else parts[0]
 
-    ours, baseline = Tally(), Tally()
+    def split(objects: Detections) -> tuple[Detections, Detections]:
+        apart = np.array([label in optional for label in objects.labels.tolist()], bool)
+        return objects[~apart], objects[apart]
+
+    optional = [kind.name for kind in bundle.spec.optional]
+    classifier = bundle.including(optional).classifier
+    ours, extras, baseline = Tally(), Tally(), Tally()
     for index in range(len(stacks)):
         stack = stacks[index]
-        truth = joined([labels[index, time].visible for time in times])
-        ours.add(joined([bundle.classifier.label(runtime.propose_one(stack[time])) for time in times]), truth)
+        truth, extra_truth = split(joined([labels[index, time].visible for time in times]))
+        found, extra_found = split(joined([classifier.label(runtime.propose_one(stack[time])) for time in times]))
+        ours.add(found, truth)
+        extras.add(extra_found, extra_truth)
         baseline.add(joined([moving(stack, time) for time in times]), truth)
     return {
         "game": bundle.game,
@@ -60,13 +68,15 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks) -> dict[str, Any]:
         "seed": stacks.manifest["seed"],
         "play": stacks.manifest["play"],
         "overall": ours.overall.scores(),
-        "classes": {name: ours.classes[name].scores() for name in bundle.schema.class_names},
+        "classes": {name: ours.classes[name].scores() for name in bundle.spec.schema.class_names},
+        "optional_classes": {name: extras.classes[name].scores() for name in optional},
         "motion_only": {**baseline.overall.scores(), "class_accuracy": None},
     }
 
 
 def detection_table(report: dict[str, Any]) -> str:
-    rows = [("All", report["overall"]), *report["classes"].items(), ("Motion alone", report["motion_only"])]
+    apart = [(f"{name} (not in All)", scores) for name, scores in report["optional_classes"].items()]
+    rows = [("All", report["overall"]), *report["classes"].items(), *apart, ("Motion alone", report["motion_only"])]
     kind = "training" if report["split"] == "train" else "held-out"
     heading = (
         f"{report['frames']:,} {kind} frames from {report['episodes']} episodes "

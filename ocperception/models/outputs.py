@@ -25,6 +25,11 @@ class Guide:
     weight: float
     """The share of these values that the model mixes into its own before decoding."""
 
+    @property
+    def taught(self) -> Tensor:
+        """(B, N) bool: the proposals that any loss looks at. A model need not compute the others."""
+        return self.certain | self.near
+
 
 @dataclass(frozen=True)
 class Objects:
@@ -45,7 +50,7 @@ class ModelOutput:
     presence_logits: Tensor
     """(B, N)"""
     boxes: Tensor
-    """(B, N, 4); valid at least where presence is over 0.5 or the guide is `near`."""
+    """(B, N, 4); valid at least where the guide is `near`, or a taught proposal's presence is over 0.5."""
     objects: Objects
     masks: Tensor
     """(R, H, W) foreground share of each pixel, for the first R <= B frames."""

@@ -1,5 +1,7 @@
 """Pastes sprites beside, over and under each other, which teaches a detector to split what motion merges."""
 
+import itertools
+
 import numpy as np
 
 from ocperception.motion.regions import unpack
@@ -20,7 +22,7 @@ class Paster:
     there may be part of their look: a paddle or a ball cut short by a wall."""
 
     def __init__(self, library: SpriteLibrary) -> None:
-        self._sprites = library.sprites
+        self._sprites, self._draw = library.sprites, library.draw
         self._rgb = [unpack(sprite.pixels[:, 2]) for sprite in self._sprites]
         self._rows = [sorted({y for _, y in sprite.places}) for sprite in self._sprites]
         places = np.array([len(sprite.places) * sprite.roams for sprite in self._sprites], float)
@@ -31,7 +33,7 @@ class Paster:
     def paste(self, before: Scene, after: Scene, count: int, rng: np.random.Generator) -> None:
         """Try `count` sprites in both frames of a pair, each moving a little in between."""
         roaming = rng.binomial(count, _ROAMING_SHARE) if self._odds.any() else 0
-        choices = list(rng.integers(len(self._sprites), size=count - roaming))
+        choices = list(self._draw(count - roaming, rng))
         if roaming:
             choices += list(rng.choice(len(self._sprites), roaming, p=self._odds / self._odds.sum()))
         for turn, choice in enumerate(choices):
@@ -55,7 +57,7 @@ class Paster:
         if not (0 <= x <= scene.mask.shape[1] - width and 0 <= y <= scene.mask.shape[0] - height):
             return False
         box = sprite.box_at(x, y)
-        others = np.array(scene.boxes + scene.unclear, np.int64).reshape(-1, 4)
+        others = np.fromiter(itertools.chain(*scene.boxes, *scene.unclear), np.int64).reshape(-1, 4)
         if _crowds(np.array(box), others, scene.mask, sprite.pixels, x, y, on_top):
             return False
         if not _draw(

@@ -1,4 +1,4 @@
-"""Connected regions of an image."""
+"""Packed colours, and the blobs of a mask."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from ocperception.perception.kernel import kernel
 
 CLEAR = -1
 """The colour of a pixel that belongs to no object."""
-_JOIN_DISTANCE = 2
+_JOIN_COLUMNS, _JOIN_ROWS = 2, 3
 """Pixels this close form one blob, since some sprites have gaps."""
 
 
@@ -44,43 +44,6 @@ def unpack(colors: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def flat_areas(colors: np.ndarray) -> np.ndarray:
-    """For each pixel, the area of the one-coloured region that it lies in."""
-    height, width = colors.shape
-    runs = np.empty((height, width), np.int32)
-    parents = np.empty(height * width, np.int32)
-    areas = np.empty(height * width, np.int32)
-    count = 0
-    for y in range(height):
-        for x in range(width):
-            starts = x == 0 or colors[y, x] != colors[y, x - 1]
-            if starts:
-                parents[count], areas[count] = count, 0
-                count += 1
-            runs[y, x] = count - 1
-            areas[count - 1] += 1
-            if y and colors[y, x] == colors[y - 1, x] and (starts or runs[y - 1, x] != runs[y - 1, x - 1]):
-                first, second = _root(parents, count - 1), _root(parents, runs[y - 1, x])
-                parents[max(first, second)] = min(first, second)
-    for run in range(count):
-        parents[run] = parents[parents[run]]  # Parents come first, so this is the root.
-        if parents[run] != run:
-            areas[parents[run]] += areas[run]
-    for y in range(height):
-        for x in range(width):
-            runs[y, x] = areas[parents[runs[y, x]]]
-    return runs
-
-
-@kernel
-def _root(parents: np.ndarray, node: int) -> int:
-    while parents[node] != node:
-        parents[node] = parents[parents[node]]
-        node = parents[node]
-    return node
-
-
-@kernel
 def _label(mask: np.ndarray) -> tuple[np.ndarray, list[tuple[int, int, int, int]]]:
     height, width = mask.shape
     labels = np.zeros((height, width), np.int32)
@@ -96,8 +59,8 @@ def _label(mask: np.ndarray) -> tuple[np.ndarray, list[tuple[int, int, int, int]
             while pending:
                 y, x = pending.pop()
                 x0, x1, y1 = min(x0, x), max(x1, x), max(y1, y)
-                for row in range(max(y - _JOIN_DISTANCE, 0), min(y + _JOIN_DISTANCE + 1, height)):
-                    for column in range(max(x - _JOIN_DISTANCE, 0), min(x + _JOIN_DISTANCE + 1, width)):
+                for row in range(max(y - _JOIN_ROWS, 0), min(y + _JOIN_ROWS + 1, height)):
+                    for column in range(max(x - _JOIN_COLUMNS, 0), min(x + _JOIN_COLUMNS + 1, width)):
                         if mask[row, column] and not labels[row, column]:
                             labels[row, column] = label
                             pending.append((row, column))

@@ -86,6 +86,12 @@ class SpriteLibrary:
         self.sprites.sort(key=lambda sprite: (-len(sprite.places), -len(sprite.sightings)))
         for index in range(len(self.sprites)):
             self._find_body(index)
+        families = np.array([sprite.family for sprite in self.sprites], int)
+        self._chances = np.cumsum(np.bincount(families)[families] ** -0.5)
+
+    def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Indices of sprites, however rare, but a body with many poses does not crowd out the others."""
+        return self._chances.searchsorted(rng.random(count) * self._chances[-1])
 
     def explain(self, blob: Blob) -> list[Part] | None:
         """The sprites that make up `blob`, or None if it is not understood."""

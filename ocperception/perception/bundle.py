@@ -1,10 +1,12 @@
 """A trained detector with its classifier and schema, and the folder that stores them."""
 
 import os
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import safetensors.numpy
@@ -14,12 +16,12 @@ from ocperception.core.checks import check_int
 from ocperception.core.detections import Detections
 from ocperception.core.files import FormatError, blame, read_manifest
 from ocperception.core.games import Game
-from ocperception.core.schema import SlotSchema
+from ocperception.core.schema import ObjectClass, SlotSchema
 from ocperception.core.store import find_folder, read_weights, write_with_weights
-from ocperception.perception.classifier import Classifier
+from ocperception.perception.classifier import Classifier, Ridge
 from ocperception.perception.cpu.runtime import CpuRuntime
 from ocperception.perception.cpu.weights import PackedWeights, pack_weights
-from ocperception.perception.detector import Runtime
+from ocperception.perception.detector import FrameDetector, Runtime, frame_detector
 from ocperception.perception.devices import TUNED_CPU, resolve_device, torch_device
 
 FORMAT_VERSION = 1
@@ -45,27 +47,50 @@ class Network:
         return TorchRuntime(self.tensors, self.settings, game.schema.frame_size, game.playfield, torch_device(device))
 
 
+_LOADED: WeakValueDictionary[tuple[str, SpaceSettings], Network] = WeakValueDictionary()
+"""Envs that use the same weights share them, in memory and in the processor's caches."""
+
+
+@dataclass(frozen=True)
+class _Stream:
+    runtime: Runtime
+    classifier: Classifier
+
+    def perceive_one(self, frame: np.ndarray) -> Detections:
+        return self.classifier.label(self.runtime.propose_one(frame))
+
+
 @dataclass(frozen=True, eq=False)
 class Bundle:
     """Get one from `load_bundle`."""
 
     spec: Game
     network: Network = field(repr=False)
-    classifier: Classifier = field(repr=False)
+    ridge: Ridge = field(repr=False)
     frame_skip: int
     provenance: dict[str, Any] = field(repr=False)
     """How it was made: command, seed, settings, data, examples and time."""
     scores: dict[str, Any] = field(repr=False)
     """Measured on the test split of its data set."""
     device: str = TUNED_CPU
+    include: tuple[str, ...] = ()
+    """The optional classes that it reports."""
 
     @property
     def game(self) -> str:
         return self.spec.name
 
-    @property
+    @cached_property
     def schema(self) -> SlotSchema:
-        return self.spec.schema
+        return self.spec.including(self.include).schema
+
+    @cached_property
+    def classifier(self) -> Classifier:
+        return Classifier(self.ridge, self.spec.complete.schema.class_names, self.spec.including(self.include))
+
+    def including(self, names: Sequence[str]) -> "Bundle":
+        self.spec.including(names)  # Refuses unknown names.
+        return replace(self, include=tuple(names))
 
     @cached_property
     def _shared_runtime(self) -> Runtime:
@@ -85,7 +110,16 @@ class Bundle:
                 f"Expected uint8 RGB frames of shape (B, {height}, {width}, 3); "
                 f"got {frames.dtype} of shape {frames.shape}.{hint}"
             )
-        return [self.classifier.label(proposals) for proposals in self.runtime().propose(frames)]
+        if self.device == TUNED_CPU:
+            return [self.classifier.label(proposals) for proposals in self.runtime().propose(frames)]
+        found = self._shared_runtime.propose_and_classify(frames, self.ridge)  # type: ignore[attr-defined]
+        return [self.classifier.label(proposals, kinds) for proposals, kinds in found]
+
+    def stream(self) -> FrameDetector:
+        """A function of one frame, which is fastest on a single env's consecutive frames."""
+        if self.device != TUNED_CPU:
+            return frame_detector(self)
+        return _Stream(self.runtime(), self.classifier).perceive_one
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         manifest = {
@@ -93,21 +127,22 @@ class Bundle:
             "game": self.game,
             "architecture": "space",
             "settings": asdict(self.network.settings),
-            "schema": self.schema.to_dict(),
+            "schema": self.spec.schema.to_dict(),
+            "optional": [asdict(kind) for kind in self.spec.optional],
             "playfield": self.spec.playfield,
             "flickers": self.spec.flickers,
             "frame_skip": self.frame_skip,
             "provenance": self.provenance,
             "scores": self.scores,
         }
-        tensors = {**self.network.tensors, **self.classifier.tensors()}
+        tensors = {**self.network.tensors, **self.ridge.tensors()}
         # safetensors stores an array's memory as it lies, whatever its strides.
         weights = safetensors.numpy.save({name: np.asarray(tensor, order="C") for name, tensor in tensors.items()})
         write_with_weights(Path(folder), "bundle", manifest, weights)
 
 
-def load_bundle(name_or_folder: str | os.PathLike[str], *, device: str = "auto") -> Bundle:
-    """A shipped bundle by its game's name, or the bundle in a folder."""
+def load_bundle(name_or_folder: str | os.PathLike[str], *, device: str = "auto", include: Sequence[str] = ()) -> Bundle:
+    """A shipped bundle by its game's name, or the bundle in a folder. `include` names optional classes to report."""
     folder = find_folder(name_or_folder, "bundle", "ocperception train {game} --out DIR")
     path = folder / "bundle.json"
     manifest = read_manifest(path, FORMAT_VERSION)
@@ -120,13 +155,15 @@ def load_bundle(name_or_folder: str | os.PathLike[str], *, device: str = "auto")
             check_int("a playfield edge", edge, 0, side)
             for edge, side in zip(manifest["playfield"], schema.frame_size[::-1] * 2, strict=True)
         )
-        spec = Game(str(manifest["game"]), schema, (x0, y0, x1, y1), flickers=bool(manifest["flickers"]))
+        optional = tuple(ObjectClass(**kind) for kind in manifest["optional"])
+        spec = Game(str(manifest["game"]), schema, (x0, y0, x1, y1), bool(manifest["flickers"]), optional)
         try:
             tensors = safetensors.numpy.load(read_weights(folder, manifest))
         except safetensors.SafetensorError as error:
             raise FormatError(f"The weights that {path} names are not a safetensors file: {error}") from error
-        classifier = Classifier.pop_from(tensors, schema.class_names, settings.what_dim, spec.playfield)
-        network = Network(settings, tensors)
+        ridge = Ridge.pop_from(tensors, len(spec.complete.schema.classes), settings.what_dim)
+        network = _LOADED.setdefault((manifest["weights"]["sha256"], settings), Network(settings, tensors))
         _ = network.packed  # Packing checks the tensors against the settings.
         frame_skip = check_int("frame_skip", manifest["frame_skip"], 1, 1000)
-        return Bundle(spec, network, classifier, frame_skip, manifest["provenance"], manifest["scores"], device)
+        bundle = Bundle(spec, network, ridge, frame_skip, manifest["provenance"], manifest["scores"], device)
+    return bundle.including(include)

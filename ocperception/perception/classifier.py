@@ -1,46 +1,92 @@
-"""Names a detector's objects from stored ridge coefficients."""
+"""Names a detector's objects from stored kernel ridge coefficients."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from ocperception.core.detections import UNTRACKED, Detections
+from ocperception.core.games import Game
 from ocperception.perception.detector import Proposals
-from ocperception.perception.kernel import kernel
+from ocperception.perception.kernel import kernel, reordering_kernel
 
 _PREFIX = "classifier."
+_REJECTED = -1
+_NOT_GIVEN = np.zeros(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Ridge:
+    """Scores an encoding by its `similarities` to a few examples: for each class, and last for rejects."""
+
+    examples: np.ndarray
+    """(N, D) encodings of unit length."""
+    weights: np.ndarray
+    """(classes + 1, N)"""
+    offsets: np.ndarray
+    """(classes, 4) the pixels that move each edge of a found box onto the RAM twin's box."""
+
+    @classmethod
+    def pop_from(cls, tensors: dict[str, np.ndarray], classes: int, length: int) -> "Ridge":
+        examples, weights, offsets = (tensors.pop(_PREFIX + name) for name in ("examples", "weights", "offsets"))
+        count = len(examples)
+        if (examples.shape, weights.shape, offsets.shape) != ((count, length), (classes + 1, count), (classes, 4)):
+            raise ValueError(f"the classifier does not fit {classes} classes and encodings of length {length}")
+        return cls(examples, weights, offsets)
+
+    def tensors(self) -> Mapping[str, np.ndarray]:
+        return {_PREFIX + name: np.asarray(array, np.float32) for name, array in vars(self).items()}
 
 
 class Classifier:
-    """One score per class and a last one for rejects: the HUD, and whatever else is not an object of the game.
+    """Labels proposals. It leaves out rejects, the HUD, and the optional classes that `game`'s schema lacks."""
 
-    `weights` is (classes + 1, D + 1) over the unit-length encoding and a constant. `offsets` is (classes, 4): the
-    pixels that move each edge of a found box onto the RAM twin's box.
-    """
+    def __init__(self, ridge: Ridge, names: Sequence[str], game: Game) -> None:
+        """`names` are those of the ridge's classes."""
+        reported = game.schema.class_names
+        self._labels = np.array(reported)
+        self._arrays = (
+            np.array(ridge.examples.T, np.float32, order="C"),
+            np.array(ridge.weights, np.float32, order="C"),
+            np.array(ridge.offsets, np.float32, order="C"),
+            np.array([reported.index(name) if name in reported else _REJECTED for name in names] + [_REJECTED]),
+            np.array(game.playfield, np.float32),
+        )
 
-    def __init__(
-        self, names: Sequence[str], weights: np.ndarray, offsets: np.ndarray, playfield: tuple[int, int, int, int]
-    ) -> None:
-        self.names = np.array(names)
-        self.weights = np.array(weights, np.float32, order="C")
-        self.offsets = np.array(offsets, np.float32)
-        self._playfield = np.array(playfield, np.float32)
+    def label(self, proposals: Proposals, kinds: np.ndarray = _NOT_GIVEN) -> Detections:
+        """`kinds` is the ridge's choice for each proposal, if another device has made it already."""
+        boxes, classes, scores, track_ids, encodings = _label(*proposals, kinds, self._arrays)
+        return Detections._adopt(boxes, self._labels[classes], scores, track_ids, encodings)
 
-    @classmethod
-    def pop_from(
-        cls, tensors: dict[str, np.ndarray], names: Sequence[str], what_dim: int, playfield: tuple[int, int, int, int]
-    ) -> "Classifier":
-        weights, offsets = tensors.pop(f"{_PREFIX}weights"), tensors.pop(f"{_PREFIX}offsets")
-        if weights.shape != (len(names) + 1, what_dim + 1) or offsets.shape != (len(names), 4):
-            raise ValueError(f"the classifier does not fit {len(names)} classes and encodings of length {what_dim}")
-        return cls(names, weights, offsets, playfield)
 
-    def tensors(self) -> Mapping[str, np.ndarray]:
-        return {f"{_PREFIX}weights": self.weights, f"{_PREFIX}offsets": self.offsets}
+@reordering_kernel
+def similarities(encoding: np.ndarray, examples: np.ndarray) -> np.ndarray:
+    """1 / (1 + distance) to each column of `examples`, at unit length. Its sharp peak keeps close looks apart."""
+    squares = np.float32(1e-12)
+    for value in encoding:
+        squares += value * value
+    scale, distances = np.float32(1) / np.sqrt(squares), np.zeros(examples.shape[1], np.float32)
+    for axis in range(len(encoding)):
+        value = encoding[axis] * scale
+        for example in range(len(distances)):
+            difference = value - examples[axis, example]
+            distances[example] += difference * difference
+    for example in range(len(distances)):
+        distances[example] = np.float32(1) / (np.float32(1) + np.sqrt(distances[example]))
+    return distances
 
-    def label(self, proposals: Proposals) -> Detections:
-        boxes, classes, scores, track_ids, encodings = _label(*proposals, self.weights, self.offsets, self._playfield)
-        return Detections._adopt(boxes, self.names[classes], scores, track_ids, encodings)
+
+@reordering_kernel
+def _best_class(encoding: np.ndarray, examples: np.ndarray, weights: np.ndarray) -> int:
+    near = similarities(encoding, examples)
+    best, best_score = 0, np.float32(-1e30)
+    for kind in range(len(weights)):
+        score = np.float32(0)
+        for example in range(len(near)):
+            score += weights[kind, example] * near[example]
+        if score > best_score:
+            best, best_score = kind, score
+    return best
 
 
 @kernel
@@ -48,37 +94,34 @@ def _label(
     boxes: np.ndarray,
     scores: np.ndarray,
     encodings: np.ndarray,
-    weights: np.ndarray,
-    offsets: np.ndarray,
-    field: np.ndarray,
+    kinds: np.ndarray,
+    arrays: tuple,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    examples, weights, offsets, reported, field = arrays
     kept_boxes, kept_scores, kept_encodings = np.empty_like(boxes), np.empty_like(scores), np.empty_like(encodings)
     classes = np.empty(len(boxes), np.int64)
-    length = encodings.shape[1]
-    count = 0
+    count, best, latest = 0, 0, -1
     for index in range(len(boxes)):
         x, y = (boxes[index, 0] + boxes[index, 2]) / 2, (boxes[index, 1] + boxes[index, 3]) / 2
         if not (field[0] <= x <= field[2] and field[1] <= y <= field[3]):
             continue
-        squares = 1e-12
-        for column in range(length):
-            squares += encodings[index, column] ** 2
-            kept_encodings[count, column] = encodings[index, column]
-        best, best_score = 0, -np.inf
-        for kind in range(len(weights)):
-            score = weights[kind, length] * np.sqrt(squares)
-            for column in range(length):
-                score += weights[kind, column] * encodings[index, column]
-            if score > best_score:
-                best, best_score = kind, score
-        if best == len(offsets):
+        repeats = latest >= 0  # Crowds come in rows of one sprite.
+        for column in range(encodings.shape[1]):
+            repeats &= encodings[index, column] == encodings[latest, column]
+        if len(kinds):
+            best = kinds[index]
+        elif not repeats:
+            best, latest = _best_class(encodings[index], examples, weights), index
+        if reported[best] == _REJECTED:
             continue
         for axis in range(2):
             low, high = boxes[index, axis] + offsets[best, axis], boxes[index, axis + 2] + offsets[best, axis + 2]
             low, high = min(low, (low + high) / 2), max(high, (low + high) / 2)
             kept_boxes[count, axis] = min(max(low, field[axis]), field[axis + 2])
             kept_boxes[count, axis + 2] = min(max(high, field[axis]), field[axis + 2])
-        classes[count], kept_scores[count] = best, scores[index]
+        for column in range(encodings.shape[1]):
+            kept_encodings[count, column] = encodings[index, column]
+        classes[count], kept_scores[count] = reported[best], scores[index]
         count += 1
     untracked = np.full(count, UNTRACKED, np.int64)
     return kept_boxes[:count], classes[:count], kept_scores[:count], untracked, kept_encodings[:count]

@@ -14,7 +14,7 @@ from ocperception.perception.tracker import Tracker
 class Streams:
     def __init__(self, bundle: Bundle, schema: SlotSchema, count: int) -> None:
         self._bundle = bundle
-        self._runtimes = [bundle.runtime() for _ in range(count)]
+        self._streams = [bundle.stream() for _ in range(count)]
         self._trackers = [Tracker(schema) for _ in range(count)]
 
     def observe(self, shots: Sequence[tuple[int, np.ndarray, bool]]) -> list[tuple[np.ndarray, dict[str, Any]]]:
@@ -23,15 +23,12 @@ class Streams:
         frames = [frame.reshape(frame.shape[-3:]) for _, frame, _ in shots]
         if self._bundle.device == TUNED_CPU or not shots:
             # Each env's own last frame saves far more than a shared matrix product would.
-            proposals = [
-                self._runtimes[env].propose_one(frame) for (env, _, _), frame in zip(shots, frames, strict=True)
-            ]
+            detections = [self._streams[env](frame) for (env, _, _), frame in zip(shots, frames, strict=True)]
         else:
-            proposals = self._runtimes[0].propose(np.stack(frames))
+            detections = self._bundle.perceive(np.stack(frames))
         results = []
-        for (env, _, starts_episode), found in zip(shots, proposals, strict=True):
+        for (env, _, starts_episode), found in zip(shots, detections, strict=True):
             if starts_episode:
                 self._trackers[env].reset()
-            vector, objects, overflow = self._trackers[env].update(self._bundle.classifier.label(found))
-            results.append((vector, {"objects": objects, "objects_overflow": overflow}))
+            results.append(self._trackers[env].observe(found))
         return results

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 import torch
+from torch.nn.functional import normalize
 
 from ocperception.core.architecture import SpaceSettings
 from ocperception.models.space.model import Space
+from ocperception.perception.classifier import Ridge
 from ocperception.perception.detector import Proposals
 
 _BATCH = 64
@@ -26,17 +28,34 @@ class TorchRuntime:
         model.load_state_dict({name: torch.from_numpy(tensor.copy()) for name, tensor in tensors.items()})
         self.model = model.to(device).eval()
         self._area, self._device = area, device
+        self._ridges: dict[Ridge, list[torch.Tensor]] = {}
 
     def propose(self, frames: np.ndarray) -> list[Proposals]:
-        found: list[Proposals] = []
-        for start in range(0, len(frames), _BATCH):
-            batch = torch.from_numpy(np.array(frames[start : start + _BATCH], order="C")).to(self._device)
-            objects = self.model.detect(batch, self._area)
-            columns = [objects.frames[:, None].float(), objects.boxes, objects.scores[:, None], objects.encodings]
-            table = torch.cat(columns, dim=1).cpu().numpy()
-            for rows in np.split(table, np.searchsorted(table[:, 0], np.arange(1, len(batch)))):
-                found.append((rows[:, 1:5].copy(), rows[:, 5].copy(), rows[:, 6:].copy()))
-        return found
+        return [proposals for proposals, _ in self.propose_and_classify(frames, None)]
 
     def propose_one(self, frame: np.ndarray) -> Proposals:
         return self.propose(frame[None])[0]
+
+    def propose_and_classify(self, frames: np.ndarray, ridge: Ridge | None) -> list[tuple[Proposals, np.ndarray]]:
+        """Each batch goes to the device in one transfer, and all its objects come back in another."""
+        found = []
+        for start in range(0, len(frames), _BATCH):
+            batch = torch.from_numpy(np.array(frames[start : start + _BATCH], order="C")).to(self._device)
+            objects = self.model.detect(batch, self._area)
+            kinds = torch.zeros_like(objects.frames) if ridge is None else self._classify(objects.encodings, ridge)
+            columns = [objects.frames, kinds, objects.boxes, objects.scores, objects.encodings]
+            table = torch.column_stack([column.float() for column in columns]).cpu().numpy()
+            for rows in np.split(table, np.searchsorted(table[:, 0], np.arange(1, len(batch)))):
+                found.append(
+                    ((rows[:, 2:6].copy(), rows[:, 6].copy(), rows[:, 7:].copy()), rows[:, 1].astype(np.int64))
+                )
+        return found
+
+    def _classify(self, encodings: torch.Tensor, ridge: Ridge) -> torch.Tensor:
+        if ridge not in self._ridges:
+            arrays = ridge.examples, ridge.weights
+            self._ridges[ridge] = [torch.tensor(array, dtype=torch.float32, device=self._device) for array in arrays]
+        examples, weights = self._ridges[ridge]
+        # Through a matrix product, small distances would lose their precision.
+        distances = torch.cdist(normalize(encodings), examples, compute_mode="donot_use_mm_for_euclid_dist")
+        return ((1 + distances).reciprocal() @ weights.T).argmax(dim=1)

@@ -1,5 +1,7 @@
 """Follows objects from step to step and writes the observation vector."""
 
+from typing import Any
+
 import numpy as np
 
 from ocperception.core.detections import Detections
@@ -44,6 +46,11 @@ class Tracker:
         self._track_ids = np.zeros(slots, np.int64)
         self._encodings = np.zeros((slots, 0), np.float32)
         self._next_id = 0
+
+    def observe(self, found: Detections) -> tuple[np.ndarray, dict[str, Any]]:
+        """`update`, as an observation and its info."""
+        vector, objects, overflow = self.update(found)
+        return vector, {"objects": objects, "objects_overflow": overflow}
 
     def update(self, found: Detections) -> tuple[np.ndarray, Detections, int]:
         """Returns the vector, the objects in the slots, and the number of objects that found no slot."""

@@ -57,5 +57,5 @@ class Batches:
         """Any frame, or one picked by sprite, so that rare sights such as a ball half in a wall are learned."""
         if self.library is None or rng.random() >= _RARE_SHARE:
             return int(rng.integers(len(self._stacks))), int(rng.integers(STACK))
-        sightings = list(self.library.sprites[rng.integers(len(self.library.sprites))].sightings.items())
+        sightings = list(self.library.sprites[self.library.draw(1, rng)[0]].sightings.items())
         return sightings[rng.integers(len(sightings))]

@@ -8,7 +8,7 @@ from ocperception.perception.bundle import Bundle
 def model_card(bundle: Bundle) -> str:
     made = bundle.provenance
     examples = made["examples"]
-    classes = [(kind.name, kind.capacity, examples[kind.name]) for kind in bundle.schema.classes]
+    classes = [(kind.name, kind.capacity, examples[kind.name]) for kind in bundle.spec.complete.schema.classes]
     unseen = [as_text(name) for name, _, count in classes if not count]
     command = "\n".join(f"    {line}" for line in (made["command"] or "train_bundle(...), from Python").splitlines())
     limits = [
@@ -34,7 +34,7 @@ A compact SPACE detector trained by Motion and Object Continuity, and a ridge cl
 
 Seed {made["seed"]}; {made["settings"]["steps"]:,} steps on {made["data"]["stacks"]:,} stacks of four frames \
 (play: {as_text(made["data"]["play"])}). The detector saw no labels.
-The classifier and its box offsets come from these examples, labelled from RAM through OCAtari, and from
+The classifier and its box offsets come from these examples, labelled from RAM, and from
 {examples["(rejects)"]} examples of things to reject:
 
 {table(["Class", "Slots", "Labelled examples"], classes)}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ocperception.core.checks import check_int, require_extra
 from ocperception.core.files import write_atomically
-from ocperception.core.games import DEFAULT_FRAME_SKIP
+from ocperception.core.games import DEFAULT_FRAME_SKIP, GAMES
 from ocperception.core.policy import Policy
 from ocperception.data.collect import PRESETS, collect_dataset
 from ocperception.data.dataset import Stacks
@@ -18,8 +18,9 @@ from ocperception.motion.sources import MotionSource
 from ocperception.perception.bundle import Bundle, Network
 from ocperception.perception.devices import torch_device
 from ocperception.training.card import model_card
-from ocperception.training.fewshot import MAX_SHOTS, fit_classifier
+from ocperception.training.fewshot import MAX_SHOTS, count_examples, fit_ridge, labelled_examples
 from ocperception.training.isolation import isolated
+from ocperception.training.looks import Looks
 from ocperception.training.run_folder import open_run
 from ocperception.training.trainer import TrainSettings, train_detector
 
@@ -49,9 +50,9 @@ def train_bundle(
     check_int("threads", threads, 1, 1024)
     check_int("checkpoint_every", checkpoint_every, 1, 10**8)
     device = torch_device(device)
-    if data is None:
+    if data is None and game not in GAMES:
         require_extra("ocatari", "ram", "Naming a new detector's classes")
-    else:
+    if data is not None:
         _check_dataset(Path(data), game, agent)
     identity = {
         "game": game,
@@ -85,15 +86,18 @@ def train_bundle(
         tensors = {name: tensor.cpu().contiguous().numpy() for name, tensor in model.state_dict().items()}
         network = Network(settings.model, tensors)
         with isolated(settings.seed, threads):
-            classifier, examples = fit_classifier(network.runtime(spec), stacks, spec, shots, settings.seed)
+            names = spec.complete.schema.class_names
+            looks = Looks.find(network.runtime(spec), stacks, spec.playfield, settings.seed)
+            examples = labelled_examples(looks, Labels(stacks), names, shots, settings.seed)
+            ridge = fit_ridge(looks, examples, len(names))
         provenance = {
             "command": command,
             "seed": settings.seed,
             "settings": asdict(settings),
             "data": {"stacks": len(stacks), "seed": stacks.manifest["seed"], "play": stacks.manifest["play"]},
-            "examples": examples,
+            "examples": count_examples(examples, names),
         }
-        bundle = Bundle(spec, network, classifier, DEFAULT_FRAME_SKIP, provenance, scores={})
+        bundle = Bundle(spec, network, ridge, DEFAULT_FRAME_SKIP, provenance, scores={})
         bundle = replace(bundle, scores=evaluate_bundle(bundle, Stacks(dataset, "test")))
         bundle.save(folder)
         write_atomically(folder / "MODEL_CARD.md", model_card(bundle).encode())

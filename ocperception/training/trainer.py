@@ -37,12 +37,14 @@ class TrainSettings:
     """Pairs of frames a step."""
     learning_rate: float = 5e-3
     """The peak; it then falls to zero."""
-    motion: Literal["scenery", "mode"] = "scenery"
-    """The motion source; mode is the paper's."""
+    motion: Literal["scenery", "mode", "flow"] = "scenery"
+    """The motion source; mode is the paper's, and flow needs the opencv extra."""
     sprites: bool = True
     """Recurring sprites split merged blobs, steady boxes and are pasted; without them each blob is one object."""
     pasted: int = 48
     """The most sprites pasted into a frame."""
+    precision: Literal["auto", "full", "mixed"] = "auto"
+    """mixed runs the convolutions in bfloat16 until batch norm freezes; auto does so on GPUs that have it."""
     seed: int = 0
     """Fixes the data, the weights and the batches."""
     model: SpaceSettings = field(default_factory=SpaceSettings)
@@ -80,6 +82,7 @@ def train_detector(
         model.to(device)
         objective = MOCObjective(model, settings.moc)
         optimizer = torch.optim.Adam(model.parameters(), betas=(0.9, 0.99), fused=True)
+        mixed = settings.precision == "mixed" or (settings.precision == "auto" and _has_bfloat16(device))
         done = 0
         if run.checkpoint.exists():
             state = load_checkpoint(run.checkpoint)
@@ -99,6 +102,7 @@ def train_detector(
                 torch.manual_seed(int(rng.integers(MAX_SEED)))
                 share = step / settings.steps
                 model.train(share < 1 - _FROZEN_NORM_SHARE)
+                model.proposer.mixed_precision = mixed and model.training
                 warm_up = min(1.0, (step + 1) / (_WARM_UP_SHARE * settings.steps))
                 optimizer.param_groups[0]["lr"] = settings.learning_rate * warm_up * (1 + math.cos(math.pi * share)) / 2
                 terms = objective(batches.draw(settings.pairs, settings.pasted, rng), share)
@@ -120,4 +124,9 @@ def train_detector(
                 if (step + 1) % checkpoint_every == 0 or step + 1 == settings.steps:
                     state = {"step": step + 1, "model": model.state_dict(), "optimizer": optimizer.state_dict()}
                     save_checkpoint(run.checkpoint, state)
+    model.proposer.mixed_precision = False
     return model.eval()
+
+
+def _has_bfloat16(device: str) -> bool:
+    return device.startswith("cuda") and torch.cuda.is_bf16_supported(including_emulation=False)

@@ -53,16 +53,14 @@ class Space(nn.Module):
         images = frames.float() / 255
         logits, fine, trunk = self.proposer(images)
         presence = logits.detach().sigmoid()
-        if guide is not None:
-            presence = presence.lerp(guide.presence, guide.weight)
-        chosen = most_confident(presence, presence > 0.5, self.settings.max_proposals)
+        limit = self.settings.max_proposals
         if guide is None:
-            chosen = chosen | self._explored(logits.detach())
-        located = (
-            chosen
-            if guide is None
-            else chosen | guide.near | most_confident(logits.detach(), logits > 0, self.settings.max_proposals)
-        )
+            located = chosen = most_confident(presence, presence > 0.5, limit) | self._explored(logits.detach())
+        else:
+            reported = most_confident(presence, (presence > 0.5) & guide.taught, limit)
+            presence = presence.lerp(guide.presence, guide.weight)
+            chosen = most_confident(presence, (presence > 0.5) & guide.taught, limit)
+            located = chosen | guide.near | reported
         owners, proposals = located.nonzero().T
         where, where_spread = self.proposer.posterior(fine, trunk, owners, proposals)
         own_boxes = self.proposer.to_boxes(where, proposals)

@@ -1,5 +1,7 @@
 """The presence, where and depth latents: a small convolutional trunk, and a head that runs on chosen cells only."""
 
+from contextlib import nullcontext
+
 import torch
 from torch import Tensor, nn
 
@@ -29,6 +31,7 @@ class Proposer(nn.Module):
 
     anchors: Tensor
     cells: Tensor
+    mixed_precision = False
 
     def __init__(self, settings: SpaceSettings, frame_size: tuple[int, int]) -> None:
         super().__init__()
@@ -55,9 +58,12 @@ class Proposer(nn.Module):
         """From (B, H, W, 3) in [0, 1]: presence logits (B, N), and the fine and trunk features, channels last."""
         height, width = images.shape[1:3]
         padded = nn.functional.pad(images, (0, 0, 0, -width % TRUNK_CELL, 0, -height % TRUNK_CELL))
-        fine = self.fine(padded.permute(0, 3, 1, 2))
-        trunk = self.trunk(fine).permute(0, 2, 3, 1)
-        return self.presence(trunk).flatten(1), fine.permute(0, 2, 3, 1), trunk
+        # Only the convolutions, which are the bulk of the work: boxes need more digits than bfloat16 has.
+        with torch.autocast(images.device.type, torch.bfloat16) if self.mixed_precision else nullcontext():
+            fine = self.fine(padded.permute(0, 3, 1, 2))
+            trunk = self.trunk(fine)
+        fine, trunk = (features.float().permute(0, 2, 3, 1) for features in (fine, trunk))
+        return self.presence(trunk).flatten(1), fine, trunk
 
     def posterior(self, fine: Tensor, trunk: Tensor, frames: Tensor, proposals: Tensor) -> tuple[Tensor, Tensor]:
         """Means and raw spreads (M, 5) of shift x, y, log scale x, y and depth, for the given proposals."""

@@ -19,25 +19,29 @@ def vote(frames: Tensor, boxes: Tensor, ranks: Tensor, weights: Tensor) -> tuple
 
     `frames` is sorted.
     """
-    winners, voted, start = [frames[:0]], [boxes[:0]], 0
-    for count in torch.unique_consecutive(frames, return_counts=True)[1].tolist():
-        own = slice(start, start + count)
-        agree = _widened_iou(boxes[own].detach()) > SAME_OBJECT_IOU
-        rank = ranks[own]
-        beaten_by = (rank[None] > rank[:, None]) | (rank[None] == rank[:, None]).tril(-1)
-        kept = (~(agree & beaten_by).any(dim=1)).nonzero()[:, 0]
-        shares = agree[kept] * weights[own]
-        winners.append(kept + start)
-        voted.append(shares @ boxes[own] / shares.sum(dim=1, keepdim=True))
-        start += count
-    return torch.cat(winners), torch.cat(voted)
+    if not len(frames):
+        return frames, boxes
+    # All frames at once, each padded to the most proposals of any.
+    places = torch.arange(len(frames), device=frames.device) - torch.searchsorted(frames, frames)
+    rows = frames.new_full((int(frames[-1]) + 1, int(places.max()) + 1), -1)
+    rows[frames, places] = torch.arange(len(frames), device=frames.device)
+    real, rank = rows >= 0, ranks[rows]
+    agree = (_widened_iou(boxes.detach()[rows]) > SAME_OBJECT_IOU) & real[:, None]
+    beaten_by = (rank[:, None] > rank[..., None]) | (rank[:, None] == rank[..., None]).tril(-1)
+    kept = real & ~(agree & beaten_by).any(dim=2)
+    shares = agree * weights[rows][:, None]
+    return rows[kept], (shares @ boxes[rows])[kept] / shares.sum(dim=2, keepdim=True)[kept]
 
 
 def _widened_iou(boxes: Tensor) -> Tensor:
-    low, high = boxes[:, :2] - 1, boxes[:, 2:] + 1
-    shared = (torch.minimum(high[:, None], high) - torch.maximum(low[:, None], low)).clamp(min=0).prod(dim=2)
-    areas = (high - low).prod(dim=1)
-    return shared / (areas[:, None] + areas - shared)
+    """(B, M, 4) to (B, M, M)."""
+    x0, y0, x1, y1 = (boxes + boxes.new_tensor([-1, -1, 1, 1])).permute(2, 0, 1).contiguous()
+
+    def overlap(low: Tensor, high: Tensor) -> Tensor:
+        return (torch.minimum(high[..., None], high[:, None]) - torch.maximum(low[..., None], low[:, None])).relu_()
+
+    shared, areas = overlap(x0, x1) * overlap(y0, y1), (x1 - x0) * (y1 - y0)
+    return shared / (areas[..., None] + areas[:, None] - shared)
 
 
 def snap(boxes: Tensor) -> Tensor:

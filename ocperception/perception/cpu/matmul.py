@@ -86,11 +86,6 @@ def linear(rows: np.ndarray, layer: np.ndarray, relu: bool) -> np.ndarray:
     return out
 
 
-@kernel
-def mlp(rows: np.ndarray, layers: tuple[np.ndarray, ...]) -> np.ndarray:
-    return linear(linear(linear(rows, layers[0], True), layers[1], True), layers[2], False)
-
-
 @inlined
 def copy_run(source: np.ndarray, start: int, target: np.ndarray, at: int, length: int) -> None:
     """Between flat arrays. Unsigned indices spare the checks for negative ones, so the loop is vectorised."""

@@ -3,14 +3,18 @@
 import numpy as np
 
 from ocperception.core.architecture import CELL, TRUNK_CELL, SpaceSettings, trunk_grid
-from ocperception.perception.cpu.heads import encode, locate
+from ocperception.perception.cpu.boxes import HeadMemory, choose, forget, update_boxes, update_local
+from ocperception.perception.cpu.glimpses import GlimpseMemory, encode
+from ocperception.perception.cpu.matmul import TILE_COLUMNS
 from ocperception.perception.cpu.trunk import update_maps
+from ocperception.perception.cpu.voting import vote
 from ocperception.perception.cpu.weights import PackedWeights
 from ocperception.perception.detector import Proposals
+from ocperception.perception.kernel import kernel
 
 
 class CpuRuntime:
-    """Keeps the last frame's feature maps, of fixed size. They change the speed and never the result."""
+    """Keeps features, boxes and encodings of earlier frames, in fixed space. They change the speed, never the result."""
 
     def __init__(
         self,
@@ -20,24 +24,34 @@ class CpuRuntime:
         area: tuple[int, int, int, int],
     ) -> None:
         rows, columns = trunk_grid(frame_size)
-        self._weights, self._settings = weights, settings
-        self._border = max(*settings.dilations, settings.window // 2)
-        self._dilations = np.array(settings.dilations)
-        self._anchors = np.array(settings.anchors, np.float32)
+        border = max(*settings.dilations, settings.window // 2)
 
         def feature_map(scale: int, channels: int) -> np.ndarray:
-            return np.zeros((scale * rows + 2 * self._border, scale * columns + 2 * self._border, channels), np.float32)
+            return np.zeros((scale * rows + 2 * border, scale * columns + 2 * border, channels), np.float32)
 
-        self._maps = (
-            feature_map(2, settings.fine_channels),
-            *(feature_map(1, settings.trunk_channels) for _ in weights.trunk),
+        maps = feature_map(2, settings.fine_channels), *(feature_map(1, settings.trunk_channels) for _ in weights.trunk)
+        seen = np.zeros((rows * TRUNK_CELL, columns * TRUNK_CELL * 3), np.uint8)
+        logits = np.zeros((rows, columns, settings.proposals_per_trunk_cell), np.float32)
+        row, column, inner_row, inner_column, anchor = np.indices(
+            (rows, columns, 2, 2, len(settings.anchors)), np.int32
         )
-        self._seen = np.zeros((rows * TRUNK_CELL, columns * TRUNK_CELL * 3), np.uint8)
-        self._logits = np.zeros((rows, columns, settings.proposals_per_trunk_cell), np.float32)
-        row, column, inner_row, inner_column, _ = np.indices((rows, columns, 2, 2, len(settings.anchors)))
-        points = (np.stack([2 * column + inner_column, 2 * row + inner_row], axis=-1).reshape(-1, 2) + 0.5) * CELL
-        self._eligible = ((points >= np.subtract(area[:2], CELL)) & (points <= np.add(area[2:], CELL))).all(axis=1)
-        self._is_current = False
+        places = np.stack([2 * row + inner_row, 2 * column + inner_column, anchor], axis=-1).reshape(-1, 3)
+        points = (places[:, 1::-1] + 0.5) * CELL
+        eligible = ((points >= np.subtract(area[:2], CELL)) & (points <= np.add(area[2:], CELL))).all(axis=1)
+        head = (
+            np.zeros((2 * rows, 2 * columns, len(weights.local) * TILE_COLUMNS), np.float32),
+            np.zeros((2 * rows, 2 * columns), bool),
+            np.zeros((len(places), 4), np.float32),
+            np.zeros(len(places), bool),
+        )
+        # Plain tuples, since numba takes far longer to recognise named ones.
+        self._arguments = (
+            (weights.fine, weights.trunk, weights.presence, weights.local, weights.head, weights.encoder),
+            (places, eligible, np.array(settings.anchors, np.float32), np.array(settings.dilations)),
+            (border, settings.window, settings.glimpse, settings.max_proposals),
+            (seen, maps, logits, head, tuple(GlimpseMemory.empty(settings.glimpse, settings.what_dim))),
+        )
+        self._is_new = True
         self._frame_shape = (*frame_size, 3)
 
     def propose(self, frames: np.ndarray) -> list[Proposals]:
@@ -46,32 +60,27 @@ class CpuRuntime:
     def propose_one(self, frame: np.ndarray) -> Proposals:
         if frame.shape != self._frame_shape or frame.dtype != np.uint8:  # The kernels do not check their indices.
             raise ValueError(f"Expected a uint8 frame of shape {self._frame_shape}; got {frame.dtype} {frame.shape}")
-        weights, settings, maps = self._weights, self._settings, self._maps
-        pixels = np.ascontiguousarray(frame).reshape(len(frame), -1)
-        if not pixels.flags.writeable:
-            pixels = pixels.copy()  # A read-only array would have every kernel compiled again.
-        update_maps(
-            pixels,
-            self._seen,
-            not self._is_current,
-            maps,
-            self._border,
-            self._logits,
-            weights.fine,
-            weights.trunk,
-            weights.presence,
-            self._dilations,
-        )
-        self._is_current = True
-        boxes, scores = locate(
-            self._logits,
-            self._eligible,
-            settings.max_proposals,
-            maps[0],
-            maps[-1],
-            self._border,
-            settings.window,
-            self._anchors,
-            weights.head,
-        )
-        return boxes, scores, encode(pixels, boxes, settings.glimpse, weights.encoder, settings.what_dim)
+        if not frame.flags.carray:
+            frame = np.array(frame, order="C")  # A strided or read-only array would have every kernel compiled again.
+        found = _propose(frame, self._is_new, *self._arguments)
+        self._is_new = False
+        return found
+
+
+@kernel
+def _propose(frame: np.ndarray, is_new: bool, weights: tuple, layout: tuple, sizes: tuple, state: tuple) -> Proposals:
+    fine_layer, trunk_layers, presence_layer, local_layer, head_layers, encoder_layers = weights
+    places, eligible, anchors, dilations = layout
+    border, window, glimpse, limit = sizes
+    seen, maps, logits, head_arrays, glimpse_arrays = state
+    pixels, head = frame.reshape(len(frame), -1), HeadMemory(*head_arrays)
+
+    fine, trunk = update_maps(
+        pixels, seen, is_new, maps, border, logits, fine_layer, trunk_layers, presence_layer, dilations
+    )
+    forget(head, fine, trunk, window, logits.shape[2])
+    proposals = choose(logits.reshape(-1), eligible, limit)
+    update_local(head, proposals, places, maps[0], border, window, local_layer)
+    update_boxes(head, proposals, places, maps[-1], border, anchors, head_layers)
+    boxes, scores = vote(proposals, head.boxes, logits)
+    return boxes, scores, encode(pixels, boxes, glimpse, encoder_layers, GlimpseMemory(*glimpse_arrays))

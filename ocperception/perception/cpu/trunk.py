@@ -27,10 +27,13 @@ def update_maps(
     trunk_layers: tuple[np.ndarray, ...],
     presence_layer: np.ndarray,
     dilations: np.ndarray,
-) -> None:
-    """`seen` holds the last frame, padded, as (rows, bytes). With `everything`, nothing older is reused."""
-    changed = _update_fine(seen, _take_frame(frame, seen, everything), maps[0], border, fine_layer, everything)
-    changed = _convolve(maps[0], changed, maps[1], border, trunk_layers[0], 4, 2, 1, everything)
+) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the changed cells of the first and the last map.
+
+    `seen` holds the last frame, padded, as (rows, bytes). With `everything`, nothing older is reused.
+    """
+    fine = _update_fine(seen, _take_frame(frame, seen, everything), maps[0], border, fine_layer, everything)
+    changed = _convolve(maps[0], fine, maps[1], border, trunk_layers[0], 4, 2, 1, everything)
     for depth in range(1, len(trunk_layers)):
         dilation = dilations[depth - 1]
         changed = _convolve(
@@ -44,6 +47,7 @@ def update_maps(
         0,
         np.empty(len(changed), np.bool_),
     )
+    return fine, changed
 
 
 @kernel

@@ -14,6 +14,8 @@ class PackedWeights:
     fine: np.ndarray
     trunk: tuple[np.ndarray, ...]
     presence: np.ndarray
+    local: np.ndarray
+    """The part of the where head's first layer that reads fine features."""
     head: tuple[np.ndarray, ...]
     encoder: tuple[np.ndarray, ...]
 
@@ -49,6 +51,8 @@ def pack_weights(tensors: Mapping[str, np.ndarray], settings: SpaceSettings) -> 
         )
 
     fine, trunk, what = settings.fine_channels, settings.trunk_channels, settings.what_dim
+    first, *later = mlp("proposer.head", settings.head_inputs, settings.head_width, 10, kept=4)
+    split = 1 + settings.window**2 * fine
     return PackedWeights(
         fine=convolution("proposer.fine", 3, fine, 4, input_scale=1 / 255),
         trunk=(
@@ -56,6 +60,7 @@ def pack_weights(tensors: Mapping[str, np.ndarray], settings: SpaceSettings) -> 
             *(convolution(f"proposer.trunk.{depth + 1}", trunk, trunk, 3) for depth in range(len(settings.dilations))),
         ),
         presence=dense("proposer.presence", trunk, settings.proposals_per_trunk_cell),
-        head=mlp("proposer.head", settings.head_inputs, settings.head_width, 10, kept=4),
+        local=first[:, :split].copy(),
+        head=(np.pad(first[:, split:], ((0, 0), (1, 0), (0, 0))), *later),
         encoder=mlp("coder.encoder", settings.encoder_inputs, settings.coder_width, 2 * what, kept=what),
     )

@@ -1,5 +1,6 @@
 """Lays motion boxes out on a model's proposals."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +12,8 @@ from ocperception.motion.targets import UNKNOWN, Scene
 from ocperception.perception.kernel import kernel
 
 _NEAR_CELLS = 1.2
+_MAX_COPIES = 4
+"""Of one sprite in a frame. A random few stand for a crowd, which would cost time and drown the rare objects."""
 
 
 class Assigner:
@@ -24,6 +27,7 @@ class Assigner:
         self._device = anchors.device
         self._centers = centers(self._anchors)
         self._log_sizes = np.log(sizes(self._anchors))
+        self._by_row = np.argsort(self._centers[:, 1], kind="stable")
         self._cell_size = cell_size
 
     def __call__(self, scenes: Sequence[Scene], weight: float) -> Guide:
@@ -32,7 +36,9 @@ class Assigner:
         boxes, identities = np.tile(self._anchors, (len(scenes), 1, 1)), np.full(shape, UNKNOWN)
         for index, scene in enumerate(scenes):
             own = np.array(scene.boxes, np.float32).reshape(-1, 4)
-            _assign(own, self._centers, self._log_sizes, self._cell_size, owners[index], present[index])
+            _assign(own, self._centers, self._log_sizes, self._by_row, self._cell_size, owners[index], present[index])
+            skipped = np.append(_surplus(scene.identities), False)[owners[index]]
+            owners[index, skipped], present[index, skipped], certain[index, skipped] = UNKNOWN, False, False
             near = owners[index] != UNKNOWN
             boxes[index, near] = own[owners[index, near]]
             identities[index, near] = np.array(scene.identities, int)[owners[index, near]]
@@ -45,17 +51,32 @@ class Assigner:
         return Guide(*(torch.from_numpy(array).to(self._device) for array in arrays), weight=weight)  # type: ignore[misc, arg-type]
 
 
+def _surplus(identities: list[int]) -> np.ndarray:
+    surplus, copies = np.zeros(len(identities), bool), Counter[int]()
+    for index in torch.randperm(len(identities)).tolist():
+        copies[identities[index]] += 1
+        surplus[index] = identities[index] != UNKNOWN and copies[identities[index]] > _MAX_COPIES
+    return surplus
+
+
 @kernel
 def _assign(
-    boxes: np.ndarray, points: np.ndarray, log_sizes: np.ndarray, cell: float, owners: np.ndarray, present: np.ndarray
+    boxes: np.ndarray,
+    points: np.ndarray,
+    log_sizes: np.ndarray,
+    by_row: np.ndarray,
+    cell: float,
+    owners: np.ndarray,
+    present: np.ndarray,
 ) -> None:
     costs = np.full(len(points), np.inf)
+    rows, reach = points[:, 1][by_row], _NEAR_CELLS * cell + 1e-3
     for index, box in enumerate(boxes):
         x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
         log_width, log_height = np.log(box[2] - box[0]), np.log(box[3] - box[1])
         around = [
             (proposal, abs(log_sizes[proposal, 0] - log_width) + abs(log_sizes[proposal, 1] - log_height))
-            for proposal in range(len(points))
+            for proposal in by_row[np.searchsorted(rows, y - reach) : np.searchsorted(rows, y + reach)]
             if max(abs(points[proposal, 0] - x), abs(points[proposal, 1] - y)) <= _NEAR_CELLS * cell
         ]
         best_fit = np.inf

@@ -1,0 +1,38 @@
+"""The rewards that a recipe trains on. Reported returns are always the game's own."""
+
+from typing import Any, SupportsFloat
+
+import gymnasium as gym
+
+from ocperception.agents.recipes import Recipe
+
+_RAMP_SHARE = 0.6
+"""The share of a run after which penalties have their final weight."""
+
+
+class TrainingRewards(gym.Wrapper):
+    """Also drops the infos that training does not read, since vector envs copy them on every step."""
+
+    def __init__(self, env: gym.Env, recipe: Recipe) -> None:
+        super().__init__(env)
+        self._recipe = recipe
+        self._lives = 0
+        self.steps_done = 0
+        """By all envs of the run together."""
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        self._lives = info["lives"]
+        return observation, {}
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        observation, points, terminated, truncated, info = self.env.step(action)
+        recipe = self._recipe
+        self.steps_done += recipe.envs
+        reward = float(points) / recipe.reward_unit
+        if reward < 0:
+            ramp = min(1.0, self.steps_done / (_RAMP_SHARE * recipe.steps))
+            reward *= recipe.penalty_weight + ramp * recipe.penalty_growth
+        reward = min(reward, recipe.max_reward) - recipe.life_penalty * (info["lives"] < self._lives)
+        self._lives = info["lives"]
+        return observation, reward, terminated, truncated, {"episode": info["episode"]} if "episode" in info else {}

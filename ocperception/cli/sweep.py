@@ -1,0 +1,111 @@
+"""`sweep`."""
+
+import io
+import json as json_module
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import tyro
+
+from ocperception.cli import run_command
+from ocperception.cli.output import report
+from ocperception.evaluation.tables import table
+from ocperception.sweep.grid import grid
+from ocperception.sweep.runner import run_jobs
+
+_HEADLINES = {
+    "train": {"F-score": ("overall", "f_score"), "Class accuracy": ("overall", "class_accuracy")},
+    "agent-train": {"Final training return": ("final_return",), "CPU minutes": ("cpu_minutes",)},
+    "agent-transfer": {"RAM": ("ram", "mean"), "Pixels": ("pixels", "mean"), "Retention": ("retention", "value")},
+}
+_HEADLINES["evaluate"] = _HEADLINES["train"]
+_OWN_FLAGS = ("out", "seed", "json", "overwrite")
+_RAY = tyro.conf.arg(metavar="[ADDRESS]")
+
+
+def sweep(
+    task: Literal["train", "evaluate", "agent-train", "agent-transfer"],
+    /,
+    games: tuple[str, ...],
+    out: Path,
+    seeds: tuple[int, ...] = (0,),
+    vary: tuple[str, ...] = (),
+    workers: int = 2,
+    ray: Annotated[tuple[str, ...] | None, _RAY] = None,
+    gpus: float = 0.0,
+    json: bool = False,
+) -> None:
+    """Run a command for every combination of games, seeds and settings. A restart skips the finished runs.
+
+    Args:
+        task: The command to run.
+        games: Its first argument: games, or for evaluate, bundles.
+        out: The folder that gets a folder for each run.
+        seeds: Its --seed.
+        vary: Its other flags, each as NAME=VALUE,VALUE, such as moc.scheme=motion,moc or steps=1000. A flag without
+            a value takes true or false. {game} and {seed} stand for the run's own.
+        workers: Runs at a time.
+        ray: Run on Ray: on the cluster at ADDRESS, or without one, on a new local instance. Needs the ray extra.
+        gpus: GPUs that Ray sets aside for each run.
+        json: Print the results as JSON.
+    """
+    if ray is not None and len(ray) > 1:
+        raise ValueError(f"--ray takes one address; got {' '.join(ray)}")
+    jobs = grid(task, games, seeds, _options(vary))
+    address = None if ray is None else ray[0] if ray else "local"
+    outcomes = run_jobs(run_job, jobs, out, workers=workers, ray_address=address, gpus=gpus)
+    runs = [
+        {"folder": str(out / job.name), **job.settings, **vars(own)} for job, own in zip(jobs, outcomes, strict=True)
+    ]
+    rows = (
+        [
+            run["game"],
+            run["seed"],
+            *run["options"].values(),
+            *(_pick(run["result"], path) for path in _HEADLINES[task].values()),
+        ]
+        for run in runs
+    )
+    report({"runs": runs}, table(["Game", "Seed", *runs[0]["options"], *_HEADLINES[task]], rows), json)
+    if failed := [f"\n  {run['folder']}: {run['error']}" for run in runs if run["error"]]:
+        raise ValueError(
+            f"{len(failed)} of {len(runs)} runs failed. Repeat the command to try them again.{''.join(failed)}"
+        )
+
+
+def _options(vary: tuple[str, ...]) -> dict[str, list[str]]:
+    options: dict[str, list[str]] = {}
+    for entry in vary:
+        name, _, values = entry.partition("=")
+        name = name.replace("_", "-")
+        if not name or not all(values.split(",")):
+            raise ValueError(f"--vary takes NAME=VALUE,VALUE, such as steps=1000,3000; got {entry!r}")
+        if name in _OWN_FLAGS or name in options:
+            raise ValueError(
+                f"--vary cannot set {name} twice, nor any of {', '.join(_OWN_FLAGS)}, which the sweep sets"
+            )
+        options[name] = values.split(",")
+    return options
+
+
+def _pick(result: Any, path: tuple[str, ...]) -> Any:
+    return result if result is None or not path else _pick(result[path[0]], path[1:])
+
+
+def run_job(settings: dict[str, Any], folder: Path) -> Any:
+    """The JSON report of a job's command."""
+    task = settings["task"]
+    words = [*task.split("-"), settings["game"], "--seed", str(settings["seed"]), "--json"]
+    words += [] if task == "evaluate" else ["--out", str(folder)]
+    words += ["--overwrite"] if task.endswith("train") else []  # It may have finished without storing its result.
+    for name, value in settings["options"].items():
+        words += {"true": [f"--{name}"], "false": []}.get(value.lower(), [f"--{name}", *value.split()])
+    sys.argv = ["ocperception", *words]  # The command records itself.
+    with redirect_stdout(io.StringIO()) as printed:
+        try:
+            run_command(words)
+        except SystemExit as error:
+            raise ValueError(f"The command did not accept its flags: {' '.join(sys.argv)}") from error
+    return json_module.loads(printed.getvalue())

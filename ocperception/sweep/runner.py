@@ -1,0 +1,124 @@
+"""Runs jobs in processes of their own, and keeps each one's result."""
+
+import functools
+import multiprocessing
+import traceback
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from ocperception.core.checks import check_int
+from ocperception.core.files import blame, read_manifest, write_json
+
+FORMAT_VERSION = 1
+ATTEMPTS = 3
+"""For a job whose process is lost. One that raises an error would only raise it again."""
+
+Work = Callable[[dict[str, Any], Path], Any]
+"""From a job's settings and folder to JSON values. Workers must be able to import it, and it should resume."""
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    """Of its folder."""
+    settings: dict[str, Any]
+    """JSON values."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Any = None
+    error: str | None = None
+
+
+class WorkerLost(Exception):
+    """The process that ran a job ended without an answer."""
+
+
+def run_jobs(
+    work: Work,
+    jobs: Sequence[Job],
+    out: Path,
+    *,
+    workers: int = 1,
+    ray_address: str | None = None,
+    gpus: float = 0.0,
+    progress: bool = True,
+) -> list[Outcome]:
+    """Run each job that has no stored result in `out`, `workers` at a time. A failure does not stop the others.
+
+    With `ray_address` ("local" starts an instance), they run on Ray, and every node must see `out`.
+    """
+    check_int("workers", workers, 1, 4096)
+    out = out.resolve()
+    outcomes = {job.name: outcome for job in jobs if (outcome := _stored(job, out)) is not None}
+    waiting = [job for job in jobs if job.name not in outcomes]
+    with ExitStack() as stack:
+        launch = _launch_locally
+        if ray_address is not None and waiting:
+            from ocperception.sweep.ray_launcher import ray_launcher
+
+            launch = stack.enter_context(ray_launcher(ray_address, workers, gpus, WorkerLost))
+        threads = ThreadPoolExecutor(workers)
+        stack.callback(threads.shutdown, wait=False, cancel_futures=True)
+        names = {threads.submit(_persist, launch, work, job, out): job.name for job in waiting}
+        done = len(outcomes)
+        for future in tqdm(as_completed(names), "Sweep", len(jobs), initial=done, unit="run", disable=not progress):
+            outcomes[names[future]] = future.result()
+    return [outcomes[job.name] for job in jobs]
+
+
+def _stored(job: Job, out: Path) -> Outcome | None:
+    path = out / job.name / "result.json"
+    if not path.exists():
+        return None
+    stored = read_manifest(path, FORMAT_VERSION)
+    with blame(path):
+        settings, result = stored["settings"], stored["result"]
+    if settings != job.settings:
+        raise FileExistsError(f"{path} is the result of other settings, {settings}. Choose another folder.")
+    return Outcome(result)
+
+
+def _persist(launch: Callable[[Callable[[], Outcome]], Outcome], work: Work, job: Job, out: Path) -> Outcome:
+    for _ in range(ATTEMPTS):
+        try:
+            return launch(functools.partial(_attempt, work, job, out))
+        except WorkerLost:
+            if (outcome := _stored(job, out)) is not None:
+                return outcome
+    return Outcome(error=f"Its process was lost {ATTEMPTS} times, perhaps for lack of memory. Try fewer workers.")
+
+
+def _launch_locally(task: Callable[[], Outcome]) -> Outcome:
+    # A pool for each job, since one lost process breaks a whole pool.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        try:
+            return pool.submit(task).result()
+        except BrokenProcessPool as error:
+            raise WorkerLost from error
+
+
+def _attempt(work: Work, job: Job, out: Path) -> Outcome:
+    folder = out / job.name
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / "log.txt").open("a", encoding="utf-8") as log, redirect_stdout(log), redirect_stderr(log):
+            try:
+                result = work(job.settings, folder)
+            except Exception:
+                traceback.print_exc()
+                raise
+        write_json(
+            folder / "result.json", {"format_version": FORMAT_VERSION, "settings": job.settings, "result": result}
+        )
+    except Exception as error:
+        return Outcome(error=str(error) or repr(error))
+    return Outcome(result)
