@@ -42,6 +42,8 @@ class Recipe:
     """In those units."""
     life_penalty: float = 0.0
     """For a lost life, in those units."""
+    fire_cost: float = 0.0
+    """For each step with the button pressed, in those units."""
     always_fire: bool = False
     """Use only the actions that press the button."""
 
@@ -99,12 +101,23 @@ _CROWD_Q_LEARNING: dict[str, Any] = {
 }
 _GAME_CHANGES: dict[tuple[str, str], dict[str, Any]] = {
     ("dueling-dqn", "AirRaid"): {"always_fire": True},
-    ("dueling-dqn", "Carnival"): {"reward_unit": 50.0, "max_reward": 2.0},
+    # Most points come from rare hits on the wheel, which must count in full. The game ends with the last bullet.
+    ("dueling-dqn", "Carnival"): {
+        "steps": 240_000,
+        "reward_unit": 100.0,
+        "max_reward": 5.0,
+        "fire_cost": 0.02,
+        "options": {"n_steps": 10, "huber_delta": 10.0, "exploration_fraction": 0.3, "exploration_final_eps": 0.03},
+    },
     ("dueling-dqn", "MsPacman"): {"reward_unit": 10.0, "max_reward": 5.0, "life_penalty": 5.0},
     ("dueling-dqn", "Riverraid"): {"steps": 400_000, "always_fire": True},
     ("dueling-dqn", "SpaceInvaders"): {"always_fire": True},
     # Otherwise the agent learns that it cannot lose if it never serves.
-    ("dueling-dqn", "Tennis"): {"steps": 500_000, "always_fire": True, "options": {"n_steps": 6}},
+    ("dueling-dqn", "Tennis"): {
+        "steps": 200_000,
+        "always_fire": True,
+        "options": {"n_steps": 6, "exploration_fraction": 0.2},
+    },
     # A knockout ends the bout at 100 points however long it takes, so only punches taken lower the score.
     # The boxers' arms are not in the vector, so targets are noisy: replay them evenly.
     ("dueling-dqn", "Boxing"): {

@@ -13,8 +13,10 @@ _RAMP_SHARE = 0.6
 class TrainingRewards(gym.Wrapper):
     """Also drops the infos that training does not read, since vector envs copy them on every step."""
 
-    def __init__(self, env: gym.Env, recipe: Recipe) -> None:
+    def __init__(self, env: gym.Env, recipe: Recipe, fires: list[bool]) -> None:
+        """`fires` says which actions press the button."""
         super().__init__(env)
+        self._fires = fires
         self._recipe = recipe
         self._lives = 0
         self.steps_done = 0
@@ -34,5 +36,6 @@ class TrainingRewards(gym.Wrapper):
             ramp = min(1.0, self.steps_done / (_RAMP_SHARE * recipe.steps))
             reward *= recipe.penalty_weight + ramp * recipe.penalty_growth
         reward = min(reward, recipe.max_reward) - recipe.life_penalty * (info["lives"] < self._lives)
+        reward -= recipe.fire_cost * self._fires[action]
         self._lives = info["lives"]
         return observation, reward, terminated, truncated, {"episode": info["episode"]} if "episode" in info else {}

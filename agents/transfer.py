@@ -56,7 +56,7 @@ def evaluate_transfer(
     if isinstance(policy, Agent):
         features, frame_skip = features or policy.schema.features, policy.frame_skip
     with (
-        closing(make_env(game, source="ram", features=features, frameskip=frame_skip)) as ram,
+        closing(make_env(game, source="ram", bundle=bundle, features=features, frameskip=frame_skip)) as ram,
         closing(make_env(game, bundle=bundle, device=device, features=features, frameskip=frame_skip)) as pixels,
     ):
         if isinstance(policy, Agent):

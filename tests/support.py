@@ -13,8 +13,13 @@ from ocperception.core.files import write_json
 from ocperception.data.dataset import FORMAT_VERSION, MANIFEST, STACK, write_stacks
 
 ROOT = Path(__file__).parents[1]
-needs_ram = pytest.mark.skipif(not is_installed("ocatari"), reason="needs the ram extra")
-needs_contrib = pytest.mark.skipif(not is_installed("sb3_contrib"), reason="needs the contrib extra")
+
+
+def needs(module):
+    return pytest.mark.skipif(not is_installed(module), reason=f"needs {module}")
+
+
+needs_ram, needs_contrib = needs("ocatari"), needs("sb3_contrib")
 
 TOY_SIZE = (64, 72)
 TINY_MODEL = SpaceSettings(

@@ -11,8 +11,10 @@ from ocperception import __version__
 _COMMANDS = {
     "demo": ("play", "demo", "watch a shipped agent play from pixels, as a GIF"),
     "list": ("listing", "list_shipped", "show the shipped bundles and agents"),
-    "collect": ("detector", "collect", "record an Atari-OCTA data set"),
-    "train": ("detector", "train", "train a detector and its classifier, and write a bundle"),
+    "collect": ("detector", "collect", "record a data set"),
+    "train": ("detector", "train", "learn the objects of a game, an env or a recording, and write a bundle"),
+    "classes": ("bundles", "classes", "rename, merge or ignore a bundle's classes, and size their slots"),
+    "adapt": ("bundles", "adapt", "fit a bundle to changed looks or another mode, with the same schema"),
     "evaluate": ("detector", "evaluate", "score a bundle on held-out frames"),
     "record": ("play", "record", "record a GIF of play with the objects drawn"),
     "bench": ("bench", "bench", "time the wrappers against the bare env"),
@@ -56,6 +58,6 @@ def main(argv: list[str] | None = None) -> None:
         print(f"error: {error}", file=sys.stderr)
         raise SystemExit(1) from error
     except KeyboardInterrupt:
-        hint = " Repeat the command to resume." if name.endswith(("train", "sweep")) else ""
+        hint = " Repeat the command to resume." if name.endswith(("train", "adapt", "sweep")) else ""
         print(f"\nInterrupted.{hint}", file=sys.stderr)
         raise SystemExit(130) from None

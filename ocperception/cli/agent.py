@@ -38,7 +38,7 @@ def train(
         algorithm: qr-dqn and recurrent-ppo need the contrib extra.
         refine: A trained Dueling DQN's folder or game. Training starts from it, with a recipe for fewer mistakes.
         source: Where the objects come from.
-        bundle: With --source pixels, a bundle other than the shipped one.
+        bundle: A bundle other than the shipped one. With --source ram, it gives the classes and slots.
         features: The entries of each slot; present x y dx dy by default.
         frame_skip: Emulator frames a step.
         steps: Env steps in all; the recipe's by default.

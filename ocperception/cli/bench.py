@@ -3,25 +3,34 @@
 from ocperception.cli.options import agent_option
 from ocperception.cli.output import report
 from ocperception.core.store import shipped
-from ocperception.evaluation.benchmark import benchmark, benchmark_tables
+from ocperception.evaluation.bench.report import benchmark, benchmark_tables
 from ocperception.perception.bundle import load_bundle
 
 
 def bench(
-    bundles: tuple[str, ...] = (), /, agent: str = "auto", steps: int = 100, rounds: int = 20, json: bool = False
+    bundles: tuple[str, ...] = (),
+    /,
+    agent: str = "auto",
+    steps: int = 100,
+    rounds: int = 20,
+    envs: tuple[int, ...] = (),
+    json: bool = False,
 ) -> None:
-    """Time the wrappers against the bare env, side by side, on one thread. Keep the machine otherwise idle.
+    """Time the wrappers against the bare env and OCAtari, side by side, on one thread. Keep the machine idle.
 
     Args:
         bundles: Shipped games' names or bundles' folders; all shipped ones by default.
         agent: Who plays: auto (the shipped agent, if any), none, or an agent's folder.
         steps: Steps that each variant takes in a turn.
         rounds: Turns that each variant gets.
+        envs: Sizes of vector envs in which to time a frame as well, such as 1 8 64.
         json: Print the report as JSON.
     """
     names = bundles or [str(folder) for folder in shipped("bundle").values()]
     results = [
-        benchmark(name, agent_option(agent, load_bundle(name, device="cpu").game), steps=steps, rounds=rounds)
+        benchmark(
+            name, agent_option(agent, load_bundle(name, device="cpu").game), steps=steps, rounds=rounds, envs=envs
+        )
         for name in names
     ]
     report({"benchmarks": results}, "\n".join(map(benchmark_tables, results)), json)

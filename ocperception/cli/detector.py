@@ -6,10 +6,14 @@ from typing import Annotated, Literal
 
 import tyro
 
+from ocperception.cli.bundles import report_bundle
 from ocperception.cli.options import agent_option
 from ocperception.cli.output import command_line, report
 from ocperception.data.collect import PRESETS, collect_dataset
 from ocperception.data.dataset import Stacks
+from ocperception.data.labels import has_labels
+from ocperception.envs.inspection import is_ale_game
+from ocperception.envs.ram import has_ram_objects
 from ocperception.evaluation.detection import detection_table, evaluate_bundle
 from ocperception.perception.bundle import load_bundle
 from ocperception.training.pipeline import train_bundle
@@ -29,11 +33,12 @@ def collect(
     agent: str | None = None,
     seed: int = 0,
     no_labels: bool = False,
+    shrink: int | None = None,
 ) -> None:
     """Record an Atari-OCTA data set: stacks of four consecutive frames, with RAM labels stored apart.
 
     Args:
-        game: An ALE game, such as Pong.
+        game: An ALE game such as Pong, a Gymnasium env's id, or a recording.
         out: A new folder for the data set.
         preset: Stacks for train/validation/test: 3072/256/1000, or the paper's 8192/1024/1024.
         train: Stacks for training, in place of the preset's.
@@ -41,14 +46,15 @@ def collect(
         test: Stacks for testing, in place of the preset's.
         agent: A shipped agent's game, or an agent's folder. It plays half of the stacks; the rest is random play.
         seed: Fixes the episodes.
-        no_labels: Store frames only. This is also what happens without the ram extra.
+        no_labels: Store frames only. This is also what happens where RAM objects cannot be read.
+        shrink: Keep every n-th pixel; by default, as many as give about the size of an Atari frame.
     """
     chosen = {"train": train, "validation": validation, "test": test}
     sizes = PRESETS[preset] | {split: size for split, size in chosen.items() if size is not None}
-    collect_dataset(game, out, sizes, seed=seed, agent=agent_option(agent, game), labels=False if no_labels else None)
-    print(
-        f"Saved {sum(sizes.values()):,} stacks in {out}, {'with' if (out / 'labels').exists() else 'without'} labels."
-    )
+    labels = False if no_labels else None
+    collect_dataset(game, out, sizes, seed=seed, agent=agent_option(agent, game), labels=labels, shrink=shrink)
+    splits = [Stacks(out, split) for split in sizes]
+    print(f"Saved {sum(map(len, splits)):,} stacks in {out}, {'with' if has_labels(splits[0]) else 'without'} labels.")
 
 
 def train(
@@ -57,6 +63,8 @@ def train(
     out: Path,
     data: Path | None = None,
     agent: str | None = None,
+    no_ram: bool = False,
+    shrink: int | None = None,
     shots: int = 16,
     device: str = "auto",
     threads: int = 1,
@@ -65,13 +73,16 @@ def train(
     json: bool = False,
     settings: Annotated[TrainSettings, tyro.conf.arg(name="")] = _DEFAULT_SETTINGS,
 ) -> None:
-    """Train a detector without labels, name its classes, and write a bundle. The same command resumes a run.
+    """Train a detector without labels, find its classes, and write a bundle. The same command resumes a run.
 
     Args:
-        game: An ALE game, such as Pong.
+        game: An ALE game such as Freeway, a Gymnasium env's id (MODULE:ID imports MODULE first), or a recording: a
+            video, a folder of images, or a .npy array.
         out: The folder for the bundle.
         data: A data set from `collect`; by default, one is collected.
         agent: A shipped agent's game, or an agent's folder, to play half of the collected frames.
+        no_ram: Find the classes by clustering, even if RAM could name them.
+        shrink: Show the network every n-th pixel; by default, as many as give about the size of an Atari frame.
         shots: Labelled examples a class for the classifier, up to 64.
         device: Where the network trains.
         threads: CPU threads for torch.
@@ -86,6 +97,8 @@ def train(
         settings,
         data=data,
         agent=agent_option(agent, game),
+        ram=not no_ram,
+        shrink=shrink,
         shots=shots,
         device=device,
         threads=threads,
@@ -93,7 +106,7 @@ def train(
         overwrite=overwrite,
         command=command_line(),
     )
-    report(bundle.scores, f"{detection_table(bundle.scores)}\n\nSaved the bundle in {out}.", json)
+    report_bundle(bundle, out, json)
 
 
 def evaluate(
@@ -120,6 +133,11 @@ def evaluate(
         json: Print the report as JSON.
     """
     loaded = load_bundle(bundle, device=device)
+    if data is None and not (is_ale_game(loaded.game) and has_ram_objects(loaded.game)):
+        raise ValueError(
+            f"Scores need RAM objects, and none can be read for {loaded.game}. The ram extra has those of some ALE "
+            "games. The bundle's report.html has signs of quality that need no labels."
+        )
     with tempfile.TemporaryDirectory() as scratch:
         if data is None:
             data, split = Path(scratch) / "data", "test"

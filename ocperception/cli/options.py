@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.store import shipped
-from ocperception.envs.inspection import resolve_game, warn_once
+from ocperception.envs.inspection import is_ale_game, resolve_game, warn_once
 
 if TYPE_CHECKING:
     from ocperception.agents.saved import Agent
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 def agent_option(choice: str | None, game: str, any_frame_skip: bool = False) -> "Agent | None":
     """The agent that `--agent` names. "auto" is the game's shipped agent if there is one; "none" is random play."""
-    game = resolve_game(game)
+    game = resolve_game(game) if is_ale_game(game) else game
     if choice is None or choice == "none" or (choice == "auto" and game not in shipped("agent")):
         return None
     from ocperception.agents.saved import load_agent

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from ocperception.core.schema import ObjectClass, SlotSchema
 
@@ -22,6 +22,13 @@ class Game:
     """Whether some sprites are drawn on alternate emulator frames only."""
     optional: tuple[ObjectClass, ...] = ()
     """Classes that are too numerous for the default schema."""
+    renames: Mapping[str, str | None] = field(default_factory=dict)
+    """The user's names for the classes that a classifier or the RAM reports; None for ignored ones."""
+
+    def renamed(self, found: str) -> str | None:
+        """The schema's class for a reported one, if it has one."""
+        name = self.renames.get(found, found)
+        return name if name in self.schema.class_names else None
 
     @property
     def complete(self) -> Game:

@@ -17,7 +17,7 @@ MOTION_UNIT = 8.0
 MAX_JUMP = 40.0
 """Pixels per step beyond which a detection is a new object, not a moved one."""
 MAX_SLOTS = 1024
-MAX_FRAME_SIDE = 1024
+MAX_FRAME_SIDE = 4096
 
 
 @dataclass(frozen=True)

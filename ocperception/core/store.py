@@ -15,6 +15,10 @@ def shipped(kind: str) -> dict[str, Path]:
     return {path.parent.name: path.parent for path in sorted(Path(pretrained.__file__).parent.glob(f"*/{kind}.json"))}
 
 
+def is_shipped(folder: Path) -> bool:
+    return folder.resolve().is_relative_to(Path(pretrained.__file__).resolve().parent)
+
+
 def find_folder(name_or_folder: str | os.PathLike[str], kind: str, train_command: str) -> Path:
     """A bare string names a shipped game if there is one; all else is a folder."""
     text, path = os.fspath(name_or_folder), Path(name_or_folder).expanduser()

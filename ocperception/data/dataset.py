@@ -10,7 +10,7 @@ import numpy as np
 
 from ocperception.core.checks import check_int
 from ocperception.core.files import FormatError, blame, read_manifest, write_atomically
-from ocperception.core.schema import MAX_FRAME_SIDE
+from ocperception.core.shrink import MAX_NETWORK_SIDE, Shrink
 
 FORMAT_VERSION = 1
 STACK = 4
@@ -49,7 +49,10 @@ class Stacks:
         self.manifest = read_manifest(path, FORMAT_VERSION)
         with blame(path):
             self.game: str = self.manifest["game"]
-            height, width = (check_int("a frame side", side, 1, MAX_FRAME_SIDE) for side in self.manifest["frame_size"])
+            height, width = (
+                check_int("a frame side", side, 1, MAX_NETWORK_SIDE) for side in self.manifest["frame_size"]
+            )
+            self.shrink = Shrink(**self.manifest.get("shrink", {"frame_size": (height, width)}))
             count = self.manifest["splits"][split]["stacks"]
         self.frame_size = height, width
         self._path = self.folder / f"{split}.frames"

@@ -50,6 +50,10 @@ class LabelWriter:
         write_atomically(folder / "labels" / f"{split}.npz", archive.getvalue())
 
 
+def has_labels(stacks: Stacks) -> bool:
+    return (stacks.folder / "labels").is_dir()
+
+
 class Labels:
     """`labels[stack, time]` gives the `FrameLabels` of one frame of `stacks`."""
 
@@ -57,7 +61,7 @@ class Labels:
         path = stacks.folder / "labels" / f"{stacks.split}.npz"
         if not path.is_file():
             raise FileNotFoundError(
-                f"{path} is missing. Naming and scoring objects needs labels: collect with the ram extra installed."
+                f"{path} is missing. Scoring needs labels: collect an ALE game whose RAM objects can be read."
             )
         try:
             with blame(path), np.load(path) as archive:

@@ -3,10 +3,15 @@
 import os
 from collections.abc import Sequence
 
-from ocperception.envs.inspection import AtariSetup
+from ocperception.envs.inspection import AtariSetup, is_ale_game
 from ocperception.perception.bundle import Bundle, load_bundle
 
 BundleName = str | os.PathLike[str] | None
+
+
+def recordable(name: BundleName) -> str | None:
+    """In a form that `env.spec` can record."""
+    return os.path.abspath(name) if isinstance(name, os.PathLike) else name  # noqa: PTH100
 
 
 def bundle_for(setup: AtariSetup | None, name: BundleName, device: str, include: Sequence[str]) -> Bundle:
@@ -17,7 +22,7 @@ def bundle_for(setup: AtariSetup | None, name: BundleName, device: str, include:
     if not isinstance(name, str | os.PathLike):
         raise TypeError(f"bundle must be a game's name or a folder; got {type(name).__name__}")
     bundle = load_bundle(name, device=device, include=include)
-    if setup is not None and setup.game != bundle.game:
+    if setup is not None and setup.game != bundle.game and is_ale_game(bundle.game):
         raise ValueError(
             f"This bundle is for {bundle.game}, but the env plays {setup.game}. Leave out bundle= to use a "
             f"shipped one, or train one with: ocperception train {setup.game} --out DIR"
@@ -29,11 +34,12 @@ def concerns(bundle: Bundle, setup: AtariSetup | None, sees_two_frames: bool) ->
     if setup is None:
         return []
     found = []
-    if departures := setup.departures(bundle.frame_skip):
+    if departures := setup.departures(bundle.frame_skip, bundle.variant):
+        variant = ", ".join(f"{name}={value}" for name, value in bundle.variant.items()) or "the default game"
         found.append(
-            f"The {setup.game} bundle was made for the default game at frameskip={bundle.frame_skip}, not for "
-            f"{', '.join(departures)}: sprites or their motion per step may differ. Use the defaults, or check "
-            "the boxes with show_objects=True and train agents with your settings."
+            f"The {setup.game} bundle was made for {variant} at frameskip={bundle.frame_skip}, not for "
+            f"{', '.join(departures)}: sprites or their motion per step may differ. Use its settings, or check "
+            "the boxes with show_objects=True. `ocperception adapt` fits a bundle to another mode or difficulty."
         )
     if bundle.spec.flickers and not sees_two_frames and setup.frame_skip != 1:
         found.append(

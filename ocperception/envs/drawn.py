@@ -6,6 +6,7 @@ import numpy as np
 
 from ocperception.core.boxes import sizes
 from ocperception.core.detections import Detections
+from ocperception.core.games import GAMES
 from ocperception.perception.kernel import kernel
 
 
@@ -18,6 +19,7 @@ class _Look(NamedTuple):
     """How far in x and y to look around the box, for sprites that leave it within one emulator frame."""
 
 
+_LEAST_SHARE = 0.1
 _SKY = (30, 20)
 """Row and column of a pixel that always shows AirRaid's sky, whose colour changes with every other colour."""
 _MAZES = (0xE46F6F, 0x656FE4, 0xAAAAAA, 0xD6D6D6, 0x6E9C42)
@@ -72,9 +74,11 @@ _LOOKS: dict[str, dict[str, _Look]] = {
 
 
 def drawn(game_name: str, frame: np.ndarray, objects: Detections) -> np.ndarray:
-    """For each object, whether the RGB `frame` shows it. All True for games and classes without colour data."""
+    """For each object, whether the RGB `frame` shows it. Checked games' classes without colours always show."""
     shown = np.ones(len(objects), bool)
     boxes = np.rint(objects.boxes).clip(0).astype(np.int64)
+    if game_name not in GAMES:
+        return _standing_out(frame, boxes) >= np.maximum(1, _LEAST_SHARE * sizes(boxes).prod(axis=1))
     for label, (colors, share, (dx, dy)) in _LOOKS.get(game_name, {}).items():
         if (own := objects.labels == label).any():
             palette = np.array(colors or [frame[_SKY] @ np.array([1 << 16, 1 << 8, 1])])
@@ -84,12 +88,29 @@ def drawn(game_name: str, frame: np.ndarray, objects: Detections) -> np.ndarray:
 
 
 @kernel
+def _standing_out(frame: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """The pixels of each box whose colour is neither of those just to its left and right."""
+    counts = np.zeros(len(boxes), np.int64)
+    for index in range(len(boxes)):
+        left, right = max(boxes[index, 0] - 3, 0), min(boxes[index, 2] + 2, frame.shape[1] - 1)
+        for y in range(boxes[index, 1], min(boxes[index, 3], frame.shape[0])):
+            for x in range(boxes[index, 0], min(boxes[index, 2], frame.shape[1])):
+                color = _color(frame, y, x)
+                counts[index] += color != _color(frame, y, left) and color != _color(frame, y, right)
+    return counts
+
+
+@kernel
+def _color(frame: np.ndarray, y: int, x: int) -> np.int64:
+    return np.int64(frame[y, x, 0]) << 16 | np.int64(frame[y, x, 1]) << 8 | np.int64(frame[y, x, 2])
+
+
+@kernel
 def _count(frame: np.ndarray, boxes: np.ndarray, palette: np.ndarray, inside: bool) -> np.ndarray:
     """The pixels of each box whose colour is `inside` the palette, or else outside it."""
     counts = np.zeros(len(boxes), np.int64)
     for index in range(len(boxes)):
         for y in range(boxes[index, 1], min(boxes[index, 3], frame.shape[0])):
             for x in range(boxes[index, 0], min(boxes[index, 2], frame.shape[1])):
-                color = np.int64(frame[y, x, 0]) << 16 | np.int64(frame[y, x, 1]) << 8 | np.int64(frame[y, x, 2])
-                counts[index] += (color in palette) == inside
+                counts[index] += (_color(frame, y, x) in palette) == inside
     return counts

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ import ale_py
 import gymnasium as gym
 import numpy as np
 
-from ocperception.core.games import match_name
+from ocperception.core.games import match_name, name_key
 from ocperception.envs.frame_skip import FrameSkip
 
 
@@ -24,6 +24,13 @@ def _ale_games() -> list[str]:
 def resolve_game(name: str) -> str:
     """ALE's spelling of a game: `"ms_pacman"` gives `"MsPacman"`."""
     return match_name(name, _ale_games())
+
+
+def is_ale_game(name: str) -> bool:
+    """Whether `name` spells one. Gymnasium's own `Blackjack-v1` does not."""
+    if name in gym.registry and "ale_py" not in str(gym.registry[name].entry_point):
+        return False
+    return name_key(name[:100]) in map(name_key, _ale_games())
 
 
 def layers(env: gym.Env) -> Iterator[gym.Env]:
@@ -65,9 +72,15 @@ class AtariSetup:
         }
         return cls.of(ale_py.AtariEnv(**options))
 
-    def departures(self, frame_skip: int | None = None) -> list[str]:
-        """The settings that differ from the default game, or from `frame_skip`, as `gym.make` keywords."""
-        found = [f"{name}={value}" for name in ("mode", "difficulty") if (value := getattr(self, name)) is not None]
+    @property
+    def variant(self) -> dict[str, int]:
+        """The `gym.make` keywords that make it differ from the default game."""
+        return {name: int(value) for name in ("mode", "difficulty") if (value := getattr(self, name)) is not None}
+
+    def departures(self, frame_skip: int | None = None, variant: Mapping[str, int] | None = None) -> list[str]:
+        """What differs from `frame_skip` and `variant`, or else the default game, as `gym.make` keywords."""
+        own, other = self.variant, variant or {}
+        found = [f"{name}={own.get(name, 'default')}" for name in {**own, **other} if own.get(name) != other.get(name)]
         if frame_skip is not None and self.frame_skip != frame_skip:
             found.append(f"frameskip={self.frame_skip}")
         return found
@@ -110,6 +123,8 @@ def check_frames(env: gym.Env, frame_size: tuple[int, int]) -> None:
             f"Remove {', '.join(dict.fromkeys(names))}: wrap the plain env, with no grey-scaling, resizing, stacking "
             "or rescaling of frames (AtariWrapper does these). To stack object vectors, do so outside this wrapper."
         )
+    elif len(space.shape or ()) < 3:
+        fix = "Make the env with render_mode='rgb_array', and wrap it in gymnasium.wrappers.AddRenderObservation first."
     else:
         fix = "Use an env with such frames, or a schema with this env's frame_size."
     raise ValueError(

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import closing
 from typing import Any, Literal
 
 import ale_py
@@ -26,6 +27,17 @@ def make_frame_env(game: str, **kwargs: Any) -> gym.Env:
     return FrameSkip(gym.make(f"ALE/{name}-v5", frameskip=1, **kwargs), frame_skip)
 
 
+def make_variant(game: str, mode: int | None, difficulty: int | None) -> gym.Env:
+    """Another mode or difficulty of an ALE game, one emulator frame a step."""
+    with closing(make_frame_env(game)) as default:
+        ale = default.unwrapped.ale  # type: ignore[attr-defined]
+        offered = {"mode": ale.getAvailableModes(), "difficulty": ale.getAvailableDifficulties()}
+    for name, value in (("mode", mode), ("difficulty", difficulty)):
+        if value is not None and value not in offered[name]:
+            raise ValueError(f"{game} has no {name} {value}; choose from {offered[name]}")
+    return make_frame_env(game, mode=mode, difficulty=difficulty, frameskip=1)
+
+
 def make_env(
     game: str,
     *,
@@ -41,8 +53,8 @@ def make_env(
 ) -> BaseObjectWrapper:
     """An Atari game that gives object vectors, with the dynamics of `ALE/<game>-v5`.
 
-    `bundle` and `device` go to `MOCObjectWrapper`, `position_noise` and `dropout` to `RAMObjectWrapper`,
-    `features`, `include` and `show_objects` to either, and all other keywords to `gym.make`.
+    `device` goes to `MOCObjectWrapper`, `position_noise` and `dropout` to `RAMObjectWrapper`,
+    `bundle`, `features`, `include` and `show_objects` to either, and all other keywords to `gym.make`.
     """
     if source == "pixels":
         from ocperception.envs.pixel_wrapper import MOCObjectWrapper
@@ -56,11 +68,10 @@ def make_env(
     if source == "ram":
         from ocperception.envs.ram_wrapper import RAMObjectWrapper
 
-        if bundle is not None:
-            raise ValueError("bundle applies to source='pixels' only")
         env = make_frame_env(game, **kwargs)
         return RAMObjectWrapper(
             env,
+            bundle=bundle,
             features=features,
             include=include,
             position_noise=position_noise,

@@ -49,6 +49,13 @@ def capacities(game: str) -> dict[str, int]:
     return table
 
 
+def make_ocatari(env_id: str, mode: str) -> Any:
+    """OCAtari's own env with its object observations, as a benchmark's baseline. It swaps the two endings."""
+    from ocatari.core import OCAtari
+
+    return OCAtari(env_id, mode=mode, create_buffer_stacks=[])
+
+
 class OCAtariDecoder:
     """One env's copy of OCAtari's decoder, with all its state."""
 

@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from ocperception.core.detections import Detections
-from ocperception.envs.bundle_choice import bundle_for, concerns
+from ocperception.envs.bundle_choice import bundle_for, concerns, recordable
 from ocperception.envs.frame_skip import FrameSkip
 from ocperception.envs.inspection import AtariSetup, check_single_env, warn_once
 from ocperception.envs.wrapper import BaseObjectWrapper, feature_list
@@ -48,7 +48,7 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         BaseObjectWrapper.__init__(self, env, self.bundle.schema.with_features(features), show_objects)
         gym.utils.RecordConstructorArgs.__init__(
             self,
-            bundle=os.path.abspath(bundle) if isinstance(bundle, os.PathLike) else bundle,  # noqa: PTH100
+            bundle=recordable(bundle),
             device=str(device),
             features=feature_list(features),
             include=list(include),

@@ -36,8 +36,10 @@ class RamDecoder:
     def __init__(self, game: Game, *, hud: bool = False) -> None:
         self._game = game
         self._hud = hud
-        self._relevant = frozenset(game.schema.class_names)
-        self._gameplay = self._relevant | {kind.name for kind in game.optional}
+        self._relevant = {
+            name: own for name in (*game.schema.class_names, *game.renames) if (own := game.renamed(name))
+        }
+        self._gameplay = {*game.complete.schema.class_names, *game.renames}
         self._readers = [READERS[game.name]] if game.name in READERS else []
         self._readers += [read for name, read in OPTIONAL_READERS.get(game.name, {}).items() if name in self._relevant]
         self._ocatari = OCAtariDecoder(game.name, hud) if hud or not self._readers else None
@@ -82,7 +84,7 @@ class RamDecoder:
             box = max(x, left), max(y, top), min(x + w, right), min(y + h, bottom)
             if box[0] < box[2] and box[1] < box[3]:
                 boxes.append(box)
-                labels.append(name)
+                labels.append(self._relevant.get(name, name))
         count = len(labels)
         return Detections._adopt(
             np.array(boxes, np.float32).reshape(count, 4),

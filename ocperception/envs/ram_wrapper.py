@@ -9,10 +9,21 @@ import numpy as np
 
 from ocperception.core.checks import check_number
 from ocperception.core.detections import Detections
-from ocperception.core.games import GAMES
+from ocperception.core.games import GAMES, Game
+from ocperception.envs.bundle_choice import BundleName, bundle_for, recordable
 from ocperception.envs.inspection import AtariSetup, check_single_env, warn_once
 from ocperception.envs.ram import RamDecoder, describe_game
 from ocperception.envs.wrapper import BaseObjectWrapper, feature_list
+
+
+def _twin_of(name: BundleName, setup: AtariSetup) -> Game:
+    bundle = bundle_for(setup, name, "cpu", ())
+    if not bundle.has_ram_names:
+        raise ValueError(
+            f"The classes of {name} were found without RAM, so it has no RAM twin. Use it on pixels, or train it again "
+            "with the ram extra installed and without --no-ram."
+        )
+    return bundle.spec
 
 
 class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
@@ -20,6 +31,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
 
     Args:
         env: An ALE env with its default RGB frames.
+        bundle: A bundle whose classes you have edited, to be the twin of that one.
         features: The entries of each slot; `present, x, y, dx, dy` by default.
         include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.
         position_noise: Standard deviation, in pixels, of a random shift of each object in each step.
@@ -31,6 +43,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         self,
         env: gym.Env,
         *,
+        bundle: BundleName = None,
         features: Sequence[str] | None = None,
         include: Sequence[str] = (),
         position_noise: float = 0.0,
@@ -44,10 +57,12 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         self._position_noise = check_number("position_noise", position_noise, 0, 100)
         self._dropout = check_number("dropout", dropout, 0, 1)
         base: Any = env.unwrapped
-        game = describe_game(setup.game, base.ale.getScreenDims()).including(include)
+        game = describe_game(setup.game, base.ale.getScreenDims()) if bundle is None else _twin_of(bundle, setup)
+        game = game.including(include)
         BaseObjectWrapper.__init__(self, env, game.schema.with_features(features), show_objects)
         gym.utils.RecordConstructorArgs.__init__(
             self,
+            bundle=recordable(bundle),
             features=feature_list(features),
             include=list(include),
             position_noise=position_noise,

@@ -1,20 +1,25 @@
 """Scores a bundle on labelled frames, beside motion alone."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 
-from ocperception.core.boxes import centered_in
+from ocperception.core.boxes import center_distances, centered_in, sizes
 from ocperception.core.detections import Detections
+from ocperception.core.games import GAMES
 from ocperception.data.dataset import STACK, Stacks
 from ocperception.data.labels import Labels
-from ocperception.evaluation.metrics import Tally
+from ocperception.evaluation.matching import match_boxes
+from ocperception.evaluation.metrics import Counts, Tally
 from ocperception.evaluation.tables import table
 from ocperception.motion.sources import BACKGROUND_FRAMES, ModeImage
 from ocperception.motion.targets import read_scene
 from ocperception.perception.bundle import Bundle
 from ocperception.perception.flicker import join_frames
 
+_MAX_SHIFT = 24.0
+_MIN_MOVING_SHARE = 0.02
 _COLUMNS = {
     "objects": "Objects",
     "precision": "Precision",
@@ -28,38 +33,51 @@ _COLUMNS = {
 def evaluate_bundle(bundle: Bundle, stacks: Stacks) -> dict[str, Any]:
     """Scores the last frame of each stack against the relevant RAM objects that are drawn.
 
-    In a flickering game the last two frames count together, as they do in `make_env`.
+    In a flickering game the last two frames count together, as they do in `make_env`. Optional classes are scored
+    apart, and so are the classes of an unchecked game that never move.
     """
     if stacks.game != bundle.game:
         raise ValueError(f"This bundle is for {bundle.game}, but {stacks.folder} holds {stacks.game}")
     if not len(stacks):
         raise ValueError(f"{stacks.folder} has no {stacks.split} frames; collect some")
-    labels, runtime, motion = Labels(stacks), bundle.runtime(), ModeImage()
+    labels, runtime, motion, spec = Labels(stacks), bundle.runtime(), ModeImage(), bundle.spec
     motion.fit(stacks.sample_frames(BACKGROUND_FRAMES))
-    times = (STACK - 2, STACK - 1) if bundle.spec.flickers else (STACK - 1,)
+    times = (STACK - 2, STACK - 1) if spec.flickers else (STACK - 1,)
+    renames = spec.renames if bundle.has_ram_names else {}
+    checked = GAMES.get(bundle.game)
+    apart = _still_classes(labels, len(stacks)) if checked is None else [kind.name for kind in checked.optional]
+    apart = [new for name in apart if (new := renames.get(name, name))]
+
+    def true(index: int, time: int) -> Detections:
+        objects = labels[index, time].visible
+        names = np.array([renames.get(name, name) or "" for name in objects.labels.tolist()], str)
+        return Detections(objects.boxes, names)[names != ""]
 
     def moving(stack: np.ndarray, time: int) -> Detections:
         boxes = np.array(read_scene(stack, time, motion, None).boxes).reshape(-1, 4)
-        boxes = boxes[centered_in(boxes, bundle.spec.playfield)]
+        boxes = boxes[centered_in(boxes, spec.playfield)]
         return Detections(boxes, ["Motion"] * len(boxes))
 
     def joined(parts: list[Detections]) -> Detections:
         return join_frames(*parts) if len(parts) > 1 else parts[0]
 
-    def split(objects: Detections) -> tuple[Detections, Detections]:
-        apart = np.array([label in optional for label in objects.labels.tolist()], bool)
-        return objects[~apart], objects[apart]
-
-    optional = [kind.name for kind in bundle.spec.optional]
-    classifier = bundle.including(optional).classifier
     ours, extras, baseline = Tally(), Tally(), Tally()
     for index in range(len(stacks)):
         stack = stacks[index]
-        truth, extra_truth = split(joined([labels[index, time].visible for time in times]))
-        found, extra_found = split(joined([classifier.label(runtime.propose_one(stack[time])) for time in times]))
-        ours.add(found, truth)
-        extras.add(extra_found, extra_truth)
-        baseline.add(joined([moving(stack, time) for time in times]), truth)
+        truth = joined([true(index, time) for time in times])
+        found = joined([bundle.network_classifier.label(runtime.propose_one(stack[time])) for time in times])
+        extra_truth, extra_found = np.isin(truth.labels, apart), np.isin(found.labels, apart)
+        if not bundle.has_ram_names:  # A cluster has no name to tell by.
+            rows, columns = match_boxes(found.boxes, truth.boxes)
+            extra_found[rows] = extra_truth[columns]
+        ours.add(found[~extra_found], truth[~extra_truth])
+        extras.add(found[extra_found], truth[extra_truth])
+        baseline.add(joined([moving(stack, time) for time in times]), truth[~extra_truth])
+
+    def scores(counts: Counts) -> dict[str, Any]:
+        return counts.scores() | ({} if bundle.has_ram_names else {"class_accuracy": None})
+
+    names = spec.complete.schema.class_names if bundle.has_ram_names else sorted(ours.classes)
     return {
         "game": bundle.game,
         "split": stacks.split,
@@ -67,21 +85,40 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks) -> dict[str, Any]:
         "episodes": len(stacks.manifest["splits"][stacks.split]["episode_seeds"]),
         "seed": stacks.manifest["seed"],
         "play": stacks.manifest["play"],
-        "overall": ours.overall.scores(),
-        "classes": {name: ours.classes[name].scores() for name in bundle.spec.schema.class_names},
-        "optional_classes": {name: extras.classes[name].scores() for name in optional},
+        "overall": scores(ours.overall) | {"ami": ours.ami()},
+        "classes": {name: scores(ours.classes[name]) for name in names if name not in apart},
+        "classes_apart": {name: scores(extras.classes[name]) for name in apart},
         "motion_only": {**baseline.overall.scores(), "class_accuracy": None},
     }
 
 
-def detection_table(report: dict[str, Any]) -> str:
-    apart = [(f"{name} (not in All)", scores) for name, scores in report["optional_classes"].items()]
+def _still_classes(labels: Labels, count: int) -> list[str]:
+    """Those whose boxes hardly ever shift within a stack."""
+    seen, moved = Counter[str](), Counter[str]()
+    for index in range(count):
+        first, last = labels[index, 0].visible, labels[index, STACK - 1].visible
+        steps = center_distances(first.boxes, last.boxes)
+        alike = (first.labels[:, None] == last.labels) & (sizes(first.boxes)[:, None] == sizes(last.boxes)).all(axis=2)
+        nearest = np.where(alike, steps, np.inf).min(axis=1, initial=np.inf)
+        seen.update(first.labels.tolist())
+        moved.update(first.labels[(nearest > 0) & (nearest <= _MAX_SHIFT)].tolist())
+    return sorted(name for name in seen if moved[name] < _MIN_MOVING_SHARE * seen[name])
+
+
+def detection_rows(report: dict[str, Any]) -> tuple[list[str], list[list[Any]]]:
+    apart = [(f"{name} (not in All)", scores) for name, scores in report["classes_apart"].items()]
     rows = [("All", report["overall"]), *report["classes"].items(), *apart, ("Motion alone", report["motion_only"])]
+    return ["", *_COLUMNS.values()], [[name, *map(scores.get, _COLUMNS)] for name, scores in rows]
+
+
+def detection_table(report: dict[str, Any]) -> str:
     kind = "training" if report["split"] == "train" else "held-out"
     heading = (
         f"{report['frames']:,} {kind} frames from {report['episodes']} episodes "
         f"(play: {report['play']}; seed {report['seed']}), in percent:"
     )
-    return f"{heading}\n\n" + table(
-        ["", *_COLUMNS.values()], ([name, *map(scores.get, _COLUMNS)] for name, scores in rows)
+    ami = report["overall"]["ami"]
+    footing = (
+        "" if ami is None else f"\n\nAdjusted mutual information (AMI) of the classes with the true ones: {ami:.1f}"
     )
+    return f"{heading}\n\n{table(*detection_rows(report))}{footing}"

@@ -1,10 +1,11 @@
 """Detection scores, overall and per class."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
+from sklearn.metrics import adjusted_mutual_info_score
 
 from ocperception.core.detections import Detections
 from ocperception.evaluation.matching import match_boxes
@@ -43,6 +44,13 @@ class Counts:
 class Tally:
     def __init__(self) -> None:
         self.classes: defaultdict[str, Counts] = defaultdict(Counts)
+        self._pairs = Counter[tuple[str, str]]()
+
+    def ami(self) -> float | None:
+        """Adjusted mutual information between the true and the given classes of the matches, in percent."""
+        if not self._pairs:
+            return None
+        return round(100 * adjusted_mutual_info_score(*zip(*self._pairs.elements(), strict=True)), 3)
 
     @property
     def overall(self) -> Counts:
@@ -57,6 +65,7 @@ class Tally:
             found.labels[rows].tolist(), truth.labels[columns].tolist(), distances, strict=True
         ):
             frame[name].matched += 1
+            self._pairs[name, given] += 1
             frame[name].wrong_class += given != name
             frame[name].distance += distance
         for name in np.delete(truth.labels, columns).tolist():

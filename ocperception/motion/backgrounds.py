@@ -10,7 +10,7 @@ SAME_SCREEN_SHARE = 0.002
 _MAX_SCREENS = 12
 _MIN_SCREEN_FRAMES = 8
 _MIN_COVERAGE = 0.8
-"""Where screens explain fewer frames, the scenery scrolls, and a screen would only be a pause that hides its objects."""
+"""Where screens explain fewer frames, the scenery scrolls, and a screen is only a pause that hides its objects."""
 _ERODED_SHARE = 0.2
 _STRIDE = 4
 """Screens are compared on every fourth column."""
@@ -68,8 +68,8 @@ def _alike(images: np.ndarray, scenery: np.ndarray) -> np.ndarray:
 def empty_background(images: np.ndarray, scenery: np.ndarray) -> np.ndarray:
     """Wherever a pixel ever shows scenery, that is its background, so an object that goes leaves no hole.
 
-    A shape that scenery ever shows through, such as a shield, is an object as a whole. So are the copies of such shapes,
-    such as pills that were never eaten.
+    A shape that scenery ever shows through, such as a shield, is an object as a whole. So are its copies, such as
+    pills that were never eaten.
     """
     usual = mode_image(images, np.ones(images.shape, bool))
     background, regions = mode_image(images, scenery), FlatRegions.of(usual)

@@ -1,7 +1,5 @@
 """Pastes sprites beside, over and under each other, which teaches a detector to split what motion merges."""
 
-import itertools
-
 import numpy as np
 
 from ocperception.motion.regions import unpack
@@ -36,29 +34,33 @@ class Paster:
         choices = list(self._draw(count - roaming, rng))
         if roaming:
             choices += list(rng.choice(len(self._sprites), roaming, p=self._odds / self._odds.sum()))
-        for turn, choice in enumerate(choices):
-            size = np.array(self._sprites[choice].colors.shape[::-1])
-            corner = rng.integers(0, np.maximum(before.mask.shape[::-1] - size, 0) + 1)
-            step = rng.integers(-_MAX_STEP, _MAX_STEP + 1, 2)
+        height, width = before.mask.shape
+        taken = [_Taken(scene, count) for scene in (before, after)]
+        # Drawn all at once, since the generator's calls would cost more than the pasting.
+        steps, chances = rng.integers(-_MAX_STEP, _MAX_STEP + 1, (count, 2)).tolist(), rng.random((count, 5)).tolist()
+        for turn, (choice, (dx, dy), chance) in enumerate(zip(choices, steps, chances, strict=True)):
+            across, down, beside, which, over = chance
+            own_height, own_width = self._sprites[choice].colors.shape
+            left, top, right, bottom = 0, 0, width - own_width, height - own_height
             in_own_row = turn < count - roaming
             if in_own_row:
-                corner[1], step[1] = self._rows[choice][rng.integers(len(self._rows[choice]))], 0
-            elif before.boxes and rng.random() < _NEIGHBOUR_SHARE:
-                other = np.array(before.boxes[rng.integers(len(before.boxes))])
-                corner = rng.integers(other[:2] - size - 2, other[2:] + 3)
-            on_top = rng.random() < 0.5
-            if self._place(before, choice, corner, on_top, in_own_row):
-                self._place(after, choice, corner + step, on_top, in_own_row)
+                top = bottom = self._rows[choice][int(which * len(self._rows[choice]))]
+                dy = 0
+            elif before.boxes and beside < _NEIGHBOUR_SHARE:
+                x0, y0, x1, y1 = before.boxes[int(which * len(before.boxes))]
+                left, top, right, bottom = x0 - own_width - 2, y0 - own_height - 2, x1 + 2, y1 + 2
+            x, y = left + int(across * (right - left + 1)), top + int(down * (bottom - top + 1))
+            if self._place(taken[0], choice, x, y, over < 0.5, in_own_row):
+                self._place(taken[1], choice, x + dx, y + dy, over < 0.5, in_own_row)
 
-    def _place(self, scene: Scene, choice: int, corner: np.ndarray, on_top: bool, in_own_row: bool) -> bool:
-        x, y = corner.tolist()
-        sprite = self._sprites[choice]
+    def _place(self, taken: "_Taken", choice: int, x: int, y: int, on_top: bool, in_own_row: bool) -> bool:
+        scene, sprite = taken.scene, self._sprites[choice]
         height, width = sprite.colors.shape
         if not (0 <= x <= scene.mask.shape[1] - width and 0 <= y <= scene.mask.shape[0] - height):
             return False
-        box = sprite.box_at(x, y)
-        others = np.fromiter(itertools.chain(*scene.boxes, *scene.unclear), np.int64).reshape(-1, 4)
-        if _crowds(np.array(box), others, scene.mask, sprite.pixels, x, y, on_top):
+        count = len(scene.boxes) + len(scene.unclear)
+        taken.boxes[count] = box = sprite.box_at(x, y)
+        if _crowds(taken.boxes[count], taken.boxes[:count], scene.mask, sprite.pixels, x, y, on_top):
             return False
         if not _draw(
             scene.frame, scene.mask, sprite.pixels, self._rgb[choice], x, y, on_top, sprite.is_plain, in_own_row
@@ -67,6 +69,14 @@ class Paster:
         scene.boxes.append(box)
         scene.identities.append(sprite.family)
         return True
+
+
+class _Taken:
+    """A scene's boxes and unclear areas as one array, with room for more."""
+
+    def __init__(self, scene: Scene, room: int) -> None:
+        self.scene = scene
+        self.boxes = np.array([*scene.boxes, *scene.unclear, *[(0, 0, 0, 0)] * room], np.int64)
 
 
 @kernel

@@ -4,13 +4,18 @@ from typing import Protocol
 
 import numpy as np
 
+from ocperception.core.checks import is_installed
 from ocperception.motion.backgrounds import mode_image
 from ocperception.motion.flow import OpticalFlow
+from ocperception.motion.median import MedianImage
 from ocperception.motion.regions import pack
 from ocperception.motion.scenery import SceneryMode
 
 BACKGROUND_FRAMES = 384
 """Frames that a source is fitted on."""
+_MAX_FLAT_COLORS = 64
+_MAX_STEADY_CHANGE = 0.15
+"""If more of the picture differs from its median, the camera moves."""
 
 
 class MotionSource(Protocol):
@@ -32,4 +37,19 @@ class ModeImage:
         return pack(stack[time]) != self.background
 
 
-MOTION_SOURCES: dict[str, type[MotionSource]] = {"scenery": SceneryMode, "mode": ModeImage, "flow": OpticalFlow}
+MOTION_SOURCES: dict[str, type[MotionSource]] = {
+    "scenery": SceneryMode,
+    "median": MedianImage,
+    "flow": OpticalFlow,
+    "mode": ModeImage,
+}
+
+
+def choose_source(frames: np.ndarray) -> str:
+    """The name of the source that suits a sample of unrelated frames."""
+    if np.median([len(np.unique(pack(frame))) for frame in frames]) <= _MAX_FLAT_COLORS:
+        return "scenery"
+    median = MedianImage()
+    median.fit(frames)
+    moving = np.mean([median.mask(frames, index).mean() for index in range(len(frames))])
+    return "flow" if moving > _MAX_STEADY_CHANGE and is_installed("cv2") else "median"

@@ -5,13 +5,14 @@ This serves training alone: a trained detector keeps none of it.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from ocperception.motion.matching import best_overlap, best_part, pixel_list
+from ocperception.motion.matching import best_overlap, best_part, pixel_list, places_showing
 from ocperception.motion.regions import CLEAR, Blob
 
 MAX_SPRITES = 600
@@ -20,6 +21,7 @@ _MAX_CANDIDATES = 50_000
 _MAX_PARTS = 4
 _MIN_PLACES_TO_ROAM = 3
 _SAME_BODY_OVERLAP = 0.55
+_MIN_RESTING_PIXELS = 12
 
 
 @dataclass(eq=False)
@@ -41,7 +43,7 @@ class Sprite:
     def palette(self) -> frozenset[int]:
         return frozenset(self.pixels[:, 2].tolist())
 
-    @property
+    @cached_property
     def is_plain(self) -> bool:
         """A one-coloured rectangle fits in many places by chance."""
         return len(self.palette) == 1 and len(self.pixels) == self.colors.size
@@ -62,6 +64,7 @@ class SpriteLibrary:
     def __init__(self, sightings: Iterable[tuple[int, int, Blob]]) -> None:
         """Learn from `(stack, time, blob)` triples."""
         candidates: dict[tuple[int, bytes], Sprite] = {}
+        counts: Counter[tuple[int, bytes] | None] = Counter()
         for stack, time, blob in sightings:
             key = blob.key
             if key not in candidates and len(candidates) < _MAX_CANDIDATES and max(blob.colors.shape) <= MAX_SIDE:
@@ -69,12 +72,17 @@ class SpriteLibrary:
             if key in candidates:
                 candidates[key].places.add((blob.x, blob.y))
                 candidates[key].sightings.setdefault(stack, time)
+            counts[key if key in candidates else None] += 1
         recurring = sorted(
             (item for item in candidates.items() if len(item[1].sightings) > 1),
             key=lambda item: (-len(item[1].places), -len(item[1].sightings)),
         )[: 2 * MAX_SPRITES]
 
+        # A recording's stacks overlap, so a mere second sighting may be the same frame.
+        repeated = sum(counts[key] for key, sprite in recurring if len(sprite.sightings) > 2)
+        self.recurring_share = repeated / max(counts.total(), 1)
         self.sprites: list[Sprite] = []
+        self.resting: list[Part] = []
         self._known: dict[tuple[int, bytes], list[Part] | None] = {}
         for key, sprite in sorted(recurring, key=lambda item: len(item[1].pixels)):  # Parts come before wholes.
             parts, complete = self._split(sprite)
@@ -88,6 +96,19 @@ class SpriteLibrary:
             self._find_body(index)
         families = np.array([sprite.family for sprite in self.sprites], int)
         self._chances = np.cumsum(np.bincount(families)[families] ** -0.5)
+
+    def find_resting(self, still: np.ndarray) -> None:
+        """Note where scenery holds a whole roaming sprite, such as a second player who never moves.
+
+        `still` is a typical frame, in packed colours.
+        """
+        for sprite in self.sprites[:MAX_SPRITES]:
+            if sprite.roams and not sprite.is_plain and len(sprite.pixels) >= _MIN_RESTING_PIXELS:
+                height, width = sprite.colors.shape
+                for x, y in places_showing(still, sprite.pixels, height, width)[:_MAX_PARTS]:
+                    around = still[max(y - 1, 0) : y + height + 1, max(x - 1, 0) : x + width + 1]
+                    if np.isin(around, list(sprite.palette)).sum() == len(sprite.pixels):
+                        self.resting.append((sprite, x, y))
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Indices of sprites, however rare, but a body with many poses does not crowd out the others."""

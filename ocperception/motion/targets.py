@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ocperception.motion.regions import find_blobs
+from ocperception.motion.matching import shows
+from ocperception.motion.regions import find_blobs, pack
 from ocperception.motion.sources import MotionSource
 from ocperception.motion.sprites import SpriteLibrary
 
@@ -28,6 +29,11 @@ class Scene:
 def read_scene(stack: np.ndarray, time: int, source: MotionSource, library: SpriteLibrary | None) -> Scene:
     """Without a library, each blob is one object, as in the paper."""
     scene = Scene(stack[time].copy(), source.mask(stack, time))
+    if library is not None and library.resting:
+        image = pack(scene.frame)
+        for sprite, x, y in library.resting:
+            if shows(image, sprite.pixels, x, y):
+                scene.mask[y + sprite.pixels[:, 0], x + sprite.pixels[:, 1]] = True
     for blob in find_blobs(scene.frame, scene.mask):
         if library is None:
             scene.boxes.append(blob.box)

@@ -17,6 +17,7 @@ from ocperception.core.detections import Detections
 from ocperception.core.files import FormatError, blame, read_manifest
 from ocperception.core.games import Game
 from ocperception.core.schema import ObjectClass, SlotSchema
+from ocperception.core.shrink import Shrink
 from ocperception.core.store import find_folder, read_weights, write_with_weights
 from ocperception.perception.classifier import Classifier, Ridge
 from ocperception.perception.cpu.runtime import CpuRuntime
@@ -38,13 +39,13 @@ class Network:
     def packed(self) -> PackedWeights:
         return pack_weights(self.tensors, self.settings)
 
-    def runtime(self, game: Game, device: str = TUNED_CPU) -> Runtime:
+    def runtime(self, frame_size: tuple[int, int], area: tuple[int, int, int, int], device: str = TUNED_CPU) -> Runtime:
         """A new runtime. On the tuned path it is fastest on consecutive frames, and serves one thread."""
         if device == TUNED_CPU:
-            return CpuRuntime(self.packed, self.settings, game.schema.frame_size, game.playfield)
+            return CpuRuntime(self.packed, self.settings, frame_size, area)
         from ocperception.perception.torch_runtime import TorchRuntime
 
-        return TorchRuntime(self.tensors, self.settings, game.schema.frame_size, game.playfield, torch_device(device))
+        return TorchRuntime(self.tensors, self.settings, frame_size, area, torch_device(device))
 
 
 _LOADED: WeakValueDictionary[tuple[str, SpaceSettings], Network] = WeakValueDictionary()
@@ -55,9 +56,10 @@ _LOADED: WeakValueDictionary[tuple[str, SpaceSettings], Network] = WeakValueDict
 class _Stream:
     runtime: Runtime
     classifier: Classifier
+    shrink: Shrink
 
     def perceive_one(self, frame: np.ndarray) -> Detections:
-        return self.classifier.label(self.runtime.propose_one(frame))
+        return self.classifier.label(self.runtime.propose_one(self.shrink(frame)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,13 +67,19 @@ class Bundle:
     """Get one from `load_bundle`."""
 
     spec: Game
+    """In the network's pixels, which are the frame's unless it is shrunk."""
     network: Network = field(repr=False)
     ridge: Ridge = field(repr=False)
+    shrink: Shrink
     frame_skip: int
     provenance: dict[str, Any] = field(repr=False)
     """How it was made: command, seed, settings, data, examples and time."""
     scores: dict[str, Any] = field(repr=False)
-    """Measured on the test split of its data set."""
+    """Measured on the test split of its data set; empty if that has no labels."""
+    has_ram_names: bool = True
+    """Whether the classes that training found are the RAM's, so that there is a twin."""
+    variant: dict[str, int] = field(default_factory=dict)
+    """The ALE mode and difficulty that it was made for, where they are not the defaults."""
     device: str = TUNED_CPU
     include: tuple[str, ...] = ()
     """The optional classes that it reports."""
@@ -82,11 +90,24 @@ class Bundle:
 
     @cached_property
     def schema(self) -> SlotSchema:
-        return self.spec.including(self.include).schema
+        own = self.spec.including(self.include).schema
+        return SlotSchema(own.classes, self.shrink.frame_size, own.features)
 
     @cached_property
     def classifier(self) -> Classifier:
-        return Classifier(self.ridge, self.spec.complete.schema.class_names, self.spec.including(self.include))
+        return Classifier(self.ridge, self.spec.including(self.include), self.shrink.factor)
+
+    @cached_property
+    def network_classifier(self) -> Classifier:
+        """For the frames of a data set: all classes, in the network's pixels."""
+        return Classifier(self.ridge, self.spec.complete)
+
+    @property
+    def unseen_classes(self) -> list[str]:
+        """Those of which training found no example."""
+        complete = self.spec.complete
+        seen = {complete.renamed(name) for name in self.ridge.names if self.provenance["examples"][name]}
+        return [name for name in complete.schema.class_names if name not in seen]
 
     def including(self, names: Sequence[str]) -> "Bundle":
         self.spec.including(names)  # Refuses unknown names.
@@ -94,11 +115,13 @@ class Bundle:
 
     @cached_property
     def _shared_runtime(self) -> Runtime:
-        return self.network.runtime(self.spec, self.device)
+        return self.network.runtime(self.shrink.size, self.spec.playfield, self.device)
 
     def runtime(self) -> Runtime:
         """For one stream of frames. Torch keeps nothing between frames, so there all streams share one."""
-        return self.network.runtime(self.spec) if self.device == TUNED_CPU else self._shared_runtime
+        if self.device != TUNED_CPU:
+            return self._shared_runtime
+        return self.network.runtime(self.shrink.size, self.spec.playfield)
 
     def perceive(self, frames: np.ndarray) -> list[Detections]:
         """The named objects of each uint8 RGB frame of (B, H, W, 3), without the HUD. It keeps no state."""
@@ -110,6 +133,7 @@ class Bundle:
                 f"Expected uint8 RGB frames of shape (B, {height}, {width}, 3); "
                 f"got {frames.dtype} of shape {frames.shape}.{hint}"
             )
+        frames = self.shrink(frames)
         if self.device == TUNED_CPU:
             return [self.classifier.label(proposals) for proposals in self.runtime().propose(frames)]
         found = self._shared_runtime.propose_and_classify(frames, self.ridge)  # type: ignore[attr-defined]
@@ -119,7 +143,7 @@ class Bundle:
         """A function of one frame, which is fastest on a single env's consecutive frames."""
         if self.device != TUNED_CPU:
             return frame_detector(self)
-        return _Stream(self.runtime(), self.classifier).perceive_one
+        return _Stream(self.runtime(), self.classifier, self.shrink).perceive_one
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         manifest = {
@@ -129,6 +153,11 @@ class Bundle:
             "settings": asdict(self.network.settings),
             "schema": self.spec.schema.to_dict(),
             "optional": [asdict(kind) for kind in self.spec.optional],
+            "found_classes": self.ridge.names,
+            "renames": dict(self.spec.renames),
+            "has_ram_names": self.has_ram_names,
+            "shrink": asdict(self.shrink),
+            "variant": self.variant,
             "playfield": self.spec.playfield,
             "flickers": self.spec.flickers,
             "frame_skip": self.frame_skip,
@@ -141,9 +170,13 @@ class Bundle:
         write_with_weights(Path(folder), "bundle", manifest, weights)
 
 
+def find_bundle(name_or_folder: str | os.PathLike[str]) -> Path:
+    return find_folder(name_or_folder, "bundle", "ocperception train {game} --out DIR")
+
+
 def load_bundle(name_or_folder: str | os.PathLike[str], *, device: str = "auto", include: Sequence[str] = ()) -> Bundle:
     """A shipped bundle by its game's name, or the bundle in a folder. `include` names optional classes to report."""
-    folder = find_folder(name_or_folder, "bundle", "ocperception train {game} --out DIR")
+    folder = find_bundle(name_or_folder)
     path = folder / "bundle.json"
     manifest = read_manifest(path, FORMAT_VERSION)
     device = resolve_device(device)
@@ -156,14 +189,25 @@ def load_bundle(name_or_folder: str | os.PathLike[str], *, device: str = "auto",
             for edge, side in zip(manifest["playfield"], schema.frame_size[::-1] * 2, strict=True)
         )
         optional = tuple(ObjectClass(**kind) for kind in manifest["optional"])
-        spec = Game(str(manifest["game"]), schema, (x0, y0, x1, y1), bool(manifest["flickers"]), optional)
+        spec = Game(
+            str(manifest["game"]),
+            schema,
+            (x0, y0, x1, y1),
+            bool(manifest["flickers"]),
+            optional,
+            dict(manifest["renames"]),
+        )
+        shrink = Shrink(**manifest["shrink"])
+        if shrink.size != schema.frame_size:
+            raise ValueError(f"shrink gives frames of {shrink.size}, but the schema has {schema.frame_size}")
         try:
             tensors = safetensors.numpy.load(read_weights(folder, manifest))
         except safetensors.SafetensorError as error:
             raise FormatError(f"The weights that {path} names are not a safetensors file: {error}") from error
-        ridge = Ridge.pop_from(tensors, len(spec.complete.schema.classes), settings.what_dim)
+        ridge = Ridge.pop_from(tensors, manifest["found_classes"], settings.what_dim)
         network = _LOADED.setdefault((manifest["weights"]["sha256"], settings), Network(settings, tensors))
         _ = network.packed  # Packing checks the tensors against the settings.
         frame_skip = check_int("frame_skip", manifest["frame_skip"], 1, 1000)
-        bundle = Bundle(spec, network, ridge, frame_skip, manifest["provenance"], manifest["scores"], device)
+        facts = manifest["provenance"], manifest["scores"], bool(manifest["has_ram_names"]), dict(manifest["variant"])
+        bundle = Bundle(spec, network, ridge, shrink, frame_skip, *facts, device)
     return bundle.including(include)

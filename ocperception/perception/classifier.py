@@ -11,6 +11,7 @@ from ocperception.perception.detector import Proposals
 from ocperception.perception.kernel import kernel, reordering_kernel
 
 _PREFIX = "classifier."
+_ARRAYS = ("examples", "weights", "offsets")
 _REJECTED = -1
 _NOT_GIVEN = np.zeros(0, np.int64)
 
@@ -19,6 +20,8 @@ _NOT_GIVEN = np.zeros(0, np.int64)
 class Ridge:
     """Scores an encoding by its `similarities` to a few examples: for each class, and last for rejects."""
 
+    names: tuple[str, ...]
+    """The classes as training found them, before any renaming."""
     examples: np.ndarray
     """(N, D) encodings of unit length."""
     weights: np.ndarray
@@ -27,35 +30,38 @@ class Ridge:
     """(classes, 4) the pixels that move each edge of a found box onto the RAM twin's box."""
 
     @classmethod
-    def pop_from(cls, tensors: dict[str, np.ndarray], classes: int, length: int) -> "Ridge":
-        examples, weights, offsets = (tensors.pop(_PREFIX + name) for name in ("examples", "weights", "offsets"))
-        count = len(examples)
+    def pop_from(cls, tensors: dict[str, np.ndarray], names: Sequence[str], length: int) -> "Ridge":
+        examples, weights, offsets = (tensors.pop(_PREFIX + name) for name in _ARRAYS)
+        count, classes = len(examples), len(names)
         if (examples.shape, weights.shape, offsets.shape) != ((count, length), (classes + 1, count), (classes, 4)):
             raise ValueError(f"the classifier does not fit {classes} classes and encodings of length {length}")
-        return cls(examples, weights, offsets)
+        return cls(tuple(map(str, names)), examples, weights, offsets)
 
     def tensors(self) -> Mapping[str, np.ndarray]:
-        return {_PREFIX + name: np.asarray(array, np.float32) for name, array in vars(self).items()}
+        return {_PREFIX + name: np.asarray(getattr(self, name), np.float32) for name in _ARRAYS}
 
 
 class Classifier:
-    """Labels proposals. It leaves out rejects, the HUD, and the optional classes that `game`'s schema lacks."""
+    """Labels proposals. It leaves out rejects, the HUD, and the classes that `game`'s schema lacks."""
 
-    def __init__(self, ridge: Ridge, names: Sequence[str], game: Game) -> None:
-        """`names` are those of the ridge's classes."""
-        reported = game.schema.class_names
+    def __init__(self, ridge: Ridge, game: Game, scale: int = 1) -> None:
+        """`scale` takes boxes from the network's pixels to the full frame's."""
+        reported, names = game.schema.class_names, [*map(game.renamed, ridge.names), None]
+        self._scale = np.float32(scale) if scale > 1 else None
         self._labels = np.array(reported)
         self._arrays = (
             np.array(ridge.examples.T, np.float32, order="C"),
             np.array(ridge.weights, np.float32, order="C"),
             np.array(ridge.offsets, np.float32, order="C"),
-            np.array([reported.index(name) if name in reported else _REJECTED for name in names] + [_REJECTED]),
+            np.array([_REJECTED if name is None else reported.index(name) for name in names]),
             np.array(game.playfield, np.float32),
         )
 
     def label(self, proposals: Proposals, kinds: np.ndarray = _NOT_GIVEN) -> Detections:
         """`kinds` is the ridge's choice for each proposal, if another device has made it already."""
         boxes, classes, scores, track_ids, encodings = _label(*proposals, kinds, self._arrays)
+        if self._scale is not None:
+            boxes *= self._scale
         return Detections._adopt(boxes, self._labels[classes], scores, track_ids, encodings)
 
 

@@ -6,13 +6,15 @@ import numpy as np
 
 from ocperception.data.dataset import STACK, Stacks
 from ocperception.motion.pasting import Paster
-from ocperception.motion.regions import Blob, find_blobs
+from ocperception.motion.regions import Blob, find_blobs, pack
 from ocperception.motion.sources import BACKGROUND_FRAMES, MotionSource
 from ocperception.motion.sprites import SpriteLibrary
 from ocperception.motion.targets import Scene, read_scene
 
 _LIBRARY_STACKS = 4096
 """Bounds the time and memory that a large data set takes."""
+_MIN_RECURRING = 0.6
+"""Where fewer blobs ever repeat exactly, objects are smoothed or turn freely, and are no sprites."""
 _RARE_SHARE = 0.4
 _PAIR_GAP = 2
 """Frames two apart are in the same phase of any flicker."""
@@ -26,12 +28,14 @@ class Batches:
         source.fit(sample)
         if not any(source.mask(stacks[index], 0).any() for index in range(0, len(stacks), len(stacks) // 64 + 1)):
             raise ValueError(
-                f"Nothing moves in {stacks.folder}, so there is nothing to learn. Collect more or livelier play."
+                f"Nothing moves in the frames of {stacks.game}, so there is nothing to learn. Use livelier play."
             )
         self.typical_frame = np.median(sample[:: len(sample) // 32 + 1], axis=0)
         self.library = SpriteLibrary(self._sightings()) if use_sprites else None
-        if self.library is not None and not self.library.sprites:
+        if self.library is not None and self.library.recurring_share < _MIN_RECURRING:
             self.library = None
+        if self.library is not None:
+            self.library.find_resting(pack(self.typical_frame.astype(np.uint8)))
         self._paster = None if self.library is None else Paster(self.library)
 
     def _sightings(self) -> Iterator[tuple[int, int, Blob]]:

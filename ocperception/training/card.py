@@ -1,30 +1,37 @@
 """A bundle's model card."""
 
+from pathlib import Path
+
+from ocperception.core.files import write_atomically
+from ocperception.envs.levels import LEVELS
 from ocperception.evaluation.detection import detection_table
+from ocperception.evaluation.quality import SIGNS, quality_warnings
 from ocperception.evaluation.tables import as_text, table
 from ocperception.perception.bundle import Bundle
 
+_ORIGINS = {
+    "ram": "The classifier and its box offsets come from these examples, labelled from RAM",
+    "clusters": "The classes are clusters of its encodings, found without labels. The classifier has these examples",
+    "adapted": "Its clusters took the classes of an earlier bundle by their size and place, without labels. The "
+    "classifier has these examples",
+}
 
-def model_card(bundle: Bundle) -> str:
-    made = bundle.provenance
+
+def write_card(bundle: Bundle, folder: Path) -> None:
+    made, spec = bundle.provenance, bundle.spec.complete
     examples = made["examples"]
-    classes = [(kind.name, kind.capacity, examples[kind.name]) for kind in bundle.spec.complete.schema.classes]
-    unseen = [as_text(name) for name, _, count in classes if not count]
-    command = "\n".join(f"    {line}" for line in (made["command"] or "train_bundle(...), from Python").splitlines())
-    limits = [
-        "Made for the game's default mode and difficulty, with its own colours and frame size.",
-        "It knows the levels and poses of its training play only. Others may be missed or misnamed.",
-        f"Objects centred outside the playfield {bundle.spec.playfield} count as HUD and are left out.",
-        "An object that is hidden behind another, or has its background's colour, cannot be found.",
-    ]
-    if bundle.spec.flickers:
-        limits.append(
-            "Sprites may flicker. Use `make_env`, which looks at the last two emulator frames, as the scores do."
+    classes = [
+        (
+            kind.name,
+            kind.capacity,
+            sum(examples[name] for name in bundle.ridge.names if spec.renamed(name) == kind.name),
         )
-    if unseen:
-        limits.append(f"Training found no example of {', '.join(unseen)}, so their slots stay empty.")
-    bullets = "\n".join(f"- {limit}" for limit in limits)
-    return f"""# {as_text(bundle.game)} bundle
+        for kind in spec.schema.classes
+    ]
+    command = "\n".join(f"    {line}" for line in (made["command"] or "A call from Python").splitlines())
+    signs = table(["Sign", "Percent"], ([wording, made["quality"][name]] for name, (wording, _) in SIGNS.items()))
+    limits = "\n".join(f"- {limit}" for limit in _limits(bundle))
+    card = f"""# {as_text(bundle.game)} bundle
 
 A compact SPACE detector trained by Motion and Object Continuity, and a ridge classifier on its encodings.
 
@@ -33,20 +40,60 @@ A compact SPACE detector trained by Motion and Object Continuity, and a ridge cl
 {command}
 
 Seed {made["seed"]}; {made["settings"]["steps"]:,} steps on {made["data"]["stacks"]:,} stacks of four frames \
-(play: {as_text(made["data"]["play"])}). The detector saw no labels.
-The classifier and its box offsets come from these examples, labelled from RAM, and from
-{examples["(rejects)"]} examples of things to reject:
+(play: {as_text(made["data"]["play"])}; motion source: {as_text(made["motion"])}). The detector saw no labels.
+{_ORIGINS[made["classes"]]}, and {examples["(rejects)"]} of things to reject:
 
-{table(["Class", "Slots", "Labelled examples"], classes)}
+{table(["Class", "Slots", "Examples"], classes)}
 
 ## Scores
 
-{detection_table(bundle.scores)}
+{_scores(bundle)}Signs of quality that need no labels:
 
-The truth is the relevant RAM objects that are drawn. A detection counts if its centre is within half the true box's
-diagonal. "Motion alone" takes each blob that differs from the mode image as an object.
+{signs}
 
 ## Limits
 
-{bullets}
+{limits}
 """
+    write_atomically(folder / "MODEL_CARD.md", card.encode())
+
+
+def _scores(bundle: Bundle) -> str:
+    if not bundle.scores:
+        return ""
+    return f"""{detection_table(bundle.scores)}
+
+The truth is the relevant RAM objects that are drawn, under the names that training gave. A detection counts if its
+centre is within half the true box's diagonal. "Motion alone" takes each blob that differs from the mode image as an
+object.
+
+"""
+
+
+def _reach(bundle: Bundle) -> str:
+    data = bundle.provenance["data"]
+    score = f"The highest score in its training play was {data['highest_score']:,}. " if "highest_score" in data else ""
+    if "highest_level" not in data:
+        return score
+    noun, level = LEVELS[bundle.game].noun, data["highest_level"]
+    return f"{score}It reached {noun} {level}, and never saw {noun} {level + 1} or any later one. "
+
+
+def _limits(bundle: Bundle) -> list[str]:
+    variant = ", ".join(f"{name} {value}" for name, value in bundle.variant.items()) or "default settings"
+    limits = [
+        *(f"**A sign of a poor result.** {warning}" for warning in quality_warnings(bundle)),
+        f"Made for the game with {as_text(variant)}, and the colours and frame size of its training frames.",
+        f"{_reach(bundle)}Levels and poses that training never saw may be missed or misnamed.",
+        f"Objects centred outside the playfield {bundle.spec.playfield} count as HUD and are left out.",
+        "An object that is hidden behind another, or has its background's colour, cannot be found.",
+    ]
+    if bundle.shrink.factor > 1:
+        limits.append(f"The network sees one pixel in {bundle.shrink.factor} each way; the playfield is in those.")
+    if bundle.spec.flickers:
+        limits.append("Sprites may flicker. In ALE, use `make_env`, which looks at the last two emulator frames.")
+    unseen = ", ".join(map(as_text, bundle.unseen_classes))
+    limits.append(
+        f"Training found no {unseen}, so those slots stay empty." if unseen else "Training found every class."
+    )
+    return limits

@@ -1,37 +1,76 @@
-"""From nothing to a bundle: collect, train, name the classes, score."""
+"""From nothing to a bundle: collect, train, find the classes, score, report."""
 
 import os
-from dataclasses import asdict, replace
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from ocperception.core.checks import check_int, require_extra
+from ocperception.core.checks import check_int
 from ocperception.core.files import write_atomically
-from ocperception.core.games import DEFAULT_FRAME_SKIP, GAMES
+from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.policy import Policy
-from ocperception.data.collect import PRESETS, collect_dataset
+from ocperception.data.collect import PRESETS, choose_shrink, store_footage
 from ocperception.data.dataset import Stacks
-from ocperception.data.labels import Labels
-from ocperception.envs.inspection import resolve_game
-from ocperception.envs.ram import describe_game
+from ocperception.data.labels import Labels, has_labels
+from ocperception.data.sources import Source, identify, open_footage
+from ocperception.envs.inspection import is_ale_game, resolve_game
+from ocperception.evaluation.bundle_report import bundle_report
 from ocperception.evaluation.detection import evaluate_bundle
-from ocperception.motion.sources import MotionSource
+from ocperception.evaluation.quality import measure_quality
+from ocperception.motion.sources import MOTION_SOURCES, MotionSource
 from ocperception.perception.bundle import Bundle, Network
 from ocperception.perception.devices import torch_device
-from ocperception.training.card import model_card
-from ocperception.training.fewshot import MAX_SHOTS, count_examples, fit_ridge, labelled_examples
+from ocperception.training.card import write_card
+from ocperception.training.classes.fewshot import MAX_SHOTS
+from ocperception.training.classes.naming import Classes, classes_from_clusters, classes_from_ram
+from ocperception.training.classes.survey import Survey
+from ocperception.training.classes.table import FILE_NAME, write_table
 from ocperception.training.isolation import isolated
-from ocperception.training.looks import Looks
 from ocperception.training.run_folder import open_run
-from ocperception.training.trainer import TrainSettings, train_detector
+from ocperception.training.trainer import TrainSettings, motion_name, train_detector
+
+REPORT = "report.html"
+
+
+@dataclass(frozen=True)
+class Frames:
+    """What to train on: the data set `data`, or else what is collected from `source`."""
+
+    source: Source
+    data: Path | None
+    agent: Policy | None
+    ram: bool
+    shrink: int | None
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """What may change when a run is resumed."""
+
+    device: str
+    threads: int
+    checkpoint_every: int
+    overwrite: bool
+    progress: bool
+    command: str | None
+
+    def __post_init__(self) -> None:
+        check_int("threads", self.threads, 1, 1024)
+        check_int("checkpoint_every", self.checkpoint_every, 1, 10**8)
+        self.__dict__.update(device=torch_device(self.device))
 
 
 def train_bundle(
-    game: str,
+    game: Source,
     out: str | os.PathLike[str],
     settings: TrainSettings | None = None,
     *,
     data: str | os.PathLike[str] | None = None,
     agent: Policy | None = None,
+    ram: bool = True,
+    shrink: int | None = None,
     motion_source: MotionSource | None = None,
     shots: int = 16,
     device: str = "auto",
@@ -41,77 +80,99 @@ def train_bundle(
     progress: bool = True,
     command: str | None = None,
 ) -> Bundle:
-    """Train a bundle and save it in `out`, with its model card. The same call resumes an interrupted run.
+    """Train a bundle and save it in `out`, with its card, report and class table. The same call resumes a run.
 
-    Without `data`, frames are collected first: random play, and half `agent`'s play if there is one.
+    `game` is an ALE game, a Gymnasium env or its id, or a recording: a video, a folder of images, or an array of
+    frames. Without `data`, frames are collected first: random play, and half `agent`'s play if there is one. Classes
+    are named from RAM where it can be read and `ram` allows it; otherwise they are clusters. The network sees every
+    `shrink`-th pixel; by default, as many as keep it near the size of an Atari frame.
     """
-    game, folder, settings = resolve_game(game), Path(out), settings or TrainSettings()
+    chosen = settings or TrainSettings()
     check_int("shots", shots, 1, MAX_SHOTS)
-    check_int("threads", threads, 1, 1024)
-    check_int("checkpoint_every", checkpoint_every, 1, 10**8)
-    device = torch_device(device)
-    if data is None and game not in GAMES:
-        require_extra("ocatari", "ram", "Naming a new detector's classes")
-    if data is not None:
-        _check_dataset(Path(data), game, agent)
-    identity = {
-        "game": game,
-        "data": data and str(Path(data).resolve()),
-        "agent": agent is not None,
-        **asdict(settings),
-    }
-    with open_run(folder, "bundle", identity, overwrite) as run:
-        dataset = run.work / "data" if data is None else Path(data)
+
+    def find_classes(survey: Survey, stacks: Stacks) -> Classes:
+        if ram and has_labels(stacks):
+            return classes_from_ram(survey, stacks, shots, chosen.seed)
+        return classes_from_clusters(survey, stacks, chosen.seed)
+
+    frames = Frames(game, None if data is None else Path(data), agent, ram, shrink)
+    options = RunOptions(device, threads, checkpoint_every, overwrite, progress, command)
+    return build_bundle(frames, Path(out), chosen, options, find_classes, motion_source)
+
+
+def build_bundle(
+    frames: Frames,
+    folder: Path,
+    settings: TrainSettings,
+    options: RunOptions,
+    find_classes: Callable[[Survey, Stacks], Classes],
+    motion_source: MotionSource | None = None,
+) -> Bundle:
+    with ExitStack() as stack:
+        identity: dict[str, Any] = {"agent": frames.agent is not None, **asdict(settings)}
+        if frames.data is None:
+            footage = open_footage(frames.source, frames.agent, None if frames.ram else False)
+            stack.enter_context(closing(footage))
+            shrink = choose_shrink(footage, frames.shrink)
+            identity |= {"game": identify(frames.source, footage), "labels": footage.labelled, "shrink": shrink.factor}
+        else:
+            _check_dataset(frames)
+            identity["data"] = str(frames.data.resolve())
+        run = stack.enter_context(open_run(folder, "bundle", identity, options.overwrite))
+        dataset = frames.data or run.work / "data"
         if not dataset.exists():
-            collect_dataset(
-                game,
-                dataset,
-                PRESETS["default"] | {"validation": 0},
-                seed=settings.seed,
-                agent=agent,
-                progress=progress,
-            )
-        stacks = Stacks(dataset, "train")
-        spec = describe_game(game, stacks.frame_size)
+            sizes = PRESETS["default"] | {"validation": 0}
+            store_footage(footage, dataset, sizes, settings.seed, shrink, options.progress)
+        stacks, held_out = Stacks(dataset, "train"), Stacks(dataset, "test")
+        motion = motion_name(stacks, settings) if motion_source is None else type(motion_source).__name__
+        source = motion_source or MOTION_SOURCES[motion]()
         model = train_detector(
             stacks,
             settings,
             run,
-            motion_source=motion_source,
-            device=device,
-            threads=threads,
-            checkpoint_every=checkpoint_every,
-            progress=progress,
+            motion_source=source,
+            device=options.device,
+            threads=options.threads,
+            checkpoint_every=options.checkpoint_every,
+            progress=options.progress,
         )
         tensors = {name: tensor.cpu().contiguous().numpy() for name, tensor in model.state_dict().items()}
         network = Network(settings.model, tensors)
-        with isolated(settings.seed, threads):
-            names = spec.complete.schema.class_names
-            looks = Looks.find(network.runtime(spec), stacks, spec.playfield, settings.seed)
-            examples = labelled_examples(looks, Labels(stacks), names, shots, settings.seed)
-            ridge = fit_ridge(looks, examples, len(names))
+        stack.enter_context(isolated(settings.seed, options.threads))
+        survey = Survey.take(network.runtime(stacks.frame_size, (0, 0, *stacks.frame_size[::-1])), stacks)
+        classes = find_classes(survey, stacks)
         provenance = {
-            "command": command,
+            "command": options.command,
             "seed": settings.seed,
             "settings": asdict(settings),
-            "data": {"stacks": len(stacks), "seed": stacks.manifest["seed"], "play": stacks.manifest["play"]},
-            "examples": count_examples(examples, names),
+            "data": {name: stacks.manifest[name] for name in ("seed", "play")}
+            | {name: value for name, value in stacks.manifest["splits"]["train"].items() if name != "episode_seeds"},
+            "motion": motion,
+            **classes.provenance,
         }
-        bundle = Bundle(spec, network, ridge, DEFAULT_FRAME_SKIP, provenance, scores={})
-        bundle = replace(bundle, scores=evaluate_bundle(bundle, Stacks(dataset, "test")))
+        parts = classes.spec, network, classes.ridge, stacks.shrink, DEFAULT_FRAME_SKIP, provenance
+        bundle = Bundle(*parts, scores={}, has_ram_names=classes.has_ram_names, variant=classes.variant)
+        provenance["quality"] = measure_quality(bundle, held_out, source)
+        if frames.ram and has_labels(held_out):
+            bundle = replace(bundle, scores=evaluate_bundle(bundle, held_out))
+        report = bundle_report(bundle, held_out)
         bundle.save(folder)
-        write_atomically(folder / "MODEL_CARD.md", model_card(bundle).encode())
+        write_card(bundle, folder)
+        write_atomically(folder / REPORT, report.encode())
+        write_atomically(folder / FILE_NAME, write_table(bundle.spec, bundle.ridge.names).encode())
     return bundle
 
 
-def _check_dataset(folder: Path, game: str, agent: Policy | None) -> None:
+def _check_dataset(frames: Frames) -> None:
     """Refuse now what would otherwise fail after minutes of training."""
-    if agent is not None:
-        raise ValueError("An agent plays only while frames are collected. Pass either data or agent.")
+    assert frames.data is not None
+    if frames.agent is not None or frames.shrink is not None:
+        raise ValueError("agent and shrink apply only while frames are collected. Leave them out, or leave out data.")
     for split in ("train", "test"):
-        stacks = Stacks(folder, split)
-        if stacks.game != game:
-            raise ValueError(f"{folder} holds frames of {stacks.game}, not of {game}")
+        stacks = Stacks(frames.data, split)
+        if isinstance(frames.source, str) and is_ale_game(frames.source) and stacks.game != resolve_game(frames.source):
+            raise ValueError(f"{frames.data} holds frames of {stacks.game}, not of {frames.source}")
         if not len(stacks):
-            raise ValueError(f"{folder} has no {split} stacks; collect it again with some")
-        Labels(stacks)
+            raise ValueError(f"{frames.data} has no {split} stacks; collect it again with some")
+        if frames.ram and has_labels(stacks):
+            Labels(stacks)

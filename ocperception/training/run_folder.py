@@ -47,15 +47,16 @@ def open_run(out: Path, kind: str, settings: dict[str, Any], overwrite: bool) ->
     try:
         wanted = _flatten(json.loads(json.dumps(settings)))
         stored = read_manifest(record, FORMAT_VERSION)["settings"] if record.exists() else None
-        if stored is not None and stored != wanted and not overwrite:
-            changes = [
-                f"{key}: {stored.get(key)}, now {wanted[key]}" for key in wanted if stored.get(key) != wanted[key]
-            ]
+        # Settings that a later release adds do not stop a run from resuming.
+        changes = [
+            f"{key}: {old}, now {wanted.get(key)}" for key, old in (stored or {}).items() if wanted.get(key) != old
+        ]
+        if changes and not overwrite:
             raise FileExistsError(
                 f"{out} holds an unfinished run with other settings ({'; '.join(changes)}). "
                 "Repeat its settings to resume it, or pass --overwrite to start again."
             )
-        if stored != wanted:
+        if stored is None or changes:
             if overwrite:
                 shutil.rmtree(run.work, ignore_errors=True)
                 shutil.rmtree(run.logs, ignore_errors=True)

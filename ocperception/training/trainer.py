@@ -14,7 +14,7 @@ from ocperception.core.checks import MAX_SEED, check_int, check_number
 from ocperception.data.dataset import Stacks
 from ocperception.models.space.elbo import ElboSettings
 from ocperception.models.space.model import Space
-from ocperception.motion.sources import MOTION_SOURCES, MotionSource
+from ocperception.motion.sources import MOTION_SOURCES, MotionSource, choose_source
 from ocperception.training.batches import Batches
 from ocperception.training.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.training.isolation import isolated
@@ -37,8 +37,8 @@ class TrainSettings:
     """Pairs of frames a step."""
     learning_rate: float = 5e-3
     """The peak; it then falls to zero."""
-    motion: Literal["scenery", "mode", "flow"] = "scenery"
-    """The motion source; mode is the paper's, and flow needs the opencv extra."""
+    motion: Literal["auto", "scenery", "median", "flow", "mode"] = "auto"
+    """The motion source: for flat colours, for video, for a moving camera (with the opencv extra), or the paper's."""
     sprites: bool = True
     """Recurring sprites split merged blobs, steady boxes and are pasted; without them each blob is one object."""
     pasted: int = 48
@@ -57,8 +57,12 @@ class TrainSettings:
         check_int("pasted", self.pasted, 0, 256)
         check_int("seed", self.seed, 0, MAX_SEED)
         check_number("learning_rate", self.learning_rate, 1e-9, 1)
-        if self.motion not in MOTION_SOURCES:
-            raise ValueError(f"motion must be one of {', '.join(MOTION_SOURCES)}; got {self.motion!r}")
+        if self.motion not in ("auto", *MOTION_SOURCES):
+            raise ValueError(f"motion must be auto or one of {', '.join(MOTION_SOURCES)}; got {self.motion!r}")
+
+
+def motion_name(stacks: Stacks, settings: TrainSettings) -> str:
+    return choose_source(stacks.sample_frames(32)) if settings.motion == "auto" else settings.motion
 
 
 def train_detector(
@@ -76,7 +80,7 @@ def train_detector(
     if len(stacks) < 2:
         raise ValueError(f"{stacks.folder} has {len(stacks)} training stacks; collect a few thousand")
     with isolated(settings.seed, threads):
-        batches = Batches(stacks, motion_source or MOTION_SOURCES[settings.motion](), settings.sprites)
+        batches = Batches(stacks, motion_source or MOTION_SOURCES[motion_name(stacks, settings)](), settings.sprites)
         model = Space(settings.model, stacks.frame_size, settings.elbo)
         model.background.still.data.copy_(torch.from_numpy(batches.typical_frame / 255))
         model.to(device)

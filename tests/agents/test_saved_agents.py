@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from stable_baselines3.common.vec_env import DummyVecEnv
-from support import needs_contrib, needs_ram, run_python, vectors
+from support import needs_contrib, run_python, vectors
 
 from ocperception import make_env
 from ocperception.agents import evaluate_transfer, load_agent, progress, train_agent
@@ -113,7 +113,6 @@ def test_a_vector_of_another_schema_is_refused():
         load_agent("Pong").predict(np.zeros(6, np.float32))
 
 
-@needs_ram
 def test_another_frame_skip_gives_one_warning():
     env = make_env("Pong", source="ram", frameskip=2)
     with pytest.warns(UserWarning, match="frameskip=4, and may play badly with frameskip=2") as caught:
@@ -136,12 +135,11 @@ def test_a_bad_manifest_is_refused(tmp_path, change, cause):
         load_agent(path.parent)
 
 
-@needs_ram
 def test_the_transfer_report_exposes_a_faulty_bundle(tmp_path):
     from ocperception import load_bundle
 
     bundle = load_bundle("Pong")
-    bundle.classifier.weights[1, -1] = -1e6  # Never a ball.
+    bundle.ridge.weights[1] = -1e6  # Never a ball.
     bundle.save(tmp_path)
     summary = evaluate_transfer("Pong", bundle=tmp_path, episodes=2, max_steps=400, progress=False).summary
     assert summary["retention"]["value"] < 0.5 and summary["ram"]["cut_short"] == 2

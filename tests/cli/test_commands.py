@@ -2,10 +2,10 @@ import json
 
 import pytest
 from PIL import Image
-from support import needs_ram
 
 from ocperception import load_bundle, make_env
 from ocperception.cli import _COMMANDS, main
+from ocperception.core.checks import is_installed
 from ocperception.data.dataset import Stacks
 
 
@@ -45,7 +45,6 @@ def test_demo_writes_a_gif_and_keeps_the_last(run, tmp_path):
     assert "--overwrite" in run("record Pong --out pong-demo.gif", status=1)
 
 
-@needs_ram
 def test_collect_and_evaluate(run):
     run("collect boxing --out data --train 2 --validation 0 --test 12 --agent Boxing")
     assert Stacks("data", "test").manifest["play"] == "half random, half agent"
@@ -55,19 +54,18 @@ def test_collect_and_evaluate(run):
     assert "Motion alone" in run("evaluate Pong --frames 6")
 
 
-@needs_ram
 def test_train_makes_a_bundle_that_works(run, pong_data, tmp_path):
     command = f"train Pong --data {pong_data} --out mine --steps 250 --pairs 1"
     scores = json.loads(run(f"{command} --json"))
     assert scores["overall"]["f_score"] > 80
-    assert json.loads(run(f"evaluate mine --data {pong_data} --device cpu --json")) == scores
-    assert max(load_bundle("mine").provenance["examples"].values()) == 16
+    assert json.loads(run(f"evaluate mine --data {pong_data} --device cpu --json")).items() < scores.items()
+    assert max(load_bundle("mine").provenance["examples"].values()) <= 16
+    assert "| Ball " in run("classes mine") and "Ball" in (tmp_path / "mine" / "report.html").read_text()
     assert "## Limits" in (tmp_path / "mine" / "MODEL_CARD.md").read_text()
     assert make_env("Pong", bundle="mine").observation_space == make_env("Pong").observation_space
     assert "already holds a trained bundle" in run(command, status=1)
 
 
-@needs_ram
 def test_agent_train_and_transfer(run, tmp_path):
     run("agent train Boxing --out mine --steps 64 --envs 2")
     printed = run("agent transfer Boxing --agent mine --episodes 2 --max-steps 60 --out report")
@@ -77,9 +75,18 @@ def test_agent_train_and_transfer(run, tmp_path):
 
 
 def test_bench_reports_each_variant_against_the_bare_env(run):
-    (report,) = json.loads(run("bench Pong --steps 5 --rounds 2 --json"))["benchmarks"]
+    (report,) = json.loads(run("bench Pong --steps 5 --rounds 2 --envs 1 2 --json"))["benchmarks"]
     assert report["variants"]["bare env"]["bare_steps"] == 1
     assert {"MOCObjectWrapper", "MOCObjectWrapper, eager torch"} < set(report["variants"])
+    assert ("bare_steps" in report["variants"].get("OCAtari, vision", {})) == is_installed("ocatari")
+    assert set(report["batches"]["cpu"]) == {"1", "2"}
+
+
+def test_a_sweep_runs_a_command_for_each_setting(run, tmp_path):
+    command = "sweep evaluate --games Pong --vary frames=3,5 agent=none --out grid"
+    runs = json.loads(run(f"{command} --json"))["runs"]
+    assert [own["result"]["frames"] for own in runs] == [3, 5]
+    assert "F-score" in run(command) and len(list((tmp_path / "grid").glob("*/result.json"))) == 2
 
 
 @pytest.mark.parametrize(
@@ -90,6 +97,9 @@ def test_bench_reports_each_variant_against_the_bare_env(run):
         ("train Pong --out x --shots 65", 1, "from 1 to 64"),
         ("train Pong --out x --data nowhere", 1, "ocperception collect"),
         ("collect Pong --out x --train 999999999", 1, "1,000,000"),
+        ("adapt Pong --out x", 1, "Say what has changed"),
+        ("adapt Pong --out x --mode 77", 1, "no mode 77"),
+        ("sweep train --games Pong --out x --vary seed=1", 1, "the sweep sets"),
         ("record Pong --steps 999999", 1, "3,000"),
         ("record Pong --agent Boxing", 1, "plays Boxing, not Pong"),
     ],

@@ -1,15 +1,18 @@
 import shutil
+from collections import defaultdict
 
 import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from support import needs_ram, play, run_python, vectors
+from support import play, run_python, vectors
 
 from ocperception import MOCObjectWrapper, RAMObjectWrapper, make_env
 from ocperception.agents import load_agent
 from ocperception.core.store import shipped
 from ocperception.envs.inspection import resolve_game
+from ocperception.evaluation.matching import match_boxes
+from ocperception.evaluation.metrics import Tally
 
 
 class WithoutRam:
@@ -33,7 +36,6 @@ def test_the_pixel_wrapper_never_touches_ram():
     assert vectors(MOCObjectWrapper(guarded_pong()), 60)[:, 5].any()
 
 
-@needs_ram
 def test_the_guard_on_ram_works():
     with pytest.raises(AssertionError, match="getRAM"):
         RAMObjectWrapper(guarded_pong()).reset()
@@ -63,22 +65,23 @@ assert not heavy & set(sys.modules)
     assert result.stdout == result.stderr == ""
 
 
-@needs_ram
 @pytest.mark.parametrize("game", shipped("agent"))
 def test_the_twins_agree_along_an_agents_play(game):
     pixels, ram = make_env(game), make_env(game, source="ram")
     assert pixels.observation_space == ram.observation_space and pixels.schema == ram.schema
     agent = load_agent(game)
-    pairs = [(pixels.reset(seed=7)[0], ram.reset(seed=7)[0])]
-    for _ in range(400):
-        action = int(agent.predict(pairs[-1][0], deterministic=True)[0])
-        pairs.append((pixels.step(action)[0], ram.step(action)[0]))
-    seen, true = np.array(pairs).reshape(len(pairs), 2, -1, 5).swapaxes(0, 1)
-    assert (seen[..., 0] == true[..., 0]).mean() > 0.99
-    for slot in range(seen.shape[1]):
-        both = (seen[:, slot, 0] * true[:, slot, 0]) > 0
-        difference = (seen - true)[both, slot, 1:3] * (80, 105)
-        assert np.abs(np.median(difference, axis=0)).max() < 1
+    (observation, _), _ = pixels.reset(seed=7), ram.reset(seed=7)
+    differences, tally = defaultdict(list), Tally()
+    for _ in range(300):
+        action = int(agent.predict(observation, deterministic=True)[0])
+        observation, *_, info = pixels.step(action)
+        seen, true = info["objects"], ram.step(action)[4]["objects"]
+        tally.add(seen, true)
+        for row, column in zip(*match_boxes(seen.boxes, true.boxes), strict=True):
+            differences[true.labels[column]].append(seen.centers[row] - true.centers[column])
+    assert tally.overall.scores()["f_score"] > 90
+    for name, own in differences.items():
+        assert np.abs(np.median(own, axis=0)).max() < 1, name
 
 
 def test_a_bundle_for_another_game_is_refused_by_name():
@@ -130,10 +133,9 @@ def test_devices_without_cuda():
 def test_a_missing_extra_gets_the_install_command(monkeypatch):
     monkeypatch.setattr("ocperception.core.checks.is_installed", lambda module: False)
     with pytest.raises(ModuleNotFoundError, match=r'pip install "\.\[ram\]"'):
-        make_env("Pong", source="ram")
+        make_env("Freeway", source="ram")
 
 
-@needs_ram
 def test_ram_noise_is_seeded_and_of_the_asked_size():
     clean = vectors(make_env("Boxing", source="ram"), 300)
     noisy = vectors(make_env("Boxing", source="ram", position_noise=2), 300)

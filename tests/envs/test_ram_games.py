@@ -13,14 +13,10 @@ from ocperception.core.games import GAMES
 from ocperception.envs.drawn import drawn
 from ocperception.envs.make import make_env, make_frame_env
 from ocperception.envs.ram import RamDecoder
-from ocperception.envs.ram_readers import READERS
 from ocperception.envs.ram_wrapper import RAMObjectWrapper
 from ocperception.perception.tracker import Tracker
 
-every_game = pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[] if name in READERS else needs_ram) for name in GAMES]
-)
-own_readers = pytest.mark.parametrize("name", READERS)
+every_game = pytest.mark.parametrize("name", GAMES)
 
 
 def actions(env, count, seed=0):
@@ -62,7 +58,7 @@ def test_objects_are_distinct_in_bounds_and_within_capacity(name):
         assert Counter(objects.labels.tolist()) <= capacities
 
 
-@own_readers
+@every_game
 def test_reported_objects_are_drawn(name):
     blinking = {("MsPacman", "PowerPill"): 0.45, ("MsPacman", "Ghost"): 0.85, ("SpaceInvaders", "Player"): 0.8}
     reported, shown = Counter(), Counter()
@@ -99,7 +95,7 @@ def test_boxes_cover_the_sprites_within_a_pixel(name, label, color):
     assert missed < 0.02 * total
 
 
-@own_readers
+@every_game
 def test_a_blank_frame_shows_nothing(name):
     frames, _, objects = recording(name)[100]
     assert not drawn(name, np.ones_like(frames[0]), objects).any()
@@ -107,7 +103,7 @@ def test_a_blank_frame_shows_nothing(name):
     assert drawn("Breakout", frames[0], objects).all()
 
 
-@own_readers
+@every_game
 @needs_ram
 def test_objects_need_no_history_and_do_not_depend_on_the_hud(name):
     with_hud = RamDecoder(GAMES[name], hud=True)
@@ -139,7 +135,7 @@ def test_neighbours_resets_and_restores_change_nothing(name):
     np.testing.assert_array_equal([env.step(action)[0] for action in script[60:]], alone[60:])
 
 
-@own_readers
+@every_game
 def test_dynamics_and_objects_equal_those_of_the_plain_env(name):
     env, plain = make_env(name, source="ram"), RAMObjectWrapper(gym.make(f"ALE/{name}-v5"))
     np.testing.assert_array_equal(env.reset(seed=5)[0], plain.reset(seed=5)[0])

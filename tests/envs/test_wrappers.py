@@ -10,13 +10,13 @@ import torch
 from gymnasium.utils.env_checker import check_env
 from stable_baselines3.common.atari_wrappers import AtariWrapper
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
-from support import needs_ram, play, vectors
+from support import play, vectors
 
 from ocperception import Detections, MOCObjectWrapper, ObjectWrapper, RAMObjectWrapper, SlotSchema, load_bundle
 from ocperception.core.checks import is_installed
 
 
-@pytest.fixture(params=[MOCObjectWrapper, pytest.param(RAMObjectWrapper, marks=needs_ram)])
+@pytest.fixture(params=[MOCObjectWrapper, RAMObjectWrapper])
 def wrap(request):
     return request.param
 

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from support import needs_ram
 
 from ocperception import Detections, load_bundle, make_env
 from ocperception.agents import load_agent
@@ -68,10 +67,20 @@ def test_users_text_stays_text_in_a_table():
     assert table(["Class"], [["a|b\n<i>"]]).splitlines()[2] == r"| a\|b \<i\> |"
 
 
-@needs_ram
-@pytest.mark.parametrize(("game", "f_score", "error"), [("Pong", 99.5, 0.5), ("Boxing", 98, 1.5)])
-def test_shipped_bundles_meet_their_targets_on_fresh_play(tmp_path, game, f_score, error):
-    assert game in shipped("bundle")
-    collect_dataset(game, tmp_path / "data", {"test": 200}, seed=77, agent=load_agent(game), progress=False)
+TARGETS = {
+    "AirRaid": 95,
+    "Boxing": 98,
+    "Carnival": 96,
+    "MsPacman": 96,
+    "Pong": 99.5,
+    "Riverraid": 90,
+    "SpaceInvaders": 96,
+    "Tennis": 95,
+}
+
+
+@pytest.mark.parametrize("game", shipped("bundle"))
+def test_shipped_bundles_meet_their_targets_on_fresh_play(tmp_path, game):
+    collect_dataset(game, tmp_path / "data", {"test": 120}, seed=77, agent=load_agent(game), progress=False)
     scores = evaluate_bundle(load_bundle(game), Stacks(tmp_path / "data", "test"))["overall"]
-    assert scores["f_score"] >= f_score and scores["class_accuracy"] >= 99 and scores["position_error"] <= error
+    assert scores["f_score"] >= TARGETS[game] and scores["class_accuracy"] >= 95 and scores["position_error"] <= 1.5

@@ -3,12 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import ndimage
+from support import needs
 
+from ocperception.motion.flat_regions import FlatRegions
 from ocperception.motion.pasting import Paster
-from ocperception.motion.regions import CLEAR, Blob, find_blobs, flat_areas, pack, unpack
-from ocperception.motion.sources import ModeImage, SceneryMode
+from ocperception.motion.regions import CLEAR, Blob, find_blobs, pack, unpack
+from ocperception.motion.sources import MedianImage, ModeImage, OpticalFlow, SceneryMode, choose_source
 from ocperception.motion.sprites import SpriteLibrary
-from ocperception.motion.targets import Scene
+from ocperception.motion.targets import Scene, read_scene
 
 RED, BLUE = 0xFF0000, 0x0000FF
 
@@ -24,10 +26,11 @@ def library(*sprites_and_places):
 
 
 @given(arrays(np.int32, (7, 9), elements=st.integers(0, 2)))
-def test_flat_areas_equal_scipy(colors):
-    areas = flat_areas(colors)
+def test_flat_regions_equal_scipys(colors):
+    regions = FlatRegions.of(colors)
+    areas = regions.areas[regions.labels]
     for color in range(3):
-        labels, _ = ndimage.label(colors == color)
+        labels, _ = ndimage.label(colors == color, np.ones((3, 3)))
         np.testing.assert_array_equal(areas[colors == color], np.bincount(labels.ravel())[labels[colors == color]])
 
 
@@ -52,6 +55,64 @@ def test_a_flashing_screen_is_not_motion_but_a_ball_at_a_wall_is():
         assert [blob.box for blob in find_blobs(frames[time], source.mask(frames, time))] == [
             (30, 5 + 4 * time, 32, 8 + 4 * time)
         ]
+
+
+def found_boxes(source, frames, time):
+    return [blob.box for blob in find_blobs(frames[time], source.mask(frames, time))]
+
+
+def test_scrolling_banks_are_not_objects_but_what_scrolls_with_them_is():
+    world = np.zeros((200, 80, 3), np.uint8)
+    for row in range(200):
+        world[row, : 10 + row // 9 % 3 * 6] = (0, 200, 0)
+    world[90:96, 50:58] = (200, 0, 0)
+    frames = np.array([world[top : top + 80] for top in range(0, 120, 2)])
+    source = SceneryMode()
+    source.fit(frames)
+    assert found_boxes(source, frames, 20) == [(50, 50, 58, 56)] and found_boxes(source, frames, 55) == []
+
+
+def test_each_screen_has_its_own_background_and_an_eroding_shield_is_an_object():
+    frames = np.zeros((40, 80, 80, 3), np.uint8)
+    frames[:20, 10:20], frames[20:, 30:40] = (0, 0, 200), (0, 200, 0)
+    frames[:20, 45:49, 60:64], frames[20:, 5:9, 5:9] = 255, 99  # Each screen's own ornament.
+    frames[:, 60:70, 20:28] = (200, 99, 0)
+    frames[::3, 60:64, 20:28] = 0
+    source = SceneryMode()
+    source.fit(frames)
+    assert [found_boxes(source, frames, time) for time in (1, 21)] == [[(20, 60, 28, 70)], [(20, 64, 28, 70)]]
+
+
+def test_the_median_image_sees_through_noise():
+    frames = np.random.default_rng(0).integers(60, 90, (24, 40, 60, 3), dtype=np.uint8)
+    for time, frame in enumerate(frames):
+        frame[10:16, 2 * time : 2 * time + 5] = (220, 40, 40)
+    source = MedianImage()
+    source.fit(frames)
+    assert choose_source(frames) == "median" and found_boxes(source, frames, 7) == [(14, 10, 19, 16)]
+
+
+@needs("cv2")
+def test_optical_flow_finds_what_moves_against_a_moving_camera():
+    rng = np.random.default_rng(0)
+    texture = ndimage.gaussian_filter(rng.normal(size=(96, 200, 3)), (2, 2, 0))
+    world = (128 + 400 * texture).clip(0, 255).astype(np.uint8)
+    frames = np.array([world[:, time : time + 96] for time in range(32)])
+    patch = rng.integers(256, size=(4, 4, 3), dtype=np.uint8).repeat(4, axis=0).repeat(4, axis=1)
+    for time, frame in enumerate(frames):
+        frame[20 + time : 36 + time, 40:56] = patch
+    (box,) = found_boxes(OpticalFlow(), frames[:4], 0)
+    assert choose_source(frames) == "flow" and np.abs(np.subtract(box, (40, 20, 56, 36))).max() <= 4
+
+
+def test_a_copy_of_a_moving_sprite_that_never_moves_is_an_object_too():
+    bird, frames = picture("rr.rr", "rrbrr", ".rrr."), np.zeros((4, 30, 30, 3), np.uint8)
+    frames[:, 20:23, 9:14] = unpack(bird.clip(0))
+    sprites, source = library((bird, 9)), ModeImage()
+    source.fit(frames)
+    assert read_scene(frames, 0, source, sprites).boxes == []
+    sprites.find_resting(pack(frames[0]))
+    assert read_scene(frames, 0, source, sprites).boxes == [(9, 20, 14, 23)]
 
 
 def test_merged_sprites_are_split_even_if_the_pair_recurs():

@@ -48,7 +48,7 @@ def test_damaged_weights_are_refused(folder, damage):
         (lambda m: m["settings"].update(trunk_channels=48), "shape"),
         (lambda m: m["schema"].update(frame_size=[10**6, 10**6]), "frame side"),
         (lambda m: m["schema"]["classes"][0].update(capacity=10**9), "capacity"),
-        (lambda m: m["schema"]["classes"].pop(), "classifier does not fit"),
+        (lambda m: m["found_classes"].pop(), "classifier does not fit"),
         (lambda m: m["weights"].update(file="../other.safetensors"), "same folder"),
         (lambda m: m.pop("playfield"), "lacks the entry 'playfield'"),
         (lambda m: m.update(notes="x" * 2**21), "the limit is"),

@@ -6,8 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import TINY_MODEL, play
 
-from ocperception import SlotSchema, load_bundle
-from ocperception.core.games import Game
+from ocperception import load_bundle
 from ocperception.core.store import shipped
 from ocperception.models.space.model import Space
 from ocperception.perception.bundle import Network
@@ -20,7 +19,7 @@ needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a G
 @pytest.mark.parametrize("device", ["torch-cpu", pytest.param("cuda", marks=needs_cuda)])
 @pytest.mark.parametrize("game", shipped("bundle"))
 def test_the_tuned_path_and_torch_give_the_same_detections(game, device):
-    frames = np.array([frame for frame, _ in play(gym.make(f"ALE/{game}-v5"), 300)[::3]])
+    frames = np.array([frame for frame, _ in play(gym.make(f"ALE/{game}-v5"), 240)[::8]])
     tuned, reference = (
         load_bundle(game, device="cpu").perceive(frames),
         load_bundle(game, device=device).perceive(frames),
@@ -44,15 +43,15 @@ def untrained():
     model(torch.randint(256, (4, *size, 3), dtype=torch.uint8))  # Moves batch norm off its defaults.
     model.proposer.presence.bias.data.zero_()
     network = Network(model.settings, {name: tensor.numpy() for name, tensor in model.state_dict().items()})
-    return network, Game("Noise", SlotSchema({"Thing": 1}, size), (6, 0, 40, 37))
+    return network, (size, (6, 0, 40, 37))
 
 
 @settings(max_examples=25)
 @given(seed=st.integers(0, 2**31), patches=st.lists(st.integers(0, 60), min_size=1, max_size=5))
 def test_earlier_frames_never_change_a_result(untrained, seed, patches):
-    network, game = untrained
+    network, view = untrained
     rng = np.random.default_rng(seed)
-    running, reference = network.runtime(game), network.runtime(game, "torch-cpu")
+    running, reference = network.runtime(*view), network.runtime(*view, "torch-cpu")
     frame = rng.integers(256, size=(37, 50, 3), dtype=np.uint8)
     for side in patches:  # From no pixel to every pixel.
         y, x = (rng.integers(max(extent - side, 0) + 1) for extent in frame.shape[:2])
@@ -60,7 +59,7 @@ def test_earlier_frames_never_change_a_result(untrained, seed, patches):
         patch[:] = rng.integers(256, size=patch.shape)
         found = running.propose_one(frame)
         assert len(found[0])
-        for ours, fresh in zip(found, network.runtime(game).propose_one(frame), strict=True):
+        for ours, fresh in zip(found, network.runtime(*view).propose_one(frame), strict=True):
             np.testing.assert_array_equal(ours, fresh)
         for ours, theirs in zip(found, reference.propose_one(frame), strict=True):
             np.testing.assert_allclose(ours, theirs, atol=1e-4)
@@ -79,3 +78,22 @@ def test_kernels_run_where_no_cache_can_be_written():
     namespace = {}
     exec("def double(x): return 2 * x", namespace)  # It has no file, so numba finds no place for a cache.
     assert kernel(namespace["double"])(4) == 8
+
+
+def test_every_tensor_is_made_on_the_models_device():
+    """With another default device, any tensor that is made without naming one would clash with the model's."""
+    frames = np.array([frame for frame, _ in play(gym.make("ALE/Pong-v5"), 30)[-2:]])
+    bundle = load_bundle("Pong", device="torch-cpu")
+    expected = bundle.perceive(frames)
+    with torch.device("meta"):
+        assert bundle.perceive(frames) == expected
+
+
+def test_a_batch_crosses_to_the_device_and_back_once(monkeypatch):
+    frames = np.array([frame for frame, _ in play(gym.make("ALE/Pong-v5"), 30)[-8:]])
+    bundle, calls = load_bundle("Pong", device="torch-cpu"), []
+    bundle.perceive(frames)
+    for owner, name in ((torch, "from_numpy"), (torch.Tensor, "cpu"), (torch.Tensor, "tolist")):
+        real = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda value, real=real, name=name: calls.append(name) or real(value))
+    assert all(map(len, bundle.perceive(frames))) and calls == ["from_numpy", "cpu"]

@@ -9,10 +9,12 @@ from support import TINY_MODEL, TOY_SIZE, toy_stack, write_toy_dataset
 
 from ocperception.data.dataset import Stacks
 from ocperception.evaluation.matching import match_boxes
+from ocperception.models.space.model import Space
 from ocperception.motion.sources import ModeImage
 from ocperception.training import trainer
+from ocperception.training.batches import Batches
 from ocperception.training.checkpoint import load_checkpoint, save_checkpoint
-from ocperception.training.moc.objective import MOCSettings
+from ocperception.training.moc.objective import MOCObjective, MOCSettings
 from ocperception.training.run_folder import RunFolder, open_run
 from ocperception.training.trainer import TrainSettings, train_detector
 
@@ -50,6 +52,21 @@ def test_a_tiny_model_learns_a_toy_scene(toy_data, tmp_path, device):
     assert np.mean(errors) < 0.5
     similarities, alike = torch.cat(encodings) @ torch.cat(encodings).T, np.equal.outer(kinds, kinds)
     assert similarities[alike].mean() > 0.9 and similarities[~alike].mean() < 0.3
+
+
+def test_mixed_precision_trains_to_nearly_the_same_float32_weights(toy_data, tmp_path):
+    full, mixed = (train(toy_data, tmp_path / kind, replace(TINY, precision=kind)) for kind in ("full", "mixed"))
+    first, second = (model.proposer.fine.conv.weight for model in (full, mixed))
+    assert second.dtype == torch.float32 and 0 < (first - second).abs().mean() < 0.1 * first.abs().mean()
+
+
+def test_a_training_step_makes_every_tensor_on_the_models_device(toy_data):
+    scenes = Batches(Stacks(toy_data, "train"), ModeImage(), True).draw(2, 4, np.random.default_rng(0))
+    objective = MOCObjective(Space(TINY_MODEL, TOY_SIZE), MOCSettings())
+    with torch.device("meta"):  # A tensor made without naming a device would clash with the model's.
+        loss = objective(scenes, 0.3)["loss"]
+        loss.backward()
+    assert loss.is_cpu and loss.isfinite()
 
 
 def test_the_detector_trains_the_same_with_the_labels_deleted(pong_data, tmp_path):

@@ -18,7 +18,7 @@ class ElboSettings:
     """Prior probability that a proposal holds an object."""
     temperature: float = 0.5
     """Of the relaxed presence samples."""
-    reconstructed_frames: int = 2
+    reconstructed_frames: int = 1
     """Frames of each batch that are decoded; decoding costs more than detecting."""
     rendered_proposals: int = 32
     """Without motion, the proposals of a decoded frame that are tried even if their presence is low."""
@@ -45,7 +45,9 @@ def log_likelihood(
     """Per pixel, under the mixture of foreground and background that `alpha` gives."""
 
     def log_normal(mean: Tensor, std: float) -> Tensor:
-        return (images - mean).square().sum(dim=-1) * (-0.5 / std**2) - 3 * math.log(std * math.sqrt(2 * math.pi))
+        return ((images - mean).square() @ images.new_ones(3)) * (-0.5 / std**2) - 3 * math.log(
+            std * math.sqrt(2 * math.pi)
+        )
 
     share = alpha * (1 - 2e-5) + 1e-5
     return torch.logaddexp(

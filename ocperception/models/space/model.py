@@ -50,7 +50,7 @@ class Space(nn.Module):
         return Objects(owners[kept], proposals[kept], boxes, ranks[kept].sigmoid(), what)
 
     def forward(self, frames: Tensor, guide: Guide | None = None) -> ModelOutput:
-        images = frames.float() / 255
+        images = frames.float().div_(255)
         logits, fine, trunk = self.proposer(images)
         presence = logits.detach().sigmoid()
         limit = self.settings.max_proposals

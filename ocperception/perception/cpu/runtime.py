@@ -14,7 +14,7 @@ from ocperception.perception.kernel import kernel
 
 
 class CpuRuntime:
-    """Keeps features, boxes and encodings of earlier frames, in fixed space. They change the speed, never the result."""
+    """Keeps features, boxes and encodings of earlier frames, in fixed space. They never change a result."""
 
     def __init__(
         self,

@@ -53,7 +53,7 @@ class Assigner:
 
 def _surplus(identities: list[int]) -> np.ndarray:
     surplus, copies = np.zeros(len(identities), bool), Counter[int]()
-    for index in torch.randperm(len(identities)).tolist():
+    for index in torch.randperm(len(identities), device="cpu").tolist():
         copies[identities[index]] += 1
         surplus[index] = identities[index] != UNKNOWN and copies[identities[index]] > _MAX_COPIES
     return surplus

@@ -85,7 +85,10 @@ class MOCObjective:
 
     def _motion_terms(self, output: ModelOutput, guide: Guide, extent: Tensor) -> dict[str, Tensor]:
         alpha = losses.alpha_loss(output.masks, guide.masks[: len(output.masks)]) / output.masks.numel()
-        logits, targets = output.presence_logits[guide.certain], guide.presence[guide.certain]
+        certain = guide.certain.flatten().nonzero()[:, 0]
+        logits, targets = (
+            values.flatten().index_select(0, certain) for values in (output.presence_logits, guide.presence)
+        )
         if self._settings.form == "paper":
             # Per pixel, like the base loss, so that the published weights keep their meaning.
             presence = losses.presence_loss(logits.sigmoid(), targets)
@@ -94,7 +97,9 @@ class MOCObjective:
             )
             return {"alpha": alpha, "presence": presence / guide.masks.numel(), "where": where / guide.masks.numel()}
         presence = losses.focal_presence_loss(logits, targets) / targets.sum().clamp(min=1)
-        where = losses.edge_loss(output.boxes[guide.near], guide.boxes[guide.near]) / guide.near.sum().clamp(min=1)
+        near = guide.near.flatten().nonzero()[:, 0]
+        boxes, motion_boxes = (values.flatten(0, 1).index_select(0, near) for values in (output.boxes, guide.boxes))
+        where = losses.edge_loss(boxes, motion_boxes) / max(len(near), 1)
         return {"alpha": alpha, "presence": presence, "where": where}
 
     @torch.no_grad()

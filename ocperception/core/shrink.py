@@ -1,0 +1,47 @@
+"""Large frames reach the network as every n-th pixel, which keeps flat colours flat."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ocperception.core.checks import check_int
+from ocperception.core.schema import MAX_FRAME_SIDE
+
+MIN_NETWORK_SIDE = 16
+MAX_NETWORK_SIDE = 1024
+_USUAL_PIXELS = 50_000
+"""A little over an Atari frame, for which the network and the training time are sized."""
+
+
+@dataclass(frozen=True)
+class Shrink:
+    frame_size: tuple[int, int]
+    """The height and width of the full frames."""
+    factor: int = 1
+
+    def __post_init__(self) -> None:
+        height, width = (check_int("a frame side", side, MIN_NETWORK_SIDE, MAX_FRAME_SIDE) for side in self.frame_size)
+        least = -(-max(height, width) // MAX_NETWORK_SIDE)
+        check_int(f"shrink, for {height}x{width} frames,", self.factor, least, min(height, width) // MIN_NETWORK_SIDE)
+        self.__dict__.update(frame_size=(height, width))
+
+    @classmethod
+    def choose(cls, frame_size: tuple[int, int], factor: int | None) -> "Shrink":
+        """
+        >>> Shrink.choose((400, 600), None).size
+        (133, 200)
+        """
+        usual = min(math.ceil(math.sqrt(math.prod(frame_size) / _USUAL_PIXELS)), min(frame_size) // MIN_NETWORK_SIDE)
+        return cls(frame_size, usual if factor is None else factor)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.frame_size[0] // self.factor, self.frame_size[1] // self.factor
+
+    def __call__(self, frames: np.ndarray) -> np.ndarray:
+        """(..., H, W, 3)"""
+        if self.factor == 1:
+            return frames
+        rows, columns = (slice(self.factor // 2, side * self.factor, self.factor) for side in self.size)
+        return frames[..., rows, columns, :]

@@ -1,0 +1,67 @@
+"""Footage from episodes of play: which episodes a split gets, and who plays them."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ocperception.core.checks import MAX_SEED
+from ocperception.core.policy import Policy
+from ocperception.data.dataset import SPLITS
+from ocperception.data.footage import Sample
+from ocperception.envs.ram import RamDecoder, describe_game
+from ocperception.perception.tracker import Tracker
+
+GAPS = (2, 14)
+"""Steps between stacks: irregular, so that they do not lock on to an animation."""
+AGENT_EPSILON = 0.05
+_MAX_EPISODE_STEPS = 3000
+_OPENINGS = 0.005
+"""The share of training stacks that come from the start of an episode, whose first frame may look unlike all others."""
+
+
+class Play:
+    """Random play, and half `agent`'s play if there is one."""
+
+    def __init__(self, agent: Policy | None) -> None:
+        self._agent = agent
+        self._record: dict[str, Any] = {}
+        self.play = "random" if agent is None else "half random, half agent"
+
+    def episode(self, seed: int, policy: Policy | None, steps: int) -> Iterator[Sample]:
+        """At least one stack."""
+        raise NotImplementedError
+
+    def _note_highest(self, name: str, value: float) -> None:
+        """In the current split's record."""
+        self._record[f"highest_{name}"] = max(value, self._record.get(f"highest_{name}", value))
+
+    def samples(self, split: str, count: int, seed: int, record: dict[str, Any]) -> Iterator[Sample]:
+        rng = np.random.default_rng([seed, SPLITS.index(split)])
+        seeds = record["episode_seeds"] = []
+        self._record = record
+
+        def episodes(policy: Policy | None, steps: int) -> Iterator[Sample]:
+            while True:
+                # The remainder names the split, so no episode can be in two.
+                seeds.append(int(rng.integers(MAX_SEED // len(SPLITS))) * len(SPLITS) + SPLITS.index(split))
+                yield from self.episode(seeds[-1], policy, steps)
+
+        openings = 0 if split == "test" else int(np.ceil(count * _OPENINGS))
+        played = 0 if self._agent is None else count // 2
+        yield from itertools.islice(episodes(None, 1), openings)
+        yield from itertools.islice(episodes(None, _MAX_EPISODE_STEPS), count - openings - played)
+        yield from itertools.islice(episodes(self._agent, _MAX_EPISODE_STEPS), played)
+
+
+class AgentView:
+    """The vectors from RAM that an agent plays by during one episode."""
+
+    def __init__(self, game: str, ale: Any, agent: Policy) -> None:
+        spec = describe_game(game, ale.getScreenDims())
+        self._ale, self._decoder, self._tracker = ale, RamDecoder(spec), Tracker(getattr(agent, "schema", spec.schema))
+        self._decoder.reset(ale.getRAM())
+
+    def vector(self) -> np.ndarray:
+        return self._tracker.update(self._decoder.decode(self._ale.getRAM()))[0]

@@ -1,0 +1,53 @@
+"""Tells apart the things that can be learned from: an ALE game, a Gymnasium env, a recording."""
+
+import os
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+
+from ocperception.core.files import checksum
+from ocperception.core.policy import Policy
+from ocperception.data.atari_play import AtariPlay
+from ocperception.data.env_play import EnvPlay, make_visible
+from ocperception.data.footage import Footage
+from ocperception.data.recordings import Recording
+from ocperception.envs.inspection import is_ale_game, resolve_game
+from ocperception.envs.ram import has_ram_objects
+
+Source = str | os.PathLike[str] | gym.Env | np.ndarray
+
+
+def open_footage(source: Source, agent: Policy | None = None, labels: bool | None = None) -> Footage:
+    """A string is an ALE game, else an env's id, else a path. By default there are labels where RAM can give them."""
+    if isinstance(source, str) and is_ale_game(source):
+        game = resolve_game(source)
+        return AtariPlay(game, has_ram_objects(game) if labels is None else labels, agent)
+    if labels:
+        raise ValueError("Labels come from the RAM of an ALE game, given by its name. Other sources have none.")
+    if isinstance(source, gym.Env):
+        return EnvPlay(source, agent, owned=False)
+    if not isinstance(source, str | os.PathLike | np.ndarray):
+        raise TypeError(f"Expected a game's name, an env or its id, a path, or an array; got {type(source).__name__}")
+    if isinstance(source, str) and (source in gym.registry or (":" in source and not Path(source).exists())):
+        return EnvPlay(make_visible(source), agent, owned=True)
+    if agent is not None:
+        raise ValueError("An agent cannot play a recording. Leave it out.")
+    if isinstance(source, np.ndarray):
+        return Recording(source)
+    if (path := Path(source).expanduser()).exists():
+        return Recording(path)
+    try:
+        resolve_game(path.name if path.name == os.fspath(source) else "")
+    except ValueError as error:
+        hint = str(error).partition(". ")[2]
+    else:
+        hint = "For the ALE game, pass its name as a string."
+    raise ValueError(f"Unknown game {os.fspath(source)!r}: no ALE game, Gymnasium env or file has that name. {hint}")
+
+
+def identify(source: Source, footage: Footage) -> str:
+    """Tells a resumed run whether it has been given the same source."""
+    if isinstance(source, np.ndarray):
+        return f"array {checksum(source[:: len(source) // 16].tobytes())[:8]}"
+    return str(source) if isinstance(source, gym.Env) else footage.name

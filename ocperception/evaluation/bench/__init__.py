@@ -1,0 +1,1 @@
+"""What perception costs: a step, a batch of envs, memory and start-up."""

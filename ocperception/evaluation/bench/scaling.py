@@ -1,0 +1,55 @@
+"""What a frame costs in vector envs of several sizes."""
+
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from ocperception.envs.vector_wrapper import MOCVectorWrapper
+from ocperception.evaluation.bench.steps import SEED
+
+_WARM_UP_STEPS = 60
+"""Past the opening pause of most games, so that all sizes see play."""
+_FRAMES_A_TURN = 256
+
+
+class _Stopwatch(gym.vector.VectorWrapper):
+    seconds = 0.0
+
+    def step(self, actions: Any) -> Any:
+        began = time.perf_counter()
+        result = self.env.step(actions)
+        self.seconds += time.perf_counter() - began
+        return result
+
+
+def time_batches(
+    bundle: str, game: str, counts: Sequence[int], rounds: int, device: str
+) -> dict[str, dict[str, float]]:
+    """Microseconds a frame, in all and without the emulator, under random play. The sizes take turns."""
+    rng = np.random.default_rng(SEED)
+    times: dict[int, list[tuple[float, float]]] = {count: [] for count in counts}
+    with ExitStack() as stack:
+        inner = {count: _Stopwatch(gym.make_vec(f"ALE/{game}-v5", count, vectorization_mode="sync")) for count in times}
+        envs = {
+            count: stack.enter_context(closing(MOCVectorWrapper(inner[count], bundle, device=device)))
+            for count in times
+        }
+        for turn in range(rounds + 1):
+            for count, env in envs.items():
+                if not turn:
+                    env.reset(seed=SEED)
+                steps = -(-_FRAMES_A_TURN // count) if turn else _WARM_UP_STEPS
+                actions = rng.integers(env.single_action_space.n, size=(steps, count))  # type: ignore[attr-defined]
+                inner[count].seconds, began = 0.0, time.perf_counter()
+                for row in actions:
+                    env.step(row)
+                total = time.perf_counter() - began
+                times[count].append((total / actions.size, (total - inner[count].seconds) / actions.size))
+    return {
+        str(count): dict(zip(("microseconds", "ours"), (1e6 * np.median(own[1:], axis=0)).tolist(), strict=True))
+        for count, own in times.items()
+    }

@@ -1,0 +1,109 @@
+"""What a wrapped step costs, against a bare step in the same run."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from ocperception.core.checks import is_installed
+from ocperception.core.policy import Player, Policy
+from ocperception.envs.make import make_env
+from ocperception.envs.ocatari_decoder import make_ocatari
+from ocperception.envs.pixel_wrapper import MOCObjectWrapper
+from ocperception.envs.ram import has_ram_objects
+from ocperception.envs.ram_wrapper import RAMObjectWrapper
+from ocperception.perception.bundle import Bundle
+from ocperception.perception.devices import resolve_device
+from ocperception.perception.tracker import Tracker
+
+SEED = 0
+BARE = "bare env"
+
+
+def record_actions(bundle: str, game: str, policy: Policy | None, count: int) -> list[int]:
+    """Recorded beforehand, so that the policy is not timed."""
+    features = policy.schema.features if hasattr(policy, "schema") else None  # type: ignore[union-attr]
+    with closing(make_env(game, bundle=bundle, device="cpu", features=features)) as env:
+        player = Player(policy, int(env.action_space.n), SEED)  # type: ignore[attr-defined]
+        observation, _ = env.reset(seed=SEED)
+        actions = []
+        for _ in range(count):
+            actions.append(player.act(observation))
+            observation = _step(env, actions[-1])
+    return actions
+
+
+def _step(env: gym.Env, action: int) -> Any:
+    observation, _, terminated, truncated, _ = env.step(action)
+    return env.reset()[0] if terminated or truncated else observation
+
+
+def _variants(bundle: str, loaded: Bundle) -> dict[str, Callable[[], gym.Env]]:
+    env_id = f"ALE/{loaded.game}-v5"
+    makers: dict[str, Callable[[], gym.Env]] = {
+        BARE: lambda: gym.make(env_id),
+        "MOCObjectWrapper": lambda: MOCObjectWrapper(gym.make(env_id), bundle, device="cpu"),
+        "MOCObjectWrapper, eager torch": lambda: MOCObjectWrapper(gym.make(env_id), bundle, device="torch-cpu"),
+    }
+    if loaded.spec.flickers:
+        makers["make_env, two frames"] = lambda: make_env(loaded.game, bundle=bundle, device="cpu")
+    if resolve_device("auto") == "cuda":
+        makers["MOCObjectWrapper, CUDA"] = lambda: MOCObjectWrapper(gym.make(env_id), bundle, device="cuda")
+    if has_ram_objects(loaded.game):
+        makers["RAMObjectWrapper"] = lambda: RAMObjectWrapper(gym.make(env_id))
+        if is_installed("ocatari"):
+            makers["OCAtari, RAM"] = lambda: make_ocatari(env_id, "ram")
+            makers["OCAtari, vision"] = lambda: make_ocatari(env_id, "vision")
+    return makers
+
+
+def time_variants(bundle: str, loaded: Bundle, actions: Sequence[int], steps: int) -> dict[str, dict[str, Any]]:
+    """All replay the same actions, taking turns each `steps` steps. The first turn warms up."""
+    makers = _variants(bundle, loaded)
+    envs: dict[str, gym.Env] = {}
+    times: dict[str, list[float]] = {name: [] for name in makers}
+    failures: dict[str, dict[str, Any]] = {}
+    with ExitStack() as stack:
+        for start in range(0, len(actions), steps):
+            for name in [name for name in makers if name not in failures]:
+                try:
+                    if not start:
+                        envs[name] = stack.enter_context(closing(makers[name]()))
+                        envs[name].reset(seed=SEED)
+                    began = time.perf_counter()
+                    for action in actions[start : start + steps]:
+                        _step(envs[name], action)
+                    times[name].append((time.perf_counter() - began) / steps * 1e6)
+                except Exception as error:
+                    if not name.startswith("OCAtari"):
+                        raise
+                    failures[name] = {"error": f"{type(error).__name__}: {error}"}
+    return {name: failures.get(name) or _compare(own[1:], times[BARE][1:]) for name, own in times.items()}
+
+
+def _compare(times: list[float], bare: list[float]) -> dict[str, Any]:
+    low, median, high = np.percentile(np.divide(times, bare), [25, 50, 75]).tolist()
+    return {"microseconds": float(np.median(times)), "bare_steps": median, "bare_steps_quartiles": [low, high]}
+
+
+def time_stages(bundle: Bundle, actions: Sequence[int]) -> dict[str, float]:
+    """Microseconds a step."""
+    runtime, tracker = bundle.runtime(), Tracker(bundle.schema)
+    with closing(gym.make(f"ALE/{bundle.game}-v5")) as env:
+        stages: dict[str, Callable[[Any], Any]] = {
+            "emulator": lambda action: _step(env, action),
+            "network and glimpses": lambda frame: runtime.propose_one(bundle.shrink(frame)),
+            "ridge": bundle.classifier.label,
+            "tracker and vector": tracker.observe,
+        }
+        seconds = dict.fromkeys(stages, 0.0)
+        env.reset(seed=SEED)
+        for value in actions:
+            for name, stage in stages.items():
+                began = time.perf_counter()
+                value = stage(value)
+                seconds[name] += time.perf_counter() - began
+    return {name: total / len(actions) * 1e6 for name, total in seconds.items()}

@@ -1,0 +1,1 @@
+"""From a trained detector's encodings to classes, slots and a playfield."""

@@ -1,0 +1,76 @@
+"""Classes without labels: clusters of encodings, joined where tracks show them to be poses of one object."""
+
+from collections import Counter
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+from sklearn.cluster import AgglomerativeClustering, KMeans
+from sklearn.preprocessing import normalize
+
+from ocperception.core.boxes import centers, sizes
+from ocperception.training.classes.ridge import Example
+from ocperception.training.classes.survey import Survey
+
+MAX_CLASSES = 26
+_CLUSTERS = 64
+_SAME_CLASS_COSINE = 0.8
+_MIN_CHANGES = 3
+_MIN_CHANGE_SHARE = 0.02
+_MIN_SIGHTINGS = 0.002
+"""A frame. Rarer clusters are mostly the detector's own slips."""
+_CANDIDATES = 1000
+_EXAMPLES = 32
+"""A class. They need no labels, so only the cost of a step limits them."""
+
+
+def cluster_looks(survey: Survey, seed: int) -> np.ndarray:
+    """The class of each look, numbered from the most often seen; -1 for the rarest."""
+    kinds = _by_encoding(survey, seed)
+    kinds = _join_poses(survey, kinds)[kinds]
+    seen = np.bincount(kinds, survey.counts)
+    order = np.argsort(-seen, kind="stable")[:MAX_CLASSES]
+    order = order[(seen[order] >= _MIN_SIGHTINGS * survey.frame_count) | (order == order[0])]
+    numbers = np.full(len(seen), -1)
+    numbers[order] = np.arange(len(order))
+    return numbers[kinds]
+
+
+def _by_encoding(survey: Survey, seed: int) -> np.ndarray:
+    """K-means makes too many clusters on purpose, since the number of classes is unknown; close ones then merge."""
+    count = min(_CLUSTERS, len(np.unique(survey.encodings.round(4), axis=0)))
+    if count == 1:
+        return np.zeros(len(survey.encodings), int)
+    means = KMeans(count, n_init=1, random_state=seed).fit(survey.encodings, sample_weight=np.sqrt(survey.counts))
+    merging = AgglomerativeClustering(
+        None, metric="cosine", linkage="average", distance_threshold=1 - _SAME_CLASS_COSINE
+    )
+    return np.unique(merging.fit_predict(normalize(means.cluster_centers_))[means.labels_], return_inverse=True)[1]
+
+
+def _join_poses(survey: Survey, kinds: np.ndarray) -> np.ndarray:
+    """A cluster joins the one that its objects most often turn into and come back from.
+
+    Asking for both directions keeps an explosion from joining all that can explode.
+    """
+    changes = np.zeros((kinds.max() + 1,) * 2)
+    for gap in (2, 3):
+        rows, later = survey.links(gap)
+        rows, later = rows[later >= 0], later[later >= 0]
+        reach = np.minimum(sizes(survey.boxes[rows]), sizes(survey.boxes[later])) / 2 + 2
+        close = (np.abs(centers(survey.boxes[rows]) - centers(survey.boxes[later])) <= reach).all(axis=1)
+        np.add.at(changes, (kinds[survey.looks[rows[close]]], kinds[survey.looks[later[close]]]), 1)
+    mutual, needed = np.minimum(changes, changes.T), np.maximum(_MIN_CHANGES, _MIN_CHANGE_SHARE * changes.sum(axis=1))
+    np.fill_diagonal(mutual, 0)
+    joins = (mutual >= needed[:, None]) & (np.arange(len(mutual)) == mutual.argmax(axis=1)[:, None])
+    return connected_components(joins, directed=False)[1]
+
+
+def cluster_examples(survey: Survey, kinds: np.ndarray, classes: int, seed: int) -> list[Example]:
+    """Varied looks of each class. Those of kind -1 are rejects."""
+    commonest = [int(np.argmax(survey.counts * (kinds == kind))) for kind in np.unique(kinds)]
+    examples, taken = [], Counter[int]()
+    for look in dict.fromkeys(commonest + survey.by_novelty(_CANDIDATES, seed)):
+        taken[kinds[look]] += 1
+        if taken[kinds[look]] <= _EXAMPLES:
+            examples.append(Example(look, classes if kinds[look] < 0 else int(kinds[look])))
+    return examples

@@ -1,0 +1,120 @@
+"""`classes.csv`, in which the user renames, merges and ignores classes and sizes their slots."""
+
+import csv
+import io
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from ocperception.core.games import Game
+from ocperception.core.schema import MAX_SLOTS, ObjectClass, SlotSchema
+
+FILE_NAME = "classes.csv"
+MAX_BYTES = 100_000
+IGNORE = "ignore"
+_COLUMNS = ("found", "name", "capacity", "hold")
+_LIMITS = {"capacity": (1, MAX_SLOTS), "hold": (0, 1000)}
+_HELP = """\
+# Edit this table and run: ocperception classes FOLDER
+# Rename a class in the name column. Rows with one name merge and add up their capacities.
+# The name ignore leaves a class out. The order of the rows is the order of the slots.
+"""
+
+
+def write_table(spec: Game, found: Sequence[str]) -> str:
+    """The table that gives `spec` again."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(_COLUMNS)
+    targets = {name: spec.complete.renamed(name) for name in found}
+    for kind in spec.complete.schema.classes:
+        members = [name for name in found if targets[name] == kind.name]
+        for index, name in enumerate(members):
+            writer.writerow([name, kind.name, (kind.capacity + index) // len(members), kind.hold])
+    writer.writerows([name, IGNORE, 1, 0] for name in found if targets[name] is None)
+    return _HELP + text.getvalue()
+
+
+def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
+    """`spec` with the classes that the file asks for."""
+    by_key = {_key(name): name for name in found}
+    renames: dict[str, str | None] = {}
+    classes: dict[str, ObjectClass] = {}
+    for line, row in _rows(path):
+        try:
+            name = by_key.get(_key(row["found"]))
+            if name is None:
+                raise ValueError(f"the bundle found no class {row['found']!r}; it has {', '.join(found)}")
+            if name in renames:
+                raise ValueError(f"{name} has a row already; remove one of the two")
+            if (key := _key(row["name"] or name)) in (IGNORE, "ignored"):
+                renames[name] = None
+                continue
+            capacity, hold = _number(row, "capacity"), _number(row, "hold") if row["hold"] else 0
+            earlier = classes.get(key)
+            classes[key] = (
+                ObjectClass(row["name"] or name, capacity, hold)
+                if earlier is None
+                else ObjectClass(earlier.name, earlier.capacity + capacity, max(earlier.hold, hold))
+            )
+            renames[name] = classes[key].name
+            SlotSchema(classes.values())  # Its errors belong to this line.
+        except ValueError as error:
+            raise ValueError(f"{path}, line {line}: {error}") from None
+    if missing := [name for name in found if name not in renames]:
+        raise ValueError(f"{path} has no row for {', '.join(missing)}. To leave a class out, name it {IGNORE}.")
+    offered = {kind.name for kind in spec.optional}
+    usual = {renames[name] for name in found if spec.complete.renamed(name) not in offered}
+    if not (kept := [kind for kind in classes.values() if kind.name in usual]):
+        raise ValueError(f"{path} ignores every class. Keep at least one.")
+    return replace(
+        spec,
+        schema=SlotSchema(kept, spec.schema.frame_size, spec.schema.features),
+        optional=tuple(kind for kind in classes.values() if kind not in kept),
+        renames={name: new for name, new in renames.items() if new != name},
+    )
+
+
+def _tidy(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", cell).split())
+
+
+def _key(name: str) -> str:
+    return _tidy(name).casefold().replace(" ", "")
+
+
+def _number(row: dict[str, str], column: str) -> int:
+    low, high = _LIMITS[column]
+    whole, _, fraction = row[column].replace(",", ".").partition(".")
+    if not (whole.isdecimal() and fraction in ("", "0", "00") and len(whole) < 9 and low <= int(whole) <= high):
+        raise ValueError(f"{column} must be a whole number from {low} to {high:,}; got {row[column]!r}")
+    return int(whole)
+
+
+def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row under the header, with its line number. Whatever stands above the header is a title or a comment."""
+    if (size := path.stat().st_size) > MAX_BYTES:
+        raise ValueError(f"{path} has {size:,} bytes; the limit is {MAX_BYTES:,}")
+    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    lines = str(text or "").splitlines()
+    for start, line in enumerate(lines):
+        for delimiter in ",;\t|":
+            header = [_key(cell) for cell in _cells(line, delimiter)]
+            if set(_COLUMNS[:3]) <= set(header):
+                for number, row in enumerate(lines[start + 1 :], start + 2):
+                    cells = _cells(row, delimiter)
+                    if any(cells[len(header) :]):
+                        raise ValueError(
+                            f"{path}, line {number}: too many cells; quote a name with {delimiter!r} in it"
+                        )
+                    if any(cells) and not cells[0].startswith("#"):
+                        yield number, dict.fromkeys(_COLUMNS, "") | dict(zip(header, cells, strict=False))
+                return
+    raise ValueError(f"{path} has no header line. Save it as CSV text, with the header {','.join(_COLUMNS)}")
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return [_tidy(cell) for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]

@@ -1,0 +1,92 @@
+import unicodedata
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import play
+
+from ocperception import load_bundle, make_env
+from ocperception.core.games import GAMES
+from ocperception.training.classes.editing import edit_classes
+from ocperception.training.classes.table import read_table, write_table
+
+PONG = GAMES["Pong"]
+FOUND = PONG.schema.class_names
+TABLE = "found,name,capacity,hold\nBall,Bälle été,2,1\nPlayer,Paddle,1,0\nEnemy,Paddle,1,0\n"
+
+
+def read(tmp_path, content):
+    (tmp_path / "classes.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_table(tmp_path / "classes.csv", PONG, FOUND)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TABLE,
+        TABLE.replace("\n", "\r\n").encode("utf-8-sig"),
+        TABLE.replace(",", "\t").encode("utf-16"),
+        TABLE.replace(",", ";").encode("cp1252"),
+        unicodedata.normalize("NFD", TABLE).replace("\n", "\r"),
+        TABLE.replace(",", " ,\xa0 ").replace("Ball ", "BALL ").replace("found", "Found"),
+        "My classes,,,\n,,,\n" + TABLE.replace("Enemy,Paddle,1,0", '\n# The other one\n"enemy", "paddle",1.0') + ",,,",
+    ],
+)
+def test_a_table_reads_as_people_save_it(tmp_path, content):
+    spec = read(tmp_path, content)
+    assert [tuple(vars(kind).values()) for kind in spec.schema.classes] == [("Bälle été", 2, 1), ("Paddle", 2, 0)]
+    assert spec.renames == {"Ball": "Bälle été", "Player": "Paddle", "Enemy": "Paddle"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("Player,", "Playr,", "line 3: the bundle found no class 'Playr'"),
+        ("Enemy,", "ball,", "line 4: Ball has a row already"),
+        (",2,1", ",two,1", "line 2: capacity must be a whole number .* 'two'"),
+        (",2,1", ',"1,000",1', "line 2: capacity"),
+        (",2,1", ",1024,1", "line 3: the number of slots"),
+        (",2,1", ",2,1,7", "line 2: too many cells"),
+        ("Bälle été,2", "Paddle1,1", "line 4: class and slot names must be distinct"),
+        ("Enemy,Paddle,1,0\n", "", "no row for Enemy"),
+        ("found,", "was,", "no header line"),
+        ("Paddle", "x" * 100_000, "the limit is 100,000"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_mistake_gets_its_line_and_cause(tmp_path, old, new, message):
+    with pytest.raises(ValueError, match=message):
+        read(tmp_path, TABLE.replace(old, new))
+
+
+@given(st.lists(st.sampled_from(["A", 'b, "c"', "É", "ignore"]), min_size=2, max_size=2), st.integers(1, 9))
+def test_a_written_table_gives_the_same_classes_again(tmp_path_factory, names, capacity):
+    folder = tmp_path_factory.mktemp("table")
+    rows = (f"{found};{name};{capacity}" for found, name in zip(FOUND, ["A", *names], strict=True))
+    spec = read(folder, "\n".join(["found;name;capacity", *rows]))
+    assert read(folder, write_table(spec, FOUND)) == spec
+
+
+def test_both_twins_follow_an_edit_and_it_can_be_undone(tmp_path):
+    with pytest.raises(ValueError, match="shipped bundle"):
+        edit_classes("Pong")
+    edit_classes("Pong", out=tmp_path)
+    original = (tmp_path / "classes.csv").read_text()
+    (tmp_path / "classes.csv").write_text("found,name,capacity\nBall,Player,1\nPlayer,Ball,1\nEnemy,Ignore,\n")
+    edit_classes(tmp_path)
+    pixels, ram = (play(make_env("Pong", source=source, bundle=tmp_path), 40)[-1] for source in ("pixels", "ram"))
+    np.testing.assert_allclose(pixels[0], ram[0], atol=0.01)
+    objects = pixels[1]["objects"]
+    assert objects.labels.tolist() == ["Player", "Ball"] and objects.boxes[1, 0] == 140
+    (tmp_path / "classes.csv").write_text("found,name,capacity\nBall,Ball,0\n")
+    with pytest.raises(ValueError, match="line 2"):
+        edit_classes(tmp_path)
+    assert load_bundle(tmp_path).schema.class_names == ("Player", "Ball")
+    (tmp_path / "classes.csv").write_text(original)
+    assert edit_classes(tmp_path).spec == PONG
+
+
+def test_an_optional_class_stays_optional(tmp_path):
+    edit_classes("MsPacman", out=tmp_path)
+    assert edit_classes(tmp_path).spec == GAMES["MsPacman"]

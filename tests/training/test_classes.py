@@ -1,0 +1,72 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from ocperception import SlotSchema, load_bundle
+from ocperception.data.dataset import STACK, Stacks
+from ocperception.data.labels import Labels
+from ocperception.evaluation.detection import evaluate_bundle
+from ocperception.training.classes.clusters import cluster_looks
+from ocperception.training.classes.fewshot import labelled_examples
+from ocperception.training.classes.layout import size_slots
+from ocperception.training.classes.naming import classes_from_clusters, classes_from_ram
+from ocperception.training.classes.ridge import count_examples, fit_ridge
+from ocperception.training.classes.survey import Survey
+
+
+@pytest.fixture(scope="module")
+def pong(pong_data):
+    bundle, stacks = load_bundle("Pong", device="cpu"), Stacks(pong_data, "train")
+    return bundle, stacks, Survey.take(bundle.network.runtime((210, 160), (0, 0, 160, 210)), stacks)
+
+
+@pytest.mark.parametrize("shots", [4, 16])
+def test_a_few_examples_name_the_classes(pong, pong_data, shots):
+    bundle, stacks, survey = pong
+    classes = classes_from_ram(survey, stacks, shots, seed=0)
+    assert max(classes.provenance["examples"].values()) <= shots
+    scores = evaluate_bundle(replace(bundle, ridge=classes.ridge), Stacks(pong_data, "test"))["overall"]
+    assert scores["class_accuracy"] > 98 and scores["f_score"] > 98
+
+
+def test_what_has_no_class_is_rejected_and_a_class_without_examples_stays_empty(pong, pong_data):
+    bundle, stacks, survey = pong
+    names, survey = ("Ball", "Unicorn"), survey.within(bundle.spec.playfield)
+    examples = labelled_examples(survey, Labels(stacks), names, 16, seed=0)
+    assert count_examples(examples, names)["Unicorn"] == 0
+    spec = replace(bundle.spec, schema=SlotSchema(dict.fromkeys(names, 1)))
+    found = replace(bundle, spec=spec, ridge=fit_ridge(survey, examples, names)).perceive(stacks.sample_frames(30))
+    assert set(np.concatenate([objects.labels for objects in found])) == {"Ball"} and max(map(len, found)) == 1
+
+
+def test_clusters_are_pongs_classes_without_the_score(pong, pong_data):
+    bundle, stacks, survey = pong
+    classes = classes_from_clusters(survey, stacks, seed=0)
+    clustered = replace(bundle, spec=classes.spec, ridge=classes.ridge, has_ram_names=False)
+    scores = evaluate_bundle(clustered, Stacks(pong_data, "test"))["overall"]
+    assert scores["ami"] > 80 and scores["f_score"] > 95 and scores["class_accuracy"] is None
+
+
+def survey_of(*tracks):
+    """Each track is the look in each frame of a stack, or None; it has its own place, and repeats in 30 stacks."""
+    rows = [
+        (stack * STACK + time, 40 * place, look)
+        for stack in range(30)
+        for time in range(STACK)
+        for place, track in enumerate(tracks)
+        if (look := track[time]) is not None
+    ]
+    frames, x, looks = np.array(rows).T
+    boxes = np.column_stack([x, 0 * x, x + 8, 0 * x + 8]).astype(np.float32)
+    return Survey(frames, boxes, looks, np.eye(looks.max() + 1), 30 * STACK)
+
+
+def test_poses_join_but_an_explosion_does_not_join_its_victims():
+    kinds = cluster_looks(survey_of([0, 0, 1, 1], [1, 1, 0, 0], [2, 2, 3, 3], [1, 1, 3, 3]), seed=0)
+    assert kinds[0] == kinds[1] and len(set(kinds)) == 3
+
+
+def test_slots_count_both_phases_of_a_flicker():
+    survey = survey_of([0, None, 0, None], [None, 0, None, 0], *[[1] * 4] * 3)
+    assert [(kind.capacity, kind.hold) for kind in size_slots(survey, np.arange(2))] == [(2, 1), (3, 0)]
