@@ -18,8 +18,8 @@ from ocperception.core.checks import require_extra
 from ocperception.core.schema import SlotSchema
 
 Algorithm = Literal["dueling-dqn", "ppo", "qr-dqn", "recurrent-ppo"]
-FEATURE_OPTIONS = ("intercepts", "waves")
-"""The switches of `RelativeFeatures`."""
+FEATURE_OPTIONS = ("intercepts", "waves", "aim")
+"""The switches of `RelativeFeatures` and `SetFeatures`."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ class Recipe:
     """In those units."""
     life_penalty: float = 0.0
     """For a lost life, in those units."""
-    fire_cost: float = 0.0
-    """For each step with the button pressed, in those units."""
+    departures: tuple[tuple[str, float, float, float], ...] = ()
+    """`class, top, bottom, reward`, in those units: for each such object that was last seen between those rows."""
     always_fire: bool = False
     """Use only the actions that press the button."""
 
@@ -101,13 +101,13 @@ _CROWD_Q_LEARNING: dict[str, Any] = {
 }
 _GAME_CHANGES: dict[tuple[str, str], dict[str, Any]] = {
     ("dueling-dqn", "AirRaid"): {"always_fire": True},
-    # Most points come from rare hits on the wheel, which must count in full. The game ends with the last bullet.
+    # The game ends with the last bullet, but the vector does not say how many are left. So misses cost, as does a
+    # duck that lands and eats bullets, and every hit pays, since spare bullets and flying ducks give no points.
     ("dueling-dqn", "Carnival"): {
-        "steps": 240_000,
-        "reward_unit": 100.0,
-        "max_reward": 5.0,
-        "fire_cost": 0.02,
-        "options": {"n_steps": 10, "huber_delta": 10.0, "exploration_fraction": 0.3, "exploration_final_eps": 0.03},
+        "network": {"net_arch": [128, 128], "nearest": 1, "aim": True},
+        "reward_unit": 200.0,
+        "departures": (("PlayerMissile", 0, 59, -0.6), ("PlayerMissile", 59, 180, 1.0), ("FlyingDuck", 165, 214, -4.0)),
+        "options": {"gamma": 0.97, "n_steps": 8, "exploration_final_eps": 0.02},
     },
     ("dueling-dqn", "MsPacman"): {"reward_unit": 10.0, "max_reward": 5.0, "life_penalty": 5.0},
     ("dueling-dqn", "Riverraid"): {"steps": 400_000, "always_fire": True},
@@ -191,9 +191,9 @@ def _sizes(network: dict[str, Any]) -> dict[str, Any]:
 def policy_keywords(network: dict[str, Any], schema: SlotSchema) -> dict[str, Any]:
     sizes = _sizes(network)
     if "nearest" in network:
-        options = {"schema": schema, "nearest": network["nearest"]}
+        options = {"schema": schema, "nearest": network["nearest"], "aim": bool(network.get("aim"))}
         return {**sizes, "features_extractor_class": SetFeatures, "features_extractor_kwargs": options}
-    extractor = {"schema": schema, **{name: bool(network.get(name)) for name in FEATURE_OPTIONS}}
+    extractor = {"schema": schema, **{name: bool(network.get(name)) for name in ("intercepts", "waves")}}
     if not {"dx", "dy"} <= set(schema.features):
         extractor["intercepts"] = False
     return {**sizes, "features_extractor_class": RelativeFeatures, "features_extractor_kwargs": extractor}

@@ -22,23 +22,29 @@ _FAST = 4.0
 """Pixels, pixels, and pixels a step."""
 _PER_OBJECT = 2 * len(RANGES) + 5
 _PER_CROWD = 5
+_SHOT_SPEEDS = (10.0, 20.0, 40.0)
+"""Pixels a step."""
+_PER_SPEED = 3
 
 
 class SetFeatures(BaseFeaturesExtractor):
     """The player, the `nearest` objects of each other class relative to it, and the size and extent of larger crowds.
+
+    With `aim`, it adds by how much a shot straight up or down would miss the best-placed object of any crowd.
 
     The player is the first class, which needs a single slot. There are no weights, and no gradient reaches the
     observation. Like `RelativeFeatures`, it needs the vector as it is, and takes the env's `schema` through
     `features_extractor_kwargs`.
     """
 
-    def __init__(self, observation_space: gym.Space, schema: SlotSchema, nearest: int = 3) -> None:
+    def __init__(self, observation_space: gym.Space, schema: SlotSchema, nearest: int = 3, aim: bool = False) -> None:
         check_layout("SetFeatures", observation_space, schema, ("present", "x", "y"))
         if schema.classes[0].capacity > 1:
             raise ValueError(f"SetFeatures needs a first class with one slot, the player; got {schema.classes[0]}")
         capacities = np.array([kind.capacity for kind in schema.classes[1:]], np.int64)
         listed = np.minimum(capacities, check_int("nearest", nearest, 1, 1024))
-        own = len(schema.features) + 4 * len(_PERIODS)
+        own = len(schema.features) + 4 * len(_PERIODS) + aim * _PER_SPEED * len(_SHOT_SPEEDS)
+        self._crowds = np.flatnonzero(np.repeat(capacities > 1, capacities)) + 1 if aim else None
         super().__init__(
             observation_space, int(own + _PER_OBJECT * listed.sum() + _PER_CROWD * sum(capacities > listed))
         )
@@ -51,7 +57,10 @@ class SetFeatures(BaseFeaturesExtractor):
         slots = observations.detach().cpu().numpy().reshape(len(observations), -1, len(self._readings))
         features = np.zeros((len(slots), self.features_dim), np.float32)
         features[:, : len(self._readings)] = slots[:, 0]
-        _describe(slots @ self._readings, self._capacities, self._listed, features, len(self._readings))
+        tables = slots @ self._readings
+        _describe(tables, self._capacities, self._listed, features, len(self._readings))
+        if self._crowds is not None:
+            _describe_aim(tables, self._crowds, features)
         return torch.from_numpy(features).to(observations.device)
 
 
@@ -81,6 +90,24 @@ def _describe(tables: np.ndarray, capacities: np.ndarray, listed: np.ndarray, fe
                     out[crowd_at + 3 + axis] = (max(high, 0) if vacant else high) / RANGES[-1]
                 crowd_at += _PER_CROWD
             at, first = at + _PER_OBJECT * listed[kind], first + capacity
+
+
+@kernel
+def _describe_aim(tables: np.ndarray, crowds: np.ndarray, features: np.ndarray) -> None:
+    """Fills the last features."""
+    for index, table in enumerate(tables):
+        for turn, speed in enumerate(_SHOT_SPEEDS):
+            best = np.inf
+            for slot in table[crowds]:
+                miss = slot[1] - table[0, 1] + slot[3] * abs(slot[2] - table[0, 2]) / speed
+                if slot[0] and (abs(miss), miss) < (abs(best), best):
+                    best = miss
+            out = features[index, -(turn + 1) * _PER_SPEED :]
+            out[0], out[1], out[2] = (
+                2 / (1 + (best / _ALIGNED) ** 4),
+                np.tanh(best / RANGES[0]),
+                np.tanh(best / RANGES[1]),
+            )
 
 
 @kernel

@@ -81,7 +81,7 @@ def train_agent(
 
     def make_one() -> gym.Env:
         env = gym.wrappers.TransformAction(Monitor(make_plain()), used.__getitem__, gym.spaces.Discrete(len(used)))
-        return TrainingRewards(env, recipe, ["FIRE" in meanings[action] for action in used])
+        return TrainingRewards(env, recipe)
 
     with isolated(seed, threads), closing(DummyVecEnv([make_one] * recipe.envs)) as vec_env:
         model = build_model(algorithm, recipe, vec_env, schema, seed, torch_device(device))

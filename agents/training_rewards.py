@@ -5,6 +5,7 @@ from typing import Any, SupportsFloat
 import gymnasium as gym
 
 from ocperception.agents.recipes import Recipe
+from ocperception.core.detections import Detections
 
 _RAMP_SHARE = 0.6
 """The share of a run after which penalties have their final weight."""
@@ -13,18 +14,18 @@ _RAMP_SHARE = 0.6
 class TrainingRewards(gym.Wrapper):
     """Also drops the infos that training does not read, since vector envs copy them on every step."""
 
-    def __init__(self, env: gym.Env, recipe: Recipe, fires: list[bool]) -> None:
-        """`fires` says which actions press the button."""
+    def __init__(self, env: gym.Env, recipe: Recipe) -> None:
         super().__init__(env)
-        self._fires = fires
         self._recipe = recipe
         self._lives = 0
+        self._pending: dict[int, float] = {}
+        """By track, the reward that is due if the object goes now."""
         self.steps_done = 0
         """By all envs of the run together."""
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        self._lives = info["lives"]
+        self._lives, self._pending = info["lives"], {}
         return observation, {}
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
@@ -35,7 +36,19 @@ class TrainingRewards(gym.Wrapper):
         if reward < 0:
             ramp = min(1.0, self.steps_done / (_RAMP_SHARE * recipe.steps))
             reward *= recipe.penalty_weight + ramp * recipe.penalty_growth
-        reward = min(reward, recipe.max_reward) - recipe.life_penalty * (info["lives"] < self._lives)
-        reward -= recipe.fire_cost * self._fires[action]
+        reward = min(max(reward, -recipe.max_reward), recipe.max_reward)
+        reward -= recipe.life_penalty * (info["lives"] < self._lives)
+        reward += self._departures(info["objects"]) if recipe.departures else 0.0
         self._lives = info["lives"]
         return observation, reward, terminated, truncated, {"episode": info["episode"]} if "episode" in info else {}
+
+    def _departures(self, objects: Detections) -> float:
+        tracks = objects.track_ids.tolist()
+        due = sum(reward for track, reward in self._pending.items() if track not in tracks)
+        self._pending = {
+            track: reward
+            for track, label, (_, y) in zip(tracks, objects.labels.tolist(), objects.centers.tolist(), strict=True)
+            for name, top, bottom, reward in self._recipe.departures
+            if label == name and top <= y < bottom
+        }
+        return due

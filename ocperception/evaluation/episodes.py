@@ -10,8 +10,8 @@ from scipy import stats
 
 from ocperception.core.policy import Player, Policy
 
-MAX_STEPS = 10_000
-"""An agent that never serves or never dies would otherwise hold up an evaluation."""
+MAX_STEPS = 27_000
+"""ALE's own limit at frame skip 4. An agent that never serves or never dies would otherwise hold up an evaluation."""
 _RESAMPLES = 10_000
 
 

@@ -137,7 +137,7 @@ class Bundle:
         if self.device == TUNED_CPU:
             return [self.classifier.label(proposals) for proposals in self.runtime().propose(frames)]
         found = self._shared_runtime.propose_and_classify(frames, self.ridge)  # type: ignore[attr-defined]
-        return [self.classifier.label(proposals, kinds) for proposals, kinds in found]
+        return [self.classifier.label(proposals, choices) for proposals, choices in found]
 
     def stream(self) -> FrameDetector:
         """A function of one frame, which is fastest on a single env's consecutive frames."""

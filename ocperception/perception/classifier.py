@@ -13,7 +13,9 @@ from ocperception.perception.kernel import kernel, reordering_kernel
 _PREFIX = "classifier."
 _ARRAYS = ("examples", "weights", "offsets")
 _REJECTED = -1
-_NOT_GIVEN = np.zeros(0, np.int64)
+_NOT_GIVEN = np.zeros((0, 2), np.int64)
+SAME_LOOK = 0.999
+"""The similarity from which an encoding takes an example's own offsets."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +29,18 @@ class Ridge:
     weights: np.ndarray
     """(classes + 1, N)"""
     offsets: np.ndarray
-    """(classes, 4) the pixels that move each edge of a found box onto the RAM twin's box."""
+    """(classes + N, 4) the pixels that move each edge of a found box onto the RAM twin's box: for each class, and
+    for what looks exactly like each example."""
 
     @classmethod
     def pop_from(cls, tensors: dict[str, np.ndarray], names: Sequence[str], length: int) -> "Ridge":
         examples, weights, offsets = (tensors.pop(_PREFIX + name) for name in _ARRAYS)
         count, classes = len(examples), len(names)
-        if (examples.shape, weights.shape, offsets.shape) != ((count, length), (classes + 1, count), (classes, 4)):
+        if (examples.shape, weights.shape, offsets.shape) != (
+            (count, length),
+            (classes + 1, count),
+            (classes + count, 4),
+        ):
             raise ValueError(f"the classifier does not fit {classes} classes and encodings of length {length}")
         return cls(tuple(map(str, names)), examples, weights, offsets)
 
@@ -57,9 +64,9 @@ class Classifier:
             np.array(game.playfield, np.float32),
         )
 
-    def label(self, proposals: Proposals, kinds: np.ndarray = _NOT_GIVEN) -> Detections:
-        """`kinds` is the ridge's choice for each proposal, if another device has made it already."""
-        boxes, classes, scores, track_ids, encodings = _label(*proposals, kinds, self._arrays)
+    def label(self, proposals: Proposals, choices: np.ndarray = _NOT_GIVEN) -> Detections:
+        """`choices` holds each proposal's class and row of offsets, if another device has found them already."""
+        boxes, classes, scores, track_ids, encodings = _label(*proposals, choices, self._arrays)
         if self._scale is not None:
             boxes *= self._scale
         return Detections._adopt(boxes, self._labels[classes], scores, track_ids, encodings)
@@ -83,7 +90,7 @@ def similarities(encoding: np.ndarray, examples: np.ndarray) -> np.ndarray:
 
 
 @reordering_kernel
-def _best_class(encoding: np.ndarray, examples: np.ndarray, weights: np.ndarray) -> int:
+def _choose(encoding: np.ndarray, examples: np.ndarray, weights: np.ndarray) -> tuple[int, int]:
     near = similarities(encoding, examples)
     best, best_score = 0, np.float32(-1e30)
     for kind in range(len(weights)):
@@ -92,7 +99,8 @@ def _best_class(encoding: np.ndarray, examples: np.ndarray, weights: np.ndarray)
             score += weights[kind, example] * near[example]
         if score > best_score:
             best, best_score = kind, score
-    return best
+    nearest = int(np.argmax(near))
+    return best, len(weights) - 1 + nearest if near[nearest] >= SAME_LOOK else best
 
 
 @kernel
@@ -100,13 +108,13 @@ def _label(
     boxes: np.ndarray,
     scores: np.ndarray,
     encodings: np.ndarray,
-    kinds: np.ndarray,
+    choices: np.ndarray,
     arrays: tuple,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     examples, weights, offsets, reported, field = arrays
     kept_boxes, kept_scores, kept_encodings = np.empty_like(boxes), np.empty_like(scores), np.empty_like(encodings)
     classes = np.empty(len(boxes), np.int64)
-    count, best, latest = 0, 0, -1
+    count, best, row, latest = 0, 0, 0, -1
     for index in range(len(boxes)):
         x, y = (boxes[index, 0] + boxes[index, 2]) / 2, (boxes[index, 1] + boxes[index, 3]) / 2
         if not (field[0] <= x <= field[2] and field[1] <= y <= field[3]):
@@ -114,14 +122,14 @@ def _label(
         repeats = latest >= 0  # Crowds come in rows of one sprite.
         for column in range(encodings.shape[1]):
             repeats &= encodings[index, column] == encodings[latest, column]
-        if len(kinds):
-            best = kinds[index]
+        if len(choices):
+            best, row = choices[index, 0], choices[index, 1]
         elif not repeats:
-            best, latest = _best_class(encodings[index], examples, weights), index
+            (best, row), latest = _choose(encodings[index], examples, weights), index
         if reported[best] == _REJECTED:
             continue
         for axis in range(2):
-            low, high = boxes[index, axis] + offsets[best, axis], boxes[index, axis + 2] + offsets[best, axis + 2]
+            low, high = boxes[index, axis] + offsets[row, axis], boxes[index, axis + 2] + offsets[row, axis + 2]
             low, high = min(low, (low + high) / 2), max(high, (low + high) / 2)
             kept_boxes[count, axis] = min(max(low, field[axis]), field[axis + 2])
             kept_boxes[count, axis + 2] = min(max(high, field[axis]), field[axis + 2])

@@ -8,7 +8,7 @@ from torch.nn.functional import normalize
 
 from ocperception.core.architecture import SpaceSettings
 from ocperception.models.space.model import Space
-from ocperception.perception.classifier import Ridge
+from ocperception.perception.classifier import SAME_LOOK, Ridge
 from ocperception.perception.detector import Proposals
 
 _BATCH = 64
@@ -42,13 +42,16 @@ class TorchRuntime:
         for start in range(0, len(frames), _BATCH):
             batch = torch.from_numpy(np.array(frames[start : start + _BATCH], order="C")).to(self._device)
             objects = self.model.detect(batch, self._area)
-            kinds = torch.zeros_like(objects.frames) if ridge is None else self._classify(objects.encodings, ridge)
-            columns = [objects.frames, kinds, objects.boxes, objects.scores, objects.encodings]
+            choices = (
+                objects.frames.new_zeros(len(objects.frames), 2)
+                if ridge is None
+                else self._classify(objects.encodings, ridge)
+            )
+            columns = [objects.frames, choices, objects.boxes, objects.scores, objects.encodings]
             table = torch.column_stack([column.float() for column in columns]).cpu().numpy()
             for rows in np.split(table, np.searchsorted(table[:, 0], np.arange(1, len(batch)))):
-                found.append(
-                    ((rows[:, 2:6].copy(), rows[:, 6].copy(), rows[:, 7:].copy()), rows[:, 1].astype(np.int64))
-                )
+                proposals = rows[:, 3:7].copy(), rows[:, 7].copy(), rows[:, 8:].copy()
+                found.append((proposals, rows[:, 1:3].astype(np.int64, order="C")))
         return found
 
     def _classify(self, encodings: torch.Tensor, ridge: Ridge) -> torch.Tensor:
@@ -58,4 +61,6 @@ class TorchRuntime:
         examples, weights = self._ridges[ridge]
         # Through a matrix product, small distances would lose their precision.
         distances = torch.cdist(normalize(encodings), examples, compute_mode="donot_use_mm_for_euclid_dist")
-        return ((1 + distances).reciprocal() @ weights.T).argmax(dim=1)
+        similarities = (1 + distances).reciprocal()
+        kinds, (closest, nearest) = (similarities @ weights.T).argmax(dim=1), similarities.max(dim=1)
+        return torch.stack([kinds, torch.where(closest >= SAME_LOOK, len(ridge.names) + nearest, kinds)], dim=1)

@@ -63,7 +63,9 @@ def adapt_bundle(
         if kinds.max() < 0:
             raise ValueError(f"Nothing in {stacks.game} has the size and place of a class of {bundle}. Train it anew.")
         examples = cluster_examples(survey, kinds, len(names), chosen.seed)
-        ridge = replace(fit_ridge(survey, examples, names), offsets=old.ridge.offsets)
+        ridge = fit_ridge(survey, examples, names)
+        usual = np.vstack([old.ridge.offsets[: len(names)], np.zeros(4)])
+        ridge = replace(ridge, offsets=usual[[*range(len(names)), *(example.kind for example in examples)]])
         made = {"classes": "adapted", "examples": count_examples(examples, names), "adapts": old.provenance}
         return Classes(old.spec, ridge, old.has_ram_names, made, setup.variant if setup else {})
 

@@ -11,7 +11,7 @@ from ocperception.agents import SetFeatures
 from ocperception.perception.tracker import Tracker
 
 SCHEMA = SlotSchema({"Player": 1, "Alien": 6, "Shot": 2})
-EXTRACTOR = SetFeatures(gym.spaces.Box(*SCHEMA.bounds()), SCHEMA)
+EXTRACTOR = SetFeatures(gym.spaces.Box(*SCHEMA.bounds()), SCHEMA, aim=True)
 
 
 def features(slots):

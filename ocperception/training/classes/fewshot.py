@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from ocperception.data.dataset import STACK
 from ocperception.data.labels import Labels
 from ocperception.evaluation.matching import match_boxes
@@ -10,19 +12,27 @@ from ocperception.training.classes.ridge import Example
 from ocperception.training.classes.survey import Survey
 
 MAX_SHOTS = 64
+_COMMON = 100
 _CANDIDATES = 1000
 _LOOK_ALIKE = 0.99
 """A reject whose encoding is this close (in cosine) to an object's is that object, a frame after it left the RAM."""
 
 
 def labelled_examples(survey: Survey, labels: Labels, names: Sequence[str], shots: int, seed: int) -> list[Example]:
-    """The first `shots` looks of each class, and of the rejects, in an order that needs no labels."""
-    examples, taken = [], Counter[int]()
-    for row in survey.one_sighting_each(seed)[survey.by_novelty(_CANDIDATES, seed)].tolist():
-        example = _label(survey, row, labels, names)
-        taken[example.kind] += 1
-        if taken[example.kind] <= shots:
-            examples.append(example)
+    """The first `shots` looks of each class, and of the rejects, in an order that needs no labels.
+
+    Up to half are the commonest looks, whose offsets matter most. The rest are the most unlike.
+    """
+    rows, taken = survey.one_sighting_each(seed), Counter[int]()
+    commonest = np.argsort(-survey.counts, kind="stable")[:_COMMON].tolist()
+    chosen: dict[int, Example] = {}
+    for order, limit in ((commonest, shots // 2), (survey.by_novelty(_CANDIDATES, seed), shots)):
+        for look in (look for look in order if look not in chosen):
+            example = _label(survey, int(rows[look]), labels, names)
+            if taken[example.kind] < limit:
+                chosen[look] = example
+                taken[example.kind] += 1
+    examples = list(chosen.values())
     objects = survey.encodings[[example.look for example in examples if example.kind < len(names)]]
     if not len(objects):
         raise ValueError(f"The detector found none of the classes {', '.join(names)}. Train it for more steps.")

@@ -6,10 +6,12 @@ import numpy as np
 
 from ocperception.core.boxes import centers, sizes
 from ocperception.core.schema import MAX_SLOTS, ObjectClass
+from ocperception.data.dataset import STACK
 from ocperception.training.classes.survey import Survey
 
 _SAME_LOOK_COSINE = 0.98
-_MIN_MOVES = 4
+_STRAYS = 8
+"""Places at which the HUD may seem to travel, through the detector's own slips."""
 _MIN_FLICKER = 0.2
 _MIN_FLICKERS = 20
 _MIN_FRAMES = 3
@@ -24,14 +26,10 @@ def find_playfield(survey: Survey, frame_size: tuple[int, int]) -> tuple[int, in
     alone: paddles and bats move little and stay there.
     """
     height, width = frame_size
-    moving = survey.boxes[_travelling(survey)]
-    covered = np.zeros(height + 1, int)
-    np.add.at(covered, centers(moving)[:, 1].clip(0, height).astype(int), 1)
-    if covered.sum() < 2 * _MIN_MOVES:
+    moving = np.unique(survey.boxes[_travelling(survey)], axis=0)
+    if len(moving) < 4 * _STRAYS:
         return 0, 0, width, height
-    ends = np.cumsum(covered).searchsorted([_MIN_MOVES, covered.sum() - _MIN_MOVES + 1])
-    middles = centers(moving)[:, 1].astype(int)
-    moving = moving[(middles >= ends[0]) & (middles <= ends[1])]
+    moving = moving[np.argsort(centers(moving)[:, 1], kind="stable")[_STRAYS:-_STRAYS]]
     above = survey.boxes[survey.boxes[:, 3] <= min(moving[:, 1].min() + 1, _MAX_HUD_SHARE * height)]
     below = survey.boxes[survey.boxes[:, 1] >= max(moving[:, 3].max() - 1, (1 - _MAX_HUD_SHARE) * height)]
     top = np.percentile(above[:, 3], 99) if len(above) >= _MIN_FRAMES else 0
@@ -47,7 +45,8 @@ def _travelling(survey: Survey) -> np.ndarray:
     shifted = (sizes(before) == sizes(after)).all(axis=1) & (before != after).any(axis=1)
     rows, later = rows[shifted], later[shifted]
     cosines = (survey.encodings[survey.looks[rows]] * survey.encodings[survey.looks[later]]).sum(axis=1)
-    return rows[cosines >= _SAME_LOOK_COSINE]
+    far = np.abs(survey.boxes[rows] - survey.boxes[later]).max(axis=1) > 1
+    return rows[(survey.looks[rows] == survey.looks[later]) | (far & (cosines >= _SAME_LOOK_COSINE))]
 
 
 def flickering(survey: Survey, kinds: np.ndarray) -> np.ndarray:
@@ -61,12 +60,13 @@ def flickering(survey: Survey, kinds: np.ndarray) -> np.ndarray:
 
 
 def size_slots(survey: Survey, kinds: np.ndarray) -> list[ObjectClass]:
-    """Room for the most objects of each class that were seen at once, or in two frames if the class flickers."""
+    """Room for the most objects of each class that lasted through a stack; two frames count as one if it flickers."""
     classes = []
     for kind, flickers in enumerate(flickering(survey, kinds).tolist()):
         frames = survey.frames[kinds[survey.looks] == kind]
-        counts = np.sort(np.unique(frames // 2 if flickers else frames, return_counts=True)[1])
-        most = counts[max(-len(counts), -max(_MIN_FRAMES, survey.frame_count // 1000))]
+        counts = np.bincount(frames, minlength=survey.frames.max() // STACK * STACK + STACK).reshape(-1, STACK)
+        lasting = np.sort((counts[:, ::2] + counts[:, 1::2] if flickers else counts).min(axis=1))
+        most = max(1, lasting[-min(_MIN_FRAMES, len(lasting))])
         classes.append((f"Object{string.ascii_uppercase[kind]}", int(most), int(flickers)))
     share = min(1.0, (MAX_SLOTS - len(classes)) / sum(most for _, most, _ in classes))
     return [ObjectClass(name, max(1, int(most * share)), hold) for name, most, hold in classes]

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from sklearn.kernel_ridge import KernelRidge
 
+from ocperception.core.boxes import sizes
 from ocperception.perception.classifier import Ridge, similarities
 from ocperception.training.classes.survey import Survey
 
@@ -34,9 +36,26 @@ def fit_ridge(survey: Survey, examples: Sequence[Example], names: Sequence[str])
     members = kinds[:, None] == np.arange(len(names) + 1)
     weights = KernelRidge(_ALPHA, kernel="precomputed").fit((gram + gram.T) / 2, members.astype(float)).dual_coef_.T
     weights[~members.any(axis=0)] = -1  # A class without examples must never win.
+    return Ridge(tuple(names), encodings, weights, _fit_offsets(survey, examples, len(names)))
+
+
+def _fit_offsets(survey: Survey, examples: Sequence[Example], classes: int) -> np.ndarray:
+    """A class gets its examples' median. An example keeps its own if its box has another size than the true one.
+
+    A mere shift is more likely RAM being a frame ahead than a property of the pose.
+    """
+    chosen, kinds = np.array([(example.look, example.kind) for example in examples]).T
+    measured, usual = np.array([example.offsets for example in examples], float), np.zeros((classes, 4))
     # Each example stands for the sightings that look most like it.
-    support = np.bincount((survey.encodings @ columns).argmax(axis=1), survey.counts, len(examples)).astype(int) + 1
-    measured, offsets = np.array([example.offsets for example in examples]), np.zeros((len(names), 4))
-    for kind in set(kinds) - {len(names)}:
-        offsets[kind] = np.median(np.repeat(measured[kinds == kind], support[kinds == kind], axis=0), axis=0)
-    return Ridge(tuple(names), encodings, weights, offsets)
+    nearest = cdist(survey.encodings, survey.encodings[chosen]).argmin(axis=1)
+    support = np.sqrt(np.bincount(nearest, survey.counts, len(examples))).astype(int) + 1
+    own, resized = measured.copy(), sizes(measured).any(axis=1)
+
+    def median(among: np.ndarray) -> np.ndarray:
+        return np.median(np.repeat(measured[among], support[among], axis=0), axis=0)
+
+    for kind in set(kinds) - {classes}:
+        usual[kind] = median(kinds == kind)
+        if (shifted := (kinds == kind) & ~resized).any():
+            own[shifted] = median(shifted)
+    return np.vstack([usual, own])
