@@ -6,7 +6,7 @@ import gymnasium as gym
 import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
-from ocperception.core.schema import MOTION_UNIT, SlotSchema
+from ocperception.core.schema import SlotSchema
 
 RANGES = (4.0, 16.0, 64.0)
 """Pixels. A saturating offset at each range lets a small network tell single pixels apart up close."""
@@ -63,7 +63,7 @@ class RelativeFeatures(BaseFeaturesExtractor):
                 readings[names.index(f"{other}.{axis}"), row, column] = pixels_per_unit[axis]
                 readings[names.index(f"{player}.{axis}"), row, column] = -pixels_per_unit[axis]
                 if intercepts:
-                    readings[names.index(f"{other}.d{axis}"), 2 + row, column] = MOTION_UNIT
+                    readings[names.index(f"{other}.d{axis}"), 2 + row, column] = schema.motion_unit
             if self._masked:
                 readings[[names.index(f"{slot}.present") for slot in (player, other)], 4, column] = 0.5
         self.register_buffer("readings", readings.flatten(1), persistent=False)

@@ -7,7 +7,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from ocperception.agents.features import RANGES, check_layout
 from ocperception.core.checks import check_int
-from ocperception.core.schema import MOTION_UNIT, SlotSchema
+from ocperception.core.schema import SlotSchema
 from ocperception.perception.kernel import kernel
 
 _PERIODS = (16.0, 32.0, 64.0, 128.0)
@@ -49,7 +49,7 @@ class SetFeatures(BaseFeaturesExtractor):
             observation_space, int(own + _PER_OBJECT * listed.sum() + _PER_CROWD * sum(capacities > listed))
         )
         height, width = schema.frame_size
-        units = {"present": 1, "x": width / 2, "y": height / 2, "dx": MOTION_UNIT, "dy": MOTION_UNIT}
+        units = {"present": 1, "x": width / 2, "y": height / 2, "dx": schema.motion_unit, "dy": schema.motion_unit}
         readings = [[unit * (feature == name) for name, unit in units.items()] for feature in schema.features]
         self._readings, self._capacities, self._listed = np.array(readings, np.float32), capacities, listed
 

@@ -15,11 +15,8 @@ from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.policy import Policy
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import make_env
-from ocperception.evaluation.episodes import MAX_STEPS, play_episode, retention, summarize
+from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS, play_episode, retention, summarize
 from ocperception.evaluation.gap import Gap, explain_gap
-
-HELD_OUT_SEED = 1_000_000
-"""The first episode's seed by default. Training seeds its envs from 0."""
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,16 @@
 """`agent train` and `agent transfer`."""
 
+import shlex
 from pathlib import Path
 
 from ocperception.agents.recipes import Algorithm
 from ocperception.agents.training import train_agent
-from ocperception.agents.transfer import HELD_OUT_SEED, evaluate_transfer
+from ocperception.agents.transfer import evaluate_transfer
 from ocperception.cli.output import command_line, report
 from ocperception.envs.make import Source
-from ocperception.evaluation.episodes import MAX_STEPS
+from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS
 from ocperception.evaluation.transfer_report import save_transfer_report, transfer_tables
+from ocperception.perception.bundle import load_bundle
 
 
 def train(
@@ -69,7 +71,10 @@ def train(
         overwrite=overwrite,
         command=command_line(),
     )
-    hint = f"Saved the agent in {folder}. Score it with: ocperception agent transfer {game} --agent {folder}"
+    hint = f"Saved the agent in {folder}."
+    if bundle is None or load_bundle(bundle, device="cpu").has_ram_names:
+        words = [game, "--agent", str(folder), *(["--bundle", bundle] if bundle else [])]
+        hint += f" Score it with: ocperception agent transfer {shlex.join(words)}"
     report(agent.provenance, hint, json)
 
 

@@ -27,10 +27,11 @@ def bench(
         json: Print the report as JSON.
     """
     names = bundles or [str(folder) for folder in shipped("bundle").values()]
-    results = [
-        benchmark(
-            name, agent_option(agent, load_bundle(name, device="cpu").game), steps=steps, rounds=rounds, envs=envs
-        )
-        for name in names
-    ]
+    results = []
+    for name in names:
+        loaded = load_bundle(name, device="cpu")
+        player = agent_option(agent, loaded.game)
+        if agent == "auto" and player is not None and player.schema != loaded.schema:
+            player = None
+        results.append(benchmark(name, player, steps=steps, rounds=rounds, envs=envs))
     report({"benchmarks": results}, "\n".join(map(benchmark_tables, results)), json)

@@ -12,7 +12,7 @@ from ocperception.cli.output import command_line, report
 from ocperception.data.collect import PRESETS, collect_dataset
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import has_labels
-from ocperception.envs.inspection import is_ale_game
+from ocperception.envs.inspection import is_ale_game, warn_once
 from ocperception.envs.ram import has_ram_objects
 from ocperception.evaluation.detection import detection_table, evaluate_bundle
 from ocperception.perception.bundle import load_bundle
@@ -138,6 +138,8 @@ def evaluate(
             f"Scores need RAM objects, and none can be read for {loaded.game}. The ram extra has those of some ALE "
             "games. The bundle's report.html has signs of quality that need no labels."
         )
+    if data is None and loaded.provenance.get("classes") == "adapted":
+        warn_once([f"{bundle} was adapted to changed looks, but is scored on the default {loaded.game}."])
     with tempfile.TemporaryDirectory() as scratch:
         if data is None:
             data, split = Path(scratch) / "data", "test"

@@ -2,6 +2,7 @@
 
 import io
 import json as json_module
+import shlex
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -11,6 +12,7 @@ import tyro
 
 from ocperception.cli import run_command
 from ocperception.cli.output import report
+from ocperception.evaluation.episodes import HELD_OUT_SEED
 from ocperception.evaluation.tables import table
 from ocperception.sweep.grid import grid
 from ocperception.sweep.runner import run_jobs
@@ -21,6 +23,7 @@ _HEADLINES = {
     "agent-transfer": {"RAM": ("ram", "mean"), "Pixels": ("pixels", "mean"), "Retention": ("retention", "value")},
 }
 _HEADLINES["evaluate"] = _HEADLINES["train"]
+_SEED_BLOCK = 10_000
 _OWN_FLAGS = ("out", "seed", "json", "overwrite")
 _RAY = tyro.conf.arg(metavar="[ADDRESS]")
 
@@ -43,7 +46,7 @@ def sweep(
         task: The command to run.
         games: Its first argument: games, or for evaluate, bundles.
         out: The folder that gets a folder for each run.
-        seeds: Its --seed.
+        seeds: Its --seed; for evaluations, each stands for its own block of held-out seeds.
         vary: Its other flags, each as NAME=VALUE,VALUE, such as moc.scheme=motion,moc or steps=1000. A flag without
             a value takes true or false. {game} and {seed} stand for the run's own.
         workers: Runs at a time.
@@ -53,10 +56,12 @@ def sweep(
     """
     if ray is not None and len(ray) > 1:
         raise ValueError(f"--ray takes one address; got {' '.join(ray)}")
+    if gpus and ray is None:
+        raise ValueError("--gpus needs --ray. Local runs share the GPU; choose one with --vary device=cuda:0.")
     jobs = grid(task, games, seeds, _options(vary))
     address = None if ray is None else ray[0] if ray else "local"
     outcomes = run_jobs(run_job, jobs, out, workers=workers, ray_address=address, gpus=gpus)
-    runs = [
+    runs: list[dict[str, Any]] = [
         {"folder": str(out / job.name), **job.settings, **vars(own)} for job, own in zip(jobs, outcomes, strict=True)
     ]
     rows = (
@@ -97,11 +102,13 @@ def _pick(result: Any, path: tuple[str, ...]) -> Any:
 def run_job(settings: dict[str, Any], folder: Path) -> Any:
     """The JSON report of a job's command."""
     task = settings["task"]
-    words = [*task.split("-"), settings["game"], "--seed", str(settings["seed"]), "--json"]
+    # Evaluations get their own blocks of seeds, clear of those that training uses.
+    seed = settings["seed"] if task.endswith("train") else HELD_OUT_SEED + settings["seed"] * _SEED_BLOCK
+    words = [*task.split("-"), settings["game"], "--seed", str(seed), "--json"]
     words += [] if task == "evaluate" else ["--out", str(folder)]
     words += ["--overwrite"] if task.endswith("train") else []  # It may have finished without storing its result.
     for name, value in settings["options"].items():
-        words += {"true": [f"--{name}"], "false": []}.get(value.lower(), [f"--{name}", *value.split()])
+        words += {"true": [f"--{name}"], "false": []}.get(value.lower(), [f"--{name}", *shlex.split(value)])
     sys.argv = ["ocperception", *words]  # The command records itself.
     with redirect_stdout(io.StringIO()) as printed:
         try:

@@ -16,8 +16,14 @@ MOTION_UNIT = 8.0
 """Pixels per step that make `dx` or `dy` equal 1."""
 MAX_JUMP = 40.0
 """Pixels per step beyond which a detection is a new object, not a moved one."""
+_USUAL_PIXELS = 40_000
 MAX_SLOTS = 1024
 MAX_FRAME_SIDE = 4096
+
+
+def frame_scale(frame_size: Sequence[int]) -> int:
+    """How many times larger than Atari's a frame is, each way. `MOTION_UNIT` and `MAX_JUMP` grow by it."""
+    return max(1, round((frame_size[0] * frame_size[1] / _USUAL_PIXELS) ** 0.5))
 
 
 @dataclass(frozen=True)
@@ -88,6 +94,10 @@ class SlotSchema:
         """One name an entry of the vector."""
         return tuple(f"{slot}.{feature}" for slot in self.slot_names for feature in self.features)
 
+    @property
+    def motion_unit(self) -> float:
+        return MOTION_UNIT * frame_scale(self.frame_size)
+
     def with_features(self, features: Sequence[str] | None) -> SlotSchema:
         return self if features is None else SlotSchema(self.classes, self.frame_size, features)
 
@@ -99,8 +109,8 @@ class SlotSchema:
             "present": (1, 0, 0, 1),
             "x": (2 / width, -1, -1, 1),
             "y": (2 / height, -1, -1, 1),
-            "dx": (1 / MOTION_UNIT, 0, -fastest, fastest),
-            "dy": (1 / MOTION_UNIT, 0, -fastest, fastest),
+            "dx": (1 / self.motion_unit, 0, -fastest, fastest),
+            "dy": (1 / self.motion_unit, 0, -fastest, fastest),
             "w": (1 / width, 0, 0, 1),
             "h": (1 / height, 0, 0, 1),
         }

@@ -1,17 +1,18 @@
 """Large frames reach the network as every n-th pixel, which keeps flat colours flat."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from ocperception.core.checks import check_int
-from ocperception.core.schema import MAX_FRAME_SIDE
+from ocperception.core.schema import MAX_FRAME_SIDE, frame_scale
 
 MIN_NETWORK_SIDE = 16
 MAX_NETWORK_SIDE = 1024
-_USUAL_PIXELS = 50_000
-"""A little over an Atari frame, for which the network and the training time are sized."""
+
+
+def _factors(frame_size: tuple[int, int]) -> tuple[int, int]:
+    return -(-max(frame_size) // MAX_NETWORK_SIDE), min(frame_size) // MIN_NETWORK_SIDE
 
 
 @dataclass(frozen=True)
@@ -22,17 +23,18 @@ class Shrink:
 
     def __post_init__(self) -> None:
         height, width = (check_int("a frame side", side, MIN_NETWORK_SIDE, MAX_FRAME_SIDE) for side in self.frame_size)
-        least = -(-max(height, width) // MAX_NETWORK_SIDE)
-        check_int(f"shrink, for {height}x{width} frames,", self.factor, least, min(height, width) // MIN_NETWORK_SIDE)
+        check_int(f"shrink, for {height}x{width} frames,", self.factor, *_factors((height, width)))
         self.__dict__.update(frame_size=(height, width))
 
     @classmethod
     def choose(cls, frame_size: tuple[int, int], factor: int | None) -> "Shrink":
-        """
+        """By default to about an Atari frame, for which the network and the training time are sized.
+
         >>> Shrink.choose((400, 600), None).size
-        (133, 200)
+        (200, 300)
         """
-        usual = min(math.ceil(math.sqrt(math.prod(frame_size) / _USUAL_PIXELS)), min(frame_size) // MIN_NETWORK_SIDE)
+        least, most = _factors(frame_size)
+        usual = max(least, min(frame_scale(frame_size), most))
         return cls(frame_size, usual if factor is None else factor)
 
     @property

@@ -11,7 +11,7 @@ from ocperception.core.policy import Player, Policy
 from ocperception.data.dataset import STACK
 from ocperception.data.footage import Sample
 from ocperception.data.labels import FrameLabels
-from ocperception.data.play import AGENT_EPSILON, GAPS, AgentView, Play
+from ocperception.data.play import AGENT_EPSILON, GAPS, AgentView, Play, check_agent
 from ocperception.envs.drawn import drawn
 from ocperception.envs.levels import LEVELS
 from ocperception.envs.make import make_frame_env
@@ -28,6 +28,7 @@ class AtariPlay(Play):
         base: Any = self._env.unwrapped
         self._ale, self._actions = base.ale, base._action_set
         self.frame_size = self._ale.getScreenDims()
+        check_agent(game, self.frame_size, agent)
         self._decoder = None
         if labelled:
             spec = describe_game(game, self.frame_size).complete

@@ -12,7 +12,7 @@ from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.policy import Player, Policy
 from ocperception.data.dataset import STACK
 from ocperception.data.footage import Sample
-from ocperception.data.play import AGENT_EPSILON, GAPS, AgentView, Play
+from ocperception.data.play import AGENT_EPSILON, GAPS, AgentView, Play, check_agent
 from ocperception.envs.inspection import AtariSetup, check_single_env
 
 _LONGEST_HOLDS = (1, 8, 64)
@@ -57,6 +57,7 @@ class EnvPlay(Play):
         self._repeats = DEFAULT_FRAME_SKIP if setup and setup.frame_skip == 1 else 1
         height, width, _ = env.observation_space.shape  # type: ignore[misc]
         self.frame_size = height, width
+        check_agent(self.name, self.frame_size, agent)
 
     def close(self) -> None:
         if self._owned:

@@ -55,6 +55,17 @@ class Play:
         yield from itertools.islice(episodes(self._agent, _MAX_EPISODE_STEPS), played)
 
 
+def check_agent(game: str, frame_size: tuple[int, int], agent: Policy | None) -> None:
+    """Refuse now an agent that would fail after the random half of the play."""
+    if hasattr(agent, "schema"):
+        own, names = agent.schema.class_names, describe_game(game, frame_size).schema.class_names  # type: ignore[union-attr]
+        if not set(names) <= set(own):
+            raise ValueError(
+                f"An agent collects frames by playing from the RAM objects {', '.join(names)}, but this one knows "
+                f"{', '.join(own)}. Record its play, and train on the frames."
+            )
+
+
 class AgentView:
     """The vectors from RAM that an agent plays by during one episode."""
 

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from ocperception.core.checks import require_extra
+from ocperception.core.files import checksum
 from ocperception.core.schema import MAX_FRAME_SIDE
 from ocperception.data.dataset import STACK
 from ocperception.data.footage import Sample
@@ -37,6 +38,13 @@ class Recording:
         height, width, _ = self._frames[0].shape
         self.frame_size = height, width
 
+    @property
+    def fingerprint(self) -> str:
+        early = b"".join(self._frame(index).tobytes() for index in range(0, MIN_FRAMES, 8))
+        return (
+            f"{len(self._frames)} frames, checksum {checksum(early + self._frame(len(self._frames) - 1).tobytes())[:8]}"
+        )
+
     def close(self) -> None:
         if isinstance(self._frames, _Video):
             self._frames.close()
@@ -53,6 +61,10 @@ class Recording:
         if frame.shape[:2] != self.frame_size:
             raise _mixed_sizes(f"Frame {index}", frame.shape[:2], "the first", self.frame_size)
         return frame
+
+
+def holds_images(folder: Path) -> bool:
+    return folder.is_dir() and sum(path.suffix.lower() in _IMAGE_SUFFIXES for path in folder.iterdir()) >= MIN_FRAMES
 
 
 def _check_count(name: str, count: int) -> None:

@@ -1,17 +1,17 @@
 """Tells apart the things that can be learned from: an ALE game, a Gymnasium env, a recording."""
 
 import os
+import re
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 
-from ocperception.core.files import checksum
 from ocperception.core.policy import Policy
 from ocperception.data.atari_play import AtariPlay
 from ocperception.data.env_play import EnvPlay, make_visible
 from ocperception.data.footage import Footage
-from ocperception.data.recordings import Recording
+from ocperception.data.recordings import Recording, holds_images
 from ocperception.envs.inspection import is_ale_game, resolve_game
 from ocperception.envs.ram import has_ram_objects
 
@@ -22,6 +22,11 @@ def open_footage(source: Source, agent: Policy | None = None, labels: bool | Non
     """A string is an ALE game, else an env's id, else a path. By default there are labels where RAM can give them."""
     if isinstance(source, str) and is_ale_game(source):
         game = resolve_game(source)
+        if holds_images(Path(source)):
+            raise ValueError(
+                f"{source!r} names both an ALE game and a folder of images here. Write './{source}' for the folder, or "
+                f"'ALE/{game}-v5' for the game."
+            )
         return AtariPlay(game, has_ram_objects(game) if labels is None else labels, agent)
     if labels:
         raise ValueError("Labels come from the RAM of an ALE game, given by its name. Other sources have none.")
@@ -29,7 +34,9 @@ def open_footage(source: Source, agent: Policy | None = None, labels: bool | Non
         return EnvPlay(source, agent, owned=False)
     if not isinstance(source, str | os.PathLike | np.ndarray):
         raise TypeError(f"Expected a game's name, an env or its id, a path, or an array; got {type(source).__name__}")
-    if isinstance(source, str) and (source in gym.registry or (":" in source and not Path(source).exists())):
+    if isinstance(source, str) and (
+        source in gym.registry or (re.fullmatch(r"\w[\w.]+:\w[\w/-]*", source) and not Path(source).exists())
+    ):
         return EnvPlay(make_visible(source), agent, owned=True)
     if agent is not None:
         raise ValueError("An agent cannot play a recording. Leave it out.")
@@ -48,6 +55,10 @@ def open_footage(source: Source, agent: Policy | None = None, labels: bool | Non
 
 def identify(source: Source, footage: Footage) -> str:
     """Tells a resumed run whether it has been given the same source."""
-    if isinstance(source, np.ndarray):
-        return f"array {checksum(source[:: len(source) // 16].tobytes())[:8]}"
-    return str(source) if isinstance(source, gym.Env) else footage.name
+    if isinstance(footage, Recording):
+        return footage.fingerprint
+    if not isinstance(source, gym.Env):
+        return footage.name
+    keywords = {} if source.spec is None else source.spec.kwargs
+    plain = {name: value for name, value in keywords.items() if " at 0x" not in repr(value)}
+    return f"{source} {plain}"

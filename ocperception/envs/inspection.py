@@ -70,6 +70,9 @@ class AtariSetup:
         options = {
             name: spec.kwargs[name] for name in ("game", "mode", "difficulty", "frameskip") if name in spec.kwargs
         }
+        for wrapper in spec.additional_wrappers:
+            if wrapper.name == FrameSkip.__name__ and wrapper.kwargs:
+                options["frameskip"] = wrapper.kwargs["frame_skip"]
         return cls.of(ale_py.AtariEnv(**options))
 
     @property

@@ -127,7 +127,7 @@ def _encoding_map(counts: dict[str, Counter[bytes]]) -> str:
     axes = figure.subplots()
     parts = np.split(points, np.cumsum([len(own) for own in looks.values()])[:-1])
     handles = [
-        axes.scatter(*part.T, s=22, color=colormaps["tab10"](index % 10), marker="o^sD"[index // 10 % 4])
+        axes.scatter(part[:, 0], part[:, 1], s=22, color=colormaps["tab10"](index % 10), marker="o^sD"[index // 10 % 4])
         for index, part in enumerate(parts)
     ]
     axes.set(xticks=[], yticks=[])

@@ -10,6 +10,8 @@ from scipy import stats
 
 from ocperception.core.policy import Player, Policy
 
+HELD_OUT_SEED = 1_000_000
+"""The first episode's seed by default. Training seeds its envs from 0."""
 MAX_STEPS = 27_000
 """ALE's own limit at frame skip 4. An agent that never serves or never dies would otherwise hold up an evaluation."""
 _RESAMPLES = 10_000

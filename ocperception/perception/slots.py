@@ -5,7 +5,6 @@ It looks at classes, positions and scores, never at the order of the detections,
 
 import numpy as np
 
-from ocperception.core.schema import MAX_JUMP
 from ocperception.perception.kernel import kernel
 
 # Columns of the slot table. The first seven follow `core.schema.FEATURES`.
@@ -16,20 +15,25 @@ NOBODY = -1
 
 @kernel
 def continue_tracks(
-    table: np.ndarray, slot_classes: np.ndarray, points: np.ndarray, classes: np.ndarray, owners: np.ndarray
+    table: np.ndarray,
+    slot_classes: np.ndarray,
+    points: np.ndarray,
+    classes: np.ndarray,
+    owners: np.ndarray,
+    reach: float,
 ) -> None:
     """Give live slots their own object again, closest pair first. `owners` maps slots to detections."""
     taken = np.zeros(len(points), np.bool_)
     nearest = np.empty(len(table), np.int64)
     gaps = np.empty(len(table), np.float32)
     for slot in range(len(table)):
-        nearest[slot], gaps[slot] = _nearest(table[slot], slot_classes[slot], points, classes, taken)
+        nearest[slot], gaps[slot] = _nearest(table[slot], slot_classes[slot], points, classes, taken, reach)
     while True:
         slot = int(np.argmin(gaps))
         if nearest[slot] == NOBODY:
             return
         if taken[nearest[slot]]:
-            nearest[slot], gaps[slot] = _nearest(table[slot], slot_classes[slot], points, classes, taken)
+            nearest[slot], gaps[slot] = _nearest(table[slot], slot_classes[slot], points, classes, taken, reach)
         else:
             owners[slot] = nearest[slot]
             taken[nearest[slot]] = True
@@ -38,7 +42,7 @@ def continue_tracks(
 
 @kernel
 def _nearest(
-    track: np.ndarray, kind: int, points: np.ndarray, classes: np.ndarray, taken: np.ndarray
+    track: np.ndarray, kind: int, points: np.ndarray, classes: np.ndarray, taken: np.ndarray, reach: float
 ) -> tuple[int, float]:
     best, best_gap = NOBODY, np.inf
     if not track[ALIVE]:
@@ -48,7 +52,7 @@ def _nearest(
         if taken[index] or classes[index] != kind:
             continue
         dx, dy = points[index, 0] - track[X], points[index, 1] - track[Y]
-        if max(abs(dx), abs(dy)) > MAX_JUMP:
+        if max(abs(dx), abs(dy)) > reach:
             continue
         # An object may have kept its course or stopped; both are equally good matches.
         gap = min(dx**2 + dy**2, (dx - steps * track[DX]) ** 2 + (dy - steps * track[DY]) ** 2)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ocperception.core.detections import Detections
-from ocperception.core.schema import FEATURES, SlotSchema
+from ocperception.core.schema import FEATURES, MAX_JUMP, SlotSchema, frame_scale
 from ocperception.perception.kernel import kernel
 from ocperception.perception.slots import (
     ALIVE,
@@ -38,6 +38,7 @@ class Tracker:
         self._holds = np.repeat([kind.hold for kind in schema.classes], capacities)
         self._columns = np.array([FEATURES.index(feature) for feature in schema.features])
         self._encoding = schema.encoding()
+        self._reach = MAX_JUMP * frame_scale(schema.frame_size)
         self.reset()
 
     def reset(self) -> None:
@@ -72,6 +73,7 @@ class Tracker:
             self._next_id,
             self._slot_classes,
             self._holds,
+            self._reach,
             found.boxes,
             classes,
             found.scores,
@@ -94,6 +96,7 @@ def _advance(
     next_id: int,
     slot_classes: np.ndarray,
     holds: np.ndarray,
+    reach: float,
     boxes: np.ndarray,
     classes: np.ndarray,
     scores: np.ndarray,
@@ -104,7 +107,7 @@ def _advance(
         points[index, 0] = (boxes[index, 0] + boxes[index, 2]) / 2
         points[index, 1] = (boxes[index, 1] + boxes[index, 3]) / 2
     owners = np.full(len(table), NOBODY, np.int64)
-    continue_tracks(table, slot_classes, points, classes, owners)
+    continue_tracks(table, slot_classes, points, classes, owners, reach)
     overflow = admit_newcomers(table, slot_classes, points, classes, scores.copy(), owners)
     for slot in range(len(table)):
         track, index = table[slot], owners[slot]

@@ -2,6 +2,8 @@
 
 import functools
 import multiprocessing
+import os
+import threading
 import traceback
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
@@ -61,7 +63,7 @@ def run_jobs(
     outcomes = {job.name: outcome for job in jobs if (outcome := _stored(job, out)) is not None}
     waiting = [job for job in jobs if job.name not in outcomes]
     with ExitStack() as stack:
-        launch = _launch_locally
+        launch: Callable[[Callable[[], Outcome]], Outcome] = _launch_locally
         if ray_address is not None and waiting:
             from ocperception.sweep.ray_launcher import ray_launcher
 
@@ -99,11 +101,21 @@ def _persist(launch: Callable[[Callable[[], Outcome]], Outcome], work: Work, job
 
 def _launch_locally(task: Callable[[], Outcome]) -> Outcome:
     # A pool for each job, since one lost process breaks a whole pool.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent) as pool:
         try:
             return pool.submit(task).result()
         except BrokenProcessPool as error:
             raise WorkerLost from error
+
+
+def _end_with_parent() -> None:
+    """An orphan would keep its run's lock, and so block a restart."""
+
+    def watch() -> None:
+        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _attempt(work: Work, job: Job, out: Path) -> Outcome:

@@ -61,7 +61,12 @@ def open_run(out: Path, kind: str, settings: dict[str, Any], overwrite: bool) ->
                 shutil.rmtree(run.work, ignore_errors=True)
                 shutil.rmtree(run.logs, ignore_errors=True)
             write_json(record, {"format_version": FORMAT_VERSION, "settings": wanted})
-        yield run
+        try:
+            yield run
+        except ValueError:
+            if not run.checkpoint.exists():  # The input was at fault, so a mended one should not need --overwrite.
+                shutil.rmtree(run.work)
+            raise
         shutil.rmtree(run.work)
     finally:
         lock.release()

@@ -97,5 +97,5 @@ def test_an_env_gives_the_same_stacks_for_the_same_seed(tmp_path):
 def test_an_env_without_pixel_observations_is_rendered_and_shrunk(tmp_path, monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     stacks = collected("CartPole-v1", tmp_path, sizes={"train": 3})
-    assert (stacks.shrink.frame_size, stacks.frame_size) == ((400, 600), (133, 200))
+    assert (stacks.shrink.frame_size, stacks.frame_size) == ((400, 600), (200, 300))
     assert (stacks[1][0] != stacks[1][3]).any()

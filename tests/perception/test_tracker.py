@@ -77,3 +77,9 @@ def test_vectors_stay_in_bounds_and_ignore_the_order_of_detections(steps, random
         assert np.array_equal(vector, other[0]) and (objects, overflow) == other[1:]
         assert (low <= vector).all() and (vector <= high).all()
         assert len(set(objects.track_ids)) == len(objects) == vector[::5].sum() >= len(scene) - overflow
+
+
+def test_motion_is_measured_against_the_size_of_large_frames():
+    tracker = Tracker(SlotSchema({"Car": 1}, (1080, 1920), ("dx",)))
+    vectors = [tracker.update(Detections([[x, 0, x + 50, 50]], ["Car"]))[0] for x in (0, 112)]
+    assert vectors[1].tolist() == pytest.approx([2])

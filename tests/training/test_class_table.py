@@ -50,6 +50,7 @@ def test_a_table_reads_as_people_save_it(tmp_path, content):
         (",2,1", ",2,1,7", "line 2: too many cells"),
         ("Bälle été,2", "Paddle1,1", "line 4: class and slot names must be distinct"),
         ("Enemy,Paddle,1,0\n", "", "no row for Enemy"),
+        ("hold", "holds", "line 1: no column is called 'holds'"),
         ("found,", "was,", "no header line"),
         ("Paddle", "x" * 100_000, "the limit is 100,000"),
     ],
@@ -89,4 +90,8 @@ def test_both_twins_follow_an_edit_and_it_can_be_undone(tmp_path):
 
 def test_an_optional_class_stays_optional(tmp_path):
     edit_classes("MsPacman", out=tmp_path)
+    original = (tmp_path / "classes.csv").read_text()
+    (tmp_path / "classes.csv").write_text(original.replace("\nPill,Pill", "\nPill,ignore"))
+    assert edit_classes(tmp_path).spec.optional == ()
+    (tmp_path / "classes.csv").write_text(original)
     assert edit_classes(tmp_path).spec == GAMES["MsPacman"]

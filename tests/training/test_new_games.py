@@ -14,6 +14,7 @@ from toy_game import ENV_ID, recording
 from ocperception import MOCObjectWrapper, RAMObjectWrapper, load_bundle
 from ocperception.data.collect import collect_dataset
 from ocperception.data.dataset import Stacks
+from ocperception.data.sources import identify, open_footage
 from ocperception.evaluation.bundle_report import bundle_report
 from ocperception.evaluation.matching import match_boxes
 from ocperception.evaluation.quality import measure_quality, quality_warnings
@@ -99,6 +100,12 @@ def test_the_signs_of_quality_fall_on_frames_that_the_bundle_does_not_fit(folder
 def test_a_recording_without_motion_is_refused(tmp_path):
     with pytest.raises(ValueError, match="Nothing moves"):
         pipeline.train_bundle(recording(1).repeat(80, axis=0), tmp_path, SETTINGS, progress=False)
+    assert not (tmp_path / "unfinished-bundle").exists()
+
+
+def test_a_run_does_not_resume_on_another_recording_or_mode():
+    sources = recording(80), recording(81)[1:], *(gym.make("ALE/Pong-v5", mode=mode) for mode in (0, 1))
+    assert len({identify(source, open_footage(source)) for source in sources}) == 4
 
 
 def test_clusters_have_no_ram_twin(folder, tmp_path):

@@ -1,6 +1,6 @@
 """From boxes to encodings. Sprites repeat exactly, so recent glimpses are remembered by their content."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -66,11 +66,11 @@ def _cut(frame: np.ndarray, boxes: np.ndarray, size: int) -> np.ndarray:
         left, top = int(boxes[index, 0]), int(boxes[index, 1])
         width, height = int(boxes[index, 2]) - left, int(boxes[index, 3]) - top
         for point in range(size):
-            column = left + np.int64(np.uint32(width * (2 * point + 1)) // halves)
+            column: Any = left + np.int64(np.uint32(width * (2 * point + 1)) // halves)
             starts[point] = 3 * min(max(column, 0), frame.shape[1] // 3 - 1)
         at, above = np.uint64(0), -1
         for line in range(size):
-            row = min(max(top + np.int64(np.uint32(height * (2 * line + 1)) // halves), 0), len(frame) - 1)
+            row: Any = min(max(top + np.int64(np.uint32(height * (2 * line + 1)) // halves), 0), len(frame) - 1)
             if row == above:  # Small sprites repeat their rows.
                 for point in range(side):
                     glimpses[index, at + point] = glimpses[index, at + point - side]

@@ -20,8 +20,8 @@ def vote(proposals: np.ndarray, boxes: np.ndarray, logits: np.ndarray) -> tuple[
             shift = max(
                 shift, abs((boxes[proposal, axis] + boxes[proposal, axis + 2]) / 2 - (place + 0.5) * TRUNK_CELL)
             )
-    for cell in range(rows * columns):
-        ends[cell + 1] += ends[cell]
+    for earlier in range(rows * columns):
+        ends[earlier + 1] += ends[earlier]
 
     voted, scores = np.zeros((len(proposals), 4), np.float32), np.empty(len(proposals), np.float32)
     agreeing, count = np.empty(len(proposals), np.int64), 0

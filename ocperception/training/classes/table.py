@@ -9,7 +9,7 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from ocperception.core.games import Game
+from ocperception.core.games import GAMES, Game
 from ocperception.core.schema import MAX_SLOTS, ObjectClass, SlotSchema
 
 FILE_NAME = "classes.csv"
@@ -41,6 +41,7 @@ def write_table(spec: Game, found: Sequence[str]) -> str:
 def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
     """`spec` with the classes that the file asks for."""
     by_key = {_key(name): name for name in found}
+    holds: dict[str | None, int] = {kind.name: kind.hold for kind in spec.complete.schema.classes}
     renames: dict[str, str | None] = {}
     classes: dict[str, ObjectClass] = {}
     for line, row in _rows(path):
@@ -53,8 +54,9 @@ def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
             if (key := _key(row["name"] or name)) in (IGNORE, "ignored"):
                 renames[name] = None
                 continue
-            capacity, hold = _number(row, "capacity"), _number(row, "hold") if row["hold"] else 0
             earlier = classes.get(key)
+            capacity = _number(row, "capacity") if row["capacity"] or earlier is None else 0
+            hold = _number(row, "hold") if row["hold"] else holds.get(spec.complete.renamed(name), 0)
             classes[key] = (
                 ObjectClass(row["name"] or name, capacity, hold)
                 if earlier is None
@@ -66,8 +68,8 @@ def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
             raise ValueError(f"{path}, line {line}: {error}") from None
     if missing := [name for name in found if name not in renames]:
         raise ValueError(f"{path} has no row for {', '.join(missing)}. To leave a class out, name it {IGNORE}.")
-    offered = {kind.name for kind in spec.optional}
-    usual = {renames[name] for name in found if spec.complete.renamed(name) not in offered}
+    offered = {kind.name for kind in GAMES[spec.name].optional} if spec.name in GAMES else set()
+    usual = {renames[name] for name in found if name not in offered}
     if not (kept := [kind for kind in classes.values() if kind.name in usual]):
         raise ValueError(f"{path} ignores every class. Keep at least one.")
     return replace(
@@ -104,6 +106,10 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
         for delimiter in ",;\t|":
             header = [_key(cell) for cell in _cells(line, delimiter)]
             if set(_COLUMNS[:3]) <= set(header):
+                if unknown := sorted(set(header) - {*_COLUMNS, ""}):
+                    raise ValueError(
+                        f"{path}, line {start + 1}: no column is called {unknown[0]!r}; use {', '.join(_COLUMNS)}"
+                    )
                 for number, row in enumerate(lines[start + 1 :], start + 2):
                     cells = _cells(row, delimiter)
                     if any(cells[len(header) :]):
