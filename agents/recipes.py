@@ -34,8 +34,6 @@ class Recipe:
     """Keywords for the algorithm's constructor."""
     penalty_weight: float = 1.0
     """Multiplies negative rewards during training. Reported returns are the game's own."""
-    penalty_growth: float = 0.0
-    """Added to that weight as the run goes on."""
     reward_unit: float = 1.0
     """Game points that count as 1."""
     max_reward: float = 100.0
@@ -121,11 +119,18 @@ _GAME_CHANGES: dict[tuple[str, str], dict[str, Any]] = {
     # A knockout ends the bout at 100 points however long it takes, so only punches taken lower the score.
     # The boxers' arms are not in the vector, so targets are noisy: replay them evenly.
     ("dueling-dqn", "Boxing"): {
-        "steps": 500_000,
+        "steps": 1_100_000,
         "learning_rate": 1e-3,
         "network": {"net_arch": [128, 128], "waves": True},
-        "penalty_weight": 1.5,
-        "options": {"gamma": 0.98, "prioritized": False, "exploration_fraction": 0.25},
+        "penalty_weight": 2.0,
+        "options": {
+            "gamma": 0.98,
+            "prioritized": False,
+            "batch_size": 512,
+            "gradient_steps": 1,
+            "target_update_interval": 4_000,
+            "exploration_fraction": 0.15,
+        },
     },
 }
 
@@ -147,11 +152,9 @@ _REFINEMENT: dict[str, Any] = {
 _REFINEMENT_CHANGES: dict[str, dict[str, Any]] = {
     # By now the agent keeps its opponent on the ropes, and what is left to learn is the rare slip that frees him.
     "Boxing": {
-        "steps": 800_000,
-        "learning_rate": 6e-4,
+        "learning_rate": 5e-4,
         "penalty_weight": 2.0,
-        "penalty_growth": 1.5,
-        "options": {"prioritized": True, "learning_starts": 100_000},
+        "options": {"prioritized": True, "batch_size": 256, "gradient_steps": 2, "target_update_interval": 2_000},
     },
 }
 

@@ -99,7 +99,6 @@ def train_agent(
         ):
             tracking = Progress(bar, run.checkpoint, checkpoint_every)
             tracking.resume(model)
-            vec_env.set_attr("steps_done", model.num_timesteps)
             # Each run has its own block of env seeds, and a resumed run does not replay its first episodes.
             vec_env.seed(seed * MAX_ENVS + model.num_timesteps * 1000)
             with closing(configure(str(run.logs), ["tensorboard"])) as logger:

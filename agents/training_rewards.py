@@ -7,9 +7,6 @@ import gymnasium as gym
 from ocperception.agents.recipes import Recipe
 from ocperception.core.detections import Detections
 
-_RAMP_SHARE = 0.6
-"""The share of a run after which penalties have their final weight."""
-
 
 class TrainingRewards(gym.Wrapper):
     """Also drops the infos that training does not read, since vector envs copy them on every step."""
@@ -20,8 +17,6 @@ class TrainingRewards(gym.Wrapper):
         self._lives = 0
         self._pending: dict[int, float] = {}
         """By track, the reward that is due if the object goes now."""
-        self.steps_done = 0
-        """By all envs of the run together."""
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
@@ -31,11 +26,9 @@ class TrainingRewards(gym.Wrapper):
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         observation, points, terminated, truncated, info = self.env.step(action)
         recipe = self._recipe
-        self.steps_done += recipe.envs
         reward = float(points) / recipe.reward_unit
         if reward < 0:
-            ramp = min(1.0, self.steps_done / (_RAMP_SHARE * recipe.steps))
-            reward *= recipe.penalty_weight + ramp * recipe.penalty_growth
+            reward *= recipe.penalty_weight
         reward = min(max(reward, -recipe.max_reward), recipe.max_reward)
         reward -= recipe.life_penalty * (info["lives"] < self._lives)
         reward += self._departures(info["objects"]) if recipe.departures else 0.0

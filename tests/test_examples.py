@@ -2,7 +2,7 @@ import re
 import runpy
 
 import pytest
-from support import ROOT, needs_ram
+from support import ROOT
 
 
 def main_of(name):
@@ -15,10 +15,14 @@ def test_ppo_on_objects(tmp_path, capsys):
     assert (tmp_path / "ppo.zip").exists() and (tmp_path / "curve.png").exists()
 
 
-@needs_ram
 def test_ram_to_pixels(capsys):
     main_of("ram_to_pixels")(steps=300, episodes=1, max_steps=50)
     assert re.findall(r"Return on (\w+): -?\d", capsys.readouterr().out) == ["ram", "pixels"]
+
+
+def test_recoloured_pong(capsys):
+    main_of("recoloured_pong")("Pong", episodes=1, max_steps=300)
+    assert float(re.search(r"Retention: (\S+)", capsys.readouterr().out)[1]) < 0.5  # The bundle is not adapted.
 
 
 def test_own_detector(capsys):

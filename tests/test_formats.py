@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,7 +16,10 @@ from ocperception.agents.progress import Progress
 from ocperception.agents.recipes import Recipe, build_model
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import Labels
+from ocperception.sweep.grid import grid
+from ocperception.sweep.runner import run_jobs
 from ocperception.training.checkpoint import load_checkpoint
+from ocperception.training.classes.table import read_table
 from ocperception.training.run_folder import open_run
 from ocperception.training.trainer import TrainSettings, train_detector
 
@@ -37,6 +41,16 @@ def test_agent(algorithm):
     observations = np.sin(np.arange(300.0).reshape(20, 15) ** 2).astype(np.float32)
     agent = load_agent(V1 / "agents" / algorithm, env=make_env("Pong"))
     assert agent.predict(observations, deterministic=True)[0].tolist() == EXPECTED["agents"][algorithm]
+
+
+def test_class_table():
+    bundle = load_bundle(V1 / "bundle")
+    assert read_table(V1 / "classes.csv", replace(bundle.spec, renames={}), bundle.ridge.names) == bundle.spec
+
+
+def test_sweep_result():
+    jobs = grid("evaluate", ["Pong"], [0], {"frames": ["3"]})
+    assert [own.result for own in run_jobs(None, jobs, V1 / "sweep", progress=False)] == [EXPECTED["sweep"]]
 
 
 def test_data_set():

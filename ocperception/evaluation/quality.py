@@ -13,13 +13,11 @@ from ocperception.motion.sources import MotionSource
 from ocperception.perception.bundle import Bundle
 
 _STACKS = 300
-_GAP = 2
-"""Frames two apart are in the same phase of any flicker."""
 _MAX_STEP = 24.0
 SIGNS = {
     "motion_found": ("Moving things that are detected", 70),
     "detections_moving": ("Detections that lie on something moving", 80),
-    "tracks_kept": ("Objects found again two frames later", 85),
+    "tracks_kept": ("Objects found again a moment later", 85),
     "classes_kept": ("Of those, objects that keep their class", 90),
 }
 """The wording of each sign, and the percentage under which it is poor."""
@@ -32,16 +30,17 @@ def measure_quality(bundle: Bundle, stacks: Stacks, source: MotionSource) -> dic
     runtime, hits = bundle.runtime(), {name: list[float]() for name in (*SIGNS, "moving_share")}
     classifier = bundle.network_classifier
     for index in range(0, len(stacks), -(-len(stacks) // _STACKS)):
-        stack, time = stacks[index], index % 2
-        found, later = (classifier.label(runtime.propose_one(stack[at])) for at in (time, time + _GAP))
-        mask = source.mask(stack, time)
-        blobs = np.array([blob.box for blob in find_blobs(stack[time], mask)]).reshape(-1, 4)
+        stack = stacks[index]
+        # Sprites flicker with a period of two frames, or three.
+        found, *later = (classifier.label(runtime.propose_one(stack[at])) for at in (0, 2, 3))
+        mask = source.mask(stack, 0)
+        blobs = np.array([blob.box for blob in find_blobs(stack[0], mask)]).reshape(-1, 4)
         blobs = blobs[centered_in(blobs, bundle.spec.playfield)]
         touching = ((found.boxes[:, None, :2] < blobs[:, 2:]) & (found.boxes[:, None, 2:] > blobs[:, :2])).all(axis=2)
         hits["motion_found"] += touching.any(axis=0).tolist()
         hits["detections_moving"] += touching.any(axis=1).tolist()
         hits["moving_share"].append(float(mask.mean()))
-        _follow(found, later, hits)
+        _follow(found, Detections.concatenate(later), hits)
     return {name: round(100 * float(np.mean(own)), 1) if own else None for name, own in hits.items()}
 
 
@@ -55,7 +54,7 @@ def quality_warnings(bundle: Bundle) -> list[str]:
     """In plain words, each reason to distrust a trained bundle."""
     quality: Mapping[str, Any] = bundle.provenance["quality"]
     found = [
-        f"{wording}: only {quality[name] or 0:.0f}%, where a good result has {least}% or more."
+        f"{wording}: only {quality[name] or 0:g}%, where a good result has {least}% or more."
         for name, (wording, least) in SIGNS.items()
         if (quality[name] or 0) < least
     ]

@@ -1,6 +1,7 @@
 import copy
 import json
 import shutil
+from dataclasses import asdict
 
 import gymnasium as gym
 import numpy as np
@@ -11,6 +12,7 @@ from support import needs_contrib, run_python, vectors
 
 from ocperception import make_env
 from ocperception.agents import evaluate_transfer, load_agent, progress, train_agent
+from ocperception.agents.recipes import recipe_for
 from ocperception.core.files import FormatError
 from ocperception.core.store import shipped
 from ocperception.evaluation.episodes import play_episode
@@ -27,6 +29,14 @@ def test_shipped_agents_were_trained_on_ram_and_win_from_pixels(game, least):
     assert (agent.algorithm, agent.provenance["source"]) == ("dueling-dqn", "ram")
     episode = play_episode(env, agent, seed=4242)
     assert episode.score >= least and not episode.cut_short
+
+
+@pytest.mark.parametrize("game", shipped("agent"))
+def test_the_recipes_are_those_that_made_the_shipped_agents(game):
+    made, schema = load_agent(game).provenance, load_agent(game).schema
+    for run in filter(None, (made, made.get("refines"))):
+        today = json.loads(json.dumps(asdict(recipe_for("dueling-dqn", game, schema, refine="refines" in run))))
+        assert run["source"] == "ram" and all(run["recipe"].get(name, value) == value for name, value in today.items())
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,11 @@ _CLUSTERS = 64
 _SAME_CLASS_COSINE = 0.8
 _MIN_CHANGES = 3
 _MIN_CHANGE_SHARE = 0.02
+_MAX_TOGETHER = 0.02
 _MIN_SIGHTINGS = 0.002
 """A frame. Rarer clusters are mostly the detector's own slips."""
+_MIN_STILL_SIGHTINGS = 0.02
+"""For a cluster that has one place only, such as a thing in an episode's first frame."""
 _CANDIDATES = 1000
 _EXAMPLES = 32
 """A class. They need no labels, so only the cost of a step limits them."""
@@ -26,8 +29,12 @@ _EXAMPLES = 32
 def cluster_looks(survey: Survey, seed: int) -> np.ndarray:
     """The class of each look, numbered from the most often seen; -1 for the rarest."""
     kinds = _by_encoding(survey, seed)
-    kinds = _join_poses(survey, kinds)[kinds]
+    changes = _changes_of_look(survey)
+    while (joined := _join_poses(survey, kinds, changes)).max() < kinds.max():
+        kinds = joined[kinds]
     seen = np.bincount(kinds, survey.counts)
+    for kind in np.flatnonzero(seen < _MIN_STILL_SIGHTINGS * survey.frame_count):
+        seen[kind] *= len(np.unique(survey.boxes[kinds[survey.looks] == kind], axis=0)) > 1
     order = np.argsort(-seen, kind="stable")[:MAX_CLASSES]
     order = order[(seen[order] >= _MIN_SIGHTINGS * survey.frame_count) | (order == order[0])]
     numbers = np.full(len(seen), -1)
@@ -47,21 +54,35 @@ def _by_encoding(survey: Survey, seed: int) -> np.ndarray:
     return np.unique(merging.fit_predict(normalize(means.cluster_centers_))[means.labels_], return_inverse=True)[1]
 
 
-def _join_poses(survey: Survey, kinds: np.ndarray) -> np.ndarray:
-    """A cluster joins the one that its objects most often turn into and come back from.
-
-    Asking for both directions keeps an explosion from joining all that can explode.
-    """
-    changes = np.zeros((kinds.max() + 1,) * 2)
+def _changes_of_look(survey: Survey) -> np.ndarray:
+    """(2, links) the looks of one object in two frames of a stack."""
+    pairs = []
     for gap in (2, 3):
         rows, later = survey.links(gap)
         rows, later = rows[later >= 0], later[later >= 0]
         reach = np.minimum(sizes(survey.boxes[rows]), sizes(survey.boxes[later])) / 2 + 2
         close = (np.abs(centers(survey.boxes[rows]) - centers(survey.boxes[later])) <= reach).all(axis=1)
-        np.add.at(changes, (kinds[survey.looks[rows[close]]], kinds[survey.looks[later[close]]]), 1)
-    mutual, needed = np.minimum(changes, changes.T), np.maximum(_MIN_CHANGES, _MIN_CHANGE_SHARE * changes.sum(axis=1))
+        pairs.append([survey.looks[rows[close]], survey.looks[later[close]]])
+    return np.hstack(pairs)
+
+
+def _join_poses(survey: Survey, kinds: np.ndarray, looks: np.ndarray) -> np.ndarray:
+    """A cluster joins the one that its objects most often turn into and come back from.
+
+    Asking for both directions keeps an explosion from joining all that can explode.
+    """
+    changes = np.zeros((kinds.max() + 1,) * 2)
+    np.add.at(changes, tuple(kinds[looks]), 1)
+    mutual = np.minimum(changes, changes.T)
     np.fill_diagonal(mutual, 0)
-    joins = (mutual >= needed[:, None]) & (np.arange(len(mutual)) == mutual.argmax(axis=1)[:, None])
+    shown = np.zeros((survey.frames.max() + 1, len(mutual)))
+    shown[survey.frames, kinds[survey.looks]] = 1
+    together = shown.T @ shown
+    # A few changes are evidence enough for clusters that are hardly ever seen at once, as one object's poses are not.
+    apart = together <= _MAX_TOGETHER * together.diagonal()[:, None]
+    often = mutual >= _MIN_CHANGE_SHARE * changes.sum(axis=1, keepdims=True)
+    best = np.arange(len(mutual)) == mutual.argmax(axis=1)[:, None]
+    joins = (mutual >= _MIN_CHANGES) & (often | apart) & best
     return connected_components(joins, directed=False)[1]
 
 

@@ -21,12 +21,12 @@ _LOOK_ALIKE = 0.99
 def labelled_examples(survey: Survey, labels: Labels, names: Sequence[str], shots: int, seed: int) -> list[Example]:
     """The first `shots` looks of each class, and of the rejects, in an order that needs no labels.
 
-    Up to half are the commonest looks, whose offsets matter most. The rest are the most unlike.
+    Up to three in four are the commonest looks, whose offsets matter most. The rest are the most unlike.
     """
     rows, taken = survey.one_sighting_each(seed), Counter[int]()
     commonest = np.argsort(-survey.counts, kind="stable")[:_COMMON].tolist()
     chosen: dict[int, Example] = {}
-    for order, limit in ((commonest, shots // 2), (survey.by_novelty(_CANDIDATES, seed), shots)):
+    for order, limit in ((commonest, 3 * shots // 4), (survey.by_novelty(_CANDIDATES, seed), shots)):
         for look in (look for look in order if look not in chosen):
             example = _label(survey, int(rows[look]), labels, names)
             if taken[example.kind] < limit:

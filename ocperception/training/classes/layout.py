@@ -17,6 +17,9 @@ _MIN_FLICKERS = 20
 _MIN_FRAMES = 3
 """A count that fewer frames reach is a slip of the detector."""
 _MAX_HUD_SHARE = 0.3
+"""Of the height."""
+_MIN_HUD_SIGHTINGS = 0.02
+"""A frame."""
 
 
 def find_playfield(survey: Survey, frame_size: tuple[int, int]) -> tuple[int, int, int, int]:
@@ -30,10 +33,11 @@ def find_playfield(survey: Survey, frame_size: tuple[int, int]) -> tuple[int, in
     if len(moving) < 4 * _STRAYS:
         return 0, 0, width, height
     moving = moving[np.argsort(centers(moving)[:, 1], kind="stable")[_STRAYS:-_STRAYS]]
-    above = survey.boxes[survey.boxes[:, 3] <= min(moving[:, 1].min() + 1, _MAX_HUD_SHARE * height)]
-    below = survey.boxes[survey.boxes[:, 1] >= max(moving[:, 3].max() - 1, (1 - _MAX_HUD_SHARE) * height)]
-    top = np.percentile(above[:, 3], 99) if len(above) >= _MIN_FRAMES else 0
-    bottom = np.percentile(below[:, 1], 1) if len(below) >= _MIN_FRAMES else height
+    above = survey.boxes[survey.boxes[:, 3] <= min(moving[:, 1].min() - 1, _MAX_HUD_SHARE * height)]
+    below = survey.boxes[survey.boxes[:, 1] >= max(moving[:, 3].max() + 1, (1 - _MAX_HUD_SHARE) * height)]
+    least = _MIN_HUD_SIGHTINGS * survey.frame_count
+    top = np.percentile(above[:, 3], 99) if len(above) >= least else 0
+    bottom = np.percentile(below[:, 1], 1) if len(below) >= least else height
     return 0, int(np.clip(top, 0, height)), width, int(np.clip(bottom, 0, height))
 
 

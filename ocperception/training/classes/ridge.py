@@ -13,6 +13,8 @@ from ocperception.training.classes.survey import Survey
 
 REJECTS = "(rejects)"
 _ALPHA = 0.01
+_RAM_LEAD = 2
+"""Pixels."""
 
 
 @dataclass(frozen=True)
@@ -40,22 +42,22 @@ def fit_ridge(survey: Survey, examples: Sequence[Example], names: Sequence[str])
 
 
 def _fit_offsets(survey: Survey, examples: Sequence[Example], classes: int) -> np.ndarray:
-    """A class gets its examples' median. An example keeps its own if its box has another size than the true one.
+    """A class gets its examples' median, and an example keeps its own, unless that is a mere small shift.
 
-    A mere shift is more likely RAM being a frame ahead than a property of the pose.
+    Such a shift is more likely RAM being a frame ahead than a property of the pose.
     """
     chosen, kinds = np.array([(example.look, example.kind) for example in examples]).T
     measured, usual = np.array([example.offsets for example in examples], float), np.zeros((classes, 4))
     # Each example stands for the sightings that look most like it.
     nearest = cdist(survey.encodings, survey.encodings[chosen]).argmin(axis=1)
     support = np.sqrt(np.bincount(nearest, survey.counts, len(examples))).astype(int) + 1
-    own, resized = measured.copy(), sizes(measured).any(axis=1)
+    own, telling = measured.copy(), sizes(measured).any(axis=1) | (np.abs(measured) > _RAM_LEAD).any(axis=1)
 
     def median(among: np.ndarray) -> np.ndarray:
         return np.median(np.repeat(measured[among], support[among], axis=0), axis=0)
 
     for kind in set(kinds) - {classes}:
         usual[kind] = median(kinds == kind)
-        if (shifted := (kinds == kind) & ~resized).any():
+        if (shifted := (kinds == kind) & ~telling).any():
             own[shifted] = median(shifted)
     return np.vstack([usual, own])
