@@ -42,6 +42,9 @@ class Recipe:
     """For a lost life, in those units."""
     departures: tuple[tuple[str, float, float, float], ...] = ()
     """`class, top, bottom, reward`, in those units: for each such object that was last seen between those rows."""
+    position_noise: float = 0.0
+    dropout: float = 0.0
+    """These two go to `RAMObjectWrapper`."""
     always_fire: bool = False
     """Use only the actions that press the button."""
 
@@ -150,6 +153,15 @@ _REFINEMENT: dict[str, Any] = {
     },
 }
 _REFINEMENT_CHANGES: dict[str, dict[str, Any]] = {
+    # RAM is a frame ahead of the jet, and reports missiles that it hides. Noise weans the agent off such detail.
+    "Riverraid": {
+        "steps": 140_000,
+        "learning_rate": 4e-4,
+        "penalty_weight": 1.0,
+        "position_noise": 0.7,
+        "dropout": 0.06,
+        "options": {"huber_delta": 1.0, "learning_starts": 15_000},
+    },
     # By now the agent keeps its opponent on the ropes, and what is left to learn is the rare slip that frees him.
     "Boxing": {
         "learning_rate": 5e-4,

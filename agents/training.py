@@ -59,8 +59,8 @@ def train_agent(
     game, folder = resolve_game(game), Path(out)
     start = None if refine is None else load_agent(refine)
 
-    def make_plain() -> BaseObjectWrapper:
-        return make_env(game, source=source, bundle=bundle, device="cpu", features=features, frameskip=frame_skip)
+    def make_plain(**noise: Any) -> BaseObjectWrapper:
+        return make_env(game, source=source, bundle=bundle, device="cpu", features=features, frameskip=frame_skip, **noise)
 
     with closing(make_plain()) as probe:
         schema, meanings = probe.schema, probe.get_wrapper_attr("get_action_meanings")()
@@ -79,8 +79,10 @@ def train_agent(
     check_int("checkpoint_every", checkpoint_every, 1, 10**10)
     used = np.flatnonzero(["FIRE" in meaning or not recipe.always_fire for meaning in meanings])
 
+    noise = {"position_noise": recipe.position_noise, "dropout": recipe.dropout} if source == "ram" else {}
+
     def make_one() -> gym.Env:
-        env = gym.wrappers.TransformAction(Monitor(make_plain()), used.__getitem__, gym.spaces.Discrete(len(used)))
+        env = gym.wrappers.TransformAction(Monitor(make_plain(**noise)), used.__getitem__, gym.spaces.Discrete(len(used)))
         return TrainingRewards(env, recipe)
 
     with isolated(seed, threads), closing(DummyVecEnv([make_one] * recipe.envs)) as vec_env:

@@ -65,8 +65,12 @@ class Survey:
         return slice(*self.frames.searchsorted([self.frames[row], self.frames[row] + 1]))
 
     def one_sighting_each(self, seed: int) -> np.ndarray:
-        """For each look, a row drawn at random."""
-        order = np.random.default_rng(seed).permutation(len(self.looks))
+        """For each look, a row drawn from those that move least, since RAM can be a frame ahead of the picture."""
+        rows, following = self.links(1)
+        rows, following = rows[following >= 0], following[following >= 0]
+        steps = np.full(len(self.looks), np.inf)
+        steps[rows] = (self.boxes[rows] != self.boxes[following]).sum(axis=1)
+        order = np.lexsort((np.random.default_rng(seed).random(len(steps)), steps))
         return order[np.unique(self.looks[order], return_index=True)[1]]
 
     def by_novelty(self, limit: int, seed: int) -> list[int]:
