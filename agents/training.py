@@ -60,7 +60,9 @@ def train_agent(
     start = None if refine is None else load_agent(refine)
 
     def make_plain(**noise: Any) -> BaseObjectWrapper:
-        return make_env(game, source=source, bundle=bundle, device="cpu", features=features, frameskip=frame_skip, **noise)
+        return make_env(
+            game, source=source, bundle=bundle, device="cpu", features=features, frameskip=frame_skip, **noise
+        )
 
     with closing(make_plain()) as probe:
         schema, meanings = probe.schema, probe.get_wrapper_attr("get_action_meanings")()
@@ -82,7 +84,9 @@ def train_agent(
     noise = {"position_noise": recipe.position_noise, "dropout": recipe.dropout} if source == "ram" else {}
 
     def make_one() -> gym.Env:
-        env = gym.wrappers.TransformAction(Monitor(make_plain(**noise)), used.__getitem__, gym.spaces.Discrete(len(used)))
+        env = gym.wrappers.TransformAction(
+            Monitor(make_plain(**noise)), used.__getitem__, gym.spaces.Discrete(len(used))
+        )
         return TrainingRewards(env, recipe)
 
     with isolated(seed, threads), closing(DummyVecEnv([make_one] * recipe.envs)) as vec_env:

@@ -1,10 +1,11 @@
 """Examples that RAM labels: the only use of labels in training."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ocperception.core.boxes import sizes
 from ocperception.data.dataset import STACK
 from ocperception.data.labels import Labels
 from ocperception.evaluation.matching import match_boxes
@@ -12,6 +13,8 @@ from ocperception.training.classes.ridge import Example
 from ocperception.training.classes.survey import Survey
 
 MAX_SHOTS = 64
+_SCRAP_SHARE = 0.2
+"""A smaller box on an object is a stray. As an example, it would give the class to all strays."""
 _COMMON = 100
 _CANDIDATES = 1000
 _LOOK_ALIKE = 0.99
@@ -23,22 +26,25 @@ def labelled_examples(survey: Survey, labels: Labels, names: Sequence[str], shot
 
     Up to three in four are the commonest looks, whose offsets matter most. The rest are the most unlike.
     """
-    rows, taken = survey.one_sighting_each(seed), Counter[int]()
-    commonest = np.argsort(-survey.counts, kind="stable")[:_COMMON].tolist()
-    chosen: dict[int, Example] = {}
-    for order, limit in ((commonest, 3 * shots // 4), (survey.by_novelty(_CANDIDATES, seed), shots)):
-        for look in (look for look in order if look not in chosen):
-            example = _label(survey, int(rows[look]), labels, names)
-            if taken[example.kind] < limit:
-                chosen[look] = example
-                taken[example.kind] += 1
-    examples = list(chosen.values())
-    objects = survey.encodings[[example.look for example in examples if example.kind < len(names)]]
-    if not len(objects):
+    rows = survey.one_sighting_each(seed)
+    orders = np.argsort(-survey.counts, kind="stable")[:_COMMON].tolist(), survey.by_novelty(_CANDIDATES, seed)
+    common, novel = ([_label(survey, int(rows[look]), labels, names) for look in order] for order in orders)
+
+    def first(wanted: Callable[[Example], bool]) -> list[Example]:
+        chosen, taken = dict[int, Example](), Counter[int]()
+        for candidates, limit in ((common, 3 * shots // 4), (novel, shots)):
+            for example in filter(wanted, candidates):
+                if taken[example.kind] < limit and example.look not in chosen:
+                    chosen[example.look] = example
+                    taken[example.kind] += 1
+        return list(chosen.values())
+
+    if not (objects := first(lambda one: one.kind < len(names))):
         raise ValueError(f"The detector found none of the classes {', '.join(names)}. Train it for more steps.")
-    return [
-        one for one in examples if one.kind < len(names) or (objects @ survey.encodings[one.look]).max() < _LOOK_ALIKE
-    ]
+    known = survey.encodings[[example.look for example in objects]]
+    return objects + first(
+        lambda one: one.kind == len(names) and (known @ survey.encodings[one.look]).max() < _LOOK_ALIKE
+    )
 
 
 def _label(survey: Survey, row: int, labels: Labels, names: Sequence[str]) -> Example:
@@ -46,7 +52,8 @@ def _label(survey: Survey, row: int, labels: Labels, names: Sequence[str]) -> Ex
     look = int(survey.looks[row])
     rows, columns = match_boxes(survey.boxes[beside], truth.boxes)
     for column in columns[rows == row - beside.start]:
-        if truth.labels[column] in names:
+        is_scrap = sizes(survey.boxes[row]).prod() < _SCRAP_SHARE * sizes(truth.boxes[column]).prod()
+        if truth.labels[column] in names and not is_scrap:
             offsets = truth.boxes[column] - survey.boxes[row]
             return Example(look, names.index(truth.labels[column]), tuple(offsets.tolist()))
     return Example(look, len(names))
