@@ -152,17 +152,16 @@ _REFINEMENT: dict[str, Any] = {
         "exploration_fraction": 0.3,
     },
 }
-# Where RAM tells more than the picture does, noise weans the agent off such detail.
-_WITH_NOISE: dict[str, Any] = {
-    "learning_rate": 4e-4,
-    "penalty_weight": 1.0,
-    "position_noise": 0.7,
-    "dropout": 0.06,
-    "options": {"huber_delta": 1.0, "learning_starts": 15_000},
-}
 _REFINEMENT_CHANGES: dict[str, dict[str, Any]] = {
-    "Riverraid": {**_WITH_NOISE, "steps": 140_000},  # RAM is a frame ahead of the jet, and has missiles that it hides.
-    "Tennis": {**_WITH_NOISE, "steps": 120_000},  # The players hide the ball and its shadow.
+    # RAM is a frame ahead of the jet, and reports missiles that it hides. Noise weans the agent off such detail.
+    "Riverraid": {
+        "steps": 140_000,
+        "learning_rate": 4e-4,
+        "penalty_weight": 1.0,
+        "position_noise": 0.7,
+        "dropout": 0.06,
+        "options": {"huber_delta": 1.0, "learning_starts": 15_000},
+    },
     # By now the agent keeps its opponent on the ropes, and what is left to learn is the rare slip that frees him.
     "Boxing": {
         "learning_rate": 5e-4,

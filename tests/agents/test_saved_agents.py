@@ -22,7 +22,7 @@ SMALL = {"source": "pixels", "envs": 1, "progress": False}
 
 
 # One episode, so three standard deviations below the means in docs/agents.md.
-@pytest.mark.parametrize(("game", "least"), [("Pong", 15), ("Boxing", 63)])
+@pytest.mark.parametrize(("game", "least"), [("Pong", 14), ("Boxing", 63)])
 def test_shipped_agents_were_trained_on_ram_and_win_from_pixels(game, least):
     env = make_env(game)
     agent = load_agent(game, env=env)

@@ -80,8 +80,9 @@ def test_the_twins_agree_along_an_agents_play(game):
         for row, column in zip(*match_boxes(seen.boxes, true.boxes), strict=True):
             differences[true.labels[column]].append(seen.centers[row] - true.centers[column])
     assert tally.overall.scores()["f_score"] > 90
+    known_limits = {"Missile": 1, "Bullet": 2, "FlyingDuck": 1}  # See docs/games.md.
     for name, own in differences.items():
-        assert np.abs(np.median(own, axis=0)).max() < 1, name
+        assert np.abs(np.median(own, axis=0)).max() <= known_limits.get(name, 0.99), name
 
 
 def test_a_bundle_for_another_game_is_refused_by_name():

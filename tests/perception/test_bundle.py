@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from ocperception import load_bundle
 from ocperception.core import store
 from ocperception.core.files import FormatError
-from ocperception.perception.bundle import Bundle, Network
+from ocperception.perception.bundle import Network
 
 
 @pytest.fixture
@@ -65,7 +66,7 @@ def test_a_bad_manifest_is_refused_by_file_and_cause(folder, edit, cause):
 def test_a_failed_save_leaves_the_old_bundle_whole(folder, monkeypatch):
     old = load_bundle(folder)
     tensors = {name: tensor + 1 for name, tensor in old.network.tensors.items()}
-    new = Bundle(old.spec, Network(old.network.settings, tensors), old.classifier, 4, {}, {})
+    new = replace(old, network=Network(old.network.settings, tensors), scores={})
 
     def full_disk(*_):
         raise OSError(28, "No space left on device")
