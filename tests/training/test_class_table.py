@@ -25,6 +25,7 @@ def read(tmp_path, content):
     "content",
     [
         TABLE,
+        TABLE.replace("hold\n", "hold,remarks\n").replace("2,1\n", "2,1,fast\n"),
         TABLE.replace("\n", "\r\n").encode("utf-8-sig"),
         TABLE.replace(",", "\t").encode("utf-16"),
         TABLE.replace(",", ";").encode("cp1252"),

@@ -5,6 +5,7 @@ import io
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -81,7 +82,7 @@ def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
 
 
 def _tidy(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", cell).split())
+    return " ".join(unicodedata.normalize("NFKC", cell).replace("\0", "").split())
 
 
 def _key(name: str) -> str:
@@ -106,7 +107,8 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
         for delimiter in ",;\t|":
             header = [_key(cell) for cell in _cells(line, delimiter)]
             if set(_COLUMNS[:3]) <= set(header):
-                if unknown := sorted(set(header) - {*_COLUMNS, ""}):
+                # Other columns are the user's notes, unless they look like a slip.
+                if unknown := [name for name in header if name not in _COLUMNS and get_close_matches(name, _COLUMNS)]:
                     raise ValueError(
                         f"{path}, line {start + 1}: no column is called {unknown[0]!r}; use {', '.join(_COLUMNS)}"
                     )
