@@ -64,16 +64,13 @@ def sweep(
     runs: list[dict[str, Any]] = [
         {"folder": str(out / job.name), **job.settings, **vars(own)} for job, own in zip(jobs, outcomes, strict=True)
     ]
+    paths = _HEADLINES[task].values()
     rows = (
-        [
-            run["game"],
-            run["seed"],
-            *run["options"].values(),
-            *(_pick(run["result"], path) for path in _HEADLINES[task].values()),
-        ]
-        for run in runs
+        [job.settings["game"], job.settings["seed"], *job.settings["options"].values()]
+        + [_pick(own.result, path) for path in paths]
+        for job, own in zip(jobs, outcomes, strict=True)
     )
-    report({"runs": runs}, table(["Game", "Seed", *runs[0]["options"], *_HEADLINES[task]], rows), json)
+    report({"runs": runs}, table(["Game", "Seed", *jobs[0].settings["options"], *_HEADLINES[task]], rows), json)
     if failed := [f"\n  {run['folder']}: {run['error']}" for run in runs if run["error"]]:
         raise ValueError(
             f"{len(failed)} of {len(runs)} runs failed. Repeat the command to try them again.{''.join(failed)}"

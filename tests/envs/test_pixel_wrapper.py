@@ -72,7 +72,7 @@ def test_the_twins_agree_along_an_agents_play(game):
     agent = load_agent(game)
     (observation, _), _ = pixels.reset(seed=7), ram.reset(seed=7)
     differences, tally = defaultdict(list), Tally()
-    for _ in range(200):
+    for _ in range(300):
         action = int(agent.predict(observation, deterministic=True)[0])
         observation, *_, info = pixels.step(action)
         seen, true = info["objects"], ram.step(action)[4]["objects"]
