@@ -17,7 +17,7 @@ from ocperception.evaluation.tables import table
 from ocperception.sweep.grid import grid
 from ocperception.sweep.runner import run_jobs
 
-_HEADLINES = {
+_HEADLINES: dict[str, dict[str, tuple[str, ...]]] = {
     "train": {"F-score": ("overall", "f_score"), "Class accuracy": ("overall", "class_accuracy")},
     "agent-train": {"Final training return": ("final_return",), "CPU minutes": ("cpu_minutes",)},
     "agent-transfer": {"RAM": ("ram", "mean"), "Pixels": ("pixels", "mean"), "Retention": ("retention", "value")},
