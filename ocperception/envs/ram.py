@@ -1,5 +1,6 @@
 """Objects from the console's RAM, through our own readers or OCAtari's decoders."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,8 @@ class RamDecoder:
         """The relevant objects, clipped to the playfield; with `hud`, the others too."""
         found = self._find(self.advance(ram))
         height, width = self._game.schema.frame_size
-        boxes, labels = [], []
+        boxes: list[int] = []
+        labels = []
         for name, x, y, w, h in dict.fromkeys(found):
             if name in self._relevant:
                 left, top, right, bottom = self._game.playfield
@@ -83,13 +85,12 @@ class RamDecoder:
                 continue
             box = max(x, left), max(y, top), min(x + w, right), min(y + h, bottom)
             if box[0] < box[2] and box[1] < box[3]:
-                boxes.append(box)
+                boxes += box
                 labels.append(self._relevant.get(name, name))
-        count = len(labels)
-        return Detections._adopt(
-            np.array(boxes, np.float32).reshape(count, 4),
-            np.array(labels, str),
-            np.array([1] * count, np.float32),
-            np.array([UNTRACKED] * count, np.int64),
-            None,
-        )
+        return Detections._adopt(np.array(boxes, np.float32).reshape(-1, 4), *_other_columns(*labels), None)
+
+
+@functools.lru_cache(maxsize=64)
+def _other_columns(*labels: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """They are read-only, so steps with the same cast can share them."""
+    return np.array(labels, str), np.ones(len(labels), np.float32), np.full(len(labels), UNTRACKED, np.int64)

@@ -33,16 +33,19 @@ class Tracker:
     def __init__(self, schema: SlotSchema) -> None:
         capacities = [kind.capacity for kind in schema.classes]
         self._class_index = {name: index for index, name in enumerate(schema.class_names)}
-        self._slot_classes = np.repeat(np.arange(len(capacities)), capacities)
-        self._slot_labels = np.array(schema.class_names)[self._slot_classes]
-        self._holds = np.repeat([kind.hold for kind in schema.classes], capacities)
-        self._columns = np.array([FEATURES.index(feature) for feature in schema.features])
-        self._encoding = schema.encoding()
-        self._reach = MAX_JUMP * frame_scale(schema.frame_size)
+        slot_classes = np.repeat(np.arange(len(capacities)), capacities)
+        self._slot_labels = np.array(schema.class_names)[slot_classes]
+        self._layout = (
+            slot_classes,
+            np.repeat([kind.hold for kind in schema.classes], capacities),
+            MAX_JUMP * frame_scale(schema.frame_size),
+            np.array([FEATURES.index(feature) for feature in schema.features]),
+            schema.encoding(),
+        )
         self.reset()
 
     def reset(self) -> None:
-        slots = len(self._slot_classes)
+        slots = len(self._slot_labels)
         self._table = np.zeros((slots, COLUMNS), np.float32)
         self._track_ids = np.zeros(slots, np.int64)
         self._encodings = np.zeros((slots, 0), np.float32)
@@ -66,26 +69,23 @@ class Tracker:
         assert encodings is not None
         if len(encodings) and encodings.shape[1] != self._encodings.shape[1]:
             self._encodings = np.zeros((len(self._table), encodings.shape[1]), np.float32)
-        overflow, self._next_id = _advance(
-            self._table,
-            self._track_ids,
-            self._encodings,
-            self._next_id,
-            self._slot_classes,
-            self._holds,
-            self._reach,
-            found.boxes,
-            classes,
-            found.scores,
-            encodings,
+        vector, slots, boxes, scores, track_ids, kept, overflow, self._next_id = _step(
+            (self._table, self._track_ids, self._encodings, self._next_id),
+            self._layout,
+            (found.boxes, classes, found.scores, encodings),
         )
-        vector, slots, boxes, scores = _read_out(self._table, self._columns, self._encoding)
-        kept = self._encodings.take(slots, axis=0) if self._encodings.size else None
-        return (
-            vector,
-            Detections._adopt(boxes, self._slot_labels[slots], scores, self._track_ids[slots], kept),
-            overflow,
-        )
+        labels = self._slot_labels.take(slots)
+        return vector, Detections._adopt(boxes, labels, scores, track_ids, kept if kept.shape[1] else None), overflow
+
+
+@kernel
+def _step(state: tuple, layout: tuple, found: tuple) -> tuple:
+    """One call for the whole update, since a call costs more than the work."""
+    table, track_ids, slot_encodings, next_id = state
+    slot_classes, holds, reach, columns, encoding = layout
+    overflow, next_id = _advance(table, track_ids, slot_encodings, next_id, slot_classes, holds, reach, *found)
+    vector, slots, boxes, scores = _read_out(table, columns, encoding)
+    return vector, slots, boxes, scores, track_ids[slots], slot_encodings[slots], overflow, next_id
 
 
 @kernel

@@ -10,7 +10,7 @@ from ocperception import load_bundle
 from ocperception.core.store import shipped
 from ocperception.models.space.model import Space
 from ocperception.perception.bundle import Network
-from ocperception.perception.cpu.matmul import linear, new_rows, pack_layer
+from ocperception.perception.cpu.matmul import linear, pack_layer
 from ocperception.perception.kernel import kernel
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -65,13 +65,13 @@ def test_earlier_frames_never_change_a_result(untrained, seed, patches):
             np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
-@given(st.integers(0, 9), st.integers(1, 70), st.integers(1, 40))
+@given(st.integers(0, 14), st.integers(1, 70), st.integers(1, 40))
 def test_the_matrix_product_equals_numpy(count, inputs, outputs):
     rng = np.random.default_rng(count)
-    weight, bias, rows = rng.normal(size=(outputs, inputs)), rng.normal(size=outputs), new_rows(count, inputs)
-    rows[:count] = rng.normal(size=(count, inputs))
-    product = linear(rows, pack_layer(weight, bias), False)[:count, :outputs]
-    np.testing.assert_allclose(product, rows[:count] @ weight.T + bias, atol=1e-4)
+    weight, bias = rng.normal(size=(outputs, inputs)), rng.normal(size=outputs)
+    rows = rng.normal(size=(count, inputs)).astype(np.float32)
+    product = linear(rows, pack_layer(weight, bias), False)[:, :outputs]
+    np.testing.assert_allclose(product, rows @ weight.T + bias, atol=1e-4)
 
 
 def test_kernels_run_where_no_cache_can_be_written():

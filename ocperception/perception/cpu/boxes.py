@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ocperception.core.architecture import CELL, MAX_LOG_SCALE
-from ocperception.perception.cpu.matmul import copy_run, linear, new_rows
+from ocperception.perception.cpu.matmul import apply_layer, linear, square_taps
+from ocperception.perception.cpu.trunk import positions
 from ocperception.perception.kernel import inlined, kernel
 
 
@@ -25,26 +26,28 @@ class HeadMemory(NamedTuple):
 @kernel
 def forget(memory: HeadMemory, fine: np.ndarray, trunk: np.ndarray, window: int, per_cell: int) -> None:
     """Drop what depends on the changed `fine` and `trunk` cells."""
-    rows, columns = memory.has_local.shape
+    _, has_local, _, has_box = memory
+    rows, columns = has_local.shape
     for index in range(len(fine)):
         for y in range(max(fine[index, 0] - window // 2, 0), min(fine[index, 0] + window // 2 + 1, rows)):
             for x in range(max(fine[index, 1] - window // 2, 0), min(fine[index, 1] + window // 2 + 1, columns)):
-                memory.has_local[y, x] = False
+                has_local[y, x] = False
     for index in range(len(trunk)):
         first = (trunk[index, 0] * (columns // 2) + trunk[index, 1]) * per_cell
         for proposal in range(first, first + per_cell):
-            memory.has_box[proposal] = False
+            has_box[proposal] = False
 
 
 @kernel
-def choose(logits: np.ndarray, eligible: np.ndarray, limit: int) -> np.ndarray:
-    """The proposals that report an object, in ascending order."""
-    proposals = np.empty(len(logits), np.int64)
+def choose(logits: np.ndarray, occupied: np.ndarray, eligible: np.ndarray, limit: int) -> np.ndarray:
+    """The proposals that report an object, in ascending order. `occupied` says which trunk cells have any."""
+    proposals, per_cell = np.empty(len(logits), np.int64), len(logits) // len(occupied)
     count = 0
-    for proposal in range(len(logits)):
-        if logits[proposal] > 0 and eligible[proposal]:
-            proposals[count] = proposal
-            count += 1
+    for cell in range(len(occupied)):
+        if occupied[cell]:
+            for proposal in range(cell * per_cell, (cell + 1) * per_cell):
+                proposals[count] = proposal
+                count += logits[proposal] > 0 and eligible[proposal]
     if count <= limit:
         return proposals[:count]
     best = np.empty(limit, np.int64)
@@ -76,26 +79,19 @@ def update_local(
 ) -> None:
     """`places` holds each proposal's fine row, fine column and anchor."""
     anchors = len(places) // memory.has_local.size
-    wanted, count = np.empty(len(proposals), np.int64), 0
+    cells, count = np.empty((len(proposals), 2), np.int32), 0
     for proposal in proposals:
         if not memory.has_local[_cell(places, proposal)]:
             memory.has_local[_cell(places, proposal)] = True
             for anchor in range(anchors):
                 memory.has_box[proposal - places[proposal, 2] + anchor] = False
-            wanted[count] = proposal
+            cells[count, 0], cells[count, 1] = _cell(places, proposal)
             count += 1
-    run, origin = window * fine.shape[2], border - window // 2
-    rows = new_rows(count, window * run)
-    flat_rows, flat_fine = rows.reshape(-1), fine.reshape(-1)
-    for index in range(count):
-        y, x = _cell(places, wanted[index])
-        for line in range(window):
-            start = ((origin + y + line) * fine.shape[1] + origin + x) * fine.shape[2]
-            copy_run(flat_fine, start, flat_rows, (index * window + line) * run, run)
-    values, flat_local, width = linear(rows, layer, False).reshape(-1), memory.local.reshape(-1), memory.local.shape[2]
-    for index in range(count):
-        y, x = _cell(places, wanted[index])
-        copy_run(values, index * width, flat_local, (y * memory.local.shape[1] + x) * width, width)
+    starts, targets = (
+        positions(fine, cells[:count], border - window // 2, 1),
+        positions(memory.local, cells[:count], 0, 1),
+    )
+    apply_layer(fine, starts, square_taps(fine, window, 1), layer, memory.local, targets, False)
 
 
 @kernel
@@ -112,15 +108,13 @@ def update_boxes(
     for proposal in proposals:
         wanted[count] = proposal
         count += not memory.has_box[proposal]
-    channels, per_cell, local = trunk.shape[2], 4 * len(anchors), memory.local
-    rows = new_rows(count, channels + per_cell)
-    flat_rows, flat_trunk = rows.reshape(-1), trunk.reshape(-1)
+    per_cell, local = 4 * len(anchors), memory.local
+    channels = layers[0].shape[1] - 1 - per_cell
+    rows = np.zeros((count, channels + per_cell), np.float32)
     for index in range(count):
         y, x = _cell(places, wanted[index])
-        start = ((border + y // 2) * trunk.shape[1] + border + x // 2) * channels
-        copy_run(flat_trunk, start, flat_rows, index * rows.shape[1], channels)
-        for kind in range(per_cell):
-            rows[index, channels + kind] = 0
+        for channel in range(np.uint64(channels)):
+            rows[index, channel] = trunk[border + y // 2, border + x // 2, channel]
         rows[index, channels + (y % 2 * 2 + x % 2) * len(anchors) + places[wanted[index], 2]] = 1
     hidden = linear(rows, layers[0], False)
     for index in range(np.uint64(count)):

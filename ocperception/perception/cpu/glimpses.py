@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ocperception.perception.cpu.matmul import linear, new_rows
+from ocperception.perception.cpu.matmul import linear
 from ocperception.perception.kernel import kernel
 
 MEMORY_BYTES = 300_000
@@ -87,7 +87,7 @@ def _cut(frame: np.ndarray, boxes: np.ndarray, size: int) -> np.ndarray:
 @kernel
 def _inputs(glimpses: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     samples = glimpses.shape[1] - 2
-    rows = new_rows(len(chosen), 3 * samples + 2)
+    rows = np.empty((len(chosen), 3 * samples + 2), np.float32)
     for row, index in enumerate(chosen):
         for at in range(samples):
             for channel in range(3):

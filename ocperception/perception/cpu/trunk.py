@@ -1,18 +1,15 @@
 """The convolutions, brought up to date with a new frame.
 
-Each feature map is (rows, columns, channels) inside a border of zeros, `border` cells wide. Lists of changed cells
-are (count, 2) arrays of row and column, without the border.
+Each feature map is (rows, columns, channels) inside a border of zeros, `border` cells wide, with its channels
+`padded`. Lists of changed cells are (count, 2) arrays of row and column, without the border.
 """
 
 import numpy as np
 
 from ocperception.core.architecture import CELL
-from ocperception.perception.cpu.matmul import copy_run, linear, new_rows
+from ocperception.perception.cpu.changes import CELL_BYTES, note, take_frame
+from ocperception.perception.cpu.matmul import TILE_COLUMNS, apply_layer, square_taps
 from ocperception.perception.kernel import kernel
-
-_CELL_BYTES = 3 * CELL
-_CHUNK = 32
-"""Cells a matrix product: few enough for their inputs to stay in the processor's nearest caches."""
 
 
 @kernel
@@ -23,6 +20,7 @@ def update_maps(
     maps: tuple[np.ndarray, ...],
     border: int,
     logits: np.ndarray,
+    occupied: np.ndarray,
     fine_layer: np.ndarray,
     trunk_layers: tuple[np.ndarray, ...],
     presence_layer: np.ndarray,
@@ -32,74 +30,45 @@ def update_maps(
 
     `seen` holds the last frame, padded, as (rows, bytes). With `everything`, nothing older is reused.
     """
-    fine = _update_fine(seen, _take_frame(frame, seen, everything), maps[0], border, fine_layer, everything)
-    changed = _convolve(maps[0], fine, maps[1], border, trunk_layers[0], 4, 2, 1, everything)
+    fine = take_frame(frame, seen, everything)
+    _update_fine(seen, fine, maps[0], border, fine_layer)
+    changed = _convolve(maps[0], fine, maps[1], border, trunk_layers[0], 4, 2, 1)
     for depth in range(1, len(trunk_layers)):
         dilation = dilations[depth - 1]
-        changed = _convolve(
-            maps[depth], changed, maps[depth + 1], border, trunk_layers[depth], 3, 1, dilation, everything
-        )
+        changed = _convolve(maps[depth], changed, maps[depth + 1], border, trunk_layers[depth], 3, 1, dilation)
     last = maps[len(trunk_layers)]
-    _store(
-        linear(_gather(last, changed, border, 1, 1, 1), presence_layer, False),
-        changed,
-        logits,
-        0,
-        np.empty(len(changed), np.bool_),
-    )
+    found = np.empty((len(changed), len(presence_layer) * TILE_COLUMNS), np.float32)
+    starts, places = positions(last, changed, border, 1), np.arange(len(changed)) * found.shape[1]
+    apply_layer(last, starts, square_taps(last, 1, 1), presence_layer, found, places, False)
+    for index in range(np.uint64(len(changed))):
+        y, x, reports = np.uint64(changed[index, 0]), np.uint64(changed[index, 1]), False
+        for own in range(np.uint64(logits.shape[2])):
+            logits[y, x, own] = found[index, own]
+            reports |= found[index, own] > 0
+        occupied[y, x] = reports
     return fine, changed
 
 
 @kernel
-def _take_frame(frame: np.ndarray, seen: np.ndarray, everything: bool) -> np.ndarray:
-    """Copy `frame` (rows, bytes) into `seen`, and list the fine cells in which they differed."""
-    marks = np.full((len(seen) // CELL, seen.shape[1] // _CELL_BYTES), everything)
-    width = np.uint64(frame.shape[1])
-    for y in range(np.uint64(len(frame))):
-        difference = np.uint8(0)
-        for x in range(width):
-            difference = np.uint8(difference | (frame[y, x] ^ seen[y, x]))
-        if not difference:
-            continue
-        for cell in range(np.uint64(frame.shape[1] // _CELL_BYTES)):
-            difference = np.uint8(0)
-            for x in range(np.uint64(_CELL_BYTES)):
-                at = cell * np.uint64(_CELL_BYTES) + x
-                difference = np.uint8(difference | (frame[y, at] ^ seen[y, at]))
-            if difference:
-                marks[y // np.uint64(CELL), cell] = True
-        if frame.shape[1] % _CELL_BYTES:
-            marks[y // np.uint64(CELL), frame.shape[1] // _CELL_BYTES] = True
-        for x in range(width):
-            seen[y, x] = frame[y, x]
-    return _listed(marks)
+def positions(features: np.ndarray, cells: np.ndarray, origin: int, stride: int) -> np.ndarray:
+    """Where each of `cells` begins in the flattened map, whose cell (0, 0) is in row and column `origin`."""
+    found = np.empty(len(cells), np.int64)
+    for index in range(np.uint64(len(cells))):
+        y, x = origin + stride * cells[index, 0], origin + stride * cells[index, 1]
+        found[index] = (y * features.shape[1] + x) * features.shape[2]
+    return found
 
 
 @kernel
-def _listed(marks: np.ndarray) -> np.ndarray:
-    cells = np.empty((marks.size, 2), np.int32)
-    count = 0
-    for row in range(marks.shape[0]):
-        for column in range(marks.shape[1]):
-            if marks[row, column]:
-                cells[count, 0], cells[count, 1] = row, column
-                count += 1
-    return cells[:count]
-
-
-@kernel
-def _update_fine(
-    seen: np.ndarray, cells: np.ndarray, target: np.ndarray, border: int, layer: np.ndarray, everything: bool
-) -> np.ndarray:
-    rows = new_rows(len(cells), CELL * _CELL_BYTES)
-    source, flat = seen.reshape(-1), rows.reshape(-1)
-    for index in range(len(cells)):
-        for line in range(CELL):
-            start = (cells[index, 0] * CELL + line) * seen.shape[1] + cells[index, 1] * _CELL_BYTES
-            copy_run(source, start, flat, (index * CELL + line) * _CELL_BYTES, _CELL_BYTES)
-    differs = np.empty(len(cells), np.bool_)
-    _store(linear(rows, layer, True), cells, target, border, differs)
-    return cells if everything else _kept(cells, differs)
+def _update_fine(seen: np.ndarray, cells: np.ndarray, target: np.ndarray, border: int, layer: np.ndarray) -> None:
+    rows = np.empty((len(cells), CELL, CELL_BYTES), np.float32)
+    for index in range(np.uint64(len(cells))):
+        top, left = np.uint64(cells[index, 0] * CELL), np.uint64(cells[index, 1] * CELL_BYTES)
+        for line in range(np.uint64(CELL)):
+            for byte in range(np.uint64(CELL_BYTES)):
+                rows[index, line, byte] = seen[top + line, left + byte]
+    starts = np.arange(len(cells)) * (CELL * CELL_BYTES)
+    apply_layer(rows, starts, np.zeros(1, np.int64), layer, target, positions(target, cells, border, 1), True)
 
 
 @kernel
@@ -112,10 +81,10 @@ def _convolve(
     size: int,
     stride: int,
     dilation: int,
-    everything: bool,
 ) -> np.ndarray:
-    """Recompute the cells of `target` that read a `changed` cell, and list those whose features changed."""
+    """Recompute the cells of `target` that read a `changed` cell, and list them."""
     marks = np.zeros((target.shape[0] - 2 * border, target.shape[1] - 2 * border), np.bool_)
+    cells, count = np.empty((marks.size, 2), np.int32), 0
     shift = stride - 1  # The stride is 1 or 2.
     for index in range(len(changed)):
         for tap_y in range(size):
@@ -125,51 +94,8 @@ def _convolve(
             for tap_x in range(size):
                 x = changed[index, 1] + dilation * (1 - tap_x)
                 if not x & shift and 0 <= x >> shift < marks.shape[1]:
-                    marks[y >> shift, x >> shift] = True
-    cells = _listed(marks)
-    differs = np.empty(len(cells), np.bool_)
-    for start in range(0, len(cells), _CHUNK):
-        chunk = cells[start : start + _CHUNK]
-        rows = _gather(source, chunk, border - dilation, size, stride, dilation)
-        _store(linear(rows, layer, True), chunk, target, border, differs[start : start + _CHUNK])
-    return cells if everything else _kept(cells, differs)
-
-
-@kernel
-def _gather(source: np.ndarray, cells: np.ndarray, origin: int, size: int, stride: int, dilation: int) -> np.ndarray:
-    """One row for each cell: the features under its kernel."""
-    _, columns, channels = source.shape
-    rows = new_rows(len(cells), size * size * channels)
-    features, flat = source.reshape(-1), rows.reshape(-1)
-    at = 0
-    for index in range(len(cells)):
-        for tap_y in range(size):
-            y = origin + cells[index, 0] * stride + tap_y * dilation
-            start = (y * columns + origin + cells[index, 1] * stride) * channels
-            if dilation == 1:
-                copy_run(features, start, flat, at, size * channels)
-            else:
-                for tap_x in range(size):
-                    copy_run(features, start + tap_x * dilation * channels, flat, at + tap_x * channels, channels)
-            at += size * channels
-    return rows
-
-
-@kernel
-def _store(values: np.ndarray, cells: np.ndarray, target: np.ndarray, border: int, differs: np.ndarray) -> None:
-    for index in range(np.uint64(len(cells))):
-        y, x = np.uint64(cells[index, 0] + border), np.uint64(cells[index, 1] + border)
-        different = False
-        for channel in range(np.uint64(target.shape[2])):
-            different |= target[y, x, channel] != values[index, channel]
-            target[y, x, channel] = values[index, channel]
-        differs[index] = different
-
-
-@kernel
-def _kept(cells: np.ndarray, keep: np.ndarray) -> np.ndarray:
-    count = 0
-    for index in range(len(cells)):
-        cells[count, 0], cells[count, 1] = cells[index, 0], cells[index, 1]
-        count += keep[index]
-    return cells[:count]
+                    count = note(marks, cells, count, y >> shift, x >> shift)
+    cells = cells[:count]
+    starts, places = positions(source, cells, border - dilation, stride), positions(target, cells, border, 1)
+    apply_layer(source, starts, square_taps(source, size, dilation), layer, target, places, True)
+    return cells

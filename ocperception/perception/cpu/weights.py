@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ocperception.core.architecture import BATCH_NORM_EPS, SpaceSettings
-from ocperception.perception.cpu.matmul import TILE_COLUMNS, pack_layer
+from ocperception.perception.cpu.matmul import pack_layer
 
 
 @dataclass(frozen=True)
@@ -37,22 +37,21 @@ def pack_weights(tensors: Mapping[str, np.ndarray], settings: SpaceSettings) -> 
         weight = take(f"{name}.conv.weight", outputs, inputs, size, size).transpose(0, 2, 3, 1).reshape(outputs, -1)
         return pack_layer(weight * gain[:, None] * input_scale, bias)
 
-    def dense(name: str, inputs: int, outputs: int, padding: int = 0, kept: int | None = None) -> np.ndarray:
-        weight = np.pad(take(f"{name}.weight", outputs, inputs), ((0, 0), (0, padding)))
-        return pack_layer(weight[:kept], take(f"{name}.bias", outputs)[:kept])
+    def dense(name: str, inputs: int, outputs: int, kept: int | None = None) -> np.ndarray:
+        return pack_layer(take(f"{name}.weight", outputs, inputs)[:kept], take(f"{name}.bias", outputs)[:kept])
 
     def mlp(name: str, inputs: int, width: int, outputs: int, kept: int) -> tuple[np.ndarray, ...]:
         """Inference keeps the means and drops the spreads."""
-        padding = -width % TILE_COLUMNS
         return (
             dense(f"{name}.0", inputs, width),
-            dense(f"{name}.2", width, width, padding),
-            dense(f"{name}.4", width, outputs, padding, kept),
+            dense(f"{name}.2", width, width),
+            dense(f"{name}.4", width, outputs, kept),
         )
 
     fine, trunk, what = settings.fine_channels, settings.trunk_channels, settings.what_dim
-    first, *later = mlp("proposer.head", settings.head_inputs, settings.head_width, 10, kept=4)
-    split = 1 + settings.window**2 * fine
+    _, *later = mlp("proposer.head", settings.head_inputs, settings.head_width, 10, kept=4)
+    local, rest = np.split(tensors["proposer.head.0.weight"], [settings.window**2 * fine], axis=1)
+    bias = tensors["proposer.head.0.bias"]
     return PackedWeights(
         fine=convolution("proposer.fine", 3, fine, 4, input_scale=1 / 255),
         trunk=(
@@ -60,7 +59,7 @@ def pack_weights(tensors: Mapping[str, np.ndarray], settings: SpaceSettings) -> 
             *(convolution(f"proposer.trunk.{depth + 1}", trunk, trunk, 3) for depth in range(len(settings.dilations))),
         ),
         presence=dense("proposer.presence", trunk, settings.proposals_per_trunk_cell),
-        local=first[:, :split].copy(),
-        head=(np.pad(first[:, split:], ((0, 0), (1, 0), (0, 0))), *later),
+        local=pack_layer(local, bias),
+        head=(pack_layer(rest, np.zeros_like(bias)), *later),
         encoder=mlp("coder.encoder", settings.encoder_inputs, settings.coder_width, 2 * what, kept=what),
     )
