@@ -72,6 +72,7 @@ class DuelingDQN(DQN):
         n_steps: int = 3,
         prioritized: bool = False,
         huber_delta: float = 1.0,
+        gap_weight: float = 0.0,
         random_start: bool = True,
         **kwargs: Any,
     ) -> None:
@@ -79,6 +80,7 @@ class DuelingDQN(DQN):
             raise ValueError("prioritized=True brings its own buffer; leave out replay_buffer_class")
         self.prioritized = prioritized
         self.huber_delta = huber_delta
+        self.gap_weight = gap_weight
         self.random_start = random_start
         super().__init__(policy, env, *args, n_steps=n_steps, **kwargs)  # type: ignore[arg-type, misc]
 
@@ -127,7 +129,11 @@ class DuelingDQN(DQN):
         for _ in range(gradient_steps):
             batch = self.replay_buffer.sample(batch_size, env=self._vec_normalize_env)
             targets = self.td_target(batch, (online, target))
-            values = online(batch.observations).gather(1, batch.actions.long())
+            all_values = online(batch.observations)
+            values = all_values.gather(1, batch.actions.long())
+            if self.gap_weight:
+                regrets = (all_values.amax(dim=1, keepdim=True) - values).detach()
+                targets = targets - self.gap_weight * regrets.clamp(max=1)
             errors = values.detach() - targets
             slopes = errors.clamp(-self.huber_delta, self.huber_delta) / batch_size  # Those of the mean Huber loss.
             if isinstance(self.replay_buffer, PrioritizedReplay):

@@ -44,9 +44,12 @@ class Recipe:
     """`class, top, bottom, reward`, in those units: for each such object that was last seen between those rows."""
     position_noise: float = 0.0
     dropout: float = 0.0
-    """These two go to `RAMObjectWrapper`."""
+    occlusion: float = 0.0
+    """These three go to `RAMObjectWrapper`."""
     always_fire: bool = False
     """Use only the actions that press the button."""
+    mirror_row: float | None = None
+    """See `Mirror`."""
 
     def changed(self, changes: dict[str, Any]) -> "Recipe":
         return replace(self, **{**changes, "options": self.options | changes.get("options", {})})
@@ -111,28 +114,34 @@ _GAME_CHANGES: dict[tuple[str, str], dict[str, Any]] = {
         "options": {"gamma": 0.97, "n_steps": 8, "exploration_final_eps": 0.02},
     },
     ("dueling-dqn", "MsPacman"): {"reward_unit": 10.0, "max_reward": 5.0, "life_penalty": 5.0},
-    ("dueling-dqn", "Riverraid"): {"steps": 400_000, "always_fire": True},
+    # The detector loses the missile where it touches something, and sprites that the screen's edge cuts.
+    ("dueling-dqn", "Riverraid"): {"steps": 300_000, "always_fire": True, "dropout": 0.05, "occlusion": 0.5},
     ("dueling-dqn", "SpaceInvaders"): {"always_fire": True},
-    # Otherwise the agent learns that it cannot lose if it never serves.
+    # Without the button, the agent learns that it cannot lose if it never serves. On pixels, players hide the ball.
     ("dueling-dqn", "Tennis"): {
         "steps": 200_000,
         "always_fire": True,
+        "occlusion": 0.5,
         "options": {"n_steps": 6, "exploration_fraction": 0.2},
     },
     # A knockout ends the bout at 100 points however long it takes, so only punches taken lower the score.
     # The boxers' arms are not in the vector, so targets are noisy: replay them evenly.
     ("dueling-dqn", "Boxing"): {
-        "steps": 1_100_000,
+        "steps": 400_000,
         "learning_rate": 1e-3,
         "network": {"net_arch": [128, 128], "waves": True},
-        "penalty_weight": 2.0,
+        "penalty_weight": 1.5,
+        "mirror_row": 106.0,
         "options": {
             "gamma": 0.98,
+            "n_steps": 4,
             "prioritized": False,
-            "batch_size": 512,
-            "gradient_steps": 1,
-            "target_update_interval": 4_000,
-            "exploration_fraction": 0.15,
+            "gap_weight": 0.7,
+            "huber_delta": 10.0,
+            "learning_starts": 5_000,
+            "train_freq": 4,
+            "gradient_steps": 12,
+            "target_update_interval": 1_000,
         },
     },
 }
@@ -153,20 +162,17 @@ _REFINEMENT: dict[str, Any] = {
     },
 }
 _REFINEMENT_CHANGES: dict[str, dict[str, Any]] = {
-    # RAM is a frame ahead of the jet, and reports missiles that it hides. Noise weans the agent off such detail.
-    "Riverraid": {
-        "steps": 140_000,
-        "learning_rate": 4e-4,
-        "penalty_weight": 1.0,
-        "position_noise": 0.7,
-        "dropout": 0.06,
-        "options": {"huber_delta": 1.0, "learning_starts": 15_000},
-    },
     # By now the agent keeps its opponent on the ropes, and what is left to learn is the rare slip that frees him.
     "Boxing": {
-        "learning_rate": 5e-4,
-        "penalty_weight": 2.0,
-        "options": {"prioritized": True, "batch_size": 256, "gradient_steps": 2, "target_update_interval": 2_000},
+        "steps": 600_000,
+        "learning_rate": 6e-4,
+        "penalty_weight": 3.0,
+        "options": {
+            "prioritized": True,
+            "learning_starts": 40_000,
+            "gradient_steps": 8,
+            "target_update_interval": 1_500,
+        },
     },
 }
 
@@ -181,6 +187,8 @@ def recipe_for(algorithm: str, game: str, schema: SlotSchema, refine: bool = Fal
         if schema.classes[0].capacity == 1 and "present" in schema.features:
             recipe = replace(recipe, network={**_sizes(recipe.network), "nearest": 3})
     recipe = recipe.changed(_GAME_CHANGES.get((algorithm, game), {}))
+    if not {"present", "y", "dy"} <= set(schema.features) or len(schema.slot_names) < 2:
+        recipe = replace(recipe, mirror_row=None)
     return recipe.changed(_REFINEMENT).changed(_REFINEMENT_CHANGES.get(game, {})) if refine else recipe
 
 

@@ -1,7 +1,8 @@
 """Trained agents on disk: `agent.json` and one safetensors file."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,9 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from ocperception.agents.dueling_dqn import DuelingQNetwork
 from ocperception.agents.fast_network import FastNetwork
+from ocperception.agents.mirror import Mirror
 from ocperception.agents.recipes import FEATURE_OPTIONS, algorithm_class, policy_keywords, policy_name
-from ocperception.core.checks import check_int
+from ocperception.core.checks import check_int, check_number
 from ocperception.core.files import FormatError, blame, read_manifest
 from ocperception.core.schema import SlotSchema
 from ocperception.core.store import find_folder, read_weights, write_with_weights
@@ -44,6 +46,7 @@ class Agent:
     """The game's."""
     actions_used: np.ndarray
     """The game's action for each of the policy's."""
+    mirror: Mirror | None = None
 
     def predict(
         self,
@@ -60,12 +63,24 @@ class Agent:
                 f"features {self.schema.features} for each of {self.schema.slot_names}; got shape {observation.shape}. "
                 f"Use make_env({self.game!r}, features={self.schema.features})."
             )
+        if self.mirror is not None:
+            observation, turned = self.mirror.fold(observation, self.schema)
         if self._fast_network is None:
             choice, state = self.policy.predict(observation, state, episode_start, deterministic)
         else:
             values = self._fast_network(torch.from_numpy(np.array(observation, np.float32, ndmin=2)))
             choice = values.numpy().argmax(axis=1).reshape(observation.shape[:-1])
-        return np.asarray(self.actions_used[choice]), state
+        actions = np.asarray(self.actions_used[choice])
+        return actions if self.mirror is None else self.mirror.unfold(actions, turned), state
+
+    def action_values(self, vector: np.ndarray) -> np.ndarray:
+        """A Dueling DQN's value of each of the game's actions. Those that it never uses are a little under the rest."""
+        folded, turned = (vector, False) if self.mirror is None else self.mirror.fold(vector, self.schema)
+        network = self._fast_network or acting_part(self.policy)
+        own = network(torch.from_numpy(np.array(folded, np.float32, ndmin=2)))[0].detach().numpy()
+        values = np.full(self.action_space.n, own.min() - own.std())
+        values[self.actions_used] = own
+        return values[list(self.mirror.actions)] if self.mirror and turned else values
 
     @cached_property
     def _fast_network(self) -> FastNetwork | None:
@@ -109,6 +124,7 @@ class Agent:
             "network": self.network,
             "actions": int(self.action_space.n),
             "actions_used": self.actions_used.tolist(),
+            "mirror": self.mirror and asdict(self.mirror),
             "schema": self.schema.to_dict(),
             "frame_skip": self.frame_skip,
             "provenance": self.provenance,
@@ -158,17 +174,26 @@ def _checked_network(network: dict[str, Any]) -> dict[str, Any]:
     return network
 
 
-def load_agent(name_or_path: str | os.PathLike[str], *, env: AnyEnv | None = None, device: str = "cpu") -> Agent:
-    """A shipped agent by its game's name, or the agent in a folder. With `env`, checks that the two fit."""
+def _checked_actions(actions: Iterable[int], space: gym.spaces.Discrete) -> tuple[int, ...]:
+    return tuple(check_int("an action", action, 0, int(space.n) - 1) for action in actions)
+
+
+def load_agent(name_or_path: str | os.PathLike[str], *, env: AnyEnv | None = None, device: str = "cpu") -> Any:
+    """A shipped agent by its game's or task's name, or the agent in a folder. With `env`, checks that the two fit."""
     folder = find_folder(name_or_path, "agent", "ocperception agent train {game} --out DIR")
     path = folder / "agent.json"
     manifest = read_manifest(path, FORMAT_VERSION)
+    if manifest.get("algorithm") == "gnn":
+        from ocperception.agents.refactor.student import Student
+
+        return Student.load(folder, manifest).fitted_to(env)
     with blame(path):
         algorithm, network = manifest["algorithm"], _checked_network(manifest["network"])
         schema = SlotSchema.from_dict(manifest["schema"])
         actions = gym.spaces.Discrete(check_int("actions", manifest["actions"], 1, 1024))
-        used = manifest.get("actions_used", range(actions.n))
-        used = np.array([check_int("an action", action, 0, int(actions.n) - 1) for action in used])
+        used = np.array(_checked_actions(manifest.get("actions_used", range(actions.n)), actions))
+        if mirror := manifest.get("mirror"):
+            mirror = Mirror(check_number("row", mirror["row"], 0, 10**4), _checked_actions(mirror["actions"], actions))
         try:
             weights = safetensors.torch.load(read_weights(folder, manifest))
             policy = frozen_policy(
@@ -177,9 +202,8 @@ def load_agent(name_or_path: str | os.PathLike[str], *, env: AnyEnv | None = Non
         except RuntimeError as error:
             raise FormatError(f"{path} does not describe the weights beside it: {error}") from error
         frame_skip = check_int("frame_skip", manifest["frame_skip"], 1, 1000)
-        agent = Agent(
-            policy, algorithm, network, manifest["game"], schema, frame_skip, manifest["provenance"], actions, used
-        )
+        game, provenance = manifest["game"], manifest["provenance"]
+        agent = Agent(policy, algorithm, network, game, schema, frame_skip, provenance, actions, used, mirror)
     policy.to(torch_device(device))
     if env is not None:
         agent.check_env(env)

@@ -14,6 +14,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv
 from tqdm import tqdm
 
+from ocperception.agents.mirror import Folded, Mirror
 from ocperception.agents.progress import Progress
 from ocperception.agents.recipes import Algorithm, build_model, recipe_for
 from ocperception.agents.saved import Agent, acting_part, frozen_policy, load_agent
@@ -70,7 +71,10 @@ def train_agent(
             start.check_env(probe)
     recipe = recipe_for(algorithm if start is None else start.algorithm, game, schema, refine=start is not None)
     if start is not None:
-        algorithm, recipe = "dueling-dqn", replace(recipe, network=start.network)
+        algorithm, recipe = (
+            "dueling-dqn",
+            replace(recipe, network=start.network, mirror_row=start.mirror and start.mirror.row),
+        )
     recipe = replace(
         recipe,
         steps=recipe.steps if steps is None else check_int("steps", steps, 1, 10**10),
@@ -80,13 +84,13 @@ def train_agent(
     check_int("threads", threads, 1, 1024)
     check_int("checkpoint_every", checkpoint_every, 1, 10**10)
     used = np.flatnonzero(["FIRE" in meaning or not recipe.always_fire for meaning in meanings])
-
-    noise = {"position_noise": recipe.position_noise, "dropout": recipe.dropout} if source == "ram" else {}
+    mirror = None if recipe.mirror_row is None else Mirror.of(recipe.mirror_row, meanings)
+    noise = {name: getattr(recipe, name) for name in ("position_noise", "dropout", "occlusion") if source == "ram"}
 
     def make_one() -> gym.Env:
-        env = gym.wrappers.TransformAction(
-            Monitor(make_plain(**noise)), used.__getitem__, gym.spaces.Discrete(len(used))
-        )
+        env: gym.Env = Monitor(make_plain(**noise))
+        env = env if mirror is None else Folded(env, mirror, schema)
+        env = gym.wrappers.TransformAction(env, used.__getitem__, gym.spaces.Discrete(len(used)))
         return TrainingRewards(env, recipe)
 
     with isolated(seed, threads), closing(DummyVecEnv([make_one] * recipe.envs)) as vec_env:
@@ -119,6 +123,8 @@ def train_agent(
             }
             policy = frozen_policy(algorithm, recipe.network, schema, len(used), acting_part(model.policy).state_dict())
             actions = gym.spaces.Discrete(len(meanings))
-            agent = Agent(policy, algorithm, recipe.network, game, schema, frame_skip, provenance, actions, used)
+            agent = Agent(
+                policy, algorithm, recipe.network, game, schema, frame_skip, provenance, actions, used, mirror
+            )
             agent.save(folder)
     return agent

@@ -25,3 +25,10 @@ def centered_in(boxes: np.ndarray, area: tuple[int, int, int, int]) -> np.ndarra
     """A mask of the boxes whose centre lies in `area`."""
     points = centers(boxes)
     return ((points >= area[:2]) & (points <= area[2:])).all(axis=-1)
+
+
+def inside_larger(boxes: np.ndarray) -> np.ndarray:
+    """Whether each box's centre lies in a larger one of `boxes`."""
+    points, areas = centers(boxes)[:, None], sizes(boxes).prod(axis=1)
+    within = ((boxes[:, :2] <= points) & (points <= boxes[:, 2:])).all(axis=2)
+    return (within & (areas[:, None] < areas)).any(axis=1)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ocperception.core.boxes import centered_in, sizes
+from ocperception.core.boxes import sizes
 from ocperception.core.detections import Detections
 from ocperception.core.games import GAMES
 from ocperception.perception.kernel import kernel
@@ -17,8 +17,6 @@ class _Look(NamedTuple):
     """How much of its box a sprite fills at least. Below that, the pixels are a neighbour's."""
     reach: tuple[int, int] = (0, 0)
     """How far in x and y to look around the box, for sprites that leave it within one emulator frame."""
-    hidden_by: str | None = None
-    """A class of the same colours. A sprite whose centre is in such a box cannot be made out."""
 
 
 _LEAST_SHARE = 0.1
@@ -51,7 +49,7 @@ _LOOKS: dict[str, dict[str, _Look]] = {
     },
     "Riverraid": {
         "Player": _Look((0xE8E84A,), 0.05),
-        "PlayerMissile": _Look((0xE8E84A,), 0.25, reach=(1, 0), hidden_by="Player"),
+        "PlayerMissile": _Look((0xE8E84A,), 0.25, reach=(1, 0)),
         "FuelDepot": _Look((0xD65C5C, 0xD6D6D6), 0.1),
         "Tanker": _Look((0x000000, 0xA33915, 0x54A0C5), 0.1),
         "Helicopter": _Look((0xD2A44A, 0x004030, 0x000094), 0.1),
@@ -81,13 +79,11 @@ def drawn(game_name: str, frame: np.ndarray, objects: Detections) -> np.ndarray:
     boxes = np.rint(objects.boxes).clip(0).astype(np.int64)
     if game_name not in GAMES:
         return _standing_out(frame, boxes) >= np.maximum(1, _LEAST_SHARE * sizes(boxes).prod(axis=1))
-    for label, (colors, share, (dx, dy), hidden_by) in _LOOKS.get(game_name, {}).items():
+    for label, (colors, share, (dx, dy)) in _LOOKS.get(game_name, {}).items():
         if (own := objects.labels == label).any():
             palette = np.array(colors or [frame[_SKY] @ np.array([1 << 16, 1 << 8, 1])])
             matches = _count(frame, (boxes[own] + [-dx, -dy, dx, dy]).clip(0), palette, bool(colors))
             shown[own] = matches >= np.maximum(1, share * sizes(boxes[own]).prod(axis=1))
-            for cover in boxes[objects.labels == hidden_by] if hidden_by else ():
-                shown[own] &= ~centered_in(boxes[own], cover)
     return shown
 
 

@@ -48,19 +48,20 @@ def make_env(
     include: Sequence[str] = (),
     position_noise: float = 0.0,
     dropout: float = 0.0,
+    occlusion: float = 0.0,
     show_objects: bool = False,
     **kwargs: Any,
 ) -> BaseObjectWrapper:
     """An Atari game that gives object vectors, with the dynamics of `ALE/<game>-v5`.
 
-    `device` goes to `MOCObjectWrapper`, `position_noise` and `dropout` to `RAMObjectWrapper`,
+    `device` goes to `MOCObjectWrapper`, `position_noise`, `dropout` and `occlusion` to `RAMObjectWrapper`,
     `bundle`, `features`, `include` and `show_objects` to either, and all other keywords to `gym.make`.
     """
     if source == "pixels":
         from ocperception.envs.pixel_wrapper import MOCObjectWrapper
 
-        if position_noise or dropout:
-            raise ValueError("position_noise and dropout apply to source='ram' only")
+        if position_noise or dropout or occlusion:
+            raise ValueError("position_noise, dropout and occlusion apply to source='ram' only")
         env = make_frame_env(game, **kwargs)
         return MOCObjectWrapper(
             env, bundle, device=device, features=features, include=include, show_objects=show_objects
@@ -76,6 +77,7 @@ def make_env(
             include=include,
             position_noise=position_noise,
             dropout=dropout,
+            occlusion=occlusion,
             show_objects=show_objects,
         )
     raise ValueError(f"source must be 'pixels' or 'ram'; got {source!r}")

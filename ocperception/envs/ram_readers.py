@@ -172,10 +172,13 @@ _RIVER_PLAYER = {187: (1, 145, 7, 13), 205: (2, 145, 5, 14), 223: (1, 147, 7, 11
 
 def _riverraid(ram: list[int]) -> list[RamObject]:
     found: list[RamObject] = []
+    # The jet and its missile have moved since they were drawn, if the fraction of a pixel in byte 52 has just wrapped.
+    lead = (ram[52] < ram[7]) if ram[4] & 15 <= 8 else -(ram[52] + ram[7] > 255)
     if ram[58] in _RIVER_PLAYER:
         offset, y, w, h = _RIVER_PLAYER[ram[58]]
-        found.append(("Player", ram[51] + offset, y, w, h))
-    found.append(("PlayerMissile", ram[117] - 1, 162 - ram[50], 1, 8))  # Above the screen when not in flight.
+        found.append(("Player", ram[51] + offset - lead, y, w, h))
+    if ram[50] > 19:  # Out of the jet, which has its colour. It is above the screen when not in flight.
+        found.append(("PlayerMissile", ram[117] - 1 - lead, 163 - ram[50] - ram[11] % 2, 1, 8))
     # The river is six blocks of 32 rows, from the bottom up, with at most one object in each.
     for block in range(6):
         if ram[32 + block] in _RIVER_SPRITES:

@@ -7,6 +7,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from ocperception.core.boxes import inside_larger
 from ocperception.core.checks import check_number
 from ocperception.core.detections import Detections
 from ocperception.core.games import GAMES, Game
@@ -36,6 +37,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.
         position_noise: Standard deviation, in pixels, of a random shift of each object in each step.
         dropout: Probability that an object goes unreported in a step.
+        occlusion: The same, for an object whose centre lies in a larger object's box.
         show_objects: Whether `render()` draws boxes and names.
     """
 
@@ -48,6 +50,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         include: Sequence[str] = (),
         position_noise: float = 0.0,
         dropout: float = 0.0,
+        occlusion: float = 0.0,
         show_objects: bool = False,
     ) -> None:
         check_single_env(env)
@@ -56,6 +59,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             raise ValueError(f"RAMObjectWrapper needs an ALE env; got {env.unwrapped}. Use ObjectWrapper for others.")
         self._position_noise = check_number("position_noise", position_noise, 0, 100)
         self._dropout = check_number("dropout", dropout, 0, 1)
+        self._occlusion = check_number("occlusion", occlusion, 0, 1)
         base: Any = env.unwrapped
         game = describe_game(setup.game, base.ale.getScreenDims()) if bundle is None else _twin_of(bundle, setup)
         game = game.including(include)
@@ -67,6 +71,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             include=list(include),
             position_noise=position_noise,
             dropout=dropout,
+            occlusion=occlusion,
             show_objects=show_objects,
         )
         self._base = base
@@ -87,6 +92,8 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
 
     def observe_objects(self, frame: np.ndarray) -> Detections:
         found = self._decoder.decode(self._base.ale.getRAM())
+        if self._occlusion and (covered := inside_larger(found.boxes)).any():
+            found = found[~covered | (self._rng.random(len(found)) >= self._occlusion)]
         if self._dropout:
             found = found[self._rng.random(len(found)) >= self._dropout]
         if self._position_noise:

@@ -1,0 +1,64 @@
+"""For games that look the same upside down: the agent learns one half of the situations, in half the time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, SupportsFloat
+
+import gymnasium as gym
+import numpy as np
+
+from ocperception.core.schema import SlotSchema
+
+_OPPOSITES = {"UP": "DOWN", "DOWN": "UP"}
+
+
+@dataclass(frozen=True)
+class Mirror:
+    row: float
+    """The height, in pixels, about which the game is symmetric."""
+    actions: tuple[int, ...]
+    """Each action's mirror image."""
+
+    @classmethod
+    def of(cls, row: float, meanings: Sequence[str]) -> "Mirror":
+        def mirrored(meaning: str) -> str:
+            return next(
+                (new + meaning[len(old) :] for old, new in _OPPOSITES.items() if meaning.startswith(old)), meaning
+            )
+
+        return cls(row, tuple(meanings.index(mirrored(meaning)) for meaning in meanings))
+
+    def fold(self, vectors: np.ndarray, schema: SlotSchema) -> tuple[np.ndarray, np.ndarray]:
+        """`vectors`, turned over where the second slot's object is above the first's, and where that was."""
+        slots = np.array(vectors, np.float32).reshape(*vectors.shape[:-1], -1, len(schema.features))
+        y = slots[..., schema.features.index("y")]
+        turned = y[..., 1] < y[..., 0]
+        if turned.any():
+            moved = turned[..., None] & (slots[..., schema.features.index("present")] > 0)
+            np.subtract(2 * (2 * self.row / schema.frame_size[0] - 1), y, out=y, where=moved)
+            dy = slots[..., schema.features.index("dy")]
+            np.negative(dy, out=dy, where=moved)
+        return slots.reshape(vectors.shape), turned
+
+    def unfold(self, actions: np.ndarray, turned: np.ndarray) -> np.ndarray:
+        return np.where(turned, np.take(self.actions, actions), actions)
+
+
+class Folded(gym.Wrapper):
+    """The env as an agent with a `Mirror` sees it."""
+
+    def __init__(self, env: gym.Env, mirror: Mirror, schema: SlotSchema) -> None:
+        super().__init__(env)
+        self._mirror, self._schema = mirror, schema
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        vector, info = self.env.reset(seed=seed, options=options)
+        vector, self._turned = self._mirror.fold(vector, self._schema)
+        return vector, info
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        vector, reward, terminated, truncated, info = self.env.step(
+            self._mirror.actions[action] if self._turned else action
+        )
+        vector, self._turned = self._mirror.fold(vector, self._schema)
+        return vector, reward, terminated, truncated, info
