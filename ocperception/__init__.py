@@ -19,6 +19,11 @@ if TYPE_CHECKING:
     from ocperception.perception.bundle import load_bundle
 
 gymnasium.register_envs(ale_py)
+for _task, _module in (("FallingDigit", "falling_digit"), ("Forager", "forager")):
+    gymnasium.register(
+        f"ocperception/{_task}-v0", f"ocperception.agents.tasks.{_module}:{_task}", max_episode_steps=100
+    )
+gymnasium.register("ocperception/BigFish-v0", "ocperception.agents.tasks.bigfish:BigFish")
 
 __version__ = "0.1.0"
 __all__ = [

@@ -20,6 +20,7 @@ _COMMANDS = {
     "bench": ("bench", "bench", "time the wrappers against the bare env"),
     "agent train": ("agent", "train", "train an agent on object vectors"),
     "agent transfer": ("agent", "transfer", "compare an agent on RAM and on pixels"),
+    "refactor": ("refactor", "refactor", "distil a teacher into a GNN over objects"),
     "sweep": ("sweep", "sweep", "run a command over games, seeds and settings, locally or on Ray"),
 }
 
@@ -58,6 +59,6 @@ def main(argv: list[str] | None = None) -> None:
         print(f"error: {error}", file=sys.stderr)
         raise SystemExit(1) from error
     except KeyboardInterrupt:
-        hint = " Repeat the command to resume." if name.endswith(("train", "adapt", "sweep")) else ""
+        hint = " Repeat the command to resume." if name.endswith(("train", "adapt", "refactor", "sweep")) else ""
         print(f"\nInterrupted.{hint}", file=sys.stderr)
         raise SystemExit(130) from None

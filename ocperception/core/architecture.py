@@ -1,6 +1,7 @@
 """The sizes of a SPACE model, and the fixed rules that torch and the tuned CPU path both follow."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from ocperception.core.checks import check_int, check_number
 
@@ -36,6 +37,10 @@ class SpaceSettings:
     """Hidden units of the glimpse encoder and decoder."""
     what_dim: int = 32
     """Length of an encoding."""
+    background: Literal["still", "autoencoder", "mixture"] = "still"
+    """A learned picture; a plain autoencoder, for backgrounds that vary; or SPACE's own several components."""
+    background_components: int = 3
+    """Of the mixture."""
     background_dim: int = 8
     """Length of the background's latent."""
     max_proposals: int = 1024
@@ -44,6 +49,9 @@ class SpaceSettings:
     def __post_init__(self) -> None:
         for name in ("fine_channels", "trunk_channels", "head_width", "coder_width", "what_dim", "background_dim"):
             check_int(name, getattr(self, name), 1, 512)
+        if self.background not in ("still", "autoencoder", "mixture"):
+            raise ValueError(f"background must be still, autoencoder or mixture; got {self.background!r}")
+        check_int("background_components", self.background_components, 1, 16)
         check_int("glimpse", self.glimpse, 2, 64)
         check_int("max_proposals", self.max_proposals, 1, 2048)
         if check_int("window", self.window, 1, 15) % 2 == 0:

@@ -5,6 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from ocperception.core.checks import is_installed
+from ocperception.motion.backdrops import Backdrops
 from ocperception.motion.backgrounds import mode_image
 from ocperception.motion.flow import OpticalFlow
 from ocperception.motion.median import MedianImage
@@ -12,7 +13,7 @@ from ocperception.motion.regions import pack
 from ocperception.motion.scenery import SceneryMode
 
 BACKGROUND_FRAMES = 384
-"""Frames that a source is fitted on."""
+"""Frames that a source is fitted on, unless it has a `sample_size`."""
 _MAX_FLAT_COLORS = 64
 _MAX_STEADY_CHANGE = 0.15
 """If more of the picture differs from its median, the camera moves."""
@@ -42,6 +43,7 @@ MOTION_SOURCES: dict[str, type[MotionSource]] = {
     "median": MedianImage,
     "flow": OpticalFlow,
     "mode": ModeImage,
+    "backdrops": Backdrops,
 }
 
 

@@ -24,7 +24,7 @@ class Batches:
     def __init__(self, stacks: Stacks, source: MotionSource, use_sprites: bool) -> None:
         self._stacks = stacks
         self._source = source
-        sample = stacks.sample_frames(BACKGROUND_FRAMES)
+        sample = stacks.sample_frames(getattr(source, "sample_size", BACKGROUND_FRAMES))
         source.fit(sample)
         if not any(source.mask(stacks[index], 0).any() for index in range(0, len(stacks), len(stacks) // 64 + 1)):
             raise ValueError(

@@ -1,6 +1,7 @@
 """Trains SPACE under MOC, from frames alone."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -12,9 +13,11 @@ from tqdm import tqdm
 from ocperception.core.architecture import SpaceSettings
 from ocperception.core.checks import MAX_SEED, check_int, check_number
 from ocperception.data.dataset import Stacks
+from ocperception.models.space.background import StillBackground
 from ocperception.models.space.elbo import ElboSettings
 from ocperception.models.space.model import Space
 from ocperception.motion.sources import MOTION_SOURCES, MotionSource, choose_source
+from ocperception.motion.targets import Scene
 from ocperception.training.batches import Batches
 from ocperception.training.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.training.isolation import isolated
@@ -37,8 +40,8 @@ class TrainSettings:
     """Pairs of frames a step."""
     learning_rate: float = 5e-3
     """The peak; it then falls to zero."""
-    motion: Literal["auto", "scenery", "median", "flow", "mode"] = "auto"
-    """The motion source: for flat colours, for video, for a moving camera (with the opencv extra), or the paper's."""
+    motion: Literal["auto", "scenery", "median", "flow", "mode", "backdrops"] = "auto"
+    """For flat colours, for video, for a moving camera (opencv extra), the paper's, or for many backgrounds."""
     sprites: bool = True
     """Recurring sprites split merged blobs, steady boxes and are pasted; without them each blob is one object."""
     pasted: int = 48
@@ -71,6 +74,7 @@ def train_detector(
     run: RunFolder,
     *,
     motion_source: MotionSource | None = None,
+    augment: Callable[[list[Scene], np.random.Generator], None] | None = None,
     device: str = "cpu",
     threads: int = 1,
     checkpoint_every: int = 250,
@@ -82,7 +86,8 @@ def train_detector(
     with isolated(settings.seed, threads):
         batches = Batches(stacks, motion_source or MOTION_SOURCES[motion_name(stacks, settings)](), settings.sprites)
         model = Space(settings.model, stacks.frame_size, settings.elbo)
-        model.background.still.data.copy_(torch.from_numpy(batches.typical_frame / 255))
+        if isinstance(model.background, StillBackground):
+            model.background.still.data.copy_(torch.from_numpy(batches.typical_frame / 255))
         model.to(device)
         objective = MOCObjective(model, settings.moc)
         optimizer = torch.optim.Adam(model.parameters(), betas=(0.9, 0.99), fused=True)
@@ -109,7 +114,10 @@ def train_detector(
                 model.proposer.mixed_precision = mixed and model.training
                 warm_up = min(1.0, (step + 1) / (_WARM_UP_SHARE * settings.steps))
                 optimizer.param_groups[0]["lr"] = settings.learning_rate * warm_up * (1 + math.cos(math.pi * share)) / 2
-                terms = objective(batches.draw(settings.pairs, settings.pasted, rng), share)
+                scenes = batches.draw(settings.pairs, settings.pasted, rng)
+                if augment is not None:
+                    augment(scenes, rng)
+                terms = objective(scenes, share)
                 if not terms["loss"].isfinite():
                     raise ValueError(f"The loss diverged at step {step}. Start again with a lower learning_rate.")
                 optimizer.zero_grad()

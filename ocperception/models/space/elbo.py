@@ -40,17 +40,18 @@ def presence_divergence(logits: Tensor, prior: float) -> Tensor:
 
 
 def log_likelihood(
-    images: Tensor, foreground: Tensor, alpha: Tensor, background: Tensor, settings: ElboSettings
+    images: Tensor, foreground: Tensor, alpha: Tensor, components: Tensor, log_shares: Tensor, settings: ElboSettings
 ) -> Tensor:
-    """Per pixel, under the mixture of foreground and background that `alpha` gives."""
+    """Per pixel, under the mixture of the foreground, by `alpha`, and the background's `components` (B, K, H, W, 3)."""
 
     def log_normal(mean: Tensor, std: float) -> Tensor:
         return ((images - mean).square() @ images.new_ones(3)) * (-0.5 / std**2) - 3 * math.log(
             std * math.sqrt(2 * math.pi)
         )
 
+    background = log_normal(components.transpose(0, 1), settings.background_std).transpose(0, 1) + log_shares
     share = alpha * (1 - 2e-5) + 1e-5
     return torch.logaddexp(
         share.log() + log_normal(foreground, settings.foreground_std),
-        (1 - share).log() + log_normal(background, settings.background_std),
+        (1 - share).log() + (background[:, 0] if components.shape[1] == 1 else background.logsumexp(dim=1)),
     )

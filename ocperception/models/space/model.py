@@ -1,12 +1,14 @@
 """SPACE, put together."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
 from ocperception.core.architecture import CELL, SpaceSettings
 from ocperception.models.outputs import Guide, ModelOutput, Objects
 from ocperception.models.space import elbo
-from ocperception.models.space.background import Background
+from ocperception.models.space.background import BACKGROUNDS
 from ocperception.models.space.glimpses import GlimpseCoder, paste_glimpses
 from ocperception.models.space.proposer import Proposer
 from ocperception.models.space.voting import most_confident, snap, vote
@@ -25,29 +27,42 @@ class Space(nn.Module):
         self.elbo_settings = elbo_settings or elbo.ElboSettings()
         self.proposer = Proposer(settings, frame_size)
         self.coder = GlimpseCoder(settings)
-        self.background = Background(settings, frame_size)
+        self.background = BACKGROUNDS[settings.background](settings, frame_size)
 
     @property
     def anchors(self) -> Tensor:
         return self.proposer.anchors
 
     @torch.no_grad()
-    def detect(self, frames: Tensor, area: tuple[int, int, int, int]) -> Objects:
-        """The objects that cells within a cell's width of `area` propose, from uint8 (B, H, W, 3)."""
+    def detect(
+        self, frames: Tensor, area: tuple[int, int, int, int], threshold: float = 0.5, spare: int = 0
+    ) -> Objects:
+        """The objects that cells within a cell's width of `area` propose, from uint8 (B, H, W, 3).
+
+        After all of them come `spare` proposals a frame, drawn from those whose presence is under `threshold`.
+        """
         images = frames.float() / 255
         logits, fine, trunk = self.proposer(images)
         centers = (self.proposer.cells + 0.5) * CELL
         inside = (
             (centers >= centers.new_tensor(area[:2]) - CELL) & (centers <= centers.new_tensor(area[2:]) + CELL)
         ).all(1)
-        chosen = most_confident(logits, (logits > 0) & inside, self.settings.max_proposals)
+        chosen = most_confident(
+            logits, (logits > math.log(threshold / (1 - threshold))) & inside, self.settings.max_proposals
+        )
         owners, proposals = chosen.nonzero().T
         where, _ = self.proposer.posterior(fine, trunk, owners, proposals)
         ranks = logits[owners, proposals]
         kept, boxes = vote(owners, self.proposer.to_boxes(where, proposals), ranks, ranks.sigmoid())
+        owners, proposals = owners[kept], proposals[kept]
+        if spare:
+            more_owners, more = most_confident(torch.rand_like(logits), ~chosen, spare).nonzero().T
+            where, _ = self.proposer.posterior(fine, trunk, more_owners, more)
+            boxes = torch.cat([boxes, self.proposer.to_boxes(where, more)])
+            owners, proposals = torch.cat([owners, more_owners]), torch.cat([proposals, more])
         boxes = snap(boxes)
-        what, _ = self.coder.encode(images, owners[kept], boxes)
-        return Objects(owners[kept], proposals[kept], boxes, ranks[kept].sigmoid(), what)
+        what, _ = self.coder.encode(images, owners, boxes)
+        return Objects(owners, proposals, boxes, logits[owners, proposals].sigmoid(), what)
 
     def forward(self, frames: Tensor, guide: Guide | None = None) -> ModelOutput:
         images = frames.float().div_(255)
@@ -107,16 +122,16 @@ class Space(nn.Module):
             presence = presence.lerp(guide.presence[owners, proposals], guide.weight)
         where, where_divergence = elbo.sample_normal(where_posterior[0][:count], where_posterior[1][:count])
         what, what_divergence = elbo.sample_normal(objects.encodings[:count], what_spread[:count])
-        scenery, scenery_divergence = elbo.sample_normal(*self.background.encode(images))
+        scenery = self.background(images)
 
         boxes = self._guide_boxes(self.proposer.to_boxes(where, proposals), owners, proposals, guide)
         canvas = len(images), images.shape[1], images.shape[2]
         foreground, masks = paste_glimpses(self.coder.decode(what), owners, boxes, presence, where[:, 4], canvas)
         alpha = masks if guide is None else masks.lerp(guide.masks[: len(images)], guide.weight)
-        likelihood = elbo.log_likelihood(images, foreground, alpha, self.background.decode(scenery), settings)
+        likelihood = elbo.log_likelihood(images, foreground, alpha, scenery.colors, scenery.log_shares, settings)
         divergence = (
             elbo.presence_divergence(logits[: len(images)], settings.presence_prior).sum()
             + (own_logits.sigmoid() * (where_divergence + what_divergence)).sum()
-            + scenery_divergence.sum()
+            + scenery.divergence
         )
         return masks, (divergence - likelihood.sum()) / likelihood.numel()

@@ -1,0 +1,1 @@
+"""Policy refactorization: a teacher's demonstrations become a GNN over object proposals."""

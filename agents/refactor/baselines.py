@@ -1,0 +1,38 @@
+"""The networks that see whole frames: a CNN and a Relation Net."""
+
+import torch
+from torch import Tensor, nn
+
+_HEADS = 4
+_MAX_GRID = 10
+
+
+class FrameNetwork(nn.Module):
+    """From uint8 (B, H, W, 3) to (B, outputs). With `relational`, self-attention joins the last map's cells."""
+
+    grid: Tensor
+
+    def __init__(self, frame_size: tuple[int, int], outputs: int, width: int, relational: bool) -> None:
+        super().__init__()
+        layers: list[nn.Module] = [nn.Conv2d(3, width, 4, 4), nn.ReLU()]
+        rows, columns = (side // 4 for side in frame_size)
+        while max(rows, columns) > _MAX_GRID:
+            layers += [nn.Conv2d(width, width, 3, 2, 1), nn.GroupNorm(1, width), nn.ReLU()]
+            rows, columns = -(-rows // 2), -(-columns // 2)
+        self.convolutions = nn.Sequential(*layers, nn.Conv2d(width, 2 * width - 2, 3, padding=1), nn.ReLU())
+        grid = torch.cartesian_prod(torch.linspace(-1, 1, rows), torch.linspace(-1, 1, columns))
+        self.register_buffer("grid", grid, persistent=False)
+        self.relations = (
+            nn.TransformerEncoderLayer(2 * width, _HEADS, 2 * width, dropout=0, batch_first=True)
+            if relational
+            else None
+        )
+        features = 2 * width * (1 if relational else len(grid))
+        self.head = nn.Sequential(
+            nn.Linear(features, 4 * width), nn.LayerNorm(4 * width), nn.ReLU(), nn.Linear(4 * width, outputs)
+        )
+
+    def forward(self, frames: Tensor) -> Tensor:
+        cells = self.convolutions(frames.permute(0, 3, 1, 2) / 127.5 - 1).flatten(2).transpose(1, 2)
+        cells = torch.cat([cells, self.grid.expand(len(cells), -1, -1)], dim=2)
+        return self.head(cells.flatten(1) if self.relations is None else self.relations(cells).amax(dim=1))

@@ -1,0 +1,62 @@
+"""The objects of many frames, as a GNN takes them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from ocperception.agents.refactor.recipes import Faults
+from ocperception.models.space.glimpses import cut_glimpses
+from ocperception.models.space.voting import snap
+
+
+@dataclass(frozen=True)
+class Graphs:
+    """Each of B frames has N places for objects, of which some are empty."""
+
+    looks: Tensor
+    """(B, N, L) uint8 patches, or features."""
+    boxes: Tensor
+    """(B, N, 4) `x0, y0, x1, y1` as shares of the frame."""
+    present: Tensor
+    """(B, N) bool"""
+    spare: Tensor
+    """(B, N) bool: the low-confidence proposals, which count only once `with_faults` makes them present."""
+
+    @classmethod
+    def cut(cls, frames: Tensor, owners: Tensor, boxes: Tensor, spare: Tensor, patch: int) -> "Graphs":
+        """From uint8 frames, and one row an object."""
+        owners, order = owners.sort(stable=True)
+        places = torch.arange(len(owners)) - torch.searchsorted(owners, owners)
+        boxes, size = boxes[order], int(places.max()) + 1 if len(places) else 1
+
+        def padded(rows: Tensor) -> Tensor:
+            return rows.new_zeros(len(frames), size, *rows.shape[1:]).index_put((owners, places), rows)
+
+        looks = cut_glimpses(frames, owners, snap(boxes), patch).flatten(1)
+        shares = boxes / boxes.new_tensor([frames.shape[2], frames.shape[1]] * 2)
+        return cls(padded(looks), padded(shares), padded(~spare[order]), padded(spare[order]))
+
+    @classmethod
+    def join(cls, parts: Sequence["Graphs"]) -> "Graphs":
+        size = max(part.present.shape[1] for part in parts)
+
+        def widened(column: Tensor) -> Tensor:
+            return torch.cat([column, column.new_zeros(len(column), size - column.shape[1], *column.shape[2:])], dim=1)
+
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*(torch.cat([widened(own) for own in column]) for column in columns))
+
+    def __len__(self) -> int:
+        return len(self.present)
+
+    def __getitem__(self, rows: Tensor) -> "Graphs":
+        return Graphs(*(column[rows] for column in vars(self).values()))
+
+    def with_faults(self, faults: Faults, augmentation: int = 0) -> "Graphs":
+        """Each frame also gains a random number of spare proposals, up to `augmentation`."""
+        wanted = faults.false + torch.randint(augmentation + 1, (len(self), 1))
+        added = self.spare & (self.spare.cumsum(dim=1) <= wanted)
+        kept = self.present & (torch.rand(self.present.shape) >= faults.dropped)
+        return Graphs(self.looks, self.boxes, kept | added, self.spare & ~added)

@@ -1,0 +1,60 @@
+"""Trains a student to give its teacher's outputs."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from tqdm import trange
+
+from ocperception.agents.refactor.recipes import Recipe
+
+_LEVEL_WEIGHT = 0.1
+"""Of the error that all of a frame's outputs share, and that therefore changes no action."""
+_DATA_RATE = 0.3
+_DATA_RANGE = (-5.0, 0.5)
+
+
+def squared_errors(outputs: Tensor, targets: Tensor) -> Tensor:
+    errors = outputs - targets
+    level = errors.mean(dim=1, keepdim=True)
+    if targets.shape[1] == 1:
+        return level[:, 0].square()
+    return (errors - level).square().mean(dim=1) + _LEVEL_WEIGHT * level[:, 0].square()
+
+
+class DataParameters:
+    """A learned number for each sample. Their softmax weights a batch, which mutes frames that no student can fit,
+    such as those with a missed object."""
+
+    def __init__(self, samples: int) -> None:
+        self.values = torch.zeros(samples)
+
+    def weighted(self, rows: Tensor, losses: Tensor) -> Tensor:
+        weights = self.values[rows].softmax(dim=0)
+        loss = weights @ losses
+        # The loss's own gradient, relative to the loss, so that the rate suits every task and stage.
+        slopes = (len(rows) * weights * (losses / (loss + 1e-12) - 1)).detach()
+        self.values[rows] = (self.values[rows] - _DATA_RATE * slopes.clamp(max=3)).clamp(*_DATA_RANGE)
+        return loss
+
+
+def imitate(
+    network: nn.Module, inputs: Callable[[Tensor], Any], targets: Tensor, recipe: Recipe, title: str, progress: bool
+) -> None:
+    """`inputs` gives what the network takes for some rows of `targets`."""
+    optimizer = torch.optim.AdamW(network.parameters(), recipe.learning_rate, (0.9, 0.99), fused=True)
+    data = DataParameters(len(targets))
+    network.train()
+    for step in trange(recipe.steps, desc=title, unit="step", mininterval=1, disable=not progress):
+        share = (step + 1) / recipe.steps
+        optimizer.param_groups[0]["lr"] = recipe.learning_rate * min(share / 0.03, 1.01 - share)
+        rows = torch.randint(len(targets), (recipe.batch,))
+        losses = squared_errors(network(inputs(rows)), targets[rows])
+        # Early on, a large error means a hard frame, not a faulty one.
+        loss = data.weighted(rows, losses) if recipe.data_parameters and share > 0.3 else losses.mean()
+        optimizer.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+        optimizer.step()
+    network.eval()

@@ -1,0 +1,86 @@
+"""The students' networks, trained by DQN or PPO instead."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import gymnasium as gym
+import numpy as np
+import torch
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
+from torch import Tensor, nn
+
+from ocperception.agents.refactor.graphs import Graphs
+
+Algorithm = Literal["dqn", "ppo"]
+FEATURES = 64
+_ENVS = 16
+_MAX_OBJECTS = 48
+_SETTINGS: dict[str, dict[str, Any]] = {
+    "dqn": {"buffer_size": 30_000, "learning_starts": 1000, "train_freq": 1, "target_update_interval": 1000}
+    | {"gradient_steps": 2, "batch_size": 64, "n_steps": 3, "exploration_fraction": 0.4},
+    "ppo": {"n_steps": 64, "batch_size": 128, "n_epochs": 4, "ent_coef": 0.01},
+}
+
+
+def pack(graphs: Graphs) -> np.ndarray:
+    """(B, objects, 1 + 4 + L) floats of one shape, as SB3's buffers need."""
+    order = graphs.present.int().argsort(dim=1, descending=True, stable=True)[:, :_MAX_OBJECTS, None]
+    rows = torch.cat([graphs.present[..., None], graphs.boxes, graphs.looks], dim=2).take_along_dim(order, dim=1)
+    return nn.functional.pad(rows, (0, 0, 0, _MAX_OBJECTS - rows.shape[1])).numpy()
+
+
+def unpack(rows: Tensor, patches: bool) -> Graphs:
+    present, looks = rows[..., 0] > 0, rows[..., 5:]
+    return Graphs(looks.to(torch.uint8) if patches else looks, rows[..., 1:5], present, torch.zeros_like(present))
+
+
+class _Viewed(VecEnvWrapper):
+    def __init__(self, venv: VecEnv, view: Callable[[np.ndarray], np.ndarray]) -> None:
+        sample = view(np.asarray(venv.reset()))[0]
+        # Flat, so that SB3 does not take frames for images to rearrange.
+        super().__init__(venv, gym.spaces.Box(0, 255, (sample.size,), sample.dtype))
+        self.shape, self._view = sample.shape, lambda batch: view(batch).reshape(len(batch), -1)
+
+    def reset(self) -> np.ndarray:
+        return self._view(np.asarray(self.venv.reset()))
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        for index in np.flatnonzero(dones):
+            infos[index]["terminal_observation"] = self._view(infos[index]["terminal_observation"][None])[0]
+        return self._view(np.asarray(observations)), rewards, dones, infos
+
+
+class _Extractor(BaseFeaturesExtractor):
+    def __init__(self, space: gym.Space, build: Callable[[int], nn.Module], read: Callable[[Tensor], Any]) -> None:
+        super().__init__(space, FEATURES)
+        self.network, self._read = build(FEATURES), read
+
+    def forward(self, observations: Tensor) -> Tensor:
+        return self.network(self._read(observations)).relu()
+
+
+def reinforce(
+    make_env: Callable[[], gym.Env],
+    view: Callable[[np.ndarray], np.ndarray],
+    read: Callable[[Tensor], Any],
+    build: Callable[[int], nn.Module],
+    algorithm: Algorithm,
+    steps: int,
+    seed: int,
+) -> nn.Module:
+    """A network that scores each action. `view` turns observations into arrays, and `read` those into its input."""
+    env = _Viewed(DummyVecEnv([make_env] * _ENVS), view)
+    extractor = {"build": build, "read": lambda rows: read(rows.unflatten(1, env.shape))}
+    policy = {"features_extractor_class": _Extractor, "features_extractor_kwargs": extractor, "net_arch": []}
+    learner: Any = DQN if algorithm == "dqn" else PPO
+    model = learner(
+        "MlpPolicy", env, 1e-3, gamma=0.9, policy_kwargs=policy, seed=seed, device="cpu", **_SETTINGS[algorithm]
+    )
+    model.learn(steps)
+    env.close()
+    body, head = (model.q_net, model.q_net.q_net) if algorithm == "dqn" else (model.policy, model.policy.action_net)
+    return nn.Sequential(body.features_extractor.network, nn.ReLU(), head).eval()

@@ -1,0 +1,55 @@
+"""A study's results as tables and a plot."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from ocperception.core.files import write_atomically, write_json
+from ocperception.evaluation.tables import table
+
+
+def _cell(score: dict[str, Any] | None) -> str | None:
+    if score is None:
+        return None
+    return f"{score['mean']:.2f}" + (f" ± {score['ci95'][1] - score['mean']:.2f}" if score["ci95"] else "")
+
+
+def report_tables(report: dict[str, Any]) -> str:
+    rows, tests = report["rows"], [f"{test} {report['axis']}" for test in report["tests"]]
+    lines = [[row["title"], *map(_cell, row["scores"]), row.get("cpu_minutes")] for row in rows]
+    for name in ("recall", "precision"):
+        lines += [
+            [f"Proposals' {name} (%)", *(100 * score[name] for score in row["scores"]), None]
+            for row in rows
+            if name in row["scores"][0]
+        ]
+    measure = "percent right" if report["task"] == "MultiMNIST" else "return"
+    text = (
+        f"{report['task']}, mean {measure} with its 95% margin, over {report['recipe']['episodes']} held-out seeds:\n\n"
+        + table(["", *tests, "Training, CPU minutes"], lines)
+    )
+    if faulty := [row for row in rows if "faults_in_play" in row]:
+        names = list(faulty[0]["faults_in_play"])
+        lines = [[row["title"], *(_cell(row["faults_in_play"].get(name)) for name in names)] for row in faulty]
+        text += f"\n\nWith faults during play, on {tests[-1]}:\n\n{table(['', *names], lines)}"
+    return text
+
+
+def save_report(report: dict[str, Any], folder: Path) -> None:
+    figure = Figure(figsize=(8, 4), layout="constrained")
+    axes = figure.subplots()
+    for index, row in enumerate(report["rows"]):
+        means = [score["mean"] for score in row["scores"]]
+        margins = [score["ci95"][1] - score["mean"] if score["ci95"] else 0 for score in row["scores"]]
+        axes.errorbar(report["tests"], means, margins, marker="os"[index // 10 % 2], capsize=3, label=row["title"])
+    axes.set(
+        xlabel=report["axis"].capitalize(), ylabel="Score", title=report["task"], xticks=axes.lines[0].get_xdata(False)
+    )
+    figure.legend(loc="outside right upper", fontsize="small")
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=100)
+    write_atomically(folder / "scores.png", picture.getvalue())
+    write_atomically(folder / "scores.md", (report_tables(report) + "\n").encode())
+    write_json(folder / "scores.json", report)

@@ -1,0 +1,115 @@
+"""A trained GNN with what makes its graphs, and the folder that stores them."""
+
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import safetensors.torch
+import torch
+
+from ocperception.agents.refactor.atari import SlotGraphs
+from ocperception.agents.refactor.gnn import GraphNetwork
+from ocperception.agents.refactor.proposals import Proposer
+from ocperception.agents.refactor.recipes import GraphSettings
+from ocperception.agents.refactor.tasks import Views
+from ocperception.agents.saved import FORMAT_VERSION
+from ocperception.core.architecture import SpaceSettings
+from ocperception.core.checks import check_int
+from ocperception.core.files import FormatError, blame
+from ocperception.core.games import DEFAULT_FRAME_SKIP
+from ocperception.core.schema import SlotSchema
+from ocperception.core.store import read_weights, write_with_weights
+from ocperception.models.space.model import Space
+
+
+@dataclass(frozen=True, eq=False)
+class Student:
+    """It acts on a task's frames, or on an Atari game's object vectors. It runs on the CPU."""
+
+    game: str
+    proposer: Proposer | SlotGraphs
+    network: GraphNetwork
+    provenance: dict[str, Any]
+    frame_skip = DEFAULT_FRAME_SKIP
+
+    @property
+    def schema(self) -> SlotSchema:
+        """Only an Atari game's student has one."""
+        return self.proposer.schema  # type: ignore[union-attr]
+
+    @property
+    def observation_shape(self) -> tuple[int, ...]:
+        return (
+            (*self.proposer.frame_size, 3) if isinstance(self.proposer, Proposer) else (len(self.schema.feature_names),)
+        )
+
+    @torch.no_grad()
+    def predict(
+        self, observation: np.ndarray, state: Any = None, episode_start: Any = None, deterministic: bool = False
+    ) -> tuple[np.ndarray, Any]:
+        """As in SB3, for one observation or a batch; always greedy. For Multi-MNIST, it gives the sum."""
+        observation, shape = np.array(observation), self.observation_shape
+        sees_pixels = isinstance(self.proposer, Proposer)
+        if shape not in (observation.shape, observation.shape[1:]) or (sees_pixels and observation.dtype != np.uint8):
+            raise ValueError(
+                f"This {self.game} student expects {'uint8 frames' if sees_pixels else 'vectors'} of shape {shape}, "
+                f"or a batch of them; got {observation.dtype} of shape {observation.shape}"
+            )
+        outputs = self.network(self.proposer(Views(observation.reshape(-1, *shape)))).numpy()
+        answers = outputs[:, 0].round().astype(int) if outputs.shape[1] == 1 else outputs.argmax(axis=1)
+        return answers.reshape(observation.shape[: -len(shape)]), state
+
+    def fitted_to(self, env: Any) -> "Student":
+        """Refuses an env with other observations or actions."""
+        if env is not None:
+            space, actions = (
+                getattr(env, f"single_{n}", getattr(env, n)) for n in ("observation_space", "action_space")
+            )
+            if space.shape != self.observation_shape or actions != gym.spaces.Discrete(self.network.outputs):
+                raise ValueError(
+                    f"This {self.game} student takes observations of shape {self.observation_shape} and has "
+                    f"{self.network.outputs} actions, but the env has {space.shape} and {actions}."
+                )
+        return self
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        modules: dict[str, torch.nn.Module] = {"student": self.network}
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "game": self.game,
+            "algorithm": "gnn",
+            "network": asdict(self.network.settings),
+            "look_size": self.network.look_size,
+            "outputs": self.network.outputs,
+            "provenance": self.provenance,
+        }
+        if isinstance(self.proposer, Proposer):
+            modules["detector"] = self.proposer.model
+            manifest |= {"detector": asdict(self.proposer.model.settings), "frame_size": self.proposer.frame_size}
+        else:
+            manifest["schema"] = self.schema.to_dict()
+        tensors = {name: own.contiguous() for name, own in torch.nn.ModuleDict(modules).state_dict().items()}
+        write_with_weights(Path(folder), "agent", manifest, safetensors.torch.save(tensors))
+
+    @classmethod
+    def load(cls, folder: Path, manifest: dict[str, Any]) -> "Student":
+        path = folder / "agent.json"
+        with blame(path), torch.random.fork_rng([]):
+            settings = GraphSettings(**manifest["network"])
+            network = GraphNetwork(settings, *(check_int(n, manifest[n], 1, 2**14) for n in ("look_size", "outputs")))
+            modules = torch.nn.ModuleDict({"student": network})
+            proposer: Proposer | SlotGraphs
+            if "schema" in manifest:
+                proposer = SlotGraphs(SlotSchema.from_dict(manifest["schema"]))
+            else:
+                height, width = (check_int("a frame side", side, 1, 512) for side in manifest["frame_size"])
+                modules["detector"] = model = Space(SpaceSettings(**manifest["detector"]), (height, width))
+                proposer = Proposer(model, (height, width), settings.patch)
+            try:
+                modules.eval().load_state_dict(safetensors.torch.load(read_weights(folder, manifest)))
+            except (RuntimeError, safetensors.SafetensorError) as error:
+                raise FormatError(f"{path} does not describe the weights beside it: {error}") from error
+            return cls(manifest["game"], proposer, network, manifest["provenance"])
