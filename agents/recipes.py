@@ -163,6 +163,7 @@ _REFINEMENT: dict[str, Any] = {
 }
 _REFINEMENT_CHANGES: dict[str, dict[str, Any]] = {
     # By now the agent keeps its opponent on the ropes, and what is left to learn is the rare slip that frees him.
+    # The shipped agent is refined twice.
     "Boxing": {
         "steps": 600_000,
         "learning_rate": 6e-4,
