@@ -59,7 +59,9 @@ class DuelingDQN(DQN):
 
     With `prioritized=True`, surprising transitions are replayed more often. Errors above `huber_delta` pull no harder
     than it, so rare large losses count in full only if it is raised. With `random_start=False`, the policy, not
-    chance, plays the steps before `learning_starts`, which suits weights that are already trained.
+    chance, plays the steps before `learning_starts`, which suits weights that are already trained. A
+    `gap_weight` over 0 lowers a target by that share of its action's regret, up to 1 (advantage learning), so that
+    noise swaps close actions less often.
     """
 
     policy_aliases: ClassVar[dict[str, type[BasePolicy]]] = {"MlpPolicy": DuelingPolicy}

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import torch
 
+from ocperception.agents.refactor.backgrounds import BackgroundSwap
 from ocperception.agents.refactor.graphs import Graphs
 from ocperception.agents.refactor.recipes import Recipe
 from ocperception.agents.refactor.tasks import Views
-from ocperception.agents.tasks.pictures import make_backgrounds
 from ocperception.core.shrink import Shrink
 from ocperception.data.collect import store_footage
 from ocperception.data.dataset import STACK, Stacks
@@ -18,11 +18,9 @@ from ocperception.data.footage import Sample
 from ocperception.evaluation.matching import match_boxes
 from ocperception.models.space.model import Space
 from ocperception.motion.residual import Residual
-from ocperception.motion.targets import Scene
 from ocperception.training.run_folder import RunFolder
 from ocperception.training.trainer import train_detector
 
-THRESHOLD = 0.1
 _CHUNK = 64
 _STACKS = 4096
 
@@ -32,11 +30,12 @@ class Proposer:
     model: Space
     frame_size: tuple[int, int]
     patch: int
+    threshold: float
 
     def __call__(self, views: Views, spare: int = 0) -> Graphs:
         parts = []
         for frames in torch.from_numpy(views.observations).split(_CHUNK):
-            found = self.model.detect(frames, (0, 0, *self.frame_size[::-1]), THRESHOLD, spare)
+            found = self.model.detect(frames, (0, 0, *self.frame_size[::-1]), self.threshold, spare)
             is_spare = torch.arange(len(found.frames)) >= len(found.frames) - spare * len(frames)
             # Spare proposals come in reading order, and the first few should be anywhere.
             order = torch.randperm(len(is_spare)) if spare else torch.arange(len(is_spare))
@@ -88,21 +87,14 @@ def learn_proposer(
     footage, folder = _Demonstrated(name, frames, stills), run.work / "data"
     if not folder.exists():
         store_footage(footage, folder, {"train": _STACKS}, 0, Shrink(footage.frame_size), False)
-    photos = make_backgrounds("photo", "train", frames.shape[1], 300) if recipe.swap_backgrounds else frames[:0]
-
-    def swap_backgrounds(scenes: list[Scene], rng: np.random.Generator) -> None:
-        for scene in scenes:
-            if rng.random() < recipe.swap_backgrounds:
-                photo = photos[rng.integers(len(photos))][..., rng.permutation(3)] * rng.uniform(0.1, 1)
-                scene.frame[~scene.mask] = photo[~scene.mask]
-
+    swap = BackgroundSwap(frames.shape[1], recipe.swap_backgrounds) if recipe.swap_backgrounds else None
     model = train_detector(
         Stacks(folder, "train"),
         recipe.detector,
         run,
         motion_source=Residual() if stills else None,
-        augment=swap_backgrounds,
+        augment=None if swap is None else swap.in_scenes,
         threads=threads,
         progress=progress,
     )
-    return Proposer(model, footage.frame_size, recipe.graph.patch)
+    return Proposer(model, footage.frame_size, recipe.graph.patch, recipe.threshold)

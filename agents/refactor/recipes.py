@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ocperception.core.architecture import SpaceSettings
-from ocperception.core.checks import check_int, check_number
+from ocperception.core.checks import check_choice, check_int, check_number
 from ocperception.models.space.elbo import ElboSettings
-from ocperception.training.trainer import TrainSettings
+from ocperception.training.settings import TrainSettings
 
 Preset = Literal["compact", "paper"]
 MAX_DEMONSTRATIONS = 1_000_000
@@ -37,8 +37,7 @@ class GraphSettings:
             "pooling": ("max", "sum"),
         }
         for name, known in choices.items():
-            if getattr(self, name) not in known:
-                raise ValueError(f"{name} must be one of {', '.join(known)}; got {getattr(self, name)!r}")
+            check_choice(name, getattr(self, name), known)
         check_int("patch", self.patch, 2 ** len(self.convolutions), 64)
         for width in (*self.convolutions, self.encoding, self.width):
             check_int("a layer's width", width, 1, 2048)
@@ -68,11 +67,15 @@ class Recipe:
     learning_rate: float = 3e-3
     epsilons: tuple[float, ...] = (0.0, 0.3, 0.5)
     """Episodes take turns at these chances of a random action."""
+    episode_steps: int = 1500
+    """A demonstration ends here. Many short ones show each background without its objects."""
     data_parameters: bool = True
+    threshold: float = 0.1
+    """The presence from which a proposal counts."""
     augmentation: int = 2
     """Up to this many low-confidence proposals are added to a training frame."""
     swap_backgrounds: float = 0.0
-    """The share of the detector's frames in which a photo replaces all that does not move."""
+    """The share of the detector's and the students' frames in which a picture replaces all that does not move."""
     cnn_width: int = 32
     episodes: int = 100
     """Of each test."""
@@ -80,40 +83,54 @@ class Recipe:
     def __post_init__(self) -> None:
         check_int("demonstrations", self.demonstrations, 64, MAX_DEMONSTRATIONS)
         check_int("steps", self.steps, 1, 10**8)
+        check_int("episode_steps", self.episode_steps, 1, 10**8)
+        check_number("threshold", self.threshold, 0.001, 0.999)
         check_int("episodes", self.episodes, 1, 100_000)
         check_int("the number of epsilons", len(self.epsilons), 1, 100)
         for epsilon in self.epsilons:
             check_number("an epsilon", epsilon, 0, 1)
 
 
-def _detector(steps: int, anchors: tuple[tuple[float, float], ...], glimpse: int, pasted: int) -> TrainSettings:
-    """The improved SPACE: anchors of the objects' size, a plain autoencoder behind them, and one learning rate."""
-    model = SpaceSettings(anchors=anchors, glimpse=glimpse, background="autoencoder", max_proposals=256)
+def _detector(steps: int, anchors: tuple[tuple[float, float], ...], glimpse: int, sprites: bool) -> TrainSettings:
+    """The improved SPACE: anchors of the objects' size, a plain autoencoder behind them, and one learning rate.
+
+    Objects that are no fixed sprites are told from clutter by their colours.
+    """
+    space = SpaceSettings(
+        pixel_channels=0 if sprites else 8,
+        anchors=anchors,
+        glimpse=glimpse,
+        background="autoencoder",
+        max_proposals=256,
+    )
     elbo = ElboSettings(foreground_std=0.15, background_std=0.15)
-    return TrainSettings(steps, pairs=4, motion="backdrops", pasted=pasted, model=model, elbo=elbo)
+    return TrainSettings(steps, pairs=4, motion="backdrops", sprites=sprites, pasted=12, space=space, elbo=elbo)
 
 
 _COMPACT = {
-    "FallingDigit": Recipe(12_000, 8000, GraphSettings(), _detector(800, ((10, 12),), 12, 12)),
-    "Forager": Recipe(20_000, 6000, GraphSettings(patch=3), _detector(800, ((3, 3),), 6, 12)),
+    "FallingDigit": Recipe(
+        16_000, 5000, GraphSettings(), _detector(600, ((10, 12),), 12, True), episode_steps=16, cnn_width=16
+    ),
+    "Forager": Recipe(20_000, 3500, GraphSettings(patch=3), _detector(800, ((3, 3),), 6, True), episode_steps=30),
     "BigFish": Recipe(
-        80_000,
-        8000,
-        GraphSettings(patch=5, head=True, width=64),
-        replace(_detector(3000, ((3, 2), (9, 6)), 8, 0), sprites=False),
+        40_000,
+        5000,
+        GraphSettings(patch=3, head=True, width=64),
+        _detector(2500, ((3, 2), (9, 6)), 8, False),
         epsilons=(0.5, 0.3, 0.3, 0.0),
-        swap_backgrounds=0.6,
-        episodes=200,
+        threshold=0.4,
+        swap_backgrounds=0.7,
     ),
     "MultiMNIST": Recipe(
-        20_000,
-        6000,
+        30_000,
+        8000,
         GraphSettings("point-conv", "none", "sum", patch=12, convolutions=(16, 32), encoding=64, width=64),
-        replace(_detector(2000, ((10, 14),), 12, 0), sprites=False),
+        _detector(1500, ((10, 14),), 12, False),
+        threshold=0.3,
         augmentation=1,
         episodes=2000,
     ),
-    "Atari": Recipe(60_000, 12_000, GraphSettings(edges="star", head=True), None, epsilons=(0.02, 0.1), episodes=30),
+    "Atari": Recipe(40_000, 8000, GraphSettings(edges="star", head=True), None, epsilons=(0.02, 0.1), episodes=30),
 }
 _PAPER_ENCODER = (32, 64, 128)
 _PAPER = {
@@ -136,8 +153,8 @@ def recipe_for(task: str, preset: Preset = "compact") -> Recipe:
         raise ValueError(f"preset must be compact, or paper for {', '.join(_PAPER)}; got {preset!r} for {task}")
     demonstrations, steps, graph = _PAPER[task]
     graph = replace(graph, encoding=max(graph.encoding, 128), width=max(graph.width, 128))
-    model = replace(recipe.detector.model, fine_channels=64, trunk_channels=128, head_width=128, coder_width=256)
-    detector = replace(recipe.detector, steps=100_000, learning_rate=1e-3, model=model)
+    model = replace(recipe.detector.space, fine_channels=64, trunk_channels=128, head_width=128, coder_width=256)
+    detector = replace(recipe.detector, steps=100_000, learning_rate=1e-3, space=model)
     return replace(
         recipe,
         demonstrations=demonstrations,

@@ -1,12 +1,12 @@
 """A study's results as tables and a plot."""
 
-import io
 from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 
 from ocperception.core.files import write_atomically, write_json
+from ocperception.evaluation.plots import png
 from ocperception.evaluation.tables import table
 
 
@@ -48,8 +48,6 @@ def save_report(report: dict[str, Any], folder: Path) -> None:
         xlabel=report["axis"].capitalize(), ylabel="Score", title=report["task"], xticks=axes.lines[0].get_xdata(False)
     )
     figure.legend(loc="outside right upper", fontsize="small")
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=100)
-    write_atomically(folder / "scores.png", picture.getvalue())
+    write_atomically(folder / "scores.png", png(figure))
     write_atomically(folder / "scores.md", (report_tables(report) + "\n").encode())
     write_json(folder / "scores.json", report)

@@ -17,7 +17,7 @@ from ocperception.agents.refactor.recipes import GraphSettings
 from ocperception.agents.refactor.tasks import Views
 from ocperception.agents.saved import FORMAT_VERSION
 from ocperception.core.architecture import SpaceSettings
-from ocperception.core.checks import check_int
+from ocperception.core.checks import check_int, check_number
 from ocperception.core.files import FormatError, blame
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.schema import SlotSchema
@@ -89,6 +89,7 @@ class Student:
         if isinstance(self.proposer, Proposer):
             modules["detector"] = self.proposer.model
             manifest |= {"detector": asdict(self.proposer.model.settings), "frame_size": self.proposer.frame_size}
+            manifest["threshold"] = self.proposer.threshold
         else:
             manifest["schema"] = self.schema.to_dict()
         tensors = {name: own.contiguous() for name, own in torch.nn.ModuleDict(modules).state_dict().items()}
@@ -107,7 +108,12 @@ class Student:
             else:
                 height, width = (check_int("a frame side", side, 1, 512) for side in manifest["frame_size"])
                 modules["detector"] = model = Space(SpaceSettings(**manifest["detector"]), (height, width))
-                proposer = Proposer(model, (height, width), settings.patch)
+                proposer = Proposer(
+                    model,
+                    (height, width),
+                    settings.patch,
+                    check_number("threshold", manifest["threshold"], 0.001, 0.999),
+                )
             try:
                 modules.eval().load_state_dict(safetensors.torch.load(read_weights(folder, manifest)))
             except (RuntimeError, safetensors.SafetensorError) as error:

@@ -12,6 +12,7 @@ import torch
 
 from ocperception.agents.refactor.arms import FAULTS, NO_FAULTS, STUDENT, Arm, School, choose_arms
 from ocperception.agents.refactor.atari import SlotGraphs, atari_task
+from ocperception.agents.refactor.backgrounds import BackgroundSwap
 from ocperception.agents.refactor.proposals import count_matches, learn_proposer
 from ocperception.agents.refactor.recipes import Recipe, recipe_for
 from ocperception.agents.refactor.reinforcement import Algorithm
@@ -95,10 +96,14 @@ def refactor(
         proposer: Any
         if name in PIXEL_TASKS:
             proposer = learn_proposer(name, views.observations, name == "MultiMNIST", recipe, run, threads, progress)
+            if recipe.swap_backgrounds:
+                swap = BackgroundSwap(views.observations.shape[1], recipe.swap_backgrounds)
+                swap.in_frames(views.observations, np.random.default_rng(seed))
         else:
             with closing(own.make(0)) as env:  # type: ignore[attr-defined]
                 proposer = SlotGraphs(env.schema)
         school = School(own, recipe, views, targets, proposer, FAULTS["25 false"].false * robustness)
+        torch.manual_seed(seed)
         _ = school.graphs  # Now, so that a resumed run draws the same spare proposals.
         rows = _references(own, targets.shape[1], recipe.episodes, teacher_name)
         for arm in choose_arms(name in PIXEL_TASKS, baselines, robustness, rl):

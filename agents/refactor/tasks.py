@@ -15,7 +15,6 @@ from ocperception.agents.tasks.multi_mnist import multi_mnist
 from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS
 
 _SIDE_BY_SIDE = 50
-_MAX_DEMONSTRATED_STEPS = 1500
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ class EnvTask:
             outputs, boxes = np.empty((recipe.demonstrations, actions), np.float32), list[np.ndarray]()
             for epsilon in itertools.cycle(recipe.epsilons):
                 observation, info = env.reset(seed=int(rng.integers(HELD_OUT_SEED)))
-                for row in range(len(boxes), min(len(boxes) + _MAX_DEMONSTRATED_STEPS, len(outputs))):
+                for row in range(len(boxes), min(len(boxes) + recipe.episode_steps, len(outputs))):
                     observations[row], outputs[row] = observation, self.teacher(observation, env)
                     boxes.append(info.get("boxes"))  # type: ignore[arg-type]
                     action = rng.integers(actions) if rng.random() < epsilon else outputs[row].argmax()
