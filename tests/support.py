@@ -19,7 +19,7 @@ def needs(module):
     return pytest.mark.skipif(not is_installed(module), reason=f"needs {module}")
 
 
-needs_ram, needs_contrib = needs("ocatari"), needs("sb3_contrib")
+needs_ram, needs_contrib, needs_gnn = needs("ocatari"), needs("sb3_contrib"), needs("torch_geometric")
 
 TOY_SIZE = (64, 72)
 TINY_MODEL = SpaceSettings(

@@ -25,6 +25,11 @@ def test_recoloured_pong(capsys):
     assert float(re.search(r"Retention: (\S+)", capsys.readouterr().out)[1]) < 0.5  # The bundle is not adapted.
 
 
+def test_own_model(pong_data, tmp_path, capsys):
+    main_of("own_model")(pong_data, steps=120, out=tmp_path)
+    assert float(re.search(r"ari: (\S+)", capsys.readouterr().out)[1]) > 60
+
+
 def test_own_detector(capsys):
     main_of("own_detector")(steps=30)
     assert "Ball.present = 1.00" in capsys.readouterr().out

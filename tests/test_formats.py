@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from stable_baselines3.common.vec_env import DummyVecEnv
-from support import ROOT, TINY_MODEL, needs_contrib
+from support import ROOT, TINY_MODEL, needs_contrib, needs_gnn
 from tqdm import tqdm
 
 from ocperception import load_bundle, make_env
@@ -21,7 +21,8 @@ from ocperception.sweep.runner import run_jobs
 from ocperception.training.checkpoint import load_checkpoint
 from ocperception.training.classes.table import read_table
 from ocperception.training.run_folder import open_run
-from ocperception.training.trainer import TrainSettings, train_detector
+from ocperception.training.settings import TrainSettings
+from ocperception.training.trainer import train_detector
 
 V1 = ROOT / "tests" / "fixtures" / "v1"
 EXPECTED = json.loads((V1 / "expected.json").read_text())
@@ -41,6 +42,19 @@ def test_agent(algorithm):
     observations = np.sin(np.arange(300.0).reshape(20, 15) ** 2).astype(np.float32)
     agent = load_agent(V1 / "agents" / algorithm, env=make_env("Pong"))
     assert agent.predict(observations, deterministic=True)[0].tolist() == EXPECTED["agents"][algorithm]
+
+
+def test_slot_attention_bundle():
+    (objects,) = load_bundle(V1 / "slot-bundle", device="cpu").perceive(np.load(V1 / "frame.npy")[None])
+    assert {"boxes": objects.boxes.tolist(), "labels": objects.labels.tolist()} == EXPECTED["slot-bundle"]
+
+
+@needs_gnn
+def test_students():
+    frames = np.load(V1 / "students" / "frames.npz")["frames"]
+    vectors = np.sin(np.arange(300.0).reshape(20, 15) ** 2).astype(np.float32)
+    for name, observations in (("pixels", frames), ("vectors", vectors)):
+        assert load_agent(V1 / "students" / name).predict(observations)[0].tolist() == EXPECTED["students"][name]
 
 
 def test_class_table():
@@ -63,7 +77,7 @@ def test_unfinished_detector_run(toy_data, tmp_path):
     with open_run(tmp_path, "bundle", json.loads((work / "run.json").read_text())["settings"], overwrite=False) as run:
         before = load_checkpoint(run.checkpoint)["model"]["proposer.presence.weight"]
         model = train_detector(
-            Stacks(toy_data, "train"), TrainSettings(steps=201, model=TINY_MODEL), run, progress=False
+            Stacks(toy_data, "train"), TrainSettings(steps=201, space=TINY_MODEL), run, progress=False
         )
     assert 0 < (model.proposer.presence.weight - before).abs().max() < 1e-4
 

@@ -2,6 +2,8 @@
 
 import importlib
 import sys
+from collections.abc import Callable
+from typing import Any
 
 import tyro
 
@@ -21,6 +23,7 @@ _COMMANDS = {
     "agent train": ("agent", "train", "train an agent on object vectors"),
     "agent transfer": ("agent", "transfer", "compare an agent on RAM and on pixels"),
     "refactor": ("refactor", "refactor", "distil a teacher into a GNN over objects"),
+    "reproduce": ("reproduce", "reproduce", "rerun the MOC paper's experiments, with its figures beside ours"),
     "sweep": ("sweep", "sweep", "run a command over games, seeds and settings, locally or on Ray"),
 }
 
@@ -39,9 +42,12 @@ def run_command(words: list[str]) -> None:
     name = _command_name(words)
     assert name is not None
     module, function, _ = _COMMANDS[name]
-    command = getattr(importlib.import_module(f"{__name__}.{module}"), function)
-    arguments = words[len(name.split()) :]
-    tyro.cli(command, prog=f"ocperception {name}", args=arguments, config=(tyro.conf.FlagCreatePairsOff,))
+    commands, arguments = importlib.import_module(f"{__name__}.{module}"), words[len(name.split()) :]
+
+    def parse(command: Callable[..., Any]) -> Any:
+        return tyro.cli(command, prog=f"ocperception {name}", args=arguments, config=(tyro.conf.FlagCreatePairsOff,))
+
+    parse(commands.train_with_own_defaults(parse) if name == "train" else getattr(commands, function))
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -59,6 +65,10 @@ def main(argv: list[str] | None = None) -> None:
         print(f"error: {error}", file=sys.stderr)
         raise SystemExit(1) from error
     except KeyboardInterrupt:
-        hint = " Repeat the command to resume." if name.endswith(("train", "adapt", "refactor", "sweep")) else ""
+        hint = (
+            " Repeat the command to resume."
+            if name.endswith(("train", "adapt", "refactor", "reproduce", "sweep"))
+            else ""
+        )
         print(f"\nInterrupted.{hint}", file=sys.stderr)
         raise SystemExit(130) from None

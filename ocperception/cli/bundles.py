@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 from ocperception.cli.options import agent_option
@@ -87,13 +88,13 @@ def adapt(
     """
     # Here, so that `classes` does not wait for torch.
     from ocperception.envs.make import make_variant
-    from ocperception.training.adaptation import adapt_bundle
-    from ocperception.training.trainer import TrainSettings
+    from ocperception.training.adaptation import adapt_bundle, adaptation_settings
 
     if (to is None) == (mode is None and difficulty is None):
         raise ValueError("Say what has changed: either --to ENV_OR_RECORDING, or --mode and --difficulty")
     old = load_bundle(bundle, device="cpu")
-    settings = TrainSettings(TrainSettings.steps if steps is None else steps, seed=seed, model=old.network.settings)
+    settings = adaptation_settings(old)
+    settings = replace(settings, steps=settings.steps if steps is None else steps, seed=seed)
     with ExitStack() as stack:
         adapted = adapt_bundle(
             bundle,

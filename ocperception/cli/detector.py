@@ -1,8 +1,10 @@
 """`collect`, `train` and `evaluate`."""
 
+import functools
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import tyro
 
@@ -12,12 +14,12 @@ from ocperception.cli.output import command_line, report
 from ocperception.data.collect import PRESETS, collect_dataset
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import has_labels
-from ocperception.envs.inspection import is_ale_game, warn_once
+from ocperception.envs.inspection import is_ale_game, resolve_game, warn_once
 from ocperception.envs.ram import has_ram_objects
 from ocperception.evaluation.detection import detection_table, evaluate_bundle
 from ocperception.perception.bundle import load_bundle
 from ocperception.training.pipeline import train_bundle
-from ocperception.training.trainer import TrainSettings
+from ocperception.training.settings import Preset, TrainSettings, settings_for
 
 _DEFAULT_SETTINGS = TrainSettings()
 
@@ -61,6 +63,7 @@ def train(
     game: str,
     /,
     out: Path,
+    preset: Preset = "compact",
     data: Path | None = None,
     agent: str | None = None,
     no_ram: bool = False,
@@ -79,6 +82,8 @@ def train(
         game: An ALE game such as Freeway, a Gymnasium env's id (MODULE:ID imports MODULE first), or a recording: a
             video, a folder of images, or a .npy array.
         out: The folder for the bundle.
+        preset: plain is MOC as published, and paper also has the published sizes, which need a GPU. The recipe's
+            defaults follow this, --model and --scheme; those shown here are the default choices' own.
         data: A data set from `collect`; by default, one is collected.
         agent: A shipped agent's game, or an agent's folder, to play half of the collected frames.
         no_ram: Find the classes by clustering, even if RAM could name them.
@@ -107,6 +112,16 @@ def train(
         command=command_line(),
     )
     report_bundle(bundle, out, json)
+
+
+def train_with_own_defaults(parse: Callable[[Callable[..., Any]], Any]) -> Callable[..., None]:
+    """`train`, with the defaults of the game, model, scheme and preset that its arguments name."""
+
+    @functools.wraps(train)
+    def choose(game: str, /, preset: Preset, settings: TrainSettings, **_: Any) -> TrainSettings:
+        return settings_for(resolve_game(game) if is_ale_game(game) else game, settings.model, settings.scheme, preset)
+
+    return functools.partial(train, settings=parse(choose))
 
 
 def evaluate(

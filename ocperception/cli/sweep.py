@@ -25,7 +25,7 @@ _HEADLINES: dict[str, dict[str, tuple[str, ...]]] = {
 _HEADLINES["evaluate"] = _HEADLINES["train"]
 _SEED_BLOCK = 10_000
 _OWN_FLAGS = ("out", "seed", "json", "overwrite")
-_RAY = tyro.conf.arg(metavar="[ADDRESS]")
+RayOption = Annotated[tuple[str, ...] | None, tyro.conf.arg(metavar="[ADDRESS]")]
 
 
 def sweep(
@@ -36,7 +36,7 @@ def sweep(
     seeds: tuple[int, ...] = (0,),
     vary: tuple[str, ...] = (),
     workers: int = 2,
-    ray: Annotated[tuple[str, ...] | None, _RAY] = None,
+    ray: RayOption = None,
     gpus: float = 0.0,
     json: bool = False,
 ) -> None:
@@ -47,20 +47,15 @@ def sweep(
         games: Its first argument: games, or for evaluate, bundles.
         out: The folder that gets a folder for each run.
         seeds: Its --seed; for evaluations, each stands for its own block of held-out seeds.
-        vary: Its other flags, each as NAME=VALUE,VALUE, such as moc.scheme=motion,moc or steps=1000. A flag without
+        vary: Its other flags, each as NAME=VALUE,VALUE, such as scheme=motion,moc or steps=1000. A flag without
             a value takes true or false. {game} and {seed} stand for the run's own.
         workers: Runs at a time.
         ray: Run on Ray: on the cluster at ADDRESS, or without one, on a new local instance. Needs the ray extra.
         gpus: GPUs that Ray sets aside for each run.
         json: Print the results as JSON.
     """
-    if ray is not None and len(ray) > 1:
-        raise ValueError(f"--ray takes one address; got {' '.join(ray)}")
-    if gpus and ray is None:
-        raise ValueError("--gpus needs --ray. Local runs share the GPU; choose one with --vary device=cuda:0.")
     jobs = grid(task, games, seeds, _options(vary))
-    address = None if ray is None else ray[0] if ray else "local"
-    outcomes = run_jobs(run_job, jobs, out, workers=workers, ray_address=address, gpus=gpus)
+    outcomes = run_jobs(run_job, jobs, out, workers=workers, ray_address=ray_address(ray, gpus), gpus=gpus)
     runs: list[dict[str, Any]] = [
         {"folder": str(out / job.name), **job.settings, **vars(own)} for job, own in zip(jobs, outcomes, strict=True)
     ]
@@ -75,6 +70,14 @@ def sweep(
         raise ValueError(
             f"{len(failed)} of {len(runs)} runs failed. Repeat the command to try them again.{''.join(failed)}"
         )
+
+
+def ray_address(ray: tuple[str, ...] | None, gpus: float) -> str | None:
+    if ray is not None and len(ray) > 1:
+        raise ValueError(f"--ray takes one address; got {' '.join(ray)}")
+    if gpus and ray is None:
+        raise ValueError("--gpus needs --ray. Local runs share the GPU; choose one with CUDA_VISIBLE_DEVICES.")
+    return None if ray is None else ray[0] if ray else "local"
 
 
 def _options(vary: tuple[str, ...]) -> dict[str, list[str]]:

@@ -1,9 +1,9 @@
-"""The sizes of a SPACE model, and the fixed rules that torch and the tuned CPU path both follow."""
+"""The sizes of the models, and the fixed rules that torch and the tuned CPU path both follow."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-from ocperception.core.checks import check_int, check_number
+from ocperception.core.checks import check_choice, check_int, check_number
 
 CELL = 4
 """Pixels a side of one presence cell."""
@@ -17,8 +17,10 @@ BATCH_NORM_EPS = 1e-5
 
 @dataclass(frozen=True)
 class SpaceSettings:
-    """The size of the network. The defaults are the compact model."""
+    """The size of SPACE. The defaults are the compact model."""
 
+    pixel_channels: int = 0
+    """Features of each pixel's own colour, which help on cluttered backgrounds. With any, it runs in eager torch."""
     fine_channels: int = 16
     """Features per 4x4 cell."""
     trunk_channels: int = 32
@@ -49,9 +51,9 @@ class SpaceSettings:
     def __post_init__(self) -> None:
         for name in ("fine_channels", "trunk_channels", "head_width", "coder_width", "what_dim", "background_dim"):
             check_int(name, getattr(self, name), 1, 512)
-        if self.background not in ("still", "autoencoder", "mixture"):
-            raise ValueError(f"background must be still, autoencoder or mixture; got {self.background!r}")
+        check_choice("background", self.background, ("still", "autoencoder", "mixture"))
         check_int("background_components", self.background_components, 1, 16)
+        check_int("pixel_channels", self.pixel_channels, 0, 64)
         check_int("glimpse", self.glimpse, 2, 64)
         check_int("max_proposals", self.max_proposals, 1, 2048)
         if check_int("window", self.window, 1, 15) % 2 == 0:
@@ -76,6 +78,35 @@ class SpaceSettings:
     @property
     def encoder_inputs(self) -> int:
         return self.glimpse**2 * 3 + 2
+
+
+@dataclass(frozen=True)
+class SlotSettings:
+    """The size of Slot Attention."""
+
+    count: int = 20
+    """Slots: one for each object of a frame, and one for the background."""
+    encoder: Literal["narrow", "resnet18"] = "narrow"
+    """The paper's resnet18 needs a GPU."""
+    width: int = 32
+    """Length of a slot."""
+    iterations: int = 3
+    """Rounds of attention."""
+    reconstructed_frames: int = 1
+    """Frames of each batch that are decoded."""
+
+    def __post_init__(self) -> None:
+        check_choice("encoder", self.encoder, ("narrow", "resnet18"))
+        for name, most in (("count", 256), ("width", 512), ("iterations", 16), ("reconstructed_frames", 512)):
+            check_int(name, getattr(self, name), 1, most)
+
+    @property
+    def what_dim(self) -> int:
+        return self.width
+
+
+ModelSettings = SpaceSettings | SlotSettings
+ARCHITECTURES: dict[str, type[ModelSettings]] = {"space": SpaceSettings, "slot-attention": SlotSettings}
 
 
 def trunk_grid(frame_size: tuple[int, int]) -> tuple[int, int]:

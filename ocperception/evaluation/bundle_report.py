@@ -17,6 +17,7 @@ from sklearn.preprocessing import normalize
 from ocperception.core.detections import Detections
 from ocperception.data.dataset import STACK, Stacks
 from ocperception.evaluation.detection import detection_rows
+from ocperception.evaluation.plots import png
 from ocperception.evaluation.quality import SIGNS, quality_warnings
 from ocperception.perception.bundle import Bundle
 from ocperception.perception.overlay import draw_objects
@@ -132,9 +133,7 @@ def _encoding_map(counts: dict[str, Counter[bytes]]) -> str:
     ]
     axes.set(xticks=[], yticks=[])
     figure.legend(handles, [name.replace("$", r"\$") for name in looks], loc="outside right upper", fontsize=8)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=100)
-    return _image(np.asarray(Image.open(picture)), "A map of the encodings, coloured by class")
+    return _image(np.asarray(Image.open(io.BytesIO(png(figure)))), "A map of the encodings, coloured by class")
 
 
 def _image(pixels: np.ndarray, caption: str, zoom: int = 0) -> str:

@@ -10,6 +10,7 @@ from PIL import Image
 
 from ocperception.core.files import write_atomically, write_json
 from ocperception.evaluation.gap import Gap
+from ocperception.evaluation.plots import png
 from ocperception.evaluation.tables import table
 from ocperception.perception.overlay import draw_objects
 
@@ -81,6 +82,4 @@ def _plot_returns(summary: dict[str, Any]) -> bytes:
         axes.errorbar(place, mean, interval and interval[1] - mean, fmt="_", color="black", capsize=6, markersize=24)
     axes.set_xticks(range(len(_ARMS)), list(_ARMS.values()))
     axes.set(ylabel="Return", title=f"{summary['game']}: episodes, mean and 95% interval")
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=120)
-    return picture.getvalue()
+    return png(figure)

@@ -53,7 +53,8 @@ class ModelOutput:
     """(B, N, 4); valid at least where the guide is `near`, or a taught proposal's presence is over 0.5."""
     objects: Objects
     masks: Tensor
-    """(R, H, W) foreground share of each pixel, for the first R <= B frames."""
+    """With anchors: (R, H, W), the foreground's share of each pixel in the first R <= B frames.
+    Without: (B, N, rows, columns), each proposal's share of each cell."""
     base_loss: Tensor
     """The model's own loss, a scalar."""
 
@@ -62,11 +63,11 @@ class DiscoveryModel(Protocol):
     """A model that MOC can train."""
 
     cell_size: float
-    """Pixels between neighbouring proposals."""
+    """Pixels between neighbouring anchors, or a side of a mask's cell."""
 
     @property
-    def anchors(self) -> Tensor:
-        """(N, 4) the box around which each proposal looks."""
+    def anchors(self) -> Tensor | None:
+        """(N, 4) the box around which each proposal looks. A model with masks instead has None, and gets no guide."""
 
     def __call__(self, frames: Tensor, guide: Guide | None, /) -> ModelOutput:
         """`frames` is uint8 RGB (B, H, W, 3)."""

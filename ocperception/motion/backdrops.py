@@ -2,34 +2,43 @@
 
 import numpy as np
 
+from ocperception.motion.backgrounds import mode_image
+from ocperception.motion.regions import pack
+
 _STRIDE = 4
 _SAME_SHARE = 0.6
 """Of the compared pixels, which are equal in two frames with one background."""
-_MEDIAN_FRAMES = 25
+_MODE_FRAMES = 64
+_PAINT_SHARE = 0.3
 _MIN_CHANGE = 24
 
 
 class Backdrops:
-    """What differs from the median of the frames that have the same background, pixel for pixel."""
+    """What differs from the mode image of the frames that have the same background, pixel for pixel."""
 
     sample_size = 3000
 
     def fit(self, frames: np.ndarray) -> None:
-        marks, waiting = _marks(frames), np.arange(len(frames))
-        medians = []
+        marks, waiting = np.stack([_marks(pack(frame)) for frame in frames]), np.arange(len(frames))
+        groups = []
         while len(waiting):
             same = (marks[waiting] == marks[waiting[0]]).mean(axis=1) >= _SAME_SHARE
             members, waiting = waiting[same], waiting[~same]
-            spread = members[:: -(-len(members) // _MEDIAN_FRAMES)]
-            medians.append(np.sort(frames[spread], axis=0)[len(spread) // 2])
-        self._backgrounds = np.stack(medians)
-        self._marks = _marks(self._backgrounds)
+            groups.append(np.stack([pack(frame) for frame in frames[members[:: -(-len(members) // _MODE_FRAMES)]]]))
+        # A sprite that often stands in one place gets into the mode. Its colours betray it: they come and go on
+        # most backgrounds.
+        passing = [np.unique(images[images != mode_image(images, np.ones(images.shape, bool))]) for images in groups]
+        colors, counts = np.unique(np.concatenate(passing), return_counts=True)
+        paint = colors[counts > max(1, _PAINT_SHARE * len(groups))]
+        modes = [mode_image(images, ~np.isin(images, paint)) for images in groups]
+        self._backgrounds, self._marks = np.stack(modes), np.stack([_marks(mode) for mode in modes])
 
     def mask(self, stack: np.ndarray, time: int) -> np.ndarray:
-        nearest = (self._marks == _marks(stack[time, None])).sum(axis=1).argmax()
-        red, green, blue = np.abs(stack[time] - self._backgrounds[nearest].astype(np.int16)).transpose(2, 0, 1)
-        return np.maximum(np.maximum(red, green), blue) > _MIN_CHANGE
+        image = pack(stack[time])
+        background = self._backgrounds[(self._marks == _marks(image)).sum(axis=1).argmax()]
+        changes = [np.abs((image >> shift & 255) - (background >> shift & 255)) for shift in (0, 8, 16)]
+        return np.maximum.reduce(changes) > _MIN_CHANGE
 
 
-def _marks(frames: np.ndarray) -> np.ndarray:
-    return (frames[:, 1::_STRIDE, 1::_STRIDE] @ np.array([1 << 16, 1 << 8, 1], np.int32)).reshape(len(frames), -1)
+def _marks(image: np.ndarray) -> np.ndarray:
+    return image[1::_STRIDE, 1::_STRIDE].ravel()

@@ -7,10 +7,10 @@ from scipy import ndimage
 from ocperception.core.architecture import SpaceSettings
 from ocperception.models.space.background import AutoencoderBackground
 
-_STEPS, _BATCH = 800, 16
+_STEPS, _BATCH = 2000, 16
 _MIN_ERROR = 0.3
 """Summed over the colour differences, which the shading of a photo changes little."""
-_MIN_AREA = 12
+_MIN_AREA = 24
 
 
 class Residual:
@@ -22,9 +22,8 @@ class Residual:
         for _ in range(_STEPS):
             optimizer.zero_grad()
             # The root of the error lets the autoencoder give up on small things that are far off.
-            (
-                self._errors(frames[torch.randint(len(frames), (_BATCH,))]).abs().sum(dim=3) + 0.02
-            ).sqrt().mean().backward()
+            errors = self._errors(frames[torch.randint(len(frames), (_BATCH,))])
+            (errors.abs().sum(dim=3) + 0.02).sqrt().mean().backward()
             optimizer.step()
 
     def _errors(self, frames: np.ndarray) -> torch.Tensor:

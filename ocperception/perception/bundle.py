@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 import safetensors.numpy
 
-from ocperception.core.architecture import SpaceSettings
+from ocperception.core.architecture import ARCHITECTURES, ModelSettings, SpaceSettings
 from ocperception.core.checks import check_int
 from ocperception.core.detections import Detections
 from ocperception.core.files import FormatError, blame, read_manifest
@@ -23,32 +23,42 @@ from ocperception.perception.classifier import Classifier, Ridge
 from ocperception.perception.cpu.runtime import CpuRuntime
 from ocperception.perception.cpu.weights import PackedWeights, pack_weights
 from ocperception.perception.detector import FrameDetector, Runtime, frame_detector
-from ocperception.perception.devices import TUNED_CPU, resolve_device, torch_device
+from ocperception.perception.devices import TORCH_CPU, TUNED_CPU, resolve_device, torch_device
 
 FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """A trained SPACE, as arrays."""
+    """A trained model, as arrays."""
 
-    settings: SpaceSettings
+    settings: ModelSettings
     tensors: dict[str, np.ndarray] = field(repr=False)
 
+    @classmethod
+    def of(cls, model: Any) -> "Network":
+        return cls(model.settings, {name: own.cpu().contiguous().numpy() for name, own in model.state_dict().items()})
+
+    @property
+    def architecture(self) -> str:
+        return next(name for name, kind in ARCHITECTURES.items() if isinstance(self.settings, kind))
+
     @cached_property
-    def packed(self) -> PackedWeights:
-        return pack_weights(self.tensors, self.settings)
+    def packed(self) -> PackedWeights | None:
+        """None for a network that the tuned path does not serve. Packing checks the tensors against the settings."""
+        served = isinstance(self.settings, SpaceSettings) and not self.settings.pixel_channels
+        return pack_weights(self.tensors, self.settings) if served else None  # type: ignore[arg-type]
 
     def runtime(self, frame_size: tuple[int, int], area: tuple[int, int, int, int], device: str = TUNED_CPU) -> Runtime:
         """A new runtime. On the tuned path it is fastest on consecutive frames, and serves one thread."""
-        if device == TUNED_CPU:
-            return CpuRuntime(self.packed, self.settings, frame_size, area)
+        if device == TUNED_CPU and self.packed is not None:
+            return CpuRuntime(self.packed, self.settings, frame_size, area)  # type: ignore[arg-type]
         from ocperception.perception.torch_runtime import TorchRuntime
 
         return TorchRuntime(self.tensors, self.settings, frame_size, area, torch_device(device))
 
 
-_LOADED: WeakValueDictionary[tuple[str, SpaceSettings], Network] = WeakValueDictionary()
+_LOADED: WeakValueDictionary[tuple[str, ModelSettings], Network] = WeakValueDictionary()
 """Envs that use the same weights share them, in memory and in the processor's caches."""
 
 
@@ -149,7 +159,7 @@ class Bundle:
         manifest = {
             "format_version": FORMAT_VERSION,
             "game": self.game,
-            "architecture": "space",
+            "architecture": self.network.architecture,
             "settings": asdict(self.network.settings),
             "schema": self.spec.schema.to_dict(),
             "optional": [asdict(kind) for kind in self.spec.optional],
@@ -181,9 +191,10 @@ def load_bundle(name_or_folder: str | os.PathLike[str], *, device: str = "auto",
     manifest = read_manifest(path, FORMAT_VERSION)
     device = resolve_device(device)
     with blame(path):
-        if manifest["architecture"] != "space":
+        if manifest["architecture"] not in ARCHITECTURES:
             raise ValueError(f"this release has no architecture {manifest['architecture']!r}; upgrade ocperception")
-        settings, schema = SpaceSettings(**manifest["settings"]), SlotSchema.from_dict(manifest["schema"])
+        settings = ARCHITECTURES[manifest["architecture"]](**manifest["settings"])
+        schema = SlotSchema.from_dict(manifest["schema"])
         x0, y0, x1, y1 = (
             check_int("a playfield edge", edge, 0, side)
             for edge, side in zip(manifest["playfield"], schema.frame_size[::-1] * 2, strict=True)
@@ -206,7 +217,9 @@ def load_bundle(name_or_folder: str | os.PathLike[str], *, device: str = "auto",
             raise FormatError(f"The weights that {path} names are not a safetensors file: {error}") from error
         ridge = Ridge.pop_from(tensors, manifest["found_classes"], settings.what_dim)
         network = _LOADED.setdefault((manifest["weights"]["sha256"], settings), Network(settings, tensors))
-        _ = network.packed  # Packing checks the tensors against the settings.
+        if network.packed is None:
+            device = TORCH_CPU if device == TUNED_CPU else device
+            network.runtime(shrink.size, spec.playfield, TORCH_CPU)  # Checks the tensors.
         frame_skip = check_int("frame_skip", manifest["frame_skip"], 1, 1000)
         facts = manifest["provenance"], manifest["scores"], bool(manifest["has_ram_names"]), dict(manifest["variant"])
         bundle = Bundle(spec, network, ridge, shrink, frame_skip, *facts, device)

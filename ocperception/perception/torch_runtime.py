@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize
 
-from ocperception.core.architecture import SpaceSettings
-from ocperception.models.space.model import Space
+from ocperception.core.architecture import ModelSettings
+from ocperception.models.build import build_model
 from ocperception.perception.classifier import SAME_LOOK, Ridge
 from ocperception.perception.detector import Proposals
 
@@ -18,14 +18,17 @@ class TorchRuntime:
     def __init__(
         self,
         tensors: Mapping[str, np.ndarray],
-        settings: SpaceSettings,
+        settings: ModelSettings,
         frame_size: tuple[int, int],
         area: tuple[int, int, int, int],
         device: str,
     ) -> None:
         with torch.random.fork_rng([]):  # Layers draw initial weights from the user's generator.
-            model = Space(settings, frame_size)
-        model.load_state_dict({name: torch.from_numpy(tensor.copy()) for name, tensor in tensors.items()})
+            model = build_model(settings, frame_size)
+        try:
+            model.load_state_dict({name: torch.from_numpy(tensor.copy()) for name, tensor in tensors.items()})
+        except RuntimeError as error:
+            raise ValueError(f"the weights do not fit the settings ({error})") from error
         self.model = model.to(device).eval()
         self._area, self._device = area, device
         self._ridges: dict[Ridge, list[torch.Tensor]] = {}

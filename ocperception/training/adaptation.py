@@ -8,6 +8,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 
+from ocperception.core.architecture import SpaceSettings
 from ocperception.core.games import Game
 from ocperception.core.policy import Policy
 from ocperception.core.schema import SlotSchema
@@ -22,7 +23,7 @@ from ocperception.training.classes.naming import Classes
 from ocperception.training.classes.ridge import count_examples, fit_ridge
 from ocperception.training.classes.survey import Survey
 from ocperception.training.pipeline import Frames, RunOptions, build_bundle
-from ocperception.training.trainer import TrainSettings
+from ocperception.training.settings import TrainSettings, settings_for
 
 _ORIGINAL_STACKS = 1000
 
@@ -48,7 +49,7 @@ def adapt_bundle(
     In an ALE game, `agent` plays half of the frames. The same call resumes an interrupted run.
     """
     old = load_bundle(bundle, device="cpu")
-    chosen = settings or TrainSettings(model=old.network.settings)
+    chosen = settings or adaptation_settings(old)
     options = RunOptions(device, threads, checkpoint_every, overwrite, progress, command)
     with closing(open_footage(changed, agent, labels=False)) as footage:
         _check_size(old, footage.name, footage.frame_size)
@@ -72,6 +73,14 @@ def adapt_bundle(
     return build_bundle(
         Frames(changed, None, agent, False, old.shrink.factor), Path(out), chosen, options, find_classes
     )
+
+
+def adaptation_settings(old: Bundle) -> TrainSettings:
+    """The default recipe, for a network like `old`'s."""
+    sizes = old.network.settings
+    if isinstance(sizes, SpaceSettings):
+        return TrainSettings(space=sizes)
+    return replace(settings_for(old.game, "slot-attention"), slots=sizes)
 
 
 def _check_size(old: Bundle, name: str, frame_size: tuple[int, int]) -> None:

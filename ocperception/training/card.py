@@ -9,6 +9,8 @@ from ocperception.evaluation.quality import SIGNS, quality_warnings
 from ocperception.evaluation.tables import as_text, table
 from ocperception.perception.bundle import Bundle
 
+_MODELS = {"space": "SPACE", "slot-attention": "Slot Attention"}
+_SCHEMES = {"base": "reconstruction alone", "motion": "motion", "moc": "Motion and Object Continuity"}
 _ORIGINS = {
     "ram": "The classifier and its box offsets come from these examples, labelled from RAM",
     "clusters": "The classes are clusters of its encodings, found without labels. The classifier has these examples",
@@ -31,9 +33,10 @@ def write_card(bundle: Bundle, folder: Path) -> None:
     command = "\n".join(f"    {line}" for line in (made["command"] or "A call from Python").splitlines())
     signs = table(["Sign", "Percent"], ([wording, made["quality"][name]] for name, (wording, _) in SIGNS.items()))
     limits = "\n".join(f"- {limit}" for limit in _limits(bundle))
+    scheme = _SCHEMES[made["settings"].get("scheme", "moc")]
     card = f"""# {as_text(bundle.game)} bundle
 
-A compact SPACE detector trained by Motion and Object Continuity, and a ridge classifier on its encodings.
+A {_MODELS[bundle.network.architecture]} detector trained by {scheme}, and a ridge classifier on its encodings.
 
 ## How it was made
 

@@ -29,7 +29,8 @@ from ocperception.training.classes.survey import Survey
 from ocperception.training.classes.table import FILE_NAME, write_table
 from ocperception.training.isolation import isolated
 from ocperception.training.run_folder import open_run
-from ocperception.training.trainer import TrainSettings, motion_name, train_detector
+from ocperception.training.settings import TrainSettings
+from ocperception.training.trainer import motion_name, train_detector
 
 REPORT = "report.html"
 
@@ -117,7 +118,7 @@ def build_bundle(
             identity |= {"game": identify(frames.source, footage), "labels": footage.labelled, "shrink": shrink.factor}
         else:
             _check_dataset(frames)
-            identity["data"] = str(frames.data.resolve())
+            identity |= {"game": Stacks(frames.data, "train").game, "data": str(frames.data.resolve())}
         run = stack.enter_context(open_run(folder, "bundle", identity, options.overwrite))
         dataset = frames.data or run.work / "data"
         if not dataset.exists():
@@ -136,8 +137,7 @@ def build_bundle(
             checkpoint_every=options.checkpoint_every,
             progress=options.progress,
         )
-        tensors = {name: tensor.cpu().contiguous().numpy() for name, tensor in model.state_dict().items()}
-        network = Network(settings.model, tensors)
+        network = Network.of(model)
         stack.enter_context(isolated(settings.seed, options.threads))
         survey = Survey.take(network.runtime(stacks.frame_size, (0, 0, *stacks.frame_size[::-1])), stacks)
         classes = find_classes(survey, stacks)

@@ -1,28 +1,31 @@
-"""Trains SPACE under MOC, from frames alone."""
+"""Trains a model under MOC, from frames alone."""
 
 import math
+import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from ocperception.core.architecture import SpaceSettings
-from ocperception.core.checks import MAX_SEED, check_int, check_number
+from ocperception.core.checks import MAX_SEED
 from ocperception.data.dataset import Stacks
+from ocperception.models.build import build_model
 from ocperception.models.space.background import StillBackground
-from ocperception.models.space.elbo import ElboSettings
 from ocperception.models.space.model import Space
 from ocperception.motion.sources import MOTION_SOURCES, MotionSource, choose_source
 from ocperception.motion.targets import Scene
+from ocperception.perception.devices import torch_device
 from ocperception.training.batches import Batches
 from ocperception.training.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.training.isolation import isolated
-from ocperception.training.moc.objective import MOCObjective, MOCSettings
-from ocperception.training.run_folder import RunFolder
+from ocperception.training.moc.objective import MOCObjective
+from ocperception.training.run_folder import RunFolder, open_run
+from ocperception.training.settings import TrainSettings
 
 _LOG_EVERY = 25
 _WARM_UP_SHARE = 0.03
@@ -30,42 +33,17 @@ _FROZEN_NORM_SHARE = 0.5
 """For this last share of training, batch norm uses the fixed statistics of inference, so that boxes settle exactly."""
 
 
-@dataclass(frozen=True)
-class TrainSettings:
-    """How a detector is trained."""
-
-    steps: int = 3000
-    """Gradient steps."""
-    pairs: int = 3
-    """Pairs of frames a step."""
-    learning_rate: float = 5e-3
-    """The peak; it then falls to zero."""
-    motion: Literal["auto", "scenery", "median", "flow", "mode", "backdrops"] = "auto"
-    """For flat colours, for video, for a moving camera (opencv extra), the paper's, or for many backgrounds."""
-    sprites: bool = True
-    """Recurring sprites split merged blobs, steady boxes and are pasted; without them each blob is one object."""
-    pasted: int = 48
-    """The most sprites pasted into a frame."""
-    precision: Literal["auto", "full", "mixed"] = "auto"
-    """mixed runs the convolutions in bfloat16 until batch norm freezes; auto does so on GPUs that have it."""
-    seed: int = 0
-    """Fixes the data, the weights and the batches."""
-    model: SpaceSettings = field(default_factory=SpaceSettings)
-    moc: MOCSettings = field(default_factory=MOCSettings)
-    elbo: ElboSettings = field(default_factory=ElboSettings)
-
-    def __post_init__(self) -> None:
-        check_int("steps", self.steps, 1, 10**8)
-        check_int("pairs", self.pairs, 1, 256)
-        check_int("pasted", self.pasted, 0, 256)
-        check_int("seed", self.seed, 0, MAX_SEED)
-        check_number("learning_rate", self.learning_rate, 1e-9, 1)
-        if self.motion not in ("auto", *MOTION_SOURCES):
-            raise ValueError(f"motion must be auto or one of {', '.join(MOTION_SOURCES)}; got {self.motion!r}")
-
-
 def motion_name(stacks: Stacks, settings: TrainSettings) -> str:
     return choose_source(stacks.sample_frames(32)) if settings.motion == "auto" else settings.motion
+
+
+def train_model(
+    model: Any, data: str | os.PathLike[str], out: str | os.PathLike[str], settings: TrainSettings, device: str = "auto"
+) -> None:
+    """Train your own `DiscoveryModel` in place. `out` gets logs, and a checkpoint from which the same call resumes."""
+    stacks = Stacks(data, "train")
+    with open_run(Path(out), "model", {"data": str(stacks.folder.resolve()), **asdict(settings)}, False) as run:
+        train_detector(stacks, settings, run, model=model, device=torch_device(device))
 
 
 def train_detector(
@@ -73,24 +51,30 @@ def train_detector(
     settings: TrainSettings,
     run: RunFolder,
     *,
+    model: Any = None,
     motion_source: MotionSource | None = None,
     augment: Callable[[list[Scene], np.random.Generator], None] | None = None,
+    watch: Callable[[int, Any], None] | None = None,
     device: str = "cpu",
     threads: int = 1,
     checkpoint_every: int = 250,
     progress: bool = True,
-) -> Space:
-    """Train, or resume from `run`'s checkpoint; a resumed run ends with the weights of an unbroken one."""
+) -> Any:
+    """Train, or resume from `run`'s checkpoint; a resumed run ends with the weights of an unbroken one.
+
+    `model` replaces the one that `settings` describe. `watch` gets the count of steps and the model after each.
+    """
     if len(stacks) < 2:
         raise ValueError(f"{stacks.folder} has {len(stacks)} training stacks; collect a few thousand")
     with isolated(settings.seed, threads):
         batches = Batches(stacks, motion_source or MOTION_SOURCES[motion_name(stacks, settings)](), settings.sprites)
-        model = Space(settings.model, stacks.frame_size, settings.elbo)
-        if isinstance(model.background, StillBackground):
+        model = build_model(settings.architecture, stacks.frame_size) if model is None else model
+        if isinstance(model, Space) and isinstance(model.background, StillBackground):
             model.background.still.data.copy_(torch.from_numpy(batches.typical_frame / 255))
         model.to(device)
-        objective = MOCObjective(model, settings.moc)
-        optimizer = torch.optim.Adam(model.parameters(), betas=(0.9, 0.99), fused=True)
+        objective = MOCObjective(model, settings.moc, settings.scheme)
+        optimizer = torch.optim.Adam(_parameter_groups(model, settings), betas=(0.9, 0.99), fused=True)
+        peaks = [group["lr"] for group in optimizer.param_groups]
         mixed = settings.precision == "mixed" or (settings.precision == "auto" and _has_bfloat16(device))
         done = 0
         if run.checkpoint.exists():
@@ -110,14 +94,17 @@ def train_detector(
                 rng = np.random.default_rng([settings.seed, step])
                 torch.manual_seed(int(rng.integers(MAX_SEED)))
                 share = step / settings.steps
-                model.train(share < 1 - _FROZEN_NORM_SHARE)
-                model.proposer.mixed_precision = mixed and model.training
+                _set_mode(model, frozen=share >= 1 - _FROZEN_NORM_SHARE, mixed=mixed)
+                if isinstance(model, Space):
+                    model.elbo_settings = settings.elbo.at(share)
                 warm_up = min(1.0, (step + 1) / (_WARM_UP_SHARE * settings.steps))
-                optimizer.param_groups[0]["lr"] = settings.learning_rate * warm_up * (1 + math.cos(math.pi * share)) / 2
+                decay = (1 + math.cos(math.pi * share)) / 2 if settings.decay == "cosine" else 1
+                for group, peak in zip(optimizer.param_groups, peaks, strict=True):
+                    group["lr"] = peak * warm_up * decay
                 scenes = batches.draw(settings.pairs, settings.pasted, rng)
                 if augment is not None:
                     augment(scenes, rng)
-                terms = objective(scenes, share)
+                terms = objective(scenes, share, device)
                 if not terms["loss"].isfinite():
                     raise ValueError(f"The loss diverged at step {step}. Start again with a lower learning_rate.")
                 optimizer.zero_grad()
@@ -129,15 +116,32 @@ def train_detector(
                     values = {name: term.item() for name, term in terms.items()}
                     for name, value in values.items():
                         log.add_scalar(f"train/{name}", value, step)
-                    bar.set_postfix(
-                        {name: f"{value:.3f}" for name, value in values.items() if name in ("presence", "where")},
-                        refresh=False,
-                    )
+                    shown = {name: f"{values[name]:.3f}" for name in ("presence", "where", "mask") if name in values}
+                    bar.set_postfix(shown, refresh=False)
+                if watch is not None:
+                    _set_mode(model, frozen=True, mixed=False)
+                    watch(step + 1, model.eval())
                 if (step + 1) % checkpoint_every == 0 or step + 1 == settings.steps:
                     state = {"step": step + 1, "model": model.state_dict(), "optimizer": optimizer.state_dict()}
                     save_checkpoint(run.checkpoint, state)
-    model.proposer.mixed_precision = False
+    _set_mode(model, frozen=True, mixed=False)
     return model.eval()
+
+
+def _parameter_groups(model: torch.nn.Module, settings: TrainSettings) -> list[dict[str, Any]]:
+    if settings.background_rate is None or not isinstance(model, Space):
+        return [{"params": model.parameters(), "lr": settings.learning_rate}]
+    return [
+        {"params": [*model.proposer.parameters(), *model.coder.parameters()], "lr": settings.learning_rate},
+        {"params": model.background.parameters(), "lr": settings.background_rate},
+    ]
+
+
+def _set_mode(model: torch.nn.Module, frozen: bool, mixed: bool) -> None:
+    for part in model.modules():
+        part.training = not (frozen and isinstance(part, torch.nn.BatchNorm2d))
+        if hasattr(part, "mixed_precision"):
+            part.mixed_precision = mixed and not frozen  # type: ignore[assignment]
 
 
 def _has_bfloat16(device: str) -> bool:

@@ -113,3 +113,12 @@ def test_intercepts_say_when_and_by_how_much_an_object_will_miss():
     coming, leaving = extract(torch.tensor([[1, 0.5, 0, 0, 0, 1, 0.1, 0, dx, 0.25] for dx in (1, -1)]))[:, 16:]
     np.testing.assert_allclose(coming, [*np.tanh([8 / 4, 8 / 16, 8 / 64]), 0, 0, 0, 0.5, 0], atol=1e-5)
     assert not leaving.any()
+
+
+def test_a_gap_weight_widens_the_lead_of_the_best_action():
+    def lead(gap_weight):
+        options = {"gamma": 0.8, "target_update_interval": 50, "policy_kwargs": {"net_arch": [32]}, "seed": 0}
+        model = DuelingDQN("MlpPolicy", corridor(), 3e-3, n_steps=1, gap_weight=gap_weight, **options).learn(1200)
+        return model.q_net(torch.tensor([[2.0, 1], [-2, -1]])).diff().abs().mean()
+
+    assert lead(0.7) > 1.5 * lead(0)

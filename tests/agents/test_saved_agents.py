@@ -22,7 +22,7 @@ SMALL = {"source": "pixels", "envs": 1, "progress": False}
 
 
 # One episode, so three standard deviations below the means in docs/agents.md.
-@pytest.mark.parametrize(("game", "least"), [("Pong", 14), ("Boxing", 63)])
+@pytest.mark.parametrize(("game", "least"), [("Pong", 14), ("Boxing", 76)])
 def test_shipped_agents_were_trained_on_ram_and_win_from_pixels(game, least):
     env = make_env(game)
     agent = load_agent(game, env=env)
@@ -31,10 +31,11 @@ def test_shipped_agents_were_trained_on_ram_and_win_from_pixels(game, least):
     assert episode.score >= least and not episode.cut_short
 
 
-@pytest.mark.parametrize("game", shipped("agent"))
+@pytest.mark.parametrize("game", shipped("bundle"))
 def test_the_recipes_are_those_that_made_the_shipped_agents(game):
     made, schema = load_agent(game).provenance, load_agent(game).schema
-    for run in filter(None, (made, made.get("refines"))):
+    while run := made:
+        made = run.get("refines")
         today = json.loads(json.dumps(asdict(recipe_for("dueling-dqn", game, schema, refine="refines" in run))))
         assert run["source"] == "ram" and all(run["recipe"].get(name, value) == value for name, value in today.items())
 

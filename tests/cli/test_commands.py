@@ -2,6 +2,7 @@ import json
 
 import pytest
 from PIL import Image
+from support import needs_gnn, play
 
 from ocperception import load_bundle, make_env
 from ocperception.cli import _COMMANDS, main
@@ -66,6 +67,33 @@ def test_train_makes_a_bundle_that_works(run, pong_data, tmp_path):
     assert "already holds a trained bundle" in run(command, status=1)
 
 
+def test_slot_attention_is_a_bundle_with_its_own_defaults(run, pong_data):
+    run(f"train Pong --data {pong_data} --out slots --model slot-attention --steps 200 --pairs 1 --slots.width 16")
+    env = make_env("Pong", bundle="slots")
+    assert (env.bundle.network.settings.count, env.bundle.network.settings.width) == (10, 16)
+    assert {"Player", "Enemy"} <= {name for _, info in play(env, 30) for name in info["objects"].labels}
+
+
+def test_reproduce_writes_tables_and_figures_and_skips_finished_runs(run, tmp_path):
+    command = "reproduce --games Pong --models space --presets compact --schemes base --seeds 0 --steps 3"
+    command += " --stacks 16 8 8 --episodes 0 --out paper"
+    (result,) = json.loads(run(f"{command} --json"))["runs"]
+    stored = tmp_path / "paper" / "Pong_space_base_compact_seed=0" / "result.json"
+    written = stored.stat().st_mtime_ns
+    assert f"| {result['relevant']['f_score']:.1f} (0.2) " in run(command) and stored.stat().st_mtime_ns == written
+    assert "### 64-shot accuracy" in (tmp_path / "paper" / "results.md").read_text()
+    assert len(list((tmp_path / "paper").glob("*.png"))) == 6
+
+
+@needs_gnn
+def test_refactor_on_an_atari_game(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("ocperception.agents.refactor.tasks.MAX_STEPS", 300)
+    command = "refactor Pong --out student --demonstrations 64 --steps 2 --episodes 1 --no-baselines --json"
+    teacher, random, student = ([own["mean"] for own in row["scores"]] for row in json.loads(run(command))["rows"])
+    assert teacher[0] > 0 > random[0] and len(student) == 2
+    assert "Slot swaps" in run("agent transfer Pong --agent student --episodes 1 --max-steps 5")
+
+
 def test_agent_train_and_transfer(run, tmp_path):
     run("agent train Boxing --out mine --steps 64 --envs 2")
     printed = run("agent transfer Boxing --agent mine --episodes 2 --max-steps 60 --out report")
@@ -100,6 +128,8 @@ def test_a_sweep_runs_a_command_for_each_setting(run, tmp_path):
         ("adapt Pong --out x", 1, "Say what has changed"),
         ("adapt Pong --out x --mode 77", 1, "no mode 77"),
         ("sweep train --games Pong --out x --vary seed=1", 1, "the sweep sets"),
+        ("reproduce --games Freeway", 1, "The paper has no Freeway"),
+        ("refactor Nothing", 1, "Unknown task"),
         ("record Pong --steps 999999", 1, "3,000"),
         ("record Pong --agent Boxing", 1, "plays Boxing, not Pong"),
     ],

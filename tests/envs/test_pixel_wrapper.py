@@ -65,7 +65,7 @@ assert not heavy & set(sys.modules)
     assert result.stdout == result.stderr == ""
 
 
-@pytest.mark.parametrize("game", shipped("agent"))
+@pytest.mark.parametrize("game", shipped("bundle"))
 def test_the_twins_agree_along_an_agents_play(game):
     pixels, ram = make_env(game), make_env(game, source="ram")
     assert pixels.observation_space == ram.observation_space and pixels.schema == ram.schema

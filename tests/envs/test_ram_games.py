@@ -6,8 +6,9 @@ from collections import Counter
 import gymnasium as gym
 import numpy as np
 import pytest
-from support import needs_ram
+from support import needs_ram, play
 
+from ocperception.core.boxes import inside_larger
 from ocperception.core.detections import Detections
 from ocperception.core.games import GAMES
 from ocperception.envs.drawn import drawn
@@ -218,3 +219,10 @@ def test_other_games_get_ocataris_objects_with_a_warning(name):
 def test_games_that_ocatari_cannot_decode_are_refused_by_name(name):
     with pytest.raises(ValueError, match=f"OCAtari .* {name}"):
         make_env(name, source="ram")
+
+
+def test_occlusion_hides_only_objects_inside_larger_ones():
+    plain, occluded = (play(make_env("Tennis", source="ram", occlusion=chance), 400) for chance in (0, 1))
+    changed = [info["objects"] for (a, info), (b, _) in zip(plain, occluded, strict=True) if (a != b).any()]
+    assert changed and inside_larger(changed[0].boxes).any()
+    np.testing.assert_array_equal(*([vector[:10] for vector, _ in steps] for steps in (plain, occluded)))

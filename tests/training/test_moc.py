@@ -61,7 +61,7 @@ def test_balanced_continuity_loss():
 
 def test_alignment_schedule():
     motion = tensor([[0.0, 0, 0.2, 0.2]])
-    assert alignment(motion, motion, 0.1, 1.25) == 1
+    assert alignment(motion, motion, 0.1, 1.25) == 1 and alignment(motion[:0], motion, 0.1, 1.25) == 0
     # The second box is off by 0.6 on every edge: (0.36 - 0.1) for the mismatch and (2 - 1.25) for the surplus.
     assert alignment(torch.cat([motion, motion + 0.6]), motion, 0.1, 1.25) == pytest.approx(2 ** -(0.26 + 0.75))
 
@@ -97,8 +97,8 @@ class OneProposal:
 
 @pytest.mark.parametrize("scheme", ["base", "motion", "moc"])
 def test_the_whole_loss_is_equation_4(scheme):
-    settings = MOCSettings(scheme, "paper", 100, 1000, 10000, continuity_weight=10, beta=5, max_alignment=0.25)
-    loss = MOCObjective(OneProposal(), settings)([scene((0, 0, 4, 4), size=(4, 4))] * 2, 0.0)["loss"]
+    settings = MOCSettings("paper", 100, 1000, 10000, continuity_weight=10, beta=5, max_alignment=0.25)
+    loss = MOCObjective(OneProposal(), settings, scheme)([scene((0, 0, 4, 4), size=(4, 4))] * 2, 0.0)["loss"]
     pixels = 32
     motion = (100 * pixels * 0.25 + 1000 * 2 * 0.2**2 + 10000 * 2 * 2 * 0.25**2) / pixels
     expected = {"base": 7, "motion": 7 + 0.75 * motion, "moc": 7 + 0.75 * motion + 0.25 * 10 * (-5 * 0.6) / pixels}

@@ -21,9 +21,9 @@ from ocperception.evaluation.quality import measure_quality, quality_warnings
 from ocperception.motion.scenery import SceneryMode
 from ocperception.training import adaptation, pipeline
 from ocperception.training.classes.editing import edit_classes
-from ocperception.training.trainer import TrainSettings
+from ocperception.training.settings import TrainSettings
 
-SETTINGS = TrainSettings(steps=400, pairs=2, pasted=8, model=TINY_MODEL)
+SETTINGS = TrainSettings(steps=400, pairs=2, pasted=8, space=TINY_MODEL)
 SWAPPED = ((20, 60, 20), (250, 60, 60), (60, 120, 250))
 
 

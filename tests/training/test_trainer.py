@@ -16,9 +16,10 @@ from ocperception.training.batches import Batches
 from ocperception.training.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.training.moc.objective import MOCObjective, MOCSettings
 from ocperception.training.run_folder import RunFolder, open_run
-from ocperception.training.trainer import TrainSettings, train_detector
+from ocperception.training.settings import TrainSettings, settings_for
+from ocperception.training.trainer import train_detector
 
-TINY = TrainSettings(steps=8, pairs=2, pasted=8, model=TINY_MODEL)
+TINY = TrainSettings(steps=8, pairs=2, pasted=8, space=TINY_MODEL)
 
 
 def train(data, folder, settings=TINY, **options):
@@ -109,12 +110,24 @@ def test_training_leaves_the_callers_generator_and_threads_alone(toy_data, tmp_p
 
 
 @pytest.mark.parametrize(
-    "moc", [MOCSettings("base"), MOCSettings("motion"), MOCSettings(form="paper", neighbours_only=True)]
+    "changes", [{"scheme": "base"}, {"scheme": "motion"}, {"moc": MOCSettings(form="paper", neighbours_only=True)}]
 )
-def test_other_schemes_train_to_other_finite_weights(toy_data, tmp_path, moc):
-    model = train(toy_data, tmp_path / "other", replace(TINY, moc=moc))
+def test_other_schemes_train_to_other_finite_weights(toy_data, tmp_path, changes):
+    model = train(toy_data, tmp_path / "other", replace(TINY, **changes))
     assert all(weight.isfinite().all() for weight in model.parameters())
     assert not same_weights(model, train(toy_data, tmp_path / "default"))
+
+
+@pytest.mark.parametrize("model", ["space", "slot-attention"])
+def test_the_paper_preset_trains(toy_data, tmp_path, model):
+    settings = settings_for("Riverraid", model, preset="paper")
+    assert (settings.steps, settings.moc.beta, settings.motion) == (5000, 5, "mode")
+    one, two = (train(toy_data, tmp_path / str(n), replace(settings, steps=n, pairs=1)) for n in (1, 2))
+    assert all(weight.isfinite().all() for weight in two.parameters()) and not same_weights(one, two)
+    if model == "space":
+        assert two.background.components == 4
+    else:  # ResNet18 has 11,176,512 weights before its head.
+        assert sum(weight.numel() for weight in two.encoder[:-1].parameters()) == 11_176_512
 
 
 def test_the_motion_source_is_replaceable_and_stillness_is_refused(toy_data, tmp_path):

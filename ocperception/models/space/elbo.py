@@ -1,11 +1,13 @@
 """The terms of SPACE's evidence lower bound."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid, softplus
+
+from ocperception.core.checks import check_int, check_number
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,10 @@ class ElboSettings:
     """Of a pixel around the background's colour."""
     presence_prior: float = 0.002
     """Prior probability that a proposal holds an object."""
+    first_presence_prior: float | None = None
+    """If set, the prior falls geometrically from here during training."""
+    scale_std: float = 1.0
+    """Of the prior on a box's log size around its anchor's. Without motion, a wide one lets a box cover the frame."""
     temperature: float = 0.5
     """Of the relaxed presence samples."""
     reconstructed_frames: int = 1
@@ -23,15 +29,29 @@ class ElboSettings:
     rendered_proposals: int = 32
     """Without motion, the proposals of a decoded frame that are tried even if their presence is low."""
 
+    def __post_init__(self) -> None:
+        for name in ("foreground_std", "background_std", "scale_std", "temperature"):
+            check_number(name, getattr(self, name), 1e-4, 100)
+        for prior in (self.presence_prior, self.first_presence_prior or self.presence_prior):
+            check_number("a presence prior", prior, 1e-30, 0.999)
+        check_int("reconstructed_frames", self.reconstructed_frames, 1, 512)
+        check_int("rendered_proposals", self.rendered_proposals, 1, 2048)
 
-def sample_normal(mean: Tensor, raw_spread: Tensor) -> tuple[Tensor, Tensor]:
-    """A sample, and each row's KL divergence from the standard normal."""
+    def at(self, progress: float) -> "ElboSettings":
+        first = self.first_presence_prior or self.presence_prior
+        return replace(self, presence_prior=first * (self.presence_prior / first) ** progress)
+
+
+def sample_normal(mean: Tensor, raw_spread: Tensor, prior_std: Tensor | float = 1.0) -> tuple[Tensor, Tensor]:
+    """A sample, and each row's KL divergence from a normal around zero."""
     std = softplus(raw_spread - 2) + 1e-4  # Starts narrow, so that early samples carry information.
-    return mean + std * torch.randn_like(mean), (0.5 * (mean**2 + std**2 - 1) - std.log()).sum(dim=-1)
+    divergence = 0.5 * ((mean**2 + std**2) / prior_std**2 - 1) - (std / prior_std).log()
+    return mean + std * torch.randn_like(mean), divergence.sum(dim=-1)
 
 
-def sample_presence(logits: Tensor, temperature: float) -> Tensor:
-    return torch.sigmoid((logits + torch.rand_like(logits).logit(eps=1e-6)) / temperature)
+def sample_logits(logits: Tensor) -> Tensor:
+    """Their sigmoid, after division by a temperature, is a relaxed presence."""
+    return logits + torch.rand_like(logits).logit(eps=1e-6)
 
 
 def presence_divergence(logits: Tensor, prior: float) -> Tensor:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from ocperception.core.architecture import SpaceSettings
-from ocperception.models.space.proposer import mlp
+from ocperception.models.layers import mlp
 
 
 def cut_glimpses(images: Tensor, frames: Tensor, boxes: Tensor, size: int) -> Tensor:

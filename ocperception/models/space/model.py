@@ -68,9 +68,10 @@ class Space(nn.Module):
         images = frames.float().div_(255)
         logits, fine, trunk = self.proposer(images)
         presence = logits.detach().sigmoid()
-        limit = self.settings.max_proposals
-        if guide is None:
-            located = chosen = most_confident(presence, presence > 0.5, limit) | self._explored(logits.detach())
+        limit, sampled = self.settings.max_proposals, elbo.sample_logits(logits)
+        if guide is None:  # With no motion to point at objects, reconstruction has to try some.
+            tried = most_confident(sampled.detach(), presence >= 0, self.elbo_settings.rendered_proposals)
+            located = chosen = most_confident(presence, presence > 0.5, limit) | tried
         else:
             reported = most_confident(presence, (presence > 0.5) & guide.taught, limit)
             presence = presence.lerp(guide.presence, guide.weight)
@@ -88,13 +89,10 @@ class Space(nn.Module):
         rows, boxes = rows[kept], snap(boxes)
         what, what_spread = self.coder.encode(images, owners[rows], boxes)
         objects = Objects(owners[rows], proposals[rows], boxes, scores[kept], what)
-        masks, loss = self._reconstruct(images, logits, objects, (where[rows], where_spread[rows]), what_spread, guide)
+        masks, loss = self._reconstruct(
+            images, logits, sampled, objects, (where[rows], where_spread[rows]), what_spread, guide
+        )
         return ModelOutput(logits, all_boxes, objects, masks, loss)
-
-    def _explored(self, logits: Tensor) -> Tensor:
-        """A draw of proposals by presence: with no motion to point at objects, reconstruction has to try some."""
-        noisy = logits + torch.rand_like(logits).logit(eps=1e-6)
-        return most_confident(noisy, torch.ones_like(logits, dtype=torch.bool), self.elbo_settings.rendered_proposals)
 
     @staticmethod
     def _guide_boxes(boxes: Tensor, owners: Tensor, proposals: Tensor, guide: Guide | None) -> Tensor:
@@ -106,6 +104,7 @@ class Space(nn.Module):
         self,
         images: Tensor,
         logits: Tensor,
+        sampled: Tensor,
         objects: Objects,
         where_posterior: tuple[Tensor, Tensor],
         what_spread: Tensor,
@@ -116,11 +115,11 @@ class Space(nn.Module):
         images = images[: settings.reconstructed_frames]
         count = int((objects.frames < len(images)).sum())
         owners, proposals = objects.frames[:count], objects.proposals[:count]
-        own_logits = logits[owners, proposals]
-        presence = elbo.sample_presence(own_logits, settings.temperature)
+        presence = (sampled[owners, proposals] / settings.temperature).sigmoid()
         if guide is not None:
             presence = presence.lerp(guide.presence[owners, proposals], guide.weight)
-        where, where_divergence = elbo.sample_normal(where_posterior[0][:count], where_posterior[1][:count])
+        prior = images.new_tensor([1, 1, settings.scale_std, settings.scale_std, 1])
+        where, where_divergence = elbo.sample_normal(where_posterior[0][:count], where_posterior[1][:count], prior)
         what, what_divergence = elbo.sample_normal(objects.encodings[:count], what_spread[:count])
         scenery = self.background(images)
 
@@ -131,7 +130,7 @@ class Space(nn.Module):
         likelihood = elbo.log_likelihood(images, foreground, alpha, scenery.colors, scenery.log_shares, settings)
         divergence = (
             elbo.presence_divergence(logits[: len(images)], settings.presence_prior).sum()
-            + (own_logits.sigmoid() * (where_divergence + what_divergence)).sum()
+            + (presence * (where_divergence + what_divergence)).sum()
             + scenery.divergence
         )
         return masks, (divergence - likelihood.sum()) / likelihood.numel()

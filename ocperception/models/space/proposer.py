@@ -5,25 +5,10 @@ from contextlib import nullcontext
 import torch
 from torch import Tensor, nn
 
-from ocperception.core.architecture import BATCH_NORM_EPS, CELL, MAX_LOG_SCALE, TRUNK_CELL, SpaceSettings, trunk_grid
+from ocperception.core.architecture import CELL, MAX_LOG_SCALE, TRUNK_CELL, SpaceSettings, trunk_grid
+from ocperception.models.layers import ConvBlock, mlp
 
 _INITIAL_PRESENCE_LOGIT = -4.0
-
-
-class ConvBlock(nn.Module):
-    def __init__(self, inputs: int, outputs: int, size: int, stride: int = 1, padding: int = 0, dilation: int = 1):
-        super().__init__()
-        self.conv = nn.Conv2d(inputs, outputs, size, stride, padding, dilation, bias=False)
-        self.norm = nn.BatchNorm2d(outputs, eps=BATCH_NORM_EPS)
-
-    def forward(self, features: Tensor) -> Tensor:
-        return torch.relu(self.norm(self.conv(features)))
-
-
-def mlp(inputs: int, width: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, outputs)
-    )
 
 
 class Proposer(nn.Module):
@@ -37,7 +22,13 @@ class Proposer(nn.Module):
         super().__init__()
         self.settings = settings
         width = settings.trunk_channels
-        self.fine = ConvBlock(3, settings.fine_channels, CELL, stride=CELL)
+        colors = settings.pixel_channels
+        self.pixels = (
+            nn.Identity()
+            if not colors
+            else nn.Sequential(ConvBlock(3, 3 * colors, 1), ConvBlock(3 * colors, colors, 1))
+        )
+        self.fine = ConvBlock(colors or 3, settings.fine_channels, CELL, stride=CELL)
         self.trunk = nn.Sequential(
             ConvBlock(settings.fine_channels, width, 4, stride=2, padding=1),
             *(ConvBlock(width, width, 3, padding=dilation, dilation=dilation) for dilation in settings.dilations),
@@ -60,7 +51,7 @@ class Proposer(nn.Module):
         padded = nn.functional.pad(images, (0, 0, 0, -width % TRUNK_CELL, 0, -height % TRUNK_CELL))
         # Only the convolutions, which are the bulk of the work: boxes need more digits than bfloat16 has.
         with torch.autocast(images.device.type, torch.bfloat16) if self.mixed_precision else nullcontext():
-            fine = self.fine(padded.permute(0, 3, 1, 2))
+            fine = self.fine(self.pixels(padded.permute(0, 3, 1, 2)))
             trunk = self.trunk(fine)
         fine, trunk = (features.float().permute(0, 2, 3, 1) for features in (fine, trunk))
         return self.presence(trunk).flatten(1), fine, trunk

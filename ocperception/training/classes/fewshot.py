@@ -10,7 +10,7 @@ from ocperception.data.dataset import STACK
 from ocperception.data.labels import Labels
 from ocperception.evaluation.matching import match_boxes
 from ocperception.training.classes.ridge import Example
-from ocperception.training.classes.survey import Survey
+from ocperception.training.classes.survey import NothingFound, Survey
 
 MAX_SHOTS = 64
 _SCRAP_SHARE = 0.2
@@ -40,7 +40,7 @@ def labelled_examples(survey: Survey, labels: Labels, names: Sequence[str], shot
         return list(chosen.values())
 
     if not (objects := first(lambda one: one.kind < len(names))):
-        raise ValueError(f"The detector found none of the classes {', '.join(names)}. Train it for more steps.")
+        raise NothingFound(f"The detector found none of the classes {', '.join(names)}. Train it for more steps.")
     known = survey.encodings[[example.look for example in objects]]
     return objects + first(
         lambda one: one.kind == len(names) and (known @ survey.encodings[one.look]).max() < _LOOK_ALIKE

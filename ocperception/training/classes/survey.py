@@ -18,6 +18,10 @@ _MAX_STEP = 16.0
 """Pixels that an object may move between linked frames."""
 
 
+class NothingFound(ValueError):
+    """The detector gives nothing to name."""
+
+
 @dataclass(frozen=True)
 class Survey:
     """One row a sighting, in the order of the frames."""
@@ -32,11 +36,11 @@ class Survey:
     frame_count: int
 
     @classmethod
-    def take(cls, runtime: Runtime, stacks: Stacks) -> "Survey":
+    def take(cls, runtime: Runtime, stacks: Stacks, limit: int = _MAX_STACKS) -> "Survey":
         known: dict[bytes, int] = {}
         frames, boxes, looks = [], [], []
         # In random order, so that stopping early, where no look ever repeats, leaves a fair sample.
-        for index in np.random.default_rng(0).permutation(len(stacks))[:_MAX_STACKS].tolist():
+        for index in np.random.default_rng(0).permutation(len(stacks))[:limit].tolist():
             for time, (found, _, encodings) in enumerate(runtime.propose(stacks[index])):
                 frames.append(np.full(len(found), index * STACK + time))
                 boxes.append(found)
@@ -44,14 +48,14 @@ class Survey:
             if len(known) > _MAX_LOOKS:
                 break
         if not known:
-            raise ValueError(f"The detector found no objects in {stacks.game}. Train it for more steps.")
+            raise NothingFound(f"The detector found no objects in {stacks.game}. Train it for more steps.")
         order = np.argsort(np.concatenate(frames), kind="stable")
         encodings = normalize(np.frombuffer(b"".join(known), np.float32).reshape(len(known), -1))
         return cls(*(np.concatenate(column)[order] for column in (frames, boxes, looks)), encodings, len(frames))  # type: ignore[call-arg, arg-type]
 
     def within(self, area: tuple[int, int, int, int]) -> "Survey":
         if not (inside := centered_in(self.boxes, area)).any():
-            raise ValueError("The detector found no objects in the playfield. Train it for more steps.")
+            raise NothingFound("The detector found no objects in the playfield. Train it for more steps.")
         kept, looks = np.unique(self.looks[inside], return_inverse=True)
         return Survey(self.frames[inside], self.boxes[inside], looks, self.encodings[kept], self.frame_count)
 

@@ -33,6 +33,19 @@ def edge_loss(boxes: Tensor, motion_boxes: Tensor) -> Tensor:
     return (errors + (errors - 0.3).relu()).mean(dim=-1).sum()
 
 
+def mask_costs(masks: Tensor, motion_masks: Tensor) -> Tensor:
+    """Equation 21 per cell, for each of the slots' masks (K, N) against each of motion's (M, N)."""
+    masks = masks.clamp(1e-6, 1 - 1e-6)
+    return -(masks.log() @ motion_masks.T + (1 - masks).log() @ (1 - motion_masks).T) / masks.shape[1]
+
+
+def balanced_mask_costs(masks: Tensor, motion_masks: Tensor) -> Tensor:
+    """Cross-entropy inside the object plus a Dice loss: a ball of one cell counts as much as the background."""
+    areas = motion_masks.sum(dim=1)
+    dice = 1 - (2 * masks @ motion_masks.T + 0.1) / (masks.sum(dim=1, keepdim=True) + areas + 0.1)
+    return dice - (masks + 1e-6).log() @ motion_masks.T / areas.clamp(min=1)
+
+
 def cosine_similarities(first: Tensor, second: Tensor) -> Tensor:
     return normalize(first, dim=1) @ normalize(second, dim=1).T
 

@@ -8,20 +8,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ocperception.core.checks import check_number
+from ocperception.core.checks import check_choice, check_number
 from ocperception.models.outputs import DiscoveryModel, Guide, ModelOutput
 from ocperception.motion.targets import UNKNOWN, Scene
 from ocperception.training.moc import losses
 from ocperception.training.moc.assignment import Assigner
-from ocperception.training.moc.schedule import alignment, guidance_weight
+from ocperception.training.moc.matching import match_masks
+from ocperception.training.moc.schedule import alignment, guidance_weight, linear_alignment
+
+Scheme = Literal["base", "motion", "moc"]
 
 
 @dataclass(frozen=True)
 class MOCSettings:
     """The weights and forms of the losses. docs/method.md gives the reason for each default."""
 
-    scheme: Literal["base", "motion", "moc"] = "moc"
-    """base: the model's own loss alone. motion: without the continuity loss."""
     form: Literal["tuned", "paper"] = "tuned"
     """paper: the published squared errors and plain continuity sum."""
     alpha_weight: float = 10.0
@@ -30,6 +31,8 @@ class MOCSettings:
     """Of the presence loss."""
     where_weight: float = 50.0
     """Of the box loss."""
+    mask_weight: float = 4.0
+    """Of the Hungarian mask loss, which stands for those three in a model with masks."""
     continuity_weight: float = 1.0
     """Of the continuity loss."""
     beta: float = 1.0
@@ -46,40 +49,38 @@ class MOCSettings:
     """How many times motion's count of objects the model may report."""
 
     def __post_init__(self) -> None:
-        if self.scheme not in ("base", "motion", "moc") or self.form not in ("tuned", "paper"):
-            raise ValueError(
-                f"scheme must be base, motion or moc, and form tuned or paper; got {self.scheme}, {self.form}"
-            )
+        check_choice("form", self.form, ("tuned", "paper"))
         for name, value in vars(self).items():
-            if name not in ("scheme", "form", "neighbours_only"):
+            if name not in ("form", "neighbours_only"):
                 check_number(name, value, 0, 1 if name in ("guided_share", "max_alignment") else 1e9)
 
 
 class MOCObjective:
-    def __init__(self, model: DiscoveryModel, settings: MOCSettings) -> None:
-        self._model = model
-        self._settings = settings
-        self._assign = Assigner(model.anchors, model.cell_size)
+    def __init__(self, model: DiscoveryModel, settings: MOCSettings, scheme: Scheme = "moc") -> None:
+        self._model, self._settings, self._scheme = model, settings, scheme
+        self._assign = None if model.anchors is None else Assigner(model.anchors, model.cell_size)
 
-    def __call__(self, scenes: Sequence[Scene], progress: float) -> dict[str, Tensor]:
+    def __call__(self, scenes: Sequence[Scene], progress: float, device: str = "cpu") -> dict[str, Tensor]:
         """`"loss"` and its terms. Scenes come in pairs of nearby frames; `progress` runs from 0 to 1."""
         settings = self._settings
-        frames = torch.from_numpy(np.stack([scene.frame for scene in scenes])).to(self._model.anchors.device)
-        if settings.scheme == "base":
+        frames = torch.from_numpy(np.stack([scene.frame for scene in scenes])).to(device)
+        if self._scheme == "base":
             return {"loss": self._model(frames, None).base_loss}
-        guide = self._assign(scenes, guidance_weight(progress, settings.guided_share))
-        output = self._model(frames, guide)
-        extent = output.boxes.new_tensor([frames.shape[2], frames.shape[1]] * 2)
-        terms = self._motion_terms(output, guide, extent)
-        motion = (
-            settings.alpha_weight * terms["alpha"]
-            + settings.presence_weight * terms["presence"]
-            + settings.where_weight * terms["where"]
-        )
-        aligned = min(self._alignment(output, guide, extent), settings.max_alignment)
+        if self._assign is None:
+            output = self._model(frames, None)
+            matching = match_masks(output.masks, scenes, int(self._model.cell_size), settings.form == "tuned")
+            terms, identities, aligned = {"mask": matching.loss}, matching.identities, linear_alignment(progress)
+        else:
+            guide = self._assign(scenes, guidance_weight(progress, settings.guided_share))
+            output = self._model(frames, guide)
+            extent = output.boxes.new_tensor([frames.shape[2], frames.shape[1]] * 2)
+            terms, identities = self._motion_terms(output, guide, extent), guide.identities
+            aligned = self._alignment(output, guide, extent)
+        motion = sum(getattr(settings, f"{name}_weight") * term for name, term in terms.items())
+        aligned = min(aligned, settings.max_alignment)
         loss = output.base_loss + (1 - aligned) * motion
-        if settings.scheme == "moc":
-            terms["continuity"] = self._continuity(output, guide)
+        if self._scheme == "moc":
+            terms["continuity"] = self._continuity(output, identities, frames[..., 0].numel())
             loss = loss + aligned * settings.continuity_weight * terms["continuity"]
         return {"loss": loss, "base": output.base_loss, "alignment": torch.tensor(aligned), **terms}
 
@@ -110,7 +111,7 @@ class MOCObjective:
         tolerances = self._settings.mismatch_tolerance, self._settings.count_tolerance
         return alignment(output.boxes[-1, seen] / extent, motion_boxes / extent, *tolerances)
 
-    def _continuity(self, output: ModelOutput, guide: Guide) -> Tensor:
+    def _continuity(self, output: ModelOutput, identities: Tensor, pixels: int) -> Tensor:
         """Between the first and the second frame of every pair at once."""
         settings, objects = self._settings, output.objects
         first, second = objects.frames % 2 == 0, objects.frames % 2 == 1
@@ -124,9 +125,9 @@ class MOCObjective:
             similarities.detach(), torch.cdist(points[first], points[second]), considered
         )
         if settings.form == "paper":
-            return losses.continuity_loss(similarities, matches, considered, settings.beta) / guide.masks.numel()
+            return losses.continuity_loss(similarities, matches, considered, settings.beta) / pixels
         # Copies of one sprite are the same thing wherever they are, so they are not pushed apart.
-        identities = guide.identities[objects.frames, objects.proposals]
+        identities = identities[objects.frames, objects.proposals]
         copies = (identities[first, None] == identities[second]) & (identities[first, None] != UNKNOWN)
         same = matches | copies
         return losses.balanced_continuity_loss(similarities, same, considered & ~same, settings.beta)

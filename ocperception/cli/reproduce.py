@@ -1,0 +1,50 @@
+"""`reproduce`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import tyro
+
+from ocperception.cli.output import report
+from ocperception.cli.sweep import RayOption, ray_address
+from ocperception.core.files import write_atomically, write_json
+from ocperception.evaluation.plots import png
+from ocperception.reproduction.figures import figures
+from ocperception.reproduction.plan import Plan
+from ocperception.reproduction.results import run_plan
+from ocperception.reproduction.tables import METRICS, all_tables, metric_table
+
+_DEFAULT_PLAN = Plan()
+
+
+def reproduce(
+    out: Path = Path("runs/reproduction"),
+    workers: int = 2,
+    ray: RayOption = None,
+    gpus: float = 0.0,
+    json: bool = False,
+    plan: Annotated[Plan, tyro.conf.arg(name="")] = _DEFAULT_PLAN,
+) -> None:
+    """Rerun the MOC paper's experiments, and write its tables and figures. A restart skips the finished runs.
+
+    Args:
+        out: The folder for the data sets, the runs, results.md and its figures.
+        workers: Runs at a time.
+        ray: Run on Ray: on the cluster at ADDRESS, or without one, on a new local instance. Needs the ray extra.
+        gpus: GPUs that Ray sets aside for each run.
+        json: Print every run's scores as JSON.
+        plan: The grid.
+    """
+    results = run_plan(plan, out, workers=workers, ray_address=ray_address(ray, gpus), gpus=gpus)
+    links = ""
+    for name, figure in figures(results):
+        write_atomically(out / f"{name}.png", png(figure))
+        links += f"\n![{name}]({name}.png)\n"
+    write_atomically(out / "results.md", f"# Results\n\n{all_tables(results)}\n## Figures\n{links}".encode())
+    write_json(out / "results.json", asdict(results))
+    headlines = "".join(
+        f"{METRICS[metric]}, with the paper's in brackets:\n\n{metric_table(results, 'relevant', metric)}\n\n"
+        for metric in ("f_score", "ami")
+    )
+    report(asdict(results), f"{headlines}All tables and figures are in {out / 'results.md'}.", json)

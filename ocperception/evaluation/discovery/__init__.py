@@ -1,0 +1,1 @@
+"""The MOC paper's metrics, for a model without a classifier."""

@@ -1,0 +1,1 @@
+"""Slot Attention: a fixed number of slots compete for the cells of a frame."""

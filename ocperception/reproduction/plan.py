@@ -1,0 +1,84 @@
+"""Which runs a reproduction has."""
+
+import itertools
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ocperception.core.checks import check_int
+from ocperception.core.games import GAMES
+from ocperception.data.collect import MAX_STACKS
+from ocperception.envs.inspection import resolve_game
+from ocperception.evaluation.episodes import HELD_OUT_SEED
+from ocperception.sweep.grid import MAX_JOBS
+from ocperception.sweep.runner import Job
+from ocperception.training.moc.objective import Scheme
+from ocperception.training.settings import Model, Preset, settings_for
+
+PLAYED = ("Boxing", "Pong")
+_SLOT_GAMES = (*PLAYED, "AirRaid")
+_STEPS = {"space": 600, "slot-attention": 1000}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The grid. Its defaults are those of docs/results.md."""
+
+    games: tuple[str, ...] | None = None
+    """All eight for SPACE, and Boxing, Pong and AirRaid for Slot Attention, by default."""
+    models: tuple[Model, ...] = ("space", "slot-attention")
+    """The base models."""
+    schemes: tuple[Scheme, ...] | None = None
+    """By default: all three for SPACE, base and moc for Slot Attention, and for plain, SPACE's moc alone."""
+    presets: tuple[Preset, ...] = ("compact", "plain")
+    """As in train."""
+    seeds: tuple[int, ...] | None = None
+    """By default: 0, 1 and 2 for the compact SPACE on Boxing and Pong, and 0 elsewhere."""
+    steps: int | None = None
+    """Of each run: by default 600 for SPACE, 1000 for Slot Attention, and the paper preset's own."""
+    stacks: tuple[int, int, int] = (1536, 400, 500)
+    """Of each game, for training, validation and test. The paper has 8192 1024 1024."""
+    episodes: int = 5
+    """For each detector in the playing table; 0 leaves it out."""
+
+    def __post_init__(self) -> None:
+        for count in self.stacks:
+            check_int("a number of stacks", count, 8, MAX_STACKS)
+        for seed in self.seeds or ():
+            check_int("a seed", seed, 0, HELD_OUT_SEED - 1)
+        check_int("episodes", self.episodes, 0, 10_000)
+        if self.games is not None:
+            games = tuple(resolve_game(game) for game in self.games)
+            if unknown := sorted(set(games) - set(GAMES)):
+                raise ValueError(f"The paper has no {', '.join(unknown)}. Choose from {', '.join(GAMES)}.")
+            self.__dict__.update(games=games)
+
+    def runs(self) -> list[Job]:
+        jobs = {}
+        for model, preset in itertools.product(self.models, self.presets):
+            games = self.games or (tuple(GAMES) if model == "space" else _SLOT_GAMES)
+            for scheme, game in itertools.product(self.schemes or _usual_schemes(model, preset), games):
+                own = settings_for(game, model, scheme, preset)
+                steps = self.steps if self.steps is not None else own.steps if preset == "paper" else _STEPS[model]
+                repeated = (model, preset) == ("space", "compact") and game in PLAYED
+                for seed in self.seeds or ((0, 1, 2) if repeated else (0,)):
+                    settings: dict[str, Any] = {"game": game, "model": model, "scheme": scheme, "preset": preset}
+                    settings |= {"seed": seed, "steps": replace(own, steps=steps).steps, "stacks": list(self.stacks)}
+                    name = f"{game}_{model}_{scheme}_{preset}_seed={seed}"
+                    jobs[name] = Job(name, settings | {"episodes": self.episodes if game in PLAYED else 0})
+        if not 1 <= len(jobs) <= MAX_JOBS:
+            raise ValueError(f"The plan needs from 1 to {MAX_JOBS:,} runs, and has {len(jobs):,}. Name its --schemes.")
+        return list(jobs.values())
+
+    def preparations(self) -> list[Job]:
+        """One for each game: its data set, and the returns that need no detector."""
+        episodes = {job.settings["game"]: job.settings["episodes"] for job in self.runs()}
+        return [
+            Job(game, {"game": game, "stacks": list(self.stacks), "episodes": 3 * count})
+            for game, count in episodes.items()
+        ]
+
+
+def _usual_schemes(model: Model, preset: Preset) -> tuple[Scheme, ...]:
+    if preset == "plain":
+        return ("moc",) if model == "space" else ()
+    return ("base", "motion", "moc") if model == "space" else ("base", "moc")

@@ -1,0 +1,57 @@
+"""Runs a plan, and arranges what comes back."""
+
+import os
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ocperception.reproduction.plan import Plan
+from ocperception.reproduction.runs import prepare, train_and_score
+from ocperception.sweep.runner import Job, Work, run_jobs
+
+
+class Method(NamedTuple):
+    model: str
+    scheme: str
+    preset: str
+
+    @property
+    def title(self) -> str:
+        model = "SPACE" if self.model == "space" else "Slot Attention"
+        scheme = {"base": "", "motion": "+motion", "moc": "+MOC"}[self.scheme]
+        return model + scheme + ("" if self.preset == "compact" else f", {self.preset}")
+
+
+@dataclass(frozen=True)
+class Results:
+    plan: Plan
+    runs: list[dict[str, Any]]
+    """Each one's settings and scores."""
+    references: dict[str, dict[str, list[float]]]
+    """By game, the returns from `ram` and of `random` play."""
+
+    @property
+    def games(self) -> list[str]:
+        return sorted(self.references)
+
+    @property
+    def by_method(self) -> dict[Method, dict[str, list[dict[str, Any]]]]:
+        """And then by game: the runs of each seed."""
+        grouped: dict[Method, dict[str, list[dict[str, Any]]]] = defaultdict(dict)
+        for run in self.runs:
+            grouped[Method(run["model"], run["scheme"], run["preset"])].setdefault(run["game"], []).append(run)
+        return grouped
+
+
+def run_plan(plan: Plan, out: str | os.PathLike[str], **runner_options: Any) -> Results:
+    """`runner_options` go to `run_jobs`."""
+
+    def finish(work: Work, jobs: list[Job]) -> list[tuple[dict[str, Any], Any]]:
+        outcomes = list(zip(jobs, run_jobs(work, jobs, Path(out), **runner_options), strict=True))
+        if failed := "".join(f"\n  {Path(out) / job.name}: {own.error}" for job, own in outcomes if own.error):
+            raise ValueError(f"These runs failed. Repeat the command to try them again.{failed}")
+        return [(job.settings, own.result) for job, own in outcomes]
+
+    references = {settings["game"]: returns for settings, returns in finish(prepare, plan.preparations())}
+    return Results(plan, [settings | scores for settings, scores in finish(train_and_score, plan.runs())], references)

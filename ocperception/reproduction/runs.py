@@ -1,0 +1,83 @@
+"""The work of a reproduction's jobs."""
+
+import time
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from ocperception.agents.saved import load_agent
+from ocperception.core.detections import Detections
+from ocperception.core.files import read_manifest, write_json
+from ocperception.core.games import DEFAULT_FRAME_SKIP, GAMES
+from ocperception.core.policy import Policy
+from ocperception.data.collect import collect_dataset
+from ocperception.data.dataset import SPLITS, Stacks
+from ocperception.envs.make import make_env, make_frame_env
+from ocperception.envs.wrapper import ObjectWrapper
+from ocperception.evaluation.discovery.scores import Examiner, detection_scores, score_model
+from ocperception.evaluation.episodes import HELD_OUT_SEED, play_episode
+from ocperception.perception.bundle import Bundle, Network
+from ocperception.perception.detector import FrameDetector
+from ocperception.perception.devices import torch_device
+from ocperception.training.classes.naming import classes_from_ram
+from ocperception.training.classes.survey import NothingFound, Survey
+from ocperception.training.isolation import isolated
+from ocperception.training.run_folder import FORMAT_VERSION, open_run
+from ocperception.training.settings import settings_for
+from ocperception.training.trainer import train_detector
+
+_CURVE_POINTS, _CURVE_FRAMES = 40, 24
+_SHOTS = 16
+_SURVEYED = 400
+
+
+def prepare(job: dict[str, Any], folder: Path) -> dict[str, list[float]]:
+    agent = load_agent(f"ALE/{job['game']}-v5")
+    if not (folder / "data").exists():
+        collect_dataset(job["game"], folder / "data", dict(zip(SPLITS, job["stacks"], strict=True)), agent=agent)
+    with closing(make_env(job["game"], source="ram")) as env:
+        return {name: _returns(env, own, 0, job["episodes"]) for name, own in (("ram", agent), ("random", None))}
+
+
+def train_and_score(job: dict[str, Any], folder: Path) -> dict[str, Any]:
+    game, data, began = job["game"], folder.parent / job["game"] / "data", time.process_time()
+    settings = replace(
+        settings_for(game, job["model"], job["scheme"], job["preset"]), seed=job["seed"], steps=job["steps"]
+    )
+    stacks, examiner = Stacks(data, "train"), Examiner(Stacks(data, "validation"), _CURVE_FRAMES)
+    with open_run(folder, "detector", job, overwrite=False) as run, isolated(settings.seed, 1):
+        path = run.work / "curve.json"
+        curve = read_manifest(path, FORMAT_VERSION)["points"] if path.exists() else {}
+
+        def watch(step: int, model: Any) -> None:
+            if step % -(-settings.steps // _CURVE_POINTS) == 0:
+                curve[str(step)] = detection_scores(examiner(model)["relevant"])
+                write_json(path, {"format_version": FORMAT_VERSION, "points": curve})
+
+        model = train_detector(stacks, settings, run, watch=watch, device=torch_device("auto"))
+        result: dict[str, Any] = {"cpu_minutes": (time.process_time() - began) / 60, "curve": curve}
+        result |= score_model(model, data)
+        if job["episodes"]:
+            detector = _named(Network.of(model), stacks, settings.seed)
+            with closing(ObjectWrapper(make_frame_env(game), detector, GAMES[game].schema)) as env:
+                agent = load_agent(f"ALE/{game}-v5")
+                result["returns"] = _returns(env, agent, settings.seed * job["episodes"], job["episodes"])
+    return result
+
+
+def _named(network: Network, stacks: Stacks, seed: int) -> FrameDetector:
+    """A detector that finds no object leaves its agent with an empty vector."""
+    runtime = network.runtime(stacks.frame_size, (0, 0, *stacks.frame_size[::-1]))
+    try:
+        classes = classes_from_ram(Survey.take(runtime, stacks, _SURVEYED), stacks, _SHOTS, seed)
+    except NothingFound:
+        return lambda _: Detections(np.zeros((0, 4)), [])
+    return Bundle(classes.spec, network, classes.ridge, stacks.shrink, DEFAULT_FRAME_SKIP, {}, {}).stream()
+
+
+def _returns(env: gym.Env, agent: Policy | None, first: int, count: int) -> list[float]:
+    return [play_episode(env, agent, HELD_OUT_SEED + first + episode).score for episode in range(count)]

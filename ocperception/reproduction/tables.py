@@ -1,0 +1,103 @@
+"""A reproduction's tables, with the published values in brackets."""
+
+import csv
+import functools
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ocperception.evaluation.tables import table
+from ocperception.reproduction.results import Results
+
+METRICS = {
+    "f_score": "F-score",
+    "ap": "Average precision",
+    "count_accuracy": "Count accuracy",
+    "ari": "Foreground ARI",
+    "ami": "AMI",
+    **{f"{shots}_shot": f"{shots}-shot accuracy" for shots in (1, 4, 16, 64)},
+    "cluster_accuracy": "Cluster classifier's accuracy",
+}
+
+
+@functools.cache
+def _published() -> dict[tuple[str, ...], dict[str, float]]:
+    with Path(__file__).with_name("published.csv").open(encoding="utf-8") as file:
+        header, *rows = csv.reader(file)
+    values = {
+        tuple(row[:4]): {name: float(own) for name, own in zip(header[4:], row[4:], strict=True) if own} for row in rows
+    }
+    for own in values.values():
+        if len(own) == len(header) - 5:
+            own["Mean"] = round(float(np.mean(list(own.values()))), 1)
+    return values
+
+
+def _cell(values: Sequence[float], published: float | None, digits: int = 1) -> str | None:
+    def number(value: float, form: str) -> str:
+        return "never" if math.isinf(value) else format(value, form)
+
+    if not len(values):
+        return None
+    text = number(mean := float(np.mean(values)), f".{digits}f")
+    if len(values) > 1 and math.isfinite(mean):
+        text += f" ± {np.std(values, ddof=1):.{digits}f}"
+    return text if published is None else f"{text} ({number(published, 'g')})"
+
+
+def _by_game(
+    results: Results, key: tuple[str, str], measure: Callable[[dict[str, Any]], float], digits: int = 1
+) -> str:
+    rows = []
+    for method, games in results.by_method.items():
+        values = {game: [measure(run) for run in games.get(game, [])] for game in results.games}
+        values["Mean"] = [float(np.mean([np.mean(own) for own in values.values() if own]))]
+        published = dict(_published().get((*key, method.model, method.scheme), {}))
+        rows.append([method.title, *(_cell(own, published.get(name), digits) for name, own in values.items())])
+    return table(["", *results.games, "Mean"], rows)
+
+
+def _steps_to_half(run: dict[str, Any]) -> float:
+    return min((int(step) for step, scores in run["curve"].items() if scores["f_score"] > 50), default=math.inf)
+
+
+def playing_table(results: Results) -> str | None:
+    games = [game for game in results.games if results.references[game]["ram"]]
+
+    def row(title: str, key: tuple[str, str], returns: list[list[float]]) -> list[str | None]:
+        published = _published().get(("relevant", "return", *key), {})
+        return [title, *(_cell(own, published.get(game)) for game, own in zip(games, returns, strict=True))]
+
+    rows = [
+        row(method.title, method[:2], [[one for run in runs.get(game, []) for one in run["returns"]] for game in games])
+        for method, runs in results.by_method.items()
+    ]
+    ram, random = (
+        row(title, (name, ""), [results.references[game][name] for game in games])
+        for title, name in (("Info* (RAM)", "ram"), ("Random", "random"))
+    )
+    return table(["", *games], [ram, *rows, random]) if games else None
+
+
+def metric_table(results: Results, objects: str, metric: str) -> str:
+    return _by_game(results, (objects, metric), lambda run: run[objects][metric])
+
+
+def all_tables(results: Results) -> str:
+    parts = [
+        "Scores are in percent, as the mean ± standard deviation over seeds, and returns over episodes. The paper's "
+        "values are in brackets; its means are over all eight games."
+    ]
+    for objects in ("relevant", "all"):
+        parts.append(f"## {objects.capitalize()} objects")
+        parts += [f"### {title}\n\n{metric_table(results, objects, metric)}" for metric, title in METRICS.items()]
+    parts.append(
+        f"## Steps to an F-score of 50\n\n{_by_game(results, ('relevant', 'steps_to_half'), _steps_to_half, 0)}"
+    )
+    if playing := playing_table(results):
+        parts.append(f"## Returns of an agent trained on RAM objects\n\n{playing}")
+    parts.append(f"## CPU minutes of training\n\n{_by_game(results, ('', ''), lambda run: run['cpu_minutes'])}")
+    return "\n\n".join(parts) + "\n"

@@ -1,0 +1,50 @@
+"""Matches motion's objects to the slots of a model that locates them by masks: equations 19 to 21."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.optimize import linear_sum_assignment
+from torch import Tensor
+
+from ocperception.motion.targets import UNKNOWN, Scene
+from ocperception.training.moc import losses
+
+
+@dataclass(frozen=True)
+class Matching:
+    loss: Tensor
+    identities: Tensor
+    """(B, K) the sprite family of each slot's object, or `UNKNOWN`."""
+
+
+def match_masks(masks: Tensor, scenes: Sequence[Scene], cell: int, tuned: bool) -> Matching:
+    """The paper's form teaches the objects' slots alone. The tuned one also keeps the background in one slot."""
+    total, identities = masks.new_zeros(()), np.full(masks.shape[:2], UNKNOWN)
+    for index, scene in enumerate(scenes):
+        objects, background = (torch.from_numpy(part).to(masks) for part in motion_masks(scene, cell))
+        own = masks[index].flatten(1)
+        if tuned:
+            targets = torch.cat([objects, background[None]])
+            # A cell that two objects share, or that moves but has no box, teaches nothing.
+            known = targets.sum(dim=0) == 1
+            costs = losses.balanced_mask_costs(own * known, targets * known)
+        else:
+            costs = losses.mask_costs(own, objects)
+        slots, matched = linear_sum_assignment(costs.detach().cpu().numpy())
+        total = total + costs[slots, matched].sum() / (max(len(slots), 1) if tuned else 1)
+        identities[index, slots] = np.array([*scene.identities, UNKNOWN])[matched]
+    return Matching(total / len(scenes), torch.from_numpy(identities).to(masks.device))
+
+
+def motion_masks(scene: Scene, cell: int) -> tuple[np.ndarray, np.ndarray]:
+    """The cells (objects, N) with a moving pixel of each box, and the cells (N,) without any."""
+    rows, columns = np.nonzero(scene.mask)
+    height, width = (-(-side // cell) for side in scene.mask.shape)
+    cells, boxes = rows // cell * width + columns // cell, np.array(scene.boxes).reshape(-1, 4, 1)
+    inside = (boxes[:, 0] <= columns) & (columns < boxes[:, 2]) & (boxes[:, 1] <= rows) & (rows < boxes[:, 3])
+    objects, background = np.zeros((len(boxes), height * width), np.float32), np.ones(height * width, np.float32)
+    owners, pixels = np.nonzero(inside)
+    objects[owners, cells[pixels]], background[cells] = 1, 0
+    return objects, background

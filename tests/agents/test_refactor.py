@@ -1,0 +1,98 @@
+from dataclasses import replace
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from stable_baselines3 import DQN, PPO
+from support import needs_gnn
+
+from ocperception.agents import load_agent
+from ocperception.agents.refactor import study
+from ocperception.agents.refactor.gnn import GraphNetwork
+from ocperception.agents.refactor.graphs import Graphs
+from ocperception.agents.refactor.imitation import DataParameters
+from ocperception.agents.refactor.recipes import Faults, GraphSettings, recipe_for
+from ocperception.agents.refactor.teachers import as_teacher
+from ocperception.evaluation.episodes import play_episode
+
+pytestmark = needs_gnn
+
+
+def random_graphs(frames, places):
+    corners, present = torch.rand(frames, places, 2), torch.rand(frames, places) < 0.6
+    return Graphs(torch.rand(frames, places, 5), torch.cat([corners, corners + 0.1], 2), present, ~present)
+
+
+@settings(max_examples=20)
+@given(
+    layer=st.sampled_from(["edge-conv", "point-conv"]), pooling=st.sampled_from(["max", "sum"]), seed=st.integers(0, 99)
+)
+def test_a_graphs_output_depends_neither_on_order_nor_on_its_batch(layer, pooling, seed):
+    torch.manual_seed(seed)
+    network, graphs = GraphNetwork(GraphSettings(layer, pooling=pooling, width=8), 5, 3), random_graphs(3, 4)
+    graphs.present[1] = False
+    outputs, order = network(graphs), torch.randperm(4)
+    shuffled = Graphs(*(column[:, order] for column in vars(graphs).values()))
+    apart = torch.cat([network(shuffled[torch.tensor([row])]) for row in range(3)])
+    torch.testing.assert_close(apart, outputs)
+    assert not outputs[1].any()
+
+
+def test_faults_drop_objects_and_add_spare_proposals():
+    torch.manual_seed(0)
+    graphs = random_graphs(200, 40)
+    assert graphs.with_faults(Faults(dropped=0.9)).present.sum() / graphs.present.sum() == pytest.approx(0.1, abs=0.02)
+    assert ((graphs.with_faults(Faults(false=3)).present & ~graphs.present).sum(dim=1) == 3).all()
+
+
+def test_data_parameters_mute_a_sample_that_cannot_be_fitted():
+    data, losses = DataParameters(8), torch.tensor([9.0] + [0.1] * 7)
+    weighted = [data.weighted(torch.arange(8), losses) for _ in range(30)]
+    assert weighted[0] == pytest.approx(losses.mean()) and weighted[-1] < 0.15
+
+
+def test_any_sb3_agent_or_function_teaches():
+    env = gym.make("CartPole-v1")
+    observation, _ = env.reset(seed=0)
+    for model in (DQN("MlpPolicy", env, seed=0, device="cpu"), PPO("MlpPolicy", env, seed=0, device="cpu")):
+        assert as_teacher(model)(observation, env).argmax() == model.predict(observation, deterministic=True)[0]
+    assert as_teacher(lambda _: 1)(observation, env).tolist() == [0, 1]
+    with pytest.raises(ValueError, match="an action or 2 finite values"):
+        as_teacher(lambda _: 5)(observation, env)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "least"), [("FallingDigit", {"targets": 9}, 8), ("Forager", {"dots": 10}, 9)]
+)
+def test_shipped_students_play_with_more_objects_than_they_saw(name, options, least):
+    env = gym.make(f"ocperception/{name}-v0", **options)
+    student = load_agent(name, env=env)
+    assert np.median([play_episode(env, student, seed).score for seed in range(4242, 4247)]) >= least
+    assert student.predict(np.zeros((2, *env.observation_space.shape), np.uint8))[0].shape == (2,)
+    with pytest.raises(ValueError, match="uint8 frames"):
+        student.predict(np.zeros(env.observation_space.shape))
+
+
+def test_a_study_runs_every_arm_and_resumes(tmp_path, monkeypatch):
+    recipe = recipe_for("Forager")
+    recipe = replace(recipe, demonstrations=100, steps=2, episodes=1, detector=replace(recipe.detector, steps=3))
+    options = {"background": "black", "robustness": True, "rl": "dqn", "rl_steps": 16, "progress": False}
+    trained, run_arm = [], study._run_arm
+
+    def interrupt_once(school, arm, *rest):
+        trained.append(arm.title)
+        if len(trained) == 2:
+            raise KeyboardInterrupt
+        return run_arm(school, arm, *rest)
+
+    monkeypatch.setattr("ocperception.agents.refactor.tasks.MAX_STEPS", 3)
+    monkeypatch.setattr(study, "_run_arm", interrupt_once)
+    with pytest.raises(KeyboardInterrupt):
+        study.refactor("Forager", tmp_path, recipe, **options)
+    rows = {row["title"]: row for row in study.refactor("Forager", tmp_path, recipe, **options)["rows"]}
+    assert trained.count("GNN student") == 1 and {"Relation Net by DQN", "CNN student"} < set(rows)
+    assert set(rows["GNN student"]["faults_in_play"]) == {"10% dropped", "50% dropped", "90% dropped", "25 false"}
+    assert load_agent(tmp_path).game == "Forager" and "recall" in (tmp_path / "scores.md").read_text()
