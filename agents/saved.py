@@ -91,7 +91,7 @@ class Agent:
     def check_env(self, env: AnyEnv) -> None:
         """Refuse an env with another game, schema or action set; warn about another mode or frame skip."""
         try:
-            schema, setup = (_attribute(env, name) for name in ("schema", "atari_setup"))
+            schema, setup = (env_attribute(env, name) for name in ("schema", "atari_setup"))
         except AttributeError:
             raise ValueError(f"This agent needs an env that gives object vectors: make_env({self.game!r})") from None
         differences = self.schema.differences(schema)
@@ -132,13 +132,13 @@ class Agent:
         write_with_weights(Path(folder), "agent", manifest, safetensors.torch.save(tensors))
 
 
-def _attribute(env: Any, name: str) -> Any:
+def env_attribute(env: Any, name: str) -> Any:
     """From whichever wrapper has it, around a vector env or inside one."""
     if isinstance(env, gym.Env):
         return env.get_wrapper_attr(name)
     if hasattr(env, name):
         return getattr(env, name)
-    return _attribute(env.env, name) if isinstance(env, gym.vector.VectorWrapper) else env.get_attr(name)[0]
+    return env_attribute(env.env, name) if isinstance(env, gym.vector.VectorWrapper) else env.get_attr(name)[0]
 
 
 def acting_part(policy: BasePolicy) -> torch.nn.Module:

@@ -59,6 +59,8 @@ def train_agent(
     """
     game, folder = resolve_game(game), Path(out)
     start = None if refine is None else load_agent(refine)
+    if start is not None and not isinstance(start, Agent):
+        raise ValueError(f"Only dueling-dqn agents can be refined, and {refine} is a GNN student")
 
     def make_plain(**noise: Any) -> BaseObjectWrapper:
         return make_env(
@@ -73,7 +75,7 @@ def train_agent(
     if start is not None:
         algorithm, recipe = (
             "dueling-dqn",
-            replace(recipe, network=start.network, mirror_row=start.mirror and start.mirror.row),
+            replace(recipe, network=start.network, mirror_row=None if start.mirror is None else start.mirror.row),
         )
     recipe = replace(
         recipe,

@@ -18,6 +18,8 @@ from ocperception.agents.refactor.recipes import Faults, Recipe
 from ocperception.agents.refactor.reinforcement import Algorithm, pack, reinforce, unpack
 from ocperception.agents.refactor.tasks import Actor, Task, Views
 
+CROWDED_BATCH_DIVISOR = 8
+"""For training with false proposals, since edges grow with the square of the objects."""
 NO_FAULTS = Faults()
 FAULTS = {f"{share:.0%} dropped": Faults(dropped=share) for share in (0.1, 0.5, 0.9)} | {"25 false": Faults(false=25)}
 
@@ -29,7 +31,8 @@ class Arm:
     faults: Faults = NO_FAULTS
     """During training."""
     true_boxes: bool = False
-    data_parameters: bool = True
+    data_parameters: bool | None = None
+    """None for the recipe's choice."""
     algorithm: Algorithm | None = None
     """None for a student."""
 
@@ -37,12 +40,13 @@ class Arm:
 STUDENT = Arm("GNN student")
 
 
-def choose_arms(has_frames: bool, baselines: bool, robustness: bool, algorithm: Algorithm | None) -> list[Arm]:
-    arms = [STUDENT]
+def choose_arms(recipe: Recipe, baselines: bool, robustness: bool, algorithm: Algorithm | None) -> list[Arm]:
+    arms, has_frames = [STUDENT], recipe.detector is not None
     if baselines:
-        arms.append(Arm("GNN, no data parameters", data_parameters=False))
+        other = not recipe.data_parameters
+        arms.append(Arm(f"GNN, {'with' if other else 'no'} data parameters", data_parameters=other))
     if baselines and has_frames:
-        arms.append(Arm("GNN, true boxes (upper bound)", true_boxes=True))
+        arms.append(Arm("GNN, true boxes (upper bound)", true_boxes=True, data_parameters=False))
         arms += [
             Arm("CNN student", "cnn", data_parameters=False),
             Arm("Relation Net student", "relation", data_parameters=False),
@@ -104,9 +108,12 @@ class School:
         def batch(rows: torch.Tensor) -> Any:
             return inputs[rows].with_faults(NO_FAULTS, recipe.augmentation) if learned else inputs[rows]
 
-        recipe = replace(recipe, data_parameters=recipe.data_parameters and arm.data_parameters)
-        if arm.faults.false:  # Edges grow with the square of the objects.
-            recipe = replace(recipe, batch=recipe.batch // 8)
+        if arm.data_parameters is not None:
+            recipe = replace(recipe, data_parameters=arm.data_parameters)
+        if arm.network != "gnn":
+            recipe = replace(recipe, loss=recipe.baseline_loss)
+        if arm.faults.false:
+            recipe = replace(recipe, batch=recipe.batch // CROWDED_BATCH_DIVISOR)
         imitate(network, batch, torch.from_numpy(self.targets), recipe, arm.title, progress)
         return network
 

@@ -65,8 +65,8 @@ def atari_task(game: str, bundle: str | None, teacher: Teacher) -> EnvTask:
     def make(test: Any) -> gym.Env:
         return FalseObjects(make_frame_env(game), bundle, test)
 
-    def teach(observation: np.ndarray, env: Any) -> np.ndarray:
+    def teach(observation: np.ndarray, env: Any, first: bool) -> np.ndarray:
         """While it demonstrates, the teacher is spared the false objects that its student sees."""
-        return teacher(env.clean_vector if env.count is None else observation, env)
+        return teacher(env.clean_vector if env.count is None else observation, env, first)
 
     return EnvTask(game, "false objects", _FALSE_OBJECTS, make, teach)

@@ -3,7 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-_HEADS = 4
+from ocperception.models.layers import ConvBlock
+
+_HEADS = 2
 _MAX_GRID = 10
 
 
@@ -14,12 +16,12 @@ class FrameNetwork(nn.Module):
 
     def __init__(self, frame_size: tuple[int, int], outputs: int, width: int, relational: bool) -> None:
         super().__init__()
-        layers: list[nn.Module] = [nn.Conv2d(3, width, 4, 4), nn.ReLU()]
+        layers: list[nn.Module] = [ConvBlock(3, width, 4, 4)]
         rows, columns = (side // 4 for side in frame_size)
         while max(rows, columns) > _MAX_GRID:
-            layers += [nn.Conv2d(width, width, 3, 2, 1), nn.GroupNorm(1, width), nn.ReLU()]
+            layers.append(ConvBlock(width, width, 3, 2, 1))
             rows, columns = -(-rows // 2), -(-columns // 2)
-        self.convolutions = nn.Sequential(*layers, nn.Conv2d(width, 2 * width - 2, 3, padding=1), nn.ReLU())
+        self.convolutions = nn.Sequential(*layers, ConvBlock(width, 2 * width - 2, 3, padding=1))
         grid = torch.cartesian_prod(torch.linspace(-1, 1, rows), torch.linspace(-1, 1, columns))
         self.register_buffer("grid", grid, persistent=False)
         self.relations = (
@@ -33,6 +35,6 @@ class FrameNetwork(nn.Module):
         )
 
     def forward(self, frames: Tensor) -> Tensor:
-        cells = self.convolutions(frames.permute(0, 3, 1, 2) / 127.5 - 1).flatten(2).transpose(1, 2)
+        cells = self.convolutions(frames.permute(0, 3, 1, 2).float().div_(255)).flatten(2).transpose(1, 2)
         cells = torch.cat([cells, self.grid.expand(len(cells), -1, -1)], dim=2)
         return self.head(cells.flatten(1) if self.relations is None else self.relations(cells).amax(dim=1))

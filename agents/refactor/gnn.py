@@ -45,6 +45,13 @@ def _patch_encoder(settings: GraphSettings, look_size: int) -> nn.Sequential:
     )
 
 
+def _warped(patches: Tensor, spread: float) -> Tensor:
+    maps = torch.eye(2, 3) + spread * torch.randn(len(patches), 2, 3)
+    grid = nn.functional.affine_grid(maps.to(patches), list(patches.shape), align_corners=False)
+    patches = patches.take_along_dim(torch.rand(len(patches), 3, 1, 1).argsort(dim=1).to(patches.device), dim=1)
+    return nn.functional.grid_sample(patches, grid, "nearest", "border", align_corners=False)
+
+
 class GraphNetwork(nn.Module):
     """From `Graphs` to (B, outputs). A frame without objects pools to zeros."""
 
@@ -71,6 +78,8 @@ class GraphNetwork(nn.Module):
         looks, (low, high) = graphs.looks[present], graphs.boxes[present].chunk(2, dim=1)
         if looks.dtype == torch.uint8:  # Patches come with their channels last.
             looks = looks.unflatten(1, (-1, 3)).transpose(1, 2).flatten(1) / 127.5 - 1
+            if self.training and self.settings.warp and len(looks):
+                looks = _warped(looks.unflatten(1, (3, self.settings.patch, -1)), self.settings.warp).flatten(1)
         encodings, places = self.encoder(looks), _PLACE_SCALE * torch.cat([(low + high - 1) / 2, high - low], dim=1)
         edges, hearing = self._edges(present)
         if self.settings.layer == "edge-conv":

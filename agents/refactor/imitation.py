@@ -15,12 +15,18 @@ _DATA_RATE = 0.3
 _DATA_RANGE = (-5.0, 0.5)
 
 
-def squared_errors(outputs: Tensor, targets: Tensor) -> Tensor:
+def value_errors(outputs: Tensor, targets: Tensor) -> Tensor:
     errors = outputs - targets
     level = errors.mean(dim=1, keepdim=True)
-    if targets.shape[1] == 1:
-        return level[:, 0].square()
+    if targets.shape[1] == 1:  # A sum must be exact, and a plain square would make an unsure digit a compromise.
+        return nn.functional.smooth_l1_loss(outputs[:, 0], targets[:, 0], reduction="none", beta=0.2)
     return (errors - level).square().mean(dim=1) + _LEVEL_WEIGHT * level[:, 0].square()
+
+
+def action_errors(outputs: Tensor, targets: Tensor) -> Tensor:
+    """Cross-entropy on the teacher's best actions."""
+    best = (targets >= targets.amax(dim=1, keepdim=True) - 1e-6).float()
+    return nn.functional.cross_entropy(outputs, best / best.sum(dim=1, keepdim=True), reduction="none")
 
 
 class DataParameters:
@@ -44,13 +50,13 @@ def imitate(
 ) -> None:
     """`inputs` gives what the network takes for some rows of `targets`."""
     optimizer = torch.optim.AdamW(network.parameters(), recipe.learning_rate, (0.9, 0.99), fused=True)
-    data = DataParameters(len(targets))
+    data, errors = DataParameters(len(targets)), value_errors if recipe.loss == "values" else action_errors
     network.train()
     for step in trange(recipe.steps, desc=title, unit="step", mininterval=1, disable=not progress):
         share = (step + 1) / recipe.steps
         optimizer.param_groups[0]["lr"] = recipe.learning_rate * min(share / 0.03, 1.01 - share)
         rows = torch.randint(len(targets), (recipe.batch,))
-        losses = squared_errors(network(inputs(rows)), targets[rows])
+        losses = errors(network(inputs(rows)), targets[rows])
         # Early on, a large error means a hard frame, not a faulty one.
         loss = data.weighted(rows, losses) if recipe.data_parameters and share > 0.3 else losses.mean()
         optimizer.zero_grad()

@@ -9,6 +9,7 @@ from ocperception.models.space.elbo import ElboSettings
 from ocperception.training.settings import TrainSettings
 
 Preset = Literal["compact", "paper"]
+Loss = Literal["values", "actions"]
 MAX_DEMONSTRATIONS = 1_000_000
 
 
@@ -27,6 +28,8 @@ class GraphSettings:
     """Samples a side of an object's patch."""
     convolutions: tuple[int, ...] = ()
     """Channels of the patch encoder's convolutions, each of which halves the patch. A dense layer follows."""
+    warp: float = 0.0
+    """The spread of a random affine map of each patch in training. Any also shuffles its colour channels."""
     encoding: int = 16
     width: int = 96
 
@@ -38,6 +41,7 @@ class GraphSettings:
         }
         for name, known in choices.items():
             check_choice(name, getattr(self, name), known)
+        check_number("warp", self.warp, 0, 1)
         check_int("patch", self.patch, 2 ** len(self.convolutions), 64)
         for width in (*self.convolutions, self.encoding, self.width):
             check_int("a layer's width", width, 1, 2048)
@@ -69,7 +73,12 @@ class Recipe:
     """Episodes take turns at these chances of a random action."""
     episode_steps: int = 1500
     """A demonstration ends here. Many short ones show each background without its objects."""
-    data_parameters: bool = True
+    loss: Loss = "values"
+    """Squared error on the teacher's outputs, or cross-entropy on its best actions."""
+    baseline_loss: Loss = "values"
+    """That of the CNN and the Relation Net."""
+    data_parameters: bool = False
+    """They mute frames with missed objects, but also hard ones, so they harm where proposals are sure."""
     threshold: float = 0.1
     """The presence from which a proposal counts."""
     augmentation: int = 2
@@ -83,6 +92,9 @@ class Recipe:
     def __post_init__(self) -> None:
         check_int("demonstrations", self.demonstrations, 64, MAX_DEMONSTRATIONS)
         check_int("steps", self.steps, 1, 10**8)
+        for loss in (self.loss, self.baseline_loss):
+            check_choice("a loss", loss, ("values", "actions"))
+        check_int("batch", self.batch, 8, 4096)
         check_int("episode_steps", self.episode_steps, 1, 10**8)
         check_number("threshold", self.threshold, 0.001, 0.999)
         check_int("episodes", self.episodes, 1, 100_000)
@@ -109,9 +121,15 @@ def _detector(steps: int, anchors: tuple[tuple[float, float], ...], glimpse: int
 
 _COMPACT = {
     "FallingDigit": Recipe(
-        16_000, 5000, GraphSettings(), _detector(600, ((10, 12),), 12, True), episode_steps=16, cnn_width=16
+        16_000,
+        4000,
+        GraphSettings(),
+        _detector(600, ((10, 12),), 12, True),
+        episode_steps=16,
+        baseline_loss="actions",
+        cnn_width=16,
     ),
-    "Forager": Recipe(20_000, 3500, GraphSettings(patch=3), _detector(800, ((3, 3),), 6, True), episode_steps=30),
+    "Forager": Recipe(20_000, 3000, GraphSettings(patch=3), _detector(800, ((3, 3),), 6, True), episode_steps=30),
     "BigFish": Recipe(
         40_000,
         5000,
@@ -122,15 +140,24 @@ _COMPACT = {
         swap_backgrounds=0.7,
     ),
     "MultiMNIST": Recipe(
-        30_000,
+        20_000,
         8000,
-        GraphSettings("point-conv", "none", "sum", patch=12, convolutions=(16, 32), encoding=64, width=64),
+        GraphSettings("point-conv", "none", "sum", patch=12, convolutions=(16, 32), warp=0.05, encoding=64, width=64),
         _detector(1500, ((10, 14),), 12, False),
+        data_parameters=True,
         threshold=0.3,
         augmentation=1,
         episodes=2000,
     ),
-    "Atari": Recipe(40_000, 8000, GraphSettings(edges="star", head=True), None, epsilons=(0.02, 0.1), episodes=30),
+    "Atari": Recipe(
+        40_000,
+        8000,
+        GraphSettings(edges="star", head=True),
+        None,
+        epsilons=(0.02, 0.1),
+        data_parameters=True,
+        episodes=30,
+    ),
 }
 _PAPER_ENCODER = (32, 64, 128)
 _PAPER = {

@@ -5,9 +5,23 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from ocperception.agents.refactor.arms import CROWDED_BATCH_DIVISOR
 from ocperception.core.files import write_atomically, write_json
 from ocperception.evaluation.plots import png
-from ocperception.evaluation.tables import table
+from ocperception.evaluation.tables import as_text, table
+
+_PICTURES = "By default, digits are scikit-learn's and photos are a few of scikit-image's, not MNIST and CIFAR-10."
+_MOTION = "Unlike the paper's, the detector also learns from motion."
+_DEPARTURES = {
+    "FallingDigit": f"{_MOTION} {_PICTURES}",
+    "Forager": f"{_MOTION} The game has the rules of the paper's dot-collecting task, with other art and photos.",
+    "MultiMNIST": f"The detector's targets are what its background autoencoder fails to reconstruct. {_PICTURES}",
+    "BigFish": f"{_MOTION} Training frames, the baselines' too, get random backgrounds, which the paper's do not.",
+}
+_ATARI_DEPARTURE = (
+    "The paper has no Atari task. The objects are the bundle's, whose card gives their recall. The students saw false "
+    "objects in half of their episodes, and the teacher never did."
+)
 
 
 def _cell(score: dict[str, Any] | None) -> str | None:
@@ -34,7 +48,23 @@ def report_tables(report: dict[str, Any]) -> str:
         names = list(faulty[0]["faults_in_play"])
         lines = [[row["title"], *(_cell(row["faults_in_play"].get(name)) for name in names)] for row in faulty]
         text += f"\n\nWith faults during play, on {tests[-1]}:\n\n{table(['', *names], lines)}"
-    return text
+    return f"{text}\n\n{_set_up(report)}"
+
+
+def _set_up(report: dict[str, Any]) -> str:
+    """What a reader needs in order to compare the rows with each other and with Mu et al."""
+    recipe = report["recipe"]
+    notes = [
+        f"Each student had {recipe['steps']:,} steps of {recipe['batch']} out of {recipe['demonstrations']:,} frames.",
+        *(f"{name.capitalize()}: {report[name]}." for name in ("background", "digits") if report[name]),
+        *([] if report["task"] == "MultiMNIST" else [f"Teacher: {report['teacher']}."]),
+        _DEPARTURES.get(report["task"], _ATARI_DEPARTURE),
+    ]
+    if report["robustness"]:
+        notes.append(f"The student trained with 25 false had batches of {recipe['batch'] // CROWDED_BATCH_DIVISOR}.")
+    if report["rl_steps"]:
+        notes.append(f"Networks trained by RL had {report['rl_steps']:,} env steps.")
+    return as_text(" ".join(notes))
 
 
 def save_report(report: dict[str, Any], folder: Path) -> None:

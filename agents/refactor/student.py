@@ -15,7 +15,7 @@ from ocperception.agents.refactor.gnn import GraphNetwork
 from ocperception.agents.refactor.proposals import Proposer
 from ocperception.agents.refactor.recipes import GraphSettings
 from ocperception.agents.refactor.tasks import Views
-from ocperception.agents.saved import FORMAT_VERSION
+from ocperception.agents.saved import FORMAT_VERSION, env_attribute
 from ocperception.core.architecture import SpaceSettings
 from ocperception.core.checks import check_int, check_number
 from ocperception.core.files import FormatError, blame
@@ -73,6 +73,10 @@ class Student:
                     f"This {self.game} student takes observations of shape {self.observation_shape} and has "
                     f"{self.network.outputs} actions, but the env has {space.shape} and {actions}."
                 )
+            if isinstance(self.proposer, SlotGraphs) and (
+                differences := self.schema.differences(env_attribute(env, "schema"))
+            ):
+                raise ValueError(f"This {self.game} student does not fit the env. {'; '.join(differences)}.")
         return self
 
     def save(self, folder: str | os.PathLike[str]) -> None:

@@ -20,8 +20,9 @@ from ocperception.agents.refactor.report import save_report
 from ocperception.agents.refactor.student import Student
 from ocperception.agents.refactor.tasks import Actor, EnvTask, Task, Views, pixel_task
 from ocperception.agents.refactor.teachers import as_teacher, scripted_teacher
-from ocperception.agents.saved import load_agent
+from ocperception.agents.saved import Agent, load_agent
 from ocperception.core.checks import check_int, require_extra
+from ocperception.core.files import checksum, write_atomically
 from ocperception.core.games import name_key
 from ocperception.envs.inspection import is_ale_game, resolve_game
 from ocperception.evaluation.episodes import HELD_OUT_SEED, Episode, summarize
@@ -30,6 +31,7 @@ from ocperception.training.isolation import isolated
 from ocperception.training.run_folder import open_run
 
 PIXEL_TASKS = ("FallingDigit", "Forager", "MultiMNIST", "BigFish")
+_COMPARED = 200
 
 
 def task_name(name: str) -> str:
@@ -72,6 +74,7 @@ def refactor(
     name, folder = task_name(task), Path(out)
     recipe = recipe or recipe_for(name)
     check_int("seed", seed, 0, HELD_OUT_SEED - 1)
+    check_int("threads", threads, 1, 1024)
     check_int("rl_steps", rl_steps, 1, 10**10)
     options = {key: value for key, value in (("background", background), ("digits", digits)) if value is not None}
     own, teacher_name = _open_task(name, teacher, options, bundle)
@@ -89,10 +92,16 @@ def refactor(
         "seed": seed,
         "bundle": bundle,
         "recipe": asdict(recipe),
-    } | options
-    settings |= {"robustness": robustness, "rl_steps": rl_steps if rl else None}
+    }
+    settings |= {
+        "background": background,
+        "digits": digits,
+        "robustness": robustness,
+        "rl_steps": rl_steps if rl else None,
+    }
     with open_run(folder, "agent", settings, overwrite) as run, isolated(seed, threads):
         views, targets = own.demonstrate(recipe, seed)
+        _check_same_lessons(run.work, targets)
         proposer: Any
         if name in PIXEL_TASKS:
             proposer = learn_proposer(name, views.observations, name == "MultiMNIST", recipe, run, threads, progress)
@@ -106,7 +115,7 @@ def refactor(
         torch.manual_seed(seed)
         _ = school.graphs  # Now, so that a resumed run draws the same spare proposals.
         rows = _references(own, targets.shape[1], recipe.episodes, teacher_name)
-        for arm in choose_arms(name in PIXEL_TASKS, baselines, robustness, rl):
+        for arm in choose_arms(recipe, baselines, robustness, rl):
             path = run.work / f"{arm.title.replace('%', '')}.safetensors"
             if not path.exists():
                 torch.manual_seed(seed)
@@ -135,7 +144,18 @@ def _open_task(name: str, teacher: Any, options: dict[str, Any], bundle: str | N
         raise ValueError(f"The teacher plays {player.game}, not {name}")
     teach = as_teacher(player)
     task = pixel_task(name, teach, options) if name in PIXEL_TASKS else atari_task(name, bundle, teach)
+    if isinstance(player, Agent):
+        with closing(task.make(None)) as env:  # type: ignore[attr-defined]
+            player.check_env(env)
     return task, os.fspath(teacher) if is_stored else getattr(teacher, "__name__", type(teacher).__name__)
+
+
+def _check_same_lessons(work: Path, targets: np.ndarray) -> None:
+    """A teacher's name does not show that it has been retrained since a run was interrupted."""
+    path, lessons = work / "lessons.txt", checksum(targets[:_COMPARED].argmax(axis=1).tobytes())
+    if path.exists() and path.read_text() != lessons:
+        raise FileExistsError(f"The unfinished run had another teacher. Bring that one back, or remove {work}.")
+    write_atomically(path, lessons.encode())
 
 
 def _scores(task: Task, actor: Actor, test: Any, episodes: int) -> dict[str, Any]:
@@ -174,7 +194,7 @@ def _run_arm(school: School, arm: Arm, robustness: bool, rl_steps: int, seed: in
         row["scores"].append(_scores(task, counting if counts else actor, test, episodes))
         if counts:
             row["scores"][-1] |= {"recall": matches[0] / matches[1], "precision": matches[0] / max(matches[2], 1)}
-    if robustness and arm.network == "gnn" and not arm.true_boxes and arm.data_parameters:
+    if robustness and arm.network == "gnn" and arm.data_parameters is None:
         row["faults_in_play"] = {
             name: _scores(task, school.actor(arm, network, faults), task.tests[-1], episodes)
             for name, faults in FAULTS.items()

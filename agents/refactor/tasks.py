@@ -24,6 +24,8 @@ class Views:
     observations: np.ndarray
     boxes: Sequence[np.ndarray] = ()
     envs: Sequence[gym.Env] = ()
+    first: bool = False
+    """Whether they start their episodes."""
 
 
 Actor = Callable[[Views], np.ndarray]
@@ -61,8 +63,8 @@ class EnvTask:
             outputs, boxes = np.empty((recipe.demonstrations, actions), np.float32), list[np.ndarray]()
             for epsilon in itertools.cycle(recipe.epsilons):
                 observation, info = env.reset(seed=int(rng.integers(HELD_OUT_SEED)))
-                for row in range(len(boxes), min(len(boxes) + recipe.episode_steps, len(outputs))):
-                    observations[row], outputs[row] = observation, self.teacher(observation, env)
+                for step, row in enumerate(range(len(boxes), len(outputs))[: recipe.episode_steps]):
+                    observations[row], outputs[row] = observation, self.teacher(observation, env, not step)
                     boxes.append(info.get("boxes"))  # type: ignore[arg-type]
                     action = rng.integers(actions) if rng.random() < epsilon else outputs[row].argmax()
                     observation, _, terminated, truncated, info = env.step(int(action))
@@ -81,9 +83,9 @@ class EnvTask:
                     episode: (env, *env.reset(seed=HELD_OUT_SEED + episode))
                     for episode, env in zip(range(first, episodes), envs, strict=False)
                 }
-                for _ in range(MAX_STEPS):
+                for step in range(MAX_STEPS):
                     own, observations, infos = zip(*playing.values(), strict=True)
-                    outputs = actor(Views(np.stack(observations), [info.get("boxes") for info in infos], own))
+                    outputs = actor(Views(np.stack(observations), [info.get("boxes") for info in infos], own, not step))
                     for episode, env, action in zip(list(playing), own, outputs.argmax(axis=1).tolist(), strict=True):
                         observation, reward, terminated, truncated, info = env.step(action)
                         returns[episode] += float(reward)
@@ -95,7 +97,7 @@ class EnvTask:
         return returns
 
     def teach(self, views: Views) -> np.ndarray:
-        return np.stack([self.teacher(*pair) for pair in zip(views.observations, views.envs, strict=True)])
+        return np.stack([self.teacher(*pair, views.first) for pair in zip(views.observations, views.envs, strict=True)])
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import gymnasium as gym
 import numpy as np
@@ -9,11 +10,11 @@ import torch
 
 from ocperception.agents.saved import Agent, acting_part
 
-Teacher = Callable[[np.ndarray, gym.Env], np.ndarray]
-"""From an observation and its env to one number an action."""
+Teacher = Callable[[np.ndarray, gym.Env, bool], np.ndarray]
+"""From an observation, its env and whether it starts an episode, to one number an action."""
 
 
-def scripted_teacher(observation: np.ndarray, env: gym.Env) -> np.ndarray:
+def scripted_teacher(observation: np.ndarray, env: gym.Env, first: bool) -> np.ndarray:
     return env.unwrapped.scripted_values()  # type: ignore[attr-defined]
 
 
@@ -24,17 +25,18 @@ def as_teacher(player: Any) -> Teacher:
     if not callable(player) and not hasattr(player, "predict"):
         raise TypeError(f"A teacher must be an SB3 agent or a function of the observation; got {player!r}")
 
+    memories = WeakKeyDictionary[gym.Env, Any]()
+
     @torch.no_grad()
-    def teach(observation: np.ndarray, env: gym.Env) -> np.ndarray:
+    def teach(observation: np.ndarray, env: gym.Env, first: bool) -> np.ndarray:
         actions = int(env.action_space.n)  # type: ignore[attr-defined]
         if isinstance(player, Agent) and player.algorithm == "dueling-dqn":
             return player.action_values(observation)
-        if isinstance(player, Agent) or policy is None or hasattr(policy, "lstm_actor"):
-            answer = (
-                player.predict(observation, deterministic=True)[0]
-                if hasattr(player, "predict")
-                else player(observation)
-            )
+        if not hasattr(player, "predict"):
+            answer = player(observation)
+        elif isinstance(player, Agent) or policy is None or hasattr(policy, "lstm_actor"):
+            memory = None if first else memories.get(env)
+            answer, memories[env] = player.predict(observation, state=memory, deterministic=True)
         elif hasattr(policy, "get_distribution"):
             answer = policy.get_distribution(policy.obs_to_tensor(observation)[0]).distribution.logits[0].cpu().numpy()
         else:  # QR-DQN has an axis of quantiles.

@@ -12,7 +12,7 @@ from ocperception.core.files import write_atomically, write_json
 from ocperception.evaluation.plots import png
 from ocperception.reproduction.figures import figures
 from ocperception.reproduction.plan import Plan
-from ocperception.reproduction.results import run_plan
+from ocperception.reproduction.results import Results, run_plan
 from ocperception.reproduction.tables import METRICS, all_tables, metric_table
 
 _DEFAULT_PLAN = Plan()
@@ -37,6 +37,13 @@ def reproduce(
         plan: The grid.
     """
     results = run_plan(plan, out, workers=workers, ray_address=ray_address(ray, gpus), gpus=gpus)
+    if results.runs:
+        _write(results, out, json)
+    if results.failures:
+        raise ValueError("\n  ".join(["These runs failed. Repeat the command to try them again.", *results.failures]))
+
+
+def _write(results: Results, out: Path, json: bool) -> None:
     links = ""
     for name, figure in figures(results):
         write_atomically(out / f"{name}.png", png(figure))

@@ -50,10 +50,13 @@ def capacities(game: str) -> dict[str, int]:
 
 
 def make_ocatari(env_id: str, mode: str) -> Any:
-    """OCAtari's own env with its object observations, as a benchmark's baseline. It swaps the two endings."""
+    """OCAtari's own env as a benchmark's baseline. It swaps the two endings.
+
+    It only finds the objects, since making its vector fails in several games.
+    """
     from ocatari.core import OCAtari
 
-    return OCAtari(env_id, mode=mode, create_buffer_stacks=[])
+    return OCAtari(env_id, mode=mode, obs_mode="ori", create_buffer_stacks=[])
 
 
 class OCAtariDecoder:

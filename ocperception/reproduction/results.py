@@ -30,6 +30,7 @@ class Results:
     """Each one's settings and scores."""
     references: dict[str, dict[str, list[float]]]
     """By game, the returns from `ram` and of `random` play."""
+    failures: list[str]
 
     @property
     def games(self) -> list[str]:
@@ -47,11 +48,13 @@ class Results:
 def run_plan(plan: Plan, out: str | os.PathLike[str], **runner_options: Any) -> Results:
     """`runner_options` go to `run_jobs`."""
 
+    failures: list[str] = []
+
     def finish(work: Work, jobs: list[Job]) -> list[tuple[dict[str, Any], Any]]:
         outcomes = list(zip(jobs, run_jobs(work, jobs, Path(out), **runner_options), strict=True))
-        if failed := "".join(f"\n  {Path(out) / job.name}: {own.error}" for job, own in outcomes if own.error):
-            raise ValueError(f"These runs failed. Repeat the command to try them again.{failed}")
-        return [(job.settings, own.result) for job, own in outcomes]
+        failures.extend(f"{Path(out) / job.name}: {own.error}" for job, own in outcomes if own.error)
+        return [(job.settings, own.result) for job, own in outcomes if not own.error]
 
     references = {settings["game"]: returns for settings, returns in finish(prepare, plan.preparations())}
-    return Results(plan, [settings | scores for settings, scores in finish(train_and_score, plan.runs())], references)
+    jobs = [job for job in plan.runs() if job.settings["game"] in references]
+    return Results(plan, [own | scores for own, scores in finish(train_and_score, jobs)], references, failures)

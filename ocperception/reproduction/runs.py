@@ -8,10 +8,11 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+import safetensors.numpy
 
 from ocperception.agents.saved import load_agent
 from ocperception.core.detections import Detections
-from ocperception.core.files import read_manifest, write_json
+from ocperception.core.files import read_manifest, write_atomically, write_json
 from ocperception.core.games import DEFAULT_FRAME_SKIP, GAMES
 from ocperception.core.policy import Policy
 from ocperception.data.collect import collect_dataset
@@ -39,12 +40,14 @@ def prepare(job: dict[str, Any], folder: Path) -> dict[str, list[float]]:
     agent = load_agent(f"ALE/{job['game']}-v5")
     if not (folder / "data").exists():
         collect_dataset(job["game"], folder / "data", dict(zip(SPLITS, job["stacks"], strict=True)), agent=agent)
+    if [len(Stacks(folder / "data", split)) for split in SPLITS] != job["stacks"]:
+        raise ValueError(f"{folder} has a data set of other sizes. Choose another --out.")
     with closing(make_env(job["game"], source="ram")) as env:
         return {name: _returns(env, own, 0, job["episodes"]) for name, own in (("ram", agent), ("random", None))}
 
 
 def train_and_score(job: dict[str, Any], folder: Path) -> dict[str, Any]:
-    game, data, began = job["game"], folder.parent / job["game"] / "data", time.process_time()
+    game, data = job["game"], folder.parent / job["game"] / "data"
     settings = replace(
         settings_for(game, job["model"], job["scheme"], job["preset"]), seed=job["seed"], steps=job["steps"]
     )
@@ -53,13 +56,22 @@ def train_and_score(job: dict[str, Any], folder: Path) -> dict[str, Any]:
         path = run.work / "curve.json"
         curve = read_manifest(path, FORMAT_VERSION)["points"] if path.exists() else {}
 
+        seconds, resumed = None, time.process_time()
+
         def watch(step: int, model: Any) -> None:
-            if step % -(-settings.steps // _CURVE_POINTS) == 0:
-                curve[str(step)] = detection_scores(examiner(model)["relevant"])
+            nonlocal seconds, resumed
+            if seconds is None:
+                earlier = (own["cpu_seconds"] for at, own in curve.items() if int(at) < step)
+                seconds = max(earlier, default=0.0)
+            if step % -(-settings.steps // _CURVE_POINTS) == 0 or step == settings.steps:
+                seconds += time.process_time() - resumed
+                curve[str(step)] = detection_scores(examiner(model)["relevant"]) | {"cpu_seconds": seconds}
+                resumed = time.process_time()
                 write_json(path, {"format_version": FORMAT_VERSION, "points": curve})
 
         model = train_detector(stacks, settings, run, watch=watch, device=torch_device("auto"))
-        result: dict[str, Any] = {"cpu_minutes": (time.process_time() - began) / 60, "curve": curve}
+        write_atomically(folder / "model.safetensors", safetensors.numpy.save(Network.of(model).tensors))
+        result: dict[str, Any] = {"cpu_minutes": curve[str(settings.steps)]["cpu_seconds"] / 60, "curve": curve}
         result |= score_model(model, data)
         if job["episodes"]:
             detector = _named(Network.of(model), stacks, settings.seed)

@@ -31,21 +31,21 @@ def _published() -> dict[tuple[str, ...], dict[str, float]]:
         tuple(row[:4]): {name: float(own) for name, own in zip(header[4:], row[4:], strict=True) if own} for row in rows
     }
     for own in values.values():
-        if len(own) == len(header) - 5:
+        if "Mean" not in own and len(own) == len(header) - 5:
             own["Mean"] = round(float(np.mean(list(own.values()))), 1)
     return values
 
 
-def _cell(values: Sequence[float], published: float | None, digits: int = 1) -> str | None:
-    def number(value: float, form: str) -> str:
-        return "never" if math.isinf(value) else format(value, form)
-
+def _cell(values: Sequence[float], published: float | None, digits: int = 1, spread: bool = True) -> str | None:
     if not len(values):
         return None
-    text = number(mean := float(np.mean(values)), f".{digits}f")
-    if len(values) > 1 and math.isfinite(mean):
-        text += f" ± {np.std(values, ddof=1):.{digits}f}"
-    return text if published is None else f"{text} ({number(published, 'g')})"
+    finite = list(filter(math.isfinite, values))
+    text = f"{np.mean(finite):.{digits}f}" if finite else "never"
+    if len(finite) > 1 and spread:
+        text += f" ± {np.std(finite, ddof=1):.{digits}f}"
+    if 0 < len(finite) < len(values):
+        text += f" in {len(finite)} of {len(values)}"
+    return text if published is None else f"{text} ({f'{published:g}' if math.isfinite(published) else 'never'})"
 
 
 def _by_game(
@@ -54,9 +54,11 @@ def _by_game(
     rows = []
     for method, games in results.by_method.items():
         values = {game: [measure(run) for run in games.get(game, [])] for game in results.games}
-        values["Mean"] = [float(np.mean([np.mean(own) for own in values.values() if own]))]
-        published = dict(_published().get((*key, method.model, method.scheme), {}))
-        rows.append([method.title, *(_cell(own, published.get(name), digits) for name, own in values.items())])
+        values["Mean"] = [float(np.mean([*filter(math.isfinite, own)] or own)) for own in values.values() if own]
+        published = _published().get((*key, method.model, method.scheme), {})
+        rows.append(
+            [method.title, *(_cell(own, published.get(name), digits, name != "Mean") for name, own in values.items())]
+        )
     return table(["", *results.games, "Mean"], rows)
 
 

@@ -63,8 +63,9 @@ def open_run(out: Path, kind: str, settings: dict[str, Any], overwrite: bool) ->
             write_json(record, {"format_version": FORMAT_VERSION, "settings": wanted})
         try:
             yield run
-        except ValueError:
-            if not run.checkpoint.exists():  # The input was at fault, so a mended one should not need --overwrite.
+        except (ValueError, FileNotFoundError):
+            # The input was at fault, so a mended one should not need --overwrite.
+            if not any(run.work.glob("*.safetensors")):
                 shutil.rmtree(run.work)
             raise
         shutil.rmtree(run.work)

@@ -22,7 +22,7 @@ class TrainSettings:
     model: Model = "space"
     """The base model."""
     scheme: Scheme = "moc"
-    """base: reconstruction alone. motion: MOC without the continuity loss."""
+    """base: reconstruction alone, of every frame. motion: MOC without the continuity loss."""
     pairs: int = 3
     """Pairs of frames a step."""
     learning_rate: float = 5e-3
@@ -64,6 +64,11 @@ class TrainSettings:
     def architecture(self) -> ModelSettings:
         return self.space if self.model == "space" else self.slots
 
+    def decoding_all(self) -> "TrainSettings":
+        frames = 2 * self.pairs
+        elbo, slots = replace(self.elbo, reconstructed_frames=frames), replace(self.slots, reconstructed_frames=frames)
+        return replace(self, elbo=elbo, slots=slots)
+
 
 _SLOTS = {"Boxing": 10, "Carnival": 50, "Pong": 10, "SpaceInvaders": 50, "Tennis": 10}
 """The paper's, where they are not the default."""
@@ -82,18 +87,14 @@ def settings_for(
         slots = SlotSettings(count=_SLOTS.get(game, SlotSettings.count))
         settings = replace(settings, slots=slots, learning_rate=3e-3, pasted=0)
     if preset != "compact":
-        settings = replace(settings, motion="mode", sprites=False, moc=_published_moc(game, model))
+        settings = replace(
+            settings, motion="mode", sprites=False, moc=_published_moc(game, model), elbo=ElboSettings(scale_std=0.1)
+        )
     if scheme == "base":  # It learns from decoded frames alone, and two of them cost as much as MOC's batch.
         settings = replace(
             settings, pairs=1, sprites=False, elbo=ElboSettings(scale_std=0.05), learning_rate=_BASE_RATES[model]
         )
-    if preset == "paper":
-        settings = _published_sizes(settings, game)
-    if scheme == "base" or preset == "paper":
-        elbo = replace(settings.elbo, reconstructed_frames=2 * settings.pairs)
-        slots = replace(settings.slots, reconstructed_frames=2 * settings.pairs)
-        settings = replace(settings, elbo=elbo, slots=slots)
-    return settings
+    return _published_sizes(settings, game).decoding_all() if preset == "paper" else settings
 
 
 def _published_moc(game: str, model: Model) -> MOCSettings:
@@ -105,7 +106,7 @@ def _published_moc(game: str, model: Model) -> MOCSettings:
         mask_weight=1,
         continuity_weight=10 if model == "space" else 1 if game in _FULL_SLOT_CONTINUITY else 0.1,
         beta=5,
-        max_alignment=1,
+        max_alignment=0.9,  # At the published 1, the first object that is found switches motion off.
         mismatch_tolerance=0.01 if game == "Tennis" else 0.1,
         count_tolerance=_COUNT_TOLERANCES.get(game, 1.25),
     )
@@ -113,7 +114,7 @@ def _published_moc(game: str, model: Model) -> MOCSettings:
 
 def _published_sizes(settings: TrainSettings, game: str) -> TrainSettings:
     """A batch of stacks of four frames is twice as many pairs."""
-    settings = replace(settings, steps=5000, decay="none")
+    settings = replace(settings, steps=5000, decay="none", moc=replace(settings.moc, max_alignment=1))
     if settings.model == "slot-attention":
         slots = replace(settings.slots, encoder="resnet18", width=64)
         return replace(settings, pairs=2 * 18, learning_rate=4e-4, slots=slots)

@@ -66,6 +66,7 @@ def train_detector(
     """
     if len(stacks) < 2:
         raise ValueError(f"{stacks.folder} has {len(stacks)} training stacks; collect a few thousand")
+    settings = settings.decoding_all() if settings.scheme == "base" else settings
     with isolated(settings.seed, threads):
         batches = Batches(stacks, motion_source or MOTION_SOURCES[motion_name(stacks, settings)](), settings.sprites)
         model = build_model(settings.architecture, stacks.frame_size) if model is None else model

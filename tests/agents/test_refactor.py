@@ -58,10 +58,10 @@ def test_any_sb3_agent_or_function_teaches():
     env = gym.make("CartPole-v1")
     observation, _ = env.reset(seed=0)
     for model in (DQN("MlpPolicy", env, seed=0, device="cpu"), PPO("MlpPolicy", env, seed=0, device="cpu")):
-        assert as_teacher(model)(observation, env).argmax() == model.predict(observation, deterministic=True)[0]
-    assert as_teacher(lambda _: 1)(observation, env).tolist() == [0, 1]
+        assert as_teacher(model)(observation, env, True).argmax() == model.predict(observation, deterministic=True)[0]
+    assert as_teacher(lambda _: 1)(observation, env, True).tolist() == [0, 1]
     with pytest.raises(ValueError, match="an action or 2 finite values"):
-        as_teacher(lambda _: 5)(observation, env)
+        as_teacher(lambda _: 5)(observation, env, True)
 
 
 @pytest.mark.parametrize(
