@@ -45,7 +45,7 @@ def test_agent(algorithm):
 
 
 def test_slot_attention_bundle():
-    (objects,) = load_bundle(V1 / "slot-bundle", device="cpu").perceive(np.load(V1 / "frame.npy")[None])
+    (objects,) = load_bundle(V1 / "slot-bundle", device="cpu").perceive(Stacks(V1 / "dataset", "train")[2][3:])
     assert {"boxes": objects.boxes.tolist(), "labels": objects.labels.tolist()} == EXPECTED["slot-bundle"]
 
 

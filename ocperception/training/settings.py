@@ -74,6 +74,8 @@ _SLOTS = {"Boxing": 10, "Carnival": 50, "Pong": 10, "SpaceInvaders": 50, "Tennis
 """The paper's, where they are not the default."""
 _COUNT_TOLERANCES = {"MsPacman": 1.5, "Pong": 1.5, "Riverraid": 1.5, "Tennis": 0.75}
 _FULL_SLOT_CONTINUITY = ("Carnival", "Pong", "SpaceInvaders")
+_BASE_SCALE_STDS = {"Boxing": 1.0}
+"""Boxers are far larger than the anchors. The paper, too, has another prior for them."""
 _BASE_RATES = {"space": 2e-3, "slot-attention": 1e-3}
 
 
@@ -91,9 +93,8 @@ def settings_for(
             settings, motion="mode", sprites=False, moc=_published_moc(game, model), elbo=ElboSettings(scale_std=0.1)
         )
     if scheme == "base":  # It learns from decoded frames alone, and two of them cost as much as MOC's batch.
-        settings = replace(
-            settings, pairs=1, sprites=False, elbo=ElboSettings(scale_std=0.05), learning_rate=_BASE_RATES[model]
-        )
+        elbo = ElboSettings(scale_std=_BASE_SCALE_STDS.get(game, 0.05))
+        settings = replace(settings, pairs=1, sprites=False, elbo=elbo, learning_rate=_BASE_RATES[model])
     return _published_sizes(settings, game).decoding_all() if preset == "paper" else settings
 
 

@@ -69,7 +69,8 @@ def _changes_of_look(survey: Survey) -> np.ndarray:
 def _join_poses(survey: Survey, kinds: np.ndarray, looks: np.ndarray) -> np.ndarray:
     """A cluster joins the one that its objects most often turn into and come back from.
 
-    Asking for both directions keeps an explosion from joining all that can explode.
+    Asking for both directions keeps an explosion from joining all that can explode. Only the rarer of the two may
+    ask, or a rare cluster, such as a ball on a paddle, would tie two common ones together.
     """
     changes = np.zeros((kinds.max() + 1,) * 2)
     np.add.at(changes, tuple(kinds[looks]), 1)
@@ -82,7 +83,8 @@ def _join_poses(survey: Survey, kinds: np.ndarray, looks: np.ndarray) -> np.ndar
     apart = together <= _MAX_TOGETHER * together.diagonal()[:, None]
     often = mutual >= _MIN_CHANGE_SHARE * changes.sum(axis=1, keepdims=True)
     best = np.arange(len(mutual)) == mutual.argmax(axis=1)[:, None]
-    joins = (mutual >= _MIN_CHANGES) & (often | apart) & best
+    larger = together.diagonal() >= together.diagonal()[:, None]
+    joins = (mutual >= _MIN_CHANGES) & (often | apart) & best & larger
     return connected_components(joins, directed=False)[1]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
+from scipy.spatial import KDTree
 
 from ocperception.core.boxes import centers, sizes
 from ocperception.training.classes.survey import Survey
@@ -16,6 +16,7 @@ _SIZE_RATIO = 1.5
 _NEIGHBOURS = 5
 _MAX_DISTANCE = 3.0
 """In those units. A further cluster is nothing that the old bundle knew."""
+_PLAIN_LEAD = 1.0
 _MAIN_SHARE = 0.25
 
 
@@ -36,21 +37,25 @@ def inherit_classes(survey: Survey, clusters: np.ndarray, old_boxes: Sequence[np
     kept = allowed[rows, columns]
     choices[rows[kept]] = columns[kept]
     kinds = np.append(choices, -1)[clusters]
-    # Looks too rare for a cluster are often the ones that matter, such as a ball half in a wall.
-    sightings = survey.one_sighting_each(seed)
-    for look in np.flatnonzero(clusters < 0):
-        own = _geometry(survey.boxes[sightings[look], None])
-        distances = [_distance(own, other) for other in old]
-        kinds[look] = np.argmin(distances) if min(distances) <= _MAX_DISTANCE else -1
-    return kinds
+    # A look that plainly fits another class leaves its cluster. So does one too rare to have any, and those are often
+    # the ones that matter, such as a ball half in a wall.
+    points = _geometry(survey.boxes)
+    misfits = np.array([np.bincount(survey.looks, _distances(points, other)) / survey.counts for other in old]).T
+    own = np.where(kinds >= 0, misfits[np.arange(len(kinds)), kinds], np.inf)
+    leaves = (misfits.min(axis=1) <= np.minimum(own - _PLAIN_LEAD, _MAX_DISTANCE)) & ((kinds >= 0) | (clusters < 0))
+    return np.where(leaves, misfits.argmin(axis=1), kinds)
 
 
 def _geometry(boxes: np.ndarray) -> np.ndarray:
     return np.hstack([centers(boxes) / _PLACE_PIXELS, np.log(sizes(boxes).clip(1)) / np.log(_SIZE_RATIO)])
 
 
+def _distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """How far each point is from its nearest others."""
+    if not len(others):
+        return np.full(len(points), np.inf)
+    return KDTree(others).query(points, range(1, min(_NEIGHBOURS, len(others)) + 1))[0].mean(axis=1)
+
+
 def _distance(points: np.ndarray, others: np.ndarray) -> float:
-    """How far the points typically are from their nearest others."""
-    if not len(points) or not len(others):
-        return np.inf
-    return float(np.sort(cdist(points, others), axis=1)[:, :_NEIGHBOURS].mean())
+    return float(_distances(points, others).mean()) if len(points) else np.inf
