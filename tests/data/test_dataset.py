@@ -14,7 +14,7 @@ from ocperception.data.labels import Labels
 
 
 def test_splits_have_their_sizes_and_their_own_episodes(pong_data):
-    assert [len(Stacks(pong_data, split)) for split in SPLITS] == [160, 4, 30]
+    assert [len(Stacks(pong_data, split)) for split in SPLITS] == [160, 20, 30]
     splits = json.loads((pong_data / "dataset.json").read_text())["splits"]
     seeds = [seed for split in splits.values() for seed in split["episode_seeds"]]
     assert len(seeds) == len(set(seeds)) >= 3

@@ -24,13 +24,15 @@ def test_divergences_equal_torch_distributions():
     torch.testing.assert_close(elbo.presence_divergence(logits, 0.1), expected)
 
 
-def test_the_likelihood_is_the_mixture_of_equation_13():
+def test_the_likelihood_is_the_mixture_of_equation_5():
     pixel, foreground, background = torch.tensor([[0.5, 0.4, 0.6], [0.6, 0.4, 0.3], [0.4, 0.5, 0.6]])
     expected = (
         0.3 * Normal(foreground, 0.2).log_prob(pixel).sum().exp()
-        + 0.7 * Normal(background, 0.1).log_prob(pixel).sum().exp()
+        + 0.7 * 0.4 * Normal(background, 0.1).log_prob(pixel).sum().exp()
+        + 0.7 * 0.6 * Normal(pixel, 0.1).log_prob(pixel).sum().exp()
     )
-    found = elbo.log_likelihood(pixel, foreground, torch.tensor(0.3), background, elbo.ElboSettings())
+    components, log_shares = torch.stack([background, pixel])[None], torch.tensor([[0.4, 0.6]]).log()
+    found = elbo.log_likelihood(pixel, foreground, torch.tensor(0.3), components, log_shares, elbo.ElboSettings())
     assert found.exp().item() == pytest.approx(expected.item(), rel=1e-3)
 
 

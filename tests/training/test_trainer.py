@@ -113,9 +113,10 @@ def test_training_leaves_the_callers_generator_and_threads_alone(toy_data, tmp_p
     "changes", [{"scheme": "base"}, {"scheme": "motion"}, {"moc": MOCSettings(form="paper", neighbours_only=True)}]
 )
 def test_other_schemes_train_to_other_finite_weights(toy_data, tmp_path, changes):
-    model = train(toy_data, tmp_path / "other", replace(TINY, **changes))
+    settings = replace(TINY, steps=40, learning_rate=0.02)  # Continuity starts with the first object found.
+    model = train(toy_data, tmp_path / "other", replace(settings, **changes))
     assert all(weight.isfinite().all() for weight in model.parameters())
-    assert not same_weights(model, train(toy_data, tmp_path / "default"))
+    assert not same_weights(model, train(toy_data, tmp_path / "default", settings))
 
 
 @pytest.mark.parametrize("model", ["space", "slot-attention"])

@@ -19,8 +19,8 @@ _MIN_CHANGE_SHARE = 0.02
 _MAX_TOGETHER = 0.02
 _MIN_SIGHTINGS = 0.002
 """A frame. Rarer clusters are mostly the detector's own slips."""
-_MIN_STILL_SIGHTINGS = 0.02
-"""For a cluster that has one place only, such as a thing in an episode's first frame."""
+_MIN_DOUBTFUL_SIGHTINGS = 0.02
+"""For a cluster that has one place only or soon turns into others, such as an object's half-hidden remains."""
 _CANDIDATES = 1000
 _EXAMPLES = 32
 """A class. They need no labels, so only the cost of a step limits them."""
@@ -33,8 +33,10 @@ def cluster_looks(survey: Survey, seed: int) -> np.ndarray:
     while (joined := _join_poses(survey, kinds, changes)).max() < kinds.max():
         kinds = joined[kinds]
     seen = np.bincount(kinds, survey.counts)
-    for kind in np.flatnonzero(seen < _MIN_STILL_SIGHTINGS * survey.frame_count):
-        seen[kind] *= len(np.unique(survey.boxes[kinds[survey.looks] == kind], axis=0)) > 1
+    for kind in np.flatnonzero(seen < _MIN_DOUBTFUL_SIGHTINGS * survey.frame_count):
+        later = kinds[changes[1, kinds[changes[0]] == kind]]
+        lasts = 2 * (later == kind).sum() >= len(later)
+        seen[kind] *= lasts and len(np.unique(survey.boxes[kinds[survey.looks] == kind], axis=0)) > 1
     order = np.argsort(-seen, kind="stable")[:MAX_CLASSES]
     order = order[(seen[order] >= _MIN_SIGHTINGS * survey.frame_count) | (order == order[0])]
     numbers = np.full(len(seen), -1)
