@@ -49,14 +49,11 @@ def capacities(game: str) -> dict[str, int]:
     return table
 
 
-def make_ocatari(env_id: str, mode: str) -> Any:
-    """OCAtari's own env as a benchmark's baseline. It swaps the two endings.
-
-    It only finds the objects, since making its vector fails in several games.
-    """
+def make_ocatari(env_id: str, mode: str, vector: bool) -> Any:
+    """OCAtari's own env, with or without its object vector, as a benchmark's baseline. It swaps the two endings."""
     from ocatari.core import OCAtari
 
-    return OCAtari(env_id, mode=mode, obs_mode="ori", create_buffer_stacks=[])
+    return OCAtari(env_id, mode=mode, obs_mode="obj" if vector else "ori", create_buffer_stacks=[])
 
 
 class OCAtariDecoder:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -55,8 +56,9 @@ def _variants(bundle: str, loaded: Bundle) -> dict[str, Callable[[], gym.Env]]:
     if has_ram_objects(loaded.game):
         makers["RAMObjectWrapper"] = lambda: RAMObjectWrapper(gym.make(env_id))
         if is_installed("ocatari"):
-            makers["OCAtari, RAM"] = lambda: make_ocatari(env_id, "ram")
-            makers["OCAtari, vision"] = lambda: make_ocatari(env_id, "vision")
+            for mode in ("RAM", "vision"):
+                makers[f"OCAtari, {mode}"] = partial(make_ocatari, env_id, mode.lower(), vector=True)
+                makers[f"OCAtari, {mode}, no vector"] = partial(make_ocatari, env_id, mode.lower(), vector=False)
     return makers
 
 
