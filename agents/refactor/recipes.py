@@ -78,7 +78,7 @@ class Recipe:
     baseline_loss: Loss = "values"
     """That of the CNN and the Relation Net."""
     data_parameters: bool = False
-    """They mute frames with missed objects, but also hard ones, so they harm where proposals are sure."""
+    """They mute frames with missed objects, but also hard ones, so they can harm where proposals are sure."""
     threshold: float = 0.1
     """The presence from which a proposal counts."""
     augmentation: int = 2
