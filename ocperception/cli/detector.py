@@ -49,7 +49,7 @@ def collect(
         agent: A shipped agent's game, or an agent's folder. It plays half of the stacks; the rest is random play.
         seed: Fixes the episodes.
         no_labels: Store frames only. This is also what happens where RAM objects cannot be read.
-        shrink: Keep every n-th pixel; by default, as many as give about the size of an Atari frame.
+        shrink: Keep every n-th pixel; by default, n gives about the size of an Atari frame.
     """
     chosen = {"train": train, "validation": validation, "test": test}
     sizes = PRESETS[preset] | {split: size for split, size in chosen.items() if size is not None}
@@ -87,7 +87,7 @@ def train(
         data: A data set from `collect`; by default, one is collected.
         agent: A shipped agent's game, or an agent's folder, to play half of the collected frames.
         no_ram: Find the classes by clustering, even if RAM could name them.
-        shrink: Show the network every n-th pixel; by default, as many as give about the size of an Atari frame.
+        shrink: Show the network every n-th pixel; by default, n gives about the size of an Atari frame.
         shots: Labelled examples a class for the classifier, up to 64.
         device: Where the network trains.
         threads: CPU threads for torch.

@@ -20,4 +20,6 @@ def list_shipped(json: bool = False) -> None:
         games.append({"game": game, "classes": classes, "f_score": f_score, "agent": has_agent, "folder": str(folder)})
         slots = ", ".join(name if capacity == 1 else f"{name} x{capacity}" for name, capacity in classes.items())
         rows.append([game, f_score, "yes" if has_agent else "no", slots])
-    report({"games": games}, table(["Game", "F-score", "Agent", "Classes"], rows), json)
+    students = sorted(shipped("agent").keys() - shipped("bundle").keys())
+    text = f"{table(['Game', 'F-score', 'Agent', 'Classes'], rows)}\n\nGNN students: {', '.join(students)}"
+    report({"games": games, "students": students}, text, json)

@@ -23,7 +23,7 @@ def refactor(
     detector_steps: int | None = None,
     steps: int | None = None,
     episodes: int | None = None,
-    baselines: bool = True,
+    no_baselines: bool = False,
     robustness: bool = False,
     rl: Algorithm | None = None,
     rl_steps: int = 30_000,
@@ -42,11 +42,11 @@ def refactor(
         background: black, photo, or a folder of images or of CIFAR-10's binary files.
         digits: A folder of MNIST's files, in place of scikit-learn's digits.
         bundle: For an ALE game, a bundle other than the shipped one.
-        demonstrations: Frames that the teacher gives.
+        demonstrations: Frames that the teacher gives. This and the next three default to the task's own.
         detector_steps: Gradient steps of the detector.
         steps: Gradient steps of each student.
         episodes: Episodes, or pictures, of each test.
-        baselines: Leave out the CNN, the Relation Net and the GNN's variants.
+        no_baselines: Leave out the CNN, the Relation Net and the GNN's variants.
         robustness: Also train and play with dropped objects and false proposals.
         rl: Also train the networks directly, by this algorithm.
         rl_steps: Env steps of each such run.
@@ -72,7 +72,7 @@ def refactor(
         background=background,
         digits=digits,
         bundle=bundle,
-        baselines=baselines,
+        baselines=not no_baselines,
         robustness=robustness,
         rl=rl,
         rl_steps=rl_steps,

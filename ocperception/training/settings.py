@@ -34,7 +34,7 @@ class TrainSettings:
     motion: Literal["auto", "scenery", "median", "flow", "mode", "backdrops"] = "auto"
     """For flat colours, for video, for a moving camera (opencv extra), the paper's, or for many backgrounds."""
     sprites: bool = True
-    """Recurring sprites split merged blobs, steady boxes and are pasted; without them each blob is one object."""
+    """With sprites, recurring ones split merged blobs, steady boxes and are pasted. Without, a blob is one object."""
     pasted: int = 48
     """The most sprites pasted into a frame."""
     precision: Literal["auto", "full", "mixed"] = "auto"

@@ -36,7 +36,7 @@ def test_help(run, command):
 def test_list(run):
     games = {game["game"]: game for game in json.loads(run("list --json"))["games"]}
     assert games["Pong"]["agent"] and games["Boxing"]["classes"] == {"Player": 1, "Enemy": 1}
-    assert "Player, Ball, Enemy" in run("list")
+    assert "Player, Ball, Enemy" in run("list") and "students: FallingDigit, Forager" in run("list")
 
 
 def test_demo_writes_a_gif_and_keeps_the_last(run, tmp_path):
