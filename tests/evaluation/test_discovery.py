@@ -67,4 +67,4 @@ def test_encoding_scores_tell_classes_from_noise(telling, low, high):
 def test_the_shipped_pong_detector_scores_high(pong_data):
     scores = score_model(load_bundle("Pong", device="torch-cpu").runtime().model, pong_data)
     assert all(scores["relevant"][name] > 85 for name in ("f_score", "count_accuracy", "ari", "16_shot", "ap"))
-    assert scores["all"]["f_score"] != scores["relevant"]["f_score"]
+    assert scores["all"]["recall"] > 85
