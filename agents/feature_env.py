@@ -1,5 +1,7 @@
 """Applies a features extractor without weights as observations arrive, so that replaying them need not repeat it."""
 
+from collections.abc import Callable
+
 import gymnasium as gym
 import numpy as np
 import torch
@@ -8,19 +10,24 @@ from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 
-class VecFeatures(VecEnvWrapper):
-    def __init__(self, venv: VecEnv, extractor: BaseFeaturesExtractor) -> None:
-        super().__init__(venv, gym.spaces.Box(-np.inf, np.inf, (extractor.features_dim,), np.float32))
-        self._extractor = extractor
+class VecTransform(VecEnvWrapper):
+    """Maps each batch of observations, and the final ones, into `space`."""
 
-    def _extract(self, observations: np.ndarray) -> np.ndarray:
-        return self._extractor.forward(torch.from_numpy(observations)).numpy()
+    def __init__(self, venv: VecEnv, space: gym.Space, transform: Callable[[np.ndarray], np.ndarray]) -> None:
+        super().__init__(venv, space)
+        self._transform = transform
 
     def reset(self) -> np.ndarray:
-        return self._extract(np.asarray(self.venv.reset()))
+        return self._transform(np.asarray(self.venv.reset()))
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, infos = self.venv.step_wait()
         for index in np.flatnonzero(dones):
-            infos[index]["terminal_observation"] = self._extract(infos[index]["terminal_observation"][None])[0]
-        return self._extract(np.asarray(observations)), rewards, dones, infos
+            infos[index]["terminal_observation"] = self._transform(infos[index]["terminal_observation"][None])[0]
+        return self._transform(np.asarray(observations)), rewards, dones, infos
+
+
+class VecFeatures(VecTransform):
+    def __init__(self, venv: VecEnv, extractor: BaseFeaturesExtractor) -> None:
+        space = gym.spaces.Box(-np.inf, np.inf, (extractor.features_dim,), np.float32)
+        super().__init__(venv, space, lambda batch: extractor.forward(torch.from_numpy(batch)).numpy())

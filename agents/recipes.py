@@ -14,7 +14,7 @@ from ocperception.agents.dueling_dqn import DuelingDQN
 from ocperception.agents.feature_env import VecFeatures
 from ocperception.agents.features import RelativeFeatures
 from ocperception.agents.set_features import SetFeatures
-from ocperception.core.checks import require_extra
+from ocperception.core.checks import check_choice, require_extra
 from ocperception.core.schema import SlotSchema
 
 Algorithm = Literal["dueling-dqn", "ppo", "qr-dqn", "recurrent-ppo"]
@@ -194,8 +194,7 @@ def recipe_for(algorithm: str, game: str, schema: SlotSchema, refine: bool = Fal
 
 
 def algorithm_class(algorithm: str) -> type[BaseAlgorithm]:
-    if algorithm not in _RECIPES:
-        raise ValueError(f"algorithm must be one of {', '.join(_RECIPES)}; got {algorithm!r}")
+    check_choice("algorithm", algorithm, _RECIPES)
     if algorithm in ("dueling-dqn", "ppo"):
         return PPO if algorithm == "ppo" else DuelingDQN
     require_extra("sb3_contrib", "contrib", algorithm)

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
-from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper
-from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 from torch import Tensor, nn
 
+from ocperception.agents.feature_env import VecTransform
 from ocperception.agents.refactor.graphs import Graphs
 
 Algorithm = Literal["dqn", "ppo"]
@@ -37,21 +37,13 @@ def unpack(rows: Tensor, patches: bool) -> Graphs:
     return Graphs(looks.to(torch.uint8) if patches else looks, rows[..., 1:5], present, torch.zeros_like(present))
 
 
-class _Viewed(VecEnvWrapper):
+class _Viewed(VecTransform):
     def __init__(self, venv: VecEnv, view: Callable[[np.ndarray], np.ndarray]) -> None:
         sample = view(np.asarray(venv.reset()))[0]
         # Flat, so that SB3 does not take frames for images to rearrange.
-        super().__init__(venv, gym.spaces.Box(0, 255, (sample.size,), sample.dtype))
-        self.shape, self._view = sample.shape, lambda batch: view(batch).reshape(len(batch), -1)
-
-    def reset(self) -> np.ndarray:
-        return self._view(np.asarray(self.venv.reset()))
-
-    def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, dones, infos = self.venv.step_wait()
-        for index in np.flatnonzero(dones):
-            infos[index]["terminal_observation"] = self._view(infos[index]["terminal_observation"][None])[0]
-        return self._view(np.asarray(observations)), rewards, dones, infos
+        space = gym.spaces.Box(0, 255, (sample.size,), sample.dtype)
+        super().__init__(venv, space, lambda batch: view(batch).reshape(len(batch), -1))
+        self.shape = sample.shape
 
 
 class _Extractor(BaseFeaturesExtractor):

@@ -92,8 +92,6 @@ def refactor(
         "seed": seed,
         "bundle": bundle,
         "recipe": asdict(recipe),
-    }
-    settings |= {
         "background": background,
         "digits": digits,
         "robustness": robustness,

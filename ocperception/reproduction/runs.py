@@ -70,11 +70,12 @@ def train_and_score(job: dict[str, Any], folder: Path) -> dict[str, Any]:
                 write_json(path, {"format_version": FORMAT_VERSION, "points": curve})
 
         model = train_detector(stacks, settings, run, watch=watch, device=torch_device("auto"))
-        write_atomically(folder / "model.safetensors", safetensors.numpy.save(Network.of(model).tensors))
+        network = Network.of(model)
+        write_atomically(folder / "model.safetensors", safetensors.numpy.save(network.tensors))
         result: dict[str, Any] = {"cpu_minutes": curve[str(settings.steps)]["cpu_seconds"] / 60, "curve": curve}
         result |= score_model(model, data)
         if job["episodes"]:
-            detector = _named(Network.of(model), stacks, settings.seed)
+            detector = _named(network, stacks, settings.seed)
             with closing(ObjectWrapper(make_frame_env(game), detector, GAMES[game].schema)) as env:
                 agent = load_agent(f"ALE/{game}-v5")
                 result["returns"] = _returns(env, agent, settings.seed * job["episodes"], job["episodes"])
