@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
 import torch
 from torch import nn
+from tqdm import tqdm
 
 from ocperception.agents.refactor.baselines import FrameNetwork
 from ocperception.agents.refactor.gnn import GraphNetwork
@@ -117,7 +118,7 @@ class School:
         imitate(network, batch, torch.from_numpy(self.targets), recipe, arm.title, progress)
         return network
 
-    def reinforce(self, arm: Arm, steps: int, seed: int) -> nn.Module:
+    def reinforce(self, arm: Arm, steps: int, seed: int, progress: bool) -> nn.Module:
         assert arm.algorithm is not None
         patches = self.views.observations.dtype == np.uint8
 
@@ -128,4 +129,7 @@ class School:
             return unpack(rows, patches) if arm.network == "gnn" else rows
 
         make = self.task.make  # type: ignore[attr-defined]
-        return reinforce(lambda: make(None), view, read, lambda size: self.build(arm, size), arm.algorithm, steps, seed)
+        with tqdm(total=steps, desc=arm.title, unit="step", mininterval=1, disable=not progress) as bar:
+            return reinforce(
+                lambda: make(None), view, read, partial(self.build, arm), arm.algorithm, steps, seed, bar.update
+            )

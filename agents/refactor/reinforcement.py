@@ -63,8 +63,12 @@ def reinforce(
     algorithm: Algorithm,
     steps: int,
     seed: int,
+    on_step: Callable[[int], object],
 ) -> nn.Module:
-    """A network that scores each action. `view` turns observations into arrays, and `read` those into its input."""
+    """A network that scores each action. `view` turns observations into arrays, and `read` those into its input.
+
+    `on_step` is given the number of env steps since its last call.
+    """
     env = _Viewed(DummyVecEnv([make_env] * _ENVS), view)
     extractor = {"build": build, "read": lambda rows: read(rows.unflatten(1, env.shape))}
     policy = {"features_extractor_class": _Extractor, "features_extractor_kwargs": extractor, "net_arch": []}
@@ -72,7 +76,12 @@ def reinforce(
     model = learner(
         "MlpPolicy", env, 1e-3, gamma=0.9, policy_kwargs=policy, seed=seed, device="cpu", **_SETTINGS[algorithm]
     )
-    model.learn(steps)
+
+    def advance(*_: Any) -> bool:
+        on_step(_ENVS)
+        return True
+
+    model.learn(steps, callback=advance)
     env.close()
     body, head = (model.q_net, model.q_net.q_net) if algorithm == "dqn" else (model.policy, model.policy.action_net)
     return nn.Sequential(body.features_extractor.network, nn.ReLU(), head).eval()

@@ -177,7 +177,7 @@ def _references(task: Task, actions: int, episodes: int, teacher: str) -> list[d
 
 def _run_arm(school: School, arm: Arm, robustness: bool, rl_steps: int, seed: int, progress: bool) -> dict[str, Any]:
     task, episodes, began = school.task, school.recipe.episodes, time.process_time()
-    network = school.teach(arm, progress) if arm.algorithm is None else school.reinforce(arm, rl_steps, seed)
+    network = school.teach(arm, progress) if arm.algorithm is None else school.reinforce(arm, rl_steps, seed, progress)
     row: dict[str, Any] = {"title": arm.title, "cpu_minutes": (time.process_time() - began) / 60, "scores": []}
     for test in task.tests:
         matches, actor = np.zeros(3, int), school.actor(arm, network, NO_FAULTS)

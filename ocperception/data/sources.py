@@ -44,6 +44,8 @@ def open_footage(source: Source, agent: Policy | None = None, labels: bool | Non
         return Recording(source)
     if (path := Path(source).expanduser()).exists():
         return Recording(path)
+    if path.suffix:
+        raise ValueError(f"There is no recording at {path.absolute()}. Check the path.")
     try:
         resolve_game(path.name if path.name == os.fspath(source) else "")
     except ValueError as error:

@@ -47,6 +47,8 @@ class Plan:
             check_int("a seed", seed, 0, HELD_OUT_SEED - 1)
         check_int("episodes", self.episodes, 0, 10_000)
         if self.games is not None:
+            if any("," in game for game in self.games):
+                raise ValueError("Separate the games with spaces, not commas: --games Pong Boxing")
             games = tuple(resolve_game(game) for game in self.games)
             if unknown := sorted(set(games) - set(GAMES)):
                 raise ValueError(f"The paper has no {', '.join(unknown)}. Choose from {', '.join(GAMES)}.")

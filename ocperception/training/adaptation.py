@@ -23,6 +23,7 @@ from ocperception.training.classes.naming import Classes
 from ocperception.training.classes.ridge import count_examples, fit_ridge
 from ocperception.training.classes.survey import Survey
 from ocperception.training.pipeline import Frames, RunOptions, build_bundle
+from ocperception.training.run_folder import check_output
 from ocperception.training.settings import TrainSettings, settings_for
 
 _ORIGINAL_STACKS = 1000
@@ -51,6 +52,7 @@ def adapt_bundle(
     old = load_bundle(bundle, device="cpu")
     chosen = settings or adaptation_settings(old)
     options = RunOptions(device, threads, checkpoint_every, overwrite, progress, command)
+    check_output(Path(out), "bundle", overwrite)
     with closing(open_footage(changed, agent, labels=False)) as footage:
         _check_size(old, footage.name, footage.frame_size)
     if original is None and old.provenance["data"]["play"] == "recorded":

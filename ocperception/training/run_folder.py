@@ -21,9 +21,25 @@ class RunFolder:
     """Holds all that an unfinished run needs; removed when the run ends well."""
     logs: Path
 
+    @classmethod
+    def inside(cls, out: Path, kind: str) -> "RunFolder":
+        return cls(out / f"unfinished-{kind}", out / "tensorboard" / kind)
+
+    @property
+    def record(self) -> Path:
+        return self.work / "run.json"
+
     @property
     def checkpoint(self) -> Path:
         return self.work / "checkpoint.safetensors"
+
+
+def check_output(out: Path, kind: str, overwrite: bool) -> None:
+    """Refuse a file, or a folder with a finished result. For callers that work before they open the run."""
+    if out.exists() and not out.is_dir():
+        raise NotADirectoryError(f"{out} is a file; choose a folder for the output")
+    if (out / f"{kind}.json").exists() and not overwrite and not RunFolder.inside(out, kind).record.exists():
+        raise FileExistsError(f"{out} already holds a trained {kind}. Choose another folder, or pass --overwrite.")
 
 
 @contextmanager
@@ -32,12 +48,8 @@ def open_run(out: Path, kind: str, settings: dict[str, Any], overwrite: bool) ->
 
     `overwrite` lets it replace a run with other settings, or a finished result, which stays until the new one is ready.
     """
-    if out.exists() and not out.is_dir():
-        raise NotADirectoryError(f"{out} is a file; choose a folder for the output")
-    run = RunFolder(out / f"unfinished-{kind}", out / "tensorboard" / kind)
-    record = run.work / "run.json"
-    if (out / f"{kind}.json").exists() and not overwrite and not record.exists():
-        raise FileExistsError(f"{out} already holds a trained {kind}. Choose another folder, or pass --overwrite.")
+    check_output(out, kind, overwrite)
+    run, is_new, refused = RunFolder.inside(out, kind), not out.exists(), False
     out.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(out / f".{kind}.lock")
     try:
@@ -46,7 +58,7 @@ def open_run(out: Path, kind: str, settings: dict[str, Any], overwrite: bool) ->
         raise FileExistsError(f"Another process is training in {out}. Wait for it, or choose another folder.") from None
     try:
         wanted = _flatten(json.loads(json.dumps(settings)))
-        stored = read_manifest(record, FORMAT_VERSION)["settings"] if record.exists() else None
+        stored = read_manifest(run.record, FORMAT_VERSION)["settings"] if run.record.exists() else None
         # Settings that a later release adds do not stop a run from resuming.
         changes = [
             f"{key}: {old}, now {wanted.get(key)}" for key, old in (stored or {}).items() if wanted.get(key) != old
@@ -60,18 +72,20 @@ def open_run(out: Path, kind: str, settings: dict[str, Any], overwrite: bool) ->
             if overwrite:
                 shutil.rmtree(run.work, ignore_errors=True)
                 shutil.rmtree(run.logs, ignore_errors=True)
-            write_json(record, {"format_version": FORMAT_VERSION, "settings": wanted})
+            write_json(run.record, {"format_version": FORMAT_VERSION, "settings": wanted})
         try:
             yield run
         except (ValueError, FileNotFoundError):
             # The input was at fault, so a mended one should not need --overwrite.
-            if not any(run.work.glob("*.safetensors")):
+            if refused := not any(run.work.glob("*.safetensors")):
                 shutil.rmtree(run.work)
             raise
         shutil.rmtree(run.work)
     finally:
         lock.release()
         Path(lock.lock_file).unlink(missing_ok=True)
+        if refused and is_new and not any(out.iterdir()):
+            out.rmdir()
 
 
 def _flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:

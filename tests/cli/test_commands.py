@@ -129,6 +129,7 @@ def test_a_sweep_runs_a_command_for_each_setting(run, tmp_path):
         ("adapt Pong --out x --mode 77", 1, "no mode 77"),
         ("sweep train --games Pong --out x --vary seed=1", 1, "the sweep sets"),
         ("reproduce --games Freeway", 1, "The paper has no Freeway"),
+        ("reproduce --games Pong,Boxing", 1, "spaces, not commas"),
         ("refactor Nothing", 1, "Unknown task"),
         ("record Pong --steps 999999", 1, "3,000"),
         ("record Pong --agent Boxing", 1, "plays Boxing, not Pong"),

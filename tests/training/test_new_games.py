@@ -73,6 +73,8 @@ def test_an_adapted_bundle_keeps_the_schema_and_the_meaning_though_colours_are_s
     assert new.schema == old.schema and share > 0.9 and names == named_boxes(old)[1]
     with pytest.raises(ValueError, match=r"takes frames of \(128, 144\)"):
         adaptation.adapt_bundle(folder, ENV_ID, tmp_path / "other")
+    with pytest.raises(FileExistsError, match="already holds"):  # Before it opens either game.
+        adaptation.adapt_bundle(folder, "no such game", tmp_path)
 
 
 def test_the_report_stands_alone_keeps_names_as_text_and_warns_of_a_poor_result(folder, tmp_path):

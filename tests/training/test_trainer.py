@@ -155,3 +155,10 @@ def test_a_run_folder_refuses_what_would_lose_work(tmp_path):
         (tmp_path / "bundle.json").touch()
     with pytest.raises(FileExistsError, match="--overwrite"), open_run(tmp_path, "bundle", {"steps": 5}, False):
         pass
+
+
+def test_refused_input_leaves_no_new_folder_but_keeps_the_users_own(tmp_path):
+    for out in (tmp_path / "new", tmp_path):
+        with pytest.raises(ValueError, match="bad input"), open_run(out, "agent", {}, overwrite=False):
+            raise ValueError("bad input")
+    assert list(tmp_path.iterdir()) == []
