@@ -43,7 +43,7 @@ class Segmenter(nn.Module):
 def main(data: Path, /, steps: int = 600, out: Path = Path("runs/own-model")) -> None:
     torch.manual_seed(0)
     model = Segmenter()
-    train_model(model, data, out, TrainSettings(steps, pairs=1, learning_rate=0.02, pasted=0))
+    train_model(model, data, out, TrainSettings(steps=steps, pairs=1, learning_rate=0.02, pasted=0))
     scores = score_model(model, data)["relevant"]
     for name in ("f_score", "ari", "ami", "1_shot"):
         print(f"{name}: {scores[name]:.1f}")

@@ -13,7 +13,7 @@ Loss = Literal["values", "actions"]
 MAX_DEMONSTRATIONS = 1_000_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class GraphSettings:
     """The student's network."""
 
@@ -58,7 +58,7 @@ class Faults:
     """Low-confidence proposals that are added."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Recipe:
     demonstrations: int
     """Frames."""
@@ -116,44 +116,59 @@ def _detector(steps: int, anchors: tuple[tuple[float, float], ...], glimpse: int
         max_proposals=256,
     )
     elbo = ElboSettings(foreground_std=0.15, background_std=0.15)
-    return TrainSettings(steps, pairs=4, motion="backdrops", sprites=sprites, pasted=12, space=space, elbo=elbo)
+    return TrainSettings(steps=steps, pairs=4, motion="backdrops", sprites=sprites, pasted=12, space=space, elbo=elbo)
 
 
 _COMPACT = {
     "FallingDigit": Recipe(
-        16_000,
-        4000,
-        GraphSettings(),
-        _detector(600, ((10, 12),), 12, True),
+        demonstrations=16_000,
+        steps=4000,
+        graph=GraphSettings(),
+        detector=_detector(600, ((10, 12),), 12, True),
         episode_steps=16,
         baseline_loss="actions",
         cnn_width=16,
     ),
-    "Forager": Recipe(20_000, 3000, GraphSettings(patch=3), _detector(800, ((3, 3),), 6, True), episode_steps=30),
+    "Forager": Recipe(
+        demonstrations=20_000,
+        steps=3000,
+        graph=GraphSettings(patch=3),
+        detector=_detector(800, ((3, 3),), 6, True),
+        episode_steps=30,
+    ),
     "BigFish": Recipe(
-        40_000,
-        5000,
-        GraphSettings(patch=3, head=True, width=64),
-        _detector(2500, ((3, 2), (9, 6)), 8, False),
+        demonstrations=40_000,
+        steps=5000,
+        graph=GraphSettings(patch=3, head=True, width=64),
+        detector=_detector(2500, ((3, 2), (9, 6)), 8, False),
         epsilons=(0.5, 0.3, 0.3, 0.0),
         threshold=0.4,
         swap_backgrounds=0.7,
     ),
     "MultiMNIST": Recipe(
-        20_000,
-        8000,
-        GraphSettings("point-conv", "none", "sum", patch=12, convolutions=(16, 32), warp=0.05, encoding=64, width=64),
-        _detector(1500, ((10, 14),), 12, False),
+        demonstrations=20_000,
+        steps=8000,
+        graph=GraphSettings(
+            layer="point-conv",
+            edges="none",
+            pooling="sum",
+            patch=12,
+            convolutions=(16, 32),
+            warp=0.05,
+            encoding=64,
+            width=64,
+        ),
+        detector=_detector(1500, ((10, 14),), 12, False),
         data_parameters=True,
         threshold=0.3,
         augmentation=1,
         episodes=2000,
     ),
     "Atari": Recipe(
-        40_000,
-        8000,
-        GraphSettings(edges="star", head=True),
-        None,
+        demonstrations=40_000,
+        steps=8000,
+        graph=GraphSettings(edges="star", head=True),
+        detector=None,
         epsilons=(0.02, 0.1),
         data_parameters=True,
         episodes=30,
@@ -162,12 +177,21 @@ _COMPACT = {
 _PAPER_ENCODER = (32, 64, 128)
 _PAPER = {
     "FallingDigit": (60_000, 200_000, GraphSettings(head=True, patch=16, convolutions=(16, *_PAPER_ENCODER))),
-    "Forager": (60_000, 500_000, GraphSettings("point-conv", convolutions=_PAPER_ENCODER)),
+    "Forager": (60_000, 500_000, GraphSettings(layer="point-conv", convolutions=_PAPER_ENCODER)),
     "BigFish": (800_000, 1_150_000, GraphSettings(head=True, patch=12, convolutions=(32, 64), encoding=512, width=512)),
     "MultiMNIST": (
         60_000,
         500_000,
-        GraphSettings("point-conv", "none", "sum", True, 16, (*_PAPER_ENCODER, 256), encoding=256, width=512),
+        GraphSettings(
+            layer="point-conv",
+            edges="none",
+            pooling="sum",
+            head=True,
+            patch=16,
+            convolutions=(*_PAPER_ENCODER, 256),
+            encoding=256,
+            width=512,
+        ),
     ),
 }
 

@@ -14,7 +14,7 @@ from ocperception.cli.output import command_line, report
 from ocperception.data.collect import PRESETS, collect_dataset
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import has_labels
-from ocperception.envs.inspection import is_ale_game, resolve_game, warn_once
+from ocperception.envs.inspection import is_ale_game, warn_once
 from ocperception.envs.ram import has_ram_objects
 from ocperception.evaluation.detection import detection_table, evaluate_bundle
 from ocperception.perception.bundle import load_bundle
@@ -119,7 +119,7 @@ def train_with_own_defaults(parse: Callable[[Callable[..., Any]], Any]) -> Calla
 
     @functools.wraps(train)
     def choose(game: str, /, preset: Preset, settings: TrainSettings, **_: Any) -> TrainSettings:
-        return settings_for(resolve_game(game) if is_ale_game(game) else game, settings.model, settings.scheme, preset)
+        return settings_for(game, settings.model, settings.scheme, preset)
 
     return functools.partial(train, settings=parse(choose))
 

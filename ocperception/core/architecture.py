@@ -15,7 +15,7 @@ MAX_LOG_SCALE = 3.0
 BATCH_NORM_EPS = 1e-5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SpaceSettings:
     """The size of SPACE. The defaults are the compact model."""
 
@@ -80,7 +80,7 @@ class SpaceSettings:
         return self.glimpse**2 * 3 + 2
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SlotSettings:
     """The size of Slot Attention."""
 

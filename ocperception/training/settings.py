@@ -5,6 +5,7 @@ from typing import Literal
 
 from ocperception.core.architecture import ModelSettings, SlotSettings, SpaceSettings
 from ocperception.core.checks import MAX_SEED, check_choice, check_int, check_number
+from ocperception.core.games import GAMES, name_key
 from ocperception.models.space.elbo import ElboSettings
 from ocperception.motion.sources import MOTION_SOURCES
 from ocperception.training.moc.objective import MOCSettings, Scheme
@@ -13,7 +14,7 @@ Model = Literal["space", "slot-attention"]
 Preset = Literal["compact", "plain", "paper"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TrainSettings:
     """How a detector is trained. The defaults are SPACE's under MOC; `settings_for` gives the others."""
 
@@ -84,6 +85,7 @@ def settings_for(
 ) -> TrainSettings:
     """plain is the compact network under MOC as published. paper also has the published sizes and schedules."""
     check_choice("preset", preset, ("compact", "plain", "paper"))
+    game = next((known for known in GAMES if name_key(known) == name_key(game)), game)
     settings = TrainSettings(model=model, scheme=scheme)
     if model == "slot-attention":
         slots = SlotSettings(count=_SLOTS.get(game, SlotSettings.count))

@@ -32,7 +32,7 @@ def random_graphs(frames, places):
 )
 def test_a_graphs_output_depends_neither_on_order_nor_on_its_batch(layer, pooling, seed):
     torch.manual_seed(seed)
-    network, graphs = GraphNetwork(GraphSettings(layer, pooling=pooling, width=8), 5, 3), random_graphs(3, 4)
+    network, graphs = GraphNetwork(GraphSettings(layer=layer, pooling=pooling, width=8), 5, 3), random_graphs(3, 4)
     graphs.present[1] = False
     outputs, order = network(graphs), torch.randperm(4)
     shuffled = Graphs(*(column[:, order] for column in vars(graphs).values()))

@@ -97,7 +97,15 @@ class OneProposal:
 
 @pytest.mark.parametrize("scheme", ["base", "motion", "moc"])
 def test_the_whole_loss_is_equation_4(scheme):
-    settings = MOCSettings("paper", 100, 1000, 10000, continuity_weight=10, beta=5, max_alignment=0.25)
+    settings = MOCSettings(
+        form="paper",
+        alpha_weight=100,
+        presence_weight=1000,
+        where_weight=10000,
+        continuity_weight=10,
+        beta=5,
+        max_alignment=0.25,
+    )
     loss = MOCObjective(OneProposal(), settings, scheme)([scene((0, 0, 4, 4), size=(4, 4))] * 2, 0.0)["loss"]
     pixels = 32
     motion = (100 * pixels * 0.25 + 1000 * 2 * 0.2**2 + 10000 * 2 * 2 * 0.25**2) / pixels

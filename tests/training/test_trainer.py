@@ -162,3 +162,8 @@ def test_refused_input_leaves_no_new_folder_but_keeps_the_users_own(tmp_path):
         with pytest.raises(ValueError, match="bad input"), open_run(out, "agent", {}, overwrite=False):
             raise ValueError("bad input")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_games_settings_do_not_depend_on_its_spelling():
+    pong = settings_for("Pong", "slot-attention")
+    assert settings_for("ALE/pong-v5", "slot-attention") == pong != settings_for("Freeway", "slot-attention")

@@ -10,7 +10,7 @@ from torch.nn.functional import logsigmoid, softplus
 from ocperception.core.checks import check_int, check_number
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ElboSettings:
     foreground_std: float = 0.2
     """Of a pixel around an object's colour."""

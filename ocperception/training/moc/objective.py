@@ -19,7 +19,7 @@ from ocperception.training.moc.schedule import alignment, guidance_weight, linea
 Scheme = Literal["base", "motion", "moc"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class MOCSettings:
     """The weights and forms of the losses. docs/method.md gives the reason for each default."""
 
