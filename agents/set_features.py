@@ -30,7 +30,9 @@ _PER_SPEED = 3
 class SetFeatures(BaseFeaturesExtractor):
     """The player, the `nearest` objects of each other class relative to it, and the size and extent of larger crowds.
 
-    With `aim`, it adds by how much a shot straight up or down would miss the best-placed object of any crowd.
+    The extent is a box around the crowd and the player; it leaves the player out only while the class with the most
+    slots is full. With `aim`, it adds by how much a shot straight up or down would miss the best-placed object of any
+    crowd.
 
     The player is the first class, which needs a single slot. There are no weights, and no gradient reaches the
     observation. Like `RelativeFeatures`, it needs the vector as it is, and takes the env's `schema` through

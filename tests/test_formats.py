@@ -44,6 +44,15 @@ def test_agent(algorithm):
     assert agent.predict(observations, deterministic=True)[0].tolist() == EXPECTED["agents"][algorithm]
 
 
+@pytest.mark.parametrize("name", ["crowds", "mirror"])
+def test_agent_with_derived_features(name):
+    """Saved weights hold the extractors to their exact values."""
+    agent, expected = load_agent(V1 / "agents" / name), EXPECTED["agents"][name]
+    vectors = np.load(V1 / "agents" / name / "vectors.npy")
+    assert agent.predict(vectors)[0].tolist() == expected["actions"]
+    np.testing.assert_allclose([agent.action_values(own).max() for own in vectors], expected["values"], atol=1e-4)
+
+
 def test_slot_attention_bundle():
     (objects,) = load_bundle(V1 / "slot-bundle", device="cpu").perceive(Stacks(V1 / "dataset", "train")[2][3:])
     assert {"boxes": objects.boxes.tolist(), "labels": objects.labels.tolist()} == EXPECTED["slot-bundle"]
