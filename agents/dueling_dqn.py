@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 from stable_baselines3 import DQN
-from stable_baselines3.common.buffers import NStepReplayBuffer
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import GymEnv, ReplayBufferSamples
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
@@ -65,6 +64,7 @@ class DuelingDQN(DQN):
     """
 
     policy_aliases: ClassVar[dict[str, type[BasePolicy]]] = {"MlpPolicy": DuelingPolicy}
+    _default_buffer = False
 
     def __init__(
         self,
@@ -87,8 +87,13 @@ class DuelingDQN(DQN):
         super().__init__(policy, env, *args, n_steps=n_steps, **kwargs)  # type: ignore[arg-type, misc]
 
     def _setup_model(self) -> None:
-        if self.replay_buffer_class is NStepReplayBuffer:
-            self.replay_buffer_class = None  # After `load`, SB3 takes its own choice for the user's and warns.
+        if self.replay_buffer_class is None or self._default_buffer:
+            # After `load`, SB3 would take its own earlier choice for the user's.
+            self._default_buffer, self.replay_buffer_class = True, None
+            for name in ("n_steps", "gamma"):
+                self.replay_buffer_kwargs.pop(name, None)
+            if self.optimize_memory_usage and self.n_steps > 1:
+                raise ValueError("optimize_memory_usage=True needs n_steps=1")
         super()._setup_model()
         if self.prioritized:
             # Passed as `replay_buffer_class`, it would draw SB3's warning that `n_steps` is ignored.

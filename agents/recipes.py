@@ -180,14 +180,13 @@ _REFINEMENT_CHANGES: dict[str, dict[str, Any]] = {
 
 def recipe_for(algorithm: str, game: str, schema: SlotSchema, refine: bool = False) -> Recipe:
     algorithm_class(algorithm)
-    if refine and algorithm != "dueling-dqn":
-        raise ValueError(f"Only dueling-dqn agents can be refined, not {algorithm}")
     recipe = _RECIPES[algorithm]
     if any(kind.capacity > 1 for kind in schema.classes):
         recipe = recipe.changed(_CROWD_REWARDS).changed(_CROWD_Q_LEARNING if algorithm == "dueling-dqn" else {})
-        if schema.classes[0].capacity == 1 and "present" in schema.features:
-            recipe = replace(recipe, network={**_sizes(recipe.network), "nearest": 3})
+        recipe = replace(recipe, network={**_sizes(recipe.network), "nearest": 3})
     recipe = recipe.changed(_GAME_CHANGES.get((algorithm, game), {}))
+    if "nearest" in recipe.network and (schema.classes[0].capacity > 1 or "present" not in schema.features):
+        recipe = replace(recipe, network=_RECIPES[algorithm].network)  # `SetFeatures` cannot read such a vector.
     if not {"present", "y", "dy"} <= set(schema.features) or len(schema.slot_names) < 2:
         recipe = replace(recipe, mirror_row=None)
     return recipe.changed(_REFINEMENT).changed(_REFINEMENT_CHANGES.get(game, {})) if refine else recipe

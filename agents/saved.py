@@ -181,12 +181,20 @@ def _checked_actions(actions: Iterable[int], space: gym.spaces.Discrete) -> tupl
 def load_agent(name_or_path: str | os.PathLike[str], *, env: AnyEnv | None = None, device: str = "cpu") -> Any:
     """A shipped agent by its game's or task's name, or the agent in a folder. With `env`, checks that the two fit."""
     folder = find_folder(name_or_path, "agent", "ocperception agent train {game} --out DIR")
-    path = folder / "agent.json"
-    manifest = read_manifest(path, FORMAT_VERSION)
+    manifest = read_manifest(folder / "agent.json", FORMAT_VERSION)
     if manifest.get("algorithm") == "gnn":
         from ocperception.agents.refactor.student import Student
 
-        return Student.load(folder, manifest).fitted_to(env)
+        agent: Agent | Student = Student.load(folder, manifest)
+    else:
+        agent = _load_policy(folder, manifest, device)
+    if env is not None:
+        agent.check_env(env)
+    return agent
+
+
+def _load_policy(folder: Path, manifest: dict[str, Any], device: str) -> Agent:
+    path = folder / "agent.json"
     with blame(path):
         algorithm, network = manifest["algorithm"], _checked_network(manifest["network"])
         schema = SlotSchema.from_dict(manifest["schema"])
@@ -205,6 +213,4 @@ def load_agent(name_or_path: str | os.PathLike[str], *, env: AnyEnv | None = Non
         game, provenance = manifest["game"], manifest["provenance"]
         agent = Agent(policy, algorithm, network, game, schema, frame_skip, provenance, actions, used, mirror)
     policy.to(torch_device(device))
-    if env is not None:
-        agent.check_env(env)
     return agent

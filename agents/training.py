@@ -22,6 +22,7 @@ from ocperception.agents.training_rewards import TrainingRewards
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.files import write_atomically
 from ocperception.core.games import DEFAULT_FRAME_SKIP
+from ocperception.core.store import find_folder
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import Source, make_env
 from ocperception.envs.wrapper import BaseObjectWrapper
@@ -39,9 +40,9 @@ def train_agent(
     algorithm: Algorithm = "dueling-dqn",
     refine: str | os.PathLike[str] | None = None,
     source: Source = "ram",
-    bundle: str | None = None,
+    bundle: str | os.PathLike[str] | None = None,
     features: Sequence[str] | None = None,
-    frame_skip: int = DEFAULT_FRAME_SKIP,
+    frame_skip: int | None = None,
     steps: int | None = None,
     envs: int | None = None,
     seed: int = 0,
@@ -54,13 +55,20 @@ def train_agent(
 ) -> Agent:
     """Train an agent and save it in `out`. The same call resumes an interrupted run.
 
-    `refine` names a trained Dueling DQN to start from, with the recipe for a second run.
-    `steps` and `envs` default to the recipe's. `command` is recorded in `agent.json`.
+    `refine` names a trained Dueling DQN to start from, with the recipe for a second run; `features` and `frame_skip`
+    then default to its own. `steps` and `envs` default to the recipe's. `command` is recorded in `agent.json`.
     """
     game, folder = resolve_game(game), Path(out)
-    start = None if refine is None else load_agent(refine)
-    if start is not None and not isinstance(start, Agent):
-        raise ValueError(f"Only dueling-dqn agents can be refined, and {refine} is a GNN student")
+    bundle = None if bundle is None else os.fspath(bundle)
+    start = None if refine is None else _agent_to_refine(refine, algorithm, folder)
+    if features is None and start is not None:
+        features = start.schema.features
+    if frame_skip is None:
+        frame_skip = DEFAULT_FRAME_SKIP if start is None else start.frame_skip
+    frame_skip = check_int("frame_skip", frame_skip, 1, 1000)
+    seed = check_int("seed", seed, 0, MAX_SEED)
+    threads = check_int("threads", threads, 1, 1024)
+    check_int("checkpoint_every", checkpoint_every, 1, 10**10)
 
     def make_plain(**noise: Any) -> BaseObjectWrapper:
         return make_env(
@@ -71,20 +79,14 @@ def train_agent(
         schema, meanings = probe.schema, probe.get_wrapper_attr("get_action_meanings")()
         if start is not None:
             start.check_env(probe)
-    recipe = recipe_for(algorithm if start is None else start.algorithm, game, schema, refine=start is not None)
+    recipe = recipe_for(algorithm, game, schema, refine=start is not None)
     if start is not None:
-        algorithm, recipe = (
-            "dueling-dqn",
-            replace(recipe, network=start.network, mirror_row=None if start.mirror is None else start.mirror.row),
-        )
+        recipe = replace(recipe, network=start.network, mirror_row=None if start.mirror is None else start.mirror.row)
     recipe = replace(
         recipe,
         steps=recipe.steps if steps is None else check_int("steps", steps, 1, 10**10),
         envs=recipe.envs if envs is None else check_int("envs", envs, 1, MAX_ENVS),
     )
-    check_int("seed", seed, 0, MAX_SEED)
-    check_int("threads", threads, 1, 1024)
-    check_int("checkpoint_every", checkpoint_every, 1, 10**10)
     used = np.flatnonzero(["FIRE" in meaning or not recipe.always_fire for meaning in meanings])
     mirror = None if recipe.mirror_row is None else Mirror.of(recipe.mirror_row, meanings)
     noise = {name: getattr(recipe, name) for name in ("position_noise", "dropout", "occlusion") if source == "ram"}
@@ -129,4 +131,15 @@ def train_agent(
                 policy, algorithm, recipe.network, game, schema, frame_skip, provenance, actions, used, mirror
             )
             agent.save(folder)
+    return agent
+
+
+def _agent_to_refine(name: str | os.PathLike[str], algorithm: str, out: Path) -> Agent:
+    if algorithm != "dueling-dqn":
+        raise ValueError(f"Refining trains a dueling-dqn, not {algorithm}. Leave out one of the two options.")
+    agent = load_agent(name)
+    if not isinstance(agent, Agent) or agent.algorithm != algorithm:
+        raise ValueError(f"Only dueling-dqn agents can be refined, and {name} is not one. Train it for more steps.")
+    if find_folder(name, "agent", "").resolve() == out.resolve():
+        raise ValueError(f"{out} holds the agent to refine, which would be lost. Choose another folder for the output.")
     return agent

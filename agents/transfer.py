@@ -69,6 +69,8 @@ def evaluate_transfer(
     returns = (np.array([episode.score for episode in played[name]]) for name in arms)
     summary = {
         "game": game,
+        "agent": os.fspath(agent) if isinstance(agent, str | os.PathLike) else type(agent).__name__,
+        "bundle": None if bundle is None else os.fspath(bundle),
         "episodes": episodes,
         "seed": seed,
         "max_steps": max_steps,

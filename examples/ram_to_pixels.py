@@ -1,4 +1,4 @@
-"""Train on RAM objects, then play from pixels with the same weights. Needs the ram extra."""
+"""Train on RAM objects, then play from pixels with the same weights."""
 
 import torch
 import tyro

@@ -2,6 +2,7 @@ import re
 import runpy
 
 import pytest
+from stable_baselines3 import PPO
 from support import ROOT
 
 
@@ -10,9 +11,9 @@ def main_of(name):
 
 
 def test_ppo_on_objects(tmp_path, capsys):
-    main_of("ppo_on_objects")(steps=256, envs=1, episodes=1, out=tmp_path)
-    assert -21 <= float(re.search(r"Return on pixels: (\S+)", capsys.readouterr().out)[1]) <= 21
-    assert (tmp_path / "ppo.zip").exists() and (tmp_path / "curve.png").exists()
+    main_of("ppo_on_objects")(steps=512, envs=1, episodes=1, out=tmp_path)
+    assert re.search(r"Return on pixels: -?\d", capsys.readouterr().out) and (tmp_path / "curve.png").exists()
+    assert PPO.load(tmp_path / "ppo.zip").policy.action_net.bias.any()  # It starts at zero.
 
 
 def test_ram_to_pixels(capsys):

@@ -62,22 +62,18 @@ class Student:
         answers = outputs[:, 0].round().astype(int) if outputs.shape[1] == 1 else outputs.argmax(axis=1)
         return answers.reshape(observation.shape[: -len(shape)]), state
 
-    def fitted_to(self, env: Any) -> "Student":
-        """Refuses an env with other observations or actions."""
-        if env is not None:
-            space, actions = (
-                getattr(env, f"single_{n}", getattr(env, n)) for n in ("observation_space", "action_space")
+    def check_env(self, env: Any) -> None:
+        """Refuse an env with other observations or actions."""
+        space, actions = (getattr(env, f"single_{n}", getattr(env, n)) for n in ("observation_space", "action_space"))
+        if space.shape != self.observation_shape or actions != gym.spaces.Discrete(self.network.outputs):
+            raise ValueError(
+                f"This {self.game} student takes observations of shape {self.observation_shape} and has "
+                f"{self.network.outputs} actions, but the env has {space.shape} and {actions}."
             )
-            if space.shape != self.observation_shape or actions != gym.spaces.Discrete(self.network.outputs):
-                raise ValueError(
-                    f"This {self.game} student takes observations of shape {self.observation_shape} and has "
-                    f"{self.network.outputs} actions, but the env has {space.shape} and {actions}."
-                )
-            if isinstance(self.proposer, SlotGraphs) and (
-                differences := self.schema.differences(env_attribute(env, "schema"))
-            ):
-                raise ValueError(f"This {self.game} student does not fit the env. {'; '.join(differences)}.")
-        return self
+        if isinstance(self.proposer, SlotGraphs) and (
+            differences := self.schema.differences(env_attribute(env, "schema"))
+        ):
+            raise ValueError(f"This {self.game} student does not fit the env. {'; '.join(differences)}.")
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         modules: dict[str, torch.nn.Module] = {"student": self.network}

@@ -7,6 +7,7 @@ from ocperception.agents.recipes import Algorithm
 from ocperception.agents.training import train_agent
 from ocperception.agents.transfer import evaluate_transfer
 from ocperception.cli.output import command_line, report
+from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import Source
 from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS
 from ocperception.evaluation.transfer_report import save_transfer_report, transfer_tables
@@ -22,7 +23,7 @@ def train(
     source: Source = "ram",
     bundle: str | None = None,
     features: tuple[str, ...] | None = None,
-    frame_skip: int = 4,
+    frame_skip: int | None = None,
     steps: int | None = None,
     envs: int | None = None,
     seed: int = 0,
@@ -36,13 +37,13 @@ def train(
 
     Args:
         game: An ALE game, such as Pong.
-        out: The folder for the agent; runs/GAME-ALGORITHM-SEED by default.
+        out: The folder for the agent; runs/GAME-ALGORITHM-SEED by default, with -refined after --refine.
         algorithm: qr-dqn and recurrent-ppo need the contrib extra.
         refine: A trained Dueling DQN's folder or game. Training starts from it, with a recipe for fewer mistakes.
         source: Where the objects come from.
         bundle: A bundle other than the shipped one. With --source ram, it gives the classes and slots.
-        features: The entries of each slot; present x y dx dy by default.
-        frame_skip: Emulator frames a step.
+        features: The entries of each slot; present x y dx dy by default, or the refined agent's.
+        frame_skip: Emulator frames a step; 4 by default, or the refined agent's.
         steps: Env steps in all; the recipe's by default.
         envs: Envs played side by side; the recipe's by default.
         seed: Fixes the weights, the exploration and the episodes.
@@ -52,7 +53,8 @@ def train(
         overwrite: Replace a finished result, or an unfinished run with other settings.
         json: Print how it was trained as JSON.
     """
-    folder = out or Path("runs") / f"{game}-{algorithm}-{seed}"
+    game = resolve_game(game)
+    folder = out or Path("runs") / f"{game}-{algorithm}-{seed}{'' if refine is None else '-refined'}"
     agent = train_agent(
         game,
         folder,

@@ -46,7 +46,7 @@ def record(
         out: The GIF to write; by default GAME.gif, numbered if that exists.
         source: Where the objects come from.
         bundle: A bundle's folder, in place of the shipped bundle.
-        agent: Who plays: auto (the shipped agent, if any), none (random play), or an agent's folder.
+        agent: Who plays: auto (the shipped agent, if one fits), none (random play), or an agent's folder.
         steps: Steps to record, up to 3,000.
         skip: Steps to play before recording.
         seed: Fixes the episode.
@@ -62,6 +62,13 @@ def record(
     with closing(
         make_env(game, source=source, bundle=bundle, device=device, features=features, frameskip=frame_skip)
     ) as env:
+        try:
+            if player is not None:
+                player.check_env(env)
+        except ValueError:
+            if agent != "auto":
+                raise
+            player = None  # The shipped agent cannot read the slots of an edited bundle.
         score = record_gif(env, player, path, steps, seed, skip)
     print(f"Wrote {path}: {'an agent' if player else 'random play'} on {game}, objects from {source}, score {score:g}.")
 

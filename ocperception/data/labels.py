@@ -72,6 +72,7 @@ class Labels:
             raise FormatError(f"{path} labels {len(self._offsets) - 1} frames, but the split has {STACK * len(stacks)}")
 
     def __getitem__(self, position: tuple[int, int]) -> FrameLabels:
-        frame = position[0] * STACK + range(STACK)[position[1]]
+        stacks = range((len(self._offsets) - 1) // STACK)
+        frame = stacks[position[0]] * STACK + range(STACK)[position[1]]
         rows = self._rows[self._offsets[frame] : self._offsets[frame + 1]]
         return FrameLabels(Detections(rows["box"], self._names[rows["name"]]), rows["relevant"], rows["drawn"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -22,8 +23,14 @@ def _ale_games() -> list[str]:
 
 
 def resolve_game(name: str) -> str:
-    """ALE's spelling of a game: `"ms_pacman"` gives `"MsPacman"`."""
-    return match_name(name, _ale_games())
+    """ALE's spelling of a game: `"ms_pacman"` gives `"MsPacman"`. A name stands for the game's `-v5`."""
+    game = match_name(name, _ale_games())
+    if re.search(r"(?i)(-v[^5]|(noframeskip|deterministic)-v5)\s*$", str(name)):
+        raise ValueError(
+            f"{name} has other dynamics than ALE/{game}-v5, which would be played. Write {game!r} for those, or make "
+            "the env with gym.make and wrap it yourself."
+        )
+    return game
 
 
 def is_ale_game(name: str) -> bool:

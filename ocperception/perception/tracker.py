@@ -67,7 +67,7 @@ class Tracker:
             ) from None
         encodings = _NO_ENCODINGS if found.encodings is None else found.encodings
         assert encodings is not None
-        if len(encodings) and encodings.shape[1] != self._encodings.shape[1]:
+        if encodings.shape[1] not in (0, self._encodings.shape[1]):
             self._encodings = np.zeros((len(self._table), encodings.shape[1]), np.float32)
         vector, slots, boxes, scores, track_ids, kept, overflow, self._next_id = _step(
             (self._table, self._track_ids, self._encodings, self._next_id),

@@ -122,3 +122,13 @@ def test_a_gap_weight_widens_the_lead_of_the_best_action():
         return model.q_net(torch.tensor([[2.0, 1], [-2, -1]])).diff().abs().mean()
 
     assert lead(0.7) > 1.5 * lead(0)
+
+
+def test_the_buffer_follows_n_steps_unless_it_is_the_users(tmp_path):
+    DuelingDQN("MlpPolicy", corridor()).save(tmp_path / "model")
+    assert not isinstance(DuelingDQN.load(tmp_path / "model", n_steps=1).replay_buffer, NStepReplayBuffer)
+    assert DuelingDQN.load(tmp_path / "model", n_steps=7).replay_buffer.n_steps == 7
+    own = {"replay_buffer_class": NStepReplayBuffer, "replay_buffer_kwargs": {"n_steps": 5}}
+    assert DuelingDQN("MlpPolicy", corridor(), n_steps=1, **own).replay_buffer.n_steps == 5
+    with pytest.raises(ValueError, match="needs n_steps=1"):
+        DuelingDQN("MlpPolicy", corridor(), optimize_memory_usage=True)

@@ -11,8 +11,9 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 from support import needs_contrib, run_python, vectors
 
 from ocperception import make_env
-from ocperception.agents import evaluate_transfer, load_agent, progress, train_agent
-from ocperception.agents.recipes import recipe_for
+from ocperception.agents import evaluate_transfer, load_agent, progress, train_agent, training
+from ocperception.agents.recipes import Recipe, build_model, recipe_for
+from ocperception.agents.saved import acting_part
 from ocperception.core.files import FormatError
 from ocperception.core.store import shipped
 from ocperception.evaluation.episodes import play_episode
@@ -36,19 +37,29 @@ def test_the_recipes_are_those_that_made_the_shipped_agents(game):
     made, schema = load_agent(game).provenance, load_agent(game).schema
     while run := made:
         made = run.get("refines")
-        today = json.loads(json.dumps(asdict(recipe_for("dueling-dqn", game, schema, refine="refines" in run))))
-        assert run["source"] == "ram" and all(run["recipe"].get(name, value) == value for name, value in today.items())
+        today = recipe_for("dueling-dqn", game, schema, refine="refines" in run)
+        used = Recipe(**{name: run["recipe"][name] for name in asdict(today) if name in run["recipe"]})
+        assert run["source"] == "ram"
+        assert json.loads(json.dumps(asdict(used))) == json.loads(json.dumps(asdict(today)))
+
+
+def test_a_recipe_reads_any_features():
+    schema = load_agent("Carnival").schema.with_features(("x", "y"))
+    assert "nearest" not in recipe_for("dueling-dqn", "Carnival", schema).network
 
 
 @pytest.mark.parametrize(
     "algorithm",
     ["dueling-dqn", "ppo", *(pytest.param(name, marks=needs_contrib) for name in ("qr-dqn", "recurrent-ppo"))],
 )
-def test_each_algorithm_saves_what_it_trained(tmp_path, algorithm):
+def test_each_algorithm_saves_what_it_trained(tmp_path, monkeypatch, algorithm):
+    models = []
+    monkeypatch.setattr(training, "build_model", lambda *options: models.append(build_model(*options)) or models[0])
     trained = train_agent("pong", tmp_path, algorithm=algorithm, features=("x", "y"), steps=256, **SMALL)
     env = make_env("Pong", features=("x", "y"))
     loaded = load_agent(tmp_path, env=env)
     assert (loaded.game, loaded.schema, loaded.frame_skip) == ("Pong", env.schema, 4)
+    torch.testing.assert_close(*(acting_part(owner.policy).state_dict() for owner in (models[0], loaded)))
     observations = np.random.default_rng(0).uniform(-1, 1, (200, 6)).astype(np.float32)
     np.testing.assert_array_equal(*(agent.predict(observations, deterministic=True)[0] for agent in (trained, loaded)))
     assert play_episode(env, loaded, 0, max_steps=5).steps == 5
@@ -169,3 +180,13 @@ def test_refining_starts_from_the_given_agent(tmp_path):
     assert load_agent(tmp_path).provenance["refines"] == start.provenance
     with pytest.raises(ValueError, match="game: expected Pong, got Boxing"):
         train_agent("Boxing", tmp_path / "other", refine="Pong", steps=8, **SMALL)
+
+
+@pytest.mark.filterwarnings("ignore:.*frameskip=2")
+def test_refining_inherits_the_input_and_never_replaces_its_start(tmp_path):
+    options = {"steps": 8, "bundle": shipped("bundle")["Pong"], "seed": np.int64(1), **SMALL}
+    train_agent("Pong", tmp_path / "start", features=("x", "y"), frame_skip=2, **options)
+    refined = train_agent("Pong", tmp_path / "refined", refine=tmp_path / "start", **options)
+    assert (refined.schema.features, refined.frame_skip) == (("x", "y"), 2)
+    with pytest.raises(ValueError, match="would be lost"):
+        train_agent("Pong", tmp_path / "start", refine=tmp_path / "start", overwrite=True, **options)

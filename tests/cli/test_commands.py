@@ -1,10 +1,11 @@
 import json
+from dataclasses import replace
 
 import pytest
 from PIL import Image
 from support import needs_gnn, play
 
-from ocperception import load_bundle, make_env
+from ocperception import SlotSchema, load_bundle, make_env
 from ocperception.cli import _COMMANDS, main
 from ocperception.core.checks import is_installed
 from ocperception.data.dataset import Stacks
@@ -44,6 +45,14 @@ def test_demo_writes_a_gif_and_keeps_the_last(run, tmp_path):
     run("demo --steps 2")
     assert Image.open(tmp_path / "pong-demo.gif").n_frames > 15 and (tmp_path / "pong-demo-2.gif").exists()
     assert "--overwrite" in run("record Pong --out pong-demo.gif", status=1)
+
+
+def test_no_agent_plays_on_slots_that_it_was_not_trained_for(run, tmp_path):
+    bundle = load_bundle("Pong")
+    schema = SlotSchema(bundle.schema.classes[::-1])
+    replace(bundle, spec=replace(bundle.spec, schema=schema)).save(tmp_path / "reversed")
+    assert "random play" in run("record Pong --bundle reversed --steps 2")
+    assert "does not fit" in run("record Pong --bundle reversed --steps 2 --agent Pong", status=1)
 
 
 def test_collect_and_evaluate(run):
@@ -131,6 +140,9 @@ def test_a_sweep_runs_a_command_for_each_setting(run, tmp_path):
         ("reproduce --games Freeway", 1, "The paper has no Freeway"),
         ("reproduce --games Pong,Boxing", 1, "spaces, not commas"),
         ("refactor Nothing", 1, "Unknown task"),
+        ("agent train PongNoFrameskip-v4", 1, "other dynamics than ALE/Pong-v5"),
+        ("agent train Pong --frame-skip 0", 1, "from 1 to 1,000"),
+        ("agent train Pong --refine Pong --algorithm ppo", 1, "Leave out one"),
         ("record Pong --steps 999999", 1, "3,000"),
         ("record Pong --agent Boxing", 1, "plays Boxing, not Pong"),
     ],

@@ -72,3 +72,11 @@ def test_an_interrupted_collection_leaves_nothing(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         collect_dataset("Pong", tmp_path / "data", {"train": 4}, agent=Interrupting(), progress=False)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_labels_count_from_the_end_as_stacks_do(pong_data):
+    labels = Labels(Stacks(pong_data, "test"))
+    for time in range(4):
+        assert labels[-1, time].visible.boxes.tolist() == labels[29, time].visible.boxes.tolist() != []
+    with pytest.raises(IndexError):
+        labels[-31, 0]

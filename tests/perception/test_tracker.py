@@ -83,3 +83,8 @@ def test_motion_is_measured_against_the_size_of_large_frames():
     tracker = Tracker(SlotSchema({"Car": 1}, (1080, 1920), ("dx",)))
     vectors = [tracker.update(Detections([[x, 0, x + 50, 50]], ["Car"]))[0] for x in (0, 112)]
     assert vectors[1].tolist() == pytest.approx([2])
+
+
+def test_encodings_have_their_width_before_the_first_object():
+    _, objects, _ = Tracker(SlotSchema({"Ball": 1})).update(Detections(encodings=np.empty((0, 5))))
+    assert objects.encodings.shape == (0, 5)
