@@ -13,6 +13,7 @@ from torch import nn
 
 from ocperception.agents.fast_network import FastNetwork
 from ocperception.agents.replay import PrioritizedReplay
+from ocperception.core.interrupts import interruptible
 
 QFunction = Callable[[torch.Tensor], torch.Tensor]
 
@@ -125,6 +126,7 @@ class DuelingDQN(DQN):
         discounts = self.gamma if batch.discounts is None else batch.discounts
         return batch.rewards + (1 - batch.dones) * discounts * next_values
 
+    @interruptible
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         assert self.replay_buffer is not None
         self._update_learning_rate(self.policy.optimizer)

@@ -20,6 +20,7 @@ from ocperception.agents.mirror import Mirror
 from ocperception.agents.recipes import FEATURE_OPTIONS, algorithm_class, policy_keywords, policy_name
 from ocperception.core.checks import check_int, check_number
 from ocperception.core.files import FormatError, blame, read_manifest
+from ocperception.core.interrupts import interruptible
 from ocperception.core.schema import SlotSchema
 from ocperception.core.store import find_folder, read_weights, write_with_weights
 from ocperception.envs.inspection import warn_once
@@ -48,6 +49,7 @@ class Agent:
     """The game's action for each of the policy's."""
     mirror: Mirror | None = None
 
+    @interruptible
     def predict(
         self,
         observation: np.ndarray,

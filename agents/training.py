@@ -22,6 +22,7 @@ from ocperception.agents.training_rewards import TrainingRewards
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.files import write_atomically
 from ocperception.core.games import DEFAULT_FRAME_SKIP
+from ocperception.core.interrupts import interruptible
 from ocperception.core.store import find_folder
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import Source, make_env
@@ -33,6 +34,7 @@ from ocperception.training.run_folder import open_run
 MAX_ENVS = 256
 
 
+@interruptible
 def train_agent(
     game: str,
     out: str | os.PathLike[str],

@@ -8,6 +8,7 @@ from typing import Any
 import tyro
 
 from ocperception import __version__
+from ocperception.core.interrupts import interruptible
 
 # Each command's module is imported only when it runs, since some need torch.
 _COMMANDS = {
@@ -37,6 +38,7 @@ def _command_name(words: list[str]) -> str | None:
     return next((name for name in _COMMANDS if name.split() == words[: len(name.split())]), None)
 
 
+@interruptible
 def run_command(words: list[str]) -> None:
     """Run a known command, and let its errors through."""
     name = _command_name(words)

@@ -7,6 +7,7 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
+from ocperception.core.interrupts import interruptible
 from ocperception.envs.bundle_choice import BundleName, bundle_for, concerns
 from ocperception.envs.inspection import AtariSetup, check_vector_frames, warn_once
 from ocperception.perception.streams import Streams
@@ -41,6 +42,7 @@ class VecMOCWrapper(VecEnvWrapper):
         self.atari_setup, self.bundle, self.schema = setup, loaded, schema
         self._streams = Streams(loaded, schema, self.num_envs)
 
+    @interruptible
     def reset(self) -> np.ndarray:
         results = self._streams.observe(
             [(index, frame, True) for index, frame in enumerate(np.asarray(self.venv.reset()))]
@@ -48,6 +50,7 @@ class VecMOCWrapper(VecEnvWrapper):
         self.reset_infos = [own | info for own, (_, info) in zip(self.unwrapped.reset_infos, results, strict=True)]
         return np.stack([vector for vector, _ in results])
 
+    @interruptible
     def step_wait(self) -> VecEnvStepReturn:
         frames, rewards, dones, infos = self.venv.step_wait()
         finished = np.flatnonzero(dones).tolist()

@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
+from ocperception.core.interrupts import interruptible
 from ocperception.envs.bundle_choice import BundleName, bundle_for, concerns
 from ocperception.envs.inspection import AtariSetup, check_vector_frames, warn_once
 from ocperception.perception.streams import Streams
@@ -49,12 +50,14 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         self._vectors = np.zeros((self.num_envs, len(self.schema.feature_names)), np.float32)
         self._ended = np.zeros(self.num_envs, bool)
 
+    @interruptible
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict[str, Any]]:
         chosen = np.flatnonzero((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
         frames, infos = self.env.reset(seed=seed, options=options)
         self._ended[chosen] = False
         return self._observe([], [(index, frames[index], True) for index in chosen], infos)
 
+    @interruptible
     def step(self, actions: Any) -> tuple[np.ndarray, Any, Any, Any, dict[str, Any]]:
         frames, rewards, terminated, truncated, infos = self.env.step(actions)
         ended = np.logical_or(terminated, truncated)

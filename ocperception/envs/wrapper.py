@@ -9,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 
 from ocperception.core.detections import Detections
+from ocperception.core.interrupts import interruptible
 from ocperception.core.schema import SlotSchema
 from ocperception.envs.frame_skip import FrameSkip, emulate
 from ocperception.envs.inspection import AtariSetup, check_frames, check_single_env
@@ -60,6 +61,7 @@ class BaseObjectWrapper(gym.Wrapper):
     def _restore_source(self, state: Any) -> None:
         """Return to what `_clone_source` gave."""
 
+    @interruptible
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
@@ -69,6 +71,7 @@ class BaseObjectWrapper(gym.Wrapper):
         self._reset_source(seed)
         return self._observe(frame, info)
 
+    @interruptible
     def step(self, action: Any) -> tuple[np.ndarray, SupportsFloat, bool, bool, dict[str, Any]]:
         frame, reward, terminated, truncated, info = self.env.step(action)
         self._action = action

@@ -16,6 +16,7 @@ from ocperception.core.checks import check_int
 from ocperception.core.detections import Detections
 from ocperception.core.files import FormatError, blame, read_manifest
 from ocperception.core.games import Game
+from ocperception.core.interrupts import interruptible
 from ocperception.core.schema import ObjectClass, SlotSchema
 from ocperception.core.shrink import Shrink
 from ocperception.core.store import find_folder, read_weights, write_with_weights
@@ -133,6 +134,7 @@ class Bundle:
             return self._shared_runtime
         return self.network.runtime(self.shrink.size, self.spec.playfield)
 
+    @interruptible
     def perceive(self, frames: np.ndarray) -> list[Detections]:
         """The named objects of each uint8 RGB frame of (B, H, W, 3), without the HUD. It keeps no state."""
         frames = np.asarray(frames)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ocperception.core.architecture import SpaceSettings
 from ocperception.core.games import Game
+from ocperception.core.interrupts import interruptible
 from ocperception.core.policy import Policy
 from ocperception.core.schema import SlotSchema
 from ocperception.data.dataset import Stacks
@@ -29,6 +30,7 @@ from ocperception.training.settings import TrainSettings, settings_for
 _ORIGINAL_STACKS = 1000
 
 
+@interruptible
 def adapt_bundle(
     bundle: str | os.PathLike[str],
     changed: Source,

@@ -10,6 +10,7 @@ from typing import Any
 from ocperception.core.checks import check_int
 from ocperception.core.files import write_atomically
 from ocperception.core.games import DEFAULT_FRAME_SKIP
+from ocperception.core.interrupts import interruptible
 from ocperception.core.policy import Policy
 from ocperception.data.collect import PRESETS, choose_shrink, store_footage
 from ocperception.data.dataset import Stacks
@@ -63,6 +64,7 @@ class RunOptions:
         self.__dict__.update(device=torch_device(self.device))
 
 
+@interruptible
 def train_bundle(
     game: Source,
     out: str | os.PathLike[str],
