@@ -12,7 +12,8 @@ from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import nn
 
 from ocperception.agents.fast_network import FastNetwork
-from ocperception.agents.replay import PrioritizedReplay
+from ocperception.agents.replay import PrioritizedReplay, take_transitions
+from ocperception.core.checks import check_int, check_number
 from ocperception.core.interrupts import interruptible
 
 QFunction = Callable[[torch.Tensor], torch.Tensor]
@@ -79,6 +80,8 @@ class DuelingDQN(DQN):
         random_start: bool = True,
         **kwargs: Any,
     ) -> None:
+        if not isinstance(policy, str | type):
+            raise TypeError(f'The policy comes first, as in DuelingDQN("MlpPolicy", env); got {type(policy).__name__}')
         if prioritized and kwargs.get("replay_buffer_class") is not None:
             raise ValueError("prioritized=True brings its own buffer; leave out replay_buffer_class")
         self.prioritized = prioritized
@@ -88,6 +91,10 @@ class DuelingDQN(DQN):
         super().__init__(policy, env, *args, n_steps=n_steps, **kwargs)  # type: ignore[arg-type, misc]
 
     def _setup_model(self) -> None:
+        # Here, so that the keywords of `load` are checked too.
+        check_int("n_steps", self.n_steps, 1, 10_000)
+        check_number("gap_weight", self.gap_weight, 0, 1)
+        check_number("huber_delta", self.huber_delta, 1e-6, np.inf)
         if self.replay_buffer_class is None or self._default_buffer:
             # After `load`, SB3 would take its own earlier choice for the user's.
             self._default_buffer, self.replay_buffer_class = True, None
@@ -108,6 +115,14 @@ class DuelingDQN(DQN):
                 n_steps=self.n_steps,
                 gamma=self.gamma,
             )
+
+    def load_replay_buffer(self, path: Any, truncate_last_traj: bool = True) -> None:
+        """As in SB3, but the model keeps its own `n_steps`, `gamma` and `prioritized`."""
+        own = self.replay_buffer
+        super().load_replay_buffer(path, truncate_last_traj)
+        if self._default_buffer and own is not None and self.replay_buffer is not None:
+            stored, self.replay_buffer = self.replay_buffer, own
+            take_transitions(own, stored)
 
     def _sample_action(self, learning_starts: int, *args: Any, **kwargs: Any) -> tuple[np.ndarray, np.ndarray]:
         return super()._sample_action(learning_starts if self.random_start else 0, *args, **kwargs)
@@ -130,7 +145,7 @@ class DuelingDQN(DQN):
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         assert self.replay_buffer is not None
         self._update_learning_rate(self.policy.optimizer)
-        fast = FastNetwork.supports(self.q_net)
+        fast = isinstance(self.q_net, DuelingQNetwork) and FastNetwork.supports(self.q_net)
         online: QFunction = FastNetwork(self.q_net) if fast else self.q_net
         target: QFunction = FastNetwork(self.q_net_target) if fast else self.q_net_target
         if not fast:

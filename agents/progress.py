@@ -10,13 +10,12 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from tqdm import tqdm
 
+from ocperception.agents.replay import TRANSITION_FIELDS
 from ocperception.training.checkpoint import load_checkpoint, save_checkpoint
-
-_BUFFER_FIELDS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts", "priorities")
 
 
 def _fields(buffer: object) -> list[str]:
-    return [name for name in _BUFFER_FIELDS if hasattr(buffer, name)]
+    return [name for name in (*TRANSITION_FIELDS, "priorities") if hasattr(buffer, name)]
 
 
 class Progress(BaseCallback):

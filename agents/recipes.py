@@ -54,6 +54,13 @@ class Recipe:
     def changed(self, changes: dict[str, Any]) -> "Recipe":
         return replace(self, **{**changes, "options": self.options | changes.get("options", {})})
 
+    def sized(self, steps: int, envs: int) -> "Recipe":
+        if "learning_starts" in self.options:  # A short run must not end before it has learned anything.
+            options = {"learning_starts": min(self.options["learning_starts"], steps // 4)}
+        else:
+            options = {"batch_size": min(self.options["batch_size"], self.options["n_steps"] * envs)}
+        return self.changed({"steps": steps, "envs": envs, "options": options})
+
 
 _Q_LEARNING = {
     "gamma": 0.98,
@@ -230,11 +237,6 @@ def build_model(
         env.observation_space, **keywords.pop("features_extractor_kwargs")
     )
     optimizer = {"optimizer_class": torch.optim.Adam, "optimizer_kwargs": {"eps": 1e-5, "fused": True}}
-    options = dict(recipe.options)
-    if "learning_starts" in options:  # A short run must not end before it has learned anything.
-        options["learning_starts"] = min(options["learning_starts"], recipe.steps // 4)
-    else:
-        options["batch_size"] = min(options["batch_size"], options["n_steps"] * recipe.envs)
     return algorithm_class(algorithm)(
         policy_name(algorithm),
         VecFeatures(env, extractor),
@@ -242,5 +244,5 @@ def build_model(
         policy_kwargs=keywords | optimizer,
         seed=seed,
         device=device,
-        **options,
+        **recipe.options,
     )

@@ -9,6 +9,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from ocperception.perception.kernel import kernel
 
+TRANSITION_FIELDS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
 _CANDIDATES = 8
 """Uniform draws per sample. Resampling those by priority needs no sum tree."""
 _PRIORITY_EXPONENT = 0.6
@@ -57,6 +58,17 @@ class PrioritizedReplay(ReplayBuffer):
             self._powers[lengths],
         )
         return ReplayBufferSamples(*(self.to_torch(array, copy=False) for array in arrays))  # type: ignore[arg-type]
+
+
+def take_transitions(buffer: ReplayBuffer, source: ReplayBuffer) -> None:
+    """Give `buffer` the contents and size of `source`, whichever way each of them samples."""
+    if buffer.optimize_memory_usage != source.optimize_memory_usage:
+        raise ValueError(f"This buffer needs a model with optimize_memory_usage={source.optimize_memory_usage}")
+    for name in ("buffer_size", "n_envs", "pos", "full", *TRANSITION_FIELDS):
+        if hasattr(source, name):
+            setattr(buffer, name, getattr(source, name))
+    if isinstance(buffer, PrioritizedReplay):
+        buffer.priorities = getattr(source, "priorities", np.ones_like(source.rewards))
 
 
 @kernel

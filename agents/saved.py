@@ -12,7 +12,7 @@ import numpy as np
 import safetensors.torch
 import torch
 from stable_baselines3.common.policies import BasePolicy
-from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env import VecEnv, unwrap_vec_normalize
 
 from ocperception.agents.dueling_dqn import DuelingQNetwork
 from ocperception.agents.fast_network import FastNetwork
@@ -48,6 +48,9 @@ class Agent:
     actions_used: np.ndarray
     """The game's action for each of the policy's."""
     mirror: Mirror | None = None
+
+    def __repr__(self) -> str:
+        return f"<{self.algorithm} agent for {self.game}, over {', '.join(self.schema.features)}>"
 
     @interruptible
     def predict(
@@ -102,9 +105,13 @@ class Agent:
         actions = getattr(env, "single_action_space", env.action_space)
         if actions != self.action_space:
             differences.append(f"actions: expected {self.action_space}, got {actions}")
-        shape = getattr(env, "single_observation_space", env.observation_space).shape
-        if not differences and shape != self.policy.observation_space.shape:
-            differences.append(f"observations: expected the shape {self.policy.observation_space.shape}, got {shape}")
+        space = getattr(env, "single_observation_space", env.observation_space)
+        if not differences and space.shape != self.policy.observation_space.shape:
+            differences.append(
+                f"observations: expected the shape {self.policy.observation_space.shape}, got {space.shape}"
+            )
+        if not differences and _is_rescaled(env, space, schema):
+            differences.append("observations: a wrapper normalises or rescales them, so leave it out")
         if differences:
             raise ValueError(f"This {self.game} agent does not fit the env. {'; '.join(differences)}.")
         if setup is not None and (departures := setup.departures(self.frame_skip)):
@@ -115,7 +122,7 @@ class Agent:
                 ]
             )
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         tensors = {
             name: tensor.detach().cpu().clone() for name, tensor in acting_part(self.policy).state_dict().items()
         }
@@ -131,7 +138,7 @@ class Agent:
             "frame_skip": self.frame_skip,
             "provenance": self.provenance,
         }
-        write_with_weights(Path(folder), "agent", manifest, safetensors.torch.save(tensors))
+        write_with_weights(Path(folder), "agent", manifest, safetensors.torch.save(tensors), overwrite)
 
 
 def env_attribute(env: Any, name: str) -> Any:
@@ -141,6 +148,11 @@ def env_attribute(env: Any, name: str) -> Any:
     if hasattr(env, name):
         return getattr(env, name)
     return env_attribute(env.env, name) if isinstance(env, gym.vector.VectorWrapper) else env.get_attr(name)[0]
+
+
+def _is_rescaled(env: AnyEnv, space: Any, schema: SlotSchema) -> bool:
+    normalizer = unwrap_vec_normalize(env) if isinstance(env, VecEnv) else None  # It leaves the space as it is.
+    return (normalizer is not None and normalizer.norm_obs) or not np.allclose((space.low, space.high), schema.bounds())
 
 
 def acting_part(policy: BasePolicy) -> torch.nn.Module:
@@ -182,6 +194,11 @@ def _checked_actions(actions: Iterable[int], space: gym.spaces.Discrete) -> tupl
 
 def load_agent(name_or_path: str | os.PathLike[str], *, env: AnyEnv | None = None, device: str = "cpu") -> Any:
     """A shipped agent by its game's or task's name, or the agent in a folder. With `env`, checks that the two fit."""
+    if Path(name_or_path).suffix == ".zip" and Path(name_or_path).is_file():
+        raise ValueError(
+            f"{name_or_path} is not an agent's folder. Open an SB3 zip in Python with its algorithm's load(), such as "
+            "DuelingDQN.load(); evaluate_transfer() takes the result."
+        )
     folder = find_folder(name_or_path, "agent", "ocperception agent train {game} --out DIR")
     manifest = read_manifest(folder / "agent.json", FORMAT_VERSION)
     if manifest.get("algorithm") == "gnn":

@@ -1,7 +1,7 @@
 """Trains an agent on object vectors by a recipe."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -14,6 +14,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv
 from tqdm import tqdm
 
+from ocperception.agents.hyperparameters import with_hyperparameters
 from ocperception.agents.mirror import Folded, Mirror
 from ocperception.agents.progress import Progress
 from ocperception.agents.recipes import Algorithm, build_model, recipe_for
@@ -24,6 +25,7 @@ from ocperception.core.files import write_atomically
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.interrupts import interruptible
 from ocperception.core.store import find_folder
+from ocperception.envs.bundle_choice import bundle_path
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import Source, make_env
 from ocperception.envs.wrapper import BaseObjectWrapper
@@ -40,13 +42,14 @@ def train_agent(
     out: str | os.PathLike[str],
     *,
     algorithm: Algorithm = "dueling-dqn",
-    refine: str | os.PathLike[str] | None = None,
-    source: Source = "ram",
+    refine: Agent | str | os.PathLike[str] | None = None,
+    source: Source | None = None,
     bundle: str | os.PathLike[str] | None = None,
     features: Sequence[str] | None = None,
     frame_skip: int | None = None,
     steps: int | None = None,
     envs: int | None = None,
+    hyperparameters: Mapping[str, float] | None = None,
     seed: int = 0,
     device: str = "cpu",
     threads: int = 1,
@@ -57,12 +60,15 @@ def train_agent(
 ) -> Agent:
     """Train an agent and save it in `out`. The same call resumes an interrupted run.
 
-    `refine` names a trained Dueling DQN to start from, with the recipe for a second run; `features` and `frame_skip`
-    then default to its own. `steps` and `envs` default to the recipe's. `command` is recorded in `agent.json`.
+    `refine` is a trained Dueling DQN to start from, with the recipe for a second run. `source` (otherwise "ram"),
+    `bundle`, `features` and `frame_skip` then default to its own. `steps`, `envs` and the algorithm's `hyperparameters`
+    default to the recipe's. `command` is recorded in `agent.json`.
     """
     game, folder = resolve_game(game), Path(out)
-    bundle = None if bundle is None else os.fspath(bundle)
     start = None if refine is None else _agent_to_refine(refine, algorithm, folder)
+    earlier = {} if start is None else start.provenance
+    objects_from: Source = source or earlier.get("source", "ram")
+    bundle = earlier.get("bundle") if bundle is None else bundle_path(bundle)
     if features is None and start is not None:
         features = start.schema.features
     if frame_skip is None:
@@ -74,7 +80,7 @@ def train_agent(
 
     def make_plain(**noise: Any) -> BaseObjectWrapper:
         return make_env(
-            game, source=source, bundle=bundle, device="cpu", features=features, frameskip=frame_skip, **noise
+            game, source=objects_from, bundle=bundle, device="cpu", features=features, frameskip=frame_skip, **noise
         )
 
     with closing(make_plain()) as probe:
@@ -84,14 +90,16 @@ def train_agent(
     recipe = recipe_for(algorithm, game, schema, refine=start is not None)
     if start is not None:
         recipe = replace(recipe, network=start.network, mirror_row=None if start.mirror is None else start.mirror.row)
-    recipe = replace(
-        recipe,
+    recipe = recipe.sized(
         steps=recipe.steps if steps is None else check_int("steps", steps, 1, 10**10),
         envs=recipe.envs if envs is None else check_int("envs", envs, 1, MAX_ENVS),
     )
+    recipe = with_hyperparameters(recipe, algorithm, hyperparameters or {})
     used = np.flatnonzero(["FIRE" in meaning or not recipe.always_fire for meaning in meanings])
     mirror = None if recipe.mirror_row is None else Mirror.of(recipe.mirror_row, meanings)
-    noise = {name: getattr(recipe, name) for name in ("position_noise", "dropout", "occlusion") if source == "ram"}
+    noise = {
+        name: getattr(recipe, name) for name in ("position_noise", "dropout", "occlusion") if objects_from == "ram"
+    }
 
     def make_one() -> gym.Env:
         env: gym.Env = Monitor(make_plain(**noise))
@@ -101,12 +109,15 @@ def train_agent(
 
     with isolated(seed, threads), closing(DummyVecEnv([make_one] * recipe.envs)) as vec_env:
         model = build_model(algorithm, recipe, vec_env, schema, seed, torch_device(device))
-        provenance: dict[str, Any] = {"seed": seed, "source": source, "bundle": bundle, "recipe": asdict(recipe)}
+        provenance: dict[str, Any] = {"seed": seed, "source": objects_from, "bundle": bundle, "recipe": asdict(recipe)}
         if start is not None:
             for network in (model.policy.q_net, model.policy.q_net_target):
                 network.load_state_dict(acting_part(start.policy).state_dict())  # type: ignore[union-attr]
             provenance["refines"] = start.provenance
         settings = {"game": game, "algorithm": algorithm, "features": schema.features, "frame_skip": frame_skip}
+        settings["changed"] = sorted(
+            hyperparameters or {}
+        )  # A keyword that the recipe lacks must not join on resuming.
         with (
             open_run(folder, "agent", settings | provenance, overwrite) as run,
             tqdm(
@@ -119,7 +130,7 @@ def train_agent(
             vec_env.seed(seed * MAX_ENVS + model.num_timesteps * 1000)
             with closing(configure(str(run.logs), ["tensorboard"])) as logger:
                 model.set_logger(logger)
-                model.learn(recipe.steps - model.num_timesteps, callback=tracking, reset_num_timesteps=False)
+                model.learn(recipe.steps - model.num_timesteps, tracking, log_interval=1, reset_num_timesteps=False)
             curve = "step,return\n" + "".join(f"{step},{score:g}\n" for step, score in tracking.episodes)
             write_atomically(folder / "episodes.csv", curve.encode())
             provenance |= {
@@ -132,16 +143,16 @@ def train_agent(
             agent = Agent(
                 policy, algorithm, recipe.network, game, schema, frame_skip, provenance, actions, used, mirror
             )
-            agent.save(folder)
+            agent.save(folder, overwrite=True)
     return agent
 
 
-def _agent_to_refine(name: str | os.PathLike[str], algorithm: str, out: Path) -> Agent:
+def _agent_to_refine(name: Agent | str | os.PathLike[str], algorithm: str, out: Path) -> Agent:
     if algorithm != "dueling-dqn":
         raise ValueError(f"Refining trains a dueling-dqn, not {algorithm}. Leave out one of the two options.")
-    agent = load_agent(name)
+    agent = load_agent(name) if isinstance(name, str | os.PathLike) else name
     if not isinstance(agent, Agent) or agent.algorithm != algorithm:
-        raise ValueError(f"Only dueling-dqn agents can be refined, and {name} is not one. Train it for more steps.")
-    if find_folder(name, "agent", "").resolve() == out.resolve():
+        raise ValueError(f"Only saved dueling-dqn agents can be refined, and {name} is not one. Train it for longer.")
+    if not isinstance(name, Agent) and find_folder(name, "agent", "").resolve() == out.resolve():
         raise ValueError(f"{out} holds the agent to refine, which would be lost. Choose another folder for the output.")
     return agent

@@ -3,8 +3,6 @@
 import os
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -16,14 +14,8 @@ from ocperception.core.policy import Policy
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import make_env
 from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS, play_episode, retention, summarize
-from ocperception.evaluation.gap import Gap, explain_gap
-
-
-@dataclass(frozen=True)
-class TransferReport:
-    summary: dict[str, Any]
-    """JSON values: the returns of `ram`, `pixels` and `random`, the `retention`, and the `gap` per class."""
-    gap: Gap
+from ocperception.evaluation.gap import explain_gap
+from ocperception.evaluation.transfer_report import TransferReport
 
 
 def evaluate_transfer(
@@ -47,8 +39,12 @@ def evaluate_transfer(
     check_int("episodes", episodes, 1, 100_000)
     check_int("seed", seed, 0, MAX_SEED)
     check_int("max_steps", max_steps, 1, 10**8)
-    agent = f"ALE/{game}-v5" if agent is None else agent
-    policy = load_agent(agent) if isinstance(agent, str | os.PathLike) else agent
+    if agent is None:
+        policy, agent_name = load_agent(f"ALE/{game}-v5"), None
+    elif isinstance(agent, str | os.PathLike):
+        policy, agent_name = load_agent(agent), os.fspath(agent)
+    else:
+        policy, agent_name = agent, f"<{type(agent).__name__} object>"
     frame_skip = DEFAULT_FRAME_SKIP
     if isinstance(policy, Agent):
         features, frame_skip = features or policy.schema.features, policy.frame_skip
@@ -69,7 +65,7 @@ def evaluate_transfer(
     returns = (np.array([episode.score for episode in played[name]]) for name in arms)
     summary = {
         "game": game,
-        "agent": os.fspath(agent) if isinstance(agent, str | os.PathLike) else type(agent).__name__,
+        "agent": agent_name,
         "bundle": None if bundle is None else os.fspath(bundle),
         "episodes": episodes,
         "seed": seed,

@@ -94,7 +94,9 @@ def test_unfinished_detector_run(toy_data, tmp_path):
 def test_unfinished_agent_run():
     stored = json.loads((V1 / "agents" / "dueling-dqn" / "agent.json").read_text())["provenance"]["recipe"]
     env = make_env("Pong")
-    model = build_model("dueling-dqn", Recipe(**stored), DummyVecEnv([lambda: env]), env.schema, 0, "cpu")
+    model = build_model(
+        "dueling-dqn", Recipe(**stored).sized(stored["steps"], 1), DummyVecEnv([lambda: env]), env.schema, 0, "cpu"
+    )
     Progress(tqdm(disable=True), V1 / "unfinished-agent" / "checkpoint.safetensors", 1).resume(model)
     assert model.num_timesteps == model.replay_buffer.size() == 32
     assert model.learn(4, reset_num_timesteps=False).num_timesteps == 36

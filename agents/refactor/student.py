@@ -75,7 +75,7 @@ class Student:
         ):
             raise ValueError(f"This {self.game} student does not fit the env. {'; '.join(differences)}.")
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         modules: dict[str, torch.nn.Module] = {"student": self.network}
         manifest = {
             "format_version": FORMAT_VERSION,
@@ -93,7 +93,7 @@ class Student:
         else:
             manifest["schema"] = self.schema.to_dict()
         tensors = {name: own.contiguous() for name, own in torch.nn.ModuleDict(modules).state_dict().items()}
-        write_with_weights(Path(folder), "agent", manifest, safetensors.torch.save(tensors))
+        write_with_weights(Path(folder), "agent", manifest, safetensors.torch.save(tensors), overwrite)
 
     @classmethod
     def load(cls, folder: Path, manifest: dict[str, Any]) -> "Student":

@@ -123,7 +123,7 @@ def refactor(
         network.load_state_dict(load_checkpoint(run.work / f"{STUDENT.title}.safetensors")["weights"])
         report = settings | {"command": command, "axis": own.axis, "tests": list(own.tests), "rows": rows}
         save_report(report, folder)
-        Student(name, proposer, network.eval(), settings | {"command": command}).save(folder)
+        Student(name, proposer, network.eval(), settings | {"command": command}).save(folder, overwrite=True)
     return report
 
 

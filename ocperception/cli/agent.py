@@ -1,6 +1,7 @@
 """`agent train` and `agent transfer`."""
 
 import shlex
+from json import loads
 from pathlib import Path
 
 from ocperception.agents.recipes import Algorithm
@@ -10,8 +11,8 @@ from ocperception.cli.output import command_line, report
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import Source
 from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS
-from ocperception.evaluation.transfer_report import save_transfer_report, transfer_tables
 from ocperception.perception.bundle import load_bundle
+from ocperception.training.run_folder import check_output
 
 
 def train(
@@ -20,12 +21,13 @@ def train(
     out: Path | None = None,
     algorithm: Algorithm = "dueling-dqn",
     refine: str | None = None,
-    source: Source = "ram",
+    source: Source | None = None,
     bundle: str | None = None,
     features: tuple[str, ...] | None = None,
     frame_skip: int | None = None,
     steps: int | None = None,
     envs: int | None = None,
+    hyperparameters: tuple[str, ...] = (),
     seed: int = 0,
     device: str = "cpu",
     threads: int = 1,
@@ -40,12 +42,13 @@ def train(
         out: The folder for the agent; runs/GAME-ALGORITHM-SEED by default, with -refined after --refine.
         algorithm: qr-dqn and recurrent-ppo need the contrib extra.
         refine: A trained Dueling DQN's folder or game. Training starts from it, with a recipe for fewer mistakes.
-        source: Where the objects come from.
-        bundle: A bundle other than the shipped one. With --source ram, it gives the classes and slots.
+        source: Where the objects come from; ram by default, or the refined agent's.
+        bundle: The shipped one by default, or the refined agent's. With --source ram, it gives the classes and slots.
         features: The entries of each slot; present x y dx dy by default, or the refined agent's.
         frame_skip: Emulator frames a step; 4 by default, or the refined agent's.
         steps: Env steps in all; the recipe's by default.
         envs: Envs played side by side; the recipe's by default.
+        hyperparameters: Keywords of the algorithm that replace the recipe's, as in gamma=0.95 learning_rate=3e-4.
         seed: Fixes the weights, the exploration and the episodes.
         device: Where the network trains. Networks this small are fastest on the CPU.
         threads: CPU threads for torch.
@@ -66,6 +69,7 @@ def train(
         frame_skip=frame_skip,
         steps=steps,
         envs=envs,
+        hyperparameters=dict(map(_name_and_value, hyperparameters)),
         seed=seed,
         device=device,
         threads=threads,
@@ -74,10 +78,21 @@ def train(
         command=command_line(),
     )
     hint = f"Saved the agent in {folder}."
+    bundle = agent.provenance["bundle"]
     if bundle is None or load_bundle(bundle, device="cpu").has_ram_names:
         words = [game, "--agent", str(folder), *(["--bundle", bundle] if bundle else [])]
         hint += f" Score it with: ocperception agent transfer {shlex.join(words)}"
     report(agent.provenance, hint, json)
+
+
+def _name_and_value(word: str) -> tuple[str, float]:
+    name, _, value = word.partition("=")
+    try:
+        return name, loads(value.lower())
+    except ValueError:
+        raise ValueError(
+            f"Write a hyperparameter as NAME=NUMBER or NAME=true, such as gamma=0.95; got {word!r}"
+        ) from None
 
 
 def transfer(
@@ -102,14 +117,16 @@ def transfer(
         seed: The first episode's seed.
         max_steps: Steps after which an episode is cut short.
         device: Where the detector runs.
-        out: A folder for transfer.json, returns.png and worst_frames.png, which replace earlier ones.
+        out: A folder for transfer.json, returns.png and, if the sources differ, worst_frames.png. They replace earlier
+            ones.
         json: Print the report as JSON.
     """
     if out is not None:
+        check_output(out, "transfer", overwrite=True)
         out.mkdir(parents=True, exist_ok=True)  # Fails now, not after the episodes.
     result = evaluate_transfer(
         game, agent, bundle=bundle, episodes=episodes, seed=seed, max_steps=max_steps, device=device
     )
-    report(result.summary, transfer_tables(result.summary), json)
+    report(result.summary, str(result), json)
     if out is not None:
-        save_transfer_report(result.summary, result.gap, out)
+        result.save(out)

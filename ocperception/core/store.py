@@ -50,8 +50,12 @@ def find_folder(name_or_folder: str | os.PathLike[str], kind: str, train_command
     )
 
 
-def write_with_weights(folder: Path, kind: str, manifest: Mapping[str, Any], weights: bytes) -> None:
+def write_with_weights(folder: Path, kind: str, manifest: Mapping[str, Any], weights: bytes, overwrite: bool) -> None:
     """Weights are named by their checksum and the manifest goes last, so a crash leaves the old pair or the new."""
+    if (folder / f"{kind}.json").exists() and not overwrite:
+        raise FileExistsError(
+            f"{folder} already holds a trained {kind}. Choose another folder, or pass overwrite=True."
+        )
     digest = checksum(weights)
     name = f"{kind}-{digest[:8]}.safetensors"
     write_atomically(folder / name, weights)

@@ -14,13 +14,18 @@ def recordable(name: BundleName) -> str | None:
     return os.path.abspath(name) if isinstance(name, os.PathLike) else name  # noqa: PTH100
 
 
+def bundle_path(name: object) -> str:
+    if not isinstance(name, str | os.PathLike):
+        raise TypeError(f"bundle must be a game's name or a folder; got {type(name).__name__}")
+    return os.fspath(name)
+
+
 def bundle_for(setup: AtariSetup | None, name: BundleName, device: str, include: Sequence[str]) -> Bundle:
     if name is None:
         if setup is None:
             raise ValueError("The env does not say which ALE game it plays, so pass bundle= with a name or a folder")
         name = f"ALE/{setup.game}-v5"
-    if not isinstance(name, str | os.PathLike):
-        raise TypeError(f"bundle must be a game's name or a folder; got {type(name).__name__}")
+    bundle_path(name)
     bundle = load_bundle(name, device=device, include=include)
     if setup is not None and setup.game != bundle.game and is_ale_game(bundle.game):
         raise ValueError(

@@ -13,6 +13,8 @@ from ocperception.evaluation.matching import match_boxes
 from ocperception.evaluation.metrics import Counts, Tally
 
 _WORST_FRAMES = 4
+_STEPS_APART = 15
+"""Closer frames would show the same fault."""
 _PIXELS_PER_FAULT = 10.0
 """When frames are ranked, this much position error weighs as much as a missed object."""
 
@@ -44,8 +46,10 @@ class Gap:
 
     def add(self, frame: np.ndarray, ram: Detections, pixels: Detections, equal_vectors: bool) -> None:
         candidate = BadFrame(self.steps, frame, ram, pixels, self.tally.add(pixels, ram))
-        if candidate.badness:
-            self.worst = sorted([*self.worst, candidate], key=lambda bad: -bad.badness)[:_WORST_FRAMES]
+        recent = [bad for bad in self.worst if self.steps - bad.step < _STEPS_APART]
+        if candidate.badness > max((bad.badness for bad in recent), default=0):
+            earlier = [bad for bad in self.worst if self.steps - bad.step >= _STEPS_APART]
+            self.worst = sorted([*earlier, candidate], key=lambda bad: -bad.badness)[:_WORST_FRAMES]
         for row, column in zip(*match_boxes(pixels.boxes, ram.boxes), strict=True):
             true_id, seen_id = int(ram.track_ids[column]), int(pixels.track_ids[row])
             self.swaps[str(ram.labels[column])] += self._partners.get(true_id, seen_id) != seen_id

@@ -1,6 +1,8 @@
 """A transfer report as tables, a plot and pictures."""
 
 import io
+import os
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from ocperception.core.files import write_atomically, write_json
-from ocperception.evaluation.gap import Gap
+from ocperception.evaluation.gap import BadFrame, Gap
 from ocperception.evaluation.plots import png
 from ocperception.evaluation.tables import table
 from ocperception.perception.overlay import draw_objects
@@ -25,7 +27,33 @@ _GAP_COLUMNS = {
 }
 
 
-def transfer_tables(summary: dict[str, Any]) -> str:
+@dataclass(frozen=True, repr=False)
+class TransferReport:
+    """Prints as the tables of `ocperception agent transfer`."""
+
+    summary: dict[str, Any]
+    """JSON values: the returns of `ram`, `pixels` and `random`, the `retention`, and the `gap` per class."""
+    gap: Gap
+
+    @property
+    def retention(self) -> float | None:
+        """(pixels - random) / (RAM - random), or None if the agent does not beat random play on RAM."""
+        return self.summary["retention"]["value"]
+
+    def __repr__(self) -> str:
+        return _tables(self.summary)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """transfer.json, returns.png, and worst_frames.png if the sources ever disagree. They replace earlier ones."""
+        write_json(Path(folder, "transfer.json"), self.summary)
+        write_atomically(Path(folder, "returns.png"), _plot_returns(self.summary))
+        if self.gap.worst:
+            write_atomically(Path(folder, "worst_frames.png"), _draw_frames(self.gap.worst))
+        else:
+            Path(folder, "worst_frames.png").unlink(missing_ok=True)
+
+
+def _tables(summary: dict[str, Any]) -> str:
     def span(interval: list[float] | None, digits: int) -> str | None:
         return None if interval is None else f"{interval[0]:.{digits}f} to {interval[1]:.{digits}f}"
 
@@ -52,25 +80,18 @@ def transfer_tables(summary: dict[str, Any]) -> str:
     )
 
 
-def save_transfer_report(summary: dict[str, Any], gap: Gap, folder: Path) -> None:
-    """transfer.json, returns.png, and worst_frames.png if the sources ever disagree."""
-    write_json(folder / "transfer.json", summary)
-    write_atomically(folder / "returns.png", _plot_returns(summary))
-    if not gap.worst:
-        (folder / "worst_frames.png").unlink(missing_ok=True)
-        return
-    columns = [
-        np.vstack(
-            [
-                draw_objects(bad.frame, objects, f"{title}, step {bad.step}")
-                for title, objects in (("RAM", bad.ram), ("Pixels", bad.pixels))
-            ]
+def _draw_frames(worst: list[BadFrame]) -> bytes:
+    def column(bad: BadFrame) -> np.ndarray:
+        counts = bad.counts
+        faults = f"{counts.missed} missed, {counts.false} false, {counts.wrong_class} in a wrong class"
+        above = draw_objects(bad.frame, bad.ram, f"RAM, step {bad.step}")
+        return np.vstack(
+            [above, draw_objects(bad.frame, bad.pixels, f"Pixels: {faults}, {counts.distance:.1f} px off")]
         )
-        for bad in gap.worst
-    ]
+
     picture = io.BytesIO()
-    Image.fromarray(np.hstack(columns)).save(picture, "png")
-    write_atomically(folder / "worst_frames.png", picture.getvalue())
+    Image.fromarray(np.hstack([column(bad) for bad in worst])).save(picture, "png")
+    return picture.getvalue()
 
 
 def _plot_returns(summary: dict[str, Any]) -> bytes:
@@ -80,6 +101,7 @@ def _plot_returns(summary: dict[str, Any]) -> bytes:
         returns, mean, interval = (summary[arm][key] for key in ("returns", "mean", "ci95"))
         axes.scatter(place + np.linspace(-0.25, 0.25, len(returns)), returns, s=12, alpha=0.5)
         axes.errorbar(place, mean, interval and interval[1] - mean, fmt="_", color="black", capsize=6, markersize=24)
-    axes.set_xticks(range(len(_ARMS)), list(_ARMS.values()))
+    notes = [f"\n{count} cut short" if (count := summary[arm]["cut_short"]) else "" for arm in _ARMS]
+    axes.set_xticks(range(len(_ARMS)), [title + note for title, note in zip(_ARMS.values(), notes, strict=True)])
     axes.set(ylabel="Return", title=f"{summary['game']}: episodes, mean and 95% interval")
     return png(figure)

@@ -157,7 +157,7 @@ class Bundle:
             return frame_detector(self)
         return _Stream(self.runtime(), self.classifier, self.shrink).perceive_one
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         manifest = {
             "format_version": FORMAT_VERSION,
             "game": self.game,
@@ -179,7 +179,7 @@ class Bundle:
         tensors = {**self.network.tensors, **self.ridge.tensors()}
         # safetensors stores an array's memory as it lies, whatever its strides.
         weights = safetensors.numpy.save({name: np.asarray(tensor, order="C") for name, tensor in tensors.items()})
-        write_with_weights(Path(folder), "bundle", manifest, weights)
+        write_with_weights(Path(folder), "bundle", manifest, weights, overwrite)
 
 
 def find_bundle(name_or_folder: str | os.PathLike[str]) -> Path:

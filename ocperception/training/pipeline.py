@@ -158,7 +158,7 @@ def build_bundle(
         if frames.ram and has_labels(held_out):
             bundle = replace(bundle, scores=evaluate_bundle(bundle, held_out))
         report = bundle_report(bundle, held_out)
-        bundle.save(folder)
+        bundle.save(folder, overwrite=True)
         write_card(bundle, folder)
         write_atomically(folder / REPORT, report.encode())
         write_atomically(folder / FILE_NAME, write_table(bundle.spec, bundle.ridge.names).encode())

@@ -13,6 +13,7 @@ import filelock
 from ocperception.core.files import read_manifest, write_json
 
 FORMAT_VERSION = 1
+_OVERWRITE = "pass --overwrite (overwrite=True in Python)"
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def check_output(out: Path, kind: str, overwrite: bool) -> None:
     if out.exists() and not out.is_dir():
         raise NotADirectoryError(f"{out} is a file; choose a folder for the output")
     if (out / f"{kind}.json").exists() and not overwrite and not RunFolder.inside(out, kind).record.exists():
-        raise FileExistsError(f"{out} already holds a trained {kind}. Choose another folder, or pass --overwrite.")
+        raise FileExistsError(f"{out} already holds a trained {kind}. Choose another folder, or {_OVERWRITE}.")
 
 
 @contextmanager
@@ -66,7 +67,7 @@ def open_run(out: Path, kind: str, settings: dict[str, Any], overwrite: bool) ->
         if changes and not overwrite:
             raise FileExistsError(
                 f"{out} holds an unfinished run with other settings ({'; '.join(changes)}). "
-                "Repeat its settings to resume it, or pass --overwrite to start again."
+                f"Repeat its settings to resume it, or {_OVERWRITE} to start again."
             )
         if stored is None or changes:
             if overwrite:

@@ -2,6 +2,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from stable_baselines3 import DQN
 from stable_baselines3.common.buffers import NStepReplayBuffer
 from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.evaluation import evaluate_policy
@@ -132,3 +133,27 @@ def test_the_buffer_follows_n_steps_unless_it_is_the_users(tmp_path):
     assert DuelingDQN("MlpPolicy", corridor(), n_steps=1, **own).replay_buffer.n_steps == 5
     with pytest.raises(ValueError, match="needs n_steps=1"):
         DuelingDQN("MlpPolicy", corridor(), optimize_memory_usage=True)
+
+
+@pytest.mark.parametrize("prioritized", [False, True])
+def test_a_loaded_buffer_brings_its_transitions_but_not_its_settings(tmp_path, prioritized):
+    first = DuelingDQN("MlpPolicy", corridor(), buffer_size=50, n_steps=5, prioritized=not prioritized).learn(40)
+    first.save_replay_buffer(tmp_path / "buffer")
+    model = DuelingDQN("MlpPolicy", corridor(), n_steps=2, prioritized=prioritized, learning_starts=0)
+    model.load_replay_buffer(tmp_path / "buffer")
+    buffer = model.learn(4).replay_buffer
+    assert (isinstance(buffer, PrioritizedReplay), buffer.n_steps, buffer.size()) == (prioritized, 2, 44)
+    np.testing.assert_array_equal(buffer.observations[:40], first.replay_buffer.observations[:40])
+
+
+def test_a_plain_dqn_trains_on(tmp_path):
+    DQN("MlpPolicy", corridor(), learning_starts=0).save(tmp_path / "model")
+    model = DuelingDQN.load(tmp_path / "model", corridor())
+    before = model.policy.parameters_to_vector()
+    assert (model.learn(8).policy.parameters_to_vector() != before).any()
+
+
+@pytest.mark.parametrize(("name", "value"), [("n_steps", 0), ("gap_weight", -3), ("huber_delta", 0)])
+def test_bad_keywords_are_refused(name, value):
+    with pytest.raises(ValueError, match=name):
+        DuelingDQN("MlpPolicy", corridor(), **{name: value})

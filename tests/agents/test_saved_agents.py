@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from stable_baselines3.common.vec_env import DummyVecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from support import needs_contrib, run_python, vectors
 
 from ocperception import make_env
@@ -104,6 +104,35 @@ def test_an_interrupted_run_resumes(tmp_path, monkeypatch, algorithm):
     assert load_agent(tmp_path).provenance["recipe"]["steps"] == 384
 
 
+def test_hyperparameters_reach_the_model_and_the_record(tmp_path, monkeypatch):
+    models = []
+    monkeypatch.setattr(training, "build_model", lambda *options: models.append(build_model(*options)) or models[0])
+    changes = {"gamma": 0.5, "learning_rate": 0.01, "prioritized": False, "max_grad_norm": 0.5}
+    recipe = train_agent("Pong", tmp_path, steps=8, hyperparameters=changes, **SMALL).provenance["recipe"]
+    model = models[0]
+    assert (model.gamma, model.lr_schedule(1), model.prioritized, model.max_grad_norm) == (0.5, 0.01, False, 0.5)
+    assert all(getattr(model, name) == recipe["options"][name] for name in ("gamma", "learning_starts"))
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [({"gae_lambda": 1}, "one of .*gamma"), ({"batch_size": 0.5}, "whole"), ({"gap_weight": 2}, "from 0 to 1")],
+)
+def test_bad_hyperparameters_are_refused(tmp_path, changes, cause):
+    with pytest.raises(ValueError, match=cause):
+        train_agent("Pong", tmp_path / "agent", steps=8, hyperparameters=changes, **SMALL)
+    assert not (tmp_path / "agent").exists()
+
+
+def test_saving_replaces_an_agent_only_when_asked(tmp_path):
+    load_agent("Pong").save(tmp_path)
+    with pytest.raises(FileExistsError, match="overwrite=True"):
+        load_agent("Boxing").save(tmp_path)
+    assert load_agent(tmp_path).game == "Pong"
+    load_agent("Boxing").save(tmp_path, overwrite=True)
+    assert load_agent(tmp_path).game == "Boxing"
+
+
 def test_a_new_process_gives_the_same_actions(tmp_path):
     observations = vectors(make_env("Pong"), 100)
     np.save(tmp_path / "observations.npy", observations)
@@ -122,6 +151,8 @@ def test_a_new_process_gives_the_same_actions(tmp_path):
         (lambda: DummyVecEnv([lambda: make_env("Boxing")]), "game: expected Pong, got Boxing"),
         (lambda: make_env("Pong", full_action_space=True), "actions: expected"),
         (lambda: gym.wrappers.FrameStackObservation(make_env("Pong"), 4), r"observations: .* got \(4, 15\)"),
+        (lambda: gym.wrappers.NormalizeObservation(make_env("Pong")), "normalises"),
+        (lambda: VecNormalize(DummyVecEnv([lambda: make_env("Pong")])), "normalises"),
         (lambda: gym.make("ALE/Pong-v5"), "needs an env that gives object vectors"),
     ],
 )
@@ -163,15 +194,19 @@ def test_the_transfer_report_exposes_a_faulty_bundle(tmp_path):
     bundle = load_bundle("Pong")
     bundle.ridge.weights[1] = -1e6  # Never a ball.
     bundle.save(tmp_path)
-    summary = evaluate_transfer("Pong", bundle=tmp_path, episodes=2, max_steps=400, progress=False).summary
-    assert summary["retention"]["value"] < 0.5 and summary["ram"]["cut_short"] == 2
+    report = evaluate_transfer("Pong", bundle=tmp_path, episodes=2, max_steps=400, progress=False)
+    report.save(tmp_path)
+    summary = json.loads((tmp_path / "transfer.json").read_text())
+    assert report.retention < 0.5 and f"Retention: {report.retention:.3f}" in str(report)
+    assert summary["ram"]["cut_short"] == 2 and (tmp_path / "worst_frames.png").exists()
+    assert np.diff(sorted(summary["gap"]["worst_steps"])).min() >= 15
     ball = summary["gap"]["classes"]["Ball"]
     assert ball["misses"] + ball["wrong_classes"] == ball["objects"] > 100
 
 
 def test_refining_starts_from_the_given_agent(tmp_path):
     start = load_agent("Pong")
-    refined = train_agent("Pong", tmp_path, refine="Pong", steps=8, **SMALL)
+    refined = train_agent("Pong", tmp_path, refine=start, steps=8, **SMALL)
     changes = [
         (new - old).abs().max()
         for new, old in zip(refined.policy.q_net.parameters(), start.policy.q_net.parameters(), strict=True)
@@ -186,7 +221,8 @@ def test_refining_starts_from_the_given_agent(tmp_path):
 def test_refining_inherits_the_input_and_never_replaces_its_start(tmp_path):
     options = {"steps": 8, "bundle": shipped("bundle")["Pong"], "seed": np.int64(1), **SMALL}
     train_agent("Pong", tmp_path / "start", features=("x", "y"), frame_skip=2, **options)
-    refined = train_agent("Pong", tmp_path / "refined", refine=tmp_path / "start", **options)
+    refined = train_agent("Pong", tmp_path / "refined", refine=tmp_path / "start", steps=8, envs=1, progress=False)
     assert (refined.schema.features, refined.frame_skip) == (("x", "y"), 2)
+    assert (refined.provenance["source"], refined.provenance["bundle"]) == ("pixels", str(options["bundle"]))
     with pytest.raises(ValueError, match="would be lost"):
         train_agent("Pong", tmp_path / "start", refine=tmp_path / "start", overwrite=True, **options)

@@ -73,10 +73,12 @@ def test_a_failed_save_leaves_the_old_bundle_whole(folder, monkeypatch):
 
     monkeypatch.setattr(store, "write_json", full_disk)
     with pytest.raises(OSError, match="No space"):
-        new.save(folder)
+        new.save(folder, overwrite=True)
     assert load_bundle(folder).scores == old.scores
     monkeypatch.undo()
-    new.save(folder)
+    with pytest.raises(FileExistsError, match="overwrite=True"):
+        new.save(folder)
+    new.save(folder, overwrite=True)
     assert load_bundle(folder).scores == {} and len(list(folder.glob("bundle-*.safetensors"))) == 1
 
 

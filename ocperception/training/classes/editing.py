@@ -27,7 +27,7 @@ def edit_classes(bundle: Folder, file: Folder | None = None, *, out: Folder | No
     edited = load_bundle(folder, device="cpu")
     if file is not None or table.exists():
         edited = replace(edited, spec=read_table(table, edited.spec, edited.ridge.names))
-    edited.save(target)
+    edited.save(target, overwrite=True)
     write_card(edited, target)
     if table.resolve() != (target / FILE_NAME).resolve() or not table.exists():
         write_atomically(target / FILE_NAME, write_table(edited.spec, edited.ridge.names).encode())

@@ -1,0 +1,41 @@
+"""A user's changes to a recipe's hyperparameters."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+from ocperception.agents.recipes import Recipe, algorithm_class
+from ocperception.core.checks import check_choice, check_int, check_number
+
+_LEAST = {"learning_starts": 0, "batch_size": 2}
+_NOT_HYPERPARAMETERS = ("verbose", "stats_window_size", "optimize_memory_usage", "use_sde", "sde_sample_freq")
+
+
+def with_hyperparameters(recipe: Recipe, algorithm: str, values: Mapping[str, Any]) -> Recipe:
+    """`values` are keywords of the algorithm's constructor that take a number or a switch."""
+    kinds = _keyword_types(algorithm)
+    options: dict[str, Any] = {}
+    for name, value in values.items():
+        check_choice(f"A hyperparameter of {algorithm}", name, sorted(kinds))
+        if kinds[name] is bool:
+            if not isinstance(value, bool):
+                raise ValueError(f"{name} must be true or false; got {value!r}")
+            options[name] = value
+        elif kinds[name] is int:
+            options[name] = check_int(name, value, _LEAST.get(name, 1), 10**9)
+        else:
+            is_share = name.startswith(("gamma", "gae_", "exploration_", "tau"))
+            options[name] = check_number(name, value, 0, 1 if is_share else 10**9)
+    return recipe.changed({"learning_rate": options.pop("learning_rate", recipe.learning_rate), "options": options})
+
+
+def _keyword_types(algorithm: str) -> dict[str, type]:
+    kinds: dict[str, type] = {}
+    for owner in algorithm_class(algorithm).__mro__:
+        parameters = inspect.signature(owner).parameters.values()
+        for own in parameters:
+            if isinstance(own.default, int | float) or "float" in str(own.annotation):
+                kinds.setdefault(own.name, float if "float" in str(own.annotation) else type(own.default))
+        if not any(own.kind is own.VAR_KEYWORD for own in parameters):
+            break
+    return {name: kind for name, kind in kinds.items() if name[0] != "_" and name not in _NOT_HYPERPARAMETERS}
