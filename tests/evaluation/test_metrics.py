@@ -48,7 +48,10 @@ def test_the_gap_counts_swaps_and_keeps_the_worst_frame():
         "slot_swaps": 2,
         "position_error": 0.2,
     }
-    assert (summary["worst_steps"], summary["equal_vectors"]) == ([2, 1], 1)
+    assert (summary["worst_steps"], summary["equal_vectors"]) == ([2], 1)  # Step 1 is too close to count as well.
+    for pixels in [ram] * 20 + [boxes(("A", 0), ("A", 51), ids=[0, 1])]:
+        gap.add(frame, ram, pixels, pixels == ram)
+    assert gap.summary()["worst_steps"] == [2, 23]
 
 
 def test_intervals_and_retention():
