@@ -67,6 +67,11 @@ def test_poses_join_but_an_explosion_does_not_join_its_victims():
     assert kinds[0] == kinds[1] and len(set(kinds)) == 3
 
 
+def test_objects_that_now_and_then_trade_places_stay_apart():
+    steady = [[0] * 4] * 30 + [[1] * 4] * 30
+    assert len(set(cluster_looks(survey_of(*steady, [0, 0, 1, 1], [1, 1, 0, 0]), seed=0))) == 2
+
+
 def test_slots_count_both_phases_of_a_flicker():
     survey = survey_of([0, None, 0, None], [None, 0, None, 0], *[[1] * 4] * 3)
     assert [(kind.capacity, kind.hold) for kind in size_slots(survey, np.arange(2))] == [(2, 1), (3, 0)]

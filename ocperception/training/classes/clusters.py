@@ -15,12 +15,14 @@ MAX_CLASSES = 26
 _CLUSTERS = 64
 _SAME_CLASS_COSINE = 0.8
 _MIN_CHANGES = 3
-_MIN_CHANGE_SHARE = 0.02
+_MIN_CHANGE_SHARE = 0.05
+"""Objects that cross paths trade up to half as many of their links, and users can merge classes but not split them."""
 _MAX_TOGETHER = 0.02
 _MIN_SIGHTINGS = 0.002
 """A frame. Rarer clusters are mostly the detector's own slips."""
 _MIN_DOUBTFUL_SIGHTINGS = 0.02
 """For a cluster that has one place only or soon turns into others, such as an object's half-hidden remains."""
+_MIN_LASTING_SHARE = 0.8
 _CANDIDATES = 1000
 _EXAMPLES = 32
 """A class. They need no labels, so only the cost of a step limits them."""
@@ -35,7 +37,7 @@ def cluster_looks(survey: Survey, seed: int) -> np.ndarray:
     seen = np.bincount(kinds, survey.counts)
     for kind in np.flatnonzero(seen < _MIN_DOUBTFUL_SIGHTINGS * survey.frame_count):
         later = kinds[changes[1, kinds[changes[0]] == kind]]
-        lasts = 2 * (later == kind).sum() >= len(later)
+        lasts = (later == kind).sum() >= _MIN_LASTING_SHARE * len(later)
         seen[kind] *= lasts and len(np.unique(survey.boxes[kinds[survey.looks] == kind], axis=0)) > 1
     order = np.argsort(-seen, kind="stable")[:MAX_CLASSES]
     order = order[(seen[order] >= _MIN_SIGHTINGS * survey.frame_count) | (order == order[0])]
