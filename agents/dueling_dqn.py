@@ -1,7 +1,7 @@
 """The concept-bottleneck agent: a dueling, double-Q, n-step DQN over the object vector."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeGuard
 
 import numpy as np
 import torch
@@ -41,6 +41,11 @@ class DuelingQNetwork(QNetwork):
             layers += [nn.Linear(inputs, width), nn.LayerNorm(width), self.activation_fn()]
             inputs = width
         self.q_net = nn.Sequential(*layers, DuelingHead(inputs, int(self.action_space.n)))
+
+
+def runs_fast(network: nn.Module) -> TypeGuard[DuelingQNetwork]:
+    """Whether `FastNetwork` can stand in for it."""
+    return isinstance(network, DuelingQNetwork) and FastNetwork.supports(network)
 
 
 class DuelingPolicy(DQNPolicy):
@@ -145,7 +150,7 @@ class DuelingDQN(DQN):
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         assert self.replay_buffer is not None
         self._update_learning_rate(self.policy.optimizer)
-        fast = isinstance(self.q_net, DuelingQNetwork) and FastNetwork.supports(self.q_net)
+        fast = runs_fast(self.q_net)
         online: QFunction = FastNetwork(self.q_net) if fast else self.q_net
         target: QFunction = FastNetwork(self.q_net_target) if fast else self.q_net_target
         if not fast:

@@ -14,7 +14,7 @@ import torch
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import VecEnv, unwrap_vec_normalize
 
-from ocperception.agents.dueling_dqn import DuelingQNetwork
+from ocperception.agents.dueling_dqn import runs_fast
 from ocperception.agents.fast_network import FastNetwork
 from ocperception.agents.mirror import Mirror
 from ocperception.agents.recipes import FEATURE_OPTIONS, algorithm_class, policy_keywords, policy_name
@@ -91,7 +91,7 @@ class Agent:
     def _fast_network(self) -> FastNetwork | None:
         """SB3's own `predict` costs more than an emulator step."""
         network = acting_part(self.policy)
-        return FastNetwork(network) if isinstance(network, DuelingQNetwork) and FastNetwork.supports(network) else None
+        return FastNetwork(network) if runs_fast(network) else None
 
     def check_env(self, env: AnyEnv) -> None:
         """Refuse an env with another game, schema or action set; warn about another mode or frame skip."""

@@ -115,9 +115,8 @@ def train_agent(
                 network.load_state_dict(acting_part(start.policy).state_dict())  # type: ignore[union-attr]
             provenance["refines"] = start.provenance
         settings = {"game": game, "algorithm": algorithm, "features": schema.features, "frame_skip": frame_skip}
-        settings["changed"] = sorted(
-            hyperparameters or {}
-        )  # A keyword that the recipe lacks must not join on resuming.
+        # A keyword that the recipe lacks must not join on resuming.
+        settings["changed"] = sorted(hyperparameters or {})
         with (
             open_run(folder, "agent", settings | provenance, overwrite) as run,
             tqdm(
