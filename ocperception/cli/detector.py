@@ -11,7 +11,8 @@ import tyro
 from ocperception.cli.bundles import report_bundle
 from ocperception.cli.options import agent_option
 from ocperception.cli.output import command_line, report
-from ocperception.data.collect import PRESETS, collect_dataset
+from ocperception.core.checks import check_int
+from ocperception.data.collect import MAX_STACKS, PRESETS, collect_dataset
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import has_labels
 from ocperception.envs.inspection import is_ale_game, warn_once
@@ -147,6 +148,9 @@ def evaluate(
         device: Where the detector runs.
         json: Print the report as JSON.
     """
+    check_int("frames", frames, 1, MAX_STACKS)
+    if data is not None and not len(Stacks(data, split)):
+        raise ValueError(f"{data} has no {split} stacks. Choose another --split, or collect it again with some.")
     loaded = load_bundle(bundle, device=device)
     if data is None and not (is_ale_game(loaded.game) and has_ram_objects(loaded.game)):
         raise ValueError(

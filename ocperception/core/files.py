@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,10 +18,24 @@ class FormatError(ValueError):
     """A stored file is damaged, or was written by a newer release."""
 
 
+def partial_path(path: Path) -> Path:
+    """A hidden name beside `path`, under which its content grows."""
+    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+
+
+def remove_partials(folder: Path, pattern: str) -> None:
+    """Remove what killed writers of the files or folders that match `pattern` left behind."""
+    for partial in folder.glob(f".{pattern}.{'?' * 8}.partial"):
+        if partial.is_dir():
+            shutil.rmtree(partial, ignore_errors=True)
+        else:
+            partial.unlink(missing_ok=True)
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     """Afterwards `path` holds its old content or `data`, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    partial = partial_path(path)
     try:
         with partial.open("wb") as file:
             file.write(data)

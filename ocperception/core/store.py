@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ocperception import pretrained
-from ocperception.core.files import checksum, read_verified, write_atomically, write_json
+from ocperception.core.files import checksum, read_verified, remove_partials, write_atomically, write_json
 from ocperception.core.games import name_key
 
 
@@ -52,6 +52,7 @@ def find_folder(name_or_folder: str | os.PathLike[str], kind: str, train_command
 
 def write_with_weights(folder: Path, kind: str, manifest: Mapping[str, Any], weights: bytes, overwrite: bool) -> None:
     """Weights are named by their checksum and the manifest goes last, so a crash leaves the old pair or the new."""
+    folder = folder.expanduser()
     if (folder / f"{kind}.json").exists() and not overwrite:
         raise FileExistsError(
             f"{folder} already holds a trained {kind}. Choose another folder, or pass overwrite=True."
@@ -60,9 +61,12 @@ def write_with_weights(folder: Path, kind: str, manifest: Mapping[str, Any], wei
     name = f"{kind}-{digest[:8]}.safetensors"
     write_atomically(folder / name, weights)
     write_json(folder / f"{kind}.json", {**manifest, "weights": {"file": name, "sha256": digest}})
-    for stale in folder.glob(f"{kind}-{'[0-9a-f]' * 8}.safetensors"):
+    any_weights = f"{kind}-{'[0-9a-f]' * 8}.safetensors"
+    for stale in folder.glob(any_weights):
         if stale.name != name:
             stale.unlink()
+    remove_partials(folder, f"{kind}.json")
+    remove_partials(folder, any_weights)
 
 
 def read_weights(folder: Path, manifest: Mapping[str, Any]) -> bytes:

@@ -1,10 +1,10 @@
 """Stores footage as a data set of stacks."""
 
+import glob
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from ocperception.core.checks import MAX_SEED, check_int
-from ocperception.core.files import write_json
+from ocperception.core.checks import MAX_SEED, check_choice, check_int
+from ocperception.core.files import partial_path, remove_partials, write_json
+from ocperception.core.locks import locked
 from ocperception.core.policy import Policy
 from ocperception.core.shrink import Shrink
 from ocperception.data.dataset import FORMAT_VERSION, MANIFEST, SPLITS, write_stacks
@@ -57,22 +58,14 @@ def choose_shrink(footage: Footage, factor: int | None) -> Shrink:
 def store_footage(
     footage: Footage, folder: Path, sizes: Mapping[str, int], seed: int, shrink: Shrink, progress: bool
 ) -> None:
-    counts = {split: check_int(f"the size of {split}", sizes.get(split, 0), 0, MAX_STACKS) for split in SPLITS}
+    counts = _check_sizes(sizes)
     check_int("seed", seed, 0, MAX_SEED)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise FileExistsError(f"{folder} exists and is not an empty folder. Choose another, or remove it.")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=f".{folder.name}.", suffix=".partial", dir=folder.parent))
-    try:
-        partial = scratch / "data"
-        partial.mkdir()
-        with tqdm(
-            total=sum(counts.values()), desc=f"Collecting {footage.name}", unit="stack", disable=not progress
-        ) as bar:
-            splits = {
-                split: _store_split(footage, partial, split, counts[split], seed, shrink, bar) for split in SPLITS
-            }
-            bar.total = bar.n
+    with (
+        _new_folder(folder) as partial,
+        tqdm(total=sum(counts.values()), desc=f"Collecting {footage.name}", unit="stack", disable=not progress) as bar,
+    ):
+        splits = {split: _store_split(footage, partial, split, counts[split], seed, shrink, bar) for split in SPLITS}
+        bar.total = bar.n
         manifest = {
             "format_version": FORMAT_VERSION,
             "game": footage.name,
@@ -83,11 +76,36 @@ def store_footage(
             "splits": splits,
         }
         write_json(partial / MANIFEST, manifest)
-        if folder.exists():
-            folder.rmdir()
-        partial.rename(folder)
-    finally:
-        shutil.rmtree(scratch)
+
+
+def _check_sizes(sizes: Mapping[str, int]) -> dict[str, int]:
+    for split in sizes:
+        check_choice("a split", split, SPLITS)
+    counts = {split: check_int(f"the size of {split}", sizes.get(split, 0), 0, MAX_STACKS) for split in SPLITS}
+    if not any(counts.values()):
+        raise ValueError(f"Every split has 0 stacks. Ask for at least 1 in one of {', '.join(SPLITS)}.")
+    return counts
+
+
+@contextmanager
+def _new_folder(out: Path) -> Iterator[Path]:
+    """A hidden folder that becomes `out` if all goes well."""
+    folder = out.expanduser().resolve()
+    with locked(folder.parent, f"{folder.name}.collect", f"Another process is collecting {out}. Wait for it."):
+        remove_partials(folder.parent, glob.escape(folder.name))
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise FileExistsError(f"{out} exists and is not an empty folder. Choose another, or remove it.")
+        if folder.exists() and folder.samefile(os.curdir):
+            raise FileExistsError("A data set cannot replace the working folder. Name a new folder inside it.")
+        partial = partial_path(folder)
+        partial.mkdir()
+        try:
+            yield partial
+            if folder.exists():
+                folder.rmdir()
+            partial.rename(folder)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
 
 
 def _store_split(

@@ -10,6 +10,7 @@ import numpy as np
 
 from ocperception.core.checks import check_int
 from ocperception.core.files import FormatError, blame, read_manifest, write_atomically
+from ocperception.core.fingerprints import file_fingerprint
 from ocperception.core.shrink import MAX_NETWORK_SIDE, Shrink
 
 FORMAT_VERSION = 1
@@ -40,7 +41,7 @@ class Stacks:
     def __init__(self, folder: str | os.PathLike[str], split: str) -> None:
         if split not in SPLITS:
             raise ValueError(f"split must be one of {', '.join(SPLITS)}; got {split!r}")
-        self.folder, self.split = Path(folder), split
+        self.folder, self.split = Path(folder).expanduser(), split
         path = self.folder / MANIFEST
         if not path.is_file():
             raise FileNotFoundError(
@@ -60,6 +61,11 @@ class Stacks:
             self._offsets = np.load(self.folder / f"{split}.index.npy")
         if len(self._offsets) != count + 1 or self._offsets[-1] != self._path.stat().st_size:
             raise FormatError(f"{self._path} is cut off or does not match its index. Collect the data set again.")
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for splits with the same frames, wherever they lie."""
+        return file_fingerprint(self._path)
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
