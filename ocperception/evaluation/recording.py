@@ -36,7 +36,8 @@ def record_gif(
             observation, reward, terminated, truncated, info = env.step(player.act(observation))
             score += float(reward)
             if step >= skip or terminated or truncated:
-                yield Image.fromarray(draw_objects(env.frame, info["objects"])).quantize(64, Image.Quantize.FASTOCTREE)
+                drawn = draw_objects(env.frame, info["objects"], class_names=env.schema.class_names)
+                yield Image.fromarray(drawn).quantize(64, Image.Quantize.FASTOCTREE)
             if terminated or truncated:
                 return
 

@@ -45,10 +45,13 @@ class TransferReport:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """transfer.json, returns.png, and worst_frames.png if the sources ever disagree. They replace earlier ones."""
+        folder = Path(folder).expanduser()
         write_json(Path(folder, "transfer.json"), self.summary)
         write_atomically(Path(folder, "returns.png"), _plot_returns(self.summary))
         if self.gap.worst:
-            write_atomically(Path(folder, "worst_frames.png"), _draw_frames(self.gap.worst))
+            write_atomically(
+                Path(folder, "worst_frames.png"), _draw_frames(self.gap.worst, list(self.summary["gap"]["classes"]))
+            )
         else:
             Path(folder, "worst_frames.png").unlink(missing_ok=True)
 
@@ -80,14 +83,13 @@ def _tables(summary: dict[str, Any]) -> str:
     )
 
 
-def _draw_frames(worst: list[BadFrame]) -> bytes:
+def _draw_frames(worst: list[BadFrame], class_names: list[str]) -> bytes:
     def column(bad: BadFrame) -> np.ndarray:
         counts = bad.counts
         faults = f"{counts.missed} missed, {counts.false} false, {counts.wrong_class} in a wrong class"
-        above = draw_objects(bad.frame, bad.ram, f"RAM, step {bad.step}")
-        return np.vstack(
-            [above, draw_objects(bad.frame, bad.pixels, f"Pixels: {faults}, {counts.distance:.1f} px off")]
-        )
+        above = draw_objects(bad.frame, bad.ram, f"RAM, step {bad.step}", class_names=class_names)
+        caption = f"Pixels: {faults}, {counts.distance:.1f} px off"
+        return np.vstack([above, draw_objects(bad.frame, bad.pixels, caption, class_names=class_names)])
 
     picture = io.BytesIO()
     Image.fromarray(np.hstack([column(bad) for bad in worst])).save(picture, "png")

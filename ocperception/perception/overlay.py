@@ -1,7 +1,8 @@
 """Draws boxes and names onto a frame."""
 
+import colorsys
 import functools
-import zlib
+from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -11,6 +12,15 @@ from ocperception.core.detections import Detections
 SCALE = 3
 """Atari frames are too small for legible names."""
 _COLORS = ("#ffe119", "#42d4f4", "#ff7ad9", "#bfef45", "#ffa94d", "#dcbeff", "#aaffc3")
+"""Light, since names are written on them in black."""
+_GOLDEN_TURN = 0.381966
+
+
+def _color(index: int) -> str:
+    if index < len(_COLORS):
+        return _COLORS[index]
+    channels = colorsys.hsv_to_rgb(index * _GOLDEN_TURN % 1, (0.7, 0.3, 0.5)[index % 3], (0.95, 0.75)[index % 2])
+    return "#" + bytes(round(255 * channel) for channel in channels).hex()
 
 
 @functools.cache
@@ -18,8 +28,14 @@ def _font() -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     return ImageFont.load_default(13)
 
 
-def draw_objects(frame: np.ndarray, objects: Detections, caption: str = "") -> np.ndarray:
-    """A copy of `frame`, `SCALE` times as large, with `objects` drawn on it."""
+def draw_objects(
+    frame: np.ndarray, objects: Detections, caption: str = "", *, class_names: Sequence[str] = ()
+) -> np.ndarray:
+    """A copy of `frame`, `SCALE` times as large, with `objects` drawn on it. Each class has its own colour.
+
+    With `class_names`, it keeps that colour from frame to frame.
+    """
+    order = [*class_names, *sorted(set(objects.labels.tolist()))]
     height, width = frame.shape[:2]
     image = Image.fromarray(frame).resize((width * SCALE, height * SCALE), Image.Resampling.NEAREST)
     canvas = ImageDraw.Draw(image)
@@ -31,7 +47,7 @@ def draw_objects(frame: np.ndarray, objects: Detections, caption: str = "") -> n
         canvas.text((x + 2, y), text, fill="black", font=_font())
 
     for box, label in zip((objects.boxes * SCALE).round().tolist(), objects.labels.tolist(), strict=True):
-        color = _COLORS[zlib.crc32(label.encode()) % len(_COLORS)]
+        color = _color(order.index(label))
         canvas.rectangle((box[0] - 3, box[1] - 3, box[2] + 2, box[3] + 2), outline=color, width=2)
         write(" ".join(label.split()), box[0] - 3, box[1] - 19, color)
     if caption:
