@@ -51,3 +51,10 @@ def torch_device(device: object) -> str:
     """Where torch runs for a `device` argument."""
     resolved = resolve_device(device)
     return "cpu" if resolved == TORCH_CPU else resolved
+
+
+def training_device(device: object) -> str:
+    """`torch_device` for training a detector."""
+    if str(device).startswith("mps"):
+        raise ValueError("A detector cannot be trained on mps, which lacks operations that it needs. Use device='cpu'.")
+    return torch_device(device)

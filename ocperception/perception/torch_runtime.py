@@ -10,11 +10,13 @@ from ocperception.core.architecture import ModelSettings
 from ocperception.models.build import build_model
 from ocperception.perception.classifier import SAME_LOOK, Ridge
 from ocperception.perception.detector import Proposals
+from ocperception.perception.torch_state import torch_defaults
 
 _BATCH = 64
 
 
 class TorchRuntime:
+    @torch_defaults()
     def __init__(
         self,
         tensors: Mapping[str, np.ndarray],
@@ -39,6 +41,7 @@ class TorchRuntime:
     def propose_one(self, frame: np.ndarray) -> Proposals:
         return self.propose(frame[None])[0]
 
+    @torch_defaults()
     def propose_and_classify(self, frames: np.ndarray, ridge: Ridge | None) -> list[tuple[Proposals, np.ndarray]]:
         """Each batch goes to the device in one transfer, and all its objects come back in another."""
         found = []

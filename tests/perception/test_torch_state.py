@@ -1,0 +1,60 @@
+"""The caller's torch settings neither change what we compute, nor are changed by it."""
+
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+import torch
+from support import play
+
+from ocperception import load_bundle, make_env
+
+
+@contextmanager
+def setting(change, value, usual):
+    change(value)
+    try:
+        yield
+    finally:
+        change(usual)
+
+
+def settings():
+    return (
+        torch.is_autocast_enabled("cpu"),
+        torch.get_default_dtype(),
+        torch.get_default_device(),
+        torch.get_float32_matmul_precision(),
+        torch.is_grad_enabled(),
+    )
+
+
+@pytest.fixture(
+    params=[
+        pytest.param(lambda: torch.autocast("cpu", torch.bfloat16), id="autocast"),
+        pytest.param(lambda: setting(torch.set_default_dtype, torch.float64, torch.float32), id="float64"),
+        pytest.param(lambda: setting(torch.set_default_device, "meta", None), id="default device"),
+        pytest.param(lambda: setting(torch.set_float32_matmul_precision, "medium", "highest"), id="matmul precision"),
+        pytest.param(torch.inference_mode, id="inference mode"),
+    ]
+)
+def alike_inside(request):
+    def check(compute):
+        expected = compute()
+        with request.param():
+            before = settings()
+            assert compute() == expected
+            assert settings() == before
+
+    return check
+
+
+@pytest.fixture(scope="module")
+def frames():
+    env = make_env("Boxing", source="ram")
+    play(env, 30)
+    return np.array([env.frame])
+
+
+def test_perception(alike_inside, frames):
+    alike_inside(lambda: load_bundle("Boxing", device="torch-cpu").perceive(frames))
