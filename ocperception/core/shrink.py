@@ -23,7 +23,13 @@ class Shrink:
 
     def __post_init__(self) -> None:
         height, width = (check_int("a frame side", side, MIN_NETWORK_SIDE, MAX_FRAME_SIDE) for side in self.frame_size)
-        check_int(f"shrink, for {height}x{width} frames,", self.factor, *_factors((height, width)))
+        least, most = _factors((height, width))
+        if least > most:
+            raise ValueError(
+                f"{height}x{width} frames are too narrow: shrunk until the long side is at most {MAX_NETWORK_SIDE:,} "
+                f"pixels, the short side is under {MIN_NETWORK_SIDE}. Crop the long side, or pad the short one."
+            )
+        check_int(f"shrink, for {height}x{width} frames,", self.factor, least, most)
         self.__dict__.update(frame_size=(height, width))
 
     @classmethod

@@ -123,6 +123,8 @@ def check_frames(env: gym.Env, frame_size: tuple[int, int]) -> None:
         return
     if getattr(env.unwrapped, "_obs_type", "rgb") != "rgb":
         fix = "Make the env with obs_type='rgb', the default."
+    elif getattr(env.unwrapped, "sound_obs", False) and isinstance(space, gym.spaces.Dict):
+        fix = "Make the env without sound_obs=True."
     elif env.unwrapped.observation_space != space:
         names = [
             type(layer).__name__
@@ -133,13 +135,13 @@ def check_frames(env: gym.Env, frame_size: tuple[int, int]) -> None:
             f"Remove {', '.join(dict.fromkeys(names))}: wrap the plain env, with no grey-scaling, resizing, stacking "
             "or rescaling of frames (AtariWrapper does these). To stack object vectors, do so outside this wrapper."
         )
+    elif _holds_frames(space):
+        fix = "Pick the frame out of each observation with gymnasium.wrappers.TransformObservation first."
     elif len(space.shape or ()) < 3:
         fix = "Make the env with render_mode='rgb_array', and wrap it in gymnasium.wrappers.AddRenderObservation first."
     else:
         fix = "Use an env with such frames, or a schema with this env's frame_size."
-    raise ValueError(
-        f"Expected uint8 RGB frames of shape {(*frame_size, 3)}; got {space.dtype} of shape {space.shape}. {fix}"
-    )
+    raise ValueError(f"Expected uint8 RGB frames of shape {(*frame_size, 3)}; got {_describe(space)}. {fix}")
 
 
 def check_vector_frames(space: gym.Space, frame_size: tuple[int, int]) -> None:
@@ -147,7 +149,17 @@ def check_vector_frames(space: gym.Space, frame_size: tuple[int, int]) -> None:
     shape = (*frame_size, 3)
     if space.shape not in (shape, (1, *shape)) or space.dtype != np.uint8:
         raise ValueError(
-            f"Expected uint8 RGB frames of shape {shape} from each env; got {space.dtype} of shape {space.shape}. "
-            "Use plain envs, with no object wrapper and no grey-scaling, resizing or stacking. ALE's native vector "
-            f"env needs img_height={shape[0]}, img_width={shape[1]}, grayscale=False, stack_num=1, maxpool=False."
+            f"Expected uint8 RGB frames of shape {shape} from each env; got {_describe(space)}. Use plain envs, with "
+            "no object wrapper, sound_obs, grey-scaling, resizing or stacking. ALE's native vector env needs "
+            f"img_height={shape[0]}, img_width={shape[1]}, grayscale=False, stack_num=1, maxpool=False."
         )
+
+
+def _holds_frames(space: gym.Space) -> bool:
+    return isinstance(space, gym.spaces.Dict) and any(len(part.shape or ()) == 3 for part in space.values())
+
+
+def _describe(space: gym.Space) -> str:
+    if isinstance(space, gym.spaces.Dict):
+        return f"a dict of {', '.join(map(str, space.keys()))}"
+    return type(space).__name__ if space.shape is None else f"{space.dtype} of shape {space.shape}"
