@@ -1,7 +1,8 @@
 """Runs OCAtari's per-game RAM decoders. The only user of ocatari."""
 
-import copy
 import importlib.util
+import io
+import pickle
 import sys
 import types
 from pathlib import Path
@@ -56,14 +57,40 @@ def make_ocatari(env_id: str, mode: str, vector: bool) -> Any:
     return OCAtari(env_id, mode=mode, obs_mode="obj" if vector else "ori", create_buffer_stacks=[])
 
 
+class _Packer(pickle.Pickler):
+    """Stores a decoder's classes by name alone, since each env has its own copy of them."""
+
+    def __init__(self, file: io.BytesIO, module: Any) -> None:
+        super().__init__(file)
+        self._names = {id(value): name for name, value in vars(module).items() if isinstance(value, type)}
+
+    def persistent_id(self, value: Any) -> str | None:
+        return self._names.get(id(value))
+
+
+class _Unpacker(pickle.Unpickler):
+    def __init__(self, file: io.BytesIO, module: Any) -> None:
+        super().__init__(file)
+        self._module = module
+
+    def persistent_load(self, name: str) -> type:
+        return getattr(self._module, name)
+
+
 class OCAtariDecoder:
     """One env's copy of OCAtari's decoder, with all its state."""
 
     def __init__(self, game: str, hud: bool) -> None:
         self._game, self._hud = game, hud
         self._module = _load_decoder(game)
-        self._initial_globals = copy.deepcopy(self._globals())
+        self._initial_state = self._pack(self._globals(), [])
         self._objects: list[Any] = self._module._init_objects_ram(hud)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._game, self._hud), self.clone()
+
+    def __setstate__(self, state: bytes) -> None:
+        self.restore(state)
 
     def _globals(self) -> dict[str, Any]:
         game_object = self._module.GameObject
@@ -74,15 +101,21 @@ class OCAtariDecoder:
         }
 
     def reset(self, values: list[int]) -> None:
-        self.restore((self._initial_globals, []))
+        self.restore(self._initial_state)
         self._objects = self._module._init_objects_ram(self._hud)
         self.advance(values)  # Some decoders are right only from their second call.
 
-    def clone(self) -> Any:
-        return copy.deepcopy((self._globals(), self._objects))
+    def _pack(self, *state: Any) -> bytes:
+        file = io.BytesIO()
+        _Packer(file, self._module).dump(state)
+        return file.getvalue()
 
-    def restore(self, state: Any) -> None:
-        saved_globals, self._objects = copy.deepcopy(state)
+    def clone(self) -> bytes:
+        """The state, which any decoder of this game can take on."""
+        return self._pack(self._globals(), self._objects)
+
+    def restore(self, state: bytes) -> None:
+        saved_globals, self._objects = _Unpacker(io.BytesIO(state), self._module).load()
         vars(self._module).update(saved_globals)
 
     def advance(self, values: list[int]) -> None:

@@ -11,13 +11,11 @@ import numpy as np
 from ocperception.core.detections import Detections
 from ocperception.core.interrupts import interruptible
 from ocperception.core.schema import SlotSchema
-from ocperception.envs.frame_skip import FrameSkip, emulate
+from ocperception.envs.emulator_state import UnsavedState
+from ocperception.envs.frame_skip import FrameSkip
 from ocperception.envs.inspection import AtariSetup, check_frames, check_single_env
 from ocperception.perception.detector import Detector, FrameDetector, frame_detector
 from ocperception.perception.tracker import Tracker
-
-_STICKY_REPEATS = 24
-"""Enough for an action to get past the stickiness, but for a chance of 0.25 ** 24."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +25,7 @@ class Snapshot:
     schema: SlotSchema
     action: Any
     emulator: Any
+    unsaved: UnsavedState | None
     source: Any
     tracker: Tracker
     frame: np.ndarray
@@ -36,6 +35,9 @@ class Snapshot:
 
 class BaseObjectWrapper(gym.Wrapper):
     """Tracks what `observe_objects` reports and encodes it by `schema`."""
+
+    _restarted = False
+    """Whether this is a copy whose env has lost its place in the game."""
 
     def __init__(self, env: gym.Env, schema: SlotSchema, show_objects: bool) -> None:
         check_frames(env, schema.frame_size)
@@ -67,12 +69,14 @@ class BaseObjectWrapper(gym.Wrapper):
     ) -> tuple[np.ndarray, dict[str, Any]]:
         frame, info = self.env.reset(seed=seed, options=options)
         self._tracker.reset()
-        self._action = None
+        self._action, self._restarted = None, False
         self._reset_source(seed)
         return self._observe(frame, info)
 
     @interruptible
     def step(self, action: Any) -> tuple[np.ndarray, SupportsFloat, bool, bool, dict[str, Any]]:
+        if self._restarted:
+            raise gym.error.ResetNeeded(f"A copy of {self.env.unwrapped} starts afresh. Call reset() first.")
         frame, reward, terminated, truncated, info = self.env.step(action)
         self._action = action
         vector, info = self._observe(frame, info)
@@ -100,14 +104,15 @@ class BaseObjectWrapper(gym.Wrapper):
         from ocperception.perception.overlay import draw_objects
 
         frame, _, objects = self._require_latest()  # ALE's own screen is stale after `restore_state`.
-        return draw_objects(frame, objects) if self.show_objects else frame.copy()
+        return draw_objects(frame, objects, class_names=self.schema.class_names) if self.show_objects else frame.copy()
 
     def clone_state(self) -> Snapshot:
         """The emulator, with its random state, and the tracks, for `restore_state`."""
         latest = self._require_latest()
         emulator = self.env.get_wrapper_attr("clone_state")(include_rng=True)
         action, tracker = copy.deepcopy((self._action, self._tracker))
-        return Snapshot(self.schema, action, emulator, self._clone_source(), tracker, *latest)
+        unsaved = None if self.atari_setup is None else UnsavedState.of(self.env.unwrapped, action)
+        return Snapshot(self.schema, action, emulator, unsaved, self._clone_source(), tracker, *latest)
 
     def restore_state(self, snapshot: Snapshot) -> np.ndarray:
         """Return to the moment of `clone_state`, and give that moment's observation."""
@@ -116,12 +121,8 @@ class BaseObjectWrapper(gym.Wrapper):
         if differences := self.schema.differences(snapshot.schema):
             raise ValueError(f"This snapshot is from another kind of env. {'; '.join(differences)}.")
         self._action = snapshot.action
-        if self.atari_setup is not None:
-            # ALE's state leaves out the action that sticks, which would come from the abandoned future.
-            base: Any = self.env.unwrapped
-            rest = np.zeros(3, np.float32) if base.continuous else 0
-            for _ in range(_STICKY_REPEATS):
-                emulate(base, rest if snapshot.action is None else snapshot.action)
+        if snapshot.unsaved is not None:
+            snapshot.unsaved.restore(self.env.unwrapped)
         self.env.get_wrapper_attr("restore_state")(snapshot.emulator)
         if isinstance(self.env, FrameSkip):
             self.env.latest_frame = snapshot.frame
@@ -129,6 +130,29 @@ class BaseObjectWrapper(gym.Wrapper):
         self._tracker = copy.deepcopy(snapshot.tracker)
         self._latest = snapshot.frame, snapshot.vector, snapshot.objects
         return snapshot.vector.copy()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """An `EzPickle` env, such as ALE's, is copied by making it anew. Its place in the game has to travel here."""
+        base: Any = self.env.unwrapped
+        if self._latest is None or not isinstance(self.env.unwrapped, gym.utils.EzPickle):
+            return vars(self)
+        if self.atari_setup is None:
+            return vars(self) | {"_restarted": True}
+        return vars(self) | {"_place": (UnsavedState.of(base, self._action), base.clone_state(include_rng=True))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if place := vars(self).pop("_place", None):
+            base: Any = self.env.unwrapped
+            unsaved, emulator = place
+            unsaved.restore(base)
+            base.restore_state(emulator)
+
+    def __copy__(self) -> "BaseObjectWrapper":
+        """A shallow copy shares the env, which must be left alone."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
 
 
 def feature_list(features: Sequence[str] | None) -> list[str] | None:

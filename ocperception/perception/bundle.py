@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from ocperception.core.architecture import ARCHITECTURES, ModelSettings, SpaceSe
 from ocperception.core.checks import check_int
 from ocperception.core.detections import Detections
 from ocperception.core.files import FormatError, blame, read_manifest
+from ocperception.core.fingerprints import fingerprint
 from ocperception.core.games import Game
 from ocperception.core.interrupts import interruptible
 from ocperception.core.schema import ObjectClass, SlotSchema
@@ -29,6 +30,11 @@ from ocperception.perception.devices import TORCH_CPU, TUNED_CPU, resolve_device
 FORMAT_VERSION = 1
 
 
+def _by_fields(instance: Any) -> tuple[Any, ...]:
+    """A `__reduce__` that leaves caches behind: the kernels need arrays that are aligned and writable."""
+    return type(instance), tuple(getattr(instance, own.name) for own in fields(instance))
+
+
 @dataclass(frozen=True, eq=False)
 class Network:
     """A trained model, as arrays."""
@@ -39,6 +45,9 @@ class Network:
     @classmethod
     def of(cls, model: Any) -> "Network":
         return cls(model.settings, {name: own.cpu().contiguous().numpy() for name, own in model.state_dict().items()})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _by_fields(self)
 
     @property
     def architecture(self) -> str:
@@ -63,11 +72,13 @@ _LOADED: WeakValueDictionary[tuple[str, ModelSettings], Network] = WeakValueDict
 """Envs that use the same weights share them, in memory and in the processor's caches."""
 
 
-@dataclass(frozen=True)
 class _Stream:
-    runtime: Runtime
-    classifier: Classifier
-    shrink: Shrink
+    def __init__(self, bundle: "Bundle") -> None:
+        self._bundle = bundle
+        self.runtime, self.classifier, self.shrink = bundle.runtime(), bundle.classifier, bundle.shrink
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._bundle,)  # What a runtime remembers never changes a result.
 
     def perceive_one(self, frame: np.ndarray) -> Detections:
         return self.classifier.label(self.runtime.propose_one(self.shrink(frame)))
@@ -95,6 +106,9 @@ class Bundle:
     include: tuple[str, ...] = ()
     """The optional classes that it reports."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _by_fields(self)
+
     @property
     def game(self) -> str:
         return self.spec.name
@@ -119,6 +133,14 @@ class Bundle:
         complete = self.spec.complete
         seen = {complete.renamed(name) for name in self.ridge.names if self.provenance["examples"][name]}
         return [name for name in complete.schema.class_names if name not in seen]
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for bundles that see alike, wherever they lie and however they were made."""
+        spec = self.spec
+        facts = spec.schema.to_dict(), [asdict(kind) for kind in spec.optional], spec.playfield, spec.flickers
+        names = [spec.complete.renamed(name) for name in self.ridge.names]
+        return fingerprint([facts, names, asdict(self.shrink)], {**self.network.tensors, **self.ridge.tensors()})
 
     def including(self, names: Sequence[str]) -> "Bundle":
         self.spec.including(names)  # Refuses unknown names.
@@ -155,7 +177,7 @@ class Bundle:
         """A function of one frame, which is fastest on a single env's consecutive frames."""
         if self.device != TUNED_CPU:
             return frame_detector(self)
-        return _Stream(self.runtime(), self.classifier, self.shrink).perceive_one
+        return _Stream(self).perceive_one
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         manifest = {
@@ -182,6 +204,27 @@ class Bundle:
         write_with_weights(Path(folder), "bundle", manifest, weights, overwrite)
 
 
+_ENTRY_TYPES = {
+    "game": str,
+    "flickers": bool,
+    "has_ram_names": bool,
+    "found_classes": list,
+    **dict.fromkeys(("renames", "variant", "provenance", "scores"), dict),
+}
+
+
+def _check_classes(spec: Game, found: Sequence[str]) -> None:
+    """Refuse a schema that the classifier cannot fill."""
+    fix = "Restore the file, and change classes with: ocperception classes FOLDER"
+    if len(set(found)) < len(found):
+        raise ValueError(f"found_classes repeats a name. {fix}")
+    if unfilled := set(spec.schema.class_names) - set(map(spec.renamed, found)):
+        raise ValueError(f"the schema has {', '.join(sorted(unfilled))}, which the classifier never reports. {fix}")
+    for old, new in spec.renames.items():
+        if old not in found or new not in (None, *spec.schema.class_names):
+            raise ValueError(f"renames must lead from a found class to one of the schema; got {old}: {new}. {fix}")
+
+
 def find_bundle(name_or_folder: str | os.PathLike[str]) -> Path:
     return find_folder(name_or_folder, "bundle", "ocperception train {game} --out DIR")
 
@@ -201,15 +244,13 @@ def load_bundle(name_or_folder: str | os.PathLike[str], *, device: str = "auto",
             check_int("a playfield edge", edge, 0, side)
             for edge, side in zip(manifest["playfield"], schema.frame_size[::-1] * 2, strict=True)
         )
+        if x0 >= x1 or y0 >= y1:
+            raise ValueError(f"the playfield must be x0, y0, x1, y1 with x0 < x1 and y0 < y1; got {[x0, y0, x1, y1]}")
+        for key, kind in _ENTRY_TYPES.items():
+            if not isinstance(manifest[key], kind):
+                raise ValueError(f"{key} must be a {kind.__name__}; got {manifest[key]!r}")
         optional = tuple(ObjectClass(**kind) for kind in manifest["optional"])
-        spec = Game(
-            str(manifest["game"]),
-            schema,
-            (x0, y0, x1, y1),
-            bool(manifest["flickers"]),
-            optional,
-            dict(manifest["renames"]),
-        )
+        spec = Game(manifest["game"], schema, (x0, y0, x1, y1), manifest["flickers"], optional, manifest["renames"])
         shrink = Shrink(**manifest["shrink"])
         if shrink.size != schema.frame_size:
             raise ValueError(f"shrink gives frames of {shrink.size}, but the schema has {schema.frame_size}")
@@ -218,11 +259,12 @@ def load_bundle(name_or_folder: str | os.PathLike[str], *, device: str = "auto",
         except safetensors.SafetensorError as error:
             raise FormatError(f"The weights that {path} names are not a safetensors file: {error}") from error
         ridge = Ridge.pop_from(tensors, manifest["found_classes"], settings.what_dim)
+        _check_classes(spec.complete, ridge.names)
         network = _LOADED.setdefault((manifest["weights"]["sha256"], settings), Network(settings, tensors))
         if network.packed is None:
             device = TORCH_CPU if device == TUNED_CPU else device
             network.runtime(shrink.size, spec.playfield, TORCH_CPU)  # Checks the tensors.
         frame_skip = check_int("frame_skip", manifest["frame_skip"], 1, 1000)
-        facts = manifest["provenance"], manifest["scores"], bool(manifest["has_ram_names"]), dict(manifest["variant"])
+        facts = manifest["provenance"], manifest["scores"], manifest["has_ram_names"], manifest["variant"]
         bundle = Bundle(spec, network, ridge, shrink, frame_skip, *facts, device)
     return bundle.including(include)

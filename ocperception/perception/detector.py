@@ -1,6 +1,7 @@
 """What detectors offer: to `ObjectWrapper`, and inside a bundle."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -31,11 +32,11 @@ def frame_detector(detector: Detector | FrameDetector) -> FrameDetector:
     """Either kind of detector as a checked function of one frame."""
     if not isinstance(detector, Detector) and not callable(detector):
         raise TypeError(f"detector must be a function of a frame, or have perceive(frames); got {detector!r}")
+    return partial(_detect, detector)
 
-    def detect(frame: np.ndarray) -> Detections:
-        found = detector.perceive(frame[None])[0] if isinstance(detector, Detector) else detector(frame)
-        if not isinstance(found, Detections):
-            raise TypeError(f"The detector must return Detections(boxes, labels); got {type(found).__name__}")
-        return found
 
-    return detect
+def _detect(detector: Detector | FrameDetector, frame: np.ndarray) -> Detections:
+    found = detector.perceive(frame[None])[0] if isinstance(detector, Detector) else detector(frame)
+    if not isinstance(found, Detections):
+        raise TypeError(f"The detector must return Detections(boxes, labels); got {type(found).__name__}")
+    return found

@@ -1,5 +1,6 @@
 """Follows objects from step to step and writes the observation vector."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,9 @@ class Tracker:
             schema.encoding(),
         )
         self.reset()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(copy.deepcopy(state))  # Ray unpickles arrays as read-only views of shared memory.
 
     def reset(self) -> None:
         slots = len(self._slot_labels)
