@@ -2,7 +2,6 @@
 
 import base64
 import io
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
@@ -14,19 +13,17 @@ from PIL import Image
 from sklearn.manifold import TSNE
 from sklearn.preprocessing import normalize
 
-from ocperception.core.detections import Detections
-from ocperception.data.dataset import STACK, Stacks
+from ocperception.data.dataset import Stacks
 from ocperception.evaluation.detection import detection_rows
 from ocperception.evaluation.plots import png
 from ocperception.evaluation.quality import SIGNS, quality_warnings
+from ocperception.evaluation.report_samples import COMMON_LOOKS, ReportSamples
 from ocperception.perception.bundle import Bundle
 from ocperception.perception.overlay import draw_objects
 
-_FRAMES = 400
-_OVERLAYS = 6
+REPORT = "report.html"
+EARLIER_REPORT = "report-from-training.html"
 _SPRITES = 12
-_POINTS = 60
-"""Of each class, in the encoding map."""
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 64rem; margin: 2rem auto; padding: 0 1rem; color: #1c1c1c }
 table { border-collapse: collapse } td, th { border-bottom: 1px solid #ccc; padding: .3rem .8rem; text-align: left }
@@ -41,54 +38,57 @@ class _Markup(str):
     """Text that is already HTML."""
 
 
-def bundle_report(bundle: Bundle, stacks: Stacks) -> str:
-    indices = np.unique(np.linspace(0, len(stacks) - 1, _FRAMES).astype(int)).tolist()
-    runtime, classifier = bundle.runtime(), bundle.network_classifier
-    shown = indices[len(indices) // (2 * _OVERLAYS) :: max(1, len(indices) // _OVERLAYS)][:_OVERLAYS]
-    counts: defaultdict[str, Counter[bytes]] = defaultdict(Counter)
-    sprites: dict[bytes, np.ndarray] = {}
-    overlays = []
-    for index in indices:
-        frame = stacks[index][index % STACK]
-        found = classifier.label(runtime.propose_one(frame))
-        _gather(frame, found, counts, sprites)
-        if index in shown:
-            overlays.append(_image(draw_objects(_dim_hud(frame, bundle), found), "Play with the objects drawn"))
-    classes = [
-        [kind.name, kind.capacity, counts[kind.name].total() / len(indices), _gallery(counts[kind.name], sprites)]
-        for kind in bundle.spec.complete.schema.classes
-    ]
+def bundle_report(bundle: Bundle, shown: Stacks | ReportSamples | None) -> str:
+    """With nothing to show, it points to `EARLIER_REPORT` for the pictures."""
+    samples = ReportSamples.take(bundle, shown) if isinstance(shown, Stacks) else shown
     quality = bundle.provenance["quality"]
     signs = [[wording, quality[name], least] for name, (wording, least) in SIGNS.items()]
-    scores = f"<h2>Scores against RAM, in percent</h2>{_table(*detection_rows(bundle.scores))}" if bundle.scores else ""
     return f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>{escape(bundle.game)} bundle</title><style>{_STYLE}</style>
 <h1>{escape(bundle.game)} bundle</h1>
 {_verdict(bundle)}
 <h2>Classes</h2>
-<p>As training found them, in {len(indices)} held-out frames. To rename, merge or ignore them, edit
-<code>classes.csv</code> and run <code>ocperception classes</code> on this folder.</p>
-{_table(["Class", "Slots", "Objects a frame", "Sprites"], classes)}
-<h2>Play</h2><p>The dimmed area is set aside as HUD.</p><div class="overlays">{"".join(overlays)}</div>
+<p>To rename, merge or ignore them, edit <code>classes.csv</code> and run <code>ocperception classes</code> on this
+folder.</p>
+{_bare_classes(bundle) if samples is None else _pictures(bundle, samples)}
 <h2>Signs of quality</h2><p>They need no labels, and cannot see an object that motion misses too.</p>
 {_table(["Sign", "Percent", "Poor below"], signs)}
-{scores}
-<h2>Encodings</h2><p>A t-SNE map of the distinct looks. Each class should keep to itself.</p>
-{_encoding_map(counts)}
+{_scores(bundle)}
 </html>
 """
 
 
-def _gather(
-    frame: np.ndarray, found: Detections, counts: dict[str, Counter[bytes]], sprites: dict[bytes, np.ndarray]
-) -> None:
-    assert found.encodings is not None
-    boxes = (found.boxes.round() + np.array([-1, -1, 1, 1])).clip(0).astype(int).tolist()
-    for (x0, y0, x1, y1), label, encoding in zip(boxes, found.labels.tolist(), found.encodings, strict=True):
-        counts[label][look := encoding.tobytes()] += 1
-        if look not in sprites:
-            sprites[look] = frame[y0:y1, x0:x1].copy()
+def _bare_classes(bundle: Bundle) -> str:
+    classes = _table(["Class", "Slots"], ([kind.name, kind.capacity] for kind in bundle.spec.complete.schema.classes))
+    return f'{classes}<p>The pictures are in <a href="{EARLIER_REPORT}">the report from training</a>.</p>'
+
+
+def _pictures(bundle: Bundle, samples: ReportSamples) -> str:
+    spec, runtime = bundle.spec.complete, bundle.runtime()
+    slots = {kind.name: kind.capacity for kind in spec.schema.classes}
+    names = np.array([spec.renamed(name) or f"{name} (ignored)" for name in bundle.ridge.names])
+    looks = {name: np.flatnonzero(names[samples.classes] == name) for name in (*slots, *names.tolist())}
+    classes = [
+        [name, slots.get(name), samples.objects_a_frame[names == name].sum(), _gallery(samples, own)]
+        for name, own in looks.items()
+    ]
+    overlays = ""
+    for frame in samples.frames:
+        found = bundle.network_classifier.label(runtime.propose_one(frame))
+        drawn = draw_objects(_dim_hud(frame, bundle), found, class_names=list(slots))
+        overlays += _image(drawn, "Play with the objects drawn")
+    return f"""{_table(["Class", "Slots", "Objects a held-out frame", "Sprites"], classes)}
+<h2>Play</h2><p>The dimmed area is set aside as HUD.</p><div class="overlays">{overlays}</div>
+<h2>Encodings</h2><p>A t-SNE map of the distinct looks. Each class should keep to itself.</p>
+{_encoding_map({name: samples.encodings[own[:COMMON_LOOKS]] for name, own in looks.items() if len(own)})}"""
+
+
+def _scores(bundle: Bundle) -> str:
+    if not bundle.scores:
+        return ""
+    note = "<p>Measured before the classes were edited.</p>" if bundle.spec.renames else ""
+    return f"<h2>Scores against RAM, in percent</h2>{note}{_table(*detection_rows(bundle.scores))}"
 
 
 def _dim_hud(frame: np.ndarray, bundle: Bundle) -> np.ndarray:
@@ -106,21 +106,21 @@ def _verdict(bundle: Bundle) -> str:
     reasons = "".join(f"<li>{escape(warning)}</li>" for warning in warnings)
     return (
         f'<div class="verdict poor"><p><b>Warning: this result looks poor.</b></p><ul>{reasons}</ul>{note}<p>More '
-        "steps, livelier play or another <code>--motion</code> source may help.</p></div>"
+        "steps, livelier play or another <code>--motion</code> source may help. Train into a new folder, or "
+        "with <code>--overwrite</code>.</p></div>"
     )
 
 
-def _gallery(counts: Counter[bytes], sprites: dict[bytes, np.ndarray]) -> _Markup:
+def _gallery(samples: ReportSamples, looks: np.ndarray) -> _Markup:
     """The commonest looks, then some of the rarer ones."""
-    looks = [look for look, _ in counts.most_common()]
     rest = looks[_SPRITES // 2 :]
-    chosen = looks[: _SPRITES // 2] + rest[:: max(1, 2 * len(rest) // _SPRITES)][: _SPRITES // 2]
-    return _Markup("".join(_image(sprites[look], f"Seen {counts[look]} times", zoom=3) for look in chosen))
+    chosen = [*looks[: _SPRITES // 2], *rest[:: max(1, 2 * len(rest) // _SPRITES)][: _SPRITES // 2]]
+    pictures = (_image(samples.sprites[look], f"Seen {samples.counts[look]} times", zoom=3) for look in chosen)
+    return _Markup("".join(pictures))
 
 
-def _encoding_map(counts: dict[str, Counter[bytes]]) -> str:
-    looks = {name: [look for look, _ in own.most_common(_POINTS)] for name, own in counts.items() if own}
-    encodings = [np.frombuffer(look, np.float32) for own in looks.values() for look in own]
+def _encoding_map(looks: dict[str, np.ndarray]) -> str:
+    encodings = [encoding for own in looks.values() for encoding in own]
     if len(encodings) < 4 or len(encodings[0]) < 2:
         return "<p>There are too few distinct looks for a map.</p>"
     points = TSNE(perplexity=min(15, (len(encodings) - 1) / 3), random_state=0).fit_transform(normalize(encodings))

@@ -17,23 +17,22 @@ from ocperception.data.dataset import Stacks
 from ocperception.data.labels import Labels, has_labels
 from ocperception.data.sources import Source, identify, open_footage
 from ocperception.envs.inspection import is_ale_game, resolve_game
-from ocperception.evaluation.bundle_report import bundle_report
+from ocperception.evaluation.bundle_report import EARLIER_REPORT, REPORT, bundle_report
 from ocperception.evaluation.detection import evaluate_bundle
 from ocperception.evaluation.quality import measure_quality
+from ocperception.evaluation.report_samples import ReportSamples
 from ocperception.motion.sources import MOTION_SOURCES, MotionSource
 from ocperception.perception.bundle import Bundle, Network
-from ocperception.perception.devices import torch_device
+from ocperception.perception.devices import training_device
 from ocperception.training.card import write_card
 from ocperception.training.classes.fewshot import MAX_SHOTS
 from ocperception.training.classes.naming import Classes, classes_from_clusters, classes_from_ram
-from ocperception.training.classes.survey import Survey
+from ocperception.training.classes.survey import NothingFound, Survey
 from ocperception.training.classes.table import FILE_NAME, write_table
 from ocperception.training.isolation import isolated
-from ocperception.training.run_folder import open_run
+from ocperception.training.run_folder import Input, open_run
 from ocperception.training.settings import TrainSettings
 from ocperception.training.trainer import motion_name, train_detector
-
-REPORT = "report.html"
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ class RunOptions:
     def __post_init__(self) -> None:
         check_int("threads", self.threads, 1, 1024)
         check_int("checkpoint_every", self.checkpoint_every, 1, 10**8)
-        self.__dict__.update(device=torch_device(self.device))
+        self.__dict__.update(device=training_device(self.device))
 
 
 @interruptible
@@ -98,7 +97,7 @@ def train_bundle(
             return classes_from_ram(survey, stacks, shots, chosen.seed)
         return classes_from_clusters(survey, stacks, chosen.seed)
 
-    frames = Frames(game, None if data is None else Path(data), agent, ram, shrink)
+    frames = Frames(game, None if data is None else Path(data).expanduser(), agent, ram, shrink)
     options = RunOptions(device, threads, checkpoint_every, overwrite, progress, command)
     return build_bundle(frames, Path(out), chosen, options, find_classes, motion_source)
 
@@ -111,8 +110,12 @@ def build_bundle(
     find_classes: Callable[[Survey, Stacks], Classes],
     motion_source: MotionSource | None = None,
 ) -> Bundle:
+    folder = folder.expanduser()
     with ExitStack() as stack:
-        identity: dict[str, Any] = {"agent": frames.agent is not None, **asdict(settings)}
+        identity: dict[str, Any] = asdict(settings)
+        # Only a saved agent has a fingerprint.
+        identity["agent"] = frames.agent is not None and Input(True, getattr(frames.agent, "fingerprint", None))
+        identity["motion_source"] = None if motion_source is None else type(motion_source).__name__
         if frames.data is None:
             footage = open_footage(frames.source, frames.agent, None if frames.ram else False)
             stack.enter_context(closing(footage))
@@ -120,7 +123,8 @@ def build_bundle(
             identity |= {"game": identify(frames.source, footage), "labels": footage.labelled, "shrink": shrink.factor}
         else:
             _check_dataset(frames)
-            identity |= {"game": Stacks(frames.data, "train").game, "data": str(frames.data.resolve())}
+            given = Stacks(frames.data, "train")
+            identity |= {"game": given.game, "data": Input(str(frames.data.resolve()), given.fingerprint)}
         run = stack.enter_context(open_run(folder, "bundle", identity, options.overwrite))
         dataset = frames.data or run.work / "data"
         if not dataset.exists():
@@ -141,8 +145,12 @@ def build_bundle(
         )
         network = Network.of(model)
         stack.enter_context(isolated(settings.seed, options.threads))
-        survey = Survey.take(network.runtime(stacks.frame_size, (0, 0, *stacks.frame_size[::-1])), stacks)
-        classes = find_classes(survey, stacks)
+        try:
+            survey = Survey.take(network.runtime(stacks.frame_size, (0, 0, *stacks.frame_size[::-1])), stacks)
+            classes = find_classes(survey, stacks)
+        except NothingFound:
+            run.give_up()
+            raise
         provenance = {
             "command": options.command,
             "seed": settings.seed,
@@ -157,10 +165,13 @@ def build_bundle(
         provenance["quality"] = measure_quality(bundle, held_out, source)
         if frames.ram and has_labels(held_out):
             bundle = replace(bundle, scores=evaluate_bundle(bundle, held_out))
-        report = bundle_report(bundle, held_out)
+        samples = ReportSamples.take(bundle, held_out)
+        report = bundle_report(bundle, samples)
         bundle.save(folder, overwrite=True)
         write_card(bundle, folder)
         write_atomically(folder / REPORT, report.encode())
+        samples.save(bundle, folder)
+        (folder / EARLIER_REPORT).unlink(missing_ok=True)
         write_atomically(folder / FILE_NAME, write_table(bundle.spec, bundle.ridge.names).encode())
     return bundle
 

@@ -1,14 +1,19 @@
 """Applies a class table to a bundle, without training."""
 
 import os
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 from ocperception.core.files import write_atomically
+from ocperception.core.locks import has_lock
 from ocperception.core.store import is_shipped
+from ocperception.evaluation.bundle_report import EARLIER_REPORT, REPORT, bundle_report
+from ocperception.evaluation.report_samples import ReportSamples
 from ocperception.perception.bundle import Bundle, find_bundle, load_bundle
 from ocperception.training.card import write_card
 from ocperception.training.classes.table import FILE_NAME, read_table, write_table
+from ocperception.training.run_folder import lock_output
 
 Folder = str | os.PathLike[str]
 
@@ -19,16 +24,34 @@ def edit_classes(bundle: Folder, file: Folder | None = None, *, out: Folder | No
     The classifier keeps all that it found, so any edit can be undone by another.
     """
     folder = find_bundle(bundle)
-    target, table = Path(out or folder), Path(file or folder / FILE_NAME)
+    target, table = Path(out or folder).expanduser(), Path(file or folder / FILE_NAME).expanduser()
     if is_shipped(target):
         raise ValueError(f"{bundle} is a shipped bundle. Pass --out DIR, and edit that copy.")
-    if target.resolve() != folder.resolve() and (target / "bundle.json").exists():
+    in_place = target.resolve() == folder.resolve()
+    if not in_place and (target / "bundle.json").exists():
         raise FileExistsError(f"{target} already holds a bundle. Choose another folder.")
-    edited = load_bundle(folder, device="cpu")
-    if file is not None or table.exists():
-        edited = replace(edited, spec=read_table(table, edited.spec, edited.ridge.names))
-    edited.save(target, overwrite=True)
-    write_card(edited, target)
-    if table.resolve() != (target / FILE_NAME).resolve() or not table.exists():
-        write_atomically(target / FILE_NAME, write_table(edited.spec, edited.ridge.names).encode())
+    with ExitStack() as locks:
+        if in_place or has_lock(folder, "bundle"):  # A folder that is only read may be read-only.
+            locks.enter_context(lock_output(folder, "bundle"))
+        edited = load_bundle(folder, device="cpu")
+        if file is not None or table.exists():
+            edited = replace(edited, spec=read_table(table, edited.spec, edited.ridge.names))
+        samples = ReportSamples.load(edited, folder)
+        if not in_place:
+            locks.enter_context(lock_output(target, "bundle"))
+        edited.save(target, overwrite=True)
+        write_card(edited, target)
+        if table.resolve() != (target / FILE_NAME).resolve() or not table.exists():
+            write_atomically(target / FILE_NAME, write_table(edited.spec, edited.ridge.names).encode())
+        _rewrite_report(edited, samples, folder, target)
     return edited
+
+
+def _rewrite_report(bundle: Bundle, samples: ReportSamples | None, source: Path, target: Path) -> None:
+    if samples is not None:
+        samples.save(bundle, target)
+    elif earlier := [path for name in (EARLIER_REPORT, REPORT) if (path := source / name).exists()]:
+        write_atomically(target / EARLIER_REPORT, earlier[0].read_bytes())  # Its pictures cannot be drawn again.
+    else:
+        return
+    write_atomically(target / REPORT, bundle_report(bundle, samples).encode())

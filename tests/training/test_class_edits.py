@@ -1,0 +1,49 @@
+"""`classes` keeps the whole folder in step, and its table is safe in a spreadsheet."""
+
+import shutil
+
+import pytest
+from support import ROOT
+
+from ocperception import load_bundle
+from ocperception.data.dataset import Stacks
+from ocperception.evaluation.report_samples import ReportSamples
+from ocperception.training.classes.editing import edit_classes
+from ocperception.training.run_folder import open_run
+
+V1 = ROOT / "tests/fixtures/v1"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(V1 / "bundle", tmp_path / "bundle")
+
+
+def edit(folder, first, second="Square", **options):
+    (folder / "classes.csv").write_text(f"found,name,capacity\nObjectA,{first},1\nObjectB,{second},2\n")
+    return edit_classes(folder, **options)
+
+
+def test_a_folder_in_which_a_training_runs_is_refused(folder, tmp_path):
+    with open_run(folder, "bundle", {}, overwrite=True):
+        for out in (None, tmp_path / "copy"):
+            with pytest.raises(FileExistsError, match="Another process"):
+                edit(folder, "Paddle", out=out)
+    assert edit(folder, "Paddle").schema.class_names[0] == "Paddle"
+
+
+def test_the_report_follows_the_edit(folder, toy_data, tmp_path):
+    bundle = load_bundle(folder)
+    ReportSamples.take(bundle, Stacks(toy_data, "train")).save(bundle, folder)
+    edit(folder, "Paddle", "ignore", out=tmp_path / "copy")
+    page = (tmp_path / "copy/report.html").read_text()
+    assert "<td>Paddle</td>" in page and "<td>ObjectB (ignored)</td>" in page and "<td>Bar</td>" not in page
+    assert page.count("Play with the objects drawn") == 12 and "Seen " in page
+
+
+def test_a_report_whose_pictures_cannot_be_drawn_again_is_kept_beside_the_new_one(folder):
+    (folder / "report.html").write_text("Bar")
+    for name in ("Paddle", "Bat"):
+        edit(folder, name)
+        assert f"<td>{name}</td>" in (folder / "report.html").read_text()
+    assert (folder / "report-from-training.html").read_text() == "Bar"

@@ -1,0 +1,80 @@
+"""What a repeated command resumes, refuses, replaces and keeps."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+from support import TINY_MODEL
+from toy_game import ToyGame
+
+from ocperception.data.collect import collect_dataset
+from ocperception.training import pipeline
+from ocperception.training.classes.survey import NothingFound
+from ocperception.training.run_folder import Input, open_run
+from ocperception.training.settings import TrainSettings
+
+SETTINGS = TrainSettings(steps=1, pairs=1, pasted=0, sprites=False, space=TINY_MODEL)
+
+
+def collect(folder, seed):
+    collect_dataset(ToyGame(), folder, {"train": 8, "test": 2}, seed=seed, progress=False)
+    return folder
+
+
+def kill_training(data, out, monkeypatch):
+    def killed(*arguments, **options):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(pipeline, "train_detector", killed)
+    with pytest.raises(KeyboardInterrupt):
+        pipeline.train_bundle("Toy", out, SETTINGS, data=data)
+
+
+def test_a_data_set_is_known_by_its_content(tmp_path, monkeypatch):
+    data, out = collect(tmp_path / "data", seed=0), tmp_path / "out"
+    kill_training(data, out, monkeypatch)
+    kill_training(data.rename(tmp_path / "moved"), out, monkeypatch)
+    shutil.rmtree(tmp_path / "moved")
+    with pytest.raises(FileExistsError, match="data's content"):
+        kill_training(collect(tmp_path / "moved", seed=1), out, monkeypatch)
+
+
+def interrupt(out, settings, overwrite=False, log="new"):
+    with pytest.raises(KeyboardInterrupt), open_run(out, "agent", settings, overwrite) as run:
+        run.logs.mkdir(parents=True, exist_ok=True)
+        (run.logs / log).touch()
+        run.checkpoint.touch()
+        raise KeyboardInterrupt
+    return run
+
+
+def test_a_run_that_recorded_names_alone_resumes_and_learns_the_content(tmp_path):
+    run = interrupt(tmp_path, {"data": "a"})
+    with pytest.raises(FileExistsError, match="data: a, now b"):
+        interrupt(tmp_path, {"data": Input("b", "1")})
+    interrupt(tmp_path, {"data": Input("a", "1")})
+    assert json.loads(run.record.read_text())["settings"] == {"data": "a", "data's content": "1"}
+
+
+def test_more_steps_need_no_overwrite_after_nothing_was_found(tmp_path):
+    data = collect(tmp_path / "data", seed=0)
+    for steps in (1, 2):
+        with pytest.raises(NothingFound, match="more steps"):
+            pipeline.train_bundle("Toy", tmp_path / "out", replace(SETTINGS, steps=steps), data=data, progress=False)
+
+
+def test_old_logs_stay_until_their_result_is_replaced(tmp_path):
+    def logs():
+        return sorted(path.name for path in (tmp_path / "tensorboard").glob("*/*"))
+
+    interrupt(tmp_path, {"steps": 1}, log="abandoned")
+    interrupt(tmp_path, {"steps": 2}, overwrite=True, log="old")
+    with open_run(tmp_path, "agent", {"steps": 2}, False):
+        (tmp_path / "agent.json").touch()
+    interrupt(tmp_path, {"steps": 3}, overwrite=True, log="abandoned")
+    interrupt(tmp_path, {"steps": 4}, overwrite=True)
+    assert logs() == ["new", "old"]
+    with open_run(tmp_path, "agent", {"steps": 4}, False):
+        pass
+    assert logs() == ["new"] and (tmp_path / "tensorboard/agent/new").exists()
