@@ -8,6 +8,7 @@ import gymnasium
 
 from ocperception.core.detections import Detections
 from ocperception.core.schema import ObjectClass, SlotSchema
+from ocperception.core.warning import PerceptionWarning
 
 if TYPE_CHECKING:
     from ocperception.envs.make import make_env
@@ -32,6 +33,7 @@ __all__ = [
     "MOCVectorWrapper",
     "ObjectClass",
     "ObjectWrapper",
+    "PerceptionWarning",
     "RAMObjectWrapper",
     "SlotSchema",
     "VecMOCWrapper",

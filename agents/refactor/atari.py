@@ -31,6 +31,7 @@ class FalseObjects(MOCObjectWrapper):
         self.count, self._clean_tracker = count, Tracker(self.schema)
 
     def _reset_source(self, seed: int | None) -> None:
+        super()._reset_source(seed)
         self._rng = np.random.default_rng(seed)
         self._clean_tracker.reset()
         self._added = self._rng.choice(_FALSE_OBJECTS) if self.count is None else self.count

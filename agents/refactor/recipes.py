@@ -116,7 +116,9 @@ def _detector(steps: int, anchors: tuple[tuple[float, float], ...], glimpse: int
         max_proposals=256,
     )
     elbo = ElboSettings(foreground_std=0.15, background_std=0.15)
-    return TrainSettings(steps=steps, pairs=4, motion="backdrops", sprites=sprites, pasted=12, space=space, elbo=elbo)
+    return TrainSettings(
+        steps=steps, pairs=4, motion="backdrops", sprites=sprites, pasted=12, repainted=0, space=space, elbo=elbo
+    )
 
 
 _COMPACT = {

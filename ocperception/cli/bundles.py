@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ocperception.cli.options import agent_option
 from ocperception.cli.output import command_line, report
-from ocperception.evaluation.detection import detection_table
+from ocperception.evaluation.detection_tables import detection_table
 from ocperception.evaluation.quality import quality_warnings
 from ocperception.evaluation.tables import table
 from ocperception.perception.bundle import Bundle, load_bundle

@@ -17,7 +17,8 @@ from ocperception.data.dataset import Stacks
 from ocperception.data.labels import has_labels
 from ocperception.envs.inspection import is_ale_game, warn_once
 from ocperception.envs.ram import has_ram_objects
-from ocperception.evaluation.detection import detection_table, evaluate_bundle
+from ocperception.evaluation.detection import evaluate_bundle
+from ocperception.evaluation.detection_tables import detection_table
 from ocperception.perception.bundle import load_bundle
 from ocperception.training.pipeline import train_bundle
 from ocperception.training.settings import Preset, TrainSettings, settings_for
@@ -37,6 +38,8 @@ def collect(
     seed: int = 0,
     no_labels: bool = False,
     shrink: int | None = None,
+    search_steps: int | None = None,
+    hold_out: tuple[int, ...] = (),
 ) -> None:
     """Record an Atari-OCTA data set: stacks of four consecutive frames, with RAM labels stored apart.
 
@@ -51,11 +54,23 @@ def collect(
         seed: Fixes the episodes.
         no_labels: Store frames only. This is also what happens where RAM objects cannot be read.
         shrink: Keep every n-th pixel; by default, n gives about the size of an Atari frame.
+        search_steps: Steps that each split of an ALE game spends on finding later levels, where half of its stacks
+            then come from. By default 30 a stack, up to 60,000; 0 stays with whole episodes.
+        hold_out: Levels to keep out of the training split.
     """
     chosen = {"train": train, "validation": validation, "test": test}
     sizes = PRESETS[preset] | {split: size for split, size in chosen.items() if size is not None}
-    labels = False if no_labels else None
-    collect_dataset(game, out, sizes, seed=seed, agent=agent_option(agent, game), labels=labels, shrink=shrink)
+    collect_dataset(
+        game,
+        out,
+        sizes,
+        seed=seed,
+        agent=agent_option(agent, game),
+        labels=False if no_labels else None,
+        shrink=shrink,
+        search_steps=search_steps,
+        hold_out=hold_out,
+    )
     splits = [Stacks(out, split) for split in sizes]
     print(f"Saved {sum(map(len, splits)):,} stacks in {out}, {'with' if has_labels(splits[0]) else 'without'} labels.")
 
@@ -135,6 +150,7 @@ def evaluate(
     seed: int = 1000,
     device: str = "auto",
     json: bool = False,
+    search_steps: int | None = None,
 ) -> None:
     """Score a bundle against the RAM objects that are drawn, beside motion alone.
 
@@ -147,6 +163,7 @@ def evaluate(
         seed: Fixes the fresh episodes.
         device: Where the detector runs.
         json: Print the report as JSON.
+        search_steps: Steps spent on finding later levels for the fresh frames, as in `collect`.
     """
     check_int("frames", frames, 1, MAX_STACKS)
     if data is not None and not len(Stacks(data, split)):
@@ -163,6 +180,7 @@ def evaluate(
         if data is None:
             data, split = Path(scratch) / "data", "test"
             player = agent_option(agent, loaded.game)
-            collect_dataset(loaded.game, data, {"test": frames}, seed=seed, agent=player, labels=True)
+            sizes = {"test": frames}
+            collect_dataset(loaded.game, data, sizes, seed=seed, agent=player, labels=True, search_steps=search_steps)
         scores = evaluate_bundle(loaded, Stacks(data, split))
     report(scores, detection_table(scores), json)

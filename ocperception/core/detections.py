@@ -28,7 +28,7 @@ class Detections:
     scores: np.ndarray
     """(N,) float32 confidence; 1 by default."""
     track_ids: np.ndarray
-    """(N,) int64, constant while an object lives; -1 before tracking."""
+    """(N,) int64, constant while an object lives. -1 before tracking, unless the source can tell objects apart."""
     encodings: np.ndarray | None
     """(N, D) float32 appearance codes, if the detector has them."""
 

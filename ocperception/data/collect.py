@@ -3,7 +3,7 @@
 import glob
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -17,6 +17,7 @@ from ocperception.core.files import partial_path, remove_partials, write_json
 from ocperception.core.locks import locked
 from ocperception.core.policy import Policy
 from ocperception.core.shrink import Shrink
+from ocperception.data.atari_play import Reach
 from ocperception.data.dataset import FORMAT_VERSION, MANIFEST, SPLITS, write_stacks
 from ocperception.data.footage import Footage
 from ocperception.data.labels import LabelWriter
@@ -38,14 +39,18 @@ def collect_dataset(
     agent: Policy | None = None,
     labels: bool | None = None,
     shrink: int | None = None,
+    search_steps: int | None = None,
+    hold_out: Sequence[int] = (),
     progress: bool = True,
 ) -> None:
     """Store `sizes[split]` stacks in the new folder `out`, which appears only when complete.
 
     Play is random, and half `agent`'s if there is one. A short recording gives fewer stacks. Labels are stored if the
-    game's RAM can be read, unless `labels` says otherwise.
+    game's RAM can be read, unless `labels` says otherwise. In an ALE game, half of each split comes from a route that
+    `search_steps` steps of search find, and the levels in `hold_out` stay out of the training split.
     """
-    with closing(open_footage(source, agent, labels)) as footage:
+    reach = Reach(search_steps=search_steps, hold_out=tuple(hold_out))
+    with closing(open_footage(source, agent, labels, reach)) as footage:
         store_footage(footage, Path(out), sizes, seed, choose_shrink(footage, shrink), progress)
 
 

@@ -21,6 +21,8 @@ class FrameLabels:
     """False for the HUD."""
     drawn: np.ndarray
     """False for objects that are in RAM but not in this frame's picture."""
+    level: int = 0
+    """As `envs.levels` counts them; 0 if it was not recorded."""
 
     @property
     def visible(self) -> Detections:
@@ -35,6 +37,7 @@ class LabelWriter:
         self._names: dict[str, int] = {}
         self._rows = bytearray()
         self._offsets = [0]
+        self._levels: list[int] = []
 
     def add(self, frame: FrameLabels) -> None:
         rows = np.empty(len(frame.objects), _ROW)
@@ -42,11 +45,13 @@ class LabelWriter:
         rows["name"] = [self._names.setdefault(name, len(self._names)) for name in frame.objects.labels.tolist()]
         self._rows += rows.tobytes()
         self._offsets.append(self._offsets[-1] + len(rows))
+        self._levels.append(frame.level)
 
     def write(self, folder: Path, split: str) -> None:
         archive = io.BytesIO()
         names = np.array(list(self._names), str)
-        np.savez_compressed(archive, offsets=self._offsets, names=names, rows=np.frombuffer(self._rows, _ROW))
+        rows, levels = np.frombuffer(self._rows, _ROW), np.array(self._levels, np.int32)
+        np.savez_compressed(archive, offsets=self._offsets, names=names, rows=rows, levels=levels)
         write_atomically(folder / "labels" / f"{split}.npz", archive.getvalue())
 
 
@@ -66,6 +71,7 @@ class Labels:
         try:
             with blame(path), np.load(path) as archive:
                 self._offsets, self._names, self._rows = archive["offsets"], archive["names"], archive["rows"]
+                self._levels = archive.get("levels", np.zeros(len(self._offsets) - 1, int))
         except zipfile.BadZipFile as error:
             raise FormatError(f"{path} is cut off or altered. Collect the data set again.") from error
         if len(self._offsets) != STACK * len(stacks) + 1:
@@ -75,4 +81,5 @@ class Labels:
         stacks = range((len(self._offsets) - 1) // STACK)
         frame = stacks[position[0]] * STACK + range(STACK)[position[1]]
         rows = self._rows[self._offsets[frame] : self._offsets[frame + 1]]
-        return FrameLabels(Detections(rows["box"], self._names[rows["name"]]), rows["relevant"], rows["drawn"])
+        objects = Detections(rows["box"], self._names[rows["name"]])
+        return FrameLabels(objects, rows["relevant"], rows["drawn"], int(self._levels[frame]))

@@ -44,8 +44,7 @@ class Play:
 
         def episodes(policy: Policy | None, steps: int) -> Iterator[Sample]:
             while True:
-                # The remainder names the split, so no episode can be in two.
-                seeds.append(int(rng.integers(MAX_SEED // len(SPLITS))) * len(SPLITS) + SPLITS.index(split))
+                seeds.append(episode_seed(split, rng))
                 yield from self.episode(seeds[-1], policy, steps)
 
         openings = 0 if split == "test" else int(np.ceil(count * _OPENINGS))
@@ -53,6 +52,11 @@ class Play:
         yield from itertools.islice(episodes(None, 1), openings)
         yield from itertools.islice(episodes(None, _MAX_EPISODE_STEPS), count - openings - played)
         yield from itertools.islice(episodes(self._agent, _MAX_EPISODE_STEPS), played)
+
+
+def episode_seed(split: str, rng: np.random.Generator) -> int:
+    """Its remainder names the split, so no episode can be in two."""
+    return int(rng.integers(MAX_SEED // len(SPLITS))) * len(SPLITS) + SPLITS.index(split)
 
 
 def check_agent(game: str, frame_size: tuple[int, int], agent: Policy | None) -> None:

@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from ocperception.core.policy import Policy
-from ocperception.data.atari_play import AtariPlay
+from ocperception.data.atari_play import AtariPlay, Reach
 from ocperception.data.env_play import EnvPlay, make_visible
 from ocperception.data.footage import Footage
 from ocperception.data.recordings import Recording, holds_images
@@ -18,8 +18,13 @@ from ocperception.envs.ram import has_ram_objects
 Source = str | os.PathLike[str] | gym.Env | np.ndarray
 
 
-def open_footage(source: Source, agent: Policy | None = None, labels: bool | None = None) -> Footage:
-    """A string is an ALE game, else an env's id, else a path. By default there are labels where RAM can give them."""
+def open_footage(
+    source: Source, agent: Policy | None = None, labels: bool | None = None, reach: Reach | None = None
+) -> Footage:
+    """A string is an ALE game, else an env's id, else a path.
+
+    By default there are labels where RAM can give them. With `labels=False`, only an agent reads the RAM.
+    """
     if isinstance(source, str) and is_ale_game(source):
         game = resolve_game(source)
         if holds_images(Path(source)):
@@ -27,7 +32,10 @@ def open_footage(source: Source, agent: Policy | None = None, labels: bool | Non
                 f"{source!r} names both an ALE game and a folder of images here. Write './{source}' for the folder, or "
                 f"'ALE/{game}-v5' for the game."
             )
-        return AtariPlay(game, has_ram_objects(game) if labels is None else labels, agent)
+        labelled = has_ram_objects(game) if labels is None else labels
+        return AtariPlay(game, labelled, agent, reach or Reach(), uses_ram=labels is not False)
+    if reach is not None and (reach.search_steps or reach.hold_out):
+        raise ValueError("search_steps and hold_out apply to an ALE game, given by its name. Leave them out.")
     if labels:
         raise ValueError("Labels come from the RAM of an ALE game, given by its name. Other sources have none.")
     if isinstance(source, gym.Env):

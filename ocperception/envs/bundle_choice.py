@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 
+from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.envs.inspection import AtariSetup, is_ale_game
 from ocperception.perception.bundle import Bundle, load_bundle
 
@@ -36,6 +37,7 @@ def bundle_for(setup: AtariSetup | None, name: BundleName, device: str, include:
 
 
 def concerns(bundle: Bundle, setup: AtariSetup | None, sees_two_frames: bool) -> list[str]:
+    """No advice here may change the game that the user has chosen."""
     if setup is None:
         return []
     found = []
@@ -43,12 +45,25 @@ def concerns(bundle: Bundle, setup: AtariSetup | None, sees_two_frames: bool) ->
         variant = ", ".join(f"{name}={value}" for name, value in bundle.variant.items()) or "the default game"
         found.append(
             f"The {setup.game} bundle was made for {variant} at frameskip={bundle.frame_skip}, not for "
-            f"{', '.join(departures)}: sprites or their motion per step may differ. Use its settings, or check "
-            "the boxes with show_objects=True. `ocperception adapt` fits a bundle to another mode or difficulty."
+            f"{', '.join(departures)}: sprites or their motion per step may differ. Check the boxes with "
+            "show_objects=True. `ocperception adapt` fits a bundle to another mode or difficulty."
         )
     if bundle.spec.flickers and not sees_two_frames and setup.frame_skip != 1:
         found.append(
             f"{setup.game} may draw some sprites on alternate frames only, and this env hides those that fall on "
-            f"skipped frames. Use make_env({setup.game!r}), which has the same dynamics and sees them."
+            f"skipped frames. {_seeing_both_frames(setup)}"
         )
     return found
+
+
+def _seeing_both_frames(setup: AtariSetup) -> str:
+    if not isinstance(setup.frame_skip, int):
+        return "With a random frame skip, that cannot be helped."
+    if setup.dynamics is None:
+        return "Only envs with a frame skip outside the emulator can show them."
+    skip = {} if setup.frame_skip == DEFAULT_FRAME_SKIP else {"frameskip": setup.frame_skip}
+    keywords = "".join(f", {name}={value!r}" for name, value in (skip | setup.variant | dict(setup.dynamics)).items())
+    return (
+        f"Use make_env({setup.game!r}{keywords}), which has the same dynamics and sees them. Your own wrappers go in "
+        "its wrappers=."
+    )

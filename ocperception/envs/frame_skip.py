@@ -24,10 +24,17 @@ class FrameSkip(gym.Wrapper, gym.utils.RecordConstructorArgs):
         """The emulator frame before the latest observation; None after a reset."""
         self.latest_frame: np.ndarray | None = None
 
+    @property
+    def last_frames(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """The last two emulator frames; None after a reset."""
+        if self.previous_frame is None or self.latest_frame is None:
+            return None
+        return self.previous_frame, self.latest_frame
+
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         self.previous_frame = None
         self.latest_frame, info = self.env.reset(seed=seed, options=options)
-        return self.latest_frame, info
+        return self.latest_frame.copy(), info
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         # Skipped frames bypass the inner wrappers, so that a time limit counts agent steps.
@@ -37,4 +44,5 @@ class FrameSkip(gym.Wrapper, gym.utils.RecordConstructorArgs):
             skipped_reward += emulate(base, action)
         self.previous_frame = base.ale.getScreenRGB() if self.frame_skip > 1 else self.latest_frame
         self.latest_frame, reward, terminated, truncated, info = self.env.step(action)
-        return self.latest_frame, skipped_reward + float(reward), terminated, truncated, info
+        # A copy, since a wrapper further out may draw into it.
+        return self.latest_frame.copy(), skipped_reward + float(reward), terminated, truncated, info

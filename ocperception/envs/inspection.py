@@ -3,18 +3,29 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import re
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import ale_py
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from ocperception.core.games import match_name, name_key
 from ocperception.envs.frame_skip import FrameSkip
+
+_DYNAMICS = (
+    "repeat_action_probability",
+    "full_action_space",
+    "continuous",
+    "continuous_action_threshold",
+    "max_num_frames_per_episode",
+    "max_episode_steps",
+)
 
 
 @functools.cache
@@ -47,6 +58,27 @@ def layers(env: gym.Env) -> Iterator[gym.Env]:
     yield env
 
 
+def is_max_pool(layer: object) -> bool:
+    """Whether a wrapper skips frames and gives the pixel-wise maximum of the last two."""
+    if isinstance(layer, gym.wrappers.AtariPreprocessing):
+        return layer.frame_skip > 1
+    return isinstance(layer, gym.Wrapper) and np.shape(vars(layer).get("_obs_buffer", ()))[:1] == (2,)
+
+
+def is_native(spec: EnvSpec | None) -> bool:
+    """Whether it is the spec of ALE's own vector env."""
+    return spec is not None and spec.kwargs.get("vectorization_mode") == "vector_entry_point"
+
+
+def _dynamics(spec: EnvSpec | None) -> tuple[tuple[str, Any], ...] | None:
+    if spec is None:
+        return None
+    defaults = {name: own.default for name, own in inspect.signature(ale_py.AtariEnv).parameters.items()}
+    usual = defaults | gym.spec("ALE/Pong-v5").kwargs | {"max_episode_steps": None}
+    own = defaults | spec.kwargs | {"max_episode_steps": spec.max_episode_steps}
+    return tuple((name, own[name]) for name in _DYNAMICS if name in own and own[name] != usual[name])
+
+
 @dataclass(frozen=True)
 class AtariSetup:
     """How an ALE env was made. `mode` and `difficulty` are None at the game's default."""
@@ -55,6 +87,8 @@ class AtariSetup:
     frame_skip: int | tuple[int, int]
     mode: int | None
     difficulty: int | None
+    dynamics: tuple[tuple[str, Any], ...] | None = None
+    """The further `gym.make` keywords that set it apart from `-v5`; None if `make_env` cannot make the same env."""
 
     @classmethod
     def of(cls, env: gym.Env) -> AtariSetup | None:
@@ -63,14 +97,14 @@ class AtariSetup:
         if not isinstance(base, ale_py.AtariEnv):
             return None
         skip = next((layer.frame_skip for layer in layers(env) if isinstance(layer, FrameSkip)), base._frameskip)
-        for layer in layers(env):  # The skipping wrappers of Gymnasium and SB3.
-            if isinstance(skip, int) and type(layer).__name__.startswith("MaxAndSkip"):
-                skip *= getattr(layer, "_skip", 1)
         mode = None if base._game_mode == base.ale.getAvailableModes()[0] else base._game_mode
-        return cls(resolve_game(base._game), skip, mode, base._game_difficulty or None)
+        setup = cls(resolve_game(base._game), skip, mode, base._game_difficulty or None, _dynamics(env.spec))
+        for layer in filter(is_max_pool, layers(env)):
+            setup = setup.skipping(vars(layer).get("_skip") or vars(layer).get("frame_skip", 1))
+        return setup
 
     @classmethod
-    def of_spec(cls, spec: gym.envs.registration.EnvSpec | None) -> AtariSetup | None:
+    def of_spec(cls, spec: EnvSpec | None) -> AtariSetup | None:
         """For an env that is out of reach, in a worker or in ALE's native vector env."""
         if spec is None or "game" not in spec.kwargs or "ale_py" not in str(spec.entry_point):
             return None
@@ -80,7 +114,14 @@ class AtariSetup:
         for wrapper in spec.additional_wrappers:
             if wrapper.name == FrameSkip.__name__ and wrapper.kwargs:
                 options["frameskip"] = wrapper.kwargs["frame_skip"]
-        return cls.of(ale_py.AtariEnv(**options))
+        setup = cls.of(ale_py.AtariEnv(**options))
+        assert setup is not None
+        return replace(setup, dynamics=None if is_native(spec) else _dynamics(spec))
+
+    def skipping(self, steps: int) -> AtariSetup:
+        """Under a wrapper that repeats each action."""
+        skip = self.frame_skip * steps if isinstance(self.frame_skip, int) else self.frame_skip
+        return replace(self, frame_skip=skip, dynamics=None)
 
     @property
     def variant(self) -> dict[str, int]:

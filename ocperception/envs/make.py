@@ -1,7 +1,8 @@
 """A wrapped game in one call."""
 
+import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import Any, Literal
 
@@ -50,28 +51,32 @@ def make_env(
     dropout: float = 0.0,
     occlusion: float = 0.0,
     show_objects: bool = False,
+    wrappers: Sequence[Callable[[gym.Env], gym.Env]] = (),
     **kwargs: Any,
 ) -> BaseObjectWrapper:
     """An Atari game that gives object vectors, with the dynamics of `ALE/<game>-v5`.
 
     `device` goes to `MOCObjectWrapper`, `position_noise`, `dropout` and `occlusion` to `RAMObjectWrapper`,
     `bundle`, `features`, `include` and `show_objects` to either, and all other keywords to `gym.make`.
+    `wrappers` go around the env of frames, in order and under the object wrapper.
     """
+
+    def frames() -> gym.Env:
+        return functools.reduce(lambda env, wrap: wrap(env), wrappers, make_frame_env(game, **kwargs))
+
     if source == "pixels":
         from ocperception.envs.pixel_wrapper import MOCObjectWrapper
 
         if position_noise or dropout or occlusion:
             raise ValueError("position_noise, dropout and occlusion apply to source='ram' only")
-        env = make_frame_env(game, **kwargs)
         return MOCObjectWrapper(
-            env, bundle, device=device, features=features, include=include, show_objects=show_objects
+            frames(), bundle, device=device, features=features, include=include, show_objects=show_objects
         )
     if source == "ram":
         from ocperception.envs.ram_wrapper import RAMObjectWrapper
 
-        env = make_frame_env(game, **kwargs)
         return RAMObjectWrapper(
-            env,
+            frames(),
             bundle=bundle,
             features=features,
             include=include,

@@ -1,17 +1,19 @@
 """The one-line wrapper: object vectors from pixels."""
 
+import copy
 import os
 from collections.abc import Sequence
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from ocperception.core.detections import Detections
 from ocperception.envs.bundle_choice import bundle_for, concerns, recordable
-from ocperception.envs.frame_skip import FrameSkip
+from ocperception.envs.frame_pairs import FramePairs
 from ocperception.envs.inspection import AtariSetup, check_single_env, warn_once
 from ocperception.envs.wrapper import BaseObjectWrapper, feature_list
-from ocperception.perception.flicker import join_frames
+from ocperception.perception.streams import Streams
 
 
 class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
@@ -54,10 +56,9 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             include=list(include),
             show_objects=show_objects,
         )
-        self._perceive = self.bundle.stream()
-        # Each phase of a flicker has its own stream, since like frames follow each other there.
-        two_frames = self.bundle.spec.flickers and isinstance(env, FrameSkip)
-        self._perceive_previous = self.bundle.stream() if two_frames else None
+        self._pairs = FramePairs(env, self.bundle.spec.flickers)
+        two_frames = self._pairs.sees_two_frames
+        self._streams = Streams(self.bundle, 1, two_frames, setup and setup.frame_skip)
         warn_once(concerns(self.bundle, setup, two_frames))
 
     @property
@@ -66,7 +67,18 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         return self.bundle.device
 
     def observe_objects(self, frame: np.ndarray) -> Detections:
-        found = self._perceive(frame)
-        if self._perceive_previous is not None and (previous := self.env.previous_frame) is not None:  # type: ignore[attr-defined]
-            found = join_frames(self._perceive_previous(previous), found)
+        found, self._health = self._streams.see(0, self._pairs.behind(frame, after_reset=self._action is None))
         return found
+
+    def _source_info(self) -> dict[str, Any]:
+        return {"objects_health": self._health}
+
+    def _reset_source(self, seed: int | None) -> None:
+        if seed is not None:  # Otherwise the signs go on, since an episode may be too short to show them.
+            self._streams.healths[0].clear()
+
+    def _clone_source(self) -> Any:
+        return copy.deepcopy(self._streams.healths)
+
+    def _restore_source(self, state: Any) -> None:
+        self._streams.healths = copy.deepcopy(state)

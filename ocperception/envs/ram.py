@@ -10,7 +10,7 @@ from ocperception.core.detections import UNTRACKED, Detections
 from ocperception.core.games import GAMES, Game
 from ocperception.core.schema import SlotSchema
 from ocperception.envs.ocatari_decoder import OCAtariDecoder, capacities
-from ocperception.envs.ram_readers import OPTIONAL_READERS, READERS, RamObject
+from ocperception.envs.ram_readers import IN_FIXED_ORDER, OPTIONAL_READERS, READERS, RamObject
 
 
 def describe_game(name: str, frame_size: tuple[int, int]) -> Game:
@@ -75,8 +75,9 @@ class RamDecoder:
         found = self._find(self.advance(ram))
         height, width = self._game.schema.frame_size
         boxes: list[int] = []
-        labels = []
-        for name, x, y, w, h in dict.fromkeys(found):
+        labels, kept = [], []
+        for thing in dict.fromkeys(found):
+            name, x, y, w, h = thing
             if name in self._relevant:
                 left, top, right, bottom = self._game.playfield
             elif self._hud:
@@ -87,7 +88,11 @@ class RamDecoder:
             if box[0] < box[2] and box[1] < box[3]:
                 boxes += box
                 labels.append(self._relevant.get(name, name))
-        return Detections._adopt(np.array(boxes, np.float32).reshape(-1, 4), *_other_columns(*labels), None)
+                kept.append(thing)
+        names, scores, ids = _other_columns(*labels)
+        if ordered := IN_FIXED_ORDER.get(self._game.name):
+            ids = np.array([found.index(thing) if thing[0] == ordered else UNTRACKED for thing in kept], np.int64)
+        return Detections._adopt(np.array(boxes, np.float32).reshape(-1, 4), names, scores, ids, None)
 
 
 @functools.lru_cache(maxsize=64)

@@ -249,3 +249,5 @@ READERS: dict[str, Reader] = {
 }
 OPTIONAL_READERS: dict[str, dict[str, Reader]] = {"MsPacman": {"Pill": _pills}}
 """By game and class, readers that run only when the schema has that class."""
+IN_FIXED_ORDER = {"MsPacman": "Ghost"}
+"""A class whose objects the reader always lists in one order. That tells them apart, as their colours do on pixels."""

@@ -86,7 +86,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         if departures := setup.departures():
             concerns.append(
                 f"With {', '.join(departures)}, sprites may be resized or hidden while RAM reports the usual boxes. "
-                "Use the default game, or check the boxes with show_objects=True."
+                "Check the boxes with show_objects=True."
             )
         warn_once(concerns)
 

@@ -9,8 +9,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from ocperception.core.interrupts import interruptible
 from ocperception.envs.bundle_choice import BundleName, bundle_for, concerns
+from ocperception.envs.frame_pairs import VectorFramePairs
 from ocperception.envs.inspection import AtariSetup, check_vector_frames, warn_once
-from ocperception.perception.streams import Streams
+from ocperception.envs.vector_perception import VectorPerception
 
 
 class VecMOCWrapper(VecEnvWrapper):
@@ -37,14 +38,17 @@ class VecMOCWrapper(VecEnvWrapper):
         loaded = bundle_for(setup, bundle, device, include)
         schema = loaded.schema.with_features(features)
         check_vector_frames(venv.observation_space, schema.frame_size)
-        warn_once(concerns(loaded, setup, sees_two_frames=False))
+        names = [name for name in VectorFramePairs.ATTRIBUTES if venv.has_attr(name)]
+        pairs = VectorFramePairs(names, venv.get_attr, setup, loaded.spec.flickers, venv.num_envs)
+        warn_once(concerns(loaded, pairs.setup, pairs.sees_two_frames))
         super().__init__(venv, gym.spaces.Box(*schema.bounds(), dtype=np.float32))
-        self.atari_setup, self.bundle, self.schema = setup, loaded, schema
-        self._streams = Streams(loaded, schema, self.num_envs)
+        self.atari_setup, self.bundle, self.schema = pairs.setup, loaded, schema
+        self._perception = VectorPerception(loaded, schema, pairs, self.num_envs)
 
     @interruptible
     def reset(self) -> np.ndarray:
-        results = self._streams.observe(
+        self._perception.clear_health(range(self.num_envs))
+        results = self._perception.observe(
             [(index, frame, True) for index, frame in enumerate(np.asarray(self.venv.reset()))]
         )
         self.reset_infos = [own | info for own, (_, info) in zip(self.unwrapped.reset_infos, results, strict=True)]
@@ -55,7 +59,7 @@ class VecMOCWrapper(VecEnvWrapper):
         frames, rewards, dones, infos = self.venv.step_wait()
         finished = np.flatnonzero(dones).tolist()
         finals = [(index, infos[index]["terminal_observation"], False) for index in finished]
-        results = self._streams.observe(finals + list(zip(range(self.num_envs), frames, dones, strict=True)))
+        results = self._perception.observe(finals + list(zip(range(self.num_envs), frames, dones, strict=True)))
         latest = results[len(finals) :]
         # As in SB3, the info of a finished env belongs to its last step, and the vector to the new episode.
         added = [info for _, info in latest]

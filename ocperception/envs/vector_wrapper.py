@@ -3,14 +3,29 @@
 from collections.abc import Sequence
 from typing import Any
 
+import ale_py
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from ocperception.core.interrupts import interruptible
 from ocperception.envs.bundle_choice import BundleName, bundle_for, concerns
-from ocperception.envs.inspection import AtariSetup, check_vector_frames, warn_once
-from ocperception.perception.streams import Streams
+from ocperception.envs.frame_pairs import VectorFramePairs
+from ocperception.envs.inspection import AtariSetup, check_vector_frames, is_native, warn_once
+from ocperception.envs.vector_perception import VectorPerception
+
+
+def _check_native_pooling(base: Any) -> None:
+    """ALE's native vector env pools by default, and does not give the frames that it pooled."""
+    if not isinstance(base, ale_py.AtariVectorEnv):
+        return
+    if not is_native(base.spec):
+        warn_once(["An AtariVectorEnv that gym.make_vec did not make hides its settings. It needs maxpool=False."])
+    elif base.spec.kwargs.get("maxpool", True) and base.spec.kwargs.get("frameskip") != 1:
+        raise ValueError(
+            "ALE's native vector env max-pools its frames, which doubles moving sprites. Make it with maxpool=False, "
+            "which changes the pictures but not the game."
+        )
 
 
 class MOCVectorWrapper(gym.vector.VectorWrapper):
@@ -37,16 +52,21 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         base: Any = env.unwrapped
         if getattr(base, "batch_size", env.num_envs) != env.num_envs:
             raise ValueError("Each step must return every env: leave out batch_size")
-        self.atari_setup = AtariSetup.of_spec(base.get_attr("spec")[0] if hasattr(base, "get_attr") else base.spec)
-        self.bundle = bundle_for(self.atari_setup, bundle, device, include)
+        get = getattr(base, "get_attr", None)
+        setup = AtariSetup.of_spec(base.spec if get is None else get("spec")[0])
+        self.bundle = bundle_for(setup, bundle, device, include)
         self.schema = self.bundle.schema.with_features(features)
         check_vector_frames(env.single_observation_space, self.schema.frame_size)
-        warn_once(concerns(self.bundle, self.atari_setup, sees_two_frames=False))
+        _check_native_pooling(base)
+        names = [name for name in VectorFramePairs.ATTRIBUTES if get and all(base.call("has_wrapper_attr", name))]
+        pairs = VectorFramePairs(names, get, setup, self.bundle.spec.flickers, self.num_envs)
+        self.atari_setup = pairs.setup
+        warn_once(concerns(self.bundle, self.atari_setup, pairs.sees_two_frames))
         self.single_observation_space = gym.spaces.Box(*self.schema.bounds(), dtype=np.float32)
         self.observation_space = gym.vector.utils.batch_space(self.single_observation_space, self.num_envs)
         # Vector envs may share their metadata, so the attribute is the one to trust.
         self._mode = AutoresetMode(getattr(base, "autoreset_mode", None) or env.metadata["autoreset_mode"])
-        self._streams = Streams(self.bundle, self.schema, self.num_envs)
+        self._perception = VectorPerception(self.bundle, self.schema, pairs, self.num_envs)
         self._vectors = np.zeros((self.num_envs, len(self.schema.feature_names)), np.float32)
         self._ended = np.zeros(self.num_envs, bool)
 
@@ -55,6 +75,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         chosen = np.flatnonzero((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
         frames, infos = self.env.reset(seed=seed, options=options)
         self._ended[chosen] = False
+        self._perception.clear_health([] if seed is None else chosen.tolist())
         return self._observe([], [(index, frames[index], True) for index in chosen], infos)
 
     @interruptible
@@ -70,7 +91,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
     def _observe(
         self, finals: list[Any], latest: list[Any], infos: dict[str, Any]
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        results = self._streams.observe(finals + latest)
+        results = self._perception.observe(finals + latest)
         infos = {key: value for key, value in infos.items() if key not in ("final_obs", "_final_obs")}
         for (index, _, _), (vector, info) in zip(finals, results, strict=False):
             infos = self._add_info(infos, {"final_obs": vector, "final_info": info}, index)

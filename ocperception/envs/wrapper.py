@@ -13,7 +13,7 @@ from ocperception.core.interrupts import interruptible
 from ocperception.core.schema import SlotSchema
 from ocperception.envs.emulator_state import UnsavedState
 from ocperception.envs.frame_skip import FrameSkip
-from ocperception.envs.inspection import AtariSetup, check_frames, check_single_env
+from ocperception.envs.inspection import AtariSetup, check_frames, check_single_env, layers
 from ocperception.perception.detector import Detector, FrameDetector, frame_detector
 from ocperception.perception.tracker import Tracker
 
@@ -25,6 +25,7 @@ class Snapshot:
     schema: SlotSchema
     action: Any
     emulator: Any
+    emulator_frame: np.ndarray | None
     unsaved: UnsavedState | None
     source: Any
     tracker: Tracker
@@ -53,6 +54,10 @@ class BaseObjectWrapper(gym.Wrapper):
     def observe_objects(self, frame: np.ndarray) -> Detections:
         """The labelled, untracked objects of the current step."""
         raise NotImplementedError
+
+    def _source_info(self) -> dict[str, Any]:
+        """What the source adds to `info`, after `observe_objects`."""
+        return {}
 
     def _reset_source(self, seed: int | None) -> None:
         """Called after the env's reset, before its first frame is observed."""
@@ -85,7 +90,7 @@ class BaseObjectWrapper(gym.Wrapper):
     def _observe(self, frame: np.ndarray, info: dict[str, Any]) -> tuple[np.ndarray, dict[str, Any]]:
         vector, added = self._tracker.observe(self.observe_objects(frame))
         self._latest = frame, vector.copy(), added["objects"]
-        return vector, info | added
+        return vector, info | added | self._source_info()
 
     @property
     def frame(self) -> np.ndarray:
@@ -112,7 +117,8 @@ class BaseObjectWrapper(gym.Wrapper):
         emulator = self.env.get_wrapper_attr("clone_state")(include_rng=True)
         action, tracker = copy.deepcopy((self._action, self._tracker))
         unsaved = None if self.atari_setup is None else UnsavedState.of(self.env.unwrapped, action)
-        return Snapshot(self.schema, action, emulator, unsaved, self._clone_source(), tracker, *latest)
+        screen = skipper.latest_frame if (skipper := self._frame_skip()) else None
+        return Snapshot(self.schema, action, emulator, screen, unsaved, self._clone_source(), tracker, *latest)
 
     def restore_state(self, snapshot: Snapshot) -> np.ndarray:
         """Return to the moment of `clone_state`, and give that moment's observation."""
@@ -124,12 +130,15 @@ class BaseObjectWrapper(gym.Wrapper):
         if snapshot.unsaved is not None:
             snapshot.unsaved.restore(self.env.unwrapped)
         self.env.get_wrapper_attr("restore_state")(snapshot.emulator)
-        if isinstance(self.env, FrameSkip):
-            self.env.latest_frame = snapshot.frame
+        if skipper := self._frame_skip():
+            skipper.latest_frame = snapshot.emulator_frame
         self._restore_source(snapshot.source)
         self._tracker = copy.deepcopy(snapshot.tracker)
         self._latest = snapshot.frame, snapshot.vector, snapshot.objects
         return snapshot.vector.copy()
+
+    def _frame_skip(self) -> FrameSkip | None:
+        return next((layer for layer in layers(self.env) if isinstance(layer, FrameSkip)), None)
 
     def __getstate__(self) -> dict[str, Any]:
         """An `EzPickle` env, such as ALE's, is copied by making it anew. Its place in the game has to travel here."""

@@ -14,7 +14,7 @@ from sklearn.manifold import TSNE
 from sklearn.preprocessing import normalize
 
 from ocperception.data.dataset import Stacks
-from ocperception.evaluation.detection import detection_rows
+from ocperception.evaluation.detection_tables import detection_rows
 from ocperception.evaluation.plots import png
 from ocperception.evaluation.quality import SIGNS, quality_warnings
 from ocperception.evaluation.report_samples import COMMON_LOOKS, ReportSamples

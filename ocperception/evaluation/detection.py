@@ -1,6 +1,6 @@
 """Scores a bundle on labelled frames, beside motion alone."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,8 @@ from ocperception.core.games import GAMES
 from ocperception.data.dataset import STACK, Stacks
 from ocperception.data.labels import Labels
 from ocperception.evaluation.matching import match_boxes
-from ocperception.evaluation.metrics import Counts, Tally
-from ocperception.evaluation.tables import table
+from ocperception.evaluation.metrics import ClassTally, Counts, Tally
+from ocperception.evaluation.repainted import with_other_scenery
 from ocperception.motion.sources import BACKGROUND_FRAMES, ModeImage
 from ocperception.motion.targets import read_scene
 from ocperception.perception.bundle import Bundle
@@ -20,21 +20,14 @@ from ocperception.perception.flicker import join_frames
 
 _MAX_SHIFT = 24.0
 _MIN_MOVING_SHARE = 0.02
-_COLUMNS = {
-    "objects": "Objects",
-    "precision": "Precision",
-    "recall": "Recall",
-    "f_score": "F-score",
-    "class_accuracy": "Class accuracy",
-    "position_error": "Position error (px)",
-}
+_REPAINTED_FRAMES = 1000
 
 
 def evaluate_bundle(bundle: Bundle, stacks: Stacks) -> dict[str, Any]:
     """Scores the last frame of each stack against the relevant RAM objects that are drawn.
 
-    In a flickering game the last two frames count together, as they do in `make_env`. Optional classes are scored
-    apart, and so are the classes of an unchecked game that never move.
+    In a flickering game the last two frames count together, as they do in `make_env`. The class F-score covers
+    every class. The counts in "overall" leave out optional classes, and those of an unchecked game that never move.
     """
     if stacks.game != bundle.game:
         raise ValueError(f"This bundle is for {bundle.game}, but {stacks.folder} holds {stacks.game}")
@@ -61,11 +54,22 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks) -> dict[str, Any]:
     def joined(parts: list[Detections]) -> Detections:
         return join_frames(*parts) if len(parts) > 1 else parts[0]
 
+    def detected(frames: np.ndarray) -> Detections:
+        return joined([bundle.network_classifier.label(runtime.propose_one(frame)) for frame in frames])
+
     ours, extras, baseline = Tally(), Tally(), Tally()
+    named, later, repainted, levels = ClassTally(), ClassTally(), ClassTally(), defaultdict[int, ClassTally](ClassTally)
+    rng = np.random.default_rng(0)
     for index in range(len(stacks)):
         stack = stacks[index]
         truth = joined([true(index, time) for time in times])
-        found = joined([bundle.network_classifier.label(runtime.propose_one(stack[time])) for time in times])
+        found = detected(stack[times[0] :])
+        if bundle.has_ram_names:
+            level = labels[index, STACK - 1].level
+            for tally in (named, *([levels[level]] if level else []), *([later] if level > 1 else [])):
+                tally.add(found, truth)
+            if index % -(-len(stacks) // _REPAINTED_FRAMES) == 0:
+                repainted.add(detected(with_other_scenery(stack[times[0] :], truth.boxes, rng)), truth)
         extra_truth, extra_found = np.isin(truth.labels, apart), np.isin(found.labels, apart)
         if not bundle.has_ram_names:  # A cluster has no name to tell by.
             rows, columns = match_boxes(found.boxes, truth.boxes)
@@ -85,6 +89,10 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks) -> dict[str, Any]:
         "episodes": len(stacks.manifest["splits"][stacks.split]["episode_seeds"]),
         "seed": stacks.manifest["seed"],
         "play": stacks.manifest["play"],
+        **{name: value for name, value in named.summary().items() if name != "frames"},
+        "levels": {str(level): levels[level].summary() for level in sorted(levels)},
+        "later_levels": later.summary(),
+        "repainted": repainted.summary(),
         "overall": scores(ours.overall) | {"ami": ours.ami()},
         "classes": {name: scores(ours.classes[name]) for name in names if name not in apart},
         "classes_apart": {name: scores(extras.classes[name]) for name in apart},
@@ -103,22 +111,3 @@ def _still_classes(labels: Labels, count: int) -> list[str]:
         seen.update(first.labels.tolist())
         moved.update(first.labels[(nearest > 0) & (nearest <= _MAX_SHIFT)].tolist())
     return sorted(name for name in seen if moved[name] < _MIN_MOVING_SHARE * seen[name])
-
-
-def detection_rows(report: dict[str, Any]) -> tuple[list[str], list[list[Any]]]:
-    apart = [(f"{name} (not in All)", scores) for name, scores in report["classes_apart"].items()]
-    rows = [("All", report["overall"]), *report["classes"].items(), *apart, ("Motion alone", report["motion_only"])]
-    return ["", *_COLUMNS.values()], [[name, *map(scores.get, _COLUMNS)] for name, scores in rows]
-
-
-def detection_table(report: dict[str, Any]) -> str:
-    kind = "training" if report["split"] == "train" else "held-out"
-    heading = (
-        f"{report['frames']:,} {kind} frames from {report['episodes']} episodes "
-        f"(play: {report['play']}; seed {report['seed']}), in percent:"
-    )
-    ami = report["overall"]["ami"]
-    footing = (
-        "" if ami is None else f"\n\nAdjusted mutual information (AMI) of the classes with the true ones: {ami:.1f}"
-    )
-    return f"{heading}\n\n{table(*detection_rows(report))}{footing}"

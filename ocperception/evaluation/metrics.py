@@ -75,3 +75,30 @@ class Tally:
         for name, counts in frame.items():
             self.classes[name] += counts
         return sum(frame.values(), Counts())
+
+
+class ClassTally:
+    """Counts a detection only under the right name, so a wrong name costs both classes."""
+
+    def __init__(self) -> None:
+        self._right, self._found, self._true = Counter[str](), Counter[str](), Counter[str]()
+        self._frames = 0
+
+    def add(self, found: Detections, truth: Detections) -> None:
+        rows, _ = match_boxes(found.boxes, truth.boxes, found.labels[:, None] == truth.labels)
+        self._right.update(found.labels[rows].tolist())
+        self._found.update(found.labels.tolist())
+        self._true.update(truth.labels.tolist())
+        self._frames += 1
+
+    def summary(self) -> dict[str, Any]:
+        """The class F-score, in percent: the mean over all classes that have a true object, however rare."""
+        scores = {
+            name: round(200 * self._right[name] / (self._found[name] + count), 3) for name, count in self._true.items()
+        }
+        return {
+            "frames": self._frames,
+            "class_f_score": round(float(np.mean(list(scores.values()))), 3) if scores else None,
+            "weakest_class": min(sorted(scores), key=scores.__getitem__, default=None),
+            "class_f_scores": dict(sorted(scores.items())),
+        }

@@ -47,9 +47,13 @@ MOTION_SOURCES: dict[str, type[MotionSource]] = {
 }
 
 
+def has_flat_colors(frames: np.ndarray) -> bool:
+    return bool(np.median([len(np.unique(pack(frame))) for frame in frames]) <= _MAX_FLAT_COLORS)
+
+
 def choose_source(frames: np.ndarray) -> str:
     """The name of the source that suits a sample of unrelated frames."""
-    if np.median([len(np.unique(pack(frame))) for frame in frames]) <= _MAX_FLAT_COLORS:
+    if has_flat_colors(frames):
         return "scenery"
     median = MedianImage()
     median.fit(frames)

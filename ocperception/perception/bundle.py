@@ -1,7 +1,7 @@
 """A trained detector with its classifier and schema, and the folder that stores them."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -21,11 +21,13 @@ from ocperception.core.interrupts import interruptible
 from ocperception.core.schema import ObjectClass, SlotSchema
 from ocperception.core.shrink import Shrink
 from ocperception.core.store import find_folder, read_weights, write_with_weights
+from ocperception.perception.calibration import Calibration
 from ocperception.perception.classifier import Classifier, Ridge
 from ocperception.perception.cpu.runtime import CpuRuntime
 from ocperception.perception.cpu.weights import PackedWeights, pack_weights
-from ocperception.perception.detector import FrameDetector, Runtime, frame_detector
+from ocperception.perception.detector import FrameDetector, Runtime
 from ocperception.perception.devices import TORCH_CPU, TUNED_CPU, resolve_device, torch_device
+from ocperception.perception.health import Sight
 
 FORMAT_VERSION = 1
 
@@ -80,8 +82,13 @@ class _Stream:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._bundle,)  # What a runtime remembers never changes a result.
 
-    def perceive_one(self, frame: np.ndarray) -> Detections:
-        return self.classifier.label(self.runtime.propose_one(self.shrink(frame)))
+    def sight(self, frame: np.ndarray) -> Sight:
+        if self._bundle.device != TUNED_CPU:
+            return self._bundle.sights(frame[None])[0]
+        return self.classifier.sight(self.runtime.propose_one(self.shrink(frame)))
+
+    def objects(self, frame: np.ndarray) -> Detections:
+        return self.sight(frame).objects
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +112,7 @@ class Bundle:
     device: str = TUNED_CPU
     include: tuple[str, ...] = ()
     """The optional classes that it reports."""
+    calibration: Calibration | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _by_fields(self)
@@ -119,13 +127,17 @@ class Bundle:
         return SlotSchema(own.classes, self.shrink.frame_size, own.features)
 
     @cached_property
+    def limits(self) -> Calibration:
+        return self.calibration or Calibration.assumed(self.spec, self.ridge.names, self.scores)
+
+    @cached_property
     def classifier(self) -> Classifier:
-        return Classifier(self.ridge, self.spec.including(self.include), self.shrink.factor)
+        return Classifier(self.ridge, self.spec.including(self.include), self.limits, self.shrink.factor)
 
     @cached_property
     def network_classifier(self) -> Classifier:
         """For the frames of a data set: all classes, in the network's pixels."""
-        return Classifier(self.ridge, self.spec.complete)
+        return Classifier(self.ridge, self.spec.complete, self.limits)
 
     @property
     def unseen_classes(self) -> list[str]:
@@ -159,6 +171,9 @@ class Bundle:
     @interruptible
     def perceive(self, frames: np.ndarray) -> list[Detections]:
         """The named objects of each uint8 RGB frame of (B, H, W, 3), without the HUD. It keeps no state."""
+        return [sight.objects for sight in self.sights(frames)]
+
+    def sights(self, frames: np.ndarray) -> list[Sight]:
         frames = np.asarray(frames)
         height, width = self.schema.frame_size
         if frames.dtype != np.uint8 or frames.shape[1:] != (height, width, 3):
@@ -169,15 +184,17 @@ class Bundle:
             )
         frames = self.shrink(frames)
         if self.device == TUNED_CPU:
-            return [self.classifier.label(proposals) for proposals in self.runtime().propose(frames)]
+            return [self.classifier.sight(proposals) for proposals in self.runtime().propose(frames)]
         found = self._shared_runtime.propose_and_classify(frames, self.ridge)  # type: ignore[attr-defined]
-        return [self.classifier.label(proposals, choices) for proposals, choices in found]
+        return [self.classifier.sight(proposals, choices) for proposals, choices in found]
 
     def stream(self) -> FrameDetector:
         """A function of one frame, which is fastest on a single env's consecutive frames."""
-        if self.device != TUNED_CPU:
-            return frame_detector(self)
-        return _Stream(self).perceive_one
+        return _Stream(self).objects
+
+    def sight_stream(self) -> Callable[[np.ndarray], Sight]:
+        """`stream`, with what the health signal needs."""
+        return _Stream(self).sight
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         manifest = {
@@ -197,6 +214,7 @@ class Bundle:
             "frame_skip": self.frame_skip,
             "provenance": self.provenance,
             "scores": self.scores,
+            "calibration": self.calibration and asdict(self.calibration),
         }
         tensors = {**self.network.tensors, **self.ridge.tensors()}
         # safetensors stores an array's memory as it lies, whatever its strides.
@@ -266,5 +284,7 @@ def load_bundle(name_or_folder: str | os.PathLike[str], *, device: str = "auto",
             network.runtime(shrink.size, spec.playfield, TORCH_CPU)  # Checks the tensors.
         frame_skip = check_int("frame_skip", manifest["frame_skip"], 1, 1000)
         facts = manifest["provenance"], manifest["scores"], manifest["has_ram_names"], manifest["variant"]
-        bundle = Bundle(spec, network, ridge, shrink, frame_skip, *facts, device)
+        stored = manifest.get("calibration")
+        calibration = None if stored is None else Calibration.from_dict(stored, ridge.names)
+        bundle = Bundle(spec, network, ridge, shrink, frame_skip, *facts, device, calibration=calibration)
     return bundle.including(include)

@@ -7,13 +7,18 @@ import numpy as np
 
 from ocperception.core.detections import UNTRACKED, Detections
 from ocperception.core.games import Game
+from ocperception.perception.calibration import MAX_DISTANCE, Calibration
 from ocperception.perception.detector import Proposals
+from ocperception.perception.health import Sight
 from ocperception.perception.kernel import kernel, reordering_kernel
 
 _PREFIX = "classifier."
 _ARRAYS = ("examples", "weights", "offsets")
-_REJECTED = -1
-_NOT_GIVEN = np.zeros((0, 2), np.int64)
+_REJECTED, _LEFT_OUT = -1, -2
+_MAX_BITS = 63
+_DOUBTFUL_SCORE = 0.5
+"""A proposal has a higher presence, so a lower score marks a thing that resembles no example."""
+_NOT_GIVEN = np.zeros((0, 3), np.float32)
 SAME_LOOK = 0.999
 """The similarity from which an encoding takes an example's own offsets."""
 
@@ -49,27 +54,33 @@ class Ridge:
 
 
 class Classifier:
-    """Labels proposals. It leaves out rejects, the HUD, and the classes that `game`'s schema lacks."""
+    """Labels proposals. It leaves out rejects, unknown things, the HUD, and the classes that `game`'s schema lacks."""
 
-    def __init__(self, ridge: Ridge, game: Game, scale: int = 1) -> None:
-        """`scale` takes boxes from the network's pixels to the full frame's."""
-        reported, names = game.schema.class_names, [*map(game.renamed, ridge.names), None]
+    def __init__(self, ridge: Ridge, game: Game, limits: Calibration | None = None, scale: int = 1) -> None:
+        """Without `limits`, nothing is strange. `scale` takes boxes from the network's pixels to the full frame's."""
+        reported, names = game.schema.class_names, map(game.renamed, ridge.names)
+        distances = np.full((2, len(ridge.weights)), MAX_DISTANCE) if limits is None else (limits.doubt, limits.unknown)
         self._scale = np.float32(scale) if scale > 1 else None
         self._labels = np.array(reported)
         self._arrays = (
             np.array(ridge.examples.T, np.float32, order="C"),
             np.array(ridge.weights, np.float32, order="C"),
             np.array(ridge.offsets, np.float32, order="C"),
-            np.array([_REJECTED if name is None else reported.index(name) for name in names]),
+            np.array([*(_LEFT_OUT if name is None else reported.index(name) for name in names), _REJECTED]),
             np.array(game.playfield, np.float32),
+            np.array(distances, np.float32),
         )
 
-    def label(self, proposals: Proposals, choices: np.ndarray = _NOT_GIVEN) -> Detections:
-        """`choices` holds each proposal's class and row of offsets, if another device has found them already."""
-        boxes, classes, scores, track_ids, encodings = _label(*proposals, choices, self._arrays)
+    def label(self, proposals: Proposals) -> Detections:
+        return self.sight(proposals).objects
+
+    def sight(self, proposals: Proposals, choices: np.ndarray = _NOT_GIVEN) -> Sight:
+        """`choices` holds what `choose` gives for each proposal, if another device has found that already."""
+        boxes, classes, scores, track_ids, encodings, things, strange, sure = _label(*proposals, choices, self._arrays)
         if self._scale is not None:
             boxes *= self._scale
-        return Detections._adopt(boxes, self._labels[classes], scores, track_ids, encodings)
+        objects = Detections._adopt(boxes, self._labels[classes], scores, track_ids, encodings)
+        return Sight(objects, things, strange, sure)
 
 
 @reordering_kernel
@@ -90,7 +101,8 @@ def similarities(encoding: np.ndarray, examples: np.ndarray) -> np.ndarray:
 
 
 @reordering_kernel
-def _choose(encoding: np.ndarray, examples: np.ndarray, weights: np.ndarray) -> tuple[int, int]:
+def choose(encoding: np.ndarray, examples: np.ndarray, weights: np.ndarray) -> tuple[int, int, float]:
+    """The class, the row of its offsets, and the distance to the nearest example."""
     near = similarities(encoding, examples)
     best, best_score = 0, np.float32(-1e30)
     for kind in range(len(weights)):
@@ -100,7 +112,7 @@ def _choose(encoding: np.ndarray, examples: np.ndarray, weights: np.ndarray) -> 
         if score > best_score:
             best, best_score = kind, score
     nearest = int(np.argmax(near))
-    return best, len(weights) - 1 + nearest if near[nearest] >= SAME_LOOK else best
+    return best, len(weights) - 1 + nearest if near[nearest] >= SAME_LOOK else best, 1 / near[nearest] - 1
 
 
 @kernel
@@ -110,11 +122,12 @@ def _label(
     encodings: np.ndarray,
     choices: np.ndarray,
     arrays: tuple,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    examples, weights, offsets, reported, field = arrays
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, int, int, int]:
+    examples, weights, offsets, reported, field, limits = arrays
     kept_boxes, kept_scores, kept_encodings = np.empty_like(boxes), np.empty_like(scores), np.empty_like(encodings)
     classes = np.empty(len(boxes), np.int64)
-    count, best, row, latest = 0, 0, 0, -1
+    count, best, row, distance, latest = 0, 0, 0, 0.0, -1
+    things = strange = sure = 0
     for index in range(len(boxes)):
         x, y = (boxes[index, 0] + boxes[index, 2]) / 2, (boxes[index, 1] + boxes[index, 3]) / 2
         if not (field[0] <= x <= field[2] and field[1] <= y <= field[3]):
@@ -123,11 +136,16 @@ def _label(
         for column in range(encodings.shape[1]):
             repeats &= encodings[index, column] == encodings[latest, column]
         if len(choices):
-            best, row = choices[index, 0], choices[index, 1]
+            best, row, distance = int(choices[index, 0]), int(choices[index, 1]), choices[index, 2]
         elif not repeats:
-            (best, row), latest = _choose(encodings[index], examples, weights), index
-        if reported[best] == _REJECTED:
+            (best, row, distance), latest = choose(encodings[index], examples, weights), index
+        if reported[best] == _LEFT_OUT:
             continue
+        is_strange = distance > limits[0, best]
+        things, strange = things + 1, strange + is_strange
+        if reported[best] == _REJECTED or distance > limits[1, best]:
+            continue
+        sure |= (not is_strange) << min(best, _MAX_BITS - 1)
         for axis in range(2):
             low, high = boxes[index, axis] + offsets[row, axis], boxes[index, axis + 2] + offsets[row, axis + 2]
             low, high = min(low, (low + high) / 2), max(high, (low + high) / 2)
@@ -136,6 +154,9 @@ def _label(
         for column in range(encodings.shape[1]):
             kept_encodings[count, column] = encodings[index, column]
         classes[count], kept_scores[count] = reported[best], scores[index]
+        if is_strange:
+            kept_scores[count] *= _DOUBTFUL_SCORE * limits[0, best] / distance
         count += 1
     untracked = np.full(count, UNTRACKED, np.int64)
-    return kept_boxes[:count], classes[:count], kept_scores[:count], untracked, kept_encodings[:count]
+    kept = kept_boxes[:count], classes[:count], kept_scores[:count], untracked, kept_encodings[:count]
+    return *kept, things, strange, sure

@@ -49,15 +49,15 @@ class TorchRuntime:
             batch = torch.from_numpy(np.array(frames[start : start + _BATCH], order="C")).to(self._device)
             objects = self.model.detect(batch, self._area)
             choices = (
-                objects.frames.new_zeros(len(objects.frames), 2)
+                objects.frames.new_zeros(len(objects.frames), 3)
                 if ridge is None
                 else self._classify(objects.encodings, ridge)
             )
             columns = [objects.frames, choices, objects.boxes, objects.scores, objects.encodings]
             table = torch.column_stack([column.float() for column in columns]).cpu().numpy()
             for rows in np.split(table, np.searchsorted(table[:, 0], np.arange(1, len(batch)))):
-                proposals = rows[:, 3:7].copy(), rows[:, 7].copy(), rows[:, 8:].copy()
-                found.append((proposals, rows[:, 1:3].astype(np.int64, order="C")))
+                proposals = rows[:, 4:8].copy(), rows[:, 8].copy(), rows[:, 9:].copy()
+                found.append((proposals, rows[:, 1:4].copy()))
         return found
 
     def _classify(self, encodings: torch.Tensor, ridge: Ridge) -> torch.Tensor:
@@ -69,4 +69,5 @@ class TorchRuntime:
         distances = torch.cdist(normalize(encodings), examples, compute_mode="donot_use_mm_for_euclid_dist")
         similarities = (1 + distances).reciprocal()
         kinds, (closest, nearest) = (similarities @ weights.T).argmax(dim=1), similarities.max(dim=1)
-        return torch.stack([kinds, torch.where(closest >= SAME_LOOK, len(ridge.names) + nearest, kinds)], dim=1)
+        rows = torch.where(closest >= SAME_LOOK, len(ridge.names) + nearest, kinds)
+        return torch.stack([kinds.float(), rows.float(), 1 / closest - 1], dim=1)

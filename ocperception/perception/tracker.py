@@ -6,25 +6,35 @@ from typing import Any
 import numpy as np
 
 from ocperception.core.detections import Detections
-from ocperception.core.schema import FEATURES, MAX_JUMP, SlotSchema, frame_scale
+from ocperception.core.schema import FEATURES, SlotSchema, frame_scale
+from ocperception.perception.identity import behaviour, continue_tracks, dormancy, remember_look
 from ocperception.perception.kernel import kernel
 from ocperception.perception.slots import (
     ALIVE,
     COLUMNS,
+    COURSE_X,
+    COURSE_Y,
+    DORMANT,
     DX,
     DY,
+    EMPTY,
     NOBODY,
     PRESENT,
     SCORE,
+    SHOT_SPEED,
+    SIGHTINGS,
+    SOURCE_ID,
+    STATE,
     UNSEEN,
     H,
     W,
     X,
     Y,
     admit_newcomers,
-    continue_tracks,
 )
 
+_SHOT_SPEED_KEPT = 0.95
+"""By each new shot, so that a gun that has become slower is followed again."""
 _NO_ENCODINGS = Detections(encodings=np.empty((0, 0))).encodings
 
 
@@ -37,9 +47,13 @@ class Tracker:
         slot_classes = np.repeat(np.arange(len(capacities)), capacities)
         self._slot_labels = np.array(schema.class_names)[slot_classes]
         self._layout = (
-            slot_classes,
-            np.repeat([kind.hold for kind in schema.classes], capacities),
-            MAX_JUMP * frame_scale(schema.frame_size),
+            (
+                slot_classes,
+                np.repeat([behaviour(kind) for kind in schema.classes], capacities),
+                schema.slot_names.index("Player") if "Player" in schema.slot_names else NOBODY,
+                float(frame_scale(schema.frame_size)),
+            ),
+            np.repeat([(kind.hold, dormancy(kind)) for kind in schema.classes], capacities, axis=0),
             np.array([FEATURES.index(feature) for feature in schema.features]),
             schema.encoding(),
         )
@@ -53,6 +67,7 @@ class Tracker:
         self._table = np.zeros((slots, COLUMNS), np.float32)
         self._track_ids = np.zeros(slots, np.int64)
         self._encodings = np.zeros((slots, 0), np.float32)
+        self._looks = np.zeros((slots, 2, 0), np.float32)
         self._next_id = 0
 
     def observe(self, found: Detections) -> tuple[np.ndarray, dict[str, Any]]:
@@ -73,10 +88,11 @@ class Tracker:
         assert encodings is not None
         if encodings.shape[1] not in (0, self._encodings.shape[1]):
             self._encodings = np.zeros((len(self._table), encodings.shape[1]), np.float32)
+            self._looks = np.zeros((len(self._table), 2, encodings.shape[1]), np.float32)
         vector, slots, boxes, scores, track_ids, kept, overflow, self._next_id = _step(
-            (self._table, self._track_ids, self._encodings, self._next_id),
+            (self._table, self._track_ids, self._encodings, self._looks, self._next_id),
             self._layout,
-            (found.boxes, classes, found.scores, encodings),
+            (found.boxes, classes, found.scores, found.track_ids, encodings),
         )
         labels = self._slot_labels.take(slots)
         return vector, Detections._adopt(boxes, labels, scores, track_ids, kept if kept.shape[1] else None), overflow
@@ -85,58 +101,56 @@ class Tracker:
 @kernel
 def _step(state: tuple, layout: tuple, found: tuple) -> tuple:
     """One call for the whole update, since a call costs more than the work."""
-    table, track_ids, slot_encodings, next_id = state
-    slot_classes, holds, reach, columns, encoding = layout
-    overflow, next_id = _advance(table, track_ids, slot_encodings, next_id, slot_classes, holds, reach, *found)
-    vector, slots, boxes, scores = _read_out(table, columns, encoding)
-    return vector, slots, boxes, scores, track_ids[slots], slot_encodings[slots], overflow, next_id
-
-
-@kernel
-def _advance(
-    table: np.ndarray,
-    track_ids: np.ndarray,
-    slot_encodings: np.ndarray,
-    next_id: int,
-    slot_classes: np.ndarray,
-    holds: np.ndarray,
-    reach: float,
-    boxes: np.ndarray,
-    classes: np.ndarray,
-    scores: np.ndarray,
-    encodings: np.ndarray,
-) -> tuple[int, int]:
+    table, track_ids, slot_encodings, looks, next_id = state
+    rules, patience, columns, encoding = layout
+    boxes, classes, scores, source_ids, encodings = found
     points = np.empty((len(boxes), 2), np.float32)
     for index in range(len(boxes)):
         points[index, 0] = (boxes[index, 0] + boxes[index, 2]) / 2
         points[index, 1] = (boxes[index, 1] + boxes[index, 3]) / 2
     owners = np.full(len(table), NOBODY, np.int64)
-    continue_tracks(table, slot_classes, points, classes, owners, reach)
-    overflow = admit_newcomers(table, slot_classes, points, classes, scores.copy(), owners)
+    continue_tracks(table, looks, rules, (points, classes, source_ids, encodings), owners)
+    overflow = admit_newcomers(table, rules[0], points, classes, scores.copy(), owners)
     for slot in range(len(table)):
         track, index = table[slot], owners[slot]
         if index == NOBODY:
-            track[UNSEEN] += 1
-            track[PRESENT] = track[ALIVE] > 0 and track[UNSEEN] <= holds[slot]
-            # A track outlives its hold by one step, so that one miss costs neither identity nor motion.
-            if track[UNSEEN] > holds[slot] + 1:
-                track[:] = 0
+            _miss(track, patience[slot, 0], patience[slot, 1])
             continue
-        if track[ALIVE]:
-            track[DX] = (points[index, 0] - track[X]) / (track[UNSEEN] + 1)
-            track[DY] = (points[index, 1] - track[Y]) / (track[UNSEEN] + 1)
-        else:
-            track[DX] = track[DY] = 0
-            track_ids[slot] = next_id
+        if track[STATE] == EMPTY:
+            track_ids[slot], track[SIGHTINGS] = next_id, 0
             next_id += 1
-        track[PRESENT] = track[ALIVE] = 1
-        track[UNSEEN] = 0
-        track[X], track[Y] = points[index, 0], points[index, 1]
+        _move(track, points[index, 0], points[index, 1])
         track[W], track[H] = boxes[index, 2] - boxes[index, 0], boxes[index, 3] - boxes[index, 1]
-        track[SCORE] = scores[index]
+        track[SCORE], track[SOURCE_ID] = scores[index], source_ids[index]
         for column in range(encodings.shape[1]):
             slot_encodings[slot, column] = encodings[index, column]
-    return overflow, next_id
+        remember_look(looks, slot, encodings, index, track[SIGHTINGS])
+    vector, slots, kept_boxes, kept_scores = _read_out(table, columns, encoding)
+    return vector, slots, kept_boxes, kept_scores, track_ids[slots], slot_encodings[slots], overflow, next_id
+
+
+@kernel
+def _miss(track: np.ndarray, hold: int, dormant_steps: int) -> None:
+    track[UNSEEN] += 1
+    track[PRESENT] = track[STATE] == ALIVE and track[UNSEEN] <= hold
+    # A track outlives its hold by one step, so that one miss costs neither identity nor motion.
+    if track[STATE] != EMPTY and track[UNSEEN] > hold + 1:
+        track[STATE] = DORMANT if track[UNSEEN] <= hold + 1 + dormant_steps else EMPTY
+
+
+@kernel
+def _move(track: np.ndarray, x: float, y: float) -> None:
+    if track[STATE] == ALIVE:
+        track[DX], track[DY] = (x - track[X]) / (track[UNSEEN] + 1), (y - track[Y]) / (track[UNSEEN] + 1)
+        if (speed := np.hypot(track[DX], track[DY])) >= 1:
+            track[COURSE_X], track[COURSE_Y] = track[DX], track[DY]
+            if track[SIGHTINGS] == 2:
+                track[SHOT_SPEED] = speed
+    else:
+        track[DX] = track[DY] = track[COURSE_X] = track[COURSE_Y] = 0
+        track[SHOT_SPEED] *= _SHOT_SPEED_KEPT
+    track[PRESENT], track[STATE], track[UNSEEN], track[X], track[Y] = 1, ALIVE, 0, x, y
+    track[SIGHTINGS] += 1
 
 
 @kernel

@@ -39,7 +39,8 @@ _SURVEYED = 400
 def prepare(job: dict[str, Any], folder: Path) -> dict[str, list[float]]:
     agent = load_agent(f"ALE/{job['game']}-v5")
     if not (folder / "data").exists():
-        collect_dataset(job["game"], folder / "data", dict(zip(SPLITS, job["stacks"], strict=True)), agent=agent)
+        sizes = dict(zip(SPLITS, job["stacks"], strict=True))
+        collect_dataset(job["game"], folder / "data", sizes, agent=agent, search_steps=0)
     if [len(Stacks(folder / "data", split)) for split in SPLITS] != job["stacks"]:
         raise ValueError(f"{folder} has a data set of other sizes. Choose another --out.")
     with closing(make_env(job["game"], source="ram")) as env:
@@ -48,9 +49,9 @@ def prepare(job: dict[str, Any], folder: Path) -> dict[str, list[float]]:
 
 def train_and_score(job: dict[str, Any], folder: Path) -> dict[str, Any]:
     game, data = job["game"], folder.parent / job["game"] / "data"
-    settings = replace(
-        settings_for(game, job["model"], job["scheme"], job["preset"]), seed=job["seed"], steps=job["steps"]
-    )
+    # Like the paper, these runs stay with a game's first screens and their own scenery.
+    settings = settings_for(game, job["model"], job["scheme"], job["preset"])
+    settings = replace(settings, seed=job["seed"], steps=job["steps"], repainted=0)
     stacks, examiner = Stacks(data, "train"), Examiner(Stacks(data, "validation"), _CURVE_FRAMES)
     with open_run(folder, "detector", job, overwrite=False) as run, isolated(settings.seed, 1):
         path = run.work / "curve.json"

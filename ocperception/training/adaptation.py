@@ -13,6 +13,7 @@ from ocperception.core.games import Game
 from ocperception.core.interrupts import interruptible
 from ocperception.core.policy import Policy
 from ocperception.core.schema import SlotSchema
+from ocperception.data.atari_play import Reach
 from ocperception.data.dataset import Stacks
 from ocperception.data.sources import Source, open_footage
 from ocperception.envs.inspection import AtariSetup
@@ -99,7 +100,7 @@ def _boxes_by_class(old: Bundle, source: Source, agent: Policy | None) -> list[n
     unedited = Game(old.game, SlotSchema(dict.fromkeys(old.ridge.names, 1)), old.spec.playfield)
     classifier = Classifier(replace(old.ridge, offsets=np.zeros_like(old.ridge.offsets)), unedited)
     runtime = old.runtime()
-    with closing(open_footage(source, agent, labels=False)) as footage:
+    with closing(open_footage(source, agent, False, Reach(search_steps=0))) as footage:
         _check_size(old, footage.name, footage.frame_size)
         samples = footage.samples("train", _ORIGINAL_STACKS, 0, {})
         found = [

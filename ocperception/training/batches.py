@@ -7,7 +7,8 @@ import numpy as np
 from ocperception.data.dataset import STACK, Stacks
 from ocperception.motion.pasting import Paster
 from ocperception.motion.regions import Blob, find_blobs, pack
-from ocperception.motion.sources import BACKGROUND_FRAMES, MotionSource
+from ocperception.motion.repainting import repaint
+from ocperception.motion.sources import BACKGROUND_FRAMES, MotionSource, has_flat_colors
 from ocperception.motion.sprites import SpriteLibrary
 from ocperception.motion.targets import Scene, read_scene
 
@@ -31,6 +32,7 @@ class Batches:
                 f"Nothing moves in the frames of {stacks.game}, so there is nothing to learn. Use livelier play."
             )
         self.typical_frame = np.median(sample[:: len(sample) // 32 + 1], axis=0)
+        self._flat = has_flat_colors(sample[:: len(sample) // 32 + 1])
         self.library = SpriteLibrary(self._sightings()) if use_sprites else None
         if self.library is not None and self.library.recurring_share < _MIN_RECURRING:
             self.library = None
@@ -56,6 +58,12 @@ class Batches:
                 self._paster.paste(before, after, int(rng.integers(pasted + 1)), rng)
             scenes += [before, after]
         return scenes
+
+    def repaint(self, scenes: list[Scene], share: float, rng: np.random.Generator) -> None:
+        """Each frame by itself, so that continuity within a pair teaches the encoder to ignore the scenery."""
+        for scene in scenes if share and self._flat else ():
+            if rng.random() < share:
+                repaint(scene, rng)
 
     def _choose_frame(self, rng: np.random.Generator) -> tuple[int, int]:
         """Any frame, or one picked by sprite, so that rare sights such as a ball half in a wall are learned."""

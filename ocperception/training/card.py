@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ocperception.core.files import write_atomically
 from ocperception.envs.levels import LEVELS
-from ocperception.evaluation.detection import detection_table
+from ocperception.evaluation.detection_tables import detection_table
 from ocperception.evaluation.quality import SIGNS, quality_warnings
 from ocperception.evaluation.tables import as_text, table
 from ocperception.perception.bundle import Bundle

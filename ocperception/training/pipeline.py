@@ -25,6 +25,7 @@ from ocperception.motion.sources import MOTION_SOURCES, MotionSource
 from ocperception.perception.bundle import Bundle, Network
 from ocperception.perception.devices import training_device
 from ocperception.training.card import write_card
+from ocperception.training.classes.calibration import calibrate
 from ocperception.training.classes.fewshot import MAX_SHOTS
 from ocperception.training.classes.naming import Classes, classes_from_clusters, classes_from_ram
 from ocperception.training.classes.survey import NothingFound, Survey
@@ -161,7 +162,10 @@ def build_bundle(
             **classes.provenance,
         }
         parts = classes.spec, network, classes.ridge, stacks.shrink, DEFAULT_FRAME_SKIP, provenance
-        bundle = Bundle(*parts, scores={}, has_ram_names=classes.has_ram_names, variant=classes.variant)
+        calibration = calibrate(survey.within(classes.spec.playfield), classes.ridge)
+        bundle = Bundle(
+            *parts, scores={}, has_ram_names=classes.has_ram_names, variant=classes.variant, calibration=calibration
+        )
         provenance["quality"] = measure_quality(bundle, held_out, source)
         if frames.ram and has_labels(held_out):
             bundle = replace(bundle, scores=evaluate_bundle(bundle, held_out))

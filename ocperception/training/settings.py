@@ -38,6 +38,8 @@ class TrainSettings:
     """With sprites, recurring ones split merged blobs, steady boxes and are pasted. Without, a blob is one object."""
     pasted: int = 48
     """The most sprites pasted into a frame."""
+    repainted: float = 0.7
+    """The share of frames whose scenery gets other colours and walls. Only flat-coloured scenery is repainted."""
     precision: Literal["auto", "full", "mixed"] = "auto"
     """mixed runs the convolutions in bfloat16 until batch norm freezes; auto does so on GPUs that have it."""
     seed: int = 0
@@ -51,6 +53,7 @@ class TrainSettings:
         check_int("steps", self.steps, 1, 10**8)
         check_int("pairs", self.pairs, 1, 256)
         check_int("pasted", self.pasted, 0, 256)
+        check_number("repainted", self.repainted, 0, 1)
         check_int("seed", self.seed, 0, MAX_SEED)
         check_number("learning_rate", self.learning_rate, 1e-9, 1)
         if self.background_rate is not None:
@@ -90,6 +93,8 @@ def settings_for(
     if model == "slot-attention":
         slots = SlotSettings(count=_SLOTS.get(game, SlotSettings.count))
         settings = replace(settings, slots=slots, learning_rate=3e-3, pasted=0)
+    if model != "space" or scheme == "base" or preset != "compact":
+        settings = replace(settings, repainted=0)
     if preset != "compact":
         settings = replace(
             settings, motion="mode", sprites=False, moc=_published_moc(game, model), elbo=ElboSettings(scale_std=0.1)

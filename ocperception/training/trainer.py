@@ -103,6 +103,8 @@ def train_detector(
                 for group, peak in zip(optimizer.param_groups, peaks, strict=True):
                     group["lr"] = peak * warm_up * decay
                 scenes = batches.draw(settings.pairs, settings.pasted, rng)
+                # Decoded frames stay as they are, since the background model has learned their scenery.
+                batches.repaint(scenes[settings.elbo.reconstructed_frames :], settings.repainted, rng)
                 if augment is not None:
                     augment(scenes, rng)
                 terms = objective(scenes, share, device)

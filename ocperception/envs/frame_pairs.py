@@ -1,0 +1,118 @@
+"""Finds the two emulator frames behind an observation, which a skipping wrapper has pooled or cut to one."""
+
+import copy
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from ocperception.envs.frame_skip import FrameSkip
+from ocperception.envs.inspection import AtariSetup, is_max_pool, layers
+
+POOL_BUFFER = "_obs_buffer"
+"""Where SB3's `MaxAndSkipEnv`, Gymnasium's `MaxAndSkipObservation` and their copies keep the frames that they pool."""
+Frames = tuple[np.ndarray, ...]
+"""What the detector looks at in one step: one frame, or two in the order of time."""
+_STRAY_STEPS = 3
+"""In a row. A wrapper may replace a single observation, as when an episode ends."""
+
+
+@dataclass
+class Unpacker:
+    """Takes a skipping wrapper's two frames in place of an observation, provided that it was made from them."""
+
+    pooled: bool
+    both: bool
+    """Whether the earlier frame is wanted too."""
+    transforms: Sequence[Any] = ()
+    """The observation wrappers in between, from the inside out."""
+    _strays: int = 0
+
+    def __call__(self, observation: np.ndarray, pair: Sequence[np.ndarray] | None, after_reset: bool) -> Frames:
+        if pair is None:
+            return (observation,)
+        made = np.maximum(pair[0], pair[1]) if self.pooled else pair[1]
+        if not np.array_equal(self._transformed(made), observation):
+            if not after_reset:
+                self._note_stray()
+            return (observation,)
+        self._strays = min(self._strays, 0)
+        latest = self._transformed(pair[1]).copy() if self.pooled else observation
+        return (self._transformed(pair[0]), latest) if self.both else (latest,)
+
+    def _transformed(self, frame: np.ndarray) -> np.ndarray:
+        for wrapper in self.transforms:
+            frame = wrapper.observation(frame.copy())  # Some draw into the frame that they are given.
+        return frame
+
+    def _note_stray(self) -> None:
+        self._strays += self._strays >= 0
+        if self._strays == _STRAY_STEPS:
+            self._strays = -1
+            harm = "Max-pooling doubles moving sprites" if self.pooled else "Flickering sprites are missed"
+            warnings.warn(
+                f"{harm}, because a wrapper changes the frames after the frame skip in a way that cannot be repeated "
+                "on single emulator frames. Apply that wrapper before the one that skips frames, or make it a "
+                "gymnasium.ObservationWrapper without randomness, under MOCObjectWrapper.",
+                UserWarning,
+                stacklevel=2,
+            )
+
+
+class FramePairs:
+    """For one env, through any wrappers that lie between the skipping one and the caller."""
+
+    def __init__(self, env: gym.Env, flickers: bool) -> None:
+        self._skipper: Any = None
+        between: list[gym.Env] = []
+        for layer in layers(env):
+            if is_max_pool(layer) or (flickers and isinstance(layer, FrameSkip)):
+                self._skipper = layer
+                break
+            between.append(layer)
+        pooled = is_max_pool(self._skipper)
+        inner = AtariSetup.of(self._skipper.env) if pooled else None
+        self.sees_two_frames = flickers and self._skipper is not None and (inner is None or inner.frame_skip == 1)
+        # Copies, since a transform may have a state that further calls would disturb.
+        changing = [own for own in between[::-1] if self._skipper and isinstance(own, gym.ObservationWrapper)]
+        transforms = [copy.deepcopy(own, {id(own.env): own.env}) for own in changing]
+        self._unpack = Unpacker(pooled, self.sees_two_frames, transforms)
+        self._is_direct = not between and not pooled
+
+    def behind(self, observation: np.ndarray, after_reset: bool) -> Frames:
+        if self._skipper is None:
+            return (observation,)
+        pair = self._pair()
+        return pair if self._is_direct and pair else self._unpack(observation, pair, after_reset)
+
+    def _pair(self) -> Any:
+        skipper = self._skipper
+        if isinstance(skipper, FrameSkip):
+            return skipper.last_frames
+        if isinstance(skipper, gym.wrappers.AtariPreprocessing):  # It pools into the last frame's buffer.
+            return skipper.obs_buffer[1], skipper.ale.getScreenRGB()
+        return getattr(skipper, POOL_BUFFER)
+
+
+class VectorFramePairs:
+    """For envs that may live in other processes, where only attributes can be read."""
+
+    ATTRIBUTES = (POOL_BUFFER, "_skip", "last_frames")
+
+    def __init__(self, names: Sequence[str], get: Any, setup: AtariSetup | None, flickers: bool, count: int) -> None:
+        """`names` are those of `ATTRIBUTES` that the envs have, and `get` gives one for all envs."""
+        pooled = POOL_BUFFER in names
+        self._get, self._count = get, count
+        self._name = POOL_BUFFER if pooled else "last_frames" if flickers and "last_frames" in names else None
+        self.sees_two_frames = flickers and bool(self._name) and not (pooled and setup and setup.frame_skip != 1)
+        self.setup = setup.skipping(get("_skip")[0]) if setup and pooled and "_skip" in names else setup
+        self._unpackers = [Unpacker(pooled, self.sees_two_frames) for _ in range(count)]
+
+    def behind(self, views: Sequence[tuple[int, np.ndarray, bool]]) -> list[Frames]:
+        """For each `(env, observation, after_reset)`."""
+        pairs = [None] * self._count if self._name is None else self._get(self._name)
+        # ALE's native vector env adds an axis for its stack of one.
+        return [self._unpackers[env](frame.reshape(frame.shape[-3:]), pairs[env], first) for env, frame, first in views]

@@ -1,0 +1,82 @@
+"""Tells, without labels, when an env's frames have stopped matching a bundle."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ocperception.core.detections import Detections
+from ocperception.perception.calibration import Calibration
+
+LOW = 0.5
+ANYTHING = "known object"
+"""What every bundle should find, whatever its constant classes are."""
+_MEMORY = 16
+"""Steps over which shares are averaged. Like the other spans, it is for the bundle's own frame skip."""
+_GRACE, _FADE = 50, 60
+"""A constant class may be away for `_GRACE` steps, as between two lives. Health then falls to 0 within `_FADE` more."""
+_FORGIVEN = 0.8
+"""What a sighting leaves of a class's time away."""
+_PATIENCE = 100
+"""Steps of low health before a warning."""
+
+
+class Sight(NamedTuple):
+    """The objects of a step, and what the health signal needs to know of how they were named."""
+
+    objects: Detections
+    things: int
+    """Proposals in the playfield, without those of classes that the user has left out."""
+    strange: int
+    """Those of them that resemble no example."""
+    sure: int
+    """A bit for each found class that has a familiar object."""
+
+
+@dataclass
+class Health:
+    """One env's running signs. Each gives a trust from 0 to 1, and the health is the least of them."""
+
+    calibration: Calibration
+    watched: dict[str, int]
+    """The bits of `Sight.sure` of which one should be set, by what they stand for."""
+    pace: float = 1.0
+    """The length of a step, in steps at the bundle's frame skip."""
+
+    def __post_init__(self) -> None:
+        self._low_steps = 0.0
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget the signs, but not how long they have been bad."""
+        self._strange = self._crowded = 0.0
+        self._away = [0.0] * len(self.watched)
+
+    def update(self, sight: Sight) -> float:
+        _, things, strange, sure = sight
+        pace, limits = self.pace, self.calibration
+        self._strange += ((strange / things if things else 0) - self._strange) * pace / _MEMORY
+        self._crowded += ((things > limits.most_objects) - self._crowded) * pace / _MEMORY
+        self._away = away = [
+            steps * _FORGIVEN**pace if sure & bits else min(steps + pace, _GRACE + _FADE)
+            for steps, bits in zip(self._away, self.watched.values(), strict=True)
+        ]
+        health = max(0.0, 1 - max(self._doubts(max(away))))
+        self._low_steps = self._low_steps + pace if health < LOW else max(0.0, self._low_steps - pace)
+        return health
+
+    def _doubts(self, away: float) -> tuple[float, float, float]:
+        return LOW * self._strange / self.calibration.strange_share, self._crowded, (away - _GRACE) / _FADE
+
+    @property
+    def has_failed(self) -> bool:
+        return self._low_steps >= _PATIENCE
+
+    def sign(self) -> str:
+        """The worst one, in words."""
+        doubts = self._doubts(max(self._away))
+        missing = [name for name, steps in zip(self.watched, self._away, strict=True) if steps > _GRACE]
+        signs = (
+            f"{self._strange:.0%} of the things in view resemble no known class",
+            f"it finds more than {self.calibration.most_objects} objects, which its training play never showed",
+            f"it has long found no {' and no '.join(missing[-1:] if ANYTHING in missing else missing)}",
+        )
+        return signs[doubts.index(max(doubts))]

@@ -1,0 +1,158 @@
+"""Which detection is which track's object, by motion and by looks. Costs are in squared pixels of an Atari frame."""
+
+import re
+
+import numpy as np
+
+from ocperception.core.schema import MAX_JUMP, ObjectClass
+from ocperception.perception.kernel import kernel, reordering_kernel
+from ocperception.perception.slots import (
+    ALIVE,
+    COURSE_X,
+    COURSE_Y,
+    DORMANT,
+    DX,
+    DY,
+    EMPTY,
+    NOBODY,
+    SHOT_SPEED,
+    SIGHTINGS,
+    SOURCE_ID,
+    STATE,
+    UNSEEN,
+    X,
+    Y,
+    reads_before,
+)
+
+PLAIN, CAST, SHOT, PLAYER_SHOT = range(4)
+"""How a class behaves. A cast, such as four ghosts, hides and comes back; a shot flies straight and never returns."""
+_SHOT_NAME = re.compile(r"(missile|bullet|shot|projectile|torpedo|laser)$", re.IGNORECASE)
+_STOP_COST = 0.25
+"""Of the squared speed. An object is likelier to have kept its course, which tells apart two that cross."""
+_LOOK_COST, _OTHER_LOOK = 150.0, 0.3
+"""The most that looks can cost, and the fall in cosine at which they do. A neighbour 16 pixels away costs more."""
+_RETURN_REACH = 8.0
+_RETURN_COST = 2 * MAX_JUMP**2 + _LOOK_COST
+"""More than any live track pays, so those choose first."""
+_SLOW_SHOT = 4.0
+"""Pixels a step, up to which a shot may seem to pause."""
+_RECENT_RATE, _LASTING_RATE = 0.3, 0.005
+
+
+def behaviour(kind: ObjectClass) -> int:
+    if _SHOT_NAME.search(kind.name):
+        return PLAYER_SHOT if kind.name.lower().startswith("player") else SHOT
+    return CAST if kind.capacity > 1 and kind.hold > 1 else PLAIN
+
+
+def dormancy(kind: ObjectClass) -> int:
+    """Steps for which a lost track waits for its object."""
+    return {PLAIN: 12, CAST: 40 * kind.hold}.get(behaviour(kind), 0)
+
+
+@kernel
+def continue_tracks(table: np.ndarray, looks: np.ndarray, rules: tuple, found: tuple, owners: np.ndarray) -> None:
+    """Give tracks their own object again, cheapest pair first. `owners` maps slots to detections."""
+    slot_classes, behaviours = rules[:2]
+    taken = np.zeros(len(found[0]), np.bool_)
+    # Only a cast that is complete can tell by elimination who has come back.
+    complete = np.ones(slot_classes[-1] + 1, np.bool_)
+    for slot in range(len(table)):
+        complete[slot_classes[slot]] &= behaviours[slot] == CAST and table[slot, STATE] != EMPTY
+    cheapest, costs = np.empty(len(table), np.int64), np.empty(len(table), np.float32)
+    for slot in range(len(table)):
+        cheapest[slot], costs[slot] = _cheapest(slot, table, looks, rules, found, taken, complete)
+    while True:
+        slot = int(np.argmin(costs))
+        if cheapest[slot] == NOBODY:
+            return
+        if taken[cheapest[slot]]:
+            cheapest[slot], costs[slot] = _cheapest(slot, table, looks, rules, found, taken, complete)
+        else:
+            owners[slot], taken[cheapest[slot]] = cheapest[slot], True
+            if costs[slot] >= _RETURN_COST:
+                table[slot, STATE] = DORMANT  # How it got there is unknown.
+            cheapest[slot], costs[slot] = NOBODY, np.inf
+
+
+@kernel
+def _cheapest(
+    slot: int, table: np.ndarray, looks: np.ndarray, rules: tuple, found: tuple, taken: np.ndarray, complete: np.ndarray
+) -> tuple[int, float]:
+    slot_classes, behaviours, _, scale = rules
+    points, classes, source_ids, encodings = found
+    best, best_cost = NOBODY, np.inf
+    if table[slot, STATE] == EMPTY:
+        return best, best_cost
+    steps, kind, alive = table[slot, UNSEEN] + 1, slot_classes[slot], table[slot, STATE] == ALIVE
+    ahead_x, ahead_y = steps * table[slot, DX] / scale, steps * table[slot, DY] / scale
+    stop_cost = _STOP_COST * (table[slot, DX] ** 2 + table[slot, DY] ** 2) / scale**2
+    for index in range(len(points)):
+        if taken[index] or classes[index] != kind:
+            continue
+        dx, dy = (points[index, 0] - table[slot, X]) / scale, (points[index, 1] - table[slot, Y]) / scale
+        jump = max(abs(dx), abs(dy))
+        if alive and jump <= MAX_JUMP:
+            if behaviours[slot] >= SHOT and not _flies_on(table, slot, dx / steps, dy / steps, behaviours[slot], rules):
+                continue
+            cost = min(dx**2 + dy**2 + stop_cost, (dx - ahead_x) ** 2 + (dy - ahead_y) ** 2, 2 * MAX_JUMP**2 - 1)
+        elif complete[kind] or (not alive and jump <= _RETURN_REACH):
+            cost = _RETURN_COST + min(jump, MAX_JUMP)
+        else:
+            continue
+        if cost > best_cost:
+            continue
+        if source_ids[index] >= 0 and table[slot, SOURCE_ID] >= 0:
+            cost += _LOOK_COST * (source_ids[index] != table[slot, SOURCE_ID])
+        elif encodings.shape[1]:
+            cost += _LOOK_COST * min(_unlikeness(looks, slot, encodings, index) / _OTHER_LOOK, 1)
+        if cost < best_cost or (cost == best_cost and reads_before(points, index, best)):
+            best, best_cost = index, cost
+    return best, best_cost
+
+
+@kernel
+def _flies_on(table: np.ndarray, slot: int, dx: float, dy: float, kind: int, rules: tuple) -> bool:
+    """Whether a shot can have made this step. If not, it is another shot."""
+    _, _, player, scale = rules
+    course_x, course_y = table[slot, COURSE_X] / scale, table[slot, COURSE_Y] / scale
+    speed = np.hypot(course_x, course_y)
+    if speed > 0:
+        along, aside = (dx * course_x + dy * course_y) / speed, abs(dx * course_y - dy * course_x) / speed
+        least = -1.0 if speed <= _SLOW_SHOT else 0.2 * speed
+        return least <= along <= 2 * speed + _SLOW_SHOT and aside <= _SLOW_SHOT + 0.35 * speed
+    if kind != PLAYER_SHOT or player == NOBODY or table[player, STATE] != ALIVE or table[slot, SIGHTINGS] > 1:
+        return True
+    # It has been seen once, so all that is known is that it leaves the player, about as fast as the last one did.
+    away_x, away_y = table[slot, X] - table[player, X], table[slot, Y] - table[player, Y]
+    before = np.hypot(away_x, away_y) / scale
+    return np.hypot(away_x / scale + dx, away_y / scale + dy) - before >= 0.7 * table[slot, SHOT_SPEED] / scale - 2
+
+
+@reordering_kernel
+def _unlikeness(looks: np.ndarray, slot: int, encodings: np.ndarray, index: int) -> float:
+    """One minus the cosine to the nearer of a track's two looks."""
+    recent = lasting = own = np.float32(0)
+    for axis in range(encodings.shape[1]):
+        recent += looks[slot, 0, axis] * encodings[index, axis]
+        lasting += looks[slot, 1, axis] * encodings[index, axis]
+        own += encodings[index, axis] ** 2
+    return max(1 - max(recent, lasting) / np.sqrt(own + np.float32(1e-12)), 0)
+
+
+@reordering_kernel
+def remember_look(looks: np.ndarray, slot: int, encodings: np.ndarray, index: int, sightings: float) -> None:
+    """A track has a recent look and a lasting one, so that a ghost that was blue for a while is known again."""
+    own = np.float32(1e-12)
+    for axis in range(encodings.shape[1]):
+        own += encodings[index, axis] ** 2
+    for row in range(2):
+        rate = np.float32(max(1 / sightings, _LASTING_RATE if row else _RECENT_RATE))
+        share, squares = rate / np.sqrt(own), np.float32(1e-12)
+        for axis in range(encodings.shape[1]):
+            looks[slot, row, axis] = (1 - rate) * looks[slot, row, axis] + share * encodings[index, axis]
+            squares += looks[slot, row, axis] ** 2
+        shrink = np.float32(1) / np.sqrt(squares)
+        for axis in range(encodings.shape[1]):
+            looks[slot, row, axis] *= shrink

@@ -1,0 +1,49 @@
+"""Measures what ordinary play looks like to a new bundle, for its health signal. It needs no labels."""
+
+import numpy as np
+
+from ocperception.data.dataset import STACK
+from ocperception.perception.calibration import MAX_DISTANCE, Calibration
+from ocperception.perception.classifier import Ridge, choose
+from ocperception.training.classes.survey import Survey
+
+_FAMILIAR_SHARE, _KNOWN_SHARE = 0.98, 0.998
+"""Of a class's sightings in training."""
+_MIN_DOUBT, _MAX_DOUBT = 0.2, 0.5
+_MIN_UNKNOWN = 0.45
+_MIN_STRANGE_SHARE = 0.25
+_CONSTANT_SHARE = 0.9
+_LONGEST_ABSENCE = 12
+"""Stacks in a row, which span about 100 steps."""
+_MAX_WATCHED = 62
+
+
+def calibrate(survey: Survey, ridge: Ridge) -> Calibration:
+    """`survey` covers the playfield."""
+    arrays = np.array(ridge.examples.T, np.float32, order="C"), np.array(ridge.weights, np.float32, order="C")
+    choices = np.array([choose(encoding, *arrays) for encoding in survey.encodings])[survey.looks]
+    kinds, distances = choices[:, 0].astype(int), choices[:, 2]
+    familiar, known = np.array(
+        [
+            np.quantile(own, [_FAMILIAR_SHARE, _KNOWN_SHARE]) if len(own := distances[kinds == kind]) else [0, 0]
+            for kind in range(len(ridge.weights))
+        ]
+    ).T
+    doubt = familiar.clip(_MIN_DOUBT, _MAX_DOUBT)
+    sure = distances <= doubt[kinds]
+    return Calibration(
+        doubt=tuple(doubt.round(3).tolist()),
+        unknown=tuple(np.maximum(known, 1.5 * doubt).clip(_MIN_UNKNOWN, MAX_DISTANCE).round(3).tolist()),
+        strange_share=round(float(np.clip(4 * (1 - sure.mean()), _MIN_STRANGE_SHARE, 1)), 3),
+        most_objects=2 * int(np.bincount(survey.frames).max()) + 4,
+        constant=tuple(
+            name for kind, name in enumerate(ridge.names[:_MAX_WATCHED]) if _is_constant(survey, sure & (kinds == kind))
+        ),
+    )
+
+
+def _is_constant(survey: Survey, rows: np.ndarray) -> bool:
+    stacks = np.unique(survey.frames // STACK)
+    shown = np.flatnonzero(np.isin(stacks, survey.frames[rows & (survey.frames % STACK >= STACK - 2)] // STACK))
+    absences = np.diff(shown, prepend=-1, append=len(stacks)) - 1
+    return bool(len(shown) >= _CONSTANT_SHARE * len(stacks) and absences.max() <= _LONGEST_ABSENCE)
