@@ -4,14 +4,14 @@ import numpy as np
 
 from ocperception.motion.regions import pack, unpack
 
-_SCENERY_SHARE = 0.01
+_SCENERY_SHARE = 0.02
 _MIN_CONTRAST = 40
 """In the channel that differs most."""
 _TRIES = 256
 
 
 def with_other_scenery(frames: np.ndarray, boxes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Each colour that covers 1% of the last of `frames` outside `boxes` becomes a random one, wherever it occurs.
+    """Each colour that covers 2% of the last of `frames` outside `boxes` becomes a random one, wherever it occurs.
 
     The new colours stand out from each other and from those that stay.
     """

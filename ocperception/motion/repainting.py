@@ -6,8 +6,8 @@ from ocperception.motion.regions import pack, unpack
 from ocperception.motion.targets import Scene
 from ocperception.perception.kernel import kernel
 
-_SCENERY_SHARE = 0.01
-"""Of what does not move. A colour that covers more is the scenery's."""
+_SCENERY_SHARE = 0.02
+"""Of what does not move. A colour that covers more is the scenery's; a score in a player's colour covers less."""
 _COLOR_CHANCE = 0.75
 _SHARED_CHANCE = 0.6
 """That objects in a colour of the scenery change with it, as a maze's pills do."""
