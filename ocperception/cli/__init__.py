@@ -3,12 +3,14 @@
 import importlib
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import tyro
 
 from ocperception import __version__
 from ocperception.core.interrupts import interruptible
+from ocperception.core.paths import user_path
 
 # Each command's module is imported only when it runs, since some need torch.
 _COMMANDS = {
@@ -29,6 +31,22 @@ _COMMANDS = {
 }
 
 
+_TYPES = tyro.constructors.ConstructorRegistry()
+
+
+@_TYPES.primitive_rule
+def _paths(option: tyro.constructors.PrimitiveTypeInfo) -> tyro.constructors.PrimitiveConstructorSpec[Path] | None:
+    if option.type is not Path:
+        return None
+    return tyro.constructors.PrimitiveConstructorSpec(
+        nargs=1,
+        metavar="PATH",
+        instance_from_str=lambda words: user_path(words[0]),
+        is_instance=lambda value: isinstance(value, Path),
+        str_from_instance=lambda path: [str(path)],
+    )
+
+
 def _usage() -> str:
     rows = "\n".join(f"  {name:16}{summary}" for name, (_, _, summary) in _COMMANDS.items())
     return f"usage: ocperception COMMAND [OPTIONS]\n\n{rows}\n\nEach command has --help."
@@ -47,7 +65,13 @@ def run_command(words: list[str]) -> None:
     commands, arguments = importlib.import_module(f"{__name__}.{module}"), words[len(name.split()) :]
 
     def parse(command: Callable[..., Any]) -> Any:
-        return tyro.cli(command, prog=f"ocperception {name}", args=arguments, config=(tyro.conf.FlagCreatePairsOff,))
+        return tyro.cli(
+            command,
+            prog=f"ocperception {name}",
+            args=arguments,
+            config=(tyro.conf.FlagCreatePairsOff,),
+            registry=_TYPES,
+        )
 
     parse(commands.train_with_own_defaults(parse) if name == "train" else getattr(commands, function))
 
@@ -65,6 +89,9 @@ def main(argv: list[str] | None = None) -> None:
         run_command(words)
     except (ValueError, OSError, ModuleNotFoundError) as error:
         print(f"error: {error}", file=sys.stderr)
+        raise SystemExit(1) from error
+    except MemoryError as error:
+        print(f"error: out of memory. Choose smaller sizes. {error}", file=sys.stderr)
         raise SystemExit(1) from error
     except KeyboardInterrupt:
         hint = (

@@ -1,13 +1,12 @@
 """`agent train` and `agent transfer`."""
 
-import shlex
 from json import loads
 from pathlib import Path
 
 from ocperception.agents.recipes import Algorithm
 from ocperception.agents.training import train_agent
 from ocperception.agents.transfer import evaluate_transfer
-from ocperception.cli.output import command_line, report
+from ocperception.cli.output import command_line, report, shell_words
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import Source
 from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS
@@ -81,7 +80,7 @@ def train(
     bundle = agent.provenance["bundle"]
     if bundle is None or load_bundle(bundle, device="cpu").has_ram_names:
         words = [game, "--agent", str(folder), *(["--bundle", bundle] if bundle else [])]
-        hint += f" Score it with: ocperception agent transfer {shlex.join(words)}"
+        hint += f" Score it with: ocperception agent transfer {shell_words(words)}"
     report(agent.provenance, hint, json)
 
 

@@ -2,14 +2,20 @@
 
 import json
 import shlex
+import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+
+def shell_words(words: Sequence[str]) -> str:
+    """Quoted for this system's shell."""
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
 def command_line() -> str:
     """The running command, to be recorded beside what it makes."""
-    return shlex.join(["ocperception", *sys.argv[1:]])
+    return shell_words(["ocperception", *sys.argv[1:]])
 
 
 def report(content: Mapping[str, Any], table: str, as_json: bool) -> None:

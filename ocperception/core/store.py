@@ -8,6 +8,7 @@ from typing import Any
 from ocperception import pretrained
 from ocperception.core.files import checksum, read_verified, remove_partials, write_atomically, write_json
 from ocperception.core.games import name_key
+from ocperception.core.paths import user_path
 
 
 def shipped(kind: str) -> dict[str, Path]:
@@ -21,7 +22,7 @@ def is_shipped(folder: Path) -> bool:
 
 def find_folder(name_or_folder: str | os.PathLike[str], kind: str, train_command: str) -> Path:
     """A bare string names a shipped game if there is one; all else is a folder."""
-    text, path = os.fspath(name_or_folder), Path(name_or_folder).expanduser()
+    text, path = os.fspath(name_or_folder), user_path(name_or_folder)
     is_name = isinstance(name_or_folder, str) and (text.startswith("ALE/") or not {"/", os.sep} & set(text))
     own = (path / f"{kind}.json").is_file()
     games = shipped(kind)
@@ -52,7 +53,7 @@ def find_folder(name_or_folder: str | os.PathLike[str], kind: str, train_command
 
 def write_with_weights(folder: Path, kind: str, manifest: Mapping[str, Any], weights: bytes, overwrite: bool) -> None:
     """Weights are named by their checksum and the manifest goes last, so a crash leaves the old pair or the new."""
-    folder = folder.expanduser()
+    folder = user_path(folder)
     if (folder / f"{kind}.json").exists() and not overwrite:
         raise FileExistsError(
             f"{folder} already holds a trained {kind}. Choose another folder, or pass overwrite=True."

@@ -15,6 +15,7 @@ from tqdm import tqdm
 from ocperception.core.checks import MAX_SEED, check_choice, check_int
 from ocperception.core.files import partial_path, remove_partials, write_json
 from ocperception.core.locks import locked
+from ocperception.core.paths import user_path
 from ocperception.core.policy import Policy
 from ocperception.core.shrink import Shrink
 from ocperception.data.dataset import FORMAT_VERSION, MANIFEST, SPLITS, write_stacks
@@ -90,7 +91,7 @@ def _check_sizes(sizes: Mapping[str, int]) -> dict[str, int]:
 @contextmanager
 def _new_folder(out: Path) -> Iterator[Path]:
     """A hidden folder that becomes `out` if all goes well."""
-    folder = out.expanduser().resolve()
+    folder = user_path(out).resolve()
     with locked(folder.parent, f"{folder.name}.collect", f"Another process is collecting {out}. Wait for it."):
         remove_partials(folder.parent, glob.escape(folder.name))
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

@@ -11,6 +11,7 @@ import numpy as np
 from ocperception.core.checks import check_int
 from ocperception.core.files import FormatError, blame, read_manifest, write_atomically
 from ocperception.core.fingerprints import file_fingerprint
+from ocperception.core.paths import user_path
 from ocperception.core.shrink import MAX_NETWORK_SIDE, Shrink
 
 FORMAT_VERSION = 1
@@ -41,7 +42,7 @@ class Stacks:
     def __init__(self, folder: str | os.PathLike[str], split: str) -> None:
         if split not in SPLITS:
             raise ValueError(f"split must be one of {', '.join(SPLITS)}; got {split!r}")
-        self.folder, self.split = Path(folder).expanduser(), split
+        self.folder, self.split = user_path(folder), split
         path = self.folder / MANIFEST
         if not path.is_file():
             raise FileNotFoundError(
@@ -57,8 +58,8 @@ class Stacks:
             count = self.manifest["splits"][split]["stacks"]
         self.frame_size = height, width
         self._path = self.folder / f"{split}.frames"
-        with blame(self.folder / f"{split}.index.npy"):
-            self._offsets = np.load(self.folder / f"{split}.index.npy")
+        with blame(index := self.folder / f"{split}.index.npy"), index.open("rb") as file:
+            self._offsets = np.lib.format.read_array(file)
         if len(self._offsets) != count + 1 or self._offsets[-1] != self._path.stat().st_size:
             raise FormatError(f"{self._path} is cut off or does not match its index. Collect the data set again.")
 

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from ocperception.core.files import write_atomically, write_json
+from ocperception.core.paths import user_path
 from ocperception.evaluation.gap import BadFrame, Gap
 from ocperception.evaluation.plots import png
 from ocperception.evaluation.tables import table
@@ -45,7 +46,7 @@ class TransferReport:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """transfer.json, returns.png, and worst_frames.png if the sources ever disagree. They replace earlier ones."""
-        folder = Path(folder).expanduser()
+        folder = user_path(folder)
         write_json(Path(folder, "transfer.json"), self.summary)
         write_atomically(Path(folder, "returns.png"), _plot_returns(self.summary))
         if self.gap.worst:

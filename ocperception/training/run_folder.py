@@ -10,6 +10,7 @@ from typing import Any
 
 from ocperception.core.files import read_manifest, write_json
 from ocperception.core.locks import locked
+from ocperception.core.paths import user_path
 
 FORMAT_VERSION = 1
 _OVERWRITE = "pass --overwrite (overwrite=True in Python)"
@@ -54,7 +55,7 @@ class RunFolder:
 
 def check_output(out: Path, kind: str, overwrite: bool) -> None:
     """Refuse a file, or a folder with a finished result. For callers that work before they open the run."""
-    out = out.expanduser()
+    out = user_path(out)
     if out.exists() and not out.is_dir():
         raise NotADirectoryError(f"{out} is a file; choose a folder for the output")
     if (out / f"{kind}.json").exists() and not overwrite and not RunFolder.inside(out, kind).record.exists():
@@ -73,7 +74,7 @@ def open_run(out: Path, kind: str, settings: dict[str, Any], overwrite: bool) ->
     `overwrite` lets it replace a run with other settings, or a finished result, which stays, with its logs, until the
     new one is ready.
     """
-    out = out.expanduser()
+    out = user_path(out)
     check_output(out, kind, overwrite)
     run, is_new, refused = RunFolder.inside(out, kind), not out.exists(), False
     try:
@@ -105,7 +106,7 @@ def _start(out: Path, kind: str, settings: dict[str, Any], overwrite: bool) -> P
     changes = [
         f"{key}: {old}, now {wanted.get(key)}"
         for key, old in stored.items()
-        if wanted.get(key) != old and key + _CONTENT not in stored
+        if wanted.get(key) != old and not stored.get(key + _CONTENT)
     ]
     overwrite = overwrite or record.get("given_up", False)
     if changes and not overwrite:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ocperception.core.files import write_atomically
 from ocperception.core.locks import has_lock
+from ocperception.core.paths import user_path
 from ocperception.core.store import is_shipped
 from ocperception.evaluation.bundle_report import EARLIER_REPORT, REPORT, bundle_report
 from ocperception.evaluation.report_samples import ReportSamples
@@ -24,7 +25,7 @@ def edit_classes(bundle: Folder, file: Folder | None = None, *, out: Folder | No
     The classifier keeps all that it found, so any edit can be undone by another.
     """
     folder = find_bundle(bundle)
-    target, table = Path(out or folder).expanduser(), Path(file or folder / FILE_NAME).expanduser()
+    target, table = user_path(out or folder), user_path(file or folder / FILE_NAME)
     if is_shipped(target):
         raise ValueError(f"{bundle} is a shipped bundle. Pass --out DIR, and edit that copy.")
     in_place = target.resolve() == folder.resolve()
