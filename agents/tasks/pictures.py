@@ -11,6 +11,9 @@ import numpy as np
 from PIL import Image
 from sklearn.datasets import load_digits
 
+from ocperception.core.paths import user_path
+from ocperception.data.images import read_rgb
+
 Split = Literal["train", "test"]
 MAX_PICTURES = 2000
 """Of a folder or a CIFAR-10 file, these first ones are used."""
@@ -23,6 +26,7 @@ _LONGEST_SIDE = 512
 _CIFAR_SIDE = 32
 _TEST_SHARE = 0.2
 _IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".webp")
+_MARGIN = 3
 _MAX_IDX_BYTES = 100_000_000
 
 
@@ -35,12 +39,23 @@ def load_digit_images(folder: str | None, split: Split, side: int) -> tuple[np.n
         images, values = (images[part].reshape(-1, 8, 8) * (255 / 16)).astype(np.uint8), values[part]
     else:
         prefix = "train" if split == "train" else "t10k"
-        images = _read_idx(Path(folder), f"{prefix}-images-idx3-ubyte", 3)[:, 3:-3, 3:-3]  # Without the empty margin.
-        values = _read_idx(Path(folder), f"{prefix}-labels-idx1-ubyte", 1).astype(int)
+        images = _without_margins(_read_idx(user_path(folder), f"{prefix}-images-idx3-ubyte", 3))
+        values = _read_idx(user_path(folder), f"{prefix}-labels-idx1-ubyte", 1).astype(int)
         if len(images) != len(values) or set(values) != set(range(10)):
             raise ValueError(f"{folder} must hold one label from 0 to 9 an image, and each digit at least once")
     resized = [Image.fromarray(image).resize((side, side), Image.Resampling.BILINEAR) for image in images]
     return np.stack(resized), values  # type: ignore[arg-type]
+
+
+def _without_margins(images: np.ndarray) -> np.ndarray:
+    """MNIST centres a digit by its mass, so the window moves where ink lies in the margin. All keep one scale."""
+    for axis in (1, 2):
+        inked, size = images.any(axis=3 - axis), images.shape[axis]
+        first, end = inked.argmax(axis=1), size - inked[:, ::-1].argmax(axis=1)
+        window = (end - first)[inked.any(axis=1)].max(initial=size - 2 * _MARGIN)
+        starts = np.clip((size - window) // 2, end - window, first)
+        images = np.take_along_axis(images, np.expand_dims(starts[:, None] + np.arange(window), 3 - axis), axis)
+    return images
 
 
 def _read_idx(folder: Path, name: str, dimensions: int) -> np.ndarray:
@@ -81,7 +96,7 @@ def _pictures(source: str, split: Split) -> list[Image.Image]:
     if source == "photo":
         homes = ((_PHOTO_HOMES.get(name, "skimage.data"), name) for name in _PHOTOS[split])
         return [_read_image(Path(str(importlib.resources.files(home) / name))) for home, name in homes]
-    folder = Path(source).expanduser()
+    folder = user_path(source)
     if not folder.is_dir():
         raise ValueError(f"background must be black, photo, or a folder of images; got {source!r}")
     if (batch := folder / ("data_batch_1.bin" if split == "train" else "test_batch.bin")).is_file():
@@ -102,12 +117,9 @@ def _part(count: int, split: Split) -> slice:
 
 
 def _read_image(path: Path) -> Image.Image:
-    try:
-        with Image.open(path) as image:
-            image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-            return image.convert("RGB")
-    except (OSError, Image.DecompressionBombError) as error:
-        raise ValueError(f"{path} cannot be read as an image ({error}). Remove or replace it.") from error
+    image = read_rgb(path)
+    image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+    return image
 
 
 def stamp(frame: np.ndarray, ink: np.ndarray, color: tuple[int, ...], x: int, y: int) -> tuple[int, int, int, int]:

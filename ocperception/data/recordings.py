@@ -1,18 +1,20 @@
 """Footage from the user's own frames: an array, a folder of images or a video."""
 
-import re
+import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
-from PIL import Image
 
 from ocperception.core.checks import require_extra
 from ocperception.core.files import checksum
+from ocperception.core.fingerprints import array_fingerprint, file_fingerprint
 from ocperception.core.schema import MAX_FRAME_SIDE
 from ocperception.data.dataset import STACK
 from ocperception.data.footage import Sample
+from ocperception.data.frame_order import in_time_order
+from ocperception.data.images import open_image, read_rgb
 
 MIN_FRAMES = 64
 MAX_FRAMES = 1_000_000
@@ -39,7 +41,15 @@ class Recording:
         self.frame_size = height, width
 
     @property
+    def full_fingerprint(self) -> str:
+        """Of every frame."""
+        if isinstance(self._frames, _Images | _Video):
+            return file_fingerprint(*self._frames.paths)
+        return array_fingerprint(self._frames[index] for index in range(len(self._frames)))
+
+    @property
     def fingerprint(self) -> str:
+        """Of a few frames. Stored runs know their recording by it."""
         early = b"".join(self._frame(index).tobytes() for index in range(0, MIN_FRAMES, 8))
         return (
             f"{len(self._frames)} frames, checksum {checksum(early + self._frame(len(self._frames) - 1).tobytes())[:8]}"
@@ -88,9 +98,10 @@ def _open(source: Path | np.ndarray) -> _Frames:
         return _Images(source)
     if source.suffix.lower() == ".npy":
         try:
-            array = np.load(source, mmap_mode="r")
+            array = np.lib.format.open_memmap(source, mode="r")
         except (ValueError, EOFError) as error:
-            raise ValueError(f"{source} is not one array of frames ({error}). Write it with numpy.save.") from error
+            cause = "it is an archive, such as an .npz" if zipfile.is_zipfile(source) else error
+            raise ValueError(f"{source} is not one array of frames ({cause}). Write it with numpy.save.") from error
         return _checked_array(array)
     if source.suffix.lower() in (".npz", *_IMAGE_SUFFIXES):
         raise ValueError(f"{source} is no recording. Name a video, a folder of images, or a .npy array of frames.")
@@ -107,42 +118,30 @@ def _checked_array(frames: np.ndarray) -> np.ndarray:
 
 
 class _Images:
-    """In the order of the numbers in their names, so that 2.png comes before 10.png."""
-
     def __init__(self, folder: Path) -> None:
-        def order(path: Path) -> list[str]:
-            return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.name.lower())]
-
-        paths = (path for path in folder.iterdir() if path.suffix.lower() in _IMAGE_SUFFIXES)
-        self._paths = sorted((path for path in paths if not path.name.startswith(".")), key=order)
-        _check_count(f"folder {folder} (images: {', '.join(_IMAGE_SUFFIXES)})", len(self._paths))
-        expected = None
-        for path in self._paths:  # Reads the headers only.
-            with self._image(path) as image:
-                size = image.size[::-1]
-            if size != (expected := expected or size):
-                raise _mixed_sizes(str(path), size, self._paths[0].name, expected)
+        paths = [path for path in folder.iterdir() if path.suffix.lower() in _IMAGE_SUFFIXES and path.name[0] != "."]
+        _check_count(f"folder {folder} (images: {', '.join(_IMAGE_SUFFIXES)})", len(paths))
+        self.paths = in_time_order(paths)
+        expected = self._size(self.paths[0])
+        for path in self.paths:
+            if (size := self._size(path)) != expected:
+                raise _mixed_sizes(str(path), size, self.paths[0].name, expected)
 
     @staticmethod
-    def _image(path: Path) -> Image.Image:
-        try:
-            image = Image.open(path)
-        except (OSError, Image.DecompressionBombError) as error:
-            raise ValueError(f"{path} cannot be read as a frame ({error}). Remove it.") from error
-        if max(image.size) > MAX_FRAME_SIDE:
-            image.close()
-            raise ValueError(f"{path} has a side of over {MAX_FRAME_SIDE:,} pixels. Scale the images down.")
-        return image
+    def _size(path: Path) -> tuple[int, int]:
+        """From the header alone."""
+        with open_image(path) as image:
+            if max(image.size) > MAX_FRAME_SIDE:
+                raise ValueError(f"it has a side of over {MAX_FRAME_SIDE:,} pixels. Scale the images down.")
+            if getattr(image, "is_animated", False) and image.format != "MPO":  # A camera's JPEG with its preview.
+                raise ValueError("it holds several pictures. Save each frame as a file of its own.")
+            return image.height, image.width
 
     def __len__(self) -> int:
-        return len(self._paths)
+        return len(self.paths)
 
     def __getitem__(self, index: int) -> np.ndarray:
-        with self._image(self._paths[index]) as image:
-            try:
-                return np.asarray(image.convert("RGB"))
-            except OSError as error:
-                raise ValueError(f"{self._paths[index]} is damaged ({error}). Remove it.") from error
+        return np.asarray(read_rgb(self.paths[index]))
 
 
 class _Video:
@@ -150,7 +149,7 @@ class _Video:
 
     def __init__(self, path: Path) -> None:
         require_extra("cv2", "opencv", "Reading a video")
-        self._path, self._count = path, 0
+        self._path, self.paths, self._count = path, [path], 0
         self._rewind()
         while self._count <= MAX_FRAMES and self._capture.grab():  # Headers often give a wrong count.
             self._count += 1

@@ -11,10 +11,12 @@ from ocperception.core.checks import check_int
 from ocperception.core.files import write_atomically
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.interrupts import interruptible
+from ocperception.core.paths import user_path
 from ocperception.core.policy import Policy
 from ocperception.data.collect import PRESETS, choose_shrink, store_footage
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import Labels, has_labels
+from ocperception.data.recordings import Recording
 from ocperception.data.sources import Source, identify, open_footage
 from ocperception.envs.inspection import is_ale_game, resolve_game
 from ocperception.evaluation.bundle_report import EARLIER_REPORT, REPORT, bundle_report
@@ -97,7 +99,7 @@ def train_bundle(
             return classes_from_ram(survey, stacks, shots, chosen.seed)
         return classes_from_clusters(survey, stacks, chosen.seed)
 
-    frames = Frames(game, None if data is None else Path(data).expanduser(), agent, ram, shrink)
+    frames = Frames(game, None if data is None else user_path(data), agent, ram, shrink)
     options = RunOptions(device, threads, checkpoint_every, overwrite, progress, command)
     return build_bundle(frames, Path(out), chosen, options, find_classes, motion_source)
 
@@ -110,7 +112,7 @@ def build_bundle(
     find_classes: Callable[[Survey, Stacks], Classes],
     motion_source: MotionSource | None = None,
 ) -> Bundle:
-    folder = folder.expanduser()
+    folder = user_path(folder)
     with ExitStack() as stack:
         identity: dict[str, Any] = asdict(settings)
         # Only a saved agent has a fingerprint.
@@ -121,6 +123,7 @@ def build_bundle(
             stack.enter_context(closing(footage))
             shrink = choose_shrink(footage, frames.shrink)
             identity |= {"game": identify(frames.source, footage), "labels": footage.labelled, "shrink": shrink.factor}
+            identity["recording"] = footage.full_fingerprint if isinstance(footage, Recording) else None
         else:
             _check_dataset(frames)
             given = Stacks(frames.data, "train")
