@@ -1,0 +1,38 @@
+"""The cache of compiled kernels can never stop a program."""
+
+import errno
+import importlib
+import os
+
+import numba
+import pytest
+
+from ocperception.perception.kernel import kernel
+
+
+@pytest.fixture
+def fresh_kernel(tmp_path, monkeypatch):
+    """Gives the same kernel as a new process would see it."""
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
+    (tmp_path / "double.py").write_text("def double(x):\n    return 2 * x\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    function = importlib.reload(importlib.import_module("double")).double
+    return lambda: kernel(function)
+
+
+@pytest.mark.parametrize(("pattern", "content"), [("*.nbi", b""), ("*.nbi", b"junk"), ("*.nbc", b"")])
+def test_a_damaged_file_is_replaced(fresh_kernel, pattern, content, tmp_path):
+    fresh_kernel()(1)
+    (damaged,) = tmp_path.rglob(pattern)
+    damaged.write_bytes(content)
+    assert fresh_kernel()(2) == 4
+    mended = fresh_kernel()
+    assert mended(3) == 6 and mended.stats.cache_hits
+
+
+def test_a_full_disk(fresh_kernel, monkeypatch, tmp_path):
+    def full(*paths):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "replace", full)
+    assert fresh_kernel()(2) == 4 and not list(tmp_path.rglob("*.nb?"))
