@@ -50,16 +50,22 @@ def choose(logits: np.ndarray, occupied: np.ndarray, eligible: np.ndarray, limit
                 count += logits[proposal] > 0 and eligible[proposal]
     if count <= limit:
         return proposals[:count]
-    best = np.empty(limit, np.int64)
-    kept = 0
+    # Positive floats are ordered like their bits, so the lowest logit to keep is found a bit at a time.
+    ranks, lowest, above = logits.view(np.int32), 0, 0
+    for bit in range(30, -1, -1):
+        reached = 0
+        for proposal in proposals[:count]:
+            reached += ranks[proposal] >= lowest + (1 << bit)
+        if reached >= limit:
+            lowest += 1 << bit
+        else:
+            above = reached
+    kept, ties = 0, limit - above
     for proposal in proposals[:count]:
-        ahead = 0
-        for other in proposals[:count]:
-            ahead += logits[other] > logits[proposal] or (logits[other] == logits[proposal] and other < proposal)
-        if ahead < limit:
-            best[kept] = proposal
-            kept += 1
-    return best[:kept]
+        proposals[kept] = proposal
+        kept += ranks[proposal] > lowest or (ranks[proposal] == lowest and ties > 0)
+        ties -= ranks[proposal] == lowest
+    return proposals[:kept]
 
 
 @inlined
