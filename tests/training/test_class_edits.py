@@ -47,3 +47,24 @@ def test_a_report_whose_pictures_cannot_be_drawn_again_is_kept_beside_the_new_on
         edit(folder, name)
         assert f"<td>{name}</td>" in (folder / "report.html").read_text()
     assert (folder / "report-from-training.html").read_text() == "Bar"
+
+
+@pytest.mark.parametrize("name", ["=1+1", "@Ball", "+Ball", "-Ball", "'=Ball"])
+def test_a_name_like_a_formula_is_written_as_text_and_reads_back(folder, name):
+    bundle = edit(folder, name.replace("'", "''"))
+    (folder / "classes.csv").unlink()
+    edit_classes(folder)
+    assert f"ObjectA,'{name},1" in (folder / "classes.csv").read_text()
+    assert edit_classes(folder).schema == bundle.schema and bundle.schema.class_names[0] == name
+
+
+@pytest.mark.parametrize("cell", ['"Big\nBall"', '"Ball'])
+def test_a_line_break_in_a_name(folder, cell):
+    with pytest.raises(ValueError, match="line 2: the name cell has a line break"):
+        edit(folder, cell)
+
+
+def test_a_line_break_in_a_note_is_the_users_own(folder):
+    (folder / "classes.csv").write_text('found,name,capacity,remark\nObjectA,Bat,1,"two\nlines"\nObjectB,Box,x\n')
+    with pytest.raises(ValueError, match="line 4: capacity must"):
+        edit_classes(folder)

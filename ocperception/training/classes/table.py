@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -18,6 +19,8 @@ MAX_BYTES = 100_000
 IGNORE = "ignore"
 _COLUMNS = ("found", "name", "capacity", "hold")
 _LIMITS = {"capacity": (1, MAX_SLOTS), "hold": (0, 1000)}
+_FORMULA = r"'*[=+\-@]"
+"""A spreadsheet would run a cell that starts so. An apostrophe before it makes it text."""
 _HELP = """\
 # Edit this table and run: ocperception classes FOLDER
 # Rename a class in the name column. Rows with one name merge and add up their capacities.
@@ -34,8 +37,8 @@ def write_table(spec: Game, found: Sequence[str]) -> str:
     for kind in spec.complete.schema.classes:
         members = [name for name in found if targets[name] == kind.name]
         for index, name in enumerate(members):
-            writer.writerow([name, kind.name, (kind.capacity + index) // len(members), kind.hold])
-    writer.writerows([name, IGNORE, 1, 0] for name in found if targets[name] is None)
+            writer.writerow([_as_text(name), _as_text(kind.name), (kind.capacity + index) // len(members), kind.hold])
+    writer.writerows([_as_text(name), IGNORE, 1, 0] for name in found if targets[name] is None)
     return _HELP + text.getvalue()
 
 
@@ -81,6 +84,10 @@ def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
     )
 
 
+def _as_text(name: str) -> str:
+    return f"'{name}" if re.match(_FORMULA, name) else name
+
+
 def _tidy(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", cell).replace("\0", "").split())
 
@@ -112,16 +119,29 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
                     raise ValueError(
                         f"{path}, line {start + 1}: no column is called {unknown[0]!r}; use {', '.join(_COLUMNS)}"
                     )
-                for number, row in enumerate(lines[start + 1 :], start + 2):
-                    cells = _cells(row, delimiter)
-                    if any(cells[len(header) :]):
-                        raise ValueError(
-                            f"{path}, line {number}: too many cells; quote a name with {delimiter!r} in it"
-                        )
-                    if any(cells) and not cells[0].startswith("#"):
-                        yield number, dict.fromkeys(_COLUMNS, "") | dict(zip(header, cells, strict=False))
+                yield from _body(path, lines, start + 1, header, delimiter)
                 return
     raise ValueError(f"{path} has no header line. Save it as CSV text, with the header {','.join(_COLUMNS)}")
+
+
+def _body(
+    path: Path, lines: list[str], skipped: int, header: list[str], delimiter: str
+) -> Iterator[tuple[int, dict[str, str]]]:
+    text = ("\n" if line.lstrip().startswith("#") else line + "\n" for line in lines[skipped:])
+    reader, number = csv.reader(text, delimiter=delimiter, skipinitialspace=True), skipped + 1
+    for raw in reader:
+        cells = [re.sub(f"^'(?={_FORMULA})", "", _tidy(cell)) for cell in raw]
+        if any(cells[len(header) :]):
+            raise ValueError(f"{path}, line {number}: too many cells; quote a name with {delimiter!r} in it")
+        if broken := [
+            name for name, cell in zip(header, raw, strict=False) if name in _COLUMNS and "\n" in cell.strip()
+        ]:
+            raise ValueError(
+                f"{path}, line {number}: the {broken[0]} cell has a line break. Put it on one line, or close its quote."
+            )
+        if any(cells) and not cells[0].startswith("#"):
+            yield number, dict.fromkeys(_COLUMNS, "") | dict(zip(header, cells, strict=False))
+        number = skipped + reader.line_num + 1
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
