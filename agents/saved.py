@@ -20,11 +20,14 @@ from ocperception.agents.mirror import Mirror
 from ocperception.agents.recipes import FEATURE_OPTIONS, algorithm_class, policy_keywords, policy_name
 from ocperception.core.checks import check_int, check_number
 from ocperception.core.files import FormatError, blame, read_manifest
+from ocperception.core.fingerprints import fingerprint
 from ocperception.core.interrupts import interruptible
+from ocperception.core.paths import user_path
 from ocperception.core.schema import SlotSchema
 from ocperception.core.store import find_folder, read_weights, write_with_weights
 from ocperception.envs.inspection import warn_once
 from ocperception.perception.devices import torch_device
+from ocperception.perception.torch_state import torch_defaults
 
 FORMAT_VERSION = 1
 MAX_WIDTH = 2048
@@ -53,6 +56,7 @@ class Agent:
         return f"<{self.algorithm} agent for {self.game}, over {', '.join(self.schema.features)}>"
 
     @interruptible
+    @torch_defaults()
     def predict(
         self,
         observation: np.ndarray,
@@ -61,13 +65,7 @@ class Agent:
         deterministic: bool = False,
     ) -> tuple[np.ndarray, tuple[np.ndarray, ...] | None]:
         """As in SB3, for one observation or a batch. Q-learning agents are always greedy."""
-        observation = np.asarray(observation)
-        if observation.ndim not in (1, 2) or observation.shape[-1:] != self.policy.observation_space.shape:
-            raise ValueError(
-                f"This {self.game} agent expects vectors of shape {self.policy.observation_space.shape}, with the "
-                f"features {self.schema.features} for each of {self.schema.slot_names}; got shape {observation.shape}. "
-                f"Use make_env({self.game!r}, features={self.schema.features})."
-            )
+        observation = self._checked(observation)
         if self.mirror is not None:
             observation, turned = self.mirror.fold(observation, self.schema)
         if self._fast_network is None:
@@ -78,14 +76,41 @@ class Agent:
         actions = np.asarray(self.actions_used[choice])
         return actions if self.mirror is None else self.mirror.unfold(actions, turned), state
 
+    @torch_defaults()
     def action_values(self, vector: np.ndarray) -> np.ndarray:
-        """A Dueling DQN's value of each of the game's actions. Those that it never uses are a little under the rest."""
-        folded, turned = (vector, False) if self.mirror is None else self.mirror.fold(vector, self.schema)
+        """A Dueling DQN's value of each of the game's actions, for one vector or a row for each of a batch.
+
+        Actions that it never uses are a little under the rest.
+        """
+        if self.algorithm != "dueling-dqn":
+            raise ValueError(f"Only dueling-dqn agents have action values, not {self.algorithm}. Use predict.")
+        vectors = np.array(self._checked(vector), np.float32, ndmin=2)
+        if self.mirror is not None:
+            vectors, turned = self.mirror.fold(vectors, self.schema)
         network = self._fast_network or acting_part(self.policy)
-        own = network(torch.from_numpy(np.array(folded, np.float32, ndmin=2)))[0].detach().numpy()
-        values = np.full(self.action_space.n, own.min() - own.std())
-        values[self.actions_used] = own
-        return values[list(self.mirror.actions)] if self.mirror and turned else values
+        own = network(torch.from_numpy(vectors).to(self.policy.device)).detach().cpu().numpy()
+        values = np.empty((len(own), self.action_space.n))
+        values[:] = (own.min(axis=1) - own.std(axis=1))[:, None]
+        values[:, self.actions_used] = own
+        if self.mirror is not None:
+            values[turned] = values[turned][:, self.mirror.actions]
+        return values if np.ndim(vector) == 2 else values[0]
+
+    def _checked(self, observation: np.ndarray) -> np.ndarray:
+        observation = np.asarray(observation)
+        if observation.ndim not in (1, 2) or observation.shape[-1:] != self.policy.observation_space.shape:
+            raise ValueError(
+                f"This {self.game} agent expects vectors of shape {self.policy.observation_space.shape}, with the "
+                f"features {self.schema.features} for each of {self.schema.slot_names}; got shape {observation.shape}. "
+                f"Use make_env({self.game!r}, features={self.schema.features})."
+            )
+        return observation
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for agents that play alike, wherever they lie and however they were made."""
+        facts = self.schema.to_dict(), self.actions_used.tolist(), self.mirror and asdict(self.mirror)
+        return fingerprint(facts, weight_arrays(acting_part(self.policy)))
 
     @cached_property
     def _fast_network(self) -> FastNetwork | None:
@@ -160,6 +185,11 @@ def acting_part(policy: BasePolicy) -> torch.nn.Module:
     return getattr(policy, "q_net", None) or getattr(policy, "quantile_net", policy)
 
 
+def weight_arrays(module: torch.nn.Module) -> dict[str, np.ndarray]:
+    return {name: tensor.cpu().numpy() for name, tensor in module.state_dict().items()}
+
+
+@torch_defaults()
 def frozen_policy(
     algorithm: str, network: dict[str, Any], schema: SlotSchema, actions: int, weights: dict[str, torch.Tensor]
 ) -> BasePolicy:
@@ -194,7 +224,7 @@ def _checked_actions(actions: Iterable[int], space: gym.spaces.Discrete) -> tupl
 
 def load_agent(name_or_path: str | os.PathLike[str], *, env: AnyEnv | None = None, device: str = "cpu") -> Any:
     """A shipped agent by its game's or task's name, or the agent in a folder. With `env`, checks that the two fit."""
-    if Path(name_or_path).suffix == ".zip" and Path(name_or_path).is_file():
+    if Path(name_or_path).suffix == ".zip" and user_path(name_or_path).is_file():
         raise ValueError(
             f"{name_or_path} is not an agent's folder. Open an SB3 zip in Python with its algorithm's load(), such as "
             "DuelingDQN.load(); evaluate_transfer() takes the result."
@@ -204,7 +234,7 @@ def load_agent(name_or_path: str | os.PathLike[str], *, env: AnyEnv | None = Non
     if manifest.get("algorithm") == "gnn":
         from ocperception.agents.refactor.student import Student
 
-        agent: Agent | Student = Student.load(folder, manifest)
+        agent: Agent | Student = Student.load(folder, manifest, torch_device(device))
     else:
         agent = _load_policy(folder, manifest, device)
     if env is not None:

@@ -24,14 +24,16 @@ from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.files import write_atomically
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.interrupts import interruptible
+from ocperception.core.paths import user_path
 from ocperception.core.store import find_folder
 from ocperception.envs.bundle_choice import bundle_path
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import Source, make_env
 from ocperception.envs.wrapper import BaseObjectWrapper
+from ocperception.perception.bundle import load_bundle
 from ocperception.perception.devices import torch_device
 from ocperception.training.isolation import isolated
-from ocperception.training.run_folder import open_run
+from ocperception.training.run_folder import Input, open_run
 
 MAX_ENVS = 256
 
@@ -64,7 +66,7 @@ def train_agent(
     `bundle`, `features` and `frame_skip` then default to its own. `steps`, `envs` and the algorithm's `hyperparameters`
     default to the recipe's. `command` is recorded in `agent.json`.
     """
-    game, folder = resolve_game(game), Path(out)
+    game, folder = resolve_game(game), user_path(out)
     start = None if refine is None else _agent_to_refine(refine, algorithm, folder)
     earlier = {} if start is None else start.provenance
     objects_from: Source = source or earlier.get("source", "ram")
@@ -108,7 +110,11 @@ def train_agent(
         return TrainingRewards(env, recipe)
 
     with isolated(seed, threads), closing(DummyVecEnv([make_one] * recipe.envs)) as vec_env:
-        model = build_model(algorithm, recipe, vec_env, schema, seed, torch_device(device))
+        try:
+            model = build_model(algorithm, recipe, vec_env, schema, seed, torch_device(device))
+        except MemoryError as error:
+            size = "buffer_size" if "buffer_size" in recipe.options else "n_steps"
+            raise ValueError(f"The buffer does not fit in memory: {error}. Choose a smaller {size}.") from error
         provenance: dict[str, Any] = {"seed": seed, "source": objects_from, "bundle": bundle, "recipe": asdict(recipe)}
         if start is not None:
             for network in (model.policy.q_net, model.policy.q_net_target):
@@ -117,8 +123,13 @@ def train_agent(
         settings = {"game": game, "algorithm": algorithm, "features": schema.features, "frame_skip": frame_skip}
         # A keyword that the recipe lacks must not join on resuming.
         settings["changed"] = sorted(hyperparameters or {})
+        used_bundle = bundle or (f"ALE/{game}-v5" if objects_from == "pixels" else None)
+        inputs = {
+            "bundle": Input(bundle, used_bundle and load_bundle(used_bundle, device="cpu").fingerprint),
+            "refined agent": start and start.fingerprint,
+        }
         with (
-            open_run(folder, "agent", settings | provenance, overwrite) as run,
+            open_run(folder, "agent", settings | provenance | inputs, overwrite) as run,
             tqdm(
                 total=recipe.steps, desc=f"{algorithm} on {game}", unit="step", mininterval=1, disable=not progress
             ) as bar,
@@ -130,8 +141,6 @@ def train_agent(
             with closing(configure(str(run.logs), ["tensorboard"])) as logger:
                 model.set_logger(logger)
                 model.learn(recipe.steps - model.num_timesteps, tracking, log_interval=1, reset_num_timesteps=False)
-            curve = "step,return\n" + "".join(f"{step},{score:g}\n" for step, score in tracking.episodes)
-            write_atomically(folder / "episodes.csv", curve.encode())
             provenance |= {
                 "command": command,
                 "cpu_minutes": round(tracking.cpu_seconds / 60, 1),
@@ -143,6 +152,8 @@ def train_agent(
                 policy, algorithm, recipe.network, game, schema, frame_skip, provenance, actions, used, mirror
             )
             agent.save(folder, overwrite=True)
+            curve = "step,return\n" + "".join(f"{step},{score:g}\n" for step, score in tracking.episodes)
+            write_atomically(folder / "episodes.csv", curve.encode())
     return agent
 
 

@@ -54,6 +54,9 @@ class Graphs:
     def __getitem__(self, rows: Tensor) -> "Graphs":
         return Graphs(*(column[rows] for column in vars(self).values()))
 
+    def to(self, device: torch.device) -> "Graphs":
+        return Graphs(*(column.to(device) for column in vars(self).values()))
+
     def with_faults(self, faults: Faults, augmentation: int = 0) -> "Graphs":
         """Each frame also gains a random number of spare proposals, up to `augmentation`."""
         wanted = faults.false + torch.randint(augmentation + 1, (len(self), 1))

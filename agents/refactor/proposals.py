@@ -35,11 +35,13 @@ class Proposer:
     def __call__(self, views: Views, spare: int = 0) -> Graphs:
         parts = []
         for frames in torch.from_numpy(views.observations).split(_CHUNK):
-            found = self.model.detect(frames, (0, 0, *self.frame_size[::-1]), self.threshold, spare)
-            is_spare = torch.arange(len(found.frames)) >= len(found.frames) - spare * len(frames)
+            area = 0, 0, *self.frame_size[::-1]
+            found = self.model.detect(frames.to(self.model.anchors.device), area, self.threshold, spare)
+            owners, boxes = found.frames.cpu(), found.boxes.cpu()
+            is_spare = torch.arange(len(owners)) >= len(owners) - spare * len(frames)
             # Spare proposals come in reading order, and the first few should be anywhere.
             order = torch.randperm(len(is_spare)) if spare else torch.arange(len(is_spare))
-            parts.append(Graphs.cut(frames, found.frames[order], found.boxes[order], is_spare[order], self.patch))
+            parts.append(Graphs.cut(frames, owners[order], boxes[order], is_spare[order], self.patch))
         return Graphs.join(parts)
 
 

@@ -15,19 +15,21 @@ from ocperception.agents.refactor.gnn import GraphNetwork
 from ocperception.agents.refactor.proposals import Proposer
 from ocperception.agents.refactor.recipes import GraphSettings
 from ocperception.agents.refactor.tasks import Views
-from ocperception.agents.saved import FORMAT_VERSION, env_attribute
+from ocperception.agents.saved import FORMAT_VERSION, env_attribute, weight_arrays
 from ocperception.core.architecture import SpaceSettings
 from ocperception.core.checks import check_int, check_number
 from ocperception.core.files import FormatError, blame
+from ocperception.core.fingerprints import fingerprint
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.schema import SlotSchema
 from ocperception.core.store import read_weights, write_with_weights
 from ocperception.models.space.model import Space
+from ocperception.perception.torch_state import torch_defaults
 
 
 @dataclass(frozen=True, eq=False)
 class Student:
-    """It acts on a task's frames, or on an Atari game's object vectors. It runs on the CPU."""
+    """It acts on a task's frames, or on an Atari game's object vectors."""
 
     game: str
     proposer: Proposer | SlotGraphs
@@ -46,7 +48,12 @@ class Student:
             (*self.proposer.frame_size, 3) if isinstance(self.proposer, Proposer) else (len(self.schema.feature_names),)
         )
 
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.game, weight_arrays(self.network))
+
     @torch.no_grad()
+    @torch_defaults()
     def predict(
         self, observation: np.ndarray, state: Any = None, episode_start: Any = None, deterministic: bool = False
     ) -> tuple[np.ndarray, Any]:
@@ -58,7 +65,8 @@ class Student:
                 f"This {self.game} student expects {'uint8 frames' if sees_pixels else 'vectors'} of shape {shape}, "
                 f"or a batch of them; got {observation.dtype} of shape {observation.shape}"
             )
-        outputs = self.network(self.proposer(Views(observation.reshape(-1, *shape)))).numpy()
+        graphs = self.proposer(Views(observation.reshape(-1, *shape)))
+        outputs = self.network(graphs.to(next(self.network.parameters()).device)).cpu().numpy()
         answers = outputs[:, 0].round().astype(int) if outputs.shape[1] == 1 else outputs.argmax(axis=1)
         return answers.reshape(observation.shape[: -len(shape)]), state
 
@@ -92,11 +100,12 @@ class Student:
             manifest["threshold"] = self.proposer.threshold
         else:
             manifest["schema"] = self.schema.to_dict()
-        tensors = {name: own.contiguous() for name, own in torch.nn.ModuleDict(modules).state_dict().items()}
+        tensors = {name: own.cpu().contiguous() for name, own in torch.nn.ModuleDict(modules).state_dict().items()}
         write_with_weights(Path(folder), "agent", manifest, safetensors.torch.save(tensors), overwrite)
 
     @classmethod
-    def load(cls, folder: Path, manifest: dict[str, Any]) -> "Student":
+    @torch_defaults()
+    def load(cls, folder: Path, manifest: dict[str, Any], device: str = "cpu") -> "Student":
         path = folder / "agent.json"
         with blame(path), torch.random.fork_rng([]):
             settings = GraphSettings(**manifest["network"])
@@ -118,4 +127,5 @@ class Student:
                 modules.eval().load_state_dict(safetensors.torch.load(read_weights(folder, manifest)))
             except (RuntimeError, safetensors.SafetensorError) as error:
                 raise FormatError(f"{path} does not describe the weights beside it: {error}") from error
+            modules.to(device)
             return cls(manifest["game"], proposer, network, manifest["provenance"])

@@ -21,14 +21,18 @@ from ocperception.agents.refactor.student import Student
 from ocperception.agents.refactor.tasks import Actor, EnvTask, Task, Views, pixel_task
 from ocperception.agents.refactor.teachers import as_teacher, scripted_teacher
 from ocperception.agents.saved import Agent, load_agent
+from ocperception.agents.tasks.pictures import MAX_PICTURES
 from ocperception.core.checks import check_int, require_extra
 from ocperception.core.files import checksum, write_atomically
+from ocperception.core.fingerprints import file_fingerprint, visible_files
 from ocperception.core.games import name_key
+from ocperception.core.paths import user_path
 from ocperception.envs.inspection import is_ale_game, resolve_game
 from ocperception.evaluation.episodes import HELD_OUT_SEED, Episode, summarize
+from ocperception.perception.bundle import load_bundle
 from ocperception.training.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.training.isolation import isolated
-from ocperception.training.run_folder import open_run
+from ocperception.training.run_folder import Input, open_run
 
 PIXEL_TASKS = ("FallingDigit", "Forager", "MultiMNIST", "BigFish")
 _COMPARED = 200
@@ -71,13 +75,14 @@ def refactor(
     script, or an Atari game's shipped agent.
     """
     require_extra("torch_geometric", "gnn", "A GNN student")
-    name, folder = task_name(task), Path(out)
+    name, folder = task_name(task), user_path(out)
     recipe = recipe or recipe_for(name)
     check_int("seed", seed, 0, HELD_OUT_SEED - 1)
     check_int("threads", threads, 1, 1024)
     check_int("rl_steps", rl_steps, 1, 10**10)
     options = {key: value for key, value in (("background", background), ("digits", digits)) if value is not None}
-    own, teacher_name = _open_task(name, teacher, options, bundle)
+    own, teacher_input = _open_task(name, teacher, options, bundle)
+    teacher_name = teacher_input.name
     if (rl and name == "MultiMNIST") or rl not in (None, "dqn", "ppo"):
         raise ValueError(f"rl must be dqn or ppo, and needs a task with actions; got {rl!r} for {name}")
     if robustness and name not in PIXEL_TASKS:
@@ -97,7 +102,10 @@ def refactor(
         "robustness": robustness,
         "rl_steps": rl_steps if rl else None,
     }
-    with open_run(folder, "agent", settings, overwrite) as run, isolated(seed, threads):
+    inputs = {"teacher": teacher_input, "background": _pictures_input(background), "digits": _pictures_input(digits)}
+    if name not in PIXEL_TASKS:
+        inputs["bundle"] = Input(bundle, load_bundle(bundle or f"ALE/{name}-v5", device="cpu").fingerprint)
+    with open_run(folder, "agent", settings | inputs, overwrite) as run, isolated(seed, threads):
         views, targets = own.demonstrate(recipe, seed)
         _check_same_lessons(run.work, targets)
         proposer: Any
@@ -122,12 +130,12 @@ def refactor(
         network: Any = school.build(STUDENT)
         network.load_state_dict(load_checkpoint(run.work / f"{STUDENT.title}.safetensors")["weights"])
         report = settings | {"command": command, "axis": own.axis, "tests": list(own.tests), "rows": rows}
-        save_report(report, folder)
         Student(name, proposer, network.eval(), settings | {"command": command}).save(folder, overwrite=True)
+        save_report(report, folder)
     return report
 
 
-def _open_task(name: str, teacher: Any, options: dict[str, Any], bundle: str | None) -> tuple[Task, str]:
+def _open_task(name: str, teacher: Any, options: dict[str, Any], bundle: str | None) -> tuple[Task, Input]:
     if name not in PIXEL_TASKS:
         if options:
             raise ValueError(f"{name} has no {' or '.join(options)} to choose. Leave it out.")
@@ -135,7 +143,7 @@ def _open_task(name: str, teacher: Any, options: dict[str, Any], bundle: str | N
     elif bundle is not None or (name == "MultiMNIST" and teacher is not None):
         raise ValueError("bundle applies to Atari games only, and Multi-MNIST's sums need no teacher. Leave it out.")
     if teacher is None:
-        return pixel_task(name, scripted_teacher, options), "script"
+        return pixel_task(name, scripted_teacher, options), Input("script", "script")
     is_stored = isinstance(teacher, str | os.PathLike)
     player = load_agent(teacher) if is_stored else teacher
     if getattr(player, "game", name) != name:
@@ -145,11 +153,18 @@ def _open_task(name: str, teacher: Any, options: dict[str, Any], bundle: str | N
     if isinstance(player, Agent):
         with closing(task.make(None)) as env:  # type: ignore[attr-defined]
             player.check_env(env)
-    return task, os.fspath(teacher) if is_stored else getattr(teacher, "__name__", type(teacher).__name__)
+    title = os.fspath(teacher) if is_stored else getattr(teacher, "__name__", type(teacher).__name__)
+    return task, Input(title, getattr(player, "fingerprint", title))
+
+
+def _pictures_input(choice: str | None) -> Input:
+    if choice is None or choice in ("black", "photo") or not (folder := user_path(choice)).is_dir():
+        return Input(choice, choice)
+    return Input(choice, file_fingerprint(*visible_files(folder)[:MAX_PICTURES]))
 
 
 def _check_same_lessons(work: Path, targets: np.ndarray) -> None:
-    """A teacher's name does not show that it has been retrained since a run was interrupted."""
+    """For teachers that have no fingerprint, such as functions."""
     path, lessons = work / "lessons.txt", checksum(targets[:_COMPARED].argmax(axis=1).tobytes())
     if path.exists() and path.read_text() != lessons:
         raise FileExistsError(f"The unfinished run had another teacher. Bring that one back, or remove {work}.")

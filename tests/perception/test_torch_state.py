@@ -8,6 +8,8 @@ import torch
 from support import play
 
 from ocperception import load_bundle, make_env
+from ocperception.agents import load_agent
+from ocperception.training.isolation import isolated
 
 
 @contextmanager
@@ -58,3 +60,23 @@ def frames():
 
 def test_perception(alike_inside, frames):
     alike_inside(lambda: load_bundle("Boxing", device="torch-cpu").perceive(frames))
+
+
+def test_an_agent(alike_inside):
+    vectors = np.sin(np.arange(300.0).reshape(20, 15) ** 2).astype(np.float32)
+
+    def play_agent():
+        agent = load_agent("Pong")
+        return agent.action_values(vectors).tolist(), agent.predict(vectors)[0].tolist()
+
+    alike_inside(play_agent)
+
+
+def test_training(alike_inside):
+    def one_gradient():
+        with isolated(0, 1):
+            layer = torch.nn.Linear(64, 64)
+            layer(torch.rand(64, 64)).square().sum().backward()
+            return layer.weight.grad.tolist()
+
+    alike_inside(one_gradient)
