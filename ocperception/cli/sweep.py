@@ -1,10 +1,12 @@
 """`sweep`."""
 
+import functools
 import io
 import json as json_module
 import shlex
 import sys
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,10 +14,13 @@ import tyro
 
 from ocperception.cli import run_command
 from ocperception.cli.output import report
+from ocperception.core.fingerprints import file_fingerprint, visible_files
+from ocperception.core.paths import user_path
+from ocperception.envs.inspection import is_ale_game
 from ocperception.evaluation.episodes import HELD_OUT_SEED
 from ocperception.evaluation.tables import table
 from ocperception.sweep.grid import grid
-from ocperception.sweep.runner import run_jobs
+from ocperception.sweep.runner import Job, run_jobs
 
 _HEADLINES: dict[str, dict[str, tuple[str, ...]]] = {
     "train": {"F-score": ("overall", "f_score"), "Class accuracy": ("overall", "class_accuracy")},
@@ -25,6 +30,8 @@ _HEADLINES: dict[str, dict[str, tuple[str, ...]]] = {
 _HEADLINES["evaluate"] = _HEADLINES["train"]
 _SEED_BLOCK = 10_000
 _OWN_FLAGS = ("out", "seed", "json", "overwrite")
+_PATH_FLAGS = {"agent": "agent.json", "refine": "agent.json", "bundle": "bundle.json", "data": "*.frames"}
+"""With the files that tell their content. A manifest holds the checksum of its weights."""
 RayOption = Annotated[tuple[str, ...] | None, tyro.conf.arg(metavar="[ADDRESS]")]
 
 
@@ -54,7 +61,7 @@ def sweep(
         gpus: GPUs that Ray sets aside for each run.
         json: Print the results as JSON.
     """
-    jobs = grid(task, games, seeds, _options(vary))
+    jobs = _with_inputs(grid(task, games, seeds, _options(vary)))
     outcomes = run_jobs(run_job, jobs, out, workers=workers, ray_address=ray_address(ray, gpus), gpus=gpus)
     runs: list[dict[str, Any]] = [
         {"folder": str(out / job.name), **job.settings, **vars(own)} for job, own in zip(jobs, outcomes, strict=True)
@@ -95,6 +102,37 @@ def _options(vary: tuple[str, ...]) -> dict[str, list[str]]:
     return options
 
 
+def _words(flag: str, value: str) -> list[str]:
+    if flag in _PATH_FLAGS:
+        return [f"--{flag}={_path(value)}"]
+    return {"true": [f"--{flag}"], "false": []}.get(value.lower(), [f"--{flag}", *shlex.split(value)])
+
+
+def _path(value: str) -> str:
+    """One word, with its backslashes. Quotes around it, or a backslash before a space, are allowed and not needed."""
+    return value[1:-1] if value[0] == value[-1] and value[0] in "'\"" else value.replace("\\ ", " ")
+
+
+def _with_inputs(jobs: list[Job]) -> list[Job]:
+    @functools.cache
+    def content(flag: str, value: str) -> str | None:
+        if (path := user_path(value)).is_dir():
+            files = sorted(path.glob(_PATH_FLAGS[flag])) if flag in _PATH_FLAGS else visible_files(path)
+        else:
+            files = [path] if path.is_file() else []
+        return file_fingerprint(*files) if files else None
+
+    def inputs(settings: dict[str, Any]) -> dict[str, str]:
+        named = {flag: _path(value) for flag, value in settings["options"].items() if flag in _PATH_FLAGS}
+        if settings["task"] == "evaluate":
+            named["bundle"] = settings["game"]
+        elif settings["task"] == "train" and not is_ale_game(settings["game"]):
+            named["recording"] = settings["game"]
+        return {flag: found for flag, value in named.items() if (found := content(flag, value))}
+
+    return [replace(job, inputs=inputs(job.settings)) for job in jobs]
+
+
 def _pick(result: Any, path: tuple[str, ...]) -> Any:
     return result if result is None or not path else _pick(result[path[0]], path[1:])
 
@@ -108,7 +146,7 @@ def run_job(settings: dict[str, Any], folder: Path) -> Any:
     words += [] if task == "evaluate" else ["--out", str(folder)]
     words += ["--overwrite"] if task.endswith("train") else []  # It may have finished without storing its result.
     for name, value in settings["options"].items():
-        words += {"true": [f"--{name}"], "false": []}.get(value.lower(), [f"--{name}", *shlex.split(value)])
+        words += _words(name, value)
     sys.argv = ["ocperception", *words]  # The command records itself.
     with redirect_stdout(io.StringIO()) as printed:
         try:

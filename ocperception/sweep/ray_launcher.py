@@ -39,6 +39,11 @@ def ray_launcher(
                     ray.init(LOCAL, num_cpus=workers, include_dashboard=False, _node_ip_address="127.0.0.1")
             else:
                 ray.init(address)
+        # Ray would wait for ever for a node that has enough.
+        if gpus > (most := max((node["Resources"].get("GPU", 0) for node in ray.nodes() if node["Alive"]), default=0)):
+            raise ValueError(
+                f"Each run asks for {gpus:g} GPUs, but no node has over {most:g}. Lower --gpus, or start such a node."
+            )
         remote: Any = ray.remote(num_cpus=1, num_gpus=gpus, max_calls=1, max_retries=0)(_run)
 
         def launch(task: Callable[[], Any]) -> Any:

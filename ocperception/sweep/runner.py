@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from tqdm import tqdm
 
 from ocperception.core.checks import check_int
 from ocperception.core.files import blame, read_manifest, write_json
+from ocperception.core.paths import user_path
 
 FORMAT_VERSION = 1
 ATTEMPTS = 3
@@ -32,6 +33,8 @@ class Job:
     """Of its folder."""
     settings: dict[str, Any]
     """JSON values."""
+    inputs: dict[str, str] = field(default_factory=dict)
+    """The fingerprints of the stored things that the settings name."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ def run_jobs(
     With `ray_address` ("local" starts an instance), they run on Ray, and every node must see `out`.
     """
     check_int("workers", workers, 1, 4096)
-    out = out.resolve()
+    out = user_path(out).resolve()
     outcomes = {job.name: outcome for job in jobs if (outcome := _stored(job, out)) is not None}
     waiting = [job for job in jobs if job.name not in outcomes]
     with ExitStack() as stack:
@@ -86,6 +89,10 @@ def _stored(job: Job, out: Path) -> Outcome | None:
         settings, result = stored["settings"], stored["result"]
     if settings != job.settings:
         raise FileExistsError(f"{path} is the result of other settings, {settings}. Choose another folder.")
+    if changed := [name for name, old in stored.get("inputs", {}).items() if job.inputs.get(name, old) != old]:
+        raise FileExistsError(
+            f"The {changed[0]} has changed since {path} was made. Choose another folder, or remove {path.parent}."
+        )
     return Outcome(result)
 
 
@@ -128,9 +135,8 @@ def _attempt(work: Work, job: Job, out: Path) -> Outcome:
             except Exception:
                 traceback.print_exc()
                 raise
-        write_json(
-            folder / "result.json", {"format_version": FORMAT_VERSION, "settings": job.settings, "result": result}
-        )
+        stored = {"format_version": FORMAT_VERSION, "settings": job.settings, "inputs": job.inputs, "result": result}
+        write_json(folder / "result.json", stored)
     except Exception as error:
         return Outcome(error=str(error) or repr(error))
     return Outcome(result)
