@@ -1,6 +1,7 @@
 """Named objects from Atari pixels, for reinforcement learning."""
 
 import importlib
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import ale_py
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
     from ocperception.envs.vector_wrapper import MOCVectorWrapper
     from ocperception.envs.wrapper import ObjectWrapper
     from ocperception.perception.bundle import load_bundle
+
+# In a clone without symlinks, as on Windows, the links to agents/ and pretrained/ are text files.
+if Path(__file__).with_name("agents").is_file():
+    __path__.append(str(Path(__file__).parents[1]))
 
 gymnasium.register_envs(ale_py)
 for _task, _module in (("FallingDigit", "falling_digit"), ("Forager", "forager")):
