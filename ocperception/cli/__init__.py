@@ -1,6 +1,7 @@
 """The `ocperception` command: arguments in, one library call, a report out."""
 
 import importlib
+import io
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -78,6 +79,8 @@ def run_command(words: list[str]) -> None:
 
 def main(argv: list[str] | None = None) -> None:
     words = sys.argv[1:] if argv is None else argv
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows cannot take every name of a class or a folder.
+        sys.stdout.reconfigure(errors="backslashreplace")
     name = _command_name(words)
     if name is None:
         if words not in ([], ["--version"]) and words[-1] not in ("-h", "--help"):

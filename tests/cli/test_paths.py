@@ -1,5 +1,6 @@
 """Paths mean the same on the way in and on the way out, on any system."""
 
+import io
 import os
 import shutil
 
@@ -8,7 +9,7 @@ from support import ROOT, run_python
 
 from ocperception import load_bundle
 from ocperception.agents import load_agent
-from ocperception.cli import run_command, sweep
+from ocperception.cli import main, run_command, sweep
 from ocperception.core.paths import user_path
 from ocperception.data.dataset import Stacks
 
@@ -34,6 +35,12 @@ def home(tmp_path, monkeypatch):
 def test_a_tilde_in_a_command(home, line, made):
     run_command(line.split())
     assert (home / made).exists()
+
+
+def test_a_name_that_the_output_cannot_encode(home, monkeypatch):
+    monkeypatch.setattr("sys.stdout", printed := io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
+    main(["classes", "Pong", "--out=~/\u7403"])
+    assert rb"\u7403" in printed.buffer.getvalue()
 
 
 def test_a_tilde_in_python(home):
