@@ -25,7 +25,7 @@ def settings():
     return (
         torch.is_autocast_enabled("cpu"),
         torch.get_default_dtype(),
-        torch.get_default_device(),
+        torch.empty(0).device,
         torch.get_float32_matmul_precision(),
         torch.is_grad_enabled(),
     )
