@@ -31,7 +31,7 @@ def main(bundles: list[str], /, steps: int = 20_000, seed: int = 5000) -> None:
         print(f"{game}: {played:,} steps in {episodes} episodes", flush=True)
         for name, count in sightings.items():
             print(
-                f"  {name}: {swaps[name]} swaps in {count:,} sightings, {1000 * swaps[name] / played:.2f} in 1,000 steps"
+                f"  {name}: {swaps[name]} swaps in {count:,} sightings, {1000 * swaps[name] / played:.2f} a 1,000 steps"
             )
 
 

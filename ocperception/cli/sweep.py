@@ -23,7 +23,11 @@ from ocperception.sweep.grid import grid
 from ocperception.sweep.runner import Job, run_jobs
 
 _HEADLINES: dict[str, dict[str, tuple[str, ...]]] = {
-    "train": {"F-score": ("overall", "f_score"), "Class accuracy": ("overall", "class_accuracy")},
+    "train": {
+        "Class F-score": ("class_f_score",),
+        "F-score": ("overall", "f_score"),
+        "Class accuracy": ("overall", "class_accuracy"),
+    },
     "agent-train": {"Final training return": ("final_return",), "CPU minutes": ("cpu_minutes",)},
     "agent-transfer": {"RAM": ("ram", "mean"), "Pixels": ("pixels", "mean"), "Retention": ("retention", "value")},
 }

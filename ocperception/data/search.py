@@ -57,7 +57,7 @@ def find_route(ale: Any, steps: int, spares: Spares, rng: np.random.Generator) -
         gain = _reward(attempt) - _reward(route[kept:]) + worth * longer
         failures += 1
         if not died or (gain, longer) > (0, 0):
-            failures = 0
+            failures, settled = 0, min(settled, kept)
             route[kept:] = attempt
             end, died, over = ale.cloneState(), dies, ale.game_over()
     return route

@@ -7,6 +7,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 
+from ocperception.core.paths import user_path
 from ocperception.core.policy import Policy
 from ocperception.data.atari_play import AtariPlay, Reach
 from ocperception.data.env_play import EnvPlay, make_visible
@@ -50,7 +51,7 @@ def open_footage(
         raise ValueError("An agent cannot play a recording. Leave it out.")
     if isinstance(source, np.ndarray):
         return Recording(source)
-    if (path := Path(source).expanduser()).exists():
+    if (path := user_path(source)).exists():
         return Recording(path)
     if path.suffix:
         raise ValueError(f"There is no recording at {path.absolute()}. Check the path.")

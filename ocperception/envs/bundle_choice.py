@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from ocperception.core.games import DEFAULT_FRAME_SKIP
+from ocperception.core.paths import user_path
 from ocperception.envs.inspection import AtariSetup, is_ale_game
 from ocperception.perception.bundle import Bundle, load_bundle
 
@@ -12,7 +13,7 @@ BundleName = str | os.PathLike[str] | None
 
 def recordable(name: BundleName) -> str | None:
     """In a form that `env.spec` can record."""
-    return os.path.abspath(name) if isinstance(name, os.PathLike) else name  # noqa: PTH100
+    return os.path.abspath(user_path(name)) if isinstance(name, os.PathLike) else name  # noqa: PTH100
 
 
 def bundle_path(name: object) -> str:

@@ -69,17 +69,25 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         self._perception = VectorPerception(self.bundle, self.schema, pairs, self.num_envs)
         self._vectors = np.zeros((self.num_envs, len(self.schema.feature_names)), np.float32)
         self._ended = np.zeros(self.num_envs, bool)
+        self._restarted = np.zeros(self.num_envs, bool)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _vectors=state["_vectors"].copy(), _ended=state["_ended"].copy())  # May be read-only.
+        # ALE's env is copied by making it anew.
+        self._restarted = np.full(len(self._ended), self.atari_setup is not None)
 
     @interruptible
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict[str, Any]]:
         chosen = np.flatnonzero((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
         frames, infos = self.env.reset(seed=seed, options=options)
-        self._ended[chosen] = False
+        self._ended[chosen] = self._restarted[chosen] = False
         self._perception.clear_health([] if seed is None else chosen.tolist())
         return self._observe([], [(index, frames[index], True) for index in chosen], infos)
 
     @interruptible
     def step(self, actions: Any) -> tuple[np.ndarray, Any, Any, Any, dict[str, Any]]:
+        if self._restarted.any():
+            raise gym.error.ResetNeeded("The emulators in a copy of a vector env start afresh. Call reset() first.")
         frames, rewards, terminated, truncated, infos = self.env.step(actions)
         ended = np.logical_or(terminated, truncated)
         starts, self._ended = (ended if self._mode is AutoresetMode.SAME_STEP else self._ended), ended

@@ -14,7 +14,7 @@ from sklearn.manifold import TSNE
 from sklearn.preprocessing import normalize
 
 from ocperception.data.dataset import Stacks
-from ocperception.evaluation.detection_tables import detection_rows
+from ocperception.evaluation.detection_tables import detection_rows, level_rows
 from ocperception.evaluation.plots import png
 from ocperception.evaluation.quality import SIGNS, quality_warnings
 from ocperception.evaluation.report_samples import COMMON_LOOKS, ReportSamples
@@ -88,7 +88,8 @@ def _scores(bundle: Bundle) -> str:
     if not bundle.scores:
         return ""
     note = "<p>Measured before the classes were edited.</p>" if bundle.spec.renames else ""
-    return f"<h2>Scores against RAM, in percent</h2>{note}{_table(*detection_rows(bundle.scores))}"
+    tables = (_table(*own) for own in (level_rows(bundle.scores), detection_rows(bundle.scores)) if own[1])
+    return f"<h2>Scores against RAM, in percent</h2>{note}{'<br>'.join(tables)}"
 
 
 def _dim_hud(frame: np.ndarray, bundle: Bundle) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from ocperception.core.boxes import center_distances, centered_in
 from ocperception.core.detections import Detections
 from ocperception.data.dataset import Stacks
+from ocperception.evaluation.detection_tables import weakest_class
 from ocperception.motion.regions import find_blobs
 from ocperception.motion.sources import MotionSource
 from ocperception.perception.bundle import Bundle
@@ -64,4 +65,7 @@ def quality_warnings(bundle: Bundle) -> list[str]:
         )
     if bundle.scores and (f_score := bundle.scores["overall"]["f_score"] or 0) < _POOR_F_SCORE:
         found.append(f"The F-score against the RAM objects is only {f_score:.0f}.")
+    elif (class_score := bundle.scores.get("class_f_score")) is not None and class_score < _POOR_F_SCORE:
+        weakest = weakest_class(bundle.scores)
+        found.append(f"The class F-score against the RAM objects is only {class_score:.0f} (weakest: {weakest}).")
     return found

@@ -24,10 +24,7 @@ _TRIES = 24
 def repaint(scene: Scene, rng: np.random.Generator) -> None:
     """Replace the scenery's main colours by ones that still show the sprites, and at times add walls behind them."""
     image = pack(scene.frame)
-    # Every other pixel of every other row is enough to tell the main colours.
-    sample = image[::2, ::2][~scene.mask[::2, ::2]]
-    colors, counts = np.unique(sample, return_counts=True)
-    main = colors[counts > _SCENERY_SHARE * len(sample)]
+    main = scenery_colors(image, scene.mask)
     old = main[rng.random(len(main)) < _COLOR_CHANCE]
     shared = rng.random() < _SHARED_CHANCE
     painted, counts = np.unique(image[scene.mask], return_counts=True)
@@ -37,6 +34,12 @@ def repaint(scene: Scene, rng: np.random.Generator) -> None:
     _replace(scene.frame, image, old, new, np.zeros_like(scene.mask) if shared else scene.mask)
     if rng.random() < _WALL_CHANCE:
         _add_walls(scene, _free_color(taken, rng), rng)
+
+
+def scenery_colors(image: np.ndarray, moving: np.ndarray) -> np.ndarray:
+    sample = image[::2, ::3][~moving[::2, ::3]]  # Enough to tell the main colours.
+    colors, counts = np.unique(sample, return_counts=True)
+    return colors[counts > _SCENERY_SHARE * len(sample)]
 
 
 def _free_color(taken: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:

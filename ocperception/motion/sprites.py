@@ -110,6 +110,17 @@ class SpriteLibrary:
                     if np.isin(around, list(sprite.palette)).sum() == len(sprite.pixels):
                         self.resting.append((sprite, x, y))
 
+    def join_recolored(self, scenery: set[int]) -> None:
+        """Sprites of one shape that take their colour from the scenery, as each maze's pills do, are one family."""
+        first: dict[tuple[int, bytes], int] = {}
+        joined: dict[int, int] = {}
+        for sprite in self.sprites:
+            if len(sprite.palette) == 1 and sprite.palette <= scenery:
+                shape = sprite.colors.shape[1], (sprite.colors != CLEAR).tobytes()
+                joined.setdefault(sprite.family, first.setdefault(shape, sprite.family))
+        for sprite in self.sprites:
+            sprite.family = joined.get(sprite.family, sprite.family)
+
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Indices of sprites, however rare, but a body with many poses does not crowd out the others."""
         return self._chances.searchsorted(rng.random(count) * self._chances[-1])

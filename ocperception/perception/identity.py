@@ -121,13 +121,16 @@ def _flies_on(table: np.ndarray, slot: int, dx: float, dy: float, kind: int, rul
     if speed > 0:
         along, aside = (dx * course_x + dy * course_y) / speed, abs(dx * course_y - dy * course_x) / speed
         least = -1.0 if speed <= _SLOW_SHOT else 0.2 * speed
-        return least <= along <= 2 * speed + _SLOW_SHOT and aside <= _SLOW_SHOT + 0.35 * speed
+        return least <= along <= 2.5 * speed + _SLOW_SHOT and aside <= _SLOW_SHOT + 0.35 * speed
+    # It has been seen once, so all that is known is that it should fly much as the slot's last shot did.
+    usual = table[slot, SHOT_SPEED] / scale
+    if usual >= 1 and np.hypot(dx, dy) > 2 * usual + _SLOW_SHOT:
+        return False
     if kind != PLAYER_SHOT or player == NOBODY or table[player, STATE] != ALIVE or table[slot, SIGHTINGS] > 1:
         return True
-    # It has been seen once, so all that is known is that it leaves the player, about as fast as the last one did.
     away_x, away_y = table[slot, X] - table[player, X], table[slot, Y] - table[player, Y]
     before = np.hypot(away_x, away_y) / scale
-    return np.hypot(away_x / scale + dx, away_y / scale + dy) - before >= 0.7 * table[slot, SHOT_SPEED] / scale - 2
+    return np.hypot(away_x / scale + dx, away_y / scale + dy) - before >= 0.7 * usual - 2
 
 
 @reordering_kernel

@@ -34,7 +34,7 @@ from ocperception.perception.slots import (
 )
 
 _SHOT_SPEED_KEPT = 0.95
-"""By each new shot, so that a gun that has become slower is followed again."""
+"""By each new shot, so that a gun whose speed has changed is followed again."""
 _NO_ENCODINGS = Detections(encodings=np.empty((0, 0))).encodings
 
 
@@ -142,7 +142,8 @@ def _miss(track: np.ndarray, hold: int, dormant_steps: int) -> None:
 def _move(track: np.ndarray, x: float, y: float) -> None:
     if track[STATE] == ALIVE:
         track[DX], track[DY] = (x - track[X]) / (track[UNSEEN] + 1), (y - track[Y]) / (track[UNSEEN] + 1)
-        if (speed := np.hypot(track[DX], track[DY])) >= 1:
+        speed = np.hypot(track[DX], track[DY])
+        if speed >= 1:
             track[COURSE_X], track[COURSE_Y] = track[DX], track[DY]
             if track[SIGHTINGS] == 2:
                 track[SHOT_SPEED] = speed

@@ -73,7 +73,9 @@ def adapt_bundle(
         usual = np.vstack([old.ridge.offsets[: len(names)], np.zeros(4)])
         ridge = replace(ridge, offsets=usual[[*range(len(names)), *(example.kind for example in examples)]])
         made = {"classes": "adapted", "examples": count_examples(examples, names), "adapts": old.provenance}
-        return Classes(old.spec, ridge, old.has_ram_names, made, setup.variant if setup else {})
+        return Classes(
+            old.spec, ridge, kinds % (len(names) + 1), old.has_ram_names, made, setup.variant if setup else {}
+        )
 
     return build_bundle(
         Frames(changed, None, agent, False, old.shrink.factor), Path(out), chosen, options, find_classes

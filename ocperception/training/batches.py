@@ -7,7 +7,7 @@ import numpy as np
 from ocperception.data.dataset import STACK, Stacks
 from ocperception.motion.pasting import Paster
 from ocperception.motion.regions import Blob, find_blobs, pack
-from ocperception.motion.repainting import repaint
+from ocperception.motion.repainting import repaint, scenery_colors
 from ocperception.motion.sources import BACKGROUND_FRAMES, MotionSource, has_flat_colors
 from ocperception.motion.sprites import SpriteLibrary
 from ocperception.motion.targets import Scene, read_scene
@@ -22,7 +22,7 @@ _PAIR_GAP = 2
 
 
 class Batches:
-    def __init__(self, stacks: Stacks, source: MotionSource, use_sprites: bool) -> None:
+    def __init__(self, stacks: Stacks, source: MotionSource, use_sprites: bool, repainted: float = 0.0) -> None:
         self._stacks = stacks
         self._source = source
         sample = stacks.sample_frames(getattr(source, "sample_size", BACKGROUND_FRAMES))
@@ -32,12 +32,14 @@ class Batches:
                 f"Nothing moves in the frames of {stacks.game}, so there is nothing to learn. Use livelier play."
             )
         self.typical_frame = np.median(sample[:: len(sample) // 32 + 1], axis=0)
-        self._flat = has_flat_colors(sample[:: len(sample) // 32 + 1])
+        self._repainted = repainted if has_flat_colors(sample[:: len(sample) // 32 + 1]) else 0.0
         self.library = SpriteLibrary(self._sightings()) if use_sprites else None
         if self.library is not None and self.library.recurring_share < _MIN_RECURRING:
             self.library = None
         if self.library is not None:
             self.library.find_resting(pack(self.typical_frame.astype(np.uint8)))
+            if self._repainted:
+                self.library.join_recolored(self._scenery_colors())
         self._paster = None if self.library is None else Paster(self.library)
 
     def _sightings(self) -> Iterator[tuple[int, int, Blob]]:
@@ -46,6 +48,10 @@ class Batches:
             for time in (0, STACK - 1):  # One of each flicker phase.
                 for blob in find_blobs(stack[time], self._source.mask(stack, time)):
                     yield index, time, blob
+
+    def _scenery_colors(self) -> set[int]:
+        stacks = (self._stacks[index] for index in range(0, len(self._stacks), len(self._stacks) // 256 + 1))
+        return {int(own) for stack in stacks for own in scenery_colors(pack(stack[0]), self._source.mask(stack, 0))}
 
     def draw(self, pairs: int, pasted: int, rng: np.random.Generator) -> list[Scene]:
         scenes = []
@@ -59,10 +65,10 @@ class Batches:
             scenes += [before, after]
         return scenes
 
-    def repaint(self, scenes: list[Scene], share: float, rng: np.random.Generator) -> None:
+    def repaint(self, scenes: list[Scene], rng: np.random.Generator) -> None:
         """Each frame by itself, so that continuity within a pair teaches the encoder to ignore the scenery."""
-        for scene in scenes if share and self._flat else ():
-            if rng.random() < share:
+        for scene in scenes if self._repainted else ():
+            if rng.random() < self._repainted:
                 repaint(scene, rng)
 
     def _choose_frame(self, rng: np.random.Generator) -> tuple[int, int]:

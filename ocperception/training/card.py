@@ -12,7 +12,8 @@ from ocperception.perception.bundle import Bundle
 _MODELS = {"space": "SPACE", "slot-attention": "Slot Attention"}
 _SCHEMES = {"base": "reconstruction alone", "motion": "motion", "moc": "Motion and Object Continuity"}
 _ORIGINS = {
-    "ram": "The classifier and its box offsets come from these examples, labelled from RAM",
+    "ram": "To name the classes, {labels} labels were read from RAM. The classifier and its box offsets keep these "
+    "examples",
     "clusters": "The classes are clusters of its encodings, found without labels. The classifier has these examples",
     "adapted": "Its clusters took the classes of an earlier bundle by their size and place, without labels. The "
     "classifier has these examples",
@@ -34,6 +35,9 @@ def write_card(bundle: Bundle, folder: Path) -> None:
     signs = table(["Sign", "Percent"], ([wording, made["quality"][name]] for name, (wording, _) in SIGNS.items()))
     limits = "\n".join(f"- {limit}" for limit in _limits(bundle))
     scheme = _SCHEMES[made["settings"].get("scheme", "moc")]
+    origin = _ORIGINS[made["classes"]].format(
+        labels=f"{made['labels_read']:,}" if "labels_read" in made else "up to 1,100"
+    )
     card = f"""# {as_text(bundle.game)} bundle
 
 A {_MODELS[bundle.network.architecture]} detector trained by {scheme}, and a ridge classifier on its encodings.
@@ -44,7 +48,7 @@ A {_MODELS[bundle.network.architecture]} detector trained by {scheme}, and a rid
 
 Seed {made["seed"]}; {made["settings"]["steps"]:,} steps on {made["data"]["stacks"]:,} stacks of four frames \
 (play: {as_text(made["data"]["play"])}; motion source: {as_text(made["motion"])}). The detector saw no labels.
-{_ORIGINS[made["classes"]]}, and {examples["(rejects)"]} of things to reject:
+{origin}, and {examples["(rejects)"]} of things to reject:
 
 {table(["Class", "Slots", "Examples"], classes)}
 
@@ -67,8 +71,9 @@ def _scores(bundle: Bundle) -> str:
     return f"""{detection_table(bundle.scores)}
 
 The truth is the relevant RAM objects that are drawn, under the names that training gave. A detection counts if its
-centre is within half the true box's diagonal. "Motion alone" takes each blob that differs from the mode image as an
-object.
+centre is within half the true box's diagonal. The class F-score is the mean, over all classes that have a true object, of
+the F-score with the right name; the other scores match without names. "Motion alone" takes each blob that differs from
+the mode image as an object.
 
 """
 
@@ -79,14 +84,16 @@ def _reach(bundle: Bundle) -> str:
     if "highest_level" not in data:
         return score
     noun, level = LEVELS[bundle.game].noun, data["highest_level"]
-    return f"{score}It reached {noun} {level}, and never saw {noun} {level + 1} or any later one. "
+    held_out = "".join(f"{noun.capitalize()} {own} was held out. " for own in data.get("held_out_levels", ()))
+    return f"{score}It reached {noun} {level}, and saw no later one. {held_out}"
 
 
 def _limits(bundle: Bundle) -> list[str]:
     variant = ", ".join(f"{name} {value}" for name, value in bundle.variant.items()) or "default settings"
+    looks = "sprites" if bundle.provenance["settings"].get("repainted") else "colours"
     limits = [
         *(f"**A sign of a poor result.** {warning}" for warning in quality_warnings(bundle)),
-        f"Made for the game with {as_text(variant)}, and the colours and frame size of its training frames.",
+        f"Made for the game with {as_text(variant)}, and the {looks} and frame size of its training frames.",
         f"{_reach(bundle)}Levels and poses that training never saw may be missed or misnamed.",
         f"Objects centred outside the playfield {bundle.spec.playfield} count as HUD and are left out.",
         "An object that is hidden behind another, or has its background's colour, cannot be found.",

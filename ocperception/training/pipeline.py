@@ -23,10 +23,11 @@ from ocperception.evaluation.bundle_report import EARLIER_REPORT, REPORT, bundle
 from ocperception.evaluation.detection import evaluate_bundle
 from ocperception.evaluation.quality import measure_quality
 from ocperception.evaluation.report_samples import ReportSamples
-from ocperception.motion.sources import MOTION_SOURCES, MotionSource
+from ocperception.motion.sources import MOTION_SOURCES, MotionSource, has_flat_colors
 from ocperception.perception.bundle import Bundle, Network
 from ocperception.perception.devices import training_device
 from ocperception.training.card import write_card
+from ocperception.training.classes.broadening import broaden
 from ocperception.training.classes.calibration import calibrate
 from ocperception.training.classes.fewshot import MAX_SHOTS
 from ocperception.training.classes.naming import Classes, classes_from_clusters, classes_from_ram
@@ -164,8 +165,12 @@ def build_bundle(
             "motion": motion,
             **classes.provenance,
         }
-        parts = classes.spec, network, classes.ridge, stacks.shrink, DEFAULT_FRAME_SKIP, provenance
-        calibration = calibrate(survey.within(classes.spec.playfield), classes.ridge)
+        survey = survey.within(classes.spec.playfield)
+        repaints = settings.repainted and has_flat_colors(stacks.sample_frames(32))
+        runtime = network.runtime(stacks.frame_size, classes.spec.playfield)
+        ridge = broaden(classes, survey, stacks, runtime, source if repaints else None, settings.seed)
+        parts = classes.spec, network, ridge, stacks.shrink, DEFAULT_FRAME_SKIP, provenance
+        calibration = calibrate(survey, ridge)
         bundle = Bundle(
             *parts, scores={}, has_ram_names=classes.has_ram_names, variant=classes.variant, calibration=calibration
         )

@@ -19,12 +19,12 @@ from ocperception.models.space.background import StillBackground
 from ocperception.models.space.model import Space
 from ocperception.motion.sources import MOTION_SOURCES, MotionSource, choose_source
 from ocperception.motion.targets import Scene
-from ocperception.perception.devices import torch_device
+from ocperception.perception.devices import training_device
 from ocperception.training.batches import Batches
 from ocperception.training.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.training.isolation import isolated
 from ocperception.training.moc.objective import MOCObjective
-from ocperception.training.run_folder import RunFolder, open_run
+from ocperception.training.run_folder import Input, RunFolder, open_run
 from ocperception.training.settings import TrainSettings
 
 _LOG_EVERY = 25
@@ -42,8 +42,9 @@ def train_model(
 ) -> None:
     """Train your own `DiscoveryModel` in place. `out` gets logs, and a checkpoint from which the same call resumes."""
     stacks = Stacks(data, "train")
-    with open_run(Path(out), "model", {"data": str(stacks.folder.resolve()), **asdict(settings)}, False) as run:
-        train_detector(stacks, settings, run, model=model, device=torch_device(device))
+    device, given = training_device(device), Input(str(stacks.folder.resolve()), stacks.fingerprint)
+    with open_run(Path(out), "model", {"data": given, **asdict(settings)}, False) as run:
+        train_detector(stacks, settings, run, model=model, device=device)
 
 
 def train_detector(
@@ -68,7 +69,8 @@ def train_detector(
         raise ValueError(f"{stacks.folder} has {len(stacks)} training stacks; collect a few thousand")
     settings = settings.decoding_all() if settings.scheme == "base" else settings
     with isolated(settings.seed, threads):
-        batches = Batches(stacks, motion_source or MOTION_SOURCES[motion_name(stacks, settings)](), settings.sprites)
+        source = motion_source or MOTION_SOURCES[motion_name(stacks, settings)]()
+        batches = Batches(stacks, source, settings.sprites, settings.repainted)
         model = build_model(settings.architecture, stacks.frame_size) if model is None else model
         if isinstance(model, Space) and isinstance(model.background, StillBackground):
             model.background.still.data.copy_(torch.from_numpy(batches.typical_frame / 255))
@@ -104,11 +106,13 @@ def train_detector(
                     group["lr"] = peak * warm_up * decay
                 scenes = batches.draw(settings.pairs, settings.pasted, rng)
                 # Decoded frames stay as they are, since the background model has learned their scenery.
-                batches.repaint(scenes[settings.elbo.reconstructed_frames :], settings.repainted, rng)
+                batches.repaint(scenes[settings.elbo.reconstructed_frames :], rng)
                 if augment is not None:
                     augment(scenes, rng)
                 terms = objective(scenes, share, device)
                 if not terms["loss"].isfinite():
+                    if run.record.exists():
+                        run.give_up()
                     raise ValueError(f"The loss diverged at step {step}. Start again with a lower learning_rate.")
                 optimizer.zero_grad()
                 terms["loss"].backward()

@@ -9,7 +9,7 @@ from ocperception.data.dataset import Stacks
 from ocperception.evaluation.detection import evaluate_bundle
 from ocperception.evaluation.episodes import Episode, play_episode, retention, summarize
 from ocperception.evaluation.gap import Gap
-from ocperception.evaluation.metrics import Tally
+from ocperception.evaluation.metrics import ClassTally, Tally
 from ocperception.evaluation.tables import table
 
 
@@ -89,3 +89,12 @@ def test_shipped_bundles_meet_their_targets_on_fresh_play(tmp_path, game):
     assert load_bundle(game).scores["overall"]["f_score"] >= TARGETS[game]
     assert scores["f_score"] >= 100 - 1.5 * (100 - TARGETS[game])  # These frames are few, and come from two episodes.
     assert scores["class_accuracy"] >= 95 and scores["position_error"] <= 1.5
+
+
+def test_the_class_f_score_hides_no_class():
+    tally = ClassTally()
+    crowd = [("A", x) for x in range(0, 160, 20)]
+    tally.add(boxes(*crowd, ("A", 200), ("Z", 300)), boxes(*crowd, ("B", 200)))
+    summary = tally.summary()
+    assert summary["class_f_scores"] == {"A": pytest.approx(1600 / 17, abs=1e-3), "B": 0}
+    assert (summary["class_f_score"], summary["weakest_class"]) == (pytest.approx(800 / 17, abs=1e-3), "B")

@@ -8,7 +8,7 @@ from ocperception.data.dataset import STACK, Stacks
 from ocperception.data.labels import Labels
 from ocperception.evaluation.detection import evaluate_bundle
 from ocperception.training.classes.clusters import cluster_looks
-from ocperception.training.classes.fewshot import labelled_examples
+from ocperception.training.classes.fewshot import name_looks
 from ocperception.training.classes.layout import size_slots
 from ocperception.training.classes.naming import classes_from_clusters, classes_from_ram
 from ocperception.training.classes.ridge import count_examples, fit_ridge
@@ -25,7 +25,7 @@ def pong(pong_data):
 def test_a_few_examples_name_the_classes(pong, pong_data, shots):
     bundle, stacks, survey = pong
     classes = classes_from_ram(survey, stacks, shots, seed=0)
-    assert max(classes.provenance["examples"].values()) <= shots
+    assert max(classes.provenance["examples"].values()) <= shots < classes.provenance["labels_read"] <= 1400
     scores = evaluate_bundle(replace(bundle, ridge=classes.ridge), Stacks(pong_data, "test"))["overall"]
     assert scores["class_accuracy"] > 98 and scores["f_score"] > 98
 
@@ -33,17 +33,19 @@ def test_a_few_examples_name_the_classes(pong, pong_data, shots):
 def test_what_has_no_class_is_rejected_and_a_class_without_examples_stays_empty(pong, pong_data):
     bundle, stacks, survey = pong
     names, survey = ("Ball", "Unicorn"), survey.within(bundle.spec.playfield)
-    examples = labelled_examples(survey, Labels(stacks), names, 16, seed=0)
+    examples = name_looks(survey, Labels(stacks), names, 16, seed=0).examples
     assert count_examples(examples, names)["Unicorn"] == 0
     spec = replace(bundle.spec, schema=SlotSchema(dict.fromkeys(names, 1)))
-    found = replace(bundle, spec=spec, ridge=fit_ridge(survey, examples, names)).perceive(stacks.sample_frames(30))
+    found = replace(bundle, spec=spec, ridge=fit_ridge(survey, examples, names), calibration=None).perceive(
+        stacks.sample_frames(30)
+    )
     assert set(np.concatenate([objects.labels for objects in found])) == {"Ball"} and max(map(len, found)) == 1
 
 
 def test_clusters_are_pongs_classes_without_the_score(pong, pong_data):
     bundle, stacks, survey = pong
     classes = classes_from_clusters(survey, stacks, seed=0)
-    clustered = replace(bundle, spec=classes.spec, ridge=classes.ridge, has_ram_names=False)
+    clustered = replace(bundle, spec=classes.spec, ridge=classes.ridge, has_ram_names=False, calibration=None)
     scores = evaluate_bundle(clustered, Stacks(pong_data, "test"))["overall"]
     assert scores["ami"] > 80 and scores["f_score"] > 95 and scores["class_accuracy"] is None
 

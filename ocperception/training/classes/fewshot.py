@@ -1,50 +1,65 @@
-"""Examples that RAM labels: the only use of labels in training."""
+"""Names a detector's looks from RAM labels: the only use of labels in training."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from sklearn.kernel_ridge import KernelRidge
 
 from ocperception.core.boxes import sizes
 from ocperception.data.dataset import STACK
 from ocperception.data.labels import Labels
 from ocperception.evaluation.matching import match_boxes
-from ocperception.training.classes.ridge import Example
+from ocperception.training.classes.ridge import Example, similarity_matrix
 from ocperception.training.classes.survey import NothingFound, Survey
 
 MAX_SHOTS = 64
 _SCRAP_SHARE = 0.2
 """A smaller box on an object is a stray. As an example, it would give the class to all strays."""
-_COMMON = 100
-_CANDIDATES = 1000
-_LOOK_ALIKE = 0.99
-"""A reject whose encoding is this close (in cosine) to an object's is that object, a frame after it left the RAM."""
+_COMMON, _NOVEL = 100, 1000
+_SIGHTINGS = 4
+"""That are read of each common look. RAM can be a frame ahead, and one wrong label of such a look would be costly."""
+_SMOOTHING = 0.1
+"""Lets a look's neighbours outvote its own label."""
 
 
-def labelled_examples(survey: Survey, labels: Labels, names: Sequence[str], shots: int, seed: int) -> list[Example]:
-    """The first `shots` looks of each class, and of the rejects, in an order that needs no labels.
+@dataclass(frozen=True)
+class NamedLooks:
+    examples: list[Example]
+    kinds: np.ndarray
+    """The class of each of the survey's looks; the number of classes for a reject."""
+    labels_read: int
 
-    Up to three in four are the commonest looks, whose offsets matter most. The rest are the most unlike.
+
+def name_looks(survey: Survey, labels: Labels, names: Sequence[str], shots: int, seed: int) -> NamedLooks:
+    """Read the labels of the commonest and of the most unlike looks, and name all looks by them.
+
+    The first `shots` of each class are kept as examples. Up to three in four are common ones, whose offsets matter most.
     """
-    rows = survey.one_sighting_each(seed)
-    orders = np.argsort(-survey.counts, kind="stable")[:_COMMON].tolist(), survey.by_novelty(_CANDIDATES, seed)
-    common, novel = ([_label(survey, int(rows[look]), labels, names) for look in order] for order in orders)
-
-    def first(wanted: Callable[[Example], bool]) -> list[Example]:
-        chosen, taken = dict[int, Example](), Counter[int]()
-        for candidates, limit in ((common, 3 * shots // 4), (novel, shots)):
-            for example in filter(wanted, candidates):
-                if taken[example.kind] < limit and example.look not in chosen:
-                    chosen[example.look] = example
-                    taken[example.kind] += 1
-        return list(chosen.values())
-
-    if not (objects := first(lambda one: one.kind < len(names))):
-        raise NothingFound(f"The detector found none of the classes {', '.join(names)}. Train it for more steps.")
-    known = survey.encodings[[example.look for example in objects]]
-    return objects + first(
-        lambda one: one.kind == len(names) and (known @ survey.encodings[one.look]).max() < _LOOK_ALIKE
+    commonest = np.argsort(-survey.counts, kind="stable")[:_COMMON].tolist()
+    unlike = [look for look in survey.by_novelty(_NOVEL, seed) if look not in commonest]
+    common, novel = (
+        [_label(survey, row, labels, names) for row in survey.steadiest_sightings(looks, count, seed)]
+        for looks, count in ((commonest, _SIGHTINGS), (unlike, 1))
     )
+    looks, read = np.array([(one.look, one.kind) for one in common + novel]).T
+    known = survey.encodings[looks]
+    model = KernelRidge(_SMOOTHING, kernel="precomputed")
+    model.fit(similarity_matrix(known, known), np.eye(len(names) + 1)[read])
+    parts = np.array_split(survey.encodings, len(survey.encodings) // 4096 + 1)
+    kinds = np.concatenate([model.predict(similarity_matrix(part, known)).argmax(axis=1) for part in parts])
+
+    chosen, taken = dict[int, Example](), Counter[int]()
+    for candidates, limit in ((common, 3 * shots // 4), (novel + common, shots)):
+        for example in candidates:
+            if example.kind == kinds[example.look] and taken[example.kind] < limit and example.look not in chosen:
+                chosen[example.look] = example
+                taken[example.kind] += 1
+    if not (+taken).keys() - {len(names)}:
+        raise NothingFound(f"The detector found none of the classes {', '.join(names)}. Train it for more steps.")
+    kinds = np.where(np.isin(kinds, list(+taken)), kinds, len(names))
+    return NamedLooks(list(chosen.values()), kinds, len(looks))
 
 
 def _label(survey: Survey, row: int, labels: Labels, names: Sequence[str]) -> Example:

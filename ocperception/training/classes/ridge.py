@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.kernel_ridge import KernelRidge
 
 from ocperception.core.boxes import sizes
-from ocperception.perception.classifier import Ridge, similarities
+from ocperception.perception.classifier import Ridge
 from ocperception.training.classes.survey import Survey
 
 REJECTS = "(rejects)"
@@ -30,13 +30,17 @@ def count_examples(examples: Sequence[Example], names: Sequence[str]) -> dict[st
     return {name: sum(one.kind == kind for one in examples) for kind, name in enumerate([*names, REJECTS])}
 
 
+def similarity_matrix(encodings: np.ndarray, examples: np.ndarray) -> np.ndarray:
+    """The classifier's kernel, between rows of unit length."""
+    return 1 / (1 + cdist(encodings, examples))
+
+
 def fit_ridge(survey: Survey, examples: Sequence[Example], names: Sequence[str]) -> Ridge:
     chosen, kinds = np.array([(example.look, example.kind) for example in examples]).T
     encodings = survey.encodings[chosen]
-    columns = np.ascontiguousarray(encodings.T)
-    gram = np.array([similarities(encoding, columns) for encoding in encodings], float)
+    gram = similarity_matrix(encodings, encodings)
     members = kinds[:, None] == np.arange(len(names) + 1)
-    weights = KernelRidge(_ALPHA, kernel="precomputed").fit((gram + gram.T) / 2, members.astype(float)).dual_coef_.T
+    weights = KernelRidge(_ALPHA, kernel="precomputed").fit(gram, members.astype(float)).dual_coef_.T
     weights[~members.any(axis=0)] = -1  # A class without examples must never win.
     return Ridge(tuple(names), encodings, weights, _fit_offsets(survey, examples, len(names)))
 

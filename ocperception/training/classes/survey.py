@@ -1,5 +1,6 @@
 """All that a trained detector finds in a data set, and which sightings are one object. No labels are involved."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -68,14 +69,15 @@ class Survey:
         """The sightings of the same frame."""
         return slice(*self.frames.searchsorted([self.frames[row], self.frames[row] + 1]))
 
-    def one_sighting_each(self, seed: int) -> np.ndarray:
-        """For each look, a row drawn from those that move least, since RAM can be a frame ahead of the picture."""
+    def steadiest_sightings(self, looks: Sequence[int], count: int, seed: int) -> list[int]:
+        """Up to `count` rows of each look, drawn from those that move least: RAM can be a frame ahead of the picture."""
         rows, following = self.links(1)
         rows, following = rows[following >= 0], following[following >= 0]
         steps = np.full(len(self.looks), np.inf)
         steps[rows] = (self.boxes[rows] != self.boxes[following]).sum(axis=1)
-        order = np.lexsort((np.random.default_rng(seed).random(len(steps)), steps))
-        return order[np.unique(self.looks[order], return_index=True)[1]]
+        order = np.lexsort((np.random.default_rng(seed).random(len(steps)), steps, self.looks))
+        starts = np.cumsum(self.counts) - self.counts
+        return [row for look in looks for row in order[starts[look] :][: min(count, self.counts[look])].tolist()]
 
     def by_novelty(self, limit: int, seed: int) -> list[int]:
         """Up to `limit` looks; each is the one that best stands for what the earlier ones do not."""

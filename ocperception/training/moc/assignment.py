@@ -12,6 +12,8 @@ from ocperception.motion.targets import UNKNOWN, Scene
 from ocperception.perception.kernel import kernel
 
 _NEAR_CELLS = 1.2
+_NEAR_SHARE = 0.35
+"""Of an object's shorter side, where that is more. The middle of a large, even shape is hard to place."""
 _MAX_COPIES = 4
 """Of one sprite in a frame. A random few stand for a crowd, which would cost time and drown the rare objects."""
 
@@ -70,14 +72,15 @@ def _assign(
     present: np.ndarray,
 ) -> None:
     costs = np.full(len(points), np.inf)
-    rows, reach = points[:, 1][by_row], _NEAR_CELLS * cell + 1e-3
+    rows = points[:, 1][by_row]
     for index, box in enumerate(boxes):
         x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
         log_width, log_height = np.log(box[2] - box[0]), np.log(box[3] - box[1])
+        reach = max(_NEAR_CELLS * cell, _NEAR_SHARE * min(box[2] - box[0], box[3] - box[1]))
         around = [
             (proposal, abs(log_sizes[proposal, 0] - log_width) + abs(log_sizes[proposal, 1] - log_height))
-            for proposal in by_row[np.searchsorted(rows, y - reach) : np.searchsorted(rows, y + reach)]
-            if max(abs(points[proposal, 0] - x), abs(points[proposal, 1] - y)) <= _NEAR_CELLS * cell
+            for proposal in by_row[np.searchsorted(rows, y - reach - 1e-3) : np.searchsorted(rows, y + reach + 1e-3)]
+            if max(abs(points[proposal, 0] - x), abs(points[proposal, 1] - y)) <= reach
         ]
         best_fit = np.inf
         for _, misfit in around:

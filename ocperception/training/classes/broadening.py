@@ -1,0 +1,97 @@
+"""Refits a classifier to all that its detector has seen, as it was and repainted. It reads no label."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.linear_model import Ridge as LinearRidge
+from sklearn.preprocessing import normalize
+
+from ocperception.core.boxes import centered_in, sizes
+from ocperception.data.dataset import STACK, Stacks
+from ocperception.evaluation.matching import match_boxes
+from ocperception.motion.repainting import repaint
+from ocperception.motion.sources import MotionSource
+from ocperception.motion.targets import Scene
+from ocperception.perception.classifier import Ridge
+from ocperception.perception.detector import Runtime
+from ocperception.training.classes.naming import Classes
+from ocperception.training.classes.ridge import similarity_matrix
+from ocperception.training.classes.survey import Survey
+
+_FRAMES = 3000
+_MAX_LOOKS = 4000
+"""Of a class. Crowds would take long, and drown the rare classes."""
+_PROTOTYPES, _REJECT_PROTOTYPES = 24, 32
+_MIN_AREA_SHARE = 0.4
+_CLASS_BALANCE = 0.3
+"""At 1, all classes would weigh the same."""
+_ALPHA = 1e-3
+
+
+@dataclass(frozen=True)
+class _Looks:
+    encodings: np.ndarray
+    kinds: np.ndarray
+    counts: np.ndarray
+
+
+def broaden(
+    classes: Classes, survey: Survey, stacks: Stacks, runtime: Runtime, source: MotionSource | None, seed: int
+) -> Ridge:
+    """`survey` covers the playfield. Without a `source` to tell scenery from objects, nothing is repainted."""
+    rng, groups = np.random.default_rng(seed), [_Looks(survey.encodings, classes.kinds, survey.counts)]
+    if source is not None:
+        groups.append(_repainted_looks(classes, survey, stacks, runtime, source, rng))
+    return _refit(classes.ridge, groups, rng)
+
+
+def _repainted_looks(
+    classes: Classes, survey: Survey, stacks: Stacks, runtime: Runtime, source: MotionSource, rng: np.random.Generator
+) -> _Looks:
+    """Each takes the class of the sighting in its place before repainting. One without any is a reject."""
+    encodings, inherited = [], []
+    frames = np.unique(survey.frames)
+    for frame in np.sort(rng.permutation(frames)[:_FRAMES]).tolist():
+        stack, rows = stacks[frame // STACK], survey.rows_beside(int(survey.frames.searchsorted(frame)))
+        scene = Scene(stack[frame % STACK], source.mask(stack, frame % STACK))
+        repaint(scene, rng)
+        boxes, _, found = runtime.propose_one(scene.frame)
+        shares = sizes(boxes).prod(axis=1)[:, None] / sizes(survey.boxes[rows]).prod(axis=1)
+        new, old = match_boxes(boxes, survey.boxes[rows], shares > _MIN_AREA_SHARE)
+        own = np.full(len(boxes), len(classes.ridge.names))
+        own[new] = classes.kinds[survey.looks[rows]][old]
+        inside = centered_in(boxes, classes.spec.playfield)
+        encodings.append(found[inside])
+        inherited.append(own[inside])
+    table, counts = np.unique(
+        np.column_stack([np.concatenate(encodings), np.concatenate(inherited)]), axis=0, return_counts=True
+    )
+    return _Looks(normalize(table[:, :-1]) if len(table) else table[:, :-1], table[:, -1].astype(int), counts)
+
+
+def _refit(ridge: Ridge, groups: list[_Looks], rng: np.random.Generator) -> Ridge:
+    """Add prototypes of each class to the examples, and fit the weights to all `groups`."""
+    classes = len(ridge.names)
+    parts = [_sample(group, kind, rng) for group in groups for kind in range(classes + 1)]
+    encodings, kinds, weights = (np.concatenate(column) for column in zip(*parts, strict=True))
+    examples, offsets = [ridge.examples], [ridge.offsets]
+    for kind in np.unique(kinds).tolist():
+        own = kinds == kind
+        distinct = len(np.unique(encodings[own].round(3), axis=0))
+        count = min(_PROTOTYPES if kind < classes else _REJECT_PROTOTYPES, distinct)
+        means = KMeans(count, n_init=1, random_state=int(rng.integers(2**31)))
+        examples.append(normalize(means.fit(encodings[own], sample_weight=weights[own]).cluster_centers_))
+        offsets.append(np.tile(ridge.offsets[kind] if kind < classes else np.zeros(4), (count, 1)))
+    basis, members = np.vstack(examples).astype(np.float32), np.eye(classes + 1)[kinds]
+    model = LinearRidge(_ALPHA, fit_intercept=False).fit(similarity_matrix(encodings, basis), members, weights)
+    model.coef_[~members.any(axis=0)] = -1  # A class without examples must never win.
+    return replace(ridge, examples=basis, weights=model.coef_, offsets=np.vstack(offsets))
+
+
+def _sample(group: _Looks, kind: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Looks of one class, with weights that give rare looks and rare classes more than their share."""
+    own = np.flatnonzero(group.kinds == kind)
+    own = own[np.lexsort((rng.random(len(own)), -group.counts[own]))[:_MAX_LOOKS]]
+    weights = np.sqrt(group.counts[own])
+    return group.encodings[own], group.kinds[own], weights / max(weights.sum(), 1) ** _CLASS_BALANCE

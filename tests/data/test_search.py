@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+from ocperception.data.collect import collect_dataset
+from ocperception.data.dataset import Stacks
+from ocperception.data.labels import Labels
+from ocperception.data.spares import Spares, find_spares
+from ocperception.envs.make import make_frame_env
+
+
+@pytest.mark.parametrize(
+    ("game", "spares"), [("MsPacman", Spares(123)), ("Carnival", Spares(None, {3: 40})), ("Riverraid", Spares(64))]
+)
+def test_lives_and_bullets_are_found_and_the_game_is_left_alone(game, spares):
+    env = make_frame_env(game)
+    env.reset(seed=0)
+    before = env.unwrapped.ale.getRAM()
+    assert find_spares(env.unwrapped.ale, np.random.default_rng(0)) == spares
+    np.testing.assert_array_equal(env.unwrapped.ale.getRAM(), before)
+
+
+def test_search_reaches_later_levels_and_a_held_out_one_is_only_tested(tmp_path):
+    sizes = {"train": 80, "test": 80}
+    collect_dataset("Riverraid", tmp_path / "data", sizes, search_steps=5000, hold_out=[2], progress=False)
+    train, test = ({Labels(Stacks(tmp_path / "data", own))[index, 3].level for index in range(80)} for own in sizes)
+    assert 2 not in train and 2 in test and max(train | test) >= 3
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "cause"),
+    [
+        ("Pong", {"hold_out": [2]}, "held out only"),
+        ("MsPacman", {"hold_out": [1]}, "held-out level"),
+        ("Pong", {"search_steps": -1}, "search_steps"),
+        (np.zeros((80, 32, 32, 3), np.uint8), {"search_steps": 10}, "apply to an ALE game"),
+    ],
+)
+def test_a_reach_that_cannot_be_met_is_refused(tmp_path, source, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        collect_dataset(source, tmp_path / "data", {"train": 4}, progress=False, **options)

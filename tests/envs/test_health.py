@@ -1,0 +1,111 @@
+import json
+import shutil
+import warnings
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from stable_baselines3.common.vec_env import DummyVecEnv
+from support import play
+
+from ocperception import MOCVectorWrapper, PerceptionWarning, VecMOCWrapper, load_bundle, make_env
+from ocperception.core.store import shipped
+
+FAULTS = {
+    "BGR": lambda frame: frame[..., ::-1],
+    "darkened": lambda frame: frame // 2,
+    "blank": np.zeros_like,
+    "red boxer": lambda frame: np.where((frame == 214).all(axis=2, keepdims=True), np.uint8([200, 40, 40]), frame),
+}
+
+
+def showing(fault):
+    return lambda env: gym.wrappers.TransformObservation(env, fault, None)
+
+
+@pytest.fixture
+def uncalibrated(tmp_path):
+    folder = shutil.copytree(shipped("bundle")["Boxing"], tmp_path / "boxing")
+    manifest = json.loads((folder / "bundle.json").read_text())
+    del manifest["calibration"]
+    (folder / "bundle.json").write_text(json.dumps(manifest))
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("game", "fault"), [("Pong", "blank"), ("MsPacman", "BGR"), ("Tennis", "darkened"), ("Boxing", "red boxer")]
+)
+def test_frames_that_do_not_match_give_one_warning(game, fault):
+    env = make_env(game, wrappers=[showing(FAULTS[fault])])
+    with pytest.warns(PerceptionWarning, match=f"no longer match the {game} bundle.*adapt") as caught:
+        healths = [info["objects_health"] for _, info in play(env, 200)]
+        warned = len(caught)
+        play(env, 200, seed=1)
+    assert warned == len(caught) == 1 and 0 <= healths[-1] < 0.5 and type(healths[-1]) is float
+
+
+@pytest.mark.parametrize("game", shipped("bundle"))
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_ordinary_play_is_healthy(game):
+    healths = [info["objects_health"] for _, info in play(make_env(game), 250)]
+    assert np.mean(healths) > 0.85 and max(healths) <= 1
+
+
+def test_a_bundle_without_a_calibration_is_watched_too(uncalibrated):
+    with warnings.catch_warnings(action="error"):
+        assert play(make_env("Boxing", bundle=uncalibrated), 200)[-1][1]["objects_health"] > 0.5
+    with pytest.warns(PerceptionWarning):
+        play(make_env("Boxing", bundle=uncalibrated, wrappers=[showing(FAULTS["red boxer"])]), 200)
+
+
+def test_short_episodes_add_up():
+    env = make_env("Pong", wrappers=[showing(FAULTS["blank"])])
+    with pytest.warns(PerceptionWarning, match="found no known object"):
+        for _ in range(10):
+            env.reset()
+            for _ in range(20):
+                env.step(0)
+
+
+def test_a_snapshot_covers_the_health():
+    env = make_env("Boxing", wrappers=[showing(FAULTS["red boxer"])])
+    play(env, 10)
+    snapshot = env.clone_state()
+    first = [env.step(0)[4]["objects_health"] for _ in range(60)]
+    env.restore_state(snapshot)
+    assert [env.step(0)[4]["objects_health"] for _ in range(60)] == first and first[0] > first[-1]
+
+
+@pytest.mark.parametrize("kind", ["gymnasium", "sb3"])
+def test_a_vector_wrapper_names_the_env_that_fails(kind):
+    makers = [lambda: gym.make("ALE/Pong-v5"), lambda: showing(FAULTS["blank"])(gym.make("ALE/Pong-v5"))]
+    envs = VecMOCWrapper(DummyVecEnv(makers)) if kind == "sb3" else MOCVectorWrapper(gym.vector.SyncVectorEnv(makers))
+    envs.reset()
+    with pytest.warns(PerceptionWarning, match="env 1 ") as caught:
+        infos = [envs.step(np.zeros(2, int))[-1] for _ in range(200)][-1]
+    healths = [info["objects_health"] for info in infos] if kind == "sb3" else infos["objects_health"]
+    assert len(caught) == 1 and healths[0] > 0.5 > healths[1]
+
+
+def test_an_unknown_thing_gets_no_confident_name():
+    env = make_env("Pong")
+    play(env, 30)
+    frame, rng = env.frame.copy(), np.random.default_rng(0)
+    frame[100:112, 70:80] = np.where(rng.random((12, 10, 1)) < 0.6, np.uint8([120, 20, 200]), frame[100:112, 70:80])
+    (objects,) = load_bundle("Pong").perceive(frame[None])
+    on_it = (np.abs(objects.centers - (75, 106)) < 9).all(axis=1)
+    assert (objects.scores[on_it] < 0.5).all() and (objects.scores[~on_it] > 0.5).sum() >= 2
+
+
+def test_a_calibration_that_does_not_fit_is_refused(uncalibrated):
+    manifest = json.loads((uncalibrated / "bundle.json").read_text())
+    manifest["calibration"] = {
+        "doubt": [0.2],
+        "unknown": [0.4],
+        "strange_share": 0.2,
+        "most_objects": 4,
+        "constant": [],
+    }
+    (uncalibrated / "bundle.json").write_text(json.dumps(manifest))
+    with pytest.raises(ValueError, match="calibration does not fit"):
+        load_bundle(uncalibrated)
