@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ocperception.core.detections import Detections
+from ocperception.core.detections import UNTRACKED, Detections
 from ocperception.core.policy import Player, Policy
 from ocperception.envs.wrapper import BaseObjectWrapper
 from ocperception.evaluation.matching import match_boxes
@@ -50,7 +50,13 @@ class Gap:
         if candidate.badness > max((bad.badness for bad in recent), default=0):
             earlier = [bad for bad in self.worst if self.steps - bad.step >= _STEPS_APART]
             self.worst = sorted([*earlier, candidate], key=lambda bad: -bad.badness)[:_WORST_FRAMES]
-        for row, column in zip(*match_boxes(pixels.boxes, ram.boxes), strict=True):
+        # As in CLEAR MOT, a pair that still matches stays one, or two objects that overlap would seem to swap.
+        partners = np.array([self._partners.get(own, UNTRACKED) for own in ram.track_ids.tolist()], int)
+        paired = pixels.track_ids[:, None] == partners
+        free = np.ones(paired.shape, bool)
+        rows, columns = match_boxes(pixels.boxes, ram.boxes, paired)
+        free[rows], free[:, columns] = False, False
+        for row, column in zip(*match_boxes(pixels.boxes, ram.boxes, free), strict=True):
             true_id, seen_id = int(ram.track_ids[column]), int(pixels.track_ids[row])
             self.swaps[str(ram.labels[column])] += self._partners.get(true_id, seen_id) != seen_id
             self._partners[true_id] = seen_id

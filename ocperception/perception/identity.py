@@ -30,14 +30,19 @@ PLAIN, CAST, SHOT, PLAYER_SHOT = range(4)
 _SHOT_NAME = re.compile(r"(missile|bullet|shot|projectile|torpedo|laser)$", re.IGNORECASE)
 _STOP_COST = 0.25
 """Of the squared speed. An object is likelier to have kept its course, which tells apart two that cross."""
-_LOOK_COST, _OTHER_LOOK = 150.0, 0.3
-"""The most that looks can cost, and the fall in cosine at which they do. A neighbour 16 pixels away costs more."""
+_SAME_LOOK, _OTHER_LOOK = 0.04, 0.3
+"""The fall in cosine from which looks cost anything, and at which they cost most."""
+_LOOK_COST = 150.0
+"""Less than a neighbour 16 pixels away, so that a change of pose never shifts a row of aliens."""
 _RETURN_REACH = 8.0
 _RETURN_COST = 2 * MAX_JUMP**2 + _LOOK_COST
 """More than any live track pays, so those choose first."""
+_CAST_LOOK_COST = 4 * _RETURN_COST
+"""A cast's members cover each other for long, so there looks count more than anything."""
 _SLOW_SHOT = 4.0
 """Pixels a step, up to which a shot may seem to pause."""
-_RECENT_RATE, _LASTING_RATE = 0.3, 0.005
+_LEARNING, _DRIFT = 0.05, 0.003
+"""How fast a track's look follows a like one, and an unlike one: a ghost that was blue for a while is known again."""
 
 
 def behaviour(kind: ObjectClass) -> int:
@@ -71,7 +76,8 @@ def continue_tracks(table: np.ndarray, looks: np.ndarray, rules: tuple, found: t
             cheapest[slot], costs[slot] = _cheapest(slot, table, looks, rules, found, taken, complete)
         else:
             owners[slot], taken[cheapest[slot]] = cheapest[slot], True
-            if costs[slot] >= _RETURN_COST:
+            x, y = found[0][cheapest[slot], 0] - table[slot, X], found[0][cheapest[slot], 1] - table[slot, Y]
+            if max(abs(x), abs(y)) > MAX_JUMP * rules[3]:
                 table[slot, STATE] = DORMANT  # How it got there is unknown.
             cheapest[slot], costs[slot] = NOBODY, np.inf
 
@@ -88,6 +94,7 @@ def _cheapest(
     steps, kind, alive = table[slot, UNSEEN] + 1, slot_classes[slot], table[slot, STATE] == ALIVE
     ahead_x, ahead_y = steps * table[slot, DX] / scale, steps * table[slot, DY] / scale
     stop_cost = _STOP_COST * (table[slot, DX] ** 2 + table[slot, DY] ** 2) / scale**2
+    look_cost = _CAST_LOOK_COST if behaviours[slot] == CAST else _LOOK_COST
     for index in range(len(points)):
         if taken[index] or classes[index] != kind:
             continue
@@ -103,10 +110,15 @@ def _cheapest(
             continue
         if cost > best_cost:
             continue
+        unlike = 0.0
         if source_ids[index] >= 0 and table[slot, SOURCE_ID] >= 0:
-            cost += _LOOK_COST * (source_ids[index] != table[slot, SOURCE_ID])
+            unlike = 1.0 * (source_ids[index] != table[slot, SOURCE_ID])
         elif encodings.shape[1]:
-            cost += _LOOK_COST * min(_unlikeness(looks, slot, encodings, index) / _OTHER_LOOK, 1)
+            excess = _unlikeness(looks, slot, encodings, index) - _SAME_LOOK
+            unlike = min(max(excess / (_OTHER_LOOK - _SAME_LOOK), 0), 1)
+        if unlike == 1 and behaviours[slot] == CAST and not complete[kind]:
+            continue  # It is a member that has not been seen yet.
+        cost += look_cost * unlike
         if cost < best_cost or (cost == best_cost and reads_before(points, index, best)):
             best, best_cost = index, cost
     return best, best_cost
@@ -135,27 +147,23 @@ def _flies_on(table: np.ndarray, slot: int, dx: float, dy: float, kind: int, rul
 
 @reordering_kernel
 def _unlikeness(looks: np.ndarray, slot: int, encodings: np.ndarray, index: int) -> float:
-    """One minus the cosine to the nearer of a track's two looks."""
-    recent = lasting = own = np.float32(0)
+    """One minus the cosine."""
+    shared, squares = np.float32(0), np.float32(1e-12)
     for axis in range(encodings.shape[1]):
-        recent += looks[slot, 0, axis] * encodings[index, axis]
-        lasting += looks[slot, 1, axis] * encodings[index, axis]
-        own += encodings[index, axis] ** 2
-    return max(1 - max(recent, lasting) / np.sqrt(own + np.float32(1e-12)), 0)
+        shared += looks[slot, axis] * encodings[index, axis]
+        squares += encodings[index, axis] ** 2
+    return 1 - shared / np.sqrt(squares)
 
 
 @reordering_kernel
 def remember_look(looks: np.ndarray, slot: int, encodings: np.ndarray, index: int, sightings: float) -> None:
-    """A track has a recent look and a lasting one, so that a ghost that was blue for a while is known again."""
-    own = np.float32(1e-12)
+    alike = sightings == 1 or _unlikeness(looks, slot, encodings, index) < _OTHER_LOOK
+    rate = np.float32(max(1 / sightings, _LEARNING) if alike else _DRIFT)
+    squares = blended = np.float32(1e-12)
     for axis in range(encodings.shape[1]):
-        own += encodings[index, axis] ** 2
-    for row in range(2):
-        rate = np.float32(max(1 / sightings, _LASTING_RATE if row else _RECENT_RATE))
-        share, squares = rate / np.sqrt(own), np.float32(1e-12)
-        for axis in range(encodings.shape[1]):
-            looks[slot, row, axis] = (1 - rate) * looks[slot, row, axis] + share * encodings[index, axis]
-            squares += looks[slot, row, axis] ** 2
-        shrink = np.float32(1) / np.sqrt(squares)
-        for axis in range(encodings.shape[1]):
-            looks[slot, row, axis] *= shrink
+        squares += encodings[index, axis] ** 2
+    for axis in range(encodings.shape[1]):
+        looks[slot, axis] += rate * (encodings[index, axis] / np.sqrt(squares) - looks[slot, axis])
+        blended += looks[slot, axis] ** 2
+    for axis in range(encodings.shape[1]):
+        looks[slot, axis] /= np.sqrt(blended)

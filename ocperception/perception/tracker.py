@@ -67,7 +67,7 @@ class Tracker:
         self._table = np.zeros((slots, COLUMNS), np.float32)
         self._track_ids = np.zeros(slots, np.int64)
         self._encodings = np.zeros((slots, 0), np.float32)
-        self._looks = np.zeros((slots, 2, 0), np.float32)
+        self._looks = np.zeros((slots, 0), np.float32)
         self._next_id = 0
 
     def observe(self, found: Detections) -> tuple[np.ndarray, dict[str, Any]]:
@@ -88,7 +88,7 @@ class Tracker:
         assert encodings is not None
         if encodings.shape[1] not in (0, self._encodings.shape[1]):
             self._encodings = np.zeros((len(self._table), encodings.shape[1]), np.float32)
-            self._looks = np.zeros((len(self._table), 2, encodings.shape[1]), np.float32)
+            self._looks = np.zeros_like(self._encodings)
         vector, slots, boxes, scores, track_ids, kept, overflow, self._next_id = _step(
             (self._table, self._track_ids, self._encodings, self._looks, self._next_id),
             self._layout,

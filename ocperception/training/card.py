@@ -71,9 +71,9 @@ def _scores(bundle: Bundle) -> str:
     return f"""{detection_table(bundle.scores)}
 
 The truth is the relevant RAM objects that are drawn, under the names that training gave. A detection counts if its
-centre is within half the true box's diagonal. The class F-score is the mean, over all classes that have a true object, of
-the F-score with the right name; the other scores match without names. "Motion alone" takes each blob that differs from
-the mode image as an object.
+centre is within half the true box's diagonal. The class F-score is the mean, over all classes that have a true object,
+of the F-score with the right name; the other scores match without names. "Motion alone" takes each blob that differs
+from the mode image as an object.
 
 """
 

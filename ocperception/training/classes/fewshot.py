@@ -35,7 +35,7 @@ class NamedLooks:
 def name_looks(survey: Survey, labels: Labels, names: Sequence[str], shots: int, seed: int) -> NamedLooks:
     """Read the labels of the commonest and of the most unlike looks, and name all looks by them.
 
-    The first `shots` of each class are kept as examples. Up to three in four are common ones, whose offsets matter most.
+    The first `shots` of each class are kept as examples. Up to three in four are common, whose offsets matter most.
     """
     commonest = np.argsort(-survey.counts, kind="stable")[:_COMMON].tolist()
     unlike = [look for look in survey.by_novelty(_NOVEL, seed) if look not in commonest]

@@ -70,7 +70,7 @@ class Survey:
         return slice(*self.frames.searchsorted([self.frames[row], self.frames[row] + 1]))
 
     def steadiest_sightings(self, looks: Sequence[int], count: int, seed: int) -> list[int]:
-        """Up to `count` rows of each look, drawn from those that move least: RAM can be a frame ahead of the picture."""
+        """Up to `count` rows of each look, drawn from those that move least: RAM can be a frame ahead."""
         rows, following = self.links(1)
         rows, following = rows[following >= 0], following[following >= 0]
         steps = np.full(len(self.looks), np.inf)
