@@ -1,11 +1,13 @@
-"""What differs from game to game, as data."""
+"""A game as bundles store it, and the spellings of its name."""
 
 from __future__ import annotations
 
 import difflib
+import importlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from ocperception.core.schema import ObjectClass, SlotSchema
 
@@ -38,8 +40,13 @@ class Game:
     def including(self, names: Sequence[str]) -> Game:
         """This game with the named optional classes at the end of its schema.
 
-        >>> GAMES["MsPacman"].including(["Pill"]).schema.class_names[-2:]
-        ('PowerPill', 'Pill')
+        Args:
+            names: Of optional classes.
+
+        Example:
+            >>> maze = Game("Maze", SlotSchema({"Player": 1}), (0, 0, 160, 210), optional=(ObjectClass("Pill", 9),))
+            >>> maze.including(["Pill"]).schema.class_names
+            ('Player', 'Pill')
         """
         offered = tuple(kind.name for kind in self.optional)
         if isinstance(names, str) or not isinstance(names, Sequence) or any(name not in offered for name in names):
@@ -48,102 +55,6 @@ class Game:
         added = [kind for kind in self.optional if kind.name in names]
         schema = SlotSchema([*self.schema.classes, *added], self.schema.frame_size, self.schema.features)
         return replace(self, schema=schema, optional=tuple(kind for kind in self.optional if kind not in added))
-
-
-GAMES = {
-    game.name: game
-    for game in (
-        Game(
-            "AirRaid",
-            SlotSchema(
-                [
-                    ObjectClass("Player"),
-                    ObjectClass("Building", 3),
-                    *(ObjectClass(f"Enemy{points}", 3, hold=1) for points in (25, 50, 75, 100)),
-                    ObjectClass("Missile", 2, hold=1),
-                ],
-                frame_size=(250, 160),
-            ),
-            playfield=(0, 30, 160, 212),
-            flickers=True,
-        ),
-        Game(
-            "Boxing",
-            SlotSchema([ObjectClass("Player", hold=2), ObjectClass("Enemy", hold=2)]),
-            playfield=(0, 30, 160, 180),
-        ),
-        Game(
-            "Carnival",
-            SlotSchema(
-                {
-                    "Player": 1,
-                    "PlayerMissile": 1,
-                    "Rabbit": 9,
-                    "Duck": 9,
-                    "ExtraBullets": 6,
-                    "Owl": 6,
-                    "Wheel": 1,
-                    "FlyingDuck": 1,
-                },
-                frame_size=(214, 160),
-            ),
-            playfield=(8, 14, 160, 200),
-        ),
-        Game(
-            "MsPacman",
-            SlotSchema(
-                [
-                    ObjectClass("Player"),
-                    ObjectClass("Ghost", 4, hold=5),
-                    ObjectClass("Fruit", hold=5),
-                    ObjectClass("PowerPill", 4, hold=2),
-                ]
-            ),
-            playfield=(0, 1, 160, 172),
-            flickers=True,
-            optional=(ObjectClass("Pill", 154),),
-        ),
-        Game("Pong", SlotSchema({"Player": 1, "Ball": 1, "Enemy": 1}), playfield=(0, 34, 160, 194)),
-        Game(
-            "Riverraid",
-            SlotSchema(
-                {
-                    "Player": 1,
-                    "PlayerMissile": 1,
-                    **dict.fromkeys(("FuelDepot", "Tanker", "Helicopter", "House", "Jet"), 6),
-                    "Bridge": 1,
-                }
-            ),
-            playfield=(8, 2, 160, 163),
-        ),
-        Game(
-            "SpaceInvaders",
-            SlotSchema(
-                [
-                    ObjectClass("Player", hold=2),
-                    ObjectClass("Shield", 3),
-                    ObjectClass("Bullet", 3, hold=1),
-                    ObjectClass("Satellite"),
-                    ObjectClass("Alien", 36),
-                ]
-            ),
-            playfield=(0, 8, 160, 195),
-            flickers=True,
-        ),
-        Game(
-            "Tennis",
-            SlotSchema(
-                [
-                    ObjectClass("Player"),
-                    ObjectClass("Enemy"),
-                    ObjectClass("Ball", hold=2),
-                    ObjectClass("BallShadow", hold=2),
-                ]
-            ),
-            playfield=(8, 14, 160, 190),
-        ),
-    )
-}
 
 
 def name_key(name: str) -> str:
@@ -165,3 +76,10 @@ def match_name(name: str, known: list[str]) -> str:
         hint = f"Did you mean {' or '.join(close)}?" if close else "Use an ALE name such as Pong or SpaceInvaders."
         raise ValueError(f"Unknown game {name!r}. {hint}")
     return by_key[key]
+
+
+def __getattr__(name: str) -> Any:
+    """Temporary: `GAMES`, for modules that do not use `ocperception.games` yet."""
+    if name != "GAMES":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return {game.name: game.spec for game in importlib.import_module("ocperception.games").checked_games().values()}

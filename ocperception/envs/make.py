@@ -9,10 +9,11 @@ from typing import Any, Literal
 import ale_py
 import gymnasium as gym
 
-from ocperception.core.games import DEFAULT_FRAME_SKIP, GAMES
+from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.envs.frame_skip import FrameSkip
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.wrapper import BaseObjectWrapper
+from ocperception.games import find_game
 
 Source = Literal["pixels", "ram"]
 
@@ -22,8 +23,7 @@ def make_frame_env(game: str, **kwargs: Any) -> gym.Env:
     name = resolve_game(game)
     ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)  # Silences the banner.
     frame_skip = kwargs.pop("frameskip", DEFAULT_FRAME_SKIP)
-    steady = name in GAMES and not GAMES[name].flickers
-    if steady or isinstance(frame_skip, tuple):
+    if not find_game(name).may_flicker or isinstance(frame_skip, tuple):
         return gym.make(f"ALE/{name}-v5", frameskip=frame_skip, **kwargs)
     return FrameSkip(gym.make(f"ALE/{name}-v5", frameskip=1, **kwargs), frame_skip)
 

@@ -1,0 +1,79 @@
+"""Decides from a frame's pixels which objects it shows."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ocperception.core.boxes import sizes
+from ocperception.core.detections import Detections
+from ocperception.games.drawn_rules import AlwaysDrawn, DrawnRule, HasColors
+from ocperception.perception.kernel import kernel
+
+_LEAST_SHARE = 0.1
+
+
+def drawn_by_rules(rules: Mapping[str, DrawnRule], frame: np.ndarray, objects: Detections) -> np.ndarray:
+    """For each object, whether it meets its class's rule.
+
+    Args:
+        rules: By class. Objects of other classes, which are the HUD's, count as drawn.
+        frame: An RGB frame.
+        objects: What RAM reports for that frame.
+    """
+    shown, boxes = np.ones(len(objects), bool), _whole_boxes(objects)
+    for label, rule in rules.items():
+        if not isinstance(rule, AlwaysDrawn) and (own := objects.labels == label).any():
+            palette = rule.colors if isinstance(rule, HasColors) else [frame[rule.pixel] @ [1 << 16, 1 << 8, 1]]
+            dx, dy = rule.reach
+            searched = (boxes[own] + [-dx, -dy, dx, dy]).clip(0)
+            matches = _count(frame, searched, np.array(palette), isinstance(rule, HasColors))
+            shown[own] = _fill(matches, rule.share, boxes[own])
+    return shown
+
+
+def drawn_by_contrast(frame: np.ndarray, objects: Detections) -> np.ndarray:
+    """For each object, whether a tenth of its box differs from the pixels beside it.
+
+    Args:
+        frame: An RGB frame.
+        objects: What RAM reports for that frame.
+    """
+    boxes = _whole_boxes(objects)
+    return _fill(_standing_out(frame, boxes), _LEAST_SHARE, boxes)
+
+
+def _whole_boxes(objects: Detections) -> np.ndarray:
+    return np.rint(objects.boxes).clip(0).astype(np.int64)
+
+
+def _fill(pixels: np.ndarray, share: float, boxes: np.ndarray) -> np.ndarray:
+    return pixels >= np.maximum(1, share * sizes(boxes).prod(axis=1))
+
+
+@kernel
+def _standing_out(frame: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """The pixels of each box whose colour is neither of those just to its left and right."""
+    counts = np.zeros(len(boxes), np.int64)
+    for index in range(len(boxes)):
+        left, right = max(boxes[index, 0] - 3, 0), min(boxes[index, 2] + 2, frame.shape[1] - 1)
+        for y in range(boxes[index, 1], min(boxes[index, 3], frame.shape[0])):
+            for x in range(boxes[index, 0], min(boxes[index, 2], frame.shape[1])):
+                color = _color(frame, y, x)
+                counts[index] += color != _color(frame, y, left) and color != _color(frame, y, right)
+    return counts
+
+
+@kernel
+def _color(frame: np.ndarray, y: int, x: int) -> np.int64:
+    return np.int64(frame[y, x, 0]) << 16 | np.int64(frame[y, x, 1]) << 8 | np.int64(frame[y, x, 2])
+
+
+@kernel
+def _count(frame: np.ndarray, boxes: np.ndarray, palette: np.ndarray, inside: bool) -> np.ndarray:
+    """The pixels of each box whose colour is `inside` the palette, or else outside it."""
+    counts = np.zeros(len(boxes), np.int64)
+    for index in range(len(boxes)):
+        for y in range(boxes[index, 1], min(boxes[index, 3], frame.shape[0])):
+            for x in range(boxes[index, 0], min(boxes[index, 2], frame.shape[1])):
+                counts[index] += (_color(frame, y, x) in palette) == inside
+    return counts

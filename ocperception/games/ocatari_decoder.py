@@ -1,0 +1,137 @@
+"""Runs OCAtari's per-game RAM decoders."""
+
+import importlib.util
+import io
+import pickle
+import sys
+import types
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ocperception.core.checks import require_extra
+from ocperception.games.readers import RamObject
+
+_PACKAGE = "_ocperception_ocatari"
+_NEED_ARRAYS = ("Breakout",)
+"""The others are faster on a list."""
+_STATE_TYPES = (int, float, str, tuple, list, dict, set, type(None), np.ndarray, np.generic)
+
+
+def _load_decoder(game: str) -> Any:
+    """A private copy of the game's decoder module.
+
+    Some decoders keep state in globals, so each env needs its own. Loading the file directly also spares the
+    seconds and hundreds of megabytes that importing the ocatari package costs.
+    """
+    require_extra("ocatari", "ram", "Reading objects from RAM")
+    if _PACKAGE not in sys.modules:
+        found: Any = importlib.util.find_spec("ocatari")
+        # Empty stand-ins for the packages let the decoders' relative imports work without running any __init__.
+        for part in ((), ("ram",), ("vision",)):
+            package = types.ModuleType(".".join((_PACKAGE, *part)))
+            package.__path__ = [str(Path(found.origin).parent.joinpath(*part))]
+            sys.modules[package.__name__] = package
+    spec = importlib.util.find_spec(f"{_PACKAGE}.ram.{game.lower()}")
+    if spec is None or spec.loader is None:
+        raise ValueError(f"OCAtari has no RAM decoder for {game}. Use ObjectWrapper with your own detector.")
+    module = importlib.util.module_from_spec(spec)
+    sys.modules[spec.name] = module  # Some decoders look themselves up by name.
+    spec.loader.exec_module(module)
+    return module
+
+
+def capacities(game: str) -> dict[str, int]:
+    """OCAtari's classes of a game, without the HUD.
+
+    Args:
+        game: As ALE spells it.
+    """
+    table = {name: count for name, count in getattr(_load_decoder(game), "MAX_NB_OBJECTS", {}).items() if count}
+    if not table:
+        raise ValueError(f"OCAtari lists no classes for {game}. Use ObjectWrapper with your own detector.")
+    return table
+
+
+class _Packer(pickle.Pickler):
+    """Stores a decoder's classes by name alone, since each env has its own copy of them."""
+
+    def __init__(self, file: io.BytesIO, module: Any) -> None:
+        super().__init__(file)
+        self._names = {id(value): name for name, value in vars(module).items() if isinstance(value, type)}
+
+    def persistent_id(self, value: Any) -> str | None:
+        return self._names.get(id(value))
+
+
+class _Unpacker(pickle.Unpickler):
+    def __init__(self, file: io.BytesIO, module: Any) -> None:
+        super().__init__(file)
+        self._module = module
+
+    def persistent_load(self, name: str) -> type:
+        return getattr(self._module, name)
+
+
+class OCAtariDecoder:
+    """A `RamReader`: one env's copy of OCAtari's decoder, with all its state.
+
+    Args:
+        game: As ALE spells it.
+        hud: Whether to report scores, lives and the like too.
+    """
+
+    def __init__(self, game: str, hud: bool) -> None:
+        self._game, self._hud = game, hud
+        self._module = _load_decoder(game)
+        self._initial_state = self._pack(self._globals(), [])
+        self._objects: list[Any] = self._module._init_objects_ram(hud)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._game, self._hud), self.clone()
+
+    def __setstate__(self, state: bytes) -> None:
+        self.restore(state)
+
+    def _globals(self) -> dict[str, Any]:
+        game_object = self._module.GameObject
+        return {
+            name: value
+            for name, value in vars(self._module).items()
+            if not name.startswith("__") and isinstance(value, (*_STATE_TYPES, game_object))
+        }
+
+    def reset(self, ram: list[int]) -> None:
+        self.restore(self._initial_state)
+        self._objects = self._module._init_objects_ram(self._hud)
+        self.advance(ram)  # Some decoders are right only from their second call.
+
+    def _pack(self, *state: Any) -> bytes:
+        file = io.BytesIO()
+        _Packer(file, self._module).dump(state)
+        return file.getvalue()
+
+    def clone(self) -> bytes:
+        """The state, which any decoder of this game can take on."""
+        return self._pack(self._globals(), self._objects)
+
+    def restore(self, state: bytes) -> None:
+        saved_globals, self._objects = _Unpacker(io.BytesIO(state), self._module).load()
+        vars(self._module).update(saved_globals)
+
+    def advance(self, ram: list[int]) -> None:
+        for thing in self._objects:
+            if thing:
+                thing._save_prev()
+        values = np.array(ram) if self._game in _NEED_ARRAYS else ram
+        try:
+            self._module._detect_objects_ram(self._objects, values, self._hud)
+        except (AttributeError, IndexError, KeyError, NameError, TypeError) as error:
+            raise ValueError(
+                f"OCAtari's decoder for {self._game} failed ({error!r}). Use ObjectWrapper with your own detector."
+            ) from error
+
+    def objects(self, ram: list[int]) -> list[RamObject]:
+        found: list[Any] = [(type(thing).__name__, *thing.xywh) for thing in self._objects if thing]
+        return found
