@@ -45,7 +45,7 @@ def find_spares(ale: Any, rng: np.random.Generator) -> Spares:
     actions = [choices[index] for index in rng.integers(len(choices), size=_PROBE_STEPS)]
     rams, rewards, lives = _one_life(ale, actions, Spares())
     counter = _lives_counter(ale, rams[-2], lives, choices[0]) if ale.lives() < lives else None
-    supplies = {}
+    supplies: dict[int, int] = {}
     for byte in _running_down(rams, rewards) if len(rewards) < _PROBE_STEPS else ():
         ale.restoreState(start)
         wanted, supply = actions[: int(_REPRIEVE * len(rewards))], {byte: int(rams[0, byte])}
