@@ -19,11 +19,6 @@ from ocperception.perception.streams import Streams
 class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
     """Turns frames into a vector of named objects with a trained detector. It never reads RAM.
 
-    >>> env = MOCObjectWrapper(gym.make("ALE/Boxing-v5"))
-    >>> observation, info = env.reset(seed=0)
-    >>> observation.shape, info["objects"].labels.tolist()
-    ((10,), ['Player', 'Enemy'])
-
     Args:
         env: An env with the game's own RGB frames.
         bundle: A shipped game's name or a bundle's folder; by default the env's game.
@@ -31,7 +26,14 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             "torch-cpu", run the network in eager torch.
         features: The entries of each slot; `present, x, y, dx, dy` by default.
         include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.
+        observation: The form of the observations. There is "vector".
         show_objects: Whether `render()` draws boxes and names.
+
+    Example:
+        >>> env = MOCObjectWrapper(gym.make("ALE/Boxing-v5"))
+        >>> observation, info = env.reset(seed=0)
+        >>> observation.shape, info["objects"].labels.tolist(), info["objects_health"]
+        ((10,), ['Player', 'Enemy'], 1.0)
     """
 
     def __init__(
@@ -42,24 +44,25 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         device: str = "auto",
         features: Sequence[str] | None = None,
         include: Sequence[str] = (),
+        observation: str = "vector",
         show_objects: bool = False,
     ) -> None:
         check_single_env(env)
         setup = AtariSetup.of(env)
         self.bundle = bundle_for(setup, bundle, device, include)
-        BaseObjectWrapper.__init__(self, env, self.bundle.schema.with_features(features), show_objects)
+        BaseObjectWrapper.__init__(self, env, self.bundle.schema.with_features(features), show_objects, observation)
         gym.utils.RecordConstructorArgs.__init__(
             self,
             bundle=recordable(bundle),
             device=str(device),
             features=feature_list(features),
             include=list(include),
+            observation=observation,
             show_objects=show_objects,
         )
         self._pairs = FramePairs(env, self.bundle.spec.flickers)
-        two_frames = self._pairs.sees_two_frames
-        self._streams = Streams(self.bundle, 1, two_frames, setup and setup.frame_skip)
-        warn_once(concerns(self.bundle, setup, two_frames))
+        self._streams = Streams(self.bundle, 1, setup and setup.frame_skip)
+        warn_once(concerns(self.bundle, setup, self._pairs.sees_two_frames))
 
     @property
     def device(self) -> str:
@@ -67,7 +70,8 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         return self.bundle.device
 
     def observe_objects(self, frame: np.ndarray) -> Detections:
-        found, self._health = self._streams.see(0, self._pairs.behind(frame, after_reset=self._action is None))
+        frames = self._pairs.behind(frame, after_reset=self._action is None)
+        ((found, self._health),) = self._streams.see([(0, frames)])
         return found
 
     def _source_info(self) -> dict[str, Any]:

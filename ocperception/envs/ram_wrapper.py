@@ -38,7 +38,13 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         position_noise: Standard deviation, in pixels, of a random shift of each object in each step.
         dropout: Probability that an object goes unreported in a step.
         occlusion: The same, for an object whose centre lies in a larger object's box.
+        observation: The form of the observations. There is "vector".
         show_objects: Whether `render()` draws boxes and names.
+
+    Example:
+        >>> env = RAMObjectWrapper(gym.make("ALE/Boxing-v5"))
+        >>> env.reset(seed=0)[1]["objects"].labels.tolist()
+        ['Player', 'Enemy']
     """
 
     def __init__(
@@ -51,6 +57,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         position_noise: float = 0.0,
         dropout: float = 0.0,
         occlusion: float = 0.0,
+        observation: str = "vector",
         show_objects: bool = False,
     ) -> None:
         check_single_env(env)
@@ -63,7 +70,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         base: Any = env.unwrapped
         game = describe_game(setup.game, base.ale.getScreenDims()) if bundle is None else _twin_of(bundle, setup)
         game = game.including(include)
-        BaseObjectWrapper.__init__(self, env, game.schema.with_features(features), show_objects)
+        BaseObjectWrapper.__init__(self, env, game.schema.with_features(features), show_objects, observation)
         gym.utils.RecordConstructorArgs.__init__(
             self,
             bundle=recordable(bundle),
@@ -72,6 +79,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             position_noise=position_noise,
             dropout=dropout,
             occlusion=occlusion,
+            observation=observation,
             show_objects=show_objects,
         )
         self._base = base

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import gymnasium as gym
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
@@ -17,7 +16,18 @@ from ocperception.envs.vector_perception import VectorPerception
 class VecMOCWrapper(VecEnvWrapper):
     """`MOCObjectWrapper` for a whole SB3 `VecEnv`.
 
-    It takes the same `bundle`, `device`, `features` and `include`. On a GPU, all frames of a step form one batch.
+    Args:
+        venv: A `VecEnv` with the game's own RGB frames.
+        bundle: A shipped game's name or a bundle's folder; by default the envs' game.
+        device: Where the detector runs, as for `MOCObjectWrapper`. On a GPU, all frames of a step form one batch.
+        features: The entries of each slot; `present, x, y, dx, dy` by default.
+        include: Optional classes to add after the default ones.
+        observation: The form of the observations. There is "vector".
+
+    Example:
+        >>> from stable_baselines3.common.env_util import make_vec_env
+        >>> VecMOCWrapper(make_vec_env("ALE/Pong-v5", 2)).reset().shape
+        (2, 15)
     """
 
     def __init__(
@@ -28,6 +38,7 @@ class VecMOCWrapper(VecEnvWrapper):
         device: str = "auto",
         features: Sequence[str] | None = None,
         include: Sequence[str] = (),
+        observation: str = "vector",
     ) -> None:
         if not isinstance(venv, VecEnv):
             raise TypeError(
@@ -41,9 +52,10 @@ class VecMOCWrapper(VecEnvWrapper):
         names = [name for name in VectorFramePairs.ATTRIBUTES if venv.has_attr(name)]
         pairs = VectorFramePairs(names, venv.get_attr, setup, loaded.spec.flickers, venv.num_envs)
         warn_once(concerns(loaded, pairs.setup, pairs.sees_two_frames))
-        super().__init__(venv, gym.spaces.Box(*schema.bounds(), dtype=np.float32))
+        perception = VectorPerception(loaded, schema, observation, pairs, venv.num_envs)
+        super().__init__(venv, perception.encoder.space)
         self.atari_setup, self.bundle, self.schema = pairs.setup, loaded, schema
-        self._perception = VectorPerception(loaded, schema, pairs, self.num_envs)
+        self._perception = perception
 
     @interruptible
     def reset(self) -> np.ndarray:

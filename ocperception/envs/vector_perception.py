@@ -8,14 +8,17 @@ import numpy as np
 from ocperception.core.schema import SlotSchema
 from ocperception.envs.frame_pairs import VectorFramePairs
 from ocperception.perception.bundle import Bundle
+from ocperception.perception.encoders import make_encoder
 from ocperception.perception.streams import Streams
 from ocperception.perception.tracker import Tracker
 
 
 class VectorPerception:
-    def __init__(self, bundle: Bundle, schema: SlotSchema, pairs: VectorFramePairs, count: int) -> None:
-        self._pairs = pairs
-        self._streams = Streams(bundle, count, pairs.sees_two_frames, pairs.setup and pairs.setup.frame_skip)
+    def __init__(
+        self, bundle: Bundle, schema: SlotSchema, observation: str, pairs: VectorFramePairs, count: int
+    ) -> None:
+        self._pairs, self.encoder = pairs, make_encoder(observation, schema)
+        self._streams = Streams(bundle, count, pairs.setup and pairs.setup.frame_skip)
         self._trackers = [Tracker(schema) for _ in range(count)]
 
     def clear_health(self, envs: Sequence[int]) -> None:
@@ -25,11 +28,11 @@ class VectorPerception:
     def observe(self, views: Sequence[tuple[int, np.ndarray, bool]]) -> list[tuple[np.ndarray, dict[str, Any]]]:
         """For each `(env, observation, starts_episode)`, in order. An env may appear more than once."""
         frames = self._pairs.behind(views)
-        seen = self._streams.see_all([(env, own) for (env, _, _), own in zip(views, frames, strict=True)])
+        seen = self._streams.see([(env, own) for (env, _, _), own in zip(views, frames, strict=True)])
         results = []
         for (env, _, starts_episode), (found, health) in zip(views, seen, strict=True):
             if starts_episode:
                 self._trackers[env].reset()
-            vector, info = self._trackers[env].observe(found)
-            results.append((vector, info | {"objects_health": health}))
+            tracks = self._trackers[env].track(found)
+            results.append((self.encoder.encode(tracks), tracks.info() | {"objects_health": health}))
         return results

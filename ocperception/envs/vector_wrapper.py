@@ -19,7 +19,7 @@ def _check_native_pooling(base: Any) -> None:
     """ALE's native vector env pools by default, and does not give the frames that it pooled."""
     if not isinstance(base, ale_py.AtariVectorEnv):
         return
-    if not is_native(base.spec):
+    if base.spec is None or not is_native(base.spec):
         warn_once(["An AtariVectorEnv that gym.make_vec did not make hides its settings. It needs maxpool=False."])
     elif base.spec.kwargs.get("maxpool", True) and base.spec.kwargs.get("frameskip") != 1:
         raise ValueError(
@@ -31,7 +31,18 @@ def _check_native_pooling(base: Any) -> None:
 class MOCVectorWrapper(gym.vector.VectorWrapper):
     """`MOCObjectWrapper` for a whole Gymnasium vector env, ALE's native one included, in any autoreset mode.
 
-    It takes the same `bundle`, `device`, `features` and `include`. On a GPU, all frames of a step form one batch.
+    Args:
+        env: A vector env with the game's own RGB frames.
+        bundle: A shipped game's name or a bundle's folder; by default the envs' game.
+        device: Where the detector runs, as for `MOCObjectWrapper`. On a GPU, all frames of a step form one batch.
+        features: The entries of each slot; `present, x, y, dx, dy` by default.
+        include: Optional classes to add after the default ones.
+        observation: The form of the observations. There is "vector".
+
+    Example:
+        >>> envs = MOCVectorWrapper(gym.make_vec("ALE/Pong-v5", 2, vectorization_mode="sync"))
+        >>> envs.reset(seed=0)[0].shape
+        (2, 15)
     """
 
     def __init__(
@@ -42,6 +53,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         device: str = "auto",
         features: Sequence[str] | None = None,
         include: Sequence[str] = (),
+        observation: str = "vector",
     ) -> None:
         if not isinstance(env, gym.vector.VectorEnv):
             raise TypeError(
@@ -62,12 +74,12 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         pairs = VectorFramePairs(names, get, setup, self.bundle.spec.flickers, self.num_envs)
         self.atari_setup = pairs.setup
         warn_once(concerns(self.bundle, self.atari_setup, pairs.sees_two_frames))
-        self.single_observation_space = gym.spaces.Box(*self.schema.bounds(), dtype=np.float32)
+        self._perception = VectorPerception(self.bundle, self.schema, observation, pairs, self.num_envs)
+        self.single_observation_space = space = self._perception.encoder.space
         self.observation_space = gym.vector.utils.batch_space(self.single_observation_space, self.num_envs)
         # Vector envs may share their metadata, so the attribute is the one to trust.
         self._mode = AutoresetMode(getattr(base, "autoreset_mode", None) or env.metadata["autoreset_mode"])
-        self._perception = VectorPerception(self.bundle, self.schema, pairs, self.num_envs)
-        self._vectors = np.zeros((self.num_envs, len(self.schema.feature_names)), np.float32)
+        self._vectors = np.zeros((self.num_envs, *space.shape), space.dtype)
         self._ended = np.zeros(self.num_envs, bool)
         self._restarted = np.zeros(self.num_envs, bool)
 

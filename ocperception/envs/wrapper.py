@@ -11,10 +11,12 @@ import numpy as np
 from ocperception.core.detections import Detections
 from ocperception.core.interrupts import interruptible
 from ocperception.core.schema import SlotSchema
+from ocperception.core.tracks import Tracks
 from ocperception.envs.emulator_state import UnsavedState
 from ocperception.envs.frame_skip import FrameSkip
 from ocperception.envs.inspection import AtariSetup, check_frames, check_single_env, layers
 from ocperception.perception.detector import Detector, FrameDetector, frame_detector
+from ocperception.perception.encoders import make_encoder
 from ocperception.perception.tracker import Tracker
 
 
@@ -30,8 +32,7 @@ class Snapshot:
     source: Any
     tracker: Tracker
     frame: np.ndarray
-    vector: np.ndarray
-    objects: Detections
+    tracks: Tracks
 
 
 class BaseObjectWrapper(gym.Wrapper):
@@ -40,16 +41,16 @@ class BaseObjectWrapper(gym.Wrapper):
     _restarted = False
     """Whether this is a copy whose env has lost its place in the game."""
 
-    def __init__(self, env: gym.Env, schema: SlotSchema, show_objects: bool) -> None:
+    def __init__(self, env: gym.Env, schema: SlotSchema, show_objects: bool, observation: str = "vector") -> None:
         check_frames(env, schema.frame_size)
         gym.Wrapper.__init__(self, env)
         self.schema = schema
         self.atari_setup = AtariSetup.of(env)
         self.show_objects = show_objects
-        self.observation_space = gym.spaces.Box(*schema.bounds(), dtype=np.float32)
-        self._tracker = Tracker(schema)
+        self._tracker, self._encoder = Tracker(schema), make_encoder(observation, schema)
+        self.observation_space = self._encoder.space
         self._action: Any = None
-        self._latest: tuple[np.ndarray, np.ndarray, Detections] | None = None
+        self._latest: tuple[np.ndarray, Tracks] | None = None
 
     def observe_objects(self, frame: np.ndarray) -> Detections:
         """The labelled, untracked objects of the current step."""
@@ -84,20 +85,20 @@ class BaseObjectWrapper(gym.Wrapper):
             raise gym.error.ResetNeeded(f"A copy of {self.env.unwrapped} starts afresh. Call reset() first.")
         frame, reward, terminated, truncated, info = self.env.step(action)
         self._action = action
-        vector, info = self._observe(frame, info)
-        return vector, reward, terminated, truncated, info
+        observation, info = self._observe(frame, info)
+        return observation, reward, terminated, truncated, info
 
     def _observe(self, frame: np.ndarray, info: dict[str, Any]) -> tuple[np.ndarray, dict[str, Any]]:
-        vector, added = self._tracker.observe(self.observe_objects(frame))
-        self._latest = frame, vector.copy(), added["objects"]
-        return vector, info | added | self._source_info()
+        tracks = self._tracker.track(self.observe_objects(frame))
+        self._latest = frame, tracks
+        return self._encoder.encode(tracks), info | tracks.info() | self._source_info()
 
     @property
     def frame(self) -> np.ndarray:
         """The RGB frame behind the latest observation."""
         return self._require_latest()[0]
 
-    def _require_latest(self) -> tuple[np.ndarray, np.ndarray, Detections]:
+    def _require_latest(self) -> tuple[np.ndarray, Tracks]:
         if self._latest is None:
             raise gym.error.ResetNeeded("Call reset() first.")
         return self._latest
@@ -108,20 +109,34 @@ class BaseObjectWrapper(gym.Wrapper):
             return self.env.render()
         from ocperception.perception.overlay import draw_objects
 
-        frame, _, objects = self._require_latest()  # ALE's own screen is stale after `restore_state`.
+        frame, (_, objects, _) = self._require_latest()  # ALE's own screen is stale after `restore_state`.
         return draw_objects(frame, objects, class_names=self.schema.class_names) if self.show_objects else frame.copy()
 
     def clone_state(self) -> Snapshot:
         """The emulator, with its random state, and the tracks, for `restore_state`."""
-        latest = self._require_latest()
+        frame, tracks = self._require_latest()
         emulator = self.env.get_wrapper_attr("clone_state")(include_rng=True)
         action, tracker = copy.deepcopy((self._action, self._tracker))
         unsaved = None if self.atari_setup is None else UnsavedState.of(self.env.unwrapped, action)
         screen = skipper.latest_frame if (skipper := self._frame_skip()) else None
-        return Snapshot(self.schema, action, emulator, screen, unsaved, self._clone_source(), tracker, *latest)
+        return Snapshot(
+            schema=self.schema,
+            action=action,
+            emulator=emulator,
+            emulator_frame=screen,
+            unsaved=unsaved,
+            source=self._clone_source(),
+            tracker=tracker,
+            frame=frame,
+            tracks=tracks,
+        )
 
     def restore_state(self, snapshot: Snapshot) -> np.ndarray:
-        """Return to the moment of `clone_state`, and give that moment's observation."""
+        """Return to an earlier moment, and give that moment's observation.
+
+        Args:
+            snapshot: From this wrapper's `clone_state`.
+        """
         if not isinstance(snapshot, Snapshot):
             raise TypeError(f"Expected the result of this wrapper's clone_state(); got {type(snapshot).__name__}")
         if differences := self.schema.differences(snapshot.schema):
@@ -134,8 +149,8 @@ class BaseObjectWrapper(gym.Wrapper):
             skipper.latest_frame = snapshot.emulator_frame
         self._restore_source(snapshot.source)
         self._tracker = copy.deepcopy(snapshot.tracker)
-        self._latest = snapshot.frame, snapshot.vector, snapshot.objects
-        return snapshot.vector.copy()
+        self._latest = snapshot.frame, snapshot.tracks
+        return self._encoder.encode(snapshot.tracks)
 
     def _frame_skip(self) -> FrameSkip | None:
         return next((layer for layer in layers(self.env) if isinstance(layer, FrameSkip)), None)
@@ -176,7 +191,15 @@ class ObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         env: Any env with uint8 RGB frames of `schema.frame_size`.
         detector: A function from a frame to `Detections`, or an object with `perceive(frames)`, such as a bundle.
         schema: The classes that the detector reports, and their capacities.
+        observation: The form of the observations. There is "vector".
         show_objects: Whether `render()` draws boxes and names.
+
+    Example:
+        >>> def one_ball(frame):
+        ...     return Detections([[78, 103, 82, 107]], ["Ball"])
+        >>> env = ObjectWrapper(gym.make("ALE/Pong-v5"), one_ball, SlotSchema({"Ball": 1}, features=("present",)))
+        >>> env.reset(seed=0)[0].tolist()
+        [1.0]
     """
 
     def __init__(
@@ -185,15 +208,21 @@ class ObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         detector: Detector | FrameDetector,
         schema: SlotSchema,
         *,
+        observation: str = "vector",
         show_objects: bool = False,
     ) -> None:
         check_single_env(env)
         if not isinstance(schema, SlotSchema):
             raise TypeError(f"schema must be a SlotSchema, such as SlotSchema({{'Ball': 1}}); got {schema!r}")
         gym.utils.RecordConstructorArgs.__init__(
-            self, detector=detector, schema=schema, show_objects=show_objects, _disable_deepcopy=True
+            self,
+            detector=detector,
+            schema=schema,
+            observation=observation,
+            show_objects=show_objects,
+            _disable_deepcopy=True,
         )
-        BaseObjectWrapper.__init__(self, env, schema, show_objects)
+        BaseObjectWrapper.__init__(self, env, schema, show_objects, observation)
         self._detect = frame_detector(detector)
 
     def observe_objects(self, frame: np.ndarray) -> Detections:

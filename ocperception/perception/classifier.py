@@ -7,10 +7,10 @@ import numpy as np
 
 from ocperception.core.detections import UNTRACKED, Detections
 from ocperception.core.games import Game
+from ocperception.core.kernel import kernel, reordering_kernel
 from ocperception.perception.calibration import MAX_DISTANCE, Calibration
-from ocperception.perception.detector import Proposals
 from ocperception.perception.health import Sight
-from ocperception.perception.kernel import kernel, reordering_kernel
+from ocperception.perception.runtimes import Proposals
 
 _PREFIX = "classifier."
 _ARRAYS = ("examples", "weights", "offsets")
@@ -18,7 +18,6 @@ _REJECTED, _LEFT_OUT = -1, -2
 _MAX_BITS = 63
 _DOUBTFUL_SCORE = 0.5
 """A proposal has a higher presence, so a lower score marks a thing that resembles no example."""
-_NOT_GIVEN = np.zeros((0, 3), np.float32)
 SAME_LOOK = 0.999
 """The similarity from which an encoding takes an example's own offsets."""
 
@@ -74,9 +73,8 @@ class Classifier:
     def label(self, proposals: Proposals) -> Detections:
         return self.sight(proposals).objects
 
-    def sight(self, proposals: Proposals, choices: np.ndarray = _NOT_GIVEN) -> Sight:
-        """`choices` holds what `choose` gives for each proposal, if another device has found that already."""
-        boxes, classes, scores, track_ids, encodings, things, strange, sure = _label(*proposals, choices, self._arrays)
+    def sight(self, proposals: Proposals) -> Sight:
+        boxes, classes, scores, track_ids, encodings, things, strange, sure = _label(*proposals, self._arrays)
         if self._scale is not None:
             boxes *= self._scale
         objects = Detections._adopt(boxes, self._labels[classes], scores, track_ids, encodings)
@@ -120,7 +118,6 @@ def _label(
     boxes: np.ndarray,
     scores: np.ndarray,
     encodings: np.ndarray,
-    choices: np.ndarray,
     arrays: tuple,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, int, int, int]:
     examples, weights, offsets, reported, field, limits = arrays
@@ -135,9 +132,7 @@ def _label(
         repeats = latest >= 0  # Crowds come in rows of one sprite.
         for column in range(encodings.shape[1]):
             repeats &= encodings[index, column] == encodings[latest, column]
-        if len(choices):
-            best, row, distance = int(choices[index, 0]), int(choices[index, 1]), choices[index, 2]
-        elif not repeats:
+        if not repeats:
             (best, row, distance), latest = choose(encodings[index], examples, weights), index
         if reported[best] == _LEFT_OUT:
             continue

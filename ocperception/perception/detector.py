@@ -1,4 +1,4 @@
-"""What detectors offer: to `ObjectWrapper`, and inside a bundle."""
+"""What `ObjectWrapper` asks of a user's own detector."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,19 +7,10 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from ocperception.core.detections import Detections
+from ocperception.perception.runtimes import Runtime  # noqa: F401
 
 FrameDetector = Callable[[np.ndarray], Detections]
 """A function from one uint8 RGB frame (H, W, 3) to its labelled objects."""
-Proposals = tuple[np.ndarray, np.ndarray, np.ndarray]
-"""A network's unnamed objects in one frame: boxes (N, 4), scores (N,) and encodings (N, D), all float32."""
-
-
-class Runtime(Protocol):
-    """A way to run a bundle's network."""
-
-    def propose(self, frames: np.ndarray) -> list[Proposals]: ...
-
-    def propose_one(self, frame: np.ndarray) -> Proposals: ...
 
 
 @runtime_checkable

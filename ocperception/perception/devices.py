@@ -1,10 +1,7 @@
-"""Chooses between the tuned CPU path and torch."""
+"""Checks a `device` argument."""
 
 import ctypes
 import sys
-
-TUNED_CPU = "cpu"
-TORCH_CPU = "torch-cpu"
 
 
 def _has_cuda_driver() -> bool:
@@ -16,19 +13,25 @@ def _has_cuda_driver() -> bool:
     return True
 
 
-def resolve_device(device: object) -> str:
-    """`"cpu"` (the tuned path), `"torch-cpu"` (the reference), or a torch device that exists here."""
-    name = str(device)
-    if name in (TUNED_CPU, TORCH_CPU):
-        return name
-    if name == "auto" and "torch" not in sys.modules and not _has_cuda_driver():
-        return TUNED_CPU
+def split_device(device: object) -> tuple[str, str]:
+    """The runtime that `device` names, or "", and a torch device that exists here.
+
+    >>> split_device("torch-cpu"), split_device("cpu")
+    (('torch', 'cpu'), ('', 'cpu'))
+    """
+    runtime, _, where = str(device).rpartition("-")
+    return runtime, _existing(where)
+
+
+def _existing(name: str) -> str:
+    if name == "cpu" or (name == "auto" and "torch" not in sys.modules and not _has_cuda_driver()):
+        return "cpu"
     import torch
 
     if name == "auto":
         # CUDA cannot start in a process that was forked after its parent touched it.
         forked = getattr(torch.cuda, "_is_in_bad_fork", bool)()
-        return "cuda" if not forked and torch.cuda.is_available() else TUNED_CPU
+        return "cuda" if not forked and torch.cuda.is_available() else "cpu"
     try:
         wanted = torch.device(name)
     except RuntimeError:
@@ -36,7 +39,7 @@ def resolve_device(device: object) -> str:
             f"device must be 'auto', 'cpu', 'torch-cpu' or a torch device such as 'cuda'; got {name!r}"
         ) from None
     if wanted.type == "cpu":
-        return TUNED_CPU
+        return "cpu"
     backend = getattr(torch, wanted.type, None)
     count = backend.device_count() if hasattr(backend, "device_count") and backend.is_available() else 0  # type: ignore[union-attr]
     if (wanted.index or 0) >= count:
@@ -49,8 +52,10 @@ def resolve_device(device: object) -> str:
 
 def torch_device(device: object) -> str:
     """Where torch runs for a `device` argument."""
-    resolved = resolve_device(device)
-    return "cpu" if resolved == TORCH_CPU else resolved
+    runtime, where = split_device(device)
+    if runtime not in ("", "torch"):
+        raise ValueError(f"This runs in torch, so device must be 'auto' or a torch device; got {device!r}")
+    return where
 
 
 def training_device(device: object) -> str:

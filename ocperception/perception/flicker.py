@@ -3,7 +3,7 @@
 import numpy as np
 
 from ocperception.core.detections import Detections
-from ocperception.perception.kernel import kernel
+from ocperception.core.kernel import kernel
 
 _SAME_OBJECT_PIXELS = 8.0
 """How far an object may move in one emulator frame."""

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from ocperception.core.kernel import kernel, reordering_kernel
 from ocperception.core.schema import MAX_JUMP, ObjectClass
-from ocperception.perception.kernel import kernel, reordering_kernel
 from ocperception.perception.slots import (
     ALIVE,
     COURSE_X,

@@ -5,7 +5,7 @@ It looks at classes, positions and scores, never at the order of the detections,
 
 import numpy as np
 
-from ocperception.perception.kernel import kernel
+from ocperception.core.kernel import kernel
 
 # Columns of the slot table. The first seven follow `core.schema.FEATURES`.
 PRESENT, X, Y, DX, DY, W, H, SCORE, UNSEEN, STATE, COURSE_X, COURSE_Y, SIGHTINGS, SOURCE_ID, SHOT_SPEED = range(15)

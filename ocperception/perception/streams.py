@@ -2,45 +2,46 @@
 
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from ocperception.core.detections import Detections
 from ocperception.core.warning import PerceptionWarning
 from ocperception.perception.bundle import Bundle
-from ocperception.perception.devices import TUNED_CPU
 from ocperception.perception.flicker import join_frames
 from ocperception.perception.health import ANYTHING, Health, Sight
+from ocperception.perception.runtimes import Proposals
 
 
 class Streams:
-    def __init__(self, bundle: Bundle, count: int, two_frames: bool, frame_skip: object) -> None:
-        self._bundle = bundle
-        # Each phase of a flicker has its own stream, since like frames follow each other there.
-        self._streams = [[bundle.sight_stream() for _ in range(1 + two_frames)] for _ in range(count)]
+    def __init__(self, bundle: Bundle, count: int, frame_skip: object) -> None:
+        self._bundle, self._runtime = bundle, bundle.runtime()
         pace = min(1.0, frame_skip / bundle.frame_skip) if isinstance(frame_skip, int) else 1.0
         self.healths = [Health(bundle.limits, _watched(bundle), pace) for _ in range(count)]
         self._warned: set[int] = set()
 
-    def see(self, env: int, frames: Sequence[np.ndarray]) -> tuple[Detections, float]:
-        """The objects and the health of one step, from its last frame or its last two."""
-        streams = self._streams[env]
-        if len(frames) == 1:
-            return self._judge(env, streams[-1](frames[0]))
-        return self._judge(env, _joined(streams[0](frames[0]), streams[1](frames[1])))
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_runtime": None}  # What a runtime remembers never changes a result.
 
-    def see_all(self, views: Sequence[tuple[int, Sequence[np.ndarray]]]) -> list[tuple[Detections, float]]:
-        """`see` for each `(env, frames)`, in order. An env may appear more than once."""
-        if self._bundle.device == TUNED_CPU or not views:
-            # Each env's own last frame saves far more than a shared matrix product would.
-            return [self.see(*view) for view in views]
-        sights = iter(self._bundle.sights(np.stack([frame for _, frames in views for frame in frames])))
-        return [
-            self._judge(env, next(sights) if len(frames) == 1 else _joined(next(sights), next(sights)))
-            for env, frames in views
-        ]
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _runtime=state["_bundle"].runtime())
 
-    def _judge(self, env: int, sight: Sight) -> tuple[Detections, float]:
+    def see(self, views: Sequence[tuple[int, Sequence[np.ndarray]]]) -> list[tuple[Detections, float]]:
+        """The objects and the health of each `(env, frames)`, from a step's last frame or its last two.
+
+        An env may appear more than once, in the order of time.
+        """
+        frames = [self._bundle.shrink(frame) for _, own in views for frame in own]
+        # Each phase of a flicker is a stream of its own, since like frames follow each other there.
+        streams = [2 * env + phase for env, own in views for phase in range(2 - len(own), 2)]
+        proposals = iter(self._runtime.propose(frames, streams))
+        return [self._judge(env, [next(proposals) for _ in own]) for env, own in views]
+
+    def _judge(self, env: int, proposals: Sequence[Proposals]) -> tuple[Detections, float]:
+        sight = self._bundle.classifier.sight(proposals[-1])
+        if len(proposals) == 2:
+            sight = _joined(self._bundle.classifier.sight(proposals[0]), sight)
         health = self.healths[env]
         value = health.update(sight)
         if health.has_failed and env not in self._warned:

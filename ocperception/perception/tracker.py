@@ -1,4 +1,4 @@
-"""Follows objects from step to step and writes the observation vector."""
+"""Follows objects from step to step, and keeps each in its slot."""
 
 import copy
 from typing import Any
@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from ocperception.core.detections import Detections
+from ocperception.core.kernel import kernel
 from ocperception.core.schema import FEATURES, SlotSchema, frame_scale
+from ocperception.core.tracks import Tracks
+from ocperception.perception.encoders import VectorEncoder
 from ocperception.perception.identity import behaviour, continue_tracks, dormancy, remember_look
-from ocperception.perception.kernel import kernel
 from ocperception.perception.slots import (
     ALIVE,
     COLUMNS,
@@ -33,13 +35,14 @@ from ocperception.perception.slots import (
     admit_newcomers,
 )
 
+_FEATURE_COUNT = len(FEATURES)
 _SHOT_SPEED_KEPT = 0.95
 """By each new shot, so that a gun whose speed has changed is followed again."""
 _NO_ENCODINGS = Detections(encodings=np.empty((0, 0))).encodings
 
 
 class Tracker:
-    """The only state between a source of objects and the vector. `copy.deepcopy` takes a snapshot."""
+    """The only state between a source of objects and the observation. `copy.deepcopy` takes a snapshot."""
 
     def __init__(self, schema: SlotSchema) -> None:
         capacities = [kind.capacity for kind in schema.classes]
@@ -54,9 +57,8 @@ class Tracker:
                 float(frame_scale(schema.frame_size)),
             ),
             np.repeat([(kind.hold, dormancy(kind)) for kind in schema.classes], capacities, axis=0),
-            np.array([FEATURES.index(feature) for feature in schema.features]),
-            schema.encoding(),
         )
+        self._encoder = VectorEncoder(schema)
         self.reset()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -70,13 +72,12 @@ class Tracker:
         self._looks = np.zeros((slots, 0), np.float32)
         self._next_id = 0
 
-    def observe(self, found: Detections) -> tuple[np.ndarray, dict[str, Any]]:
-        """`update`, as an observation and its info."""
-        vector, objects, overflow = self.update(found)
-        return vector, {"objects": objects, "objects_overflow": overflow}
-
     def update(self, found: Detections) -> tuple[np.ndarray, Detections, int]:
-        """Returns the vector, the objects in the slots, and the number of objects that found no slot."""
+        tracks = self.track(found)  # TEMPORARY: callers move to `track` and an encoder.
+        return self._encoder.encode(tracks), tracks.objects, tracks.overflow
+
+    def track(self, found: Detections) -> Tracks:
+        """Take one step's labelled objects."""
         try:
             classes = np.array([self._class_index[label] for label in found.labels.tolist()], np.int64)
         except KeyError as error:
@@ -89,20 +90,21 @@ class Tracker:
         if encodings.shape[1] not in (0, self._encodings.shape[1]):
             self._encodings = np.zeros((len(self._table), encodings.shape[1]), np.float32)
             self._looks = np.zeros_like(self._encodings)
-        vector, slots, boxes, scores, track_ids, kept, overflow, self._next_id = _step(
+        rows, slots, boxes, scores, track_ids, kept, overflow, self._next_id = _step(
             (self._table, self._track_ids, self._encodings, self._looks, self._next_id),
             self._layout,
             (found.boxes, classes, found.scores, found.track_ids, encodings),
         )
         labels = self._slot_labels.take(slots)
-        return vector, Detections._adopt(boxes, labels, scores, track_ids, kept if kept.shape[1] else None), overflow
+        objects = Detections._adopt(boxes, labels, scores, track_ids, kept if kept.shape[1] else None)
+        return Tracks(rows, objects, overflow)
 
 
 @kernel
 def _step(state: tuple, layout: tuple, found: tuple) -> tuple:
     """One call for the whole update, since a call costs more than the work."""
     table, track_ids, slot_encodings, looks, next_id = state
-    rules, patience, columns, encoding = layout
+    rules, patience = layout
     boxes, classes, scores, source_ids, encodings = found
     points = np.empty((len(boxes), 2), np.float32)
     for index in range(len(boxes)):
@@ -125,8 +127,8 @@ def _step(state: tuple, layout: tuple, found: tuple) -> tuple:
         for column in range(encodings.shape[1]):
             slot_encodings[slot, column] = encodings[index, column]
         remember_look(looks, slot, encodings, index, track[SIGHTINGS])
-    vector, slots, kept_boxes, kept_scores = _read_out(table, columns, encoding)
-    return vector, slots, kept_boxes, kept_scores, track_ids[slots], slot_encodings[slots], overflow, next_id
+    rows, slots, kept_boxes, kept_scores = _read_out(table)
+    return rows, slots, kept_boxes, kept_scores, track_ids[slots], slot_encodings[slots], overflow, next_id
 
 
 @kernel
@@ -155,10 +157,8 @@ def _move(track: np.ndarray, x: float, y: float) -> None:
 
 
 @kernel
-def _read_out(
-    table: np.ndarray, columns: np.ndarray, encoding: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    vector = np.zeros(len(table) * len(columns), np.float32)
+def _read_out(table: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    rows = np.zeros((len(table), _FEATURE_COUNT), np.float32)
     slots = np.empty(len(table), np.int64)
     boxes = np.empty((len(table), 4), np.float32)
     scores = np.empty(len(table), np.float32)
@@ -167,11 +167,10 @@ def _read_out(
         track = table[slot]
         if not track[PRESENT]:
             continue
-        for entry in range(len(columns)):
-            value = track[columns[entry]] * encoding[entry, 0] + encoding[entry, 1]
-            vector[slot * len(columns) + entry] = min(max(value, encoding[entry, 2]), encoding[entry, 3])
+        for column in range(_FEATURE_COUNT):
+            rows[slot, column] = track[column]
         slots[count], scores[count] = slot, track[SCORE]
         boxes[count, 0], boxes[count, 2] = track[X] - track[W] / 2, track[X] + track[W] / 2
         boxes[count, 1], boxes[count, 3] = track[Y] - track[H] / 2, track[Y] + track[H] / 2
         count += 1
-    return vector, slots[:count], boxes[:count], scores[:count]
+    return rows, slots[:count], boxes[:count], scores[:count]

@@ -7,7 +7,7 @@ import os
 import numba
 import pytest
 
-from ocperception.perception.kernel import kernel
+from ocperception.core.kernel import kernel
 
 
 @pytest.fixture

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from support import TINY_MODEL, play
 
 from ocperception import load_bundle
+from ocperception.core.kernel import kernel
 from ocperception.core.store import shipped
 from ocperception.models.space.model import Space
 from ocperception.perception.bundle import Network
 from ocperception.perception.cpu.matmul import linear, pack_layer
-from ocperception.perception.kernel import kernel
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 

@@ -18,7 +18,7 @@ from ocperception.evaluation.bench.scaling import time_batches
 from ocperception.evaluation.bench.steps import record_actions, time_stages, time_variants
 from ocperception.evaluation.tables import table
 from ocperception.perception.bundle import load_bundle
-from ocperception.perception.devices import resolve_device
+from ocperception.perception.devices import torch_device
 
 
 def benchmark(
@@ -37,7 +37,7 @@ def benchmark(
         stack.enter_context(warnings.catch_warnings(action="ignore"))  # About flicker, which is no matter here.
         torch.set_num_threads(1)
         actions = record_actions(bundle, loaded.game, policy, (rounds + 1) * steps)
-        devices = dict.fromkeys(("cpu", resolve_device("auto")) if counts else ())
+        devices = dict.fromkeys(("cpu", torch_device("auto")) if counts else ())
         return {
             "game": loaded.game,
             "play": "random" if policy is None else "agent",

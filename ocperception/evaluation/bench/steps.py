@@ -17,7 +17,8 @@ from ocperception.envs.pixel_wrapper import MOCObjectWrapper
 from ocperception.envs.ram import has_ram_objects
 from ocperception.envs.ram_wrapper import RAMObjectWrapper
 from ocperception.perception.bundle import Bundle
-from ocperception.perception.devices import resolve_device
+from ocperception.perception.devices import torch_device
+from ocperception.perception.encoders import VectorEncoder
 from ocperception.perception.tracker import Tracker
 
 SEED = 0
@@ -51,7 +52,7 @@ def _variants(bundle: str, loaded: Bundle) -> dict[str, Callable[[], gym.Env]]:
     }
     if loaded.spec.flickers:
         makers["make_env, two frames"] = lambda: make_env(loaded.game, bundle=bundle, device="cpu")
-    if resolve_device("auto") == "cuda":
+    if torch_device("auto") == "cuda":
         makers["MOCObjectWrapper, CUDA"] = lambda: MOCObjectWrapper(gym.make(env_id), bundle, device="cuda")
     if has_ram_objects(loaded.game):
         makers["RAMObjectWrapper"] = lambda: RAMObjectWrapper(gym.make(env_id))
@@ -93,13 +94,13 @@ def _compare(times: list[float], bare: list[float]) -> dict[str, Any]:
 
 def time_stages(bundle: Bundle, actions: Sequence[int]) -> dict[str, float]:
     """Microseconds a step."""
-    runtime, tracker = bundle.runtime(), Tracker(bundle.schema)
+    runtime, tracker, encoder = bundle.runtime(), Tracker(bundle.schema), VectorEncoder(bundle.schema)
     with closing(gym.make(f"ALE/{bundle.game}-v5")) as env:
         stages: dict[str, Callable[[Any], Any]] = {
             "emulator": lambda action: _step(env, action),
             "network and glimpses": lambda frame: runtime.propose_one(bundle.shrink(frame)),
             "ridge": bundle.classifier.label,
-            "tracker and vector": tracker.observe,
+            "tracker and vector": lambda found: encoder.encode(tracker.track(found)),
         }
         seconds = dict.fromkeys(stages, 0.0)
         env.reset(seed=SEED)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ocperception.core.architecture import CELL, MAX_LOG_SCALE
+from ocperception.core.kernel import inlined, kernel
 from ocperception.perception.cpu.matmul import apply_layer, linear, square_taps
 from ocperception.perception.cpu.trunk import positions
-from ocperception.perception.kernel import inlined, kernel
 
 
 class HeadMemory(NamedTuple):

@@ -8,7 +8,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from ocperception.core.architecture import CELL
-from ocperception.perception.kernel import kernel
+from ocperception.core.kernel import kernel
 
 CELL_BYTES = 3 * CELL
 _WORD, _LANES = 4, 8

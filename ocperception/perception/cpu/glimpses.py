@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ocperception.core.kernel import kernel
 from ocperception.perception.cpu.matmul import linear
-from ocperception.perception.kernel import kernel
 
 MEMORY_BYTES = 300_000
 

@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ocperception.perception.kernel import kernel
+from ocperception.core.kernel import kernel
 
 TILE_COLUMNS = 16
 _TILE_ROWS = 6

@@ -7,9 +7,9 @@ Each feature map is (rows, columns, channels) inside a border of zeros, `border`
 import numpy as np
 
 from ocperception.core.architecture import CELL
+from ocperception.core.kernel import kernel
 from ocperception.perception.cpu.changes import CELL_BYTES, note, take_frame
 from ocperception.perception.cpu.matmul import TILE_COLUMNS, apply_layer, square_taps
-from ocperception.perception.kernel import kernel
 
 
 @kernel

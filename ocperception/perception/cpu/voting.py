@@ -3,7 +3,7 @@
 import numpy as np
 
 from ocperception.core.architecture import SAME_OBJECT_IOU, TRUNK_CELL
-from ocperception.perception.kernel import inlined, kernel
+from ocperception.core.kernel import inlined, kernel
 
 
 @kernel

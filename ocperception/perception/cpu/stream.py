@@ -3,17 +3,17 @@
 import numpy as np
 
 from ocperception.core.architecture import CELL, TRUNK_CELL, SpaceSettings, trunk_grid
+from ocperception.core.kernel import kernel
 from ocperception.perception.cpu.boxes import HeadMemory, choose, forget, update_boxes, update_local
 from ocperception.perception.cpu.glimpses import GlimpseMemory, encode
 from ocperception.perception.cpu.matmul import aligned_zeros, padded
 from ocperception.perception.cpu.trunk import update_maps
 from ocperception.perception.cpu.voting import vote
 from ocperception.perception.cpu.weights import PackedWeights
-from ocperception.perception.detector import Proposals
-from ocperception.perception.kernel import kernel
+from ocperception.perception.runtimes import Proposals
 
 
-class CpuRuntime:
+class Stream:
     """Keeps features, boxes and encodings of earlier frames, in fixed space. They never change a result."""
 
     def __init__(
@@ -55,10 +55,7 @@ class CpuRuntime:
         self._is_new = True
         self._frame_shape = (*frame_size, 3)
 
-    def propose(self, frames: np.ndarray) -> list[Proposals]:
-        return [self.propose_one(frame) for frame in frames]
-
-    def propose_one(self, frame: np.ndarray) -> Proposals:
+    def propose(self, frame: np.ndarray) -> Proposals:
         if frame.shape != self._frame_shape or frame.dtype != np.uint8:  # The kernels do not check their indices.
             raise ValueError(f"Expected a uint8 frame of shape {self._frame_shape}; got {frame.dtype} {frame.shape}")
         if not frame.flags.carray:

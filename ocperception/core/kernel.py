@@ -1,0 +1,43 @@
+"""Compiles the per-step code."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from numba import njit
+from numba.core.caching import FunctionCache
+
+Function = TypeVar("Function", bound=Callable)
+
+
+class _OptionalCache(FunctionCache):
+    """A cache only saves time, so a damaged file or a full disk costs a compilation and no more."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # Unpickling a damaged file can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):  # It reads the index too.
+            super().save_overload(*arguments)
+
+
+def kernel(function: Function, **options: Any) -> Function:
+    """`numba.njit`, cached on disk where some folder is writable. Containers and clusters often have none."""
+    compiled = njit(**options)(function)
+    with suppress(RuntimeError, OSError):
+        compiled._cache = _OptionalCache(function)
+    return compiled
+
+
+def reordering_kernel(function: Function) -> Function:
+    """A kernel whose sums may be taken in any order, which lets them be vectorised."""
+    return kernel(function, fastmath={"reassoc", "contract", "nsz", "nnan"}, error_model="numpy")
+
+
+inlined = njit(inline="always")
+"""For helpers of kernels that are too small to be worth a call."""

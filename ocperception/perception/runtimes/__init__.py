@@ -1,0 +1,59 @@
+"""Ways to run a network, from frames to proposals.
+
+Each module here is one runtime, with `serves(settings, device)` and `build(network, view, device, threads)`. A
+`device` argument says where to run, such as "cuda", and may name the runtime too, as "torch-cpu" does.
+"""
+
+from collections.abc import Sequence
+from types import ModuleType
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ocperception.core.architecture import ModelSettings
+from ocperception.core.plugins import load_plugin
+from ocperception.perception.devices import split_device
+
+Proposals = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""A network's unnamed objects in one frame: boxes (N, 4), scores (N,) and encodings (N, D), all float32."""
+_FASTEST_FIRST = ("tuned", "torch")
+
+
+class View(NamedTuple):
+    frame_size: tuple[int, int]
+    area: tuple[int, int, int, int]
+    """`x0, y0, x1, y1`. Only cells in or beside it propose objects."""
+
+
+class Runtime(Protocol):
+    """A stream is a series of like frames, such as one env's. Naming it may save work, and never changes a result."""
+
+    def propose_one(self, frame: np.ndarray, stream: int = 0) -> Proposals: ...
+
+    def propose(
+        self, frames: Sequence[np.ndarray] | np.ndarray, streams: Sequence[int] | None = None
+    ) -> list[Proposals]: ...
+
+
+class Placement(NamedTuple):
+    runtime: str
+    device: str
+
+    @property
+    def module(self) -> ModuleType:
+        return load_plugin(__name__, "a device's runtime", self.runtime)
+
+    @property
+    def name(self) -> str:
+        """As a `device` argument. The usual runtime of a device goes without saying."""
+        usual = "tuned" if self.device == "cpu" else "torch"
+        return self.device if self.runtime == usual else f"{self.runtime}-{self.device}"
+
+
+def place(settings: ModelSettings, device: object) -> Placement:
+    """The runtime that `device` names, or else the fastest that serves this model there."""
+    named, where = split_device(device)
+    for runtime in [named] if named else _FASTEST_FIRST:
+        if (placement := Placement(runtime, where)).module.serves(settings, where):
+            return placement
+    raise ValueError(f"The {named} runtime cannot run this model on {where}. Use device={where!r}.")

@@ -1,0 +1,61 @@
+"""The detector in eager torch, on any device. It is the reference for the tuned CPU path."""
+
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import torch
+
+from ocperception.core.architecture import ModelSettings
+from ocperception.models.build import build_model
+from ocperception.perception.network import Network
+from ocperception.perception.runtimes import Proposals, View
+from ocperception.perception.torch_state import torch_defaults
+
+_BATCH = 64
+_MODELS: WeakKeyDictionary[Network, dict[tuple[tuple[int, int], str], torch.nn.Module]] = WeakKeyDictionary()
+"""A model keeps nothing between frames, so runtimes share it."""
+
+
+def serves(settings: ModelSettings, device: str) -> bool:
+    return True
+
+
+class TorchRuntime:
+    def __init__(self, network: Network, view: View, device: str, threads: int) -> None:
+        models, key = _MODELS.setdefault(network, {}), (view.frame_size, device)
+        if key not in models:
+            models[key] = _load_model(network, view.frame_size, device)
+        self.model, self._area, self._device = models[key], view.area, device
+
+    def propose_one(self, frame: np.ndarray, stream: int = 0) -> Proposals:
+        return self.propose(frame[None])[0]
+
+    @torch_defaults()
+    def propose(
+        self, frames: Sequence[np.ndarray] | np.ndarray, streams: Sequence[int] | None = None
+    ) -> list[Proposals]:
+        """Each batch goes to the device in one transfer, and all its objects come back in another."""
+        found = []
+        for start in range(0, len(frames), _BATCH):
+            batch = torch.from_numpy(np.array(frames[start : start + _BATCH], order="C")).to(self._device)
+            objects = self.model.detect(batch, self._area)  # type: ignore[operator]
+            columns = [objects.frames, objects.boxes, objects.scores, objects.encodings]
+            table = torch.column_stack([column.float() for column in columns]).cpu().numpy()
+            for rows in np.split(table, np.searchsorted(table[:, 0], np.arange(1, len(batch)))):
+                found.append((rows[:, 1:5].copy(), rows[:, 5].copy(), rows[:, 6:].copy()))
+        return found
+
+
+build = TorchRuntime
+
+
+@torch_defaults()
+def _load_model(network: Network, frame_size: tuple[int, int], device: str) -> torch.nn.Module:
+    with torch.random.fork_rng([]):  # Layers draw initial weights from the user's generator.
+        model = build_model(network.settings, frame_size)
+    try:
+        model.load_state_dict({name: torch.from_numpy(tensor.copy()) for name, tensor in network.tensors.items()})
+    except RuntimeError as error:
+        raise ValueError(f"the weights do not fit the settings ({error})") from error
+    return model.to(device).eval()
