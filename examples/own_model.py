@@ -13,7 +13,7 @@ from torch import nn
 from ocperception.evaluation.discovery.scores import score_model
 from ocperception.models.masks import output_from_masks
 from ocperception.models.outputs import Guide, ModelOutput
-from ocperception.training.settings import TrainSettings
+from ocperception.training import TrainSettings
 from ocperception.training.trainer import train_model
 
 

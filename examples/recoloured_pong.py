@@ -15,7 +15,7 @@ from ocperception.agents import load_agent
 
 
 def recolour(frame: np.ndarray) -> np.ndarray:
-    """Inverts the picture and rotates its channels, so that no colour stays and the ball is dark."""
+    """Inverts the picture and rotates its channels, so that the scenery and every sprite get another colour."""
     return 255 - frame.take([1, 2, 0], axis=2)
 
 

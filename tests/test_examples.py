@@ -5,6 +5,9 @@ import pytest
 from stable_baselines3 import PPO
 from support import ROOT
 
+from ocperception.cli import run_command
+from ocperception.data.collect import PRESETS
+
 
 def main_of(name):
     return runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["main"]
@@ -21,9 +24,16 @@ def test_ram_to_pixels(capsys):
     assert re.findall(r"Return on (\w+): -?\d", capsys.readouterr().out) == ["ram", "pixels"]
 
 
-def test_recoloured_pong(capsys):
-    main_of("recoloured_pong")("Pong", episodes=1, max_steps=300)
-    assert float(re.search(r"Retention: (\S+)", capsys.readouterr().out)[1]) < 0.5  # The bundle is not adapted.
+def test_recoloured_pong_needs_adapting_and_is_played_once_adapted(tmp_path, capsys, monkeypatch):
+    def retention(bundle):
+        main(bundle, episodes=1, max_steps=700)
+        return float(re.search(r"Retention: (\S+)", capsys.readouterr().out)[1])
+
+    main = main_of("recoloured_pong")  # It registers the env.
+    monkeypatch.setitem(PRESETS, "default", {"train": 500, "test": 20})
+    run_command(["adapt", "Pong", "--to=RecolouredPong-v0", "--agent=Pong", "--steps=400", f"--out={tmp_path}"])
+    assert retention("Pong") < 0.4
+    assert retention(str(tmp_path)) > 0.6
 
 
 def test_own_model(pong_data, tmp_path, capsys):

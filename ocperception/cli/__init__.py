@@ -1,11 +1,11 @@
 """The `ocperception` command: arguments in, one library call, a report out."""
 
+import functools
 import importlib
+import inspect
 import io
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import tyro
 
@@ -63,18 +63,14 @@ def run_command(words: list[str]) -> None:
     name = _command_name(words)
     assert name is not None
     module, function, _ = _COMMANDS[name]
-    commands, arguments = importlib.import_module(f"{__name__}.{module}"), words[len(name.split()) :]
-
-    def parse(command: Callable[..., Any]) -> Any:
-        return tyro.cli(
-            command,
-            prog=f"ocperception {name}",
-            args=arguments,
-            config=(tyro.conf.FlagCreatePairsOff,),
-            registry=_TYPES,
-        )
-
-    parse(commands.train_with_own_defaults(parse) if name == "train" else getattr(commands, function))
+    command = getattr(importlib.import_module(f"{__name__}.{module}"), function)
+    arguments = words[len(name.split()) :]
+    if "typed_flags" in inspect.signature(command).parameters:
+        # The parser cannot tell a flag that was left out from one that repeats its default.
+        flags = {word[2:].partition("=")[0].replace("-", "_") for word in arguments if word.startswith("--")}
+        command = functools.partial(command, typed_flags=frozenset(flags))
+    config = (tyro.conf.FlagCreatePairsOff,)
+    tyro.cli(command, prog=f"ocperception {name}", args=arguments, config=config, registry=_TYPES)
 
 
 def main(argv: list[str] | None = None) -> None:

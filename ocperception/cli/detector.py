@@ -1,8 +1,7 @@
 """`collect`, `train` and `evaluate`."""
 
-import functools
 import tempfile
-from collections.abc import Callable
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -16,12 +15,13 @@ from ocperception.data.collect import MAX_STACKS, PRESETS, collect_dataset
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import has_labels
 from ocperception.envs.inspection import is_ale_game, warn_once
-from ocperception.envs.ram import has_ram_objects
 from ocperception.evaluation.detection import evaluate_bundle
 from ocperception.evaluation.detection_tables import detection_table
+from ocperception.games import find_game
 from ocperception.perception.bundle import load_bundle
 from ocperception.training.pipeline import train_bundle
-from ocperception.training.settings import Preset, TrainSettings, settings_for
+from ocperception.training.presets import TrainPreset, settings_for
+from ocperception.training.settings import TrainSettings
 
 _DEFAULT_SETTINGS = TrainSettings()
 
@@ -79,7 +79,7 @@ def train(
     game: str,
     /,
     out: Path,
-    preset: Preset = "compact",
+    preset: TrainPreset = "compact",
     data: Path | None = None,
     agent: str | None = None,
     no_ram: bool = False,
@@ -91,6 +91,7 @@ def train(
     overwrite: bool = False,
     json: bool = False,
     settings: Annotated[TrainSettings, tyro.conf.arg(name="")] = _DEFAULT_SETTINGS,
+    typed_flags: tyro.conf.Suppress[frozenset[str]] = frozenset(),
 ) -> None:
     """Train a detector without labels, find its classes, and write a bundle. The same command resumes a run.
 
@@ -111,11 +112,13 @@ def train(
         overwrite: Replace a finished result, or an unfinished run with other settings.
         json: Print the scores as JSON.
         settings: The recipe.
+        typed_flags: The names of the flags on the command line, with underscores.
     """
+    defaults = settings_for(game, settings.model, settings.scheme, preset)
     bundle = train_bundle(
         game,
         out,
-        settings,
+        _with_flags(defaults, settings, typed_flags),
         data=data,
         agent=agent_option(agent, game),
         ram=not no_ram,
@@ -130,14 +133,16 @@ def train(
     report_bundle(bundle, out, json)
 
 
-def train_with_own_defaults(parse: Callable[[Callable[..., Any]], Any]) -> Callable[..., None]:
-    """`train`, with the defaults of the game, model, scheme and preset that its arguments name."""
-
-    @functools.wraps(train)
-    def choose(game: str, /, preset: Preset, settings: TrainSettings, **_: Any) -> TrainSettings:
-        return settings_for(game, settings.model, settings.scheme, preset)
-
-    return functools.partial(train, settings=parse(choose))
+def _with_flags(defaults: Any, parsed: Any, typed_flags: frozenset[str], prefix: str = "") -> Any:
+    """The settings `defaults`, with the value from `parsed` for each flag that was typed."""
+    changes = {}
+    for name in (own.name for own in fields(defaults)):
+        value = getattr(parsed, name)
+        if is_dataclass(value):
+            changes[name] = _with_flags(getattr(defaults, name), value, typed_flags, f"{prefix}{name}.")
+        elif typed_flags & {f"{prefix}{name}", f"{prefix}no_{name}"}:
+            changes[name] = value
+    return replace(defaults, **changes)
 
 
 def evaluate(
@@ -169,7 +174,7 @@ def evaluate(
     if data is not None and not len(Stacks(data, split)):
         raise ValueError(f"{data} has no {split} stacks. Choose another --split, or collect it again with some.")
     loaded = load_bundle(bundle, device=device)
-    if data is None and not (is_ale_game(loaded.game) and has_ram_objects(loaded.game)):
+    if data is None and not (is_ale_game(loaded.game) and find_game(loaded.game).has_ram_objects()):
         raise ValueError(
             f"Scores need RAM objects, and none can be read for {loaded.game}. The ram extra has those of some ALE "
             "games. The bundle's report.html has signs of quality that need no labels."

@@ -13,9 +13,20 @@ _MAX_BOX_SHARE = 0.1
 
 
 def output_from_masks(masks: Tensor, encodings: Tensor, base_loss: Tensor, cell_size: int) -> ModelOutput:
-    """`masks` (B, K, rows, columns) sum to 1 over the K slots, and `encodings` are (B, K, D).
+    """The output of a model with K slots. A slot's box is that of the largest connected patch of cells that it wins.
 
-    A slot's box is that of the largest connected patch of cells that it wins.
+    Args:
+        masks: (B, K, rows, columns), which sum to 1 over the slots.
+        encodings: (B, K, D), one for each slot.
+        base_loss: The model's own loss, a scalar.
+        cell_size: Pixels a side of a mask's cell.
+
+    Example:
+        >>> winners = torch.zeros(1, 8, 8, dtype=torch.long)
+        >>> winners[0, 2:4, 5] = 1
+        >>> masks = torch.nn.functional.one_hot(winners).permute(0, 3, 1, 2).float()
+        >>> output_from_masks(masks, torch.ones(1, 2, 3), torch.zeros(()), 4).objects.boxes.tolist()
+        [[20.0, 8.0, 24.0, 16.0]]
     """
     boxes, scores = np.zeros((*masks.shape[:2], 4), np.float32), np.zeros(masks.shape[:2], np.float32)
     shares, winners = (part.cpu().numpy() for part in masks.detach().max(dim=1))

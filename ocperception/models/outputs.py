@@ -8,22 +8,25 @@ from torch import Tensor
 
 @dataclass(frozen=True)
 class Guide:
-    """What motion says about a batch, laid out on the model's proposals."""
+    """What motion says about a batch, laid out on the model's proposals.
+
+    Args:
+        presence: (B, N) 1 where a proposal should report an object, else 0.
+        certain: (B, N) bool: whether `presence` is known.
+        near: (B, N) bool: the proposals close enough to an object for `boxes` to apply.
+        boxes: (B, N, 4) `x0, y0, x1, y1` in pixels.
+        identities: (B, N) equal for proposals that show the same sprite; -1 where unknown.
+        masks: (B, H, W) 1 on moving pixels.
+        weight: The share of these values that the model mixes into its own before decoding.
+    """
 
     presence: Tensor
-    """(B, N) 1 where a proposal should report an object, else 0."""
     certain: Tensor
-    """(B, N) bool: whether `presence` is known."""
     near: Tensor
-    """(B, N) bool: the proposals close enough to an object for `boxes` to apply."""
     boxes: Tensor
-    """(B, N, 4) `x0, y0, x1, y1` in pixels."""
     identities: Tensor
-    """(B, N) equal for proposals that show the same sprite; -1 where unknown."""
     masks: Tensor
-    """(B, H, W) 1 on moving pixels."""
     weight: float
-    """The share of these values that the model mixes into its own before decoding."""
 
     @property
     def taught(self) -> Tensor:
@@ -33,30 +36,41 @@ class Guide:
 
 @dataclass(frozen=True)
 class Objects:
+    """The objects that a model found in a batch of frames.
+
+    Args:
+        frames: (M,) the frame of each object.
+        proposals: (M,) the proposal that stands for it.
+        boxes: (M, 4) `x0, y0, x1, y1` in pixels.
+        scores: (M,) from 0 to 1.
+        encodings: (M, D) what each object is like.
+    """
+
     frames: Tensor
-    """(M,) the frame of each object."""
     proposals: Tensor
-    """(M,) the proposal that stands for it."""
     boxes: Tensor
-    """(M, 4)"""
     scores: Tensor
-    """(M,)"""
     encodings: Tensor
-    """(M, D)"""
 
 
 @dataclass(frozen=True)
 class ModelOutput:
+    """What a model returns for a batch of B frames, with N proposals in each.
+
+    Args:
+        presence_logits: (B, N) positive where a proposal holds an object.
+        boxes: (B, N, 4); valid at least where the guide is `near`, or a taught proposal's presence is over 0.5.
+        objects: What the model found.
+        masks: With anchors: (R, H, W), the foreground's share of each pixel in the first R <= B frames. Without: (B, N,
+            rows, columns), each proposal's share of each cell.
+        base_loss: The model's own loss, a scalar.
+    """
+
     presence_logits: Tensor
-    """(B, N)"""
     boxes: Tensor
-    """(B, N, 4); valid at least where the guide is `near`, or a taught proposal's presence is over 0.5."""
     objects: Objects
     masks: Tensor
-    """With anchors: (R, H, W), the foreground's share of each pixel in the first R <= B frames.
-    Without: (B, N, rows, columns), each proposal's share of each cell."""
     base_loss: Tensor
-    """The model's own loss, a scalar."""
 
 
 class DiscoveryModel(Protocol):
@@ -70,4 +84,9 @@ class DiscoveryModel(Protocol):
         """(N, 4) the box around which each proposal looks. A model with masks instead has None, and gets no guide."""
 
     def __call__(self, frames: Tensor, guide: Guide | None, /) -> ModelOutput:
-        """`frames` is uint8 RGB (B, H, W, 3)."""
+        """Find the objects of a batch.
+
+        Args:
+            frames: uint8 RGB, (B, H, W, 3).
+            guide: What motion says, for a model with anchors that is trained with motion.
+        """

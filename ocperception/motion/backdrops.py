@@ -4,13 +4,10 @@ import numpy as np
 
 from ocperception.motion.backgrounds import mode_image
 from ocperception.motion.regions import pack
+from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 
 _STRIDE = 4
-_SAME_SHARE = 0.6
-"""Of the compared pixels, which are equal in two frames with one background."""
 _MODE_FRAMES = 64
-_PAINT_SHARE = 0.3
-_MIN_CHANGE = 24
 
 
 class Backdrops:
@@ -18,27 +15,30 @@ class Backdrops:
 
     sample_size = 3000
 
+    def __init__(self, settings: TeacherSettings = DEFAULT_THRESHOLDS) -> None:
+        self._settings = settings
+
     def fit(self, frames: np.ndarray) -> None:
-        marks, waiting = np.stack([_marks(pack(frame)) for frame in frames]), np.arange(len(frames))
+        thumbnails, waiting = np.stack([_thumbnail(pack(frame)) for frame in frames]), np.arange(len(frames))
         groups = []
         while len(waiting):
-            same = (marks[waiting] == marks[waiting[0]]).mean(axis=1) >= _SAME_SHARE
+            same = (thumbnails[waiting] == thumbnails[waiting[0]]).mean(axis=1) >= self._settings.backdrop_share
             members, waiting = waiting[same], waiting[~same]
             groups.append(np.stack([pack(frame) for frame in frames[members[:: -(-len(members) // _MODE_FRAMES)]]]))
         # A sprite that often stands in one place gets into the mode. Its colours betray it: they come and go on
         # most backgrounds.
         passing = [np.unique(images[images != mode_image(images, np.ones(images.shape, bool))]) for images in groups]
         colors, counts = np.unique(np.concatenate(passing), return_counts=True)
-        paint = colors[counts > max(1, _PAINT_SHARE * len(groups))]
-        modes = [mode_image(images, ~np.isin(images, paint)) for images in groups]
-        self._backgrounds, self._marks = np.stack(modes), np.stack([_marks(mode) for mode in modes])
+        sprite_colors = colors[counts > max(1, self._settings.backdrop_sprite_share * len(groups))]
+        modes = [mode_image(images, ~np.isin(images, sprite_colors)) for images in groups]
+        self._backgrounds, self._thumbnails = np.stack(modes), np.stack([_thumbnail(mode) for mode in modes])
 
     def mask(self, stack: np.ndarray, time: int) -> np.ndarray:
         image = pack(stack[time])
-        background = self._backgrounds[(self._marks == _marks(image)).sum(axis=1).argmax()]
+        background = self._backgrounds[(self._thumbnails == _thumbnail(image)).sum(axis=1).argmax()]
         changes = [np.abs((image >> shift & 255) - (background >> shift & 255)) for shift in (0, 8, 16)]
-        return np.maximum.reduce(changes) > _MIN_CHANGE
+        return np.maximum.reduce(changes) > self._settings.backdrop_change
 
 
-def _marks(image: np.ndarray) -> np.ndarray:
+def _thumbnail(image: np.ndarray) -> np.ndarray:
     return image[1::_STRIDE, 1::_STRIDE].ravel()

@@ -2,16 +2,10 @@
 
 import numpy as np
 
+from ocperception.core.kernel import kernel
 from ocperception.motion.flat_regions import FlatRegions
-from ocperception.perception.kernel import kernel
+from ocperception.motion.settings import TeacherSettings
 
-SAME_SCREEN_SHARE = 0.002
-"""Frames whose scenery differs in a smaller share of their pixels show one screen."""
-_MAX_SCREENS = 12
-_MIN_SCREEN_FRAMES = 8
-_MIN_COVERAGE = 0.8
-"""Where screens explain fewer frames, the scenery scrolls, and a screen is only a pause that hides its objects."""
-_ERODED_SHARE = 0.2
 _STRIDE = 4
 """Screens are compared on every fourth column."""
 
@@ -42,47 +36,48 @@ def scenery_difference(image: np.ndarray, compared: np.ndarray, other: np.ndarra
     return count * _STRIDE / image.size
 
 
-def find_screens(images: np.ndarray, scenery: np.ndarray) -> list[np.ndarray]:
+def find_screens(images: np.ndarray, scenery: np.ndarray, settings: TeacherSettings) -> list[np.ndarray]:
     """The indices of the frames of each recurring screen, such as a maze or a palette; none if the scenery scrolls."""
-    alike = _alike(images, scenery)
+    alike = _alike(images, scenery, settings.same_screen_share)
     screens: list[np.ndarray] = []
-    while len(screens) < _MAX_SCREENS:
+    while len(screens) < settings.max_screens:
         members = np.flatnonzero(alike[alike.sum(axis=1).argmax()])
-        if len(members) < _MIN_SCREEN_FRAMES:
+        if len(members) < settings.min_screen_frames:
             break
         screens.append(members)
         alike[members] = alike[:, members] = False
-    return screens if sum(map(len, screens)) >= _MIN_COVERAGE * len(images) else []
+    # In scenery that scrolls, a screen is only a pause that hides its objects.
+    return screens if sum(map(len, screens)) >= settings.min_screen_share * len(images) else []
 
 
 @kernel
-def _alike(images: np.ndarray, scenery: np.ndarray) -> np.ndarray:
+def _alike(images: np.ndarray, scenery: np.ndarray, limit: float) -> np.ndarray:
     alike = np.empty((len(images), len(images)), np.bool_)
     for first in range(len(images)):
         for second in range(first + 1):
             difference = scenery_difference(images[first], scenery[first], images[second], scenery[second])
-            alike[first, second] = alike[second, first] = difference < SAME_SCREEN_SHARE
+            alike[first, second] = alike[second, first] = difference < limit
     return alike
 
 
-def empty_background(images: np.ndarray, scenery: np.ndarray) -> np.ndarray:
+def empty_background(images: np.ndarray, scenery: np.ndarray, settings: TeacherSettings) -> np.ndarray:
     """Wherever a pixel ever shows scenery, that is its background, so an object that goes leaves no hole.
 
     A shape that scenery ever shows through, such as a shield, is an object as a whole. So are its copies, such as
     pills that were never eaten.
     """
     usual = mode_image(images, np.ones(images.shape, bool))
-    background, regions = mode_image(images, scenery), FlatRegions.of(usual)
+    background, regions = mode_image(images, scenery), FlatRegions.of(usual, settings)
     uncovered = background != usual
-    still = np.flatnonzero(~regions.is_scenery & (regions.shares(uncovered) >= _ERODED_SHARE))
+    still = np.flatnonzero(~regions.is_scenery & (regions.shares(uncovered) >= settings.eroded_share))
     for region in still:
         inside = regions.labels == region
         colors, counts = np.unique(background[inside & uncovered], return_counts=True)
         background[inside & ~uncovered] = colors[counts.argmax()]
     around = regions.surroundings()
-    looks = [tuple(look) for look in np.column_stack([regions.colors, regions.areas, regions.sizes]).tolist()]
-    known = {looks[region] for region in still if around[region] >= 0}
+    shapes = [tuple(shape) for shape in np.column_stack([regions.colors, regions.areas, regions.sizes]).tolist()]
+    known = {shapes[region] for region in still if around[region] >= 0}
     for region in np.flatnonzero(around >= 0):
-        if looks[region] in known:
+        if shapes[region] in known:
             background[regions.labels == region] = regions.colors[around[region]]
     return background

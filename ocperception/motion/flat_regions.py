@@ -4,12 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocperception.perception.kernel import kernel
+from ocperception.core.kernel import kernel
+from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 
-_SCENERY_LENGTH = 0.3
-"""Of the frame's shorter side. A longer region is no sprite, provided that it is also a line or a large area."""
-_SCENERY_SHARE = 0.015
-_LINE_WIDTH = 8
 _NONE, _SEVERAL = -1, -2
 
 
@@ -25,14 +22,15 @@ class FlatRegions:
     is_scenery: np.ndarray
 
     @classmethod
-    def of(cls, image: np.ndarray) -> "FlatRegions":
+    def of(cls, image: np.ndarray, settings: TeacherSettings = DEFAULT_THRESHOLDS) -> "FlatRegions":
         """`image` holds packed colours. Pixels that touch at a corner are connected."""
         labels, table = _find(image)
         areas, sizes = table[:, 1], table[:, 4:] - table[:, 2:4]
         lengths = sizes.max(axis=1)
-        long = lengths > _SCENERY_LENGTH * min(image.shape)
-        is_line = long & (areas < _LINE_WIDTH * lengths)
-        return cls(labels, table[:, 0], areas, sizes, is_line, is_line | long & (areas >= _SCENERY_SHARE * image.size))
+        long = lengths > settings.scenery_length * min(image.shape)
+        is_line = long & (areas < settings.line_width * lengths)
+        is_scenery = is_line | long & (areas >= settings.scenery_share * image.size)
+        return cls(labels=labels, colors=table[:, 0], areas=areas, sizes=sizes, is_line=is_line, is_scenery=is_scenery)
 
     def surroundings(self) -> np.ndarray:
         """For each island, the one scenery region that it touches; negative for other regions."""
@@ -47,6 +45,7 @@ class FlatRegions:
 @kernel
 def _find(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Labels, and rows of `colour, area, x0, y0, x1, y1`. It joins horizontal runs, which are few."""
+    # Every training frame passes here, and on Atari frames skimage's label with find_objects takes 10 times as long.
     height, width = image.shape
     labels = np.empty((height, width), np.int32)
     runs = np.empty((height * width, 3), np.int32)

@@ -3,11 +3,8 @@
 import numpy as np
 
 from ocperception.core.checks import require_extra
+from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 
-_MIN_SPEED = 0.5
-"""Pixels between the two frames, relative to the camera."""
-_MIN_CHANGE = 24
-"""In any colour channel. Flow spills over an object's edges; the picture's own change does not."""
 _GAP = 2
 """Frames two apart are in the same phase of any flicker."""
 
@@ -18,8 +15,9 @@ class OpticalFlow:
     It needs no background, but finds only what is moving at that moment, with loose edges.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, settings: TeacherSettings = DEFAULT_THRESHOLDS) -> None:
         require_extra("cv2", "opencv", "Optical flow")
+        self._settings = settings
 
     def fit(self, frames: np.ndarray) -> None:
         """There is nothing to learn."""
@@ -35,7 +33,8 @@ class OpticalFlow:
         height, width = grey.shape
         shift = np.array([[1, 0, -camera[0]], [0, 1, -camera[1]]], np.float32)
         steadied = cv2.warpAffine(other, shift, (width, height), frame.copy(), borderMode=cv2.BORDER_TRANSPARENT)
-        changed = (cv2.absdiff(frame, steadied).max(axis=2) >= _MIN_CHANGE).astype(np.uint8)
+        # Flow spills over an object's edges; the picture's own change does not.
+        changed = (cv2.absdiff(frame, steadied).max(axis=2) >= self._settings.flow_change).astype(np.uint8)
         # A flat object changes only at its front and its back.
         changed = cv2.morphologyEx(changed, cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8))
-        return (changed > 0) & (np.linalg.norm(flow - camera, axis=2) >= _MIN_SPEED)
+        return (changed > 0) & (np.linalg.norm(flow - camera, axis=2) >= self._settings.flow_speed)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ocperception.core.kernel import kernel
 from ocperception.motion.regions import CLEAR
-from ocperception.perception.kernel import kernel
 
 
 def pixel_list(colors: np.ndarray) -> np.ndarray:

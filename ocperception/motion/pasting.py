@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ocperception.core.kernel import kernel
 from ocperception.motion.regions import unpack
 from ocperception.motion.sprites import SpriteLibrary
 from ocperception.motion.targets import Scene
-from ocperception.perception.kernel import kernel
 
 _ROAMING_SHARE = 0.5
 _NEIGHBOUR_SHARE = 0.5
@@ -17,7 +17,7 @@ _MAX_STEP = 2
 
 class Paster:
     """Roaming sprites go anywhere. All sprites also go into rows where they were seen, since what surrounds them
-    there may be part of their look: a paddle or a ball cut short by a wall."""
+    there may be part of their appearance: a paddle or a ball cut short by a wall."""
 
     def __init__(self, library: SpriteLibrary) -> None:
         self._sprites, self._draw = library.sprites, library.draw

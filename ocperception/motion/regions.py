@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocperception.perception.kernel import kernel
+from ocperception.core.kernel import kernel
+from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 
 CLEAR = -1
 """The colour of a pixel that belongs to no object."""
-_JOIN_COLUMNS, _JOIN_ROWS = 2, 3
-"""Pixels this close form one blob, since some sprites have gaps."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,8 @@ def unpack(colors: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _label(mask: np.ndarray) -> tuple[np.ndarray, list[tuple[int, int, int, int]]]:
+def _label(mask: np.ndarray, join_columns: int, join_rows: int) -> tuple[np.ndarray, list[tuple[int, int, int, int]]]:
+    # Every training frame passes here, and on Atari masks a dilation with scipy's label takes 3 to 7 times as long.
     height, width = mask.shape
     labels = np.zeros((height, width), np.int32)
     boxes: list[tuple[int, int, int, int]] = []
@@ -59,8 +59,8 @@ def _label(mask: np.ndarray) -> tuple[np.ndarray, list[tuple[int, int, int, int]
             while pending:
                 y, x = pending.pop()
                 x0, x1, y1 = min(x0, x), max(x1, x), max(y1, y)
-                for row in range(max(y - _JOIN_ROWS, 0), min(y + _JOIN_ROWS + 1, height)):
-                    for column in range(max(x - _JOIN_COLUMNS, 0), min(x + _JOIN_COLUMNS + 1, width)):
+                for row in range(max(y - join_rows, 0), min(y + join_rows + 1, height)):
+                    for column in range(max(x - join_columns, 0), min(x + join_columns + 1, width)):
                         if mask[row, column] and not labels[row, column]:
                             labels[row, column] = label
                             pending.append((row, column))
@@ -68,9 +68,9 @@ def _label(mask: np.ndarray) -> tuple[np.ndarray, list[tuple[int, int, int, int]
     return labels, boxes
 
 
-def find_blobs(frame: np.ndarray, mask: np.ndarray) -> list[Blob]:
+def find_blobs(frame: np.ndarray, mask: np.ndarray, settings: TeacherSettings = DEFAULT_THRESHOLDS) -> list[Blob]:
     colors = pack(frame)
-    labels, boxes = _label(mask)
+    labels, boxes = _label(mask, settings.join_columns, settings.join_rows)
     return [
         Blob(x0, y0, np.where(labels[y0:y1, x0:x1] == label, colors[y0:y1, x0:x1], np.int32(CLEAR)))
         for label, (x0, y0, x1, y1) in enumerate(boxes, start=1)

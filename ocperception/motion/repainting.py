@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ocperception.core.kernel import kernel
 from ocperception.motion.regions import pack, unpack
 from ocperception.motion.targets import Scene
-from ocperception.perception.kernel import kernel
 
 _SCENERY_SHARE = 0.02
 """Of what does not move. A colour that covers more is the scenery's; a score in a player's colour covers less."""

@@ -1,5 +1,6 @@
 """Motion sources: which pixels of a frame belong to moving things."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -11,20 +12,46 @@ from ocperception.motion.flow import OpticalFlow
 from ocperception.motion.median import MedianImage
 from ocperception.motion.regions import pack
 from ocperception.motion.scenery import SceneryMode
+from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 
 BACKGROUND_FRAMES = 384
 """Frames that a source is fitted on, unless it has a `sample_size`."""
-_MAX_FLAT_COLORS = 64
-_MAX_STEADY_CHANGE = 0.15
-"""If more of the picture differs from its median, the camera moves."""
 
 
 class MotionSource(Protocol):
+    """Says which pixels of a frame belong to moving things. Pass your own to `train_bundle`.
+
+    It is fitted on up to 384 frames, or on its `sample_size` if it has that attribute.
+
+    Example:
+        >>> class Brighter:
+        ...     def fit(self, frames):
+        ...         self.usual = np.median(frames, axis=0)
+        ...
+        ...     def mask(self, stack, time):
+        ...         return (stack[time] > self.usual + 30).any(axis=2)
+        >>> frames = np.zeros((4, 8, 8, 3), np.uint8)
+        >>> frames[0, 2, 5] = 255
+        >>> source: MotionSource = Brighter()
+        >>> source.fit(frames)
+        >>> np.argwhere(source.mask(frames, 0)).tolist()
+        [[2, 5]]
+    """
+
     def fit(self, frames: np.ndarray) -> None:
-        """Learn from a sample of unrelated frames, (N, H, W, 3) uint8."""
+        """Learn what the picture is like. It is called once.
+
+        Args:
+            frames: A sample of unrelated uint8 RGB frames, (N, H, W, 3).
+        """
 
     def mask(self, stack: np.ndarray, time: int) -> np.ndarray:
-        """(H, W) bool for frame `time` of a stack of consecutive frames, (T, H, W, 3)."""
+        """The moving pixels of one frame, as bool (H, W).
+
+        Args:
+            stack: Consecutive uint8 RGB frames, (T, H, W, 3).
+            time: The frame's index in `stack`.
+        """
 
 
 class ModeImage:
@@ -38,24 +65,24 @@ class ModeImage:
         return pack(stack[time]) != self.background
 
 
-MOTION_SOURCES: dict[str, type[MotionSource]] = {
+MOTION_SOURCES: dict[str, Callable[[TeacherSettings], MotionSource]] = {
     "scenery": SceneryMode,
     "median": MedianImage,
     "flow": OpticalFlow,
-    "mode": ModeImage,
+    "mode": lambda _: ModeImage(),
     "backdrops": Backdrops,
 }
 
 
-def has_flat_colors(frames: np.ndarray) -> bool:
-    return bool(np.median([len(np.unique(pack(frame))) for frame in frames]) <= _MAX_FLAT_COLORS)
+def has_flat_colors(frames: np.ndarray, settings: TeacherSettings) -> bool:
+    return bool(np.median([len(np.unique(pack(frame))) for frame in frames]) <= settings.max_flat_colors)
 
 
-def choose_source(frames: np.ndarray) -> str:
+def choose_source(frames: np.ndarray, settings: TeacherSettings = DEFAULT_THRESHOLDS) -> str:
     """The name of the source that suits a sample of unrelated frames."""
-    if has_flat_colors(frames):
+    if has_flat_colors(frames, settings):
         return "scenery"
-    median = MedianImage()
+    median = MedianImage(settings)
     median.fit(frames)
     moving = np.mean([median.mask(frames, index).mean() for index in range(len(frames))])
-    return "flow" if moving > _MAX_STEADY_CHANGE and is_installed("cv2") else "median"
+    return "flow" if moving > settings.max_steady_share and is_installed("cv2") else "median"

@@ -14,14 +14,10 @@ import numpy as np
 
 from ocperception.motion.matching import best_overlap, best_part, pixel_list, places_showing
 from ocperception.motion.regions import CLEAR, Blob
+from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 
-MAX_SPRITES = 600
-MAX_SIDE = 96
 _MAX_CANDIDATES = 50_000
-_MAX_PARTS = 4
-_MIN_PLACES_TO_ROAM = 3
-_SAME_BODY_OVERLAP = 0.55
-_MIN_RESTING_PIXELS = 12
+_MAX_RESTING_COPIES = 4
 
 
 @dataclass(eq=False)
@@ -34,6 +30,8 @@ class Sprite:
     """The object's box relative to the sprite's corner: its most common pose's, so a limb does not move it."""
     family: int = -1
     """Shared by the poses of one body."""
+    roams: bool = False
+    """Whether it was seen in so many places that it may be anywhere."""
 
     @cached_property
     def pixels(self) -> np.ndarray:
@@ -48,10 +46,6 @@ class Sprite:
         """A one-coloured rectangle fits in many places by chance."""
         return len(self.palette) == 1 and len(self.pixels) == self.colors.size
 
-    @property
-    def roams(self) -> bool:
-        return len(self.places) >= _MIN_PLACES_TO_ROAM
-
     def box_at(self, x: int, y: int) -> tuple[int, int, int, int]:
         return x + self.body[0], y + self.body[1], x + self.body[2], y + self.body[3]
 
@@ -61,13 +55,17 @@ Part = tuple[Sprite, int, int]
 
 
 class SpriteLibrary:
-    def __init__(self, sightings: Iterable[tuple[int, int, Blob]]) -> None:
+    def __init__(
+        self, sightings: Iterable[tuple[int, int, Blob]], settings: TeacherSettings = DEFAULT_THRESHOLDS
+    ) -> None:
         """Learn from `(stack, time, blob)` triples."""
+        self._settings = settings
         candidates: dict[tuple[int, bytes], Sprite] = {}
         counts: Counter[tuple[int, bytes] | None] = Counter()
         for stack, time, blob in sightings:
             key = blob.key
-            if key not in candidates and len(candidates) < _MAX_CANDIDATES and max(blob.colors.shape) <= MAX_SIDE:
+            fits = max(blob.colors.shape) <= settings.max_sprite_side
+            if key not in candidates and len(candidates) < _MAX_CANDIDATES and fits:
                 candidates[key] = Sprite(blob.colors)
             if key in candidates:
                 candidates[key].places.add((blob.x, blob.y))
@@ -76,7 +74,7 @@ class SpriteLibrary:
         recurring = sorted(
             (item for item in candidates.items() if len(item[1].sightings) > 1),
             key=lambda item: (-len(item[1].places), -len(item[1].sightings)),
-        )[: 2 * MAX_SPRITES]
+        )[: 2 * settings.max_sprites]
 
         # A recording's stacks overlap, so a mere second sighting may be the same frame.
         repeated = sum(counts[key] for key, sprite in recurring if len(sprite.sightings) > 2)
@@ -90,6 +88,7 @@ class SpriteLibrary:
                 self._known[key] = parts if complete else None
             else:
                 self._known[key] = [(sprite, 0, 0)]
+                sprite.roams = len(sprite.places) >= settings.min_roaming_places
                 self.sprites.append(sprite)
         self.sprites.sort(key=lambda sprite: (-len(sprite.places), -len(sprite.sightings)))
         for index in range(len(self.sprites)):
@@ -102,10 +101,10 @@ class SpriteLibrary:
 
         `still` is a typical frame, in packed colours.
         """
-        for sprite in self.sprites[:MAX_SPRITES]:
-            if sprite.roams and not sprite.is_plain and len(sprite.pixels) >= _MIN_RESTING_PIXELS:
+        for sprite in self.sprites[: self._settings.max_sprites]:
+            if sprite.roams and not sprite.is_plain and len(sprite.pixels) >= self._settings.min_resting_pixels:
                 height, width = sprite.colors.shape
-                for x, y in places_showing(still, sprite.pixels, height, width)[:_MAX_PARTS]:
+                for x, y in places_showing(still, sprite.pixels, height, width)[:_MAX_RESTING_COPIES]:
                     around = still[max(y - 1, 0) : y + height + 1, max(x - 1, 0) : x + width + 1]
                     if np.isin(around, list(sprite.palette)).sum() == len(sprite.pixels):
                         self.resting.append((sprite, x, y))
@@ -130,7 +129,7 @@ class SpriteLibrary:
         key = blob.key
         if key in self._known:
             return self._known[key]
-        if max(blob.colors.shape) > MAX_SIDE:
+        if max(blob.colors.shape) > self._settings.max_sprite_side:
             return None
         parts, complete = self._split(Sprite(blob.colors, {(blob.x, blob.y)}))
         if len(self._known) < _MAX_CANDIDATES:
@@ -142,12 +141,12 @@ class SpriteLibrary:
         height, width = whole.colors.shape
         fitting = [
             sprite
-            for sprite in self.sprites[:MAX_SPRITES]
+            for sprite in self.sprites[: self._settings.max_sprites]
             if sprite.palette <= whole.palette and sprite.colors.shape[0] <= height and sprite.colors.shape[1] <= width
         ]
         unexplained = whole.colors != CLEAR
         parts: list[Part] = []
-        while unexplained.any() and fitting and len(parts) < _MAX_PARTS:
+        while unexplained.any() and fitting and len(parts) < self._settings.max_sprites_in_blob:
             fits = {s: best_part(whole.colors, unexplained, s.pixels, *s.colors.shape) for s in fitting}
             sprite = max(fits, key=lambda s: (fits[s][0], len(s.places)))
             gain, x, y = fits[sprite]
@@ -185,7 +184,7 @@ class SpriteLibrary:
         sprite.body, sprite.family = (0, 0, width, height), index
         if sprite.is_plain:
             return
-        best = _SAME_BODY_OVERLAP
+        best = self._settings.same_body_share
         for other in self.sprites[: min(index, 100)]:
             smaller, larger = sorted((len(sprite.pixels), len(other.pixels)))
             if other.is_plain or not other.roams or not other.palette & sprite.palette or smaller < best * larger:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ocperception.motion.matching import shows
 from ocperception.motion.regions import find_blobs, pack
+from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 from ocperception.motion.sources import MotionSource
 from ocperception.motion.sprites import SpriteLibrary
 
@@ -26,7 +27,13 @@ class Scene:
     """Areas where something moves that could not be made out. They teach nothing."""
 
 
-def read_scene(stack: np.ndarray, time: int, source: MotionSource, library: SpriteLibrary | None) -> Scene:
+def read_scene(
+    stack: np.ndarray,
+    time: int,
+    source: MotionSource,
+    library: SpriteLibrary | None,
+    settings: TeacherSettings = DEFAULT_THRESHOLDS,
+) -> Scene:
     """Without a library, each blob is one object, as in the paper."""
     scene = Scene(stack[time].copy(), source.mask(stack, time))
     if library is not None and library.resting:
@@ -34,7 +41,7 @@ def read_scene(stack: np.ndarray, time: int, source: MotionSource, library: Spri
         for sprite, x, y in library.resting:
             if shows(image, sprite.pixels, x, y):
                 scene.mask[y + sprite.pixels[:, 0], x + sprite.pixels[:, 1]] = True
-    for blob in find_blobs(scene.frame, scene.mask):
+    for blob in find_blobs(scene.frame, scene.mask, settings):
         if library is None:
             scene.boxes.append(blob.box)
             scene.identities.append(UNKNOWN)

@@ -12,21 +12,25 @@ from ocperception.core.architecture import SpaceSettings
 from ocperception.core.games import Game
 from ocperception.core.interrupts import interruptible
 from ocperception.core.policy import Policy
+from ocperception.core.run_folder import check_output
 from ocperception.core.schema import SlotSchema
 from ocperception.data.atari_play import Reach
-from ocperception.data.dataset import Stacks
 from ocperception.data.sources import Source, open_footage
 from ocperception.envs.inspection import AtariSetup
 from ocperception.perception.bundle import Bundle, load_bundle
 from ocperception.perception.classifier import Classifier
-from ocperception.training.classes.clusters import cluster_examples, cluster_looks
-from ocperception.training.classes.inheritance import inherit_classes
-from ocperception.training.classes.naming import Classes
-from ocperception.training.classes.ridge import count_examples, fit_ridge
-from ocperception.training.classes.survey import Survey
-from ocperception.training.pipeline import Frames, RunOptions, build_bundle
-from ocperception.training.run_folder import check_output
-from ocperception.training.settings import TrainSettings, settings_for
+from ocperception.training.bundle_run import open_bundle_run
+from ocperception.training.classes.detector import fit_classifier
+from ocperception.training.classes.inheritance import classes_from_bundle
+from ocperception.training.classes.sightings import Sightings
+from ocperception.training.collecting import collect, open_frames
+from ocperception.training.isolation import isolated
+from ocperception.training.options import RunOptions
+from ocperception.training.presets import settings_for
+from ocperception.training.saving import provenance_of, save_with_reports
+from ocperception.training.scoring import score_detector
+from ocperception.training.settings import TrainSettings
+from ocperception.training.trainer import fit_teacher, train_network
 
 _ORIGINAL_STACKS = 1000
 
@@ -47,14 +51,37 @@ def adapt_bundle(
     progress: bool = True,
     command: str | None = None,
 ) -> Bundle:
-    """Train a detector on `changed`, an env or a recording, and give it `bundle`'s schema, so that agents play on.
+    """Train a detector on a changed game, and give it an old bundle's schema, so that agents play on.
 
-    Its clusters get the old class whose objects have their size and place in `original`, by default the bundle's game.
-    In an ALE game, `agent` plays half of the frames. The same call resumes an interrupted run.
+    Each of its clusters gets the old class whose objects have that size and place. The same call resumes a run.
+
+    Args:
+        bundle: A shipped game's name, or a bundle's folder.
+        changed: The changed game: an env or its id, or a recording.
+        out: The folder for the new bundle.
+        settings: How the detector is trained; by default as in `train_bundle`, with the old network's size.
+        original: The env or recording that `bundle` was made for, if that is not the game that it names.
+        agent: Plays half of an ALE game's frames.
+        device: Where the network trains: "auto", "cpu" or a torch device.
+        threads: CPU threads for torch.
+        checkpoint_every: Steps between checkpoints.
+        overwrite: Replace a finished bundle, or an unfinished run with other settings.
+        progress: Show progress bars.
+        command: The command line to record in the provenance and the card.
+
+    Returns:
+        The saved bundle.
+
+    Example:
+        This takes a few minutes.
+
+        >>> env = gym.wrappers.TransformObservation(gym.make("ALE/Pong-v5"), lambda frame: 255 - frame, None)
+        >>> adapt_bundle("Pong", env, "inverted-pong").schema == load_bundle("Pong").schema  # doctest: +SKIP
+        True
     """
     old = load_bundle(bundle, device="cpu")
-    chosen = settings or adaptation_settings(old)
-    options = RunOptions(device, threads, checkpoint_every, overwrite, progress, command)
+    settings = settings or adaptation_settings(old)
+    options = RunOptions(device=device, threads=threads, checkpoint_every=checkpoint_every, progress=progress)
     check_output(Path(out), "bundle", overwrite)
     with closing(open_footage(changed, agent, labels=False)) as footage:
         _check_size(old, footage.name, footage.frame_size)
@@ -62,24 +89,25 @@ def adapt_bundle(
         raise ValueError(f"{bundle} was trained on a recording. Pass that recording as original.")
     old_boxes = _boxes_by_class(old, old.game if original is None else original, agent if original is None else None)
     setup = AtariSetup.of(changed) if isinstance(changed, gym.Env) else None
+    variant = setup.variant if setup else {}
+    with (
+        open_frames(changed, data=None, agent=agent, ram=False, shrink=old.shrink.factor) as frames,
+        open_bundle_run(out, frames, settings, motion_source=None, overwrite=overwrite) as run,
+    ):
+        splits = collect(frames, run, settings.seed, progress)
+        with isolated(settings.seed, threads):
+            teacher = fit_teacher(splits.train, settings)
+            network = train_network(splits.train, teacher, settings, run, options)
 
-    def find_classes(survey: Survey, stacks: Stacks) -> Classes:
-        survey, names = survey.within(old.spec.playfield), old.ridge.names
-        kinds = inherit_classes(survey, cluster_looks(survey, chosen.seed), old_boxes, chosen.seed)
-        if kinds.max() < 0:
-            raise ValueError(f"Nothing in {stacks.game} has the size and place of a class of {bundle}. Train it anew.")
-        examples = cluster_examples(survey, kinds, len(names), chosen.seed)
-        ridge = fit_ridge(survey, examples, names)
-        usual = np.vstack([old.ridge.offsets[: len(names)], np.zeros(4)])
-        ridge = replace(ridge, offsets=usual[[*range(len(names)), *(example.kind for example in examples)]])
-        made = {"classes": "adapted", "examples": count_examples(examples, names), "adapts": old.provenance}
-        return Classes(
-            old.spec, ridge, kinds % (len(names) + 1), old.has_ram_names, made, setup.variant if setup else {}
-        )
+            sightings = Sightings.in_whole_frames(network, splits.train)
+            classes = classes_from_bundle(sightings, old, old_boxes, variant, settings.seed)
+            detector = fit_classifier(network, classes, sightings, splits.train, teacher, settings)
 
-    return build_bundle(
-        Frames(changed, None, agent, False, old.shrink.factor), Path(out), chosen, options, find_classes
-    )
+            scores = score_detector(detector, teacher, splits.test, ram=False)
+            provenance = provenance_of(command, settings, splits.train, teacher, classes, scores)
+            adapted = detector.bundle(provenance=provenance, scores=scores.against_ram)
+            save_with_reports(adapted, splits.test, out)
+    return adapted
 
 
 def adaptation_settings(old: Bundle) -> TrainSettings:

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from ocperception.core.files import write_atomically
-from ocperception.envs.levels import LEVELS
 from ocperception.evaluation.detection_tables import detection_table
 from ocperception.evaluation.quality import SIGNS, quality_warnings
 from ocperception.evaluation.tables import as_text, table
+from ocperception.games import find_game
 from ocperception.perception.bundle import Bundle
 
 _MODELS = {"space": "SPACE", "slot-attention": "Slot Attention"}
@@ -81,9 +81,10 @@ from the mode image as an object.
 def _reach(bundle: Bundle) -> str:
     data = bundle.provenance["data"]
     score = f"The highest score in its training play was {data['highest_score']:,}. " if "highest_score" in data else ""
-    if "highest_level" not in data:
+    levels = find_game(bundle.game).levels
+    if "highest_level" not in data or levels is None:
         return score
-    noun, level = LEVELS[bundle.game].noun, data["highest_level"]
+    noun, level = levels.noun, data["highest_level"]
     held_out = "".join(f"{noun.capitalize()} {own} was held out. " for own in data.get("held_out_levels", ()))
     return f"{score}It reached {noun} {level}, and saw no later one. {held_out}"
 

@@ -6,10 +6,10 @@ import pytest
 from support import ROOT
 
 from ocperception import load_bundle
+from ocperception.core.run_folder import open_run
 from ocperception.data.dataset import Stacks
 from ocperception.evaluation.report_samples import ReportSamples
 from ocperception.training.classes.editing import edit_classes
-from ocperception.training.run_folder import open_run
 
 V1 = ROOT / "tests/fixtures/v1"
 

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from support import play
 
 from ocperception import load_bundle, make_env
-from ocperception.core.games import GAMES
+from ocperception.games import checked_games
 from ocperception.training.classes.editing import edit_classes
 from ocperception.training.classes.table import read_table, write_table
 
-PONG = GAMES["Pong"]
+PONG = checked_games()["Pong"].spec
 FOUND = PONG.schema.class_names
 TABLE = "found,name,capacity,hold\nBall,Bälle été,2,1\nPlayer,Paddle,1,0\nEnemy,Paddle,1,0\n"
 
@@ -95,4 +95,4 @@ def test_an_optional_class_stays_optional(tmp_path):
     (tmp_path / "classes.csv").write_text(original.replace("\nPill,Pill", "\nPill,ignore"))
     assert edit_classes(tmp_path).spec.optional == ()
     (tmp_path / "classes.csv").write_text(original)
-    assert edit_classes(tmp_path).spec == GAMES["MsPacman"]
+    assert edit_classes(tmp_path).spec == checked_games()["MsPacman"].spec

@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import gymnasium as gym
 import numpy as np
@@ -12,7 +12,7 @@ from support import TINY_MODEL, play
 from toy_game import ENV_ID, recording
 
 from ocperception import MOCObjectWrapper, RAMObjectWrapper, load_bundle
-from ocperception.data.collect import collect_dataset
+from ocperception.data.collect import PRESETS, collect_dataset
 from ocperception.data.dataset import Stacks
 from ocperception.data.sources import identify, open_footage
 from ocperception.evaluation.bundle_report import bundle_report
@@ -30,7 +30,7 @@ SWAPPED = ((20, 60, 20), (250, 60, 60), (60, 120, 250))
 @pytest.fixture(scope="module", autouse=True)
 def small_data_sets():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(pipeline.PRESETS, "default", {"train": 400, "test": 80})
+        patch.setitem(PRESETS, "default", {"train": 400, "test": 80})
         yield
 
 
@@ -99,6 +99,11 @@ def test_the_signs_of_quality_fall_on_frames_that_the_bundle_does_not_fit(folder
     stacks, source, bundle = Stacks(tmp_path, "test"), SceneryMode(), load_bundle(folder)
     source.fit(stacks.sample_frames(40))
     assert quality_warnings(replace(bundle, provenance={"quality": measure_quality(bundle, stacks, source)}))
+
+
+def test_the_provenance_has_the_teachers_source_and_thresholds(folder):
+    made = load_bundle(folder).provenance
+    assert made["motion"] == "scenery" and made["settings"]["teacher"] == asdict(SETTINGS.teacher)
 
 
 def test_a_recording_without_motion_is_refused(tmp_path):

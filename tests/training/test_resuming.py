@@ -8,10 +8,11 @@ import pytest
 from support import TINY_MODEL
 from toy_game import ToyGame
 
+from ocperception.core.run_folder import Input, open_run
 from ocperception.data.collect import collect_dataset
+from ocperception.motion import TeacherSettings
 from ocperception.training import pipeline
-from ocperception.training.classes.survey import NothingFound
-from ocperception.training.run_folder import Input, open_run
+from ocperception.training.classes.sightings import NothingFound
 from ocperception.training.settings import TrainSettings
 
 SETTINGS = TrainSettings(steps=1, pairs=1, pasted=0, sprites=False, space=TINY_MODEL)
@@ -26,7 +27,7 @@ def kill_training(data, out, monkeypatch):
     def killed(*arguments, **options):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(pipeline, "train_detector", killed)
+    monkeypatch.setattr(pipeline, "train_network", killed)
     with pytest.raises(KeyboardInterrupt):
         pipeline.train_bundle("Toy", out, SETTINGS, data=data)
 
@@ -38,6 +39,18 @@ def test_a_data_set_is_known_by_its_content(tmp_path, monkeypatch):
     shutil.rmtree(tmp_path / "moved")
     with pytest.raises(FileExistsError, match="data's content"):
         kill_training(collect(tmp_path / "moved", seed=1), out, monkeypatch)
+
+
+def test_a_run_from_before_the_teachers_settings_resumes_and_then_holds_to_them(tmp_path, monkeypatch):
+    data, out = collect(tmp_path / "data", seed=0), tmp_path / "out"
+    kill_training(data, out, monkeypatch)
+    path = out / "unfinished-bundle" / "run.json"
+    record = json.loads(path.read_text())
+    older = {key: value for key, value in record["settings"].items() if not key.startswith("teacher.")}
+    path.write_text(json.dumps(record | {"settings": older}))
+    kill_training(data, out, monkeypatch)
+    with pytest.raises(FileExistsError, match=r"teacher\.join_rows: 3, now 1"):
+        pipeline.train_bundle("Toy", out, replace(SETTINGS, teacher=TeacherSettings(join_rows=1)), data=data)
 
 
 def interrupt(out, settings, overwrite=False, log="new"):

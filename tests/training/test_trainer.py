@@ -7,15 +7,16 @@ import pytest
 import torch
 from support import TINY_MODEL, TOY_SIZE, toy_stack, write_toy_dataset
 
+from ocperception.core.run_folder import RunFolder, open_run
 from ocperception.data.dataset import Stacks
 from ocperception.evaluation.matching import match_boxes
 from ocperception.models.space.model import Space
+from ocperception.motion import MotionTeacher
 from ocperception.motion.sources import ModeImage
-from ocperception.training import trainer
+from ocperception.training import loop
 from ocperception.training.batches import Batches
 from ocperception.training.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.training.moc.objective import MOCObjective, MOCSettings
-from ocperception.training.run_folder import RunFolder, open_run
 from ocperception.training.settings import TrainSettings, settings_for
 from ocperception.training.trainer import train_detector
 
@@ -62,7 +63,8 @@ def test_mixed_precision_trains_to_nearly_the_same_float32_weights(toy_data, tmp
 
 
 def test_a_training_step_makes_every_tensor_on_the_models_device(toy_data):
-    scenes = Batches(Stacks(toy_data, "train"), ModeImage(), True).draw(2, 4, np.random.default_rng(0))
+    stacks = Stacks(toy_data, "train")
+    scenes = Batches(stacks, MotionTeacher.fit(stacks, "mode")).draw(2, 4, np.random.default_rng(0))
     objective = MOCObjective(Space(TINY_MODEL, TOY_SIZE), MOCSettings())
     with torch.device("meta"):  # A tensor made without naming a device would clash with the model's.
         loss = objective(scenes, 0.3)["loss"]
@@ -83,11 +85,11 @@ def test_an_interrupted_run_resumes_to_the_same_weights(toy_data, tmp_path, monk
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(trainer, "save_checkpoint", save_then_interrupt)
+        patch.setattr(loop, "save_checkpoint", save_then_interrupt)
         train(toy_data, tmp_path / "broken", checkpoint_every=3)
     assert load_checkpoint(tmp_path / "broken" / "checkpoint.safetensors")["step"] == 3
     whole, saved = train(toy_data, tmp_path / "whole"), []
-    monkeypatch.setattr(trainer, "save_checkpoint", lambda path, state: saved.append(state["step"]))
+    monkeypatch.setattr(loop, "save_checkpoint", lambda path, state: saved.append(state["step"]))
     assert same_weights(train(toy_data, tmp_path / "broken", checkpoint_every=1), whole)
     assert saved == [4, 5, 6, 7, 8]
 

@@ -12,22 +12,29 @@ from ocperception.core.checks import check_int, check_number
 
 @dataclass(frozen=True, kw_only=True)
 class ElboSettings:
+    """The terms of SPACE's own loss, the evidence lower bound.
+
+    Args:
+        foreground_std: Of a pixel around an object's colour.
+        background_std: Of a pixel around the background's colour.
+        presence_prior: Prior probability that a proposal holds an object.
+        first_presence_prior: If set, the prior falls geometrically from here during training.
+        scale_std: Of the prior on a box's log size around its anchor's. Without motion, a wide one lets a box cover the
+            frame.
+        temperature: Of the relaxed presence samples.
+        reconstructed_frames: Frames of each batch that are decoded; decoding costs more than detecting.
+        rendered_proposals: Without motion, the proposals of a decoded frame that are tried even if their presence is
+            low.
+    """
+
     foreground_std: float = 0.2
-    """Of a pixel around an object's colour."""
     background_std: float = 0.1
-    """Of a pixel around the background's colour."""
     presence_prior: float = 0.002
-    """Prior probability that a proposal holds an object."""
     first_presence_prior: float | None = None
-    """If set, the prior falls geometrically from here during training."""
     scale_std: float = 1.0
-    """Of the prior on a box's log size around its anchor's. Without motion, a wide one lets a box cover the frame."""
     temperature: float = 0.5
-    """Of the relaxed presence samples."""
     reconstructed_frames: int = 1
-    """Frames of each batch that are decoded; decoding costs more than detecting."""
     rendered_proposals: int = 32
-    """Without motion, the proposals of a decoded frame that are tried even if their presence is low."""
 
     def __post_init__(self) -> None:
         for name in ("foreground_std", "background_std", "scale_std", "temperature"):
@@ -38,6 +45,11 @@ class ElboSettings:
         check_int("rendered_proposals", self.rendered_proposals, 1, 2048)
 
     def at(self, progress: float) -> "ElboSettings":
+        """These settings, with the presence prior of a point in training.
+
+        Args:
+            progress: The share of training that is done, from 0 to 1.
+        """
         first = self.first_presence_prior or self.presence_prior
         return replace(self, presence_prior=first * (self.presence_prior / first) ** progress)
 

@@ -14,13 +14,13 @@ from ocperception.motion.repainting import repaint
 from ocperception.motion.sources import MotionSource
 from ocperception.motion.targets import Scene
 from ocperception.perception.classifier import Ridge
-from ocperception.perception.detector import Runtime
-from ocperception.training.classes.naming import Classes
+from ocperception.perception.runtimes import Runtime
+from ocperception.training.classes.naming import FoundClasses
 from ocperception.training.classes.ridge import similarity_matrix
-from ocperception.training.classes.survey import Survey
+from ocperception.training.classes.sightings import Sightings
 
 _FRAMES = 3000
-_MAX_LOOKS = 4000
+_MAX_APPEARANCES = 4000
 """Of a class. Crowds would take long, and drown the rare classes."""
 _PROTOTYPES, _REJECT_PROTOTYPES = 24, 32
 _MIN_AREA_SHARE = 0.4
@@ -30,47 +30,57 @@ _ALPHA = 1e-3
 
 
 @dataclass(frozen=True)
-class _Looks:
+class _Appearances:
     encodings: np.ndarray
     kinds: np.ndarray
     counts: np.ndarray
 
 
 def broaden(
-    classes: Classes, survey: Survey, stacks: Stacks, runtime: Runtime, source: MotionSource | None, seed: int
+    classes: FoundClasses,
+    sightings: Sightings,
+    stacks: Stacks,
+    runtime: Runtime,
+    source: MotionSource | None,
+    seed: int,
 ) -> Ridge:
-    """`survey` covers the playfield. Without a `source` to tell scenery from objects, nothing is repainted."""
-    rng, groups = np.random.default_rng(seed), [_Looks(survey.encodings, classes.kinds, survey.counts)]
+    """`sightings` cover the playfield. Without a `source` to tell scenery from objects, nothing is repainted."""
+    rng, groups = np.random.default_rng(seed), [_Appearances(sightings.encodings, classes.kinds, sightings.counts)]
     if source is not None:
-        groups.append(_repainted_looks(classes, survey, stacks, runtime, source, rng))
+        groups.append(_repainted_appearances(classes, sightings, stacks, runtime, source, rng))
     return _refit(classes.ridge, groups, rng)
 
 
-def _repainted_looks(
-    classes: Classes, survey: Survey, stacks: Stacks, runtime: Runtime, source: MotionSource, rng: np.random.Generator
-) -> _Looks:
+def _repainted_appearances(
+    classes: FoundClasses,
+    sightings: Sightings,
+    stacks: Stacks,
+    runtime: Runtime,
+    source: MotionSource,
+    rng: np.random.Generator,
+) -> _Appearances:
     """Each takes the class of the sighting in its place before repainting. One without any is a reject."""
     encodings, inherited = [], []
-    frames = np.unique(survey.frames)
+    frames = np.unique(sightings.frames)
     for frame in np.sort(rng.permutation(frames)[:_FRAMES]).tolist():
-        stack, rows = stacks[frame // STACK], survey.rows_beside(int(survey.frames.searchsorted(frame)))
+        stack, rows = stacks[frame // STACK], sightings.rows_beside(int(sightings.frames.searchsorted(frame)))
         scene = Scene(stack[frame % STACK], source.mask(stack, frame % STACK))
         repaint(scene, rng)
         boxes, _, found = runtime.propose_one(scene.frame)
-        shares = sizes(boxes).prod(axis=1)[:, None] / sizes(survey.boxes[rows]).prod(axis=1)
-        new, old = match_boxes(boxes, survey.boxes[rows], shares > _MIN_AREA_SHARE)
+        shares = sizes(boxes).prod(axis=1)[:, None] / sizes(sightings.boxes[rows]).prod(axis=1)
+        new, old = match_boxes(boxes, sightings.boxes[rows], shares > _MIN_AREA_SHARE)
         own = np.full(len(boxes), len(classes.ridge.names))
-        own[new] = classes.kinds[survey.looks[rows]][old]
+        own[new] = classes.kinds[sightings.appearances[rows]][old]
         inside = centered_in(boxes, classes.spec.playfield)
         encodings.append(found[inside])
         inherited.append(own[inside])
     table, counts = np.unique(
         np.column_stack([np.concatenate(encodings), np.concatenate(inherited)]), axis=0, return_counts=True
     )
-    return _Looks(normalize(table[:, :-1]) if len(table) else table[:, :-1], table[:, -1].astype(int), counts)
+    return _Appearances(normalize(table[:, :-1]) if len(table) else table[:, :-1], table[:, -1].astype(int), counts)
 
 
-def _refit(ridge: Ridge, groups: list[_Looks], rng: np.random.Generator) -> Ridge:
+def _refit(ridge: Ridge, groups: list[_Appearances], rng: np.random.Generator) -> Ridge:
     """Add prototypes of each class to the examples, and fit the weights to all `groups`."""
     classes = len(ridge.names)
     parts = [_sample(group, kind, rng) for group in groups for kind in range(classes + 1)]
@@ -89,9 +99,9 @@ def _refit(ridge: Ridge, groups: list[_Looks], rng: np.random.Generator) -> Ridg
     return replace(ridge, examples=basis, weights=model.coef_, offsets=np.vstack(offsets))
 
 
-def _sample(group: _Looks, kind: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Looks of one class, with weights that give rare looks and rare classes more than their share."""
+def _sample(group: _Appearances, kind: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Appearances of one class, with weights that give rare appearances and rare classes more than their share."""
     own = np.flatnonzero(group.kinds == kind)
-    own = own[np.lexsort((rng.random(len(own)), -group.counts[own]))[:_MAX_LOOKS]]
+    own = own[np.lexsort((rng.random(len(own)), -group.counts[own]))[:_MAX_APPEARANCES]]
     weights = np.sqrt(group.counts[own])
     return group.encodings[own], group.kinds[own], weights / max(weights.sum(), 1) ** _CLASS_BALANCE

@@ -1,11 +1,11 @@
-"""Measures what ordinary play looks like to a new bundle, for its health signal. It needs no labels."""
+"""Measures what ordinary play is like to a new bundle, for its health signal. It needs no labels."""
 
 import numpy as np
 
 from ocperception.data.dataset import STACK
 from ocperception.perception.calibration import MAX_DISTANCE, Calibration
 from ocperception.perception.classifier import Ridge, choose
-from ocperception.training.classes.survey import Survey
+from ocperception.training.classes.sightings import Sightings
 
 _FAMILIAR_SHARE, _KNOWN_SHARE = 0.98, 0.998
 """Of a class's sightings in training."""
@@ -18,10 +18,10 @@ _LONGEST_ABSENCE = 12
 _MAX_WATCHED = 62
 
 
-def calibrate(survey: Survey, ridge: Ridge) -> Calibration:
-    """`survey` covers the playfield."""
+def calibrate(sightings: Sightings, ridge: Ridge) -> Calibration:
+    """`sightings` cover the playfield."""
     arrays = np.array(ridge.examples.T, np.float32, order="C"), np.array(ridge.weights, np.float32, order="C")
-    choices = np.array([choose(encoding, *arrays) for encoding in survey.encodings])[survey.looks]
+    choices = np.array([choose(encoding, *arrays) for encoding in sightings.encodings])[sightings.appearances]
     kinds, distances = choices[:, 0].astype(int), choices[:, 2]
     familiar, known = np.array(
         [
@@ -35,15 +35,17 @@ def calibrate(survey: Survey, ridge: Ridge) -> Calibration:
         doubt=tuple(doubt.round(3).tolist()),
         unknown=tuple(np.maximum(known, 1.5 * doubt).clip(_MIN_UNKNOWN, MAX_DISTANCE).round(3).tolist()),
         strange_share=round(float(np.clip(4 * (1 - sure.mean()), _MIN_STRANGE_SHARE, 1)), 3),
-        most_objects=2 * int(np.bincount(survey.frames).max()) + 4,
+        most_objects=2 * int(np.bincount(sightings.frames).max()) + 4,
         constant=tuple(
-            name for kind, name in enumerate(ridge.names[:_MAX_WATCHED]) if _is_constant(survey, sure & (kinds == kind))
+            name
+            for kind, name in enumerate(ridge.names[:_MAX_WATCHED])
+            if _is_constant(sightings, sure & (kinds == kind))
         ),
     )
 
 
-def _is_constant(survey: Survey, rows: np.ndarray) -> bool:
-    stacks = np.unique(survey.frames // STACK)
-    shown = np.flatnonzero(np.isin(stacks, survey.frames[rows & (survey.frames % STACK >= STACK - 2)] // STACK))
+def _is_constant(sightings: Sightings, rows: np.ndarray) -> bool:
+    stacks = np.unique(sightings.frames // STACK)
+    shown = np.flatnonzero(np.isin(stacks, sightings.frames[rows & (sightings.frames % STACK >= STACK - 2)] // STACK))
     absences = np.diff(shown, prepend=-1, append=len(stacks)) - 1
     return bool(len(shown) >= _CONSTANT_SHARE * len(stacks) and absences.max() <= _LONGEST_ABSENCE)

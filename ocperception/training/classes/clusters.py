@@ -9,7 +9,7 @@ from sklearn.preprocessing import normalize
 
 from ocperception.core.boxes import centers, sizes
 from ocperception.training.classes.ridge import Example
-from ocperception.training.classes.survey import Survey
+from ocperception.training.classes.sightings import Sightings
 
 MAX_CLASSES = 26
 _CLUSTERS = 64
@@ -28,60 +28,60 @@ _EXAMPLES = 32
 """A class. They need no labels, so only the cost of a step limits them."""
 
 
-def cluster_looks(survey: Survey, seed: int) -> np.ndarray:
-    """The class of each look, numbered from the most often seen; -1 for the rarest."""
-    kinds = _by_encoding(survey, seed)
-    changes = _changes_of_look(survey)
-    while (joined := _join_poses(survey, kinds, changes)).max() < kinds.max():
+def cluster_appearances(sightings: Sightings, seed: int) -> np.ndarray:
+    """The class of each appearance, numbered from the most often seen; -1 for the rarest."""
+    kinds = _by_encoding(sightings, seed)
+    changes = _changes_of_appearance(sightings)
+    while (joined := _join_poses(sightings, kinds, changes)).max() < kinds.max():
         kinds = joined[kinds]
-    seen = np.bincount(kinds, survey.counts)
-    for kind in np.flatnonzero(seen < _MIN_DOUBTFUL_SIGHTINGS * survey.frame_count):
+    seen = np.bincount(kinds, sightings.counts)
+    for kind in np.flatnonzero(seen < _MIN_DOUBTFUL_SIGHTINGS * sightings.frame_count):
         later = kinds[changes[1, kinds[changes[0]] == kind]]
         lasts = (later == kind).sum() >= _MIN_LASTING_SHARE * len(later)
-        seen[kind] *= lasts and len(np.unique(survey.boxes[kinds[survey.looks] == kind], axis=0)) > 1
+        seen[kind] *= lasts and len(np.unique(sightings.boxes[kinds[sightings.appearances] == kind], axis=0)) > 1
     order = np.argsort(-seen, kind="stable")[:MAX_CLASSES]
-    order = order[(seen[order] >= _MIN_SIGHTINGS * survey.frame_count) | (order == order[0])]
+    order = order[(seen[order] >= _MIN_SIGHTINGS * sightings.frame_count) | (order == order[0])]
     numbers = np.full(len(seen), -1)
     numbers[order] = np.arange(len(order))
     return numbers[kinds]
 
 
-def _by_encoding(survey: Survey, seed: int) -> np.ndarray:
+def _by_encoding(sightings: Sightings, seed: int) -> np.ndarray:
     """K-means makes too many clusters on purpose, since the number of classes is unknown; close ones then merge."""
-    count = min(_CLUSTERS, len(np.unique(survey.encodings.round(4), axis=0)))
+    count = min(_CLUSTERS, len(np.unique(sightings.encodings.round(4), axis=0)))
     if count == 1:
-        return np.zeros(len(survey.encodings), int)
-    means = KMeans(count, n_init=1, random_state=seed).fit(survey.encodings, sample_weight=np.sqrt(survey.counts))
+        return np.zeros(len(sightings.encodings), int)
+    means = KMeans(count, n_init=1, random_state=seed).fit(sightings.encodings, sample_weight=np.sqrt(sightings.counts))
     merging = AgglomerativeClustering(
         None, metric="cosine", linkage="average", distance_threshold=1 - _SAME_CLASS_COSINE
     )
     return np.unique(merging.fit_predict(normalize(means.cluster_centers_))[means.labels_], return_inverse=True)[1]
 
 
-def _changes_of_look(survey: Survey) -> np.ndarray:
-    """(2, links) the looks of one object in two frames of a stack."""
+def _changes_of_appearance(sightings: Sightings) -> np.ndarray:
+    """(2, links) the appearances of one object in two frames of a stack."""
     pairs = []
     for gap in (2, 3):
-        rows, later = survey.links(gap)
+        rows, later = sightings.links(gap)
         rows, later = rows[later >= 0], later[later >= 0]
-        reach = np.minimum(sizes(survey.boxes[rows]), sizes(survey.boxes[later])) / 2 + 2
-        close = (np.abs(centers(survey.boxes[rows]) - centers(survey.boxes[later])) <= reach).all(axis=1)
-        pairs.append([survey.looks[rows[close]], survey.looks[later[close]]])
+        reach = np.minimum(sizes(sightings.boxes[rows]), sizes(sightings.boxes[later])) / 2 + 2
+        close = (np.abs(centers(sightings.boxes[rows]) - centers(sightings.boxes[later])) <= reach).all(axis=1)
+        pairs.append([sightings.appearances[rows[close]], sightings.appearances[later[close]]])
     return np.hstack(pairs)
 
 
-def _join_poses(survey: Survey, kinds: np.ndarray, looks: np.ndarray) -> np.ndarray:
+def _join_poses(sightings: Sightings, kinds: np.ndarray, appearances: np.ndarray) -> np.ndarray:
     """A cluster joins the one that its objects most often turn into and come back from.
 
     Asking for both directions keeps an explosion from joining all that can explode. Only the rarer of the two may
     ask, or a rare cluster, such as a ball on a paddle, would tie two common ones together.
     """
     changes = np.zeros((kinds.max() + 1,) * 2)
-    np.add.at(changes, tuple(kinds[looks]), 1)
+    np.add.at(changes, tuple(kinds[appearances]), 1)
     mutual = np.minimum(changes, changes.T)
     np.fill_diagonal(mutual, 0)
-    shown = np.zeros((survey.frames.max() + 1, len(mutual)))
-    shown[survey.frames, kinds[survey.looks]] = 1
+    shown = np.zeros((sightings.frames.max() + 1, len(mutual)))
+    shown[sightings.frames, kinds[sightings.appearances]] = 1
     together = shown.T @ shown
     # A few changes are evidence enough for clusters that are hardly ever seen at once, as one object's poses are not.
     apart = together <= _MAX_TOGETHER * together.diagonal()[:, None]
@@ -92,12 +92,12 @@ def _join_poses(survey: Survey, kinds: np.ndarray, looks: np.ndarray) -> np.ndar
     return connected_components(joins, directed=False)[1]
 
 
-def cluster_examples(survey: Survey, kinds: np.ndarray, classes: int, seed: int) -> list[Example]:
-    """Varied looks of each class. Those of kind -1 are rejects."""
-    commonest = [int(np.argmax(survey.counts * (kinds == kind))) for kind in np.unique(kinds)]
+def cluster_examples(sightings: Sightings, kinds: np.ndarray, classes: int, seed: int) -> list[Example]:
+    """Varied appearances of each class. Those of kind -1 are rejects."""
+    commonest = [int(np.argmax(sightings.counts * (kinds == kind))) for kind in np.unique(kinds)]
     examples, taken = [], Counter[int]()
-    for look in dict.fromkeys(commonest + survey.by_novelty(_CANDIDATES, seed)):
-        taken[kinds[look]] += 1
-        if taken[kinds[look]] <= _EXAMPLES:
-            examples.append(Example(look, classes if kinds[look] < 0 else int(kinds[look])))
+    for appearance in dict.fromkeys(commonest + sightings.by_novelty(_CANDIDATES, seed)):
+        taken[kinds[appearance]] += 1
+        if taken[kinds[appearance]] <= _EXAMPLES:
+            examples.append(Example(appearance, classes if kinds[appearance] < 0 else int(kinds[appearance])))
     return examples

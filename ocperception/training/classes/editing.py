@@ -8,13 +8,13 @@ from pathlib import Path
 from ocperception.core.files import write_atomically
 from ocperception.core.locks import has_lock
 from ocperception.core.paths import user_path
+from ocperception.core.run_folder import lock_output
 from ocperception.core.store import is_shipped
 from ocperception.evaluation.bundle_report import EARLIER_REPORT, REPORT, bundle_report
 from ocperception.evaluation.report_samples import ReportSamples
 from ocperception.perception.bundle import Bundle, find_bundle, load_bundle
 from ocperception.training.card import write_card
 from ocperception.training.classes.table import FILE_NAME, read_table, write_table
-from ocperception.training.run_folder import lock_output
 
 Folder = str | os.PathLike[str]
 
@@ -23,6 +23,22 @@ def edit_classes(bundle: Folder, file: Folder | None = None, *, out: Folder | No
     """Give a bundle the classes of `file`, by default its own `classes.csv`, in place or in the new folder `out`.
 
     The classifier keeps all that it found, so any edit can be undone by another.
+
+    Args:
+        bundle: A bundle's folder, or with `out`, a shipped game's name.
+        file: Another class table than the folder's `classes.csv`, which is then rewritten to match.
+        out: A new folder for the result. By default, the bundle is changed in place.
+
+    Returns:
+        The edited bundle.
+
+    Example:
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     table = Path(folder, "mine.csv")
+        ...     _ = table.write_text("found,name,capacity\\nBall,Puck,1\\nPlayer,Bat,1\\nEnemy,ignore,")
+        ...     edit_classes("Pong", table, out=Path(folder, "edited")).schema.class_names
+        ('Puck', 'Bat')
     """
     folder = find_bundle(bundle)
     target, table = user_path(out or folder), user_path(file or folder / FILE_NAME)

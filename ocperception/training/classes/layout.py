@@ -1,4 +1,4 @@
-"""What a survey says about a game without labels: its playfield, its flicker, and the slots that it needs."""
+"""What the sightings say about a game without labels: its playfield, its flicker, and the slots that it needs."""
 
 import string
 
@@ -7,9 +7,9 @@ import numpy as np
 from ocperception.core.boxes import centers, sizes
 from ocperception.core.schema import MAX_SLOTS, ObjectClass
 from ocperception.data.dataset import STACK
-from ocperception.training.classes.survey import Survey
+from ocperception.training.classes.sightings import Sightings
 
-_SAME_LOOK_COSINE = 0.98
+_SAME_APPEARANCE_COSINE = 0.98
 _STRAYS = 8
 """Places at which the HUD may seem to travel, through the detector's own slips."""
 _MIN_FLICKER = 0.2
@@ -22,53 +22,57 @@ _MIN_HUD_SIGHTINGS = 0.02
 """A frame."""
 
 
-def find_playfield(survey: Survey, frame_size: tuple[int, int]) -> tuple[int, int, int, int]:
+def find_playfield(sightings: Sightings, frame_size: tuple[int, int]) -> tuple[int, int, int, int]:
     """The frame without the bands, at its top and bottom, in which things change but nothing travels.
 
     The cut follows the HUD's edge, not the furthest traveller, since better play may go further. The sides are left
     alone: paddles and bats move little and stay there.
     """
     height, width = frame_size
-    moving = np.unique(survey.boxes[_travelling(survey)], axis=0)
+    moving = np.unique(sightings.boxes[_travelling(sightings)], axis=0)
     if len(moving) < 4 * _STRAYS:
         return 0, 0, width, height
     moving = moving[np.argsort(centers(moving)[:, 1], kind="stable")[_STRAYS:-_STRAYS]]
-    above = survey.boxes[survey.boxes[:, 3] <= min(moving[:, 1].min() - 1, _MAX_HUD_SHARE * height)]
-    below = survey.boxes[survey.boxes[:, 1] >= max(moving[:, 3].max() + 1, (1 - _MAX_HUD_SHARE) * height)]
-    least = _MIN_HUD_SIGHTINGS * survey.frame_count
+    above = sightings.boxes[sightings.boxes[:, 3] <= min(moving[:, 1].min() - 1, _MAX_HUD_SHARE * height)]
+    below = sightings.boxes[sightings.boxes[:, 1] >= max(moving[:, 3].max() + 1, (1 - _MAX_HUD_SHARE) * height)]
+    least = _MIN_HUD_SIGHTINGS * sightings.frame_count
     top = np.percentile(above[:, 3], 99) if len(above) >= least else 0
     bottom = np.percentile(below[:, 1], 1) if len(below) >= least else height
     return 0, int(np.clip(top, 0, height)), width, int(np.clip(bottom, 0, height))
 
 
-def _travelling(survey: Survey) -> np.ndarray:
-    """The rows whose object shifts without changing its look. A digit changes its look, and a gauge its size."""
-    rows, later = survey.links(2)
+def _travelling(sightings: Sightings) -> np.ndarray:
+    """The rows whose object shifts without changing. A digit changes its appearance, and a gauge its size."""
+    rows, later = sightings.links(2)
     rows, later = rows[later >= 0], later[later >= 0]
-    before, after = survey.boxes[rows], survey.boxes[later]
+    before, after = sightings.boxes[rows], sightings.boxes[later]
     shifted = (sizes(before) == sizes(after)).all(axis=1) & (before != after).any(axis=1)
     rows, later = rows[shifted], later[shifted]
-    cosines = (survey.encodings[survey.looks[rows]] * survey.encodings[survey.looks[later]]).sum(axis=1)
-    far = np.abs(survey.boxes[rows] - survey.boxes[later]).max(axis=1) > 1
-    return rows[(survey.looks[rows] == survey.looks[later]) | (far & (cosines >= _SAME_LOOK_COSINE))]
+    cosines = (
+        sightings.encodings[sightings.appearances[rows]] * sightings.encodings[sightings.appearances[later]]
+    ).sum(axis=1)
+    far = np.abs(sightings.boxes[rows] - sightings.boxes[later]).max(axis=1) > 1
+    return rows[
+        (sightings.appearances[rows] == sightings.appearances[later]) | (far & (cosines >= _SAME_APPEARANCE_COSINE))
+    ]
 
 
-def flickering(survey: Survey, kinds: np.ndarray) -> np.ndarray:
-    """For each class of the looks' `kinds`, whether its objects often miss one frame and are back in the next."""
-    (next_rows, following), (rows, later) = survey.links(1), survey.links(2)
-    own = kinds[survey.looks[rows]]
+def flickering(sightings: Sightings, kinds: np.ndarray) -> np.ndarray:
+    """For each class of the appearances' `kinds`, whether its objects often miss one frame and are back in the next."""
+    (next_rows, following), (rows, later) = sightings.links(1), sightings.links(2)
+    own = kinds[sightings.appearances[rows]]
     returning = (later >= 0) & (own >= 0)
     skipped = following[next_rows.searchsorted(rows)] < 0
     skips, totals = (np.bincount(own[chosen], minlength=kinds.max() + 1) for chosen in (returning & skipped, returning))
     return skips >= np.maximum(_MIN_FLICKERS, _MIN_FLICKER * totals)
 
 
-def size_slots(survey: Survey, kinds: np.ndarray) -> list[ObjectClass]:
+def size_slots(sightings: Sightings, kinds: np.ndarray) -> list[ObjectClass]:
     """Room for the most objects of each class that lasted through a stack; two frames count as one if it flickers."""
     classes = []
-    for kind, flickers in enumerate(flickering(survey, kinds).tolist()):
-        frames = survey.frames[kinds[survey.looks] == kind]
-        counts = np.bincount(frames, minlength=survey.frames.max() // STACK * STACK + STACK).reshape(-1, STACK)
+    for kind, flickers in enumerate(flickering(sightings, kinds).tolist()):
+        frames = sightings.frames[kinds[sightings.appearances] == kind]
+        counts = np.bincount(frames, minlength=sightings.frames.max() // STACK * STACK + STACK).reshape(-1, STACK)
         lasting = np.sort((counts[:, ::2] + counts[:, 1::2] if flickers else counts).min(axis=1))
         most = max(1, lasting[-min(_MIN_FRAMES, len(lasting))])
         classes.append((f"Object{string.ascii_uppercase[kind]}", int(most), int(flickers)))

@@ -5,50 +5,55 @@ from typing import Any
 
 import numpy as np
 
-from ocperception.core.games import GAMES, Game
+from ocperception.core.games import Game
 from ocperception.core.schema import SlotSchema
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import Labels
-from ocperception.envs.ram import describe_game
+from ocperception.games import find_game
 from ocperception.perception.classifier import Ridge
-from ocperception.training.classes.clusters import cluster_examples, cluster_looks
-from ocperception.training.classes.fewshot import name_looks
+from ocperception.training.classes.clusters import cluster_appearances, cluster_examples
+from ocperception.training.classes.fewshot import name_appearances
 from ocperception.training.classes.layout import find_playfield, flickering, size_slots
 from ocperception.training.classes.ridge import count_examples, fit_ridge
-from ocperception.training.classes.survey import Survey
+from ocperception.training.classes.sightings import Sightings
 
 
-@dataclass(frozen=True)
-class Classes:
+@dataclass(frozen=True, kw_only=True)
+class FoundClasses:
+    """A detector's classes, with a first classifier that is fitted to a few examples of each."""
+
     spec: Game
     ridge: Ridge
     kinds: np.ndarray
-    """The class of each look in the playfield; the number of classes for a reject."""
+    """The class of each appearance in the playfield; the number of classes for a reject."""
     has_ram_names: bool
     provenance: dict[str, Any]
     variant: dict[str, int] = field(default_factory=dict)
 
 
-def classes_from_ram(survey: Survey, stacks: Stacks, shots: int, seed: int) -> Classes:
+def classes_from_ram(sightings: Sightings, stacks: Stacks, shots: int, seed: int) -> FoundClasses:
     """The schema is that of `RAMObjectWrapper`."""
-    spec = describe_game(stacks.game, stacks.frame_size)
-    if spec.name not in GAMES:
-        spec = replace(spec, playfield=find_playfield(survey, stacks.frame_size))
-    survey, names = survey.within(spec.playfield), spec.complete.schema.class_names
-    if spec.name not in GAMES:
-        spec = replace(spec, flickers=bool(flickering(survey, cluster_looks(survey, seed)).any()))
-    named = name_looks(survey, Labels(stacks), names, shots, seed)
+    game = find_game(stacks.game)
+    spec = game.describe(stacks.frame_size)
+    if not game.checked:
+        spec = replace(spec, playfield=find_playfield(sightings, stacks.frame_size))
+    sightings, names = sightings.within(spec.playfield), spec.complete.schema.class_names
+    if not game.checked:
+        spec = replace(spec, flickers=bool(flickering(sightings, cluster_appearances(sightings, seed)).any()))
+    named = name_appearances(sightings, Labels(stacks), names, shots, seed)
     made = {"classes": "ram", "examples": count_examples(named.examples, names), "labels_read": named.labels_read}
-    return Classes(spec, fit_ridge(survey, named.examples, names), named.kinds, True, made)
+    ridge = fit_ridge(sightings, named.examples, names)
+    return FoundClasses(spec=spec, ridge=ridge, kinds=named.kinds, has_ram_names=True, provenance=made)
 
 
-def classes_from_clusters(survey: Survey, stacks: Stacks, seed: int) -> Classes:
-    playfield = find_playfield(survey, stacks.frame_size)
-    survey = survey.within(playfield)
-    kinds = cluster_looks(survey, seed)
-    schema = SlotSchema(size_slots(survey, kinds), stacks.frame_size)
+def classes_from_clusters(sightings: Sightings, stacks: Stacks, seed: int) -> FoundClasses:
+    playfield = find_playfield(sightings, stacks.frame_size)
+    sightings = sightings.within(playfield)
+    kinds = cluster_appearances(sightings, seed)
+    schema = SlotSchema(size_slots(sightings, kinds), stacks.frame_size)
     spec = Game(stacks.game, schema, playfield, bool(np.any([kind.hold for kind in schema.classes])))
-    examples = cluster_examples(survey, kinds, len(schema.classes), seed)
+    examples = cluster_examples(sightings, kinds, len(schema.classes), seed)
     made = {"classes": "clusters", "examples": count_examples(examples, schema.class_names)}
-    ridge = fit_ridge(survey, examples, schema.class_names)
-    return Classes(spec, ridge, kinds % (len(schema.classes) + 1), False, made)
+    ridge = fit_ridge(sightings, examples, schema.class_names)
+    kinds = kinds % (len(schema.classes) + 1)
+    return FoundClasses(spec=spec, ridge=ridge, kinds=kinds, has_ram_names=False, provenance=made)

@@ -9,7 +9,7 @@ from sklearn.kernel_ridge import KernelRidge
 
 from ocperception.core.boxes import sizes
 from ocperception.perception.classifier import Ridge
-from ocperception.training.classes.survey import Survey
+from ocperception.training.classes.sightings import Sightings
 
 REJECTS = "(rejects)"
 _ALPHA = 0.01
@@ -19,7 +19,7 @@ _RAM_LEAD = 2
 
 @dataclass(frozen=True)
 class Example:
-    look: int
+    appearance: int
     kind: int
     """The class's index; the number of classes for a reject."""
     offsets: tuple[float, ...] = (0, 0, 0, 0)
@@ -35,26 +35,26 @@ def similarity_matrix(encodings: np.ndarray, examples: np.ndarray) -> np.ndarray
     return 1 / (1 + cdist(encodings, examples))
 
 
-def fit_ridge(survey: Survey, examples: Sequence[Example], names: Sequence[str]) -> Ridge:
-    chosen, kinds = np.array([(example.look, example.kind) for example in examples]).T
-    encodings = survey.encodings[chosen]
+def fit_ridge(sightings: Sightings, examples: Sequence[Example], names: Sequence[str]) -> Ridge:
+    chosen, kinds = np.array([(example.appearance, example.kind) for example in examples]).T
+    encodings = sightings.encodings[chosen]
     gram = similarity_matrix(encodings, encodings)
     members = kinds[:, None] == np.arange(len(names) + 1)
     weights = KernelRidge(_ALPHA, kernel="precomputed").fit(gram, members.astype(float)).dual_coef_.T
     weights[~members.any(axis=0)] = -1  # A class without examples must never win.
-    return Ridge(tuple(names), encodings, weights, _fit_offsets(survey, examples, len(names)))
+    return Ridge(tuple(names), encodings, weights, _fit_offsets(sightings, examples, len(names)))
 
 
-def _fit_offsets(survey: Survey, examples: Sequence[Example], classes: int) -> np.ndarray:
+def _fit_offsets(sightings: Sightings, examples: Sequence[Example], classes: int) -> np.ndarray:
     """A class gets its examples' median, and an example keeps its own, unless that is a mere small shift.
 
     Such a shift is more likely RAM being a frame ahead than a property of the pose.
     """
-    chosen, kinds = np.array([(example.look, example.kind) for example in examples]).T
+    chosen, kinds = np.array([(example.appearance, example.kind) for example in examples]).T
     measured, usual = np.array([example.offsets for example in examples], float), np.zeros((classes, 4))
-    # Each example stands for the sightings that look most like it.
-    nearest = cdist(survey.encodings, survey.encodings[chosen]).argmin(axis=1)
-    support = np.sqrt(np.bincount(nearest, survey.counts, len(examples))).astype(int) + 1
+    # Each example stands for the sightings that resemble it most.
+    nearest = cdist(sightings.encodings, sightings.encodings[chosen]).argmin(axis=1)
+    support = np.sqrt(np.bincount(nearest, sightings.counts, len(examples))).astype(int) + 1
     own, telling = measured.copy(), sizes(measured).any(axis=1) | (np.abs(measured) > _RAM_LEAD).any(axis=1)
 
     def median(among: np.ndarray) -> np.ndarray:

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from ocperception.core.games import GAMES, Game
+from ocperception.core.games import Game
 from ocperception.core.schema import MAX_SLOTS, ObjectClass, SlotSchema
+from ocperception.games import find_game
 
 FILE_NAME = "classes.csv"
 MAX_BYTES = 100_000
@@ -72,7 +73,7 @@ def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
             raise ValueError(f"{path}, line {line}: {error}") from None
     if missing := [name for name in found if name not in renames]:
         raise ValueError(f"{path} has no row for {', '.join(missing)}. To leave a class out, name it {IGNORE}.")
-    offered = {kind.name for kind in GAMES[spec.name].optional} if spec.name in GAMES else set()
+    offered = find_game(spec.name).optional_classes
     usual = {renames[name] for name in found if name not in offered}
     if not (kept := [kind for kind in classes.values() if kind.name in usual]):
         raise ValueError(f"{path} ignores every class. Keep at least one.")

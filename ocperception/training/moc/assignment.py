@@ -7,9 +7,9 @@ import numpy as np
 import torch
 
 from ocperception.core.boxes import centers, sizes
+from ocperception.core.kernel import kernel
 from ocperception.models.outputs import Guide
 from ocperception.motion.targets import UNKNOWN, Scene
-from ocperception.perception.kernel import kernel
 
 _NEAR_CELLS = 1.2
 _NEAR_SHARE = 0.35

@@ -21,32 +21,35 @@ Scheme = Literal["base", "motion", "moc"]
 
 @dataclass(frozen=True, kw_only=True)
 class MOCSettings:
-    """The weights and forms of the losses. docs/method.md gives the reason for each default."""
+    """The weights and forms of the losses. docs/method.md gives the reason for each default.
+
+    Args:
+        form: paper: the published squared errors and plain continuity sum.
+        alpha_weight: Of the foreground mask's loss.
+        presence_weight: Of the presence loss.
+        where_weight: Of the box loss.
+        mask_weight: Of the Hungarian mask loss, which stands for those three in a model with masks.
+        continuity_weight: Of the continuity loss.
+        beta: The weight of matched pairs against the others; the paper has 5.
+        neighbours_only: Compare objects only within 3x3 cells.
+        guided_share: The share of training during which motion is mixed into the latents.
+        max_alignment: The paper's 1 switches motion off once the model agrees with it.
+        mismatch_tolerance: Box error that does not count against alignment.
+        count_tolerance: How many times motion's count of objects the model may report.
+    """
 
     form: Literal["tuned", "paper"] = "tuned"
-    """paper: the published squared errors and plain continuity sum."""
     alpha_weight: float = 10.0
-    """Of the foreground mask's loss."""
     presence_weight: float = 100.0
-    """Of the presence loss."""
     where_weight: float = 50.0
-    """Of the box loss."""
     mask_weight: float = 4.0
-    """Of the Hungarian mask loss, which stands for those three in a model with masks."""
     continuity_weight: float = 1.0
-    """Of the continuity loss."""
     beta: float = 1.0
-    """The weight of matched pairs against the others; the paper has 5."""
     neighbours_only: bool = False
-    """Compare objects only within 3x3 cells."""
     guided_share: float = 0.6
-    """The share of training during which motion is mixed into the latents."""
     max_alignment: float = 0.5
-    """The paper's 1 switches motion off once the model agrees with it."""
     mismatch_tolerance: float = 0.1
-    """Box error that does not count against alignment."""
     count_tolerance: float = 1.25
-    """How many times motion's count of objects the model may report."""
 
     def __post_init__(self) -> None:
         check_choice("form", self.form, ("tuned", "paper"))

@@ -1,0 +1,61 @@
+"""A trained network with its classes and final classifier: all of a bundle but its records."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ocperception.core.games import DEFAULT_FRAME_SKIP
+from ocperception.core.shrink import Shrink
+from ocperception.data.dataset import Stacks
+from ocperception.motion.sources import has_flat_colors
+from ocperception.motion.teacher import MotionTeacher
+from ocperception.perception.bundle import Bundle
+from ocperception.perception.calibration import Calibration
+from ocperception.perception.classifier import Ridge
+from ocperception.perception.network import Network
+from ocperception.training.classes.broadening import broaden
+from ocperception.training.classes.calibration import calibrate
+from ocperception.training.classes.naming import FoundClasses
+from ocperception.training.classes.sightings import Sightings
+from ocperception.training.settings import TrainSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class NamingDetector:
+    """Finds objects and names them."""
+
+    network: Network
+    classes: FoundClasses
+    ridge: Ridge
+    calibration: Calibration
+    shrink: Shrink
+
+    def bundle(self, *, provenance: dict[str, Any], scores: dict[str, Any]) -> Bundle:
+        return Bundle(
+            spec=self.classes.spec,
+            network=self.network,
+            ridge=self.ridge,
+            shrink=self.shrink,
+            frame_skip=DEFAULT_FRAME_SKIP,
+            provenance=provenance,
+            scores=scores,
+            has_ram_names=self.classes.has_ram_names,
+            variant=self.classes.variant,
+            calibration=self.calibration,
+        )
+
+
+def fit_classifier(
+    network: Network,
+    classes: FoundClasses,
+    sightings: Sightings,
+    stacks: Stacks,
+    teacher: MotionTeacher,
+    settings: TrainSettings,
+) -> NamingDetector:
+    """Fit the classifier to all sightings in the playfield, as they were and repainted, and calibrate it."""
+    sightings = sightings.within(classes.spec.playfield)
+    runtime = network.runtime(stacks.frame_size, classes.spec.playfield)
+    repaints = settings.repainted > 0 and has_flat_colors(stacks.sample_frames(32), settings.teacher)
+    ridge = broaden(classes, sightings, stacks, runtime, teacher.source if repaints else None, settings.seed)
+    calibration = calibrate(sightings, ridge)
+    return NamingDetector(network=network, classes=classes, ridge=ridge, calibration=calibration, shrink=stacks.shrink)

@@ -1,0 +1,123 @@
+"""The gradient steps, with their schedule, logs and checkpoints."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils.tensorboard import SummaryWriter
+from tqdm import tqdm
+
+from ocperception.core.checks import MAX_SEED
+from ocperception.core.run_folder import RunFolder
+from ocperception.models.space.model import Space
+from ocperception.motion.targets import Scene
+from ocperception.training.batches import Batches
+from ocperception.training.checkpoint import load_checkpoint, save_checkpoint
+from ocperception.training.moc.objective import MOCObjective
+from ocperception.training.options import RunOptions
+from ocperception.training.settings import TrainSettings
+
+Augment = Callable[[list[Scene], np.random.Generator], None]
+"""Changes a batch's scenes in place."""
+Watch = Callable[[int, Any], None]
+"""Gets the count of steps and the model after each."""
+
+_LOG_EVERY = 25
+_WARM_UP_SHARE = 0.03
+_FROZEN_NORM_SHARE = 0.5
+"""For this last share of training, batch norm uses the fixed statistics of inference, so that boxes settle exactly."""
+
+
+def run_steps(
+    model: Any,
+    batches: Batches,
+    settings: TrainSettings,
+    run: RunFolder,
+    options: RunOptions,
+    augment: Augment | None = None,
+    watch: Watch | None = None,
+) -> None:
+    """Train `model` in place, from `run`'s checkpoint if it has one. It ends with the weights of an unbroken run."""
+    device = options.device
+    settings = settings.decoding_all() if settings.scheme == "base" else settings
+    model.to(device)
+    objective = MOCObjective(model, settings.moc, settings.scheme)
+    optimizer = torch.optim.Adam(_parameter_groups(model, settings), betas=(0.9, 0.99), fused=True)
+    peaks = [group["lr"] for group in optimizer.param_groups]
+    mixed = settings.precision == "mixed" or (settings.precision == "auto" and _has_bfloat16(device))
+    done = 0
+    if run.checkpoint.exists():
+        state = load_checkpoint(run.checkpoint)
+        model.load_state_dict(state["model"])
+        optimizer.load_state_dict(state["optimizer"])
+        done = state["step"]
+
+    steps = range(done, settings.steps)
+    with (
+        SummaryWriter(str(run.logs), purge_step=done) as log,
+        tqdm(
+            steps, "Training", settings.steps, initial=done, unit="step", mininterval=1, disable=not options.progress
+        ) as bar,
+    ):
+        for step in bar:
+            rng = np.random.default_rng([settings.seed, step])
+            torch.manual_seed(int(rng.integers(MAX_SEED)))
+            share = step / settings.steps
+            _set_mode(model, frozen=share >= 1 - _FROZEN_NORM_SHARE, mixed=mixed)
+            if isinstance(model, Space):
+                model.elbo_settings = settings.elbo.at(share)
+            warm_up = min(1.0, (step + 1) / (_WARM_UP_SHARE * settings.steps))
+            decay = (1 + math.cos(math.pi * share)) / 2 if settings.decay == "cosine" else 1
+            for group, peak in zip(optimizer.param_groups, peaks, strict=True):
+                group["lr"] = peak * warm_up * decay
+            scenes = batches.draw(settings.pairs, settings.pasted, rng)
+            # Decoded frames stay as they are, since the background model has learned their scenery.
+            batches.repaint(scenes[settings.elbo.reconstructed_frames :], rng)
+            if augment is not None:
+                augment(scenes, rng)
+            terms = objective(scenes, share, device)
+            if not terms["loss"].isfinite():
+                if run.record.exists():
+                    run.give_up()
+                raise ValueError(f"The loss diverged at step {step}. Start again with a lower learning_rate.")
+            optimizer.zero_grad()
+            terms["loss"].backward()
+            for part in model.children():  # Apart, since their losses differ in scale.
+                torch.nn.utils.clip_grad_norm_(part.parameters(), 100.0, foreach=True)
+            optimizer.step()
+            if step % _LOG_EVERY == 0:
+                values = {name: term.item() for name, term in terms.items()}
+                for name, value in values.items():
+                    log.add_scalar(f"train/{name}", value, step)
+                shown = {name: f"{values[name]:.3f}" for name in ("presence", "where", "mask") if name in values}
+                bar.set_postfix(shown, refresh=False)
+            if watch is not None:
+                _set_mode(model, frozen=True, mixed=False)
+                watch(step + 1, model.eval())
+            if (step + 1) % options.checkpoint_every == 0 or step + 1 == settings.steps:
+                state = {"step": step + 1, "model": model.state_dict(), "optimizer": optimizer.state_dict()}
+                save_checkpoint(run.checkpoint, state)
+    _set_mode(model, frozen=True, mixed=False)
+    model.eval()
+
+
+def _parameter_groups(model: torch.nn.Module, settings: TrainSettings) -> list[dict[str, Any]]:
+    if settings.background_rate is None or not isinstance(model, Space):
+        return [{"params": model.parameters(), "lr": settings.learning_rate}]
+    return [
+        {"params": [*model.proposer.parameters(), *model.coder.parameters()], "lr": settings.learning_rate},
+        {"params": model.background.parameters(), "lr": settings.background_rate},
+    ]
+
+
+def _set_mode(model: torch.nn.Module, frozen: bool, mixed: bool) -> None:
+    for part in model.modules():
+        part.training = not (frozen and isinstance(part, torch.nn.BatchNorm2d))
+        if hasattr(part, "mixed_precision"):
+            part.mixed_precision = mixed and not frozen  # type: ignore[assignment]
+
+
+def _has_bfloat16(device: str) -> bool:
+    return device.startswith("cuda") and torch.cuda.is_bf16_supported(including_emulation=False)

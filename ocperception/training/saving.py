@@ -1,0 +1,51 @@
+"""Records how a bundle was made, and writes it with its card, report and class table."""
+
+import os
+from dataclasses import asdict
+from typing import Any
+
+from ocperception.core.files import write_atomically
+from ocperception.core.paths import user_path
+from ocperception.data.dataset import Stacks
+from ocperception.evaluation.bundle_report import EARLIER_REPORT, REPORT, bundle_report
+from ocperception.evaluation.report_samples import ReportSamples
+from ocperception.motion.teacher import MotionTeacher
+from ocperception.perception.bundle import Bundle
+from ocperception.training.card import write_card
+from ocperception.training.classes.naming import FoundClasses
+from ocperception.training.classes.table import FILE_NAME, write_table
+from ocperception.training.scoring import Scores
+from ocperception.training.settings import TrainSettings
+
+
+def provenance_of(
+    command: str | None,
+    settings: TrainSettings,
+    stacks: Stacks,
+    teacher: MotionTeacher,
+    classes: FoundClasses,
+    scores: Scores,
+) -> dict[str, Any]:
+    """What each stage has to say about the bundle."""
+    split = {name: value for name, value in stacks.manifest["splits"]["train"].items() if name != "episode_seeds"}
+    return {
+        "command": command,
+        "seed": settings.seed,
+        "settings": asdict(settings),
+        "data": {"seed": stacks.manifest["seed"], "play": stacks.manifest["play"], **split},
+        "motion": teacher.source_name,
+        **classes.provenance,
+        "quality": scores.quality,
+    }
+
+
+def save_with_reports(bundle: Bundle, held_out: Stacks, out: str | os.PathLike[str]) -> None:
+    """The report is drawn first, so that a failure there leaves an earlier bundle whole."""
+    folder, samples = user_path(out), ReportSamples.take(bundle, held_out)
+    report = bundle_report(bundle, samples)
+    bundle.save(folder, overwrite=True)
+    write_card(bundle, folder)
+    write_atomically(folder / REPORT, report.encode())
+    samples.save(bundle, folder)
+    (folder / EARLIER_REPORT).unlink(missing_ok=True)
+    write_atomically(folder / FILE_NAME, write_table(bundle.spec, bundle.ridge.names).encode())

@@ -1,0 +1,38 @@
+"""From the flags of `train` to its settings."""
+
+from dataclasses import replace
+
+import pytest
+
+from ocperception.cli import detector, run_command
+from ocperception.training import settings_for
+
+
+@pytest.fixture
+def settings_of(monkeypatch):
+    def parse(words):
+        given = []
+        monkeypatch.setattr(detector, "train_bundle", lambda game, out, settings, **_: given.append(settings))
+        monkeypatch.setattr(detector, "report_bundle", lambda *_: None)
+        run_command(["train", *words.split(), "--out", "unused"])
+        return given[0]
+
+    return parse
+
+
+def test_defaults_follow_the_game_model_scheme_and_preset(settings_of):
+    assert settings_of("tennis --model slot-attention --scheme=motion --preset paper") == settings_for(
+        "Tennis", "slot-attention", "motion", "paper"
+    )
+
+
+def test_a_flag_wins_over_the_preset_even_if_it_repeats_the_usual_default(settings_of):
+    paper = settings_for("Pong", preset="paper")
+    chosen = settings_of("Pong --preset paper --steps=3000 --learning_rate 0.005 --moc.beta 1 --moc.neighbours-only")
+    moc = replace(paper.moc, beta=1, neighbours_only=True)
+    assert chosen == replace(paper, steps=3000, learning_rate=0.005, moc=moc)
+
+
+def test_negative_flags_and_the_teachers(settings_of):
+    chosen = settings_of("Pong --no-sprites --teacher.join-rows 1")
+    assert not chosen.sprites and chosen.teacher.join_rows == 1
