@@ -13,18 +13,18 @@ def list_shipped(json: bool = False) -> None:
     Args:
         json: Print the list as JSON.
     """
-    games, rows = [], []
+    games, rows, agents = [], [], shipped("agent")
     for game, folder in shipped("bundle").items():
         bundle = load_bundle(folder, device="cpu")
         classes = {kind.name: kind.capacity for kind in bundle.schema.classes}
-        f_score, has_agent = bundle.scores["overall"]["f_score"], game in shipped("agent")
+        f_score, has_agent = bundle.scores["overall"]["f_score"], game in agents
         named = {name: bundle.scores[name] for name in ("class_f_score", "weakest_class")}
         games.append(
             {"game": game, "classes": classes, **named, "f_score": f_score, "agent": has_agent, "folder": str(folder)}
         )
         slots = ", ".join(name if capacity == 1 else f"{name} x{capacity}" for name, capacity in classes.items())
         rows.append([game, named["class_f_score"], weakest_class(bundle.scores), "yes" if has_agent else "no", slots])
-    students = sorted(shipped("agent").keys() - shipped("bundle").keys())
+    students = sorted(agents.keys() - shipped("bundle").keys())
     header = ["Game", "Class F-score", "Weakest class", "Agent", "Classes"]
     text = f"{table(header, rows)}\n\nGNN students: {', '.join(students)}"
     report({"games": games, "students": students}, text, json)

@@ -11,7 +11,13 @@ if TYPE_CHECKING:
 
 
 def agent_option(choice: str | None, game: str, any_frame_skip: bool = False) -> "Agent | None":
-    """The agent that `--agent` names. "auto" is the game's shipped agent if there is one; "none" is random play."""
+    """The agent that `--agent` names, or None for random play.
+
+    Args:
+        choice: An agent's name or folder, "auto" for the game's shipped agent if there is one, or "none".
+        game: What it is to play.
+        any_frame_skip: Whether the caller plays at the agent's own frame skip. Otherwise an unusual one gets a warning.
+    """
     game = resolve_game(game) if is_ale_game(game) else game
     if choice is None or choice == "none" or (choice == "auto" and game not in shipped("agent")):
         return None

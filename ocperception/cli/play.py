@@ -6,7 +6,7 @@ from pathlib import Path
 from ocperception.cli.options import agent_option
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.envs.inspection import resolve_game
-from ocperception.envs.make import Source, make_env
+from ocperception.envs.make import ObjectSource, make_env
 from ocperception.evaluation.recording import record_gif
 
 
@@ -30,7 +30,7 @@ def record(
     game: str,
     /,
     out: Path | None = None,
-    source: Source = "pixels",
+    source: ObjectSource = "pixels",
     bundle: str | None = None,
     agent: str = "auto",
     steps: int = 400,

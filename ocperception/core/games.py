@@ -16,19 +16,30 @@ DEFAULT_FRAME_SKIP = 4
 
 @dataclass(frozen=True)
 class Game:
+    """A game's classes, and where they appear.
+
+    Args:
+        name: As ALE spells it, or the name of another env or a recording.
+        schema: The classes and their slots.
+        playfield: `x0, y0, x1, y1` of the area in which relevant objects appear; the HUD lies outside.
+        flickers: Whether some sprites are drawn on alternate emulator frames only.
+        optional: Classes that are too numerous for the default schema.
+        renames: The user's names for the classes that a classifier or the RAM reports; None for ignored ones.
+    """
+
     name: str
     schema: SlotSchema
     playfield: tuple[int, int, int, int]
-    """`x0, y0, x1, y1` of the area in which relevant objects appear; the HUD lies outside."""
     flickers: bool = False
-    """Whether some sprites are drawn on alternate emulator frames only."""
     optional: tuple[ObjectClass, ...] = ()
-    """Classes that are too numerous for the default schema."""
     renames: Mapping[str, str | None] = field(default_factory=dict)
-    """The user's names for the classes that a classifier or the RAM reports; None for ignored ones."""
 
     def renamed(self, found: str) -> str | None:
-        """The schema's class for a reported one, if it has one."""
+        """The schema's class for a reported one, if it has one.
+
+        Args:
+            found: The class that a classifier or the RAM reports.
+        """
         name = self.renames.get(found, found)
         return name if name in self.schema.class_names else None
 
@@ -60,15 +71,24 @@ class Game:
 def name_key(name: str) -> str:
     """What all spellings of a game share.
 
-    >>> name_key("Space Invaders") == name_key("space_invaders") == name_key("ALE/SpaceInvaders-v5")
-    True
+    Args:
+        name: A game's name or env id.
+
+    Example:
+        >>> name_key("Space Invaders") == name_key("space_invaders") == name_key("ALE/SpaceInvaders-v5")
+        True
     """
     bare = re.sub(r"^ale/|(noframeskip|deterministic)?-v\d$", "", name.strip().lower())
     return re.sub(r"[\s_.'-]", "", bare)
 
 
 def match_name(name: str, known: list[str]) -> str:
-    """The entry of `known` that `name` spells."""
+    """The entry of `known` that `name` spells.
+
+    Args:
+        name: In any spelling.
+        known: The proper names.
+    """
     by_key = {name_key(candidate): candidate for candidate in known}
     key = name_key(str(name)[:100])
     if key not in by_key:

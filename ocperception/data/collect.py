@@ -18,23 +18,24 @@ from ocperception.core.locks import locked
 from ocperception.core.paths import user_path
 from ocperception.core.policy import Policy
 from ocperception.core.shrink import Shrink
-from ocperception.data.atari_play import Reach
+from ocperception.data.atari_play import Exploration
 from ocperception.data.dataset import FORMAT_VERSION, MANIFEST, SPLITS, write_stacks
 from ocperception.data.footage import Footage
 from ocperception.data.labels import LabelWriter
-from ocperception.data.sources import Source, open_footage
+from ocperception.data.sources import FrameSource, open_footage
 
-PRESETS = {
+SPLIT_SIZES = {
     "default": {"train": 3072, "validation": 256, "test": 1000},
     "paper": {"train": 8192, "validation": 1024, "test": 1024},
 }
+PRESETS = SPLIT_SIZES  # Temporary.
 MAX_STACKS = 1_000_000
 
 
 def collect_dataset(
-    source: Source,
+    source: FrameSource,
     out: str | os.PathLike[str],
-    sizes: Mapping[str, int] = PRESETS["default"],
+    sizes: Mapping[str, int] = SPLIT_SIZES["default"],
     *,
     seed: int = 0,
     agent: Policy | None = None,
@@ -44,18 +45,43 @@ def collect_dataset(
     hold_out: Sequence[int] = (),
     progress: bool = True,
 ) -> None:
-    """Store `sizes[split]` stacks in the new folder `out`, which appears only when complete.
+    """Store a data set of stacks, each of four consecutive frames.
 
-    Play is random, and half `agent`'s if there is one. A short recording gives fewer stacks. Labels are stored if the
-    game's RAM can be read, unless `labels` says otherwise. In an ALE game, half of each split comes from a route that
-    `search_steps` steps of search find, and the levels in `hold_out` stay out of the training split.
+    Args:
+        source: An ALE game's name, a Gymnasium env or its id, a video, a folder of images, or a uint8 array (N, H, W,
+            3) or its `.npy` file.
+        out: A new or empty folder. The data set appears there only when it is complete.
+        sizes: The number of stacks for `"train"`, `"validation"` and `"test"`. A short recording gives fewer.
+        seed: Fixes the play.
+        agent: Plays half of the episodes, from RAM objects; None for random play alone.
+        labels: Whether to store RAM objects. By default they are stored if the game's RAM can be read.
+        shrink: Divides each side of unlabelled frames. By default, it is chosen from their size.
+        search_steps: In an ALE game, half of each split comes from a route that this many steps of search find. With 0,
+            all frames come from the start of the game; by default it grows with the split.
+        hold_out: Levels that stay out of the training split.
+        progress: Whether to show a progress bar.
+
+    Example:
+        >>> import tempfile
+        >>> from ocperception.data import Stacks, collect_dataset
+        >>> folder = tempfile.TemporaryDirectory()
+        >>> collect_dataset("Pong", folder.name, {"test": 3}, search_steps=0, progress=False)
+        >>> len(Stacks(folder.name, "test"))
+        3
+        >>> folder.cleanup()
     """
-    reach = Reach(search_steps=search_steps, hold_out=tuple(hold_out))
-    with closing(open_footage(source, agent, labels, reach)) as footage:
+    exploration = Exploration(search_steps=search_steps, hold_out=tuple(hold_out))
+    with closing(open_footage(source, agent, labels, exploration)) as footage:
         store_footage(footage, Path(out), sizes, seed, choose_shrink(footage, shrink), progress)
 
 
 def choose_shrink(footage: Footage, factor: int | None) -> Shrink:
+    """How much smaller the stored frames are. Labelled ones keep their size.
+
+    Args:
+        footage: What is to be stored.
+        factor: The user's choice, if any.
+    """
     if footage.labelled and factor not in (None, 1):
         raise ValueError("Frames with RAM labels keep their size. Leave out shrink.")
     return Shrink.choose(footage.frame_size, factor)
@@ -64,6 +90,16 @@ def choose_shrink(footage: Footage, factor: int | None) -> Shrink:
 def store_footage(
     footage: Footage, folder: Path, sizes: Mapping[str, int], seed: int, shrink: Shrink, progress: bool
 ) -> None:
+    """Store footage that is already open, as `collect_dataset` does.
+
+    Args:
+        footage: It stays open.
+        folder: A new or empty one.
+        sizes: The number of stacks by split.
+        seed: Fixes the play.
+        shrink: Applied to every frame.
+        progress: Whether to show a progress bar.
+    """
     counts = _check_sizes(sizes)
     check_int("seed", seed, 0, MAX_SEED)
     with (

@@ -21,7 +21,13 @@ MANIFEST = "dataset.json"
 
 
 def write_stacks(folder: Path, split: str, stacks: Iterable[np.ndarray]) -> int:
-    """Returns the number of stacks. They count as stored only once the manifest is written."""
+    """Write one split, and return its number of stacks. They count as stored only once the manifest is written.
+
+    Args:
+        folder: The data set's.
+        split: `"train"`, `"validation"` or `"test"`.
+        stacks: uint8 RGB arrays (4, H, W, 3).
+    """
     offsets = [0]
     with (folder / f"{split}.frames").open("wb") as file:
         for stack in stacks:
@@ -37,7 +43,22 @@ def write_stacks(folder: Path, split: str, stacks: Iterable[np.ndarray]) -> int:
 
 
 class Stacks:
-    """One split of a data set. `stacks[i]` reads one uint8 RGB array (4, H, W, 3) from disk. It has no labels."""
+    """One split of a data set. `stacks[i]` reads one uint8 RGB array (4, H, W, 3) from disk. It has no labels.
+
+    Args:
+        folder: As `collect_dataset` or `ocperception collect` wrote it.
+        split: `"train"`, `"validation"` or `"test"`.
+
+    Example:
+        >>> import tempfile
+        >>> from ocperception.data import Stacks, collect_dataset
+        >>> folder = tempfile.TemporaryDirectory()
+        >>> collect_dataset("Pong", folder.name, {"test": 3}, search_steps=0, progress=False)
+        >>> stacks = Stacks(folder.name, "test")
+        >>> stacks.game, len(stacks), stacks[0].shape
+        ('Pong', 3, (4, 210, 160, 3))
+        >>> folder.cleanup()
+    """
 
     def __init__(self, folder: str | os.PathLike[str], split: str) -> None:
         if split not in SPLITS:
@@ -89,6 +110,10 @@ class Stacks:
         return stack
 
     def sample_frames(self, count: int) -> np.ndarray:
-        """Up to `count` frames spread evenly over the split, one a stack."""
+        """Frames spread evenly over the split, one a stack.
+
+        Args:
+            count: The most frames to give.
+        """
         indices = np.unique(np.linspace(0, len(self) - 1, count).astype(int))
         return np.stack([self[index][turn % STACK].copy() for turn, index in enumerate(indices)])

@@ -20,11 +20,21 @@ _LONGEST_HOLDS = (1, 8, 64)
 
 
 def gives_frames(env: gym.Env) -> bool:
+    """Whether an env's observations are uint8 RGB frames.
+
+    Args:
+        env: Any env.
+    """
     space = env.observation_space
     return isinstance(space, gym.spaces.Box) and space.shape[2:] == (3,) and space.dtype == np.uint8
 
 
 def make_visible(env_id: str) -> gym.Env:
+    """An env that observes what it renders, unless its observations are frames already.
+
+    Args:
+        env_id: For `gym.make`.
+    """
     try:
         env = gym.make(env_id)
         if gives_frames(env) or "rgb_array" not in env.metadata.get("render_modes", ()):
@@ -36,7 +46,13 @@ def make_visible(env_id: str) -> gym.Env:
 
 
 class EnvPlay(Play):
-    """A stack is four consecutive steps. An env that is not `owned` is left open."""
+    """Play in an env, where a stack is four consecutive steps.
+
+    Args:
+        env: Its observations must be RGB frames.
+        agent: Plays half of the episodes, from RAM objects; None for random play alone.
+        owned: Whether `close` closes the env.
+    """
 
     labelled = False
 

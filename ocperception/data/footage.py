@@ -12,6 +12,8 @@ Sample = tuple[np.ndarray, list[FrameLabels]]
 
 
 class Footage(Protocol):
+    """A supply of stacks."""
+
     name: str
     frame_size: tuple[int, int]
     play: str
@@ -19,6 +21,13 @@ class Footage(Protocol):
     labelled: bool
 
     def samples(self, split: str, count: int, seed: int, record: dict[str, Any]) -> Iterator[Sample]:
-        """Up to `count` stacks that no other split has. What identifies them goes into `record`."""
+        """Stacks that no other split has.
+
+        Args:
+            split: `"train"`, `"validation"` or `"test"`.
+            count: The most stacks to give.
+            seed: Fixes them.
+            record: Receives what identifies them, for the manifest.
+        """
 
     def close(self) -> None: ...

@@ -13,8 +13,12 @@ _FIX = "Number the frames 1, 2, 3 and so on, in a folder of their own."
 def in_time_order(paths: Iterable[Path]) -> list[Path]:
     """2 comes before 10, and 0.05 before 0.1. Names that can be read in two ways are refused.
 
-    >>> [path.name for path in in_time_order(map(Path, ["t0.15.png", "t0.1.png", "t0.05.png"]))]
-    ['t0.05.png', 't0.1.png', 't0.15.png']
+    Args:
+        paths: The images.
+
+    Example:
+        >>> [path.name for path in in_time_order(map(Path, ["t0.15.png", "t0.1.png", "t0.05.png"]))]
+        ['t0.05.png', 't0.1.png', 't0.15.png']
     """
     counted = sorted(paths, key=lambda path: (_key(path, _WHOLE), path))
     timed = sorted(counted, key=lambda path: _key(path, _DECIMAL))

@@ -14,7 +14,11 @@ _MOSTLY_OPAQUE = 0.9
 
 @contextmanager
 def open_image(path: Path) -> Iterator[Image.Image]:
-    """Any fault met while the image is open is reported as a fault of the file."""
+    """Open an image. Any fault met while it is open is reported as a fault of the file.
+
+    Args:
+        path: The file.
+    """
     try:
         with Image.open(path) as image:
             yield image
@@ -25,7 +29,11 @@ def open_image(path: Path) -> Iterator[Image.Image]:
 
 
 def read_rgb(path: Path) -> Image.Image:
-    """Upright, with 8 bits a channel, and white behind what is transparent."""
+    """An image upright, with 8 bits a channel, and white behind what is transparent.
+
+    Args:
+        path: The file.
+    """
     with open_image(path) as stored:
         image = ImageOps.exif_transpose(stored)
         # Pillow gives the 16 bits of some formats in its 32-bit mode.

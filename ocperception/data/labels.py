@@ -16,13 +16,19 @@ _ROW = np.dtype([("box", "<i2", 4), ("name", "u1"), ("relevant", "?"), ("drawn",
 
 @dataclass(frozen=True)
 class FrameLabels:
+    """What RAM says about one frame.
+
+    Args:
+        objects: All of them, with the HUD's where it was read.
+        relevant: For each object; False for the HUD.
+        drawn: For each object; False if it is in RAM but not in this frame's picture.
+        level: As the game's `Levels` count them; 0 if it was not recorded.
+    """
+
     objects: Detections
     relevant: np.ndarray
-    """False for the HUD."""
     drawn: np.ndarray
-    """False for objects that are in RAM but not in this frame's picture."""
     level: int = 0
-    """As `envs.levels` counts them; 0 if it was not recorded."""
 
     @property
     def visible(self) -> Detections:
@@ -40,6 +46,11 @@ class LabelWriter:
         self._levels: list[int] = []
 
     def add(self, frame: FrameLabels) -> None:
+        """Append the next frame.
+
+        Args:
+            frame: Its labels.
+        """
         rows = np.empty(len(frame.objects), _ROW)
         rows["box"], rows["relevant"], rows["drawn"] = frame.objects.boxes, frame.relevant, frame.drawn
         rows["name"] = [self._names.setdefault(name, len(self._names)) for name in frame.objects.labels.tolist()]
@@ -48,6 +59,12 @@ class LabelWriter:
         self._levels.append(frame.level)
 
     def write(self, folder: Path, split: str) -> None:
+        """Store all that was added.
+
+        Args:
+            folder: The data set's.
+            split: `"train"`, `"validation"` or `"test"`.
+        """
         archive = io.BytesIO()
         names = np.array(list(self._names), str)
         rows, levels = np.frombuffer(self._rows, _ROW), np.array(self._levels, np.int32)
@@ -56,11 +73,30 @@ class LabelWriter:
 
 
 def has_labels(stacks: Stacks) -> bool:
+    """Whether a data set was collected with labels.
+
+    Args:
+        stacks: Any of its splits.
+    """
     return (stacks.folder / "labels").is_dir()
 
 
 class Labels:
-    """`labels[stack, time]` gives the `FrameLabels` of one frame of `stacks`."""
+    """`labels[stack, time]` gives the `FrameLabels` of one frame of `stacks`.
+
+    Args:
+        stacks: A split of a data set that was collected with labels.
+
+    Example:
+        >>> import tempfile
+        >>> from ocperception.data import Labels, Stacks, collect_dataset
+        >>> folder = tempfile.TemporaryDirectory()
+        >>> collect_dataset("Pong", folder.name, {"test": 3}, search_steps=0, progress=False)
+        >>> labels = Labels(Stacks(folder.name, "test"))
+        >>> "Player" in labels[2, 3].visible.labels
+        True
+        >>> folder.cleanup()
+    """
 
     def __init__(self, stacks: Stacks) -> None:
         path = stacks.folder / "labels" / f"{stacks.split}.npz"

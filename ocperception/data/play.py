@@ -10,7 +10,8 @@ from ocperception.core.checks import MAX_SEED
 from ocperception.core.policy import Policy
 from ocperception.data.dataset import SPLITS
 from ocperception.data.footage import Sample
-from ocperception.envs.ram import RamDecoder, describe_game
+from ocperception.envs.ram import RamDecoder
+from ocperception.games import find_game
 from ocperception.perception.tracker import Tracker
 
 GAPS = (2, 14)
@@ -22,7 +23,11 @@ _OPENINGS = 0.005
 
 
 class Play:
-    """Random play, and half `agent`'s play if there is one."""
+    """Footage from episodes.
+
+    Args:
+        agent: Plays half of the episodes, from RAM objects; None for random play alone.
+    """
 
     def __init__(self, agent: Policy | None) -> None:
         self._agent = agent
@@ -30,7 +35,13 @@ class Play:
         self.play = "random" if agent is None else "half random, half agent"
 
     def episode(self, seed: int, policy: Policy | None, steps: int) -> Iterator[Sample]:
-        """At least one stack."""
+        """The stacks of one episode, of which there is at least one.
+
+        Args:
+            seed: Fixes it.
+            policy: Who plays; None for random play.
+            steps: The most steps to play.
+        """
         raise NotImplementedError
 
     def _note_highest(self, name: str, value: float) -> None:
@@ -55,14 +66,25 @@ class Play:
 
 
 def episode_seed(split: str, rng: np.random.Generator) -> int:
-    """Its remainder names the split, so no episode can be in two."""
+    """A new seed whose remainder names the split, so that no episode can be in two.
+
+    Args:
+        split: `"train"`, `"validation"` or `"test"`.
+        rng: Draws it.
+    """
     return int(rng.integers(MAX_SEED // len(SPLITS))) * len(SPLITS) + SPLITS.index(split)
 
 
 def check_agent(game: str, frame_size: tuple[int, int], agent: Policy | None) -> None:
-    """Refuse now an agent that would fail after the random half of the play."""
-    if hasattr(agent, "schema"):
-        own, names = agent.schema.class_names, describe_game(game, frame_size).schema.class_names  # type: ignore[union-attr]
+    """Refuse now an agent that would fail after the random half of the play.
+
+    Args:
+        game: As ALE spells it.
+        frame_size: The height and width of its frames.
+        agent: None passes.
+    """
+    if (schema := getattr(agent, "schema", None)) is not None:
+        own, names = schema.class_names, find_game(game).describe(frame_size).schema.class_names
         if not set(names) <= set(own):
             raise ValueError(
                 f"An agent collects frames by playing from the RAM objects {', '.join(names)}, but this one knows "
@@ -71,12 +93,19 @@ def check_agent(game: str, frame_size: tuple[int, int], agent: Policy | None) ->
 
 
 class AgentView:
-    """The vectors from RAM that an agent plays by during one episode."""
+    """The vectors from RAM that an agent plays by during one episode.
+
+    Args:
+        game: As ALE spells it.
+        ale: ALE's emulator.
+        agent: Its `schema`, if it has one, lays out the vectors.
+    """
 
     def __init__(self, game: str, ale: Any, agent: Policy) -> None:
-        spec = describe_game(game, ale.getScreenDims())
+        spec = find_game(game).describe(ale.getScreenDims())
         self._ale, self._decoder, self._tracker = ale, RamDecoder(spec), Tracker(getattr(agent, "schema", spec.schema))
         self._decoder.reset(ale.getRAM())
 
     def vector(self) -> np.ndarray:
+        """The vector now. Call it once a step."""
         return self._tracker.update(self._decoder.decode(self._ale.getRAM()))[0]

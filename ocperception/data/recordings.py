@@ -30,6 +30,12 @@ class _Frames(Protocol):
 
 
 class Recording:
+    """`Footage` from stored frames.
+
+    Args:
+        source: A video, a folder of images, or a uint8 array (N, H, W, 3) or its `.npy` file.
+    """
+
     labelled = False
     play = "recorded"
 
@@ -74,6 +80,11 @@ class Recording:
 
 
 def holds_images(folder: Path) -> bool:
+    """Whether a path is a folder with enough images to be a recording.
+
+    Args:
+        folder: It need not exist.
+    """
     return folder.is_dir() and sum(path.suffix.lower() in _IMAGE_SUFFIXES for path in folder.iterdir()) >= MIN_FRAMES
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ocperception.data.spares import Spares
+from ocperception.data.refills import Refills
 
 LEG_STEPS = 12
 _ATTEMPT_LEGS = 40
@@ -28,16 +28,28 @@ _RECENT_LEGS = 100
 
 @dataclass(frozen=True)
 class Leg:
-    """A short stretch of a route."""
+    """A short stretch of a route.
+
+    Args:
+        start: The emulator's state.
+        actions: One a step.
+        reward: Their sum of rewards.
+    """
 
     start: Any
-    """The emulator's state."""
     actions: list[Any]
     reward: float
 
 
-def find_route(ale: Any, steps: int, spares: Spares, rng: np.random.Generator) -> list[Leg]:
-    """The best play from the emulator's state that about `steps` steps of trying find."""
+def find_route(ale: Any, steps: int, refills: Refills, rng: np.random.Generator) -> list[Leg]:
+    """The best play from the emulator's state that trying finds.
+
+    Args:
+        ale: ALE's emulator.
+        steps: About how many to try.
+        refills: What keeps the game going.
+        rng: The source of all randomness.
+    """
     route: list[Leg] = []
     end, died, over = ale.cloneState(), False, False
     failures = settled = 0
@@ -50,7 +62,7 @@ def find_route(ale: Any, steps: int, spares: Spares, rng: np.random.Generator) -
             retreat = int(_LEAST_RETREAT * (2 + failures / _WIDENING) ** rng.random())
             kept = max(kept - retreat, 0 if over else settled)
         ale.restoreState(route[kept].start if died else end)
-        attempt, dies = _attempt(ale, spares, rng)
+        attempt, dies = _attempt(ale, refills, rng)
         steps -= _steps(attempt)
         recent, longer = route[-_RECENT_LEGS:], _steps(attempt) - _steps(route[kept:])
         worth = _SURVIVAL_WORTH * _reward(recent) / (_steps(recent) or 1)
@@ -63,7 +75,7 @@ def find_route(ale: Any, steps: int, spares: Spares, rng: np.random.Generator) -
     return route
 
 
-def _attempt(ale: Any, spares: Spares, rng: np.random.Generator) -> tuple[list[Leg], bool]:
+def _attempt(ale: Any, refills: Refills, rng: np.random.Generator) -> tuple[list[Leg], bool]:
     """Random play in a style of its own, and whether it ended by dying."""
     choices = ale.getMinimalActionSet()
     longest, odds = rng.choice(_LONGEST_HOLDS), rng.dirichlet(np.full(len(choices), _STYLE_SPREAD))
@@ -73,7 +85,7 @@ def _attempt(ale: Any, spares: Spares, rng: np.random.Generator) -> tuple[list[L
         start, actions = ale.cloneState(), [choices[index] for index in held[:LEG_STEPS]]
         reward = 0.0
         for count, action in enumerate(actions, start=1):
-            paid, died = spares.step(ale, action)
+            paid, died = refills.step(ale, action)
             reward += paid
             if died:
                 return [*legs, Leg(start, actions[:count], reward)], True

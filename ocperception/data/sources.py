@@ -9,22 +9,29 @@ import numpy as np
 
 from ocperception.core.paths import user_path
 from ocperception.core.policy import Policy
-from ocperception.data.atari_play import AtariPlay, Reach
+from ocperception.data.atari_play import AtariPlay, Exploration
 from ocperception.data.env_play import EnvPlay, make_visible
 from ocperception.data.footage import Footage
 from ocperception.data.recordings import Recording, holds_images
 from ocperception.envs.inspection import is_ale_game, resolve_game
-from ocperception.envs.ram import has_ram_objects
+from ocperception.games import find_game
 
-Source = str | os.PathLike[str] | gym.Env | np.ndarray
+FrameSource = str | os.PathLike[str] | gym.Env | np.ndarray
+"""Where frames come from: a game's name, an env or its id, the path of a recording, or an array."""
+Source = FrameSource  # Temporary.
 
 
 def open_footage(
-    source: Source, agent: Policy | None = None, labels: bool | None = None, reach: Reach | None = None
+    source: FrameSource, agent: Policy | None = None, labels: bool | None = None, exploration: Exploration | None = None
 ) -> Footage:
-    """A string is an ALE game, else an env's id, else a path.
+    """The footage of any source. A string is an ALE game, else an env's id, else a path.
 
-    By default there are labels where RAM can give them. With `labels=False`, only an agent reads the RAM.
+    Args:
+        source: An ALE game's name, a Gymnasium env or its id, a video, a folder of images, or a uint8 array (N, H, W,
+            3) or its `.npy` file.
+        agent: Plays half of the episodes, from RAM objects; None for random play alone.
+        labels: By default there are labels where RAM can give them. With False, only an agent reads the RAM.
+        exploration: How far into an ALE game to go.
     """
     if isinstance(source, str) and is_ale_game(source):
         game = resolve_game(source)
@@ -33,9 +40,9 @@ def open_footage(
                 f"{source!r} names both an ALE game and a folder of images here. Write './{source}' for the folder, or "
                 f"'ALE/{game}-v5' for the game."
             )
-        labelled = has_ram_objects(game) if labels is None else labels
-        return AtariPlay(game, labelled, agent, reach or Reach(), uses_ram=labels is not False)
-    if reach is not None and (reach.search_steps or reach.hold_out):
+        labelled = find_game(game).has_ram_objects() if labels is None else labels
+        return AtariPlay(game, labelled, agent, exploration or Exploration(), uses_ram=labels is not False)
+    if exploration is not None and (exploration.search_steps or exploration.hold_out):
         raise ValueError("search_steps and hold_out apply to an ALE game, given by its name. Leave them out.")
     if labels:
         raise ValueError("Labels come from the RAM of an ALE game, given by its name. Other sources have none.")
@@ -64,8 +71,13 @@ def open_footage(
     raise ValueError(f"Unknown game {os.fspath(source)!r}: no ALE game, Gymnasium env or file has that name. {hint}")
 
 
-def identify(source: Source, footage: Footage) -> str:
-    """Tells a resumed run whether it has been given the same source."""
+def identify(source: FrameSource, footage: Footage) -> str:
+    """Text that tells a resumed run whether it has been given the same source.
+
+    Args:
+        source: As the user gave it.
+        footage: What `open_footage` made of it.
+    """
     if isinstance(footage, Recording):
         return footage.fingerprint
     if not isinstance(source, gym.Env):

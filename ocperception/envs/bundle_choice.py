@@ -12,17 +12,34 @@ BundleName = str | os.PathLike[str] | None
 
 
 def recordable(name: BundleName) -> str | None:
-    """In a form that `env.spec` can record."""
+    """A bundle's name in a form that `env.spec` can record.
+
+    Args:
+        name: A game's name or a bundle's folder, or None.
+    """
     return os.path.abspath(user_path(name)) if isinstance(name, os.PathLike) else name  # noqa: PTH100
 
 
 def bundle_path(name: object) -> str:
+    """A bundle's name as a string. Other types are refused.
+
+    Args:
+        name: A game's name or a bundle's folder.
+    """
     if not isinstance(name, str | os.PathLike):
         raise TypeError(f"bundle must be a game's name or a folder; got {type(name).__name__}")
     return os.fspath(name)
 
 
 def bundle_for(setup: AtariSetup | None, name: BundleName, device: str, include: Sequence[str]) -> Bundle:
+    """The bundle for an env. One for another ALE game is refused.
+
+    Args:
+        setup: How the env was made; None if it is no ALE game.
+        name: A game's name or a bundle's folder; None for the env's own game.
+        device: Where the detector runs.
+        include: Optional classes to add.
+    """
     if name is None:
         if setup is None:
             raise ValueError("The env does not say which ALE game it plays, so pass bundle= with a name or a folder")
@@ -38,7 +55,13 @@ def bundle_for(setup: AtariSetup | None, name: BundleName, device: str, include:
 
 
 def concerns(bundle: Bundle, setup: AtariSetup | None, sees_two_frames: bool) -> list[str]:
-    """No advice here may change the game that the user has chosen."""
+    """What to warn of when a bundle meets an env. No advice may change the game that the user has chosen.
+
+    Args:
+        bundle: The one in use.
+        setup: How the env was made; None if it is no ALE game.
+        sees_two_frames: Whether the wrapper gets the last two emulator frames of each step.
+    """
     if setup is None:
         return []
     found = []

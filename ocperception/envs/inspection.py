@@ -34,7 +34,11 @@ def _ale_games() -> list[str]:
 
 
 def resolve_game(name: str) -> str:
-    """ALE's spelling of a game: `"ms_pacman"` gives `"MsPacman"`. A name stands for the game's `-v5`."""
+    """ALE's spelling of a game: `"ms_pacman"` gives `"MsPacman"`. A name stands for the game's `-v5`.
+
+    Args:
+        name: In any spelling.
+    """
     game = match_name(name, _ale_games())
     if re.search(r"(?i)(-v[^5]|(noframeskip|deterministic)-v5)\s*$", str(name)):
         raise ValueError(
@@ -45,13 +49,22 @@ def resolve_game(name: str) -> str:
 
 
 def is_ale_game(name: str) -> bool:
-    """Whether `name` spells one. Gymnasium's own `Blackjack-v1` does not."""
+    """Whether a name spells an ALE game. Gymnasium's own `Blackjack-v1` does not.
+
+    Args:
+        name: Any name, id or path.
+    """
     if name in gym.registry and "ale_py" not in str(gym.registry[name].entry_point):
         return False
     return name_key(name[:100]) in map(name_key, _ale_games())
 
 
 def layers(env: gym.Env) -> Iterator[gym.Env]:
+    """An env's wrappers from the outside in, and then the env itself.
+
+    Args:
+        env: Any env.
+    """
     while isinstance(env, gym.Wrapper):
         yield env
         env = env.env
@@ -59,14 +72,22 @@ def layers(env: gym.Env) -> Iterator[gym.Env]:
 
 
 def is_max_pool(layer: object) -> bool:
-    """Whether a wrapper skips frames and gives the pixel-wise maximum of the last two."""
+    """Whether a wrapper skips frames and gives the pixel-wise maximum of the last two.
+
+    Args:
+        layer: One of an env's `layers`.
+    """
     if isinstance(layer, gym.wrappers.AtariPreprocessing):
         return layer.frame_skip > 1
     return isinstance(layer, gym.Wrapper) and np.shape(vars(layer).get("_obs_buffer", ()))[:1] == (2,)
 
 
 def is_native(spec: EnvSpec | None) -> bool:
-    """Whether it is the spec of ALE's own vector env."""
+    """Whether it is the spec of ALE's own vector env.
+
+    Args:
+        spec: A vector env's spec, if it has one.
+    """
     return spec is not None and spec.kwargs.get("vectorization_mode") == "vector_entry_point"
 
 
@@ -81,18 +102,30 @@ def _dynamics(spec: EnvSpec | None) -> tuple[tuple[str, Any], ...] | None:
 
 @dataclass(frozen=True)
 class AtariSetup:
-    """How an ALE env was made. `mode` and `difficulty` are None at the game's default."""
+    """How an ALE env was made.
+
+    Args:
+        game: As ALE spells it.
+        frame_skip: Emulator frames a step, or the range of a random number of them.
+        mode: None at the game's default.
+        difficulty: None at the game's default.
+        dynamics: The further `gym.make` keywords that set it apart from `-v5`; None if `make_env` cannot make the same
+            env.
+    """
 
     game: str
     frame_skip: int | tuple[int, int]
     mode: int | None
     difficulty: int | None
     dynamics: tuple[tuple[str, Any], ...] | None = None
-    """The further `gym.make` keywords that set it apart from `-v5`; None if `make_env` cannot make the same env."""
 
     @classmethod
     def of(cls, env: gym.Env) -> AtariSetup | None:
-        """None if `env` is not an ALE game."""
+        """An env's set-up, or None if it is not an ALE game.
+
+        Args:
+            env: With all its wrappers.
+        """
         base = env.unwrapped
         if not isinstance(base, ale_py.AtariEnv):
             return None
@@ -105,7 +138,11 @@ class AtariSetup:
 
     @classmethod
     def of_spec(cls, spec: EnvSpec | None) -> AtariSetup | None:
-        """For an env that is out of reach, in a worker or in ALE's native vector env."""
+        """The set-up of an env that is out of reach, in a worker or in ALE's native vector env.
+
+        Args:
+            spec: Its spec, if it has one.
+        """
         if spec is None or "game" not in spec.kwargs or "ale_py" not in str(spec.entry_point):
             return None
         options = {
@@ -119,7 +156,11 @@ class AtariSetup:
         return replace(setup, dynamics=None if is_native(spec) else _dynamics(spec))
 
     def skipping(self, steps: int) -> AtariSetup:
-        """Under a wrapper that repeats each action."""
+        """The set-up under a wrapper that repeats each action.
+
+        Args:
+            steps: How often it does.
+        """
         skip = self.frame_skip * steps if isinstance(self.frame_skip, int) else self.frame_skip
         return replace(self, frame_skip=skip, dynamics=None)
 
@@ -129,7 +170,12 @@ class AtariSetup:
         return {name: int(value) for name in ("mode", "difficulty") if (value := getattr(self, name)) is not None}
 
     def departures(self, frame_skip: int | None = None, variant: Mapping[str, int] | None = None) -> list[str]:
-        """What differs from `frame_skip` and `variant`, or else the default game, as `gym.make` keywords."""
+        """What differs from the expected set-up, as `gym.make` keywords.
+
+        Args:
+            frame_skip: The expected one; None for any.
+            variant: The expected mode and difficulty; None for the default game.
+        """
         own, other = self.variant, variant or {}
         found = [f"{name}={own.get(name, 'default')}" for name in {**own, **other} if own.get(name) != other.get(name)]
         if frame_skip is not None and self.frame_skip != frame_skip:
@@ -138,12 +184,21 @@ class AtariSetup:
 
 
 def warn_once(concerns: list[str]) -> None:
-    """One warning for all that is unusual about a set-up, pointing at the user's call."""
+    """One warning for all that is unusual about a set-up, pointing at the user's call.
+
+    Args:
+        concerns: Whole sentences. Without any, there is no warning.
+    """
     if concerns:
         warnings.warn(" ".join(concerns), UserWarning, stacklevel=3)
 
 
 def check_single_env(env: Any) -> None:
+    """Refuse anything but one Gymnasium env that has no object wrapper yet.
+
+    Args:
+        env: What the user passed.
+    """
     if not isinstance(env, gym.Env):
         raise TypeError(
             f"Expected one Gymnasium env, such as gym.make('ALE/Pong-v5'); got {type(env).__name__}. "
@@ -158,7 +213,12 @@ def check_single_env(env: Any) -> None:
 
 
 def check_frames(env: gym.Env, frame_size: tuple[int, int]) -> None:
-    """Refuse an env whose observations are not whole uint8 RGB frames."""
+    """Refuse an env whose observations are not whole uint8 RGB frames.
+
+    Args:
+        env: The env to be wrapped.
+        frame_size: The expected height and width.
+    """
     space = env.observation_space
     if isinstance(space, gym.spaces.Box) and space.shape == (*frame_size, 3) and space.dtype == np.uint8:
         return
@@ -186,7 +246,12 @@ def check_frames(env: gym.Env, frame_size: tuple[int, int]) -> None:
 
 
 def check_vector_frames(space: gym.Space, frame_size: tuple[int, int]) -> None:
-    """Refuse a vector env whose envs do not give whole uint8 RGB frames."""
+    """Refuse a vector env whose envs do not give whole uint8 RGB frames.
+
+    Args:
+        space: The observation space of one env.
+        frame_size: The expected height and width.
+    """
     shape = (*frame_size, 3)
     if space.shape not in (shape, (1, *shape)) or space.dtype != np.uint8:
         raise ValueError(

@@ -15,11 +15,18 @@ from ocperception.envs.inspection import resolve_game
 from ocperception.envs.wrapper import BaseObjectWrapper
 from ocperception.games import find_game
 
-Source = Literal["pixels", "ram"]
+ObjectSource = Literal["pixels", "ram"]
+"""What an env's objects are read from."""
+Source = ObjectSource  # Temporary.
 
 
 def make_frame_env(game: str, **kwargs: Any) -> gym.Env:
-    """`ALE/<game>-v5` with the same dynamics, skipping frames outside the emulator where sprites may flicker."""
+    """`ALE/<game>-v5` with the same dynamics, skipping frames outside the emulator where sprites may flicker.
+
+    Args:
+        game: An ALE game in any spelling, such as `"Pong"` or `"ms_pacman"`.
+        **kwargs: For `gym.make`.
+    """
     name = resolve_game(game)
     ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)  # Silences the banner.
     frame_skip = kwargs.pop("frameskip", DEFAULT_FRAME_SKIP)
@@ -29,7 +36,13 @@ def make_frame_env(game: str, **kwargs: Any) -> gym.Env:
 
 
 def make_variant(game: str, mode: int | None, difficulty: int | None) -> gym.Env:
-    """Another mode or difficulty of an ALE game, one emulator frame a step."""
+    """Another mode or difficulty of an ALE game, one emulator frame a step.
+
+    Args:
+        game: An ALE game in any spelling, such as `"Pong"` or `"ms_pacman"`.
+        mode: None for the default.
+        difficulty: None for the default.
+    """
     with closing(make_frame_env(game)) as default:
         ale = default.unwrapped.ale  # type: ignore[attr-defined]
         offered = {"mode": ale.getAvailableModes(), "difficulty": ale.getAvailableDifficulties()}
@@ -42,7 +55,7 @@ def make_variant(game: str, mode: int | None, difficulty: int | None) -> gym.Env
 def make_env(
     game: str,
     *,
-    source: Source = "pixels",
+    source: ObjectSource = "pixels",
     bundle: str | os.PathLike[str] | None = None,
     device: str = "auto",
     features: Sequence[str] | None = None,
@@ -56,9 +69,29 @@ def make_env(
 ) -> BaseObjectWrapper:
     """An Atari game that gives object vectors, with the dynamics of `ALE/<game>-v5`.
 
-    `device` goes to `MOCObjectWrapper`, `position_noise`, `dropout` and `occlusion` to `RAMObjectWrapper`,
-    `bundle`, `features`, `include` and `show_objects` to either, and all other keywords to `gym.make`.
-    `wrappers` go around the env of frames, in order and under the object wrapper.
+    Args:
+        game: An ALE game in any spelling, such as `"Pong"` or `"ms_pacman"`.
+        source: `"pixels"` gives a `MOCObjectWrapper`, and `"ram"` its twin, a `RAMObjectWrapper`.
+        bundle: A bundle's folder, in place of the game's shipped one. From RAM, it gives the classes alone.
+        device: Where the detector runs, as in `MOCObjectWrapper`.
+        features: The entries of each slot; `present, x, y, dx, dy` by default.
+        include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.
+        position_noise: From RAM only: the standard deviation, in pixels, of a random shift of each object in each step.
+        dropout: From RAM only: the probability that an object goes unreported in a step.
+        occlusion: The same, for an object whose centre lies in a larger object's box.
+        show_objects: Whether `render()` draws boxes and names.
+        wrappers: They go around the env of frames, in order and under the object wrapper.
+        **kwargs: For `gym.make`, such as `render_mode` or `frameskip`.
+
+    Example:
+        >>> env = make_env("Pong", source="ram", features=("x", "y"))
+        >>> vector, info = env.reset(seed=0)
+        >>> env.schema.feature_names
+        ('Player.x', 'Player.y', 'Ball.x', 'Ball.y', 'Enemy.x', 'Enemy.y')
+        >>> vector, reward, terminated, truncated, info = env.step(0)
+        >>> vector.shape
+        (6,)
+        >>> env.close()
     """
 
     def frames() -> gym.Env:

@@ -16,22 +16,38 @@ It may give boxes that repeat or leave the screen: `RamDecoder` merges and clips
 
 
 class RamReader(Protocol):
-    """Follows the RAM of one env. Each `ram` is the 128 bytes."""
+    """Follows the RAM of one env."""
 
     def reset(self, ram: list[int]) -> None:
-        """Start an episode."""
+        """Start an episode.
+
+        Args:
+            ram: The 128 bytes.
+        """
 
     def advance(self, ram: list[int]) -> None:
-        """Take in the next moment."""
+        """Take in the next moment.
+
+        Args:
+            ram: The 128 bytes.
+        """
 
     def objects(self, ram: list[int]) -> list[RamObject]:
-        """The objects of the moment that `advance` took in last."""
+        """The objects of the moment that `advance` took in last.
+
+        Args:
+            ram: That moment's 128 bytes.
+        """
 
     def clone(self) -> Any:
         """The reader's state."""
 
     def restore(self, state: Any) -> None:
-        """Take on a state from `clone`."""
+        """Go back to an earlier moment.
+
+        Args:
+            state: What `clone` gave then.
+        """
 
 
 class StatelessReader:

@@ -5,17 +5,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ocperception.core.checks import check_int
-from ocperception.core.games import GAMES
 from ocperception.data.collect import MAX_STACKS
 from ocperception.envs.inspection import resolve_game
 from ocperception.evaluation.episodes import HELD_OUT_SEED
+from ocperception.games import checked_games, find_game
+from ocperception.games.tuning import Experiment
 from ocperception.sweep.grid import MAX_JOBS
 from ocperception.sweep.runner import Job
 from ocperception.training.moc.objective import Scheme
 from ocperception.training.settings import Model, Preset, settings_for
 
-PLAYED = ("Boxing", "Pong")
-_SLOT_GAMES = (*PLAYED, "AirRaid")
 _STEPS = {"space": 600, "slot-attention": 1000}
 
 
@@ -50,23 +49,25 @@ class Plan:
             if any("," in game for game in self.games):
                 raise ValueError("Separate the games with spaces, not commas: --games Pong Boxing")
             games = tuple(resolve_game(game) for game in self.games)
-            if unknown := sorted(set(games) - set(GAMES)):
-                raise ValueError(f"The paper has no {', '.join(unknown)}. Choose from {', '.join(GAMES)}.")
+            offered = _games_of("space")
+            if unknown := sorted(set(games) - set(offered)):
+                raise ValueError(f"The paper has no {', '.join(unknown)}. Choose from {', '.join(offered)}.")
             self.__dict__.update(games=games)
 
     def runs(self) -> list[Job]:
+        """One job for each detector to train."""
         jobs = {}
         for model, preset in itertools.product(self.models, self.presets):
-            games = self.games or (tuple(GAMES) if model == "space" else _SLOT_GAMES)
+            games = self.games or _usual_games(model)
             for scheme, game in itertools.product(self.schemes or _usual_schemes(model, preset), games):
                 own = settings_for(game, model, scheme, preset)
                 steps = self.steps if self.steps is not None else own.steps if preset == "paper" else _STEPS[model]
-                repeated = (model, preset) == ("space", "compact") and game in PLAYED
+                repeated = (model, preset) == ("space", "compact") and _is_played(game)
                 for seed in self.seeds or ((0, 1, 2) if repeated else (0,)):
                     settings: dict[str, Any] = {"game": game, "model": model, "scheme": scheme, "preset": preset}
                     settings |= {"seed": seed, "steps": replace(own, steps=steps).steps, "stacks": list(self.stacks)}
                     name = f"{game}_{model}_{scheme}_{preset}_seed={seed}"
-                    jobs[name] = Job(name, settings | {"episodes": self.episodes if game in PLAYED else 0})
+                    jobs[name] = Job(name, settings | {"episodes": self.episodes if _is_played(game) else 0})
         if not 1 <= len(jobs) <= MAX_JOBS:
             raise ValueError(f"The plan needs from 1 to {MAX_JOBS:,} runs, and has {len(jobs):,}. Name its --schemes.")
         return list(jobs.values())
@@ -78,6 +79,20 @@ class Plan:
             Job(game, {"game": game, "stacks": list(self.stacks), "episodes": 3 * count})
             for game, count in episodes.items()
         ]
+
+
+def _games_of(experiment: Experiment) -> list[str]:
+    return [name for name, game in checked_games().items() if experiment in game.paper.experiments]
+
+
+def _is_played(game: str) -> bool:
+    return "play" in find_game(game).paper.experiments
+
+
+def _usual_games(model: Model) -> list[str]:
+    """Slot Attention's start with those of the playing table."""
+    games = _games_of(model)
+    return games if model == "space" else sorted(games, key=lambda game: not _is_played(game))
 
 
 def _usual_schemes(model: Model, preset: Preset) -> tuple[Scheme, ...]:

@@ -12,6 +12,14 @@ from ocperception.sweep.runner import Job, Work, run_jobs
 
 
 class Method(NamedTuple):
+    """A row of the tables.
+
+    Args:
+        model: The base model.
+        scheme: How it is trained.
+        preset: Its sizes and schedules.
+    """
+
     model: str
     scheme: str
     preset: str
@@ -25,11 +33,18 @@ class Method(NamedTuple):
 
 @dataclass(frozen=True)
 class Results:
+    """What a reproduction found.
+
+    Args:
+        plan: Its grid.
+        runs: Each one's settings and scores.
+        references: By game, the returns from `ram` and of `random` play.
+        failures: A line for each job that failed.
+    """
+
     plan: Plan
     runs: list[dict[str, Any]]
-    """Each one's settings and scores."""
     references: dict[str, dict[str, list[float]]]
-    """By game, the returns from `ram` and of `random` play."""
     failures: list[str]
 
     @property
@@ -46,7 +61,13 @@ class Results:
 
 
 def run_plan(plan: Plan, out: str | os.PathLike[str], **runner_options: Any) -> Results:
-    """`runner_options` go to `run_jobs`."""
+    """Run the jobs that have not finished yet, and gather all results.
+
+    Args:
+        plan: The grid.
+        out: The folder for the data sets and the runs.
+        **runner_options: For `run_jobs`.
+    """
 
     failures: list[str] = []
 

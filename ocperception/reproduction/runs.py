@@ -13,7 +13,7 @@ import safetensors.numpy
 from ocperception.agents.saved import load_agent
 from ocperception.core.detections import Detections
 from ocperception.core.files import read_manifest, write_atomically, write_json
-from ocperception.core.games import DEFAULT_FRAME_SKIP, GAMES
+from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.policy import Policy
 from ocperception.data.collect import collect_dataset
 from ocperception.data.dataset import SPLITS, Stacks
@@ -21,6 +21,7 @@ from ocperception.envs.make import make_env, make_frame_env
 from ocperception.envs.wrapper import ObjectWrapper
 from ocperception.evaluation.discovery.scores import Examiner, detection_scores, score_model
 from ocperception.evaluation.episodes import HELD_OUT_SEED, play_episode
+from ocperception.games import find_game
 from ocperception.perception.bundle import Bundle, Network
 from ocperception.perception.detector import FrameDetector
 from ocperception.perception.devices import torch_device
@@ -37,6 +38,12 @@ _SURVEYED = 400
 
 
 def prepare(job: dict[str, Any], folder: Path) -> dict[str, list[float]]:
+    """Collect a game's data set, and measure the returns that need no detector.
+
+    Args:
+        job: The settings of one of `Plan.preparations`.
+        folder: The job's own.
+    """
     agent = load_agent(f"ALE/{job['game']}-v5")
     if not (folder / "data").exists():
         sizes = dict(zip(SPLITS, job["stacks"], strict=True))
@@ -48,6 +55,12 @@ def prepare(job: dict[str, Any], folder: Path) -> dict[str, list[float]]:
 
 
 def train_and_score(job: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Train one detector, and return its scores and learning curve.
+
+    Args:
+        job: The settings of one of `Plan.runs`.
+        folder: The job's own, beside that of its game's preparation.
+    """
     game, data = job["game"], folder.parent / job["game"] / "data"
     # Like the paper, these runs stay with a game's first screens and their own scenery.
     settings = settings_for(game, job["model"], job["scheme"], job["preset"])
@@ -77,7 +90,8 @@ def train_and_score(job: dict[str, Any], folder: Path) -> dict[str, Any]:
         result |= score_model(model, data)
         if job["episodes"]:
             detector = _named(network, stacks, settings.seed)
-            with closing(ObjectWrapper(make_frame_env(game), detector, GAMES[game].schema)) as env:
+            schema = find_game(game).describe(stacks.frame_size).schema
+            with closing(ObjectWrapper(make_frame_env(game), detector, schema)) as env:
                 agent = load_agent(f"ALE/{game}-v5")
                 result["returns"] = _returns(env, agent, settings.seed * job["episodes"], job["episodes"])
     return result

@@ -67,6 +67,11 @@ def _steps_to_half(run: dict[str, Any]) -> float:
 
 
 def playing_table(results: Results) -> str | None:
+    """The agents' returns with each detector; None if no game was played.
+
+    Args:
+        results: Of a reproduction.
+    """
     games = [game for game in results.games if results.references[game]["ram"]]
 
     def row(title: str, key: tuple[str, str], returns: list[list[float]]) -> list[str | None]:
@@ -85,10 +90,22 @@ def playing_table(results: Results) -> str | None:
 
 
 def metric_table(results: Results, objects: str, metric: str) -> str:
+    """One metric by method and game.
+
+    Args:
+        results: Of a reproduction.
+        objects: "relevant" or "all".
+        metric: A key of `METRICS`.
+    """
     return _by_game(results, (objects, metric), lambda run: run[objects][metric])
 
 
 def all_tables(results: Results) -> str:
+    """Every table, as Markdown.
+
+    Args:
+        results: Of a reproduction.
+    """
     parts = [
         "Scores are in percent, as the mean ± standard deviation over seeds, and returns over episodes. The paper's "
         "values are in brackets; its means are over all eight games."

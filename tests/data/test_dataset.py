@@ -8,7 +8,7 @@ from support import needs_ram
 from ocperception import load_bundle, make_env
 from ocperception.core.files import FormatError
 from ocperception.core.policy import Player
-from ocperception.data.collect import PRESETS, collect_dataset
+from ocperception.data.collect import SPLIT_SIZES, collect_dataset
 from ocperception.data.dataset import SPLITS, Stacks
 from ocperception.data.labels import Labels
 
@@ -18,7 +18,7 @@ def test_splits_have_their_sizes_and_their_own_episodes(pong_data):
     splits = json.loads((pong_data / "dataset.json").read_text())["splits"]
     seeds = [seed for split in splits.values() for seed in split["episode_seeds"]]
     assert len(seeds) == len(set(seeds)) >= 3
-    assert list(PRESETS["paper"].values()) == [8192, 1024, 1024]
+    assert list(SPLIT_SIZES["paper"].values()) == [8192, 1024, 1024]
 
 
 def test_it_is_compact(pong_data):

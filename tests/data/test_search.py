@@ -4,18 +4,18 @@ import pytest
 from ocperception.data.collect import collect_dataset
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import Labels
-from ocperception.data.spares import Spares, find_spares
+from ocperception.data.refills import Refills, find_refills
 from ocperception.envs.make import make_frame_env
 
 
 @pytest.mark.parametrize(
-    ("game", "spares"), [("MsPacman", Spares(123)), ("Carnival", Spares(None, {3: 40})), ("Riverraid", Spares(64))]
+    ("game", "refills"), [("MsPacman", Refills(123)), ("Carnival", Refills(None, {3: 40})), ("Riverraid", Refills(64))]
 )
-def test_lives_and_bullets_are_found_and_the_game_is_left_alone(game, spares):
+def test_lives_and_bullets_are_found_and_the_game_is_left_alone(game, refills):
     env = make_frame_env(game)
     env.reset(seed=0)
     before = env.unwrapped.ale.getRAM()
-    assert find_spares(env.unwrapped.ale, np.random.default_rng(0)) == spares
+    assert find_refills(env.unwrapped.ale, np.random.default_rng(0)) == refills
     np.testing.assert_array_equal(env.unwrapped.ale.getRAM(), before)
 
 
