@@ -2,6 +2,7 @@
 
 import functools
 from collections import Counter
+from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
@@ -10,14 +11,26 @@ from support import needs_ram, play
 
 from ocperception.core.boxes import inside_larger
 from ocperception.core.detections import Detections
-from ocperception.core.games import GAMES
 from ocperception.envs.drawn import drawn
 from ocperception.envs.make import make_env, make_frame_env
 from ocperception.envs.ram import RamDecoder
 from ocperception.envs.ram_wrapper import RAMObjectWrapper
+from ocperception.games import checked_games, find_game
+from ocperception.games.drawn_rules import AlwaysDrawn, HasColors
 from ocperception.perception.tracker import Tracker
 
+GAMES = {name: game.spec for name, game in checked_games().items()}
 every_game = pytest.mark.parametrize("name", GAMES)
+
+# `drawn` takes `AlwaysDrawn` on trust, so the tests look for those classes' colours themselves.
+PROOFS_OF_ALWAYS_DRAWN = {
+    "Boxing": {"Player": HasColors((0xD6D6D6,), share=0.2), "Enemy": HasColors((0x000000,), share=0.2)},
+    "Pong": {
+        "Player": HasColors((0x5CBA5C,), share=0.9),
+        "Ball": HasColors((0xECECEC,), share=0.25),
+        "Enemy": HasColors((0xD5824A,), share=0.9),
+    },
+}
 
 
 def actions(env, count, seed=0):
@@ -42,7 +55,13 @@ def recording(name, steps=400, frameskip=4):
 
 
 def visible(name, frames, objects):
-    return np.any([drawn(name, frame, objects) for frame in frames], axis=0)
+    """Whether any of the frames shows each object, judged by pixels in every class."""
+    game = find_game(name)
+    rules = {
+        label: PROOFS_OF_ALWAYS_DRAWN[name][label] if isinstance(rule, AlwaysDrawn) else rule
+        for label, rule in game.drawn_rules.items()
+    }
+    return np.any([replace(game, drawn_rules=rules).drawn(frame, objects) for frame in frames], axis=0)
 
 
 @every_game
@@ -66,9 +85,18 @@ def test_reported_objects_are_drawn(name):
     for frames, _, objects in recording(name):
         reported.update(objects.labels.tolist())
         shown.update(objects.labels[visible(name, frames, objects)].tolist())
-    assert len(reported) >= 2
+    assert len(reported) >= min(2, len(GAMES[name].schema.classes))
     for label, count in reported.items():
-        assert shown[label] / count >= blinking.get((name, label), 0.9), label
+        always = isinstance(find_game(name).drawn_rules[label], AlwaysDrawn)
+        assert shown[label] / count >= (1 if always else blinking.get((name, label), 0.9)), label
+
+
+@pytest.mark.parametrize("name", PROOFS_OF_ALWAYS_DRAWN)
+def test_the_proofs_of_always_drawn_fail_for_misplaced_boxes(name):
+    for frames, _, objects in recording(name)[::20]:
+        misplaced = Detections(objects.boxes + np.array([10, 0, 10, 0]), objects.labels)
+        assert not visible(name, frames, misplaced).all()
+        assert drawn(name, frames[0], objects).all()
 
 
 @pytest.mark.parametrize(
@@ -78,6 +106,9 @@ def test_reported_objects_are_drawn(name):
         ("Carnival", "Duck", (187, 187, 53)),
         ("MsPacman", "Player", (210, 164, 74)),
         ("MsPacman", "Ghost", (200, 72, 72)),
+        ("Pong", "Player", (92, 186, 92)),
+        ("Pong", "Ball", (236, 236, 236)),
+        ("Pong", "Enemy", (213, 130, 74)),
         ("Riverraid", "Helicopter", (0, 0, 148)),
         ("SpaceInvaders", "Shield", (181, 83, 40)),
         ("Tennis", "Ball", (236, 236, 236)),
@@ -96,10 +127,10 @@ def test_boxes_cover_the_sprites_within_a_pixel(name, label, color):
     assert missed < 0.02 * total
 
 
-@pytest.mark.parametrize("name", sorted(GAMES.keys() - {"Boxing", "Pong"}))  # Those two never hide an object.
+@every_game
 def test_a_blank_frame_shows_nothing(name):
     frames, _, objects = recording(name)[100]
-    assert not drawn(name, np.ones_like(frames[0]), objects).any()
+    assert not visible(name, [np.ones_like(frames[0])], objects).any()
     assert drawn(name, frames[0], Detections()).shape == (0,)
     assert drawn("Unchecked", frames[0], objects).any() and not drawn("Unchecked", 0 * frames[0], objects).any()
 
@@ -206,7 +237,7 @@ def test_the_tennis_player_obeys_the_agent_at_both_ends():
 
 
 @needs_ram
-@pytest.mark.parametrize("name", ["Breakout", "Freeway", "Frostbite", "Qbert", "Seaquest"])
+@pytest.mark.parametrize("name", sorted({"Breakout", "Freeway", "Frostbite", "Qbert", "Seaquest"} - GAMES.keys()))
 def test_other_games_get_ocataris_objects_with_a_warning(name):
     with pytest.warns(UserWarning, match="unchecked"):
         env = make_env(name, source="ram")
