@@ -5,9 +5,8 @@ from __future__ import annotations
 import difflib
 import importlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from ocperception.core.schema import ObjectClass, SlotSchema
 
@@ -98,8 +97,20 @@ def match_name(name: str, known: list[str]) -> str:
     return by_key[key]
 
 
-def __getattr__(name: str) -> Any:
-    """Temporary: `GAMES`, for modules that do not use `ocperception.games` yet."""
-    if name != "GAMES":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return {game.name: game.spec for game in importlib.import_module("ocperception.games").checked_games().values()}
+class _CheckedSpecs(Mapping[str, Game]):
+    """Temporary: for modules that do not use `ocperception.games` yet."""
+
+    def __getitem__(self, name: str) -> Game:
+        game = importlib.import_module("ocperception.games").find_game(name)
+        if not game.checked:
+            raise KeyError(name)
+        return game.spec
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(importlib.import_module("ocperception.games").checked_games())
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+GAMES = _CheckedSpecs()
