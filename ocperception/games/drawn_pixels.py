@@ -6,8 +6,8 @@ import numpy as np
 
 from ocperception.core.boxes import sizes
 from ocperception.core.detections import Detections
+from ocperception.core.kernel import kernel
 from ocperception.games.drawn_rules import AlwaysDrawn, DrawnRule, HasColors
-from ocperception.perception.kernel import kernel
 
 _LEAST_SHARE = 0.1
 
