@@ -14,12 +14,12 @@ from ocperception import load_bundle, make_env
 from ocperception.agents import load_agent
 from ocperception.agents.progress import Progress
 from ocperception.agents.recipes import Recipe, build_model
+from ocperception.core.checkpoint import load_checkpoint
 from ocperception.core.run_folder import open_run
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import Labels
 from ocperception.sweep.grid import grid
 from ocperception.sweep.runner import run_jobs
-from ocperception.training.checkpoint import load_checkpoint
 from ocperception.training.classes.table import read_table
 from ocperception.training.settings import TrainSettings
 from ocperception.training.trainer import train_detector

@@ -11,6 +11,7 @@ import numpy as np
 from ocperception.core.architecture import SpaceSettings
 from ocperception.core.games import Game
 from ocperception.core.interrupts import interruptible
+from ocperception.core.isolation import isolated
 from ocperception.core.policy import Policy
 from ocperception.core.run_folder import check_output
 from ocperception.core.schema import SlotSchema
@@ -24,7 +25,6 @@ from ocperception.training.classes.detector import fit_classifier
 from ocperception.training.classes.inheritance import classes_from_bundle
 from ocperception.training.classes.sightings import Sightings
 from ocperception.training.collecting import collect, open_frames
-from ocperception.training.isolation import isolated
 from ocperception.training.options import RunOptions
 from ocperception.training.presets import settings_for
 from ocperception.training.saving import provenance_of, save_with_reports

@@ -4,6 +4,7 @@ import os
 
 from ocperception.core.checks import check_int
 from ocperception.core.interrupts import interruptible
+from ocperception.core.isolation import isolated
 from ocperception.core.paths import user_path
 from ocperception.core.policy import Policy
 from ocperception.data.labels import has_labels
@@ -16,7 +17,6 @@ from ocperception.training.classes.fewshot import MAX_SHOTS
 from ocperception.training.classes.naming import classes_from_clusters, classes_from_ram
 from ocperception.training.classes.sightings import Sightings
 from ocperception.training.collecting import collect, open_frames
-from ocperception.training.isolation import isolated
 from ocperception.training.options import RunOptions
 from ocperception.training.saving import provenance_of, save_with_reports
 from ocperception.training.scoring import score_detector

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from ocperception.core.isolation import isolated
 from ocperception.core.run_folder import Input, RunFolder, open_run
 from ocperception.data.dataset import Stacks
 from ocperception.models.build import build_model
@@ -17,7 +18,6 @@ from ocperception.motion.teacher import MotionTeacher
 from ocperception.perception.devices import training_device
 from ocperception.perception.network import Network
 from ocperception.training.batches import Batches
-from ocperception.training.isolation import isolated
 from ocperception.training.loop import Augment, Watch, run_steps
 from ocperception.training.options import RunOptions
 from ocperception.training.settings import TrainSettings

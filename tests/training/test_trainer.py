@@ -7,6 +7,7 @@ import pytest
 import torch
 from support import TINY_MODEL, TOY_SIZE, toy_stack, write_toy_dataset
 
+from ocperception.core.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.core.run_folder import RunFolder, open_run
 from ocperception.data.dataset import Stacks
 from ocperception.evaluation.matching import match_boxes
@@ -15,7 +16,6 @@ from ocperception.motion import MotionTeacher
 from ocperception.motion.sources import ModeImage
 from ocperception.training import loop
 from ocperception.training.batches import Batches
-from ocperception.training.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.training.moc.objective import MOCObjective, MOCSettings
 from ocperception.training.settings import TrainSettings, settings_for
 from ocperception.training.trainer import train_detector
