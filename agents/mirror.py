@@ -1,5 +1,6 @@
 """For games that look the same upside down: the agent learns one half of the situations, in half the time."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, SupportsFloat
@@ -8,19 +9,29 @@ import gymnasium as gym
 import numpy as np
 
 from ocperception.core.schema import SlotSchema
+from ocperception.perception.encoders.vector import VectorEncoder
 
 _OPPOSITES = {"UP": "DOWN", "DOWN": "UP"}
+_encoder = functools.lru_cache(VectorEncoder)
+"""Making one costs more than a step."""
 
 
 @dataclass(frozen=True)
 class Mirror:
+    """Turns vectors and actions upside down.
+
+    Args:
+        row: The height, in pixels, about which the game is symmetric.
+        actions: Each action's mirror image.
+    """
+
     row: float
-    """The height, in pixels, about which the game is symmetric."""
     actions: tuple[int, ...]
-    """Each action's mirror image."""
 
     @classmethod
     def of(cls, row: float, meanings: Sequence[str]) -> "Mirror":
+        """From the names of a game's actions, such as UPFIRE."""
+
         def mirrored(meaning: str) -> str:
             return next(
                 (new + meaning[len(old) :] for old, new in _OPPOSITES.items() if meaning.startswith(old)), meaning
@@ -30,22 +41,29 @@ class Mirror:
 
     def fold(self, vectors: np.ndarray, schema: SlotSchema) -> tuple[np.ndarray, np.ndarray]:
         """`vectors`, turned over where the second slot's object is above the first's, and where that was."""
-        slots = np.array(vectors, np.float32).reshape(*vectors.shape[:-1], -1, len(schema.features))
-        y = slots[..., schema.features.index("y")]
+        folded = np.array(vectors, np.float32, order="C")
+        slots = _encoder(schema).split(folded)  # Views, through which `folded` changes.
+        y, dy = slots["y"], slots["dy"]
         turned = y[..., 1] < y[..., 0]
         if turned.any():
-            moved = turned[..., None] & (slots[..., schema.features.index("present")] > 0)
+            moved = turned[..., None] & (slots["present"] > 0)
             np.subtract(2 * (2 * self.row / schema.frame_size[0] - 1), y, out=y, where=moved)
-            dy = slots[..., schema.features.index("dy")]
             np.negative(dy, out=dy, where=moved)
-        return slots.reshape(vectors.shape), turned
+        return folded, turned
 
     def unfold(self, actions: np.ndarray, turned: np.ndarray) -> np.ndarray:
+        """The game's actions for those that were chosen from `fold`'s vectors."""
         return np.where(turned, np.take(self.actions, actions), actions)
 
 
-class Folded(gym.Wrapper):
-    """The env as an agent with a `Mirror` sees it."""
+class MirroredEnv(gym.Wrapper):
+    """The env as an agent with a `Mirror` sees it.
+
+    Args:
+        env: One that gives object vectors.
+        mirror: The agent's.
+        schema: That of the vectors.
+    """
 
     def __init__(self, env: gym.Env, mirror: Mirror, schema: SlotSchema) -> None:
         super().__init__(env)

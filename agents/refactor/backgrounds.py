@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ocperception.agents.tasks.pictures import make_backgrounds
+from ocperception.agents.refactor.envs.pictures import make_backgrounds
 from ocperception.motion.backdrops import Backdrops
 from ocperception.motion.targets import Scene
 
@@ -10,7 +10,12 @@ _PICTURES = 1000
 
 
 class BackgroundSwap:
-    """The pictures are photos with mixed channels, other contrast and speckles."""
+    """The pictures are photos with mixed channels, other contrast and speckles.
+
+    Args:
+        side: That of the square frames, in pixels.
+        share: Of the frames that get a picture.
+    """
 
     def __init__(self, side: int, share: float) -> None:
         rng, photos = np.random.default_rng(0), make_backgrounds("photo", "train", side, _PICTURES) / 255
@@ -25,11 +30,13 @@ class BackgroundSwap:
         np.copyto(frame, picture, where=~moving[..., None])
 
     def in_scenes(self, scenes: list[Scene], rng: np.random.Generator) -> None:
+        """Change a detector's batch in place."""
         for scene in scenes:
             if rng.random() < self._share:
                 self._swap(scene.frame, scene.mask, rng)
 
     def in_frames(self, frames: np.ndarray, rng: np.random.Generator) -> None:
+        """Change demonstrations in place."""
         source = Backdrops()
         source.fit(frames[:: -(-len(frames) // source.sample_size)])
         for index in np.flatnonzero(rng.random(len(frames)) < self._share):

@@ -10,7 +10,14 @@ _MAX_GRID = 10
 
 
 class FrameNetwork(nn.Module):
-    """From uint8 (B, H, W, 3) to (B, outputs). With `relational`, self-attention joins the last map's cells."""
+    """From uint8 (B, H, W, 3) to (B, outputs).
+
+    Args:
+        frame_size: Height and width in pixels.
+        outputs: One an action, or one for a sum.
+        width: Channels of its convolutions.
+        relational: Whether self-attention joins the last map's cells.
+    """
 
     grid: Tensor
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from ocperception.agents.refactor.graphs import Graphs
-from ocperception.agents.refactor.recipes import GraphSettings
+from ocperception.agents.refactor.settings import GraphSettings
 from ocperception.core.checks import require_extra
 
 _PLACE = 4
@@ -32,16 +32,16 @@ class _Message(nn.Module):
         return self.layers(torch.cat([edges, *((gain * edges[:, -_PLACE:]).tanh() for gain in _SHARPNESS)], dim=1))
 
 
-def _patch_encoder(settings: GraphSettings, look_size: int) -> nn.Sequential:
+def _patch_encoder(settings: GraphSettings, appearance_size: int) -> nn.Sequential:
     layers: list[nn.Module] = []
     if settings.convolutions:
         layers.append(nn.Unflatten(1, (3, settings.patch, settings.patch)))
         for inputs, outputs in zip((3, *settings.convolutions), settings.convolutions, strict=False):
             layers += [nn.Conv2d(inputs, outputs, 3, padding=1), nn.MaxPool2d(2), nn.GroupNorm(1, outputs), nn.ReLU()]
         layers.append(nn.Flatten())
-        look_size = settings.convolutions[-1] * (settings.patch >> len(settings.convolutions)) ** 2
+        appearance_size = settings.convolutions[-1] * (settings.patch >> len(settings.convolutions)) ** 2
     return nn.Sequential(
-        *layers, nn.Linear(look_size, settings.width), nn.ReLU(), nn.Linear(settings.width, settings.encoding)
+        *layers, nn.Linear(appearance_size, settings.width), nn.ReLU(), nn.Linear(settings.width, settings.encoding)
     )
 
 
@@ -53,15 +53,21 @@ def _warped(patches: Tensor, spread: float) -> Tensor:
 
 
 class GraphNetwork(nn.Module):
-    """From `Graphs` to (B, outputs). A frame without objects pools to zeros."""
+    """From `Graphs` to (B, outputs). A frame without objects pools to zeros.
 
-    def __init__(self, settings: GraphSettings, look_size: int, outputs: int) -> None:
+    Args:
+        settings: Its layers.
+        appearance_size: The numbers in an object's patch, or in its features.
+        outputs: One an action, or one for a sum.
+    """
+
+    def __init__(self, settings: GraphSettings, appearance_size: int, outputs: int) -> None:
         require_extra("torch_geometric", "gnn", "A GNN student")
         from torch_geometric.nn import EdgeConv, MaxAggregation, PointNetConv, SumAggregation
 
         super().__init__()
-        self.settings, self.look_size, self.outputs = settings, look_size, outputs
-        self.encoder = _patch_encoder(settings, look_size)
+        self.settings, self.appearance_size, self.outputs = settings, appearance_size, outputs
+        self.encoder = _patch_encoder(settings, appearance_size)
         pooled, width = settings.width if settings.head else outputs, settings.width
         if settings.layer == "edge-conv":
             self.layer = EdgeConv(_Message(2 * (settings.encoding + _PLACE), width, pooled))
@@ -75,12 +81,17 @@ class GraphNetwork(nn.Module):
     def forward(self, graphs: Graphs) -> Tensor:
         present = graphs.present
         owners = present.nonzero()[:, 0]
-        looks, (low, high) = graphs.looks[present], graphs.boxes[present].chunk(2, dim=1)
-        if looks.dtype == torch.uint8:  # Patches come with their channels last.
-            looks = looks.unflatten(1, (-1, 3)).transpose(1, 2).flatten(1) / 127.5 - 1
-            if self.training and self.settings.warp and len(looks):
-                looks = _warped(looks.unflatten(1, (3, self.settings.patch, -1)), self.settings.warp).flatten(1)
-        encodings, places = self.encoder(looks), _PLACE_SCALE * torch.cat([(low + high - 1) / 2, high - low], dim=1)
+        appearances, (low, high) = graphs.appearances[present], graphs.boxes[present].chunk(2, dim=1)
+        if appearances.dtype == torch.uint8:  # Patches come with their channels last.
+            appearances = appearances.unflatten(1, (-1, 3)).transpose(1, 2).flatten(1) / 127.5 - 1
+            if self.training and self.settings.warp and len(appearances):
+                appearances = _warped(
+                    appearances.unflatten(1, (3, self.settings.patch, -1)), self.settings.warp
+                ).flatten(1)
+        encodings, places = (
+            self.encoder(appearances),
+            _PLACE_SCALE * torch.cat([(low + high - 1) / 2, high - low], dim=1),
+        )
         edges, hearing = self._edges(present)
         if self.settings.layer == "edge-conv":
             nodes = self.layer(torch.cat([encodings, places], dim=1), edges)

@@ -6,23 +6,26 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from ocperception.agents.refactor.recipes import Faults
+from ocperception.agents.refactor.settings import Faults
 from ocperception.models.space.glimpses import cut_glimpses
 from ocperception.models.space.voting import snap
 
 
 @dataclass(frozen=True)
 class Graphs:
-    """Each of B frames has N places for objects, of which some are empty."""
+    """Each of B frames has N places for objects, of which some are empty.
 
-    looks: Tensor
-    """(B, N, L) uint8 patches, or features."""
+    Args:
+        appearances: (B, N, L) uint8 patches, or features.
+        boxes: (B, N, 4) `x0, y0, x1, y1` as shares of the frame.
+        present: (B, N) bool.
+        spare: (B, N) bool: the low-confidence proposals, which count only once `with_faults` makes them present.
+    """
+
+    appearances: Tensor
     boxes: Tensor
-    """(B, N, 4) `x0, y0, x1, y1` as shares of the frame."""
     present: Tensor
-    """(B, N) bool"""
     spare: Tensor
-    """(B, N) bool: the low-confidence proposals, which count only once `with_faults` makes them present."""
 
     @classmethod
     def cut(cls, frames: Tensor, owners: Tensor, boxes: Tensor, spare: Tensor, patch: int) -> "Graphs":
@@ -34,9 +37,9 @@ class Graphs:
         def padded(rows: Tensor) -> Tensor:
             return rows.new_zeros(len(frames), size, *rows.shape[1:]).index_put((owners, places), rows)
 
-        looks = cut_glimpses(frames, owners, snap(boxes), patch).flatten(1)
+        appearances = cut_glimpses(frames, owners, snap(boxes), patch).flatten(1)
         shares = boxes / boxes.new_tensor([frames.shape[2], frames.shape[1]] * 2)
-        return cls(padded(looks), padded(shares), padded(~spare[order]), padded(spare[order]))
+        return cls(padded(appearances), padded(shares), padded(~spare[order]), padded(spare[order]))
 
     @classmethod
     def join(cls, parts: Sequence["Graphs"]) -> "Graphs":
@@ -62,4 +65,4 @@ class Graphs:
         wanted = faults.false + torch.randint(augmentation + 1, (len(self), 1))
         added = self.spare & (self.spare.cumsum(dim=1) <= wanted)
         kept = self.present & (torch.rand(self.present.shape) >= faults.dropped)
-        return Graphs(self.looks, self.boxes, kept | added, self.spare & ~added)
+        return Graphs(self.appearances, self.boxes, kept | added, self.spare & ~added)

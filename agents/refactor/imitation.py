@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from tqdm import trange
 
-from ocperception.agents.refactor.recipes import Recipe
+from ocperception.agents.refactor.settings import StudyRecipe
 
 _LEVEL_WEIGHT = 0.1
 """Of the error that all of a frame's outputs share, and that therefore changes no action."""
@@ -16,6 +16,7 @@ _DATA_RANGE = (-5.0, 0.5)
 
 
 def value_errors(outputs: Tensor, targets: Tensor) -> Tensor:
+    """Each frame's squared error on the teacher's outputs."""
     errors = outputs - targets
     level = errors.mean(dim=1, keepdim=True)
     if targets.shape[1] == 1:  # A sum must be exact, and a plain square would make an unsure digit a compromise.
@@ -30,13 +31,19 @@ def action_errors(outputs: Tensor, targets: Tensor) -> Tensor:
 
 
 class DataParameters:
-    """A learned number for each sample. Their softmax weights a batch, which mutes frames that no student can fit,
-    such as those with a missed object."""
+    """A learned number for each sample, whose softmax weights a batch.
+
+    This mutes frames that no student can fit, such as those with a missed object.
+
+    Args:
+        samples: How many there are.
+    """
 
     def __init__(self, samples: int) -> None:
         self.values = torch.zeros(samples)
 
     def weighted(self, rows: Tensor, losses: Tensor) -> Tensor:
+        """The loss of the batch of samples `rows`. It also takes a gradient step on their numbers."""
         weights = self.values[rows].softmax(dim=0)
         loss = weights @ losses
         # The loss's own gradient, relative to the loss, so that the rate suits every task and stage.
@@ -46,9 +53,23 @@ class DataParameters:
 
 
 def imitate(
-    network: nn.Module, inputs: Callable[[Tensor], Any], targets: Tensor, recipe: Recipe, title: str, progress: bool
+    network: nn.Module,
+    inputs: Callable[[Tensor], Any],
+    targets: Tensor,
+    recipe: StudyRecipe,
+    title: str,
+    progress: bool,
 ) -> None:
-    """`inputs` gives what the network takes for some rows of `targets`."""
+    """Train a network in place.
+
+    Args:
+        network: The student.
+        inputs: Gives what it takes for some rows of `targets`.
+        targets: The teacher's (N, outputs).
+        recipe: Gives the steps, the batch, the learning rate and the loss.
+        title: That of the progress bar.
+        progress: Show it.
+    """
     optimizer = torch.optim.AdamW(network.parameters(), recipe.learning_rate, (0.9, 0.99), fused=True)
     data, errors = DataParameters(len(targets)), value_errors if recipe.loss == "values" else action_errors
     network.train()

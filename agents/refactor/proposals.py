@@ -1,7 +1,8 @@
-"""The detector of a task: trained on its demonstrations without labels, and asked for graphs."""
+"""Proposers, which turn observations into graphs, and the training of a task's detector without labels."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,10 @@ import torch
 
 from ocperception.agents.refactor.backgrounds import BackgroundSwap
 from ocperception.agents.refactor.graphs import Graphs
-from ocperception.agents.refactor.recipes import Recipe
-from ocperception.agents.refactor.tasks import Views
+from ocperception.agents.refactor.observations import Observations
+from ocperception.agents.refactor.settings import StudyRecipe
+from ocperception.core.run_folder import RunFolder
+from ocperception.core.schema import SlotSchema
 from ocperception.core.shrink import Shrink
 from ocperception.data.collect import store_footage
 from ocperception.data.dataset import STACK, Stacks
@@ -18,7 +21,7 @@ from ocperception.data.footage import Sample
 from ocperception.evaluation.matching import match_boxes
 from ocperception.models.space.model import Space
 from ocperception.motion.residual import Residual
-from ocperception.training.run_folder import RunFolder
+from ocperception.perception.encoders.vector import VectorEncoder
 from ocperception.training.trainer import train_detector
 
 _CHUNK = 64
@@ -26,15 +29,24 @@ _STACKS = 4096
 
 
 @dataclass(frozen=True)
-class Proposer:
+class DetectorProposer:
+    """Frames as graphs, by a learned detector. A call's `spare` asks for that many low-confidence proposals a frame.
+
+    Args:
+        model: The detector.
+        frame_size: Height and width in pixels.
+        patch: Samples a side of an object's patch.
+        threshold: The presence from which a proposal counts.
+    """
+
     model: Space
     frame_size: tuple[int, int]
     patch: int
     threshold: float
 
-    def __call__(self, views: Views, spare: int = 0) -> Graphs:
+    def __call__(self, seen: Observations, spare: int = 0) -> Graphs:
         parts = []
-        for frames in torch.from_numpy(views.observations).split(_CHUNK):
+        for frames in torch.from_numpy(seen.arrays).split(_CHUNK):
             area = 0, 0, *self.frame_size[::-1]
             found = self.model.detect(frames.to(self.model.anchors.device), area, self.threshold, spare)
             owners, boxes = found.frames.cpu(), found.boxes.cpu()
@@ -46,26 +58,58 @@ class Proposer:
 
 
 @dataclass(frozen=True)
-class TrueBoxes:
-    """A proposer that is always right: an upper bound."""
+class TrueBoxProposer:
+    """A proposer that is always right: an upper bound.
+
+    Args:
+        patch: Samples a side of an object's patch.
+    """
 
     patch: int
 
-    def __call__(self, views: Views, spare: int = 0) -> Graphs:
-        owners = torch.repeat_interleave(torch.tensor([len(own) for own in views.boxes]))
-        frames, boxes = torch.from_numpy(views.observations), torch.from_numpy(np.concatenate(views.boxes))
+    def __call__(self, seen: Observations, spare: int = 0) -> Graphs:
+        owners = torch.repeat_interleave(torch.tensor([len(own) for own in seen.boxes]))
+        frames, boxes = torch.from_numpy(seen.arrays), torch.from_numpy(np.concatenate(seen.boxes))
         return Graphs.cut(frames, owners, boxes, torch.zeros(len(owners), dtype=torch.bool), self.patch)
 
 
-def count_matches(graphs: Graphs, views: Views) -> np.ndarray:
+@dataclass(frozen=True)
+class SlotProposer:
+    """Vectors as graphs. An object appears as its class and motion, so the order of a class's slots does not matter.
+
+    Args:
+        schema: That of the vectors.
+    """
+
+    schema: SlotSchema
+
+    @cached_property
+    def _encoder(self) -> VectorEncoder:
+        return VectorEncoder(self.schema)
+
+    def __call__(self, seen: Observations, spare: int = 0) -> Graphs:
+        slots = self._encoder.split(seen.arrays.astype(np.float32))
+        present = torch.from_numpy(slots["present"] > 0)
+        centers = torch.from_numpy(np.stack([slots["x"], slots["y"]], axis=2))
+        points = (centers + 1) / 2  # Boxes are shares of the frame, where the vector runs from -1 to 1.
+        motion = torch.from_numpy(np.stack([slots["dx"], slots["dy"]], axis=2))
+        capacities = torch.tensor([kind.capacity for kind in self.schema.classes])
+        classes = torch.eye(len(capacities)).repeat_interleave(capacities, dim=0).expand(len(present), -1, -1)
+        appearances = torch.cat(
+            [classes, motion.tanh(), (8 * motion).tanh(), (motion == 0).all(dim=2, keepdim=True)], dim=2
+        )
+        return Graphs(appearances, points.repeat(1, 1, 2), present, torch.zeros_like(present))
+
+
+def count_matches(graphs: Graphs, seen: Observations) -> np.ndarray:
     """Matched, true and proposed objects."""
-    extent, counts = np.array(views.observations.shape[2:0:-1] * 2), np.zeros(3, int)
-    for boxes, present, truth in zip(graphs.boxes.numpy(), graphs.present.numpy(), views.boxes, strict=True):
+    extent, counts = np.array(seen.arrays.shape[2:0:-1] * 2), np.zeros(3, int)
+    for boxes, present, truth in zip(graphs.boxes.numpy(), graphs.present.numpy(), seen.boxes, strict=True):
         counts += len(match_boxes(boxes[present] * extent, truth)[0]), len(truth), present.sum()
     return counts
 
 
-class _Demonstrated:
+class _FramesInMemory:
     """Footage of frames that are already in memory. Stills become stacks in which nothing moves."""
 
     play, labelled = "demonstrations", False
@@ -83,10 +127,21 @@ class _Demonstrated:
 
 
 def learn_proposer(
-    name: str, frames: np.ndarray, stills: bool, recipe: Recipe, run: RunFolder, threads: int, progress: bool
-) -> Proposer:
+    name: str, frames: np.ndarray, stills: bool, recipe: StudyRecipe, run: RunFolder, threads: int, progress: bool
+) -> DetectorProposer:
+    """Train a detector on demonstrations, or resume its training.
+
+    Args:
+        name: The task's.
+        frames: uint8 (N, H, W, 3), in the order of play.
+        stills: Whether they are unrelated pictures.
+        recipe: Gives the detector's settings.
+        run: Holds the data set and the checkpoint.
+        threads: CPU threads for torch.
+        progress: Show a progress bar.
+    """
     assert recipe.detector is not None
-    footage, folder = _Demonstrated(name, frames, stills), run.work / "data"
+    footage, folder = _FramesInMemory(name, frames, stills), run.work / "data"
     if not folder.exists():
         store_footage(footage, folder, {"train": _STACKS}, 0, Shrink(footage.frame_size), False)
     swap = BackgroundSwap(frames.shape[1], recipe.swap_backgrounds) if recipe.swap_backgrounds else None
@@ -99,4 +154,4 @@ def learn_proposer(
         threads=threads,
         progress=progress,
     )
-    return Proposer(model, footage.frame_size, recipe.graph.patch, recipe.threshold)
+    return DetectorProposer(model, footage.frame_size, recipe.graph.patch, recipe.threshold)

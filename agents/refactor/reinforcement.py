@@ -11,10 +11,10 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 from torch import Tensor, nn
 
-from ocperception.agents.feature_env import VecTransform
+from ocperception.agents.features.vec_env import VecTransform
 from ocperception.agents.refactor.graphs import Graphs
 
-Algorithm = Literal["dqn", "ppo"]
+RlAlgorithm = Literal["dqn", "ppo"]
 FEATURES = 64
 _ENVS = 16
 _MAX_OBJECTS = 48
@@ -28,49 +28,61 @@ _SETTINGS: dict[str, dict[str, Any]] = {
 def pack(graphs: Graphs) -> np.ndarray:
     """(B, objects, 1 + 4 + L) floats of one shape, as SB3's buffers need."""
     order = graphs.present.int().argsort(dim=1, descending=True, stable=True)[:, :_MAX_OBJECTS, None]
-    rows = torch.cat([graphs.present[..., None], graphs.boxes, graphs.looks], dim=2).take_along_dim(order, dim=1)
+    rows = torch.cat([graphs.present[..., None], graphs.boxes, graphs.appearances], dim=2).take_along_dim(order, dim=1)
     return nn.functional.pad(rows, (0, 0, 0, _MAX_OBJECTS - rows.shape[1])).numpy()
 
 
 def unpack(rows: Tensor, patches: bool) -> Graphs:
-    present, looks = rows[..., 0] > 0, rows[..., 5:]
-    return Graphs(looks.to(torch.uint8) if patches else looks, rows[..., 1:5], present, torch.zeros_like(present))
+    """Undoes `pack`. With `patches`, the appearances are pixels."""
+    present, appearances = rows[..., 0] > 0, rows[..., 5:]
+    return Graphs(
+        appearances.to(torch.uint8) if patches else appearances, rows[..., 1:5], present, torch.zeros_like(present)
+    )
 
 
-class _Viewed(VecTransform):
-    def __init__(self, venv: VecEnv, view: Callable[[np.ndarray], np.ndarray]) -> None:
-        sample = view(np.asarray(venv.reset()))[0]
+class _FlatArrays(VecTransform):
+    def __init__(self, venv: VecEnv, to_arrays: Callable[[np.ndarray], np.ndarray]) -> None:
+        sample = to_arrays(np.asarray(venv.reset()))[0]
         # Flat, so that SB3 does not take frames for images to rearrange.
         space = gym.spaces.Box(0, 255, (sample.size,), sample.dtype)
-        super().__init__(venv, space, lambda batch: view(batch).reshape(len(batch), -1))
+        super().__init__(venv, space, lambda batch: to_arrays(batch).reshape(len(batch), -1))
         self.shape = sample.shape
 
 
 class _Extractor(BaseFeaturesExtractor):
-    def __init__(self, space: gym.Space, build: Callable[[int], nn.Module], read: Callable[[Tensor], Any]) -> None:
+    def __init__(self, space: gym.Space, build: Callable[[int], nn.Module], to_inputs: Callable[[Tensor], Any]) -> None:
         super().__init__(space, FEATURES)
-        self.network, self._read = build(FEATURES), read
+        self.network, self._to_inputs = build(FEATURES), to_inputs
 
     def forward(self, observations: Tensor) -> Tensor:
-        return self.network(self._read(observations)).relu()
+        return self.network(self._to_inputs(observations)).relu()
 
 
 def reinforce(
     make_env: Callable[[], gym.Env],
-    view: Callable[[np.ndarray], np.ndarray],
-    read: Callable[[Tensor], Any],
+    *,
+    to_arrays: Callable[[np.ndarray], np.ndarray],
+    to_inputs: Callable[[Tensor], Any],
     build: Callable[[int], nn.Module],
-    algorithm: Algorithm,
+    algorithm: RlAlgorithm,
     steps: int,
     seed: int,
     on_step: Callable[[int], object],
 ) -> nn.Module:
-    """A network that scores each action. `view` turns observations into arrays, and `read` those into its input.
+    """Train a network that scores each action.
 
-    `on_step` is given the number of env steps since its last call.
+    Args:
+        make_env: Makes one env.
+        to_arrays: Turns a batch of observations into arrays of one shape, for SB3's buffers.
+        to_inputs: Turns a batch of those into what the network takes.
+        build: Makes the network, given its number of outputs.
+        algorithm: The one that trains it.
+        steps: Env steps in all.
+        seed: Fixes the weights, the exploration and the episodes.
+        on_step: Is given the number of env steps since its last call.
     """
-    env = _Viewed(DummyVecEnv([make_env] * _ENVS), view)
-    extractor = {"build": build, "read": lambda rows: read(rows.unflatten(1, env.shape))}
+    env = _FlatArrays(DummyVecEnv([make_env] * _ENVS), to_arrays)
+    extractor = {"build": build, "to_inputs": lambda rows: to_inputs(rows.unflatten(1, env.shape))}
     policy = {"features_extractor_class": _Extractor, "features_extractor_kwargs": extractor, "net_arch": []}
     learner: Any = DQN if algorithm == "dqn" else PPO
     model = learner(

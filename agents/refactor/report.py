@@ -5,23 +5,11 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ocperception.agents.refactor.arms import CROWDED_BATCH_DIVISOR
+from ocperception.agents.refactor.learners import CROWDED_BATCH_DIVISOR
+from ocperception.agents.refactor.tasks import task_class
 from ocperception.core.files import write_atomically, write_json
 from ocperception.evaluation.plots import png
 from ocperception.evaluation.tables import as_text, table
-
-_PICTURES = "By default, digits are scikit-learn's and photos are a few of scikit-image's, not MNIST and CIFAR-10."
-_MOTION = "Unlike the paper's, the detector also learns from motion."
-_DEPARTURES = {
-    "FallingDigit": f"{_MOTION} {_PICTURES}",
-    "Forager": f"{_MOTION} The game has the rules of the paper's dot-collecting task, with other art and photos.",
-    "MultiMNIST": f"The detector's targets are what its background autoencoder fails to reconstruct. {_PICTURES}",
-    "BigFish": f"{_MOTION} Training frames, the baselines' too, get random backgrounds, which the paper's do not.",
-}
-_ATARI_DEPARTURE = (
-    "The paper has no Atari task. The objects are the bundle's, whose card gives their recall. The students saw false "
-    "objects in half of their episodes, and the teacher never did."
-)
 
 
 def _cell(score: dict[str, Any] | None) -> str | None:
@@ -31,6 +19,7 @@ def _cell(score: dict[str, Any] | None) -> str | None:
 
 
 def report_tables(report: dict[str, Any]) -> str:
+    """The report that `refactor` returns, as Markdown."""
     rows, tests = report["rows"], [f"{test} {report['axis']}" for test in report["tests"]]
     lines = [[row["title"], *map(_cell, row["scores"]), row.get("cpu_minutes")] for row in rows]
     for name in ("recall", "precision"):
@@ -39,7 +28,7 @@ def report_tables(report: dict[str, Any]) -> str:
             for row in rows
             if name in row["scores"][0]
         ]
-    measure = "percent right" if report["task"] == "MultiMNIST" else "return"
+    measure = task_class(report["task"]).measure
     text = (
         f"{report['task']}, mean {measure} with its 95% margin, over {report['recipe']['episodes']} held-out seeds:\n\n"
         + table(["", *tests, "Training, CPU minutes"], lines)
@@ -53,12 +42,12 @@ def report_tables(report: dict[str, Any]) -> str:
 
 def _set_up(report: dict[str, Any]) -> str:
     """What a reader needs in order to compare the rows with each other and with Mu et al."""
-    recipe = report["recipe"]
+    recipe, task = report["recipe"], task_class(report["task"])
     notes = [
         f"Each student had {recipe['steps']:,} steps of {recipe['batch']} out of {recipe['demonstrations']:,} frames.",
         *(f"{name.capitalize()}: {report[name]}." for name in ("background", "digits") if report[name]),
-        *([] if report["task"] == "MultiMNIST" else [f"Teacher: {report['teacher']}."]),
-        _DEPARTURES.get(report["task"], _ATARI_DEPARTURE),
+        *([f"Teacher: {report['teacher']}."] if task.has_actions else []),
+        task.differences,
     ]
     if report["robustness"]:
         notes.append(f"The student trained with 25 false had batches of {recipe['batch'] // CROWDED_BATCH_DIVISOR}.")
@@ -68,6 +57,7 @@ def _set_up(report: dict[str, Any]) -> str:
 
 
 def save_report(report: dict[str, Any], folder: Path) -> None:
+    """Write `scores.png`, `scores.md` and `scores.json`."""
     figure = Figure(figsize=(8, 4), layout="constrained")
     axes = figure.subplots()
     for index, row in enumerate(report["rows"]):

@@ -10,12 +10,12 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from ocperception.agents.refactor.atari import SlotGraphs
+from ocperception.agents.agent import FORMAT_VERSION, env_attribute
+from ocperception.agents.networks import weight_arrays
 from ocperception.agents.refactor.gnn import GraphNetwork
-from ocperception.agents.refactor.proposals import Proposer
-from ocperception.agents.refactor.recipes import GraphSettings
-from ocperception.agents.refactor.tasks import Views
-from ocperception.agents.saved import FORMAT_VERSION, env_attribute, weight_arrays
+from ocperception.agents.refactor.observations import Observations
+from ocperception.agents.refactor.proposals import DetectorProposer, SlotProposer
+from ocperception.agents.refactor.settings import GraphSettings
 from ocperception.core.architecture import SpaceSettings
 from ocperception.core.checks import check_int, check_number
 from ocperception.core.files import FormatError, blame
@@ -29,10 +29,17 @@ from ocperception.perception.torch_state import torch_defaults
 
 @dataclass(frozen=True, eq=False)
 class Student:
-    """It acts on a task's frames, or on an Atari game's object vectors."""
+    """An `Agent` that is a GNN. It acts on a task's frames, or on an Atari game's object vectors.
+
+    Args:
+        game: The task or the ALE game.
+        proposer: Turns its observations into graphs.
+        network: The trained GNN.
+        provenance: How it was trained.
+    """
 
     game: str
-    proposer: Proposer | SlotGraphs
+    proposer: DetectorProposer | SlotProposer
     network: GraphNetwork
     provenance: dict[str, Any]
     frame_skip = DEFAULT_FRAME_SKIP
@@ -45,7 +52,9 @@ class Student:
     @property
     def observation_shape(self) -> tuple[int, ...]:
         return (
-            (*self.proposer.frame_size, 3) if isinstance(self.proposer, Proposer) else (len(self.schema.feature_names),)
+            (*self.proposer.frame_size, 3)
+            if isinstance(self.proposer, DetectorProposer)
+            else (len(self.schema.feature_names),)
         )
 
     @property
@@ -59,13 +68,13 @@ class Student:
     ) -> tuple[np.ndarray, Any]:
         """As in SB3, for one observation or a batch; always greedy. For Multi-MNIST, it gives the sum."""
         observation, shape = np.array(observation), self.observation_shape
-        sees_pixels = isinstance(self.proposer, Proposer)
+        sees_pixels = isinstance(self.proposer, DetectorProposer)
         if shape not in (observation.shape, observation.shape[1:]) or (sees_pixels and observation.dtype != np.uint8):
             raise ValueError(
                 f"This {self.game} student expects {'uint8 frames' if sees_pixels else 'vectors'} of shape {shape}, "
                 f"or a batch of them; got {observation.dtype} of shape {observation.shape}"
             )
-        graphs = self.proposer(Views(observation.reshape(-1, *shape)))
+        graphs = self.proposer(Observations(observation.reshape(-1, *shape)))
         outputs = self.network(graphs.to(next(self.network.parameters()).device)).cpu().numpy()
         answers = outputs[:, 0].round().astype(int) if outputs.shape[1] == 1 else outputs.argmax(axis=1)
         return answers.reshape(observation.shape[: -len(shape)]), state
@@ -78,23 +87,24 @@ class Student:
                 f"This {self.game} student takes observations of shape {self.observation_shape} and has "
                 f"{self.network.outputs} actions, but the env has {space.shape} and {actions}."
             )
-        if isinstance(self.proposer, SlotGraphs) and (
+        if isinstance(self.proposer, SlotProposer) and (
             differences := self.schema.differences(env_attribute(env, "schema"))
         ):
             raise ValueError(f"This {self.game} student does not fit the env. {'; '.join(differences)}.")
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """See `Agent.save`."""
         modules: dict[str, torch.nn.Module] = {"student": self.network}
         manifest = {
             "format_version": FORMAT_VERSION,
             "game": self.game,
             "algorithm": "gnn",
             "network": asdict(self.network.settings),
-            "look_size": self.network.look_size,
+            "look_size": self.network.appearance_size,
             "outputs": self.network.outputs,
             "provenance": self.provenance,
         }
-        if isinstance(self.proposer, Proposer):
+        if isinstance(self.proposer, DetectorProposer):
             modules["detector"] = self.proposer.model
             manifest |= {"detector": asdict(self.proposer.model.settings), "frame_size": self.proposer.frame_size}
             manifest["threshold"] = self.proposer.threshold
@@ -106,18 +116,19 @@ class Student:
     @classmethod
     @torch_defaults()
     def load(cls, folder: Path, manifest: dict[str, Any], device: str = "cpu") -> "Student":
+        """From a folder and the contents of its `agent.json`."""
         path = folder / "agent.json"
         with blame(path), torch.random.fork_rng([]):
             settings = GraphSettings(**manifest["network"])
             network = GraphNetwork(settings, *(check_int(n, manifest[n], 1, 2**14) for n in ("look_size", "outputs")))
             modules = torch.nn.ModuleDict({"student": network})
-            proposer: Proposer | SlotGraphs
+            proposer: DetectorProposer | SlotProposer
             if "schema" in manifest:
-                proposer = SlotGraphs(SlotSchema.from_dict(manifest["schema"]))
+                proposer = SlotProposer(SlotSchema.from_dict(manifest["schema"]))
             else:
                 height, width = (check_int("a frame side", side, 1, 512) for side in manifest["frame_size"])
                 modules["detector"] = model = Space(SpaceSettings(**manifest["detector"]), (height, width))
-                proposer = Proposer(
+                proposer = DetectorProposer(
                     model,
                     (height, width),
                     settings.patch,

@@ -8,19 +8,25 @@ import gymnasium as gym
 import numpy as np
 import torch
 
-from ocperception.agents.saved import Agent, acting_part
+from ocperception.agents.networks import acting_part
+from ocperception.agents.policy_agent import PolicyAgent
 
 Teacher = Callable[[np.ndarray, gym.Env, bool], np.ndarray]
 """From an observation, its env and whether it starts an episode, to one number an action."""
 
 
 def scripted_teacher(observation: np.ndarray, env: gym.Env, first: bool) -> np.ndarray:
+    """The `Teacher` of an env that has a script."""
     return env.unwrapped.scripted_values()  # type: ignore[attr-defined]
 
 
 def as_teacher(player: Any) -> Teacher:
-    """Q-learners give their values, and policy gradients their log-probabilities. A function of the observation may
-    return such numbers or an action; an action, like that of any other `predict`, counts 1 and the others 0."""
+    """Q-learners give their values, and policy gradients their log-probabilities.
+
+    Args:
+        player: An SB3 model, a saved agent, or a function of the observation, which may return such numbers or an
+            action. An action, like that of any other `predict`, counts 1 and the others 0.
+    """
     policy = getattr(player, "policy", None)
     if not callable(player) and not hasattr(player, "predict"):
         raise TypeError(f"A teacher must be an SB3 agent or a function of the observation; got {player!r}")
@@ -30,11 +36,11 @@ def as_teacher(player: Any) -> Teacher:
     @torch.no_grad()
     def teach(observation: np.ndarray, env: gym.Env, first: bool) -> np.ndarray:
         actions = int(env.action_space.n)  # type: ignore[attr-defined]
-        if isinstance(player, Agent) and player.algorithm == "dueling-dqn":
+        if isinstance(player, PolicyAgent) and player.has_action_values:
             return player.action_values(observation)
         if not hasattr(player, "predict"):
             answer = player(observation)
-        elif isinstance(player, Agent) or policy is None or hasattr(policy, "lstm_actor"):
+        elif isinstance(player, PolicyAgent) or policy is None or hasattr(policy, "lstm_actor"):
             memory = None if first else memories.get(env)
             answer, memories[env] = player.predict(observation, state=memory, deterministic=True)
         elif hasattr(policy, "get_distribution"):

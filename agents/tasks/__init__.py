@@ -1,1 +1,1 @@
-"""The tasks of policy refactorization."""
+"""The released paths of `refactor.envs`, which users' imports and stored env specs name."""

@@ -2,23 +2,29 @@
 
 from json import loads
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
-from ocperception.agents.recipes import Algorithm
+from ocperception.agents.algorithms import ALGORITHMS
 from ocperception.agents.training import train_agent
 from ocperception.agents.transfer import evaluate_transfer
 from ocperception.cli.output import command_line, report, shell_words
+from ocperception.core.run_folder import check_output
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import Source
 from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS
 from ocperception.perception.bundle import load_bundle
-from ocperception.training.run_folder import check_output
+
+if TYPE_CHECKING:
+    AlgorithmName = str
+else:  # So that --help lists the table's entries.
+    AlgorithmName = Literal[*ALGORITHMS]
 
 
 def train(
     game: str,
     /,
     out: Path | None = None,
-    algorithm: Algorithm = "dueling-dqn",
+    algorithm: AlgorithmName = "dueling-dqn",
     refine: str | None = None,
     source: Source | None = None,
     bundle: str | None = None,

@@ -4,9 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ocperception.agents.refactor import study
-from ocperception.agents.refactor.recipes import Preset, recipe_for
-from ocperception.agents.refactor.reinforcement import Algorithm
+from ocperception.agents.refactor.recipes import StudyPreset, recipe_for
+from ocperception.agents.refactor.reinforcement import RlAlgorithm
 from ocperception.agents.refactor.report import report_tables
+from ocperception.agents.refactor.tasks import task_name
 from ocperception.cli.output import command_line, report
 
 
@@ -14,7 +15,7 @@ def refactor(
     task: str,
     /,
     out: Path | None = None,
-    preset: Preset = "compact",
+    preset: StudyPreset = "compact",
     teacher: str | None = None,
     background: str | None = None,
     digits: str | None = None,
@@ -25,7 +26,7 @@ def refactor(
     episodes: int | None = None,
     no_baselines: bool = False,
     robustness: bool = False,
-    rl: Algorithm | None = None,
+    rl: RlAlgorithm | None = None,
     rl_steps: int = 30_000,
     seed: int = 0,
     threads: int = 1,
@@ -37,7 +38,8 @@ def refactor(
     Args:
         task: FallingDigit, Forager, MultiMNIST, BigFish, or an ALE game with a bundle and an agent.
         out: The folder for the student and its scores; runs/TASK-student-SEED by default.
-        preset: paper has the published sizes and schedules, which take days on a CPU.
+        preset: paper has the published numbers of steps and wider networks, and takes days on a CPU.
+            It is not the published schedule: the optimiser, the rate's decay, the batches and the losses stay ours.
         teacher: A saved agent's folder; by default the task's script, or the game's shipped agent.
         background: black, photo, or a folder of images or of CIFAR-10's binary files.
         digits: A folder of MNIST's files, in place of scikit-learn's digits.
@@ -55,7 +57,7 @@ def refactor(
         overwrite: Replace a finished result, or an unfinished run with other settings.
         json: Print the report as JSON.
     """
-    name = study.task_name(task)
+    name = task_name(task)
     recipe = recipe_for(name, preset)
     sizes = {"demonstrations": demonstrations, "steps": steps, "episodes": episodes}
     recipe = replace(recipe, **{key: value for key, value in sizes.items() if value is not None})  # type: ignore[arg-type]

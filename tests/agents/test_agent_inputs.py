@@ -12,8 +12,8 @@ from support import ROOT, needs_gnn
 
 from ocperception import load_bundle
 from ocperception.agents import load_agent, saved, train_agent
-from ocperception.agents.progress import Progress
-from ocperception.agents.tasks.pictures import load_digit_images
+from ocperception.agents.refactor.envs.pictures import load_digit_images
+from ocperception.agents.training.progress import Progress
 from ocperception.training.classes.editing import edit_classes
 
 V1 = ROOT / "tests/fixtures/v1"
@@ -40,7 +40,7 @@ def test_inputs_go_to_the_networks_device(name, monkeypatch):
     """The meta device stands in for a GPU. It computes nothing, so the network is stopped at its door."""
 
     def stop(network, inputs):
-        raise InterruptedError(getattr(inputs[0], "looks", inputs[0]).device)
+        raise InterruptedError(getattr(inputs[0], "appearances", inputs[0]).device)
 
     monkeypatch.setattr(saved, "torch_device", str)
     agent = load_agent(V1 / name, device="meta")

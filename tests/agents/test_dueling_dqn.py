@@ -10,8 +10,8 @@ from stable_baselines3.common.monitor import Monitor
 
 from ocperception import SlotSchema
 from ocperception.agents import DuelingDQN, RelativeFeatures
-from ocperception.agents.dueling_dqn import DuelingHead
-from ocperception.agents.replay import PrioritizedReplay
+from ocperception.agents.dqn.policy import DuelingHead
+from ocperception.agents.dqn.replay import PrioritizedReplay
 
 
 class Corridor(gym.Env):

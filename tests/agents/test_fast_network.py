@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from ocperception.agents import DuelingDQN
-from ocperception.agents.fast_network import FastNetwork
+from ocperception.agents.dqn.fast_network import FastNetwork
 
 
 def network(**keywords):

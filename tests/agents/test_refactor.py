@@ -14,7 +14,9 @@ from ocperception.agents.refactor import study
 from ocperception.agents.refactor.gnn import GraphNetwork
 from ocperception.agents.refactor.graphs import Graphs
 from ocperception.agents.refactor.imitation import DataParameters
-from ocperception.agents.refactor.recipes import Faults, GraphSettings, recipe_for
+from ocperception.agents.refactor.recipes import recipe_for
+from ocperception.agents.refactor.settings import Faults, GraphSettings
+from ocperception.agents.refactor.tasks.forager import ForagerTask
 from ocperception.agents.refactor.teachers import as_teacher
 from ocperception.evaluation.episodes import play_episode
 
@@ -76,20 +78,51 @@ def test_shipped_students_play_with_more_objects_than_they_saw(name, options, le
         student.predict(np.zeros(env.observation_space.shape))
 
 
-def test_a_study_runs_every_arm_and_resumes(tmp_path, monkeypatch):
+def test_a_studys_student_learns_to_play(tmp_path, monkeypatch):
+    """The shipped detector stands in for one that would take minutes to train."""
+    monkeypatch.setattr(ForagerTask, "make_proposer", lambda *_: load_agent("Forager").proposer)
+    monkeypatch.setattr(ForagerTask, "tests", (2,))
+    recipe = replace(recipe_for("Forager"), demonstrations=1000, steps=400, episodes=10)
+    report = study.refactor("Forager", tmp_path, recipe, baselines=False, progress=False)
+    means = {row["title"]: row["scores"][0]["mean"] for row in report["rows"]}
+    assert means["Random"] < 0.5 and means["GNN student"] > 0.75 * means["Scripted teacher"] > 1.3
+    env, student = gym.make("ocperception/Forager-v0", dots=4), load_agent(tmp_path)
+    assert np.median([play_episode(env, student, seed).score for seed in range(4242, 4247)]) > 3
+
+
+@pytest.mark.parametrize(
+    ("task", "options", "cause"),
+    [
+        ("Pacman", {}, "Forager stands in"),
+        ("Forager", {"digits": "mnist"}, "no digits to choose"),
+        ("Forager", {"bundle": "Pong"}, "Atari games only"),
+        ("Forager", {"teacher": "Pong"}, "plays Pong, not Forager"),
+        ("MultiMNIST", {"teacher": "Pong"}, "need no teacher"),
+        ("MultiMNIST", {"rl": "dqn"}, "a task with actions"),
+        ("Pong", {"background": "black"}, "no background to choose"),
+        ("Pong", {"robustness": True}, "a detector's proposals"),
+    ],
+)
+def test_a_task_refuses_what_it_does_not_have(tmp_path, task, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        study.refactor(task, tmp_path / "out", **options)
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_study_runs_every_learner_and_resumes(tmp_path, monkeypatch):
     recipe = recipe_for("Forager")
     recipe = replace(recipe, demonstrations=100, steps=2, episodes=1, detector=replace(recipe.detector, steps=3))
     options = {"background": "black", "robustness": True, "rl": "dqn", "rl_steps": 16, "progress": False}
-    trained, run_arm = [], study._run_arm
+    trained, train_and_score = [], study._train_and_score
 
-    def interrupt_once(school, arm, *rest):
-        trained.append(arm.title)
+    def interrupt_once(learner, *rest):
+        trained.append(learner.title)
         if len(trained) == 2:
             raise KeyboardInterrupt
-        return run_arm(school, arm, *rest)
+        return train_and_score(learner, *rest)
 
-    monkeypatch.setattr("ocperception.agents.refactor.tasks.MAX_STEPS", 3)
-    monkeypatch.setattr(study, "_run_arm", interrupt_once)
+    monkeypatch.setattr("ocperception.agents.refactor.tasks.game.MAX_STEPS", 3)
+    monkeypatch.setattr(study, "_train_and_score", interrupt_once)
     with pytest.raises(KeyboardInterrupt):
         study.refactor("Forager", tmp_path, recipe, **options)
     rows = {row["title"]: row for row in study.refactor("Forager", tmp_path, recipe, **options)["rows"]}

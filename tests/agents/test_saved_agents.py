@@ -11,9 +11,13 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from support import needs_contrib, run_python, vectors
 
 from ocperception import make_env
-from ocperception.agents import evaluate_transfer, load_agent, progress, train_agent, training
-from ocperception.agents.recipes import Recipe, build_model, recipe_for
-from ocperception.agents.saved import acting_part
+from ocperception.agents import evaluate_transfer, load_agent, train_agent
+from ocperception.agents.algorithms import ALGORITHMS, Algorithm
+from ocperception.agents.networks import acting_part
+from ocperception.agents.recipe import AgentRecipe
+from ocperception.agents.training import progress, train
+from ocperception.agents.training.model import build_model
+from ocperception.agents.training.recipes import recipe_for
 from ocperception.core.files import FormatError
 from ocperception.core.store import shipped
 from ocperception.evaluation.episodes import play_episode
@@ -38,7 +42,7 @@ def test_the_recipes_are_those_that_made_the_shipped_agents(game):
     while run := made:
         made = run.get("refines")
         today = recipe_for("dueling-dqn", game, schema, refine="refines" in run)
-        used = Recipe(**{name: run["recipe"][name] for name in asdict(today) if name in run["recipe"]})
+        used = AgentRecipe(**{name: run["recipe"][name] for name in asdict(today) if name in run["recipe"]})
         assert run["source"] == "ram"
         assert json.loads(json.dumps(asdict(used))) == json.loads(json.dumps(asdict(today)))
 
@@ -54,7 +58,7 @@ def test_a_recipe_reads_any_features():
 )
 def test_each_algorithm_saves_what_it_trained(tmp_path, monkeypatch, algorithm):
     models = []
-    monkeypatch.setattr(training, "build_model", lambda *options: models.append(build_model(*options)) or models[0])
+    monkeypatch.setattr(train, "build_model", lambda *options: models.append(build_model(*options)) or models[0])
     trained = train_agent("pong", tmp_path, algorithm=algorithm, features=("x", "y"), steps=256, **SMALL)
     env = make_env("Pong", features=("x", "y"))
     loaded = load_agent(tmp_path, env=env)
@@ -65,6 +69,20 @@ def test_each_algorithm_saves_what_it_trained(tmp_path, monkeypatch, algorithm):
     assert play_episode(env, loaded, 0, max_steps=5).steps == 5
     with pytest.raises(FileExistsError, match="--overwrite"):
         train_agent("Pong", tmp_path, algorithm=algorithm, steps=256, **SMALL)
+
+
+def test_a_new_algorithm_is_one_entry(tmp_path, monkeypatch):
+    options = {"learning_starts": 8, "buffer_size": 100}
+    recipe = AgentRecipe(steps=64, envs=1, learning_rate=1e-3, network={"net_arch": [8]}, options=options)
+    entry = Algorithm(
+        name="dqn", class_path="stable_baselines3:DQN", recipe=recipe, refinement={}, has_action_values=True
+    )
+    monkeypatch.setitem(ALGORITHMS, entry.name, entry)
+    first = train_agent("Pong", tmp_path / "first", algorithm="dqn", hyperparameters={"gamma": 0.5}, progress=False)
+    train_agent("Pong", tmp_path / "second", algorithm="dqn", refine=first, progress=False)
+    agent, seen = load_agent(tmp_path / "second"), vectors(make_env("Pong", source="ram"), 20)
+    assert type(agent.policy).__name__ == "DQNPolicy" and agent.fingerprint != first.fingerprint
+    assert agent.action_values(seen).argmax(axis=1).tolist() == agent.predict(seen, deterministic=True)[0].tolist()
 
 
 @pytest.mark.parametrize("algorithm", ["dueling-dqn", "ppo"])
@@ -106,7 +124,7 @@ def test_an_interrupted_run_resumes(tmp_path, monkeypatch, algorithm):
 
 def test_hyperparameters_reach_the_model_and_the_record(tmp_path, monkeypatch):
     models = []
-    monkeypatch.setattr(training, "build_model", lambda *options: models.append(build_model(*options)) or models[0])
+    monkeypatch.setattr(train, "build_model", lambda *options: models.append(build_model(*options)) or models[0])
     changes = {"gamma": 0.5, "learning_rate": 0.01, "prioritized": False, "max_grad_norm": 0.5}
     recipe = train_agent("Pong", tmp_path, steps=8, hyperparameters=changes, **SMALL).provenance["recipe"]
     model = models[0]

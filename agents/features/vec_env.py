@@ -11,7 +11,13 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 
 class VecTransform(VecEnvWrapper):
-    """Maps each batch of observations, and the final ones, into `space`."""
+    """Maps each batch of observations, and the final ones, into `space`.
+
+    Args:
+        venv: The envs.
+        space: That of one transformed observation.
+        transform: From a batch to a batch.
+    """
 
     def __init__(self, venv: VecEnv, space: gym.Space, transform: Callable[[np.ndarray], np.ndarray]) -> None:
         super().__init__(venv, space)
@@ -28,6 +34,13 @@ class VecTransform(VecEnvWrapper):
 
 
 class VecFeatures(VecTransform):
+    """Gives features in place of observations.
+
+    Args:
+        venv: The envs.
+        extractor: One without weights.
+    """
+
     def __init__(self, venv: VecEnv, extractor: BaseFeaturesExtractor) -> None:
         space = gym.spaces.Box(-np.inf, np.inf, (extractor.features_dim,), np.float32)
         super().__init__(venv, space, lambda batch: extractor.forward(torch.from_numpy(batch)).numpy())

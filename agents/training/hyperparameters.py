@@ -4,15 +4,22 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from ocperception.agents.recipes import Recipe, algorithm_class
+from ocperception.agents.algorithms import algorithm_named
+from ocperception.agents.recipe import AgentRecipe
 from ocperception.core.checks import check_choice, check_int, check_number
 
 _LEAST = {"learning_starts": 0, "batch_size": 2}
 _NOT_HYPERPARAMETERS = ("verbose", "stats_window_size", "optimize_memory_usage", "use_sde", "sde_sample_freq")
 
 
-def with_hyperparameters(recipe: Recipe, algorithm: str, values: Mapping[str, Any]) -> Recipe:
-    """`values` are keywords of the algorithm's constructor that take a number or a switch."""
+def with_hyperparameters(recipe: AgentRecipe, algorithm: str, values: Mapping[str, Any]) -> AgentRecipe:
+    """The recipe with the user's values, each checked by its name, type and range.
+
+    Args:
+        recipe: The one to change.
+        algorithm: A key of `ALGORITHMS`.
+        values: Keywords of the algorithm's constructor that take a number or a switch.
+    """
     kinds = _keyword_types(algorithm)
     options: dict[str, Any] = {}
     for name, value in values.items():
@@ -31,7 +38,7 @@ def with_hyperparameters(recipe: Recipe, algorithm: str, values: Mapping[str, An
 
 def _keyword_types(algorithm: str) -> dict[str, type]:
     kinds: dict[str, type] = {}
-    for owner in algorithm_class(algorithm).__mro__:
+    for owner in algorithm_named(algorithm).model_class().__mro__:
         parameters = inspect.signature(owner).parameters.values()
         for own in parameters:
             if isinstance(own.default, int | float) or "float" in str(own.annotation):

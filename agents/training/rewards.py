@@ -4,14 +4,21 @@ from typing import Any, SupportsFloat
 
 import gymnasium as gym
 
-from ocperception.agents.recipes import Recipe
+from ocperception.agents.recipe import AgentRecipe
 from ocperception.core.detections import Detections
 
 
 class TrainingRewards(gym.Wrapper):
-    """Also drops the infos that training does not read, since vector envs copy them on every step."""
+    """Scales, clips and adds to the game's rewards.
 
-    def __init__(self, env: gym.Env, recipe: Recipe) -> None:
+    It also drops the infos that training does not read, since vector envs copy them on every step.
+
+    Args:
+        env: One that gives object vectors.
+        recipe: Says how.
+    """
+
+    def __init__(self, env: gym.Env, recipe: AgentRecipe) -> None:
         super().__init__(env)
         self._recipe = recipe
         self._lives = 0

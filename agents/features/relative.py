@@ -6,10 +6,9 @@ import gymnasium as gym
 import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
+from ocperception.agents.features.layout import RANGES, check_layout
 from ocperception.core.schema import SlotSchema
 
-RANGES = (4.0, 16.0, 64.0)
-"""Pixels. A saturating offset at each range lets a small network tell single pixels apart up close."""
 _PERIODS = (16.0, 32.0, 64.0)
 _WAVE_REACH = 48.0
 """Pixels, like the periods."""
@@ -17,26 +16,29 @@ _SOON = 4.0
 """Steps."""
 
 
-def check_layout(extractor: str, space: gym.Space, schema: SlotSchema, needed: tuple[str, ...]) -> None:
-    if not set(needed) <= set(schema.features):
-        raise ValueError(f"{extractor} needs the features {needed}; got {schema.features}")
-    if space.shape != (len(schema.feature_names),):
-        raise ValueError(
-            f"The schema has {len(schema.feature_names)} entries, but observations have shape {space.shape}. "
-            "Pass the env's own schema."
-        )
-
-
 class RelativeFeatures(BaseFeaturesExtractor):
     """The vector, and each other slot's offset from the first slot, which holds the player. It has no weights.
 
-    With `intercepts`, it also says for each axis how soon an object on a straight course draws level with the player,
-    and by how much it would then miss. With `waves`, it adds sines and cosines of near offsets, for games in which
-    exact distances matter, such as the reach of a punch. It needs the vector as it is:
-    no `VecNormalize` of observations, no stacking.
+    It needs the vector as it is: no `VecNormalize` of observations, no stacking.
 
-    Use it as `policy_kwargs={"features_extractor_class": RelativeFeatures, "features_extractor_kwargs":
-    {"schema": env.schema}}`.
+    Args:
+        observation_space: The env's. SB3 passes it.
+        schema: The env's `schema`.
+        intercepts: Also say, for each axis, how soon an object on a straight course draws level with the player, and
+            by how much it would then miss.
+        waves: Add sines and cosines of near offsets, for games in which exact distances matter, such as the reach of
+            a punch.
+
+    Example:
+        >>> from stable_baselines3 import PPO
+        >>> from ocperception import make_env
+        >>> env = make_env("Pong", source="ram")
+        >>> keywords = {
+        ...     "features_extractor_class": RelativeFeatures,
+        ...     "features_extractor_kwargs": {"schema": env.schema, "intercepts": True},
+        ... }
+        >>> PPO("MlpPolicy", env, policy_kwargs=keywords, device="cpu").policy.features_dim
+        43
     """
 
     readings: torch.Tensor

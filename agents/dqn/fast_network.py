@@ -1,20 +1,25 @@
-"""The dueling network's two passes in numpy. At this size, autograd's bookkeeping costs more than the arithmetic."""
+"""The dueling network's two passes in numpy. At this size, an update by autograd takes about 1.5 times as long."""
 
 import numpy as np
 import torch
 from stable_baselines3.dqn.policies import QNetwork
 from torch import nn
 
-from ocperception.perception.kernel import reordering_kernel
+from ocperception.core.kernel import reordering_kernel
 
 _NORM_EPS = np.float32(1e-5)
 
 
 class FastNetwork:
-    """Works on the memory of a `DuelingQNetwork`'s own weights, so any torch optimiser can follow `backward`."""
+    """Works on the memory of a `DuelingQNetwork`'s own weights, so any torch optimiser can follow `backward`.
+
+    Args:
+        network: One that it `supports`.
+    """
 
     @staticmethod
     def supports(network: QNetwork) -> bool:
+        """Whether the network is float32 on the CPU, with ReLUs and no weights in its features extractor."""
         return (
             network.activation_fn is nn.ReLU
             and not any(True for _ in network.features_extractor.parameters())

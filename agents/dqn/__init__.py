@@ -1,0 +1,1 @@
+"""The Dueling DQN: its updates, its network and its replay buffer."""

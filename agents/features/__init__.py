@@ -1,0 +1,6 @@
+"""SB3 features extractors over the object vector. Saved SB3 models name `RelativeFeatures` by this path."""
+
+from ocperception.agents.features.relative import RelativeFeatures
+from ocperception.agents.features.sets import SetFeatures
+
+__all__ = ["RelativeFeatures", "SetFeatures"]

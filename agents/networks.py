@@ -1,0 +1,77 @@
+"""From the `network` of a recipe or of `agent.json` to an SB3 policy."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import torch
+from stable_baselines3.common.policies import BasePolicy
+
+from ocperception.agents.algorithms import ALGORITHMS, algorithm_named
+from ocperception.agents.features import RelativeFeatures, SetFeatures
+from ocperception.core.checks import check_int
+from ocperception.core.schema import SlotSchema
+from ocperception.perception.encoders.vector import VectorEncoder
+from ocperception.perception.torch_state import torch_defaults
+
+MAX_WIDTH = 2048
+_EXTRACTOR_SWITCHES = ("intercepts", "waves", "aim")
+
+
+def layer_sizes(network: dict[str, Any]) -> dict[str, Any]:
+    """The settings that go to the policy itself, and not to its features extractor."""
+    return {name: value for name, value in network.items() if name not in (*_EXTRACTOR_SWITCHES, "nearest")}
+
+
+def policy_keywords(network: dict[str, Any], schema: SlotSchema) -> dict[str, Any]:
+    """SB3's `policy_kwargs`, with the features extractor."""
+    sizes = layer_sizes(network)
+    if "nearest" in network:
+        options = {"schema": schema, "nearest": network["nearest"], "aim": bool(network.get("aim"))}
+        return {**sizes, "features_extractor_class": SetFeatures, "features_extractor_kwargs": options}
+    extractor = {"schema": schema, **{name: bool(network.get(name)) for name in ("intercepts", "waves")}}
+    if not {"dx", "dy"} <= set(schema.features):
+        extractor["intercepts"] = False
+    return {**sizes, "features_extractor_class": RelativeFeatures, "features_extractor_kwargs": extractor}
+
+
+def acting_part(policy: BasePolicy) -> torch.nn.Module:
+    """The policy without its target network."""
+    return getattr(policy, "q_net", None) or getattr(policy, "quantile_net", policy)
+
+
+def weight_arrays(module: torch.nn.Module) -> dict[str, np.ndarray]:
+    """For fingerprints."""
+    return {name: tensor.cpu().numpy() for name, tensor in module.state_dict().items()}
+
+
+@torch_defaults()
+def frozen_policy(
+    algorithm: str, network: dict[str, Any], schema: SlotSchema, actions: int, weights: dict[str, torch.Tensor]
+) -> BasePolicy:
+    """A policy over `schema`'s vectors, with `weights` in its acting part."""
+    entry = algorithm_named(algorithm)
+    with torch.random.fork_rng([]):
+        policy = entry.model_class().policy_aliases[entry.policy](
+            VectorEncoder(schema).space,
+            gym.spaces.Discrete(actions),
+            lambda _: 0.0,
+            **policy_keywords(network, schema),
+        )
+    acting_part(policy).load_state_dict(weights)
+    policy.set_training_mode(False)
+    return policy
+
+
+def checked_network(network: dict[str, Any]) -> dict[str, Any]:
+    """Refuse stored settings that no recipe has, and sizes that would exhaust the memory."""
+    known = {"nearest"}.union(*(entry.recipe.network for entry in ALGORITHMS.values()))
+    check_int("the number of layers", len(network["net_arch"]), 0, 8)
+    for name, value in network.items():
+        if name in _EXTRACTOR_SWITCHES:
+            continue
+        if name not in known:
+            raise ValueError(f"unknown network setting {name!r}")
+        for width in value if name == "net_arch" else [value]:
+            check_int(name, width, 1, MAX_WIDTH)
+    return network

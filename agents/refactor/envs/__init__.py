@@ -1,0 +1,1 @@
+"""The games and pictures of Mu et al., which work without the rest of refactorization."""

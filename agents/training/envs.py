@@ -1,0 +1,48 @@
+"""The envs in which an agent trains."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from stable_baselines3.common.monitor import Monitor
+
+from ocperception.agents.mirror import Mirror, MirroredEnv
+from ocperception.agents.recipe import AgentRecipe
+from ocperception.agents.training.rewards import TrainingRewards
+from ocperception.envs.make import Source, make_env
+from ocperception.envs.wrapper import BaseObjectWrapper
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnvSettings:
+    """The game as an agent will see it. The fields are those of `train_agent`."""
+
+    game: str
+    source: Source
+    bundle: str | None
+    features: Sequence[str] | None
+    frame_skip: int
+
+    def make(self, **noise: Any) -> BaseObjectWrapper:
+        """The plain env, with the game's own actions and rewards."""
+        return make_env(
+            self.game,
+            source=self.source,
+            bundle=self.bundle,
+            device="cpu",
+            features=self.features,
+            frameskip=self.frame_skip,
+            **noise,
+        )
+
+    def make_for_training(self, recipe: AgentRecipe, actions_used: np.ndarray, mirror: Mirror | None) -> gym.Env:
+        """The env with the recipe's noise and rewards, in which action `i` is the game's `actions_used[i]`."""
+        noise = {"position_noise": recipe.position_noise, "dropout": recipe.dropout, "occlusion": recipe.occlusion}
+        plain = self.make(**noise) if self.source == "ram" else self.make()
+        env: gym.Env = Monitor(plain)
+        if mirror is not None:
+            env = MirroredEnv(env, mirror, plain.schema)
+        env = gym.wrappers.TransformAction(env, actions_used.__getitem__, gym.spaces.Discrete(len(actions_used)))
+        return TrainingRewards(env, recipe)

@@ -1,0 +1,35 @@
+"""The recipe for a game: the algorithm's own, changed for crowds, for that game and for a second run."""
+
+from dataclasses import replace
+from typing import Any
+
+from ocperception.agents.algorithms import algorithm_named
+from ocperception.agents.networks import layer_sizes
+from ocperception.agents.recipe import AgentRecipe
+from ocperception.core.schema import SlotSchema
+from ocperception.games import find_game
+
+# For games with several objects of a class, whose points are large and come often.
+_CROWD_REWARDS: dict[str, Any] = {"max_reward": 1.0, "life_penalty": 2.0}
+
+
+def recipe_for(algorithm: str, game: str, schema: SlotSchema, refine: bool = False) -> AgentRecipe:
+    """The default settings of a run.
+
+    Args:
+        algorithm: A key of `ALGORITHMS`.
+        game: An ALE game.
+        schema: That of the vectors which the agent will see.
+        refine: Whether the run starts from a trained agent.
+    """
+    entry, profile = algorithm_named(algorithm), find_game(game)
+    recipe = entry.recipe
+    if any(kind.capacity > 1 for kind in schema.classes):
+        recipe = recipe.changed(_CROWD_REWARDS).changed(entry.crowd_changes)
+        recipe = replace(recipe, network={**layer_sizes(recipe.network), "nearest": 3})
+    recipe = recipe.changed(profile.recipes.get(algorithm, {}))
+    if "nearest" in recipe.network and (schema.classes[0].capacity > 1 or "present" not in schema.features):
+        recipe = replace(recipe, network=entry.recipe.network)  # `SetFeatures` cannot read such a vector.
+    if not {"present", "y", "dy"} <= set(schema.features) or len(schema.slot_names) < 2:
+        recipe = replace(recipe, mirror_row=None)
+    return recipe.changed(entry.refinement or {}).changed(profile.refinement) if refine else recipe

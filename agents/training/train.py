@@ -1,0 +1,220 @@
+"""Trains an agent on object vectors by a recipe."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from stable_baselines3.common.logger import configure
+from stable_baselines3.common.vec_env import DummyVecEnv
+from tqdm import tqdm
+
+from ocperception.agents.agent import Agent
+from ocperception.agents.algorithms import ALGORITHMS, algorithm_named
+from ocperception.agents.mirror import Mirror
+from ocperception.agents.networks import acting_part, frozen_policy
+from ocperception.agents.policy_agent import PolicyAgent
+from ocperception.agents.saved import load_agent
+from ocperception.agents.training.envs import EnvSettings
+from ocperception.agents.training.hyperparameters import with_hyperparameters
+from ocperception.agents.training.model import build_model
+from ocperception.agents.training.progress import Progress
+from ocperception.agents.training.recipes import recipe_for
+from ocperception.core.checks import MAX_SEED, check_int
+from ocperception.core.files import write_atomically
+from ocperception.core.games import DEFAULT_FRAME_SKIP
+from ocperception.core.interrupts import interruptible
+from ocperception.core.paths import user_path
+from ocperception.core.run_folder import Input, open_run
+from ocperception.core.schema import SlotSchema
+from ocperception.core.store import find_folder
+from ocperception.envs.bundle_choice import bundle_path
+from ocperception.envs.inspection import resolve_game
+from ocperception.envs.make import Source
+from ocperception.perception.bundle import load_bundle
+from ocperception.perception.devices import torch_device
+from ocperception.training.isolation import isolated
+
+MAX_ENVS = 256
+
+
+@interruptible
+def train_agent(
+    game: str,
+    out: str | os.PathLike[str],
+    *,
+    algorithm: str = "dueling-dqn",
+    refine: Agent | str | os.PathLike[str] | None = None,
+    source: Source | None = None,
+    bundle: str | os.PathLike[str] | None = None,
+    features: Sequence[str] | None = None,
+    frame_skip: int | None = None,
+    steps: int | None = None,
+    envs: int | None = None,
+    hyperparameters: Mapping[str, float] | None = None,
+    seed: int = 0,
+    device: str = "cpu",
+    threads: int = 1,
+    checkpoint_every: int = 50_000,
+    overwrite: bool = False,
+    progress: bool = True,
+    command: str | None = None,
+) -> Agent:
+    """Train an agent and save it in `out`. The same call resumes an interrupted run.
+
+    Args:
+        game: An ALE game, such as Pong.
+        out: The folder for the agent, its learning curve and its TensorBoard logs.
+        algorithm: "dueling-dqn", "ppo", or with the contrib extra, "qr-dqn" or "recurrent-ppo".
+        refine: A trained Dueling DQN, its folder or its game. Training starts from it, with the recipe for a second
+            run, and the next four arguments default to its own.
+        source: Where the objects come from: "ram", the default, or "pixels".
+        bundle: A bundle's folder; the shipped one by default. With RAM objects, it gives the classes and slots.
+        features: The entries of each slot; present, x, y, dx and dy by default.
+        frame_skip: Emulator frames a step; 4 by default.
+        steps: Env steps in all; the recipe's by default.
+        envs: Envs played side by side; the recipe's by default.
+        hyperparameters: Numbers and switches of the algorithm that replace the recipe's, as in `{"gamma": 0.95}`.
+        seed: Fixes the weights, the exploration and the episodes.
+        device: Where the network trains. Networks this small are fastest on the CPU.
+        threads: CPU threads for torch.
+        checkpoint_every: Env steps between checkpoints.
+        overwrite: Replace a finished agent, or an unfinished run with other settings.
+        progress: Show a progress bar.
+        command: A command line to record in `agent.json`.
+
+    Returns:
+        The agent, as `load_agent(out)` would give it.
+
+    Raises:
+        FileExistsError: `out` holds another agent or run, and `overwrite` is False.
+
+    Example:
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     agent = train_agent("Pong", folder, steps=16, envs=1, progress=False)
+        >>> agent.game, agent.provenance["source"]
+        ('Pong', 'ram')
+    """
+    game, folder = resolve_game(game), user_path(out)
+    start = None if refine is None else _agent_to_refine(refine, algorithm, folder)
+    earlier = {} if start is None else start.provenance
+    if features is None and start is not None:
+        features = start.schema.features
+    if frame_skip is None:
+        frame_skip = DEFAULT_FRAME_SKIP if start is None else start.frame_skip
+    setup = EnvSettings(
+        game=game,
+        source=source or earlier.get("source", "ram"),
+        bundle=earlier.get("bundle") if bundle is None else bundle_path(bundle),
+        features=features,
+        frame_skip=check_int("frame_skip", frame_skip, 1, 1000),
+    )
+    seed = check_int("seed", seed, 0, MAX_SEED)
+    threads = check_int("threads", threads, 1, 1024)
+    check_int("checkpoint_every", checkpoint_every, 1, 10**10)
+
+    with closing(setup.make()) as probe:
+        schema, meanings = probe.schema, probe.get_wrapper_attr("get_action_meanings")()
+        if start is not None:
+            start.check_env(probe)
+    recipe = recipe_for(algorithm, game, schema, refine=start is not None)
+    if start is not None:
+        recipe = replace(recipe, network=start.network, mirror_row=None if start.mirror is None else start.mirror.row)
+    recipe = recipe.sized(
+        steps=recipe.steps if steps is None else check_int("steps", steps, 1, 10**10),
+        envs=recipe.envs if envs is None else check_int("envs", envs, 1, MAX_ENVS),
+    )
+    recipe = with_hyperparameters(recipe, algorithm, hyperparameters or {})
+    used = np.flatnonzero(["FIRE" in meaning or not recipe.always_fire for meaning in meanings])
+    mirror = None if recipe.mirror_row is None else Mirror.of(recipe.mirror_row, meanings)
+    make_one = partial(setup.make_for_training, recipe, used, mirror)
+
+    with isolated(seed, threads), closing(DummyVecEnv([make_one] * recipe.envs)) as vec_env:
+        try:
+            model = build_model(algorithm, recipe, vec_env, schema, seed, torch_device(device))
+        except MemoryError as error:
+            size = "buffer_size" if "buffer_size" in recipe.options else "n_steps"
+            raise ValueError(f"The buffer does not fit in memory: {error}. Choose a smaller {size}.") from error
+        provenance: dict[str, Any] = {
+            "seed": seed,
+            "source": setup.source,
+            "bundle": setup.bundle,
+            "recipe": asdict(recipe),
+        }
+        if start is not None:
+            for network in (model.policy.q_net, model.policy.q_net_target):
+                network.load_state_dict(acting_part(start.policy).state_dict())  # type: ignore[union-attr]
+            provenance["refines"] = start.provenance
+        settings = _run_settings(setup, algorithm, schema, hyperparameters or {})
+        inputs = {"bundle": _bundle_input(setup), "refined agent": start and start.fingerprint}
+        with (
+            open_run(folder, "agent", settings | provenance | inputs, overwrite) as run,
+            tqdm(
+                total=recipe.steps, desc=f"{algorithm} on {game}", unit="step", mininterval=1, disable=not progress
+            ) as bar,
+        ):
+            tracking = Progress(bar, run.checkpoint, checkpoint_every)
+            tracking.resume(model)
+            # Each run has its own block of env seeds, and a resumed run does not replay its first episodes.
+            vec_env.seed(seed * MAX_ENVS + model.num_timesteps * 1000)
+            with closing(configure(str(run.logs), ["tensorboard"])) as logger:
+                model.set_logger(logger)
+                model.learn(recipe.steps - model.num_timesteps, tracking, log_interval=1, reset_num_timesteps=False)
+            provenance |= {
+                "command": command,
+                "cpu_minutes": round(tracking.cpu_seconds / 60, 1),
+                "final_return": tracking.recent_return,
+            }
+            weights = acting_part(model.policy).state_dict()
+            agent = PolicyAgent(
+                policy=frozen_policy(algorithm, recipe.network, schema, len(used), weights),
+                algorithm=algorithm,
+                network=recipe.network,
+                game=game,
+                schema=schema,
+                frame_skip=setup.frame_skip,
+                provenance=provenance,
+                action_space=gym.spaces.Discrete(len(meanings)),
+                actions_used=used,
+                mirror=mirror,
+            )
+            agent.save(folder, overwrite=True)
+            curve = "step,return\n" + "".join(f"{step},{score:g}\n" for step, score in tracking.episodes)
+            write_atomically(folder / "episodes.csv", curve.encode())
+    return agent
+
+
+def _run_settings(
+    setup: EnvSettings, algorithm: str, schema: SlotSchema, hyperparameters: Mapping[str, float]
+) -> dict[str, Any]:
+    """What a resumed run must repeat, besides its provenance and its stored inputs."""
+    return {
+        "game": setup.game,
+        "algorithm": algorithm,
+        "features": schema.features,
+        "frame_skip": setup.frame_skip,
+        "changed": sorted(hyperparameters),  # A keyword that the recipe lacks must not join on resuming.
+    }
+
+
+def _bundle_input(setup: EnvSettings) -> Input:
+    used = setup.bundle or (f"ALE/{setup.game}-v5" if setup.source == "pixels" else None)
+    return Input(setup.bundle, used and load_bundle(used, device="cpu").fingerprint)
+
+
+def _agent_to_refine(name: Agent | str | os.PathLike[str], algorithm: str, out: Path) -> PolicyAgent:
+    if algorithm_named(algorithm).refinement is None:
+        able = " or ".join(entry.name for entry in ALGORITHMS.values() if entry.refinement is not None)
+        raise ValueError(f"Refining trains a {able}, not {algorithm}. Leave out one of the two options.")
+    agent = load_agent(name) if isinstance(name, str | os.PathLike) else name
+    if not isinstance(agent, PolicyAgent) or agent.algorithm != algorithm:
+        raise ValueError(f"Only saved {algorithm} agents can be refined, and {name} is not one. Train it for longer.")
+    if isinstance(name, str | os.PathLike) and find_folder(name, "agent", "").resolve() == out.resolve():
+        raise ValueError(f"{out} holds the agent to refine, which would be lost. Choose another folder for the output.")
+    return agent
