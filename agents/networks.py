@@ -11,8 +11,8 @@ from ocperception.agents.algorithms import ALGORITHMS, algorithm_named
 from ocperception.agents.features import RelativeFeatures, SetFeatures
 from ocperception.core.checks import check_int
 from ocperception.core.schema import SlotSchema
+from ocperception.core.torch_state import torch_defaults
 from ocperception.perception.encoders.vector import VectorEncoder
-from ocperception.perception.torch_state import torch_defaults
 
 MAX_WIDTH = 2048
 _EXTRACTOR_SWITCHES = ("intercepts", "waves", "aim")

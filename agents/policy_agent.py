@@ -26,9 +26,9 @@ from ocperception.core.fingerprints import fingerprint
 from ocperception.core.interrupts import interruptible
 from ocperception.core.schema import SlotSchema
 from ocperception.core.store import read_weights, write_with_weights
+from ocperception.core.torch_state import torch_defaults
 from ocperception.envs.inspection import warn_once
 from ocperception.perception.encoders.vector import VectorEncoder
-from ocperception.perception.torch_state import torch_defaults
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -23,8 +23,8 @@ from ocperception.core.fingerprints import fingerprint
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.schema import SlotSchema
 from ocperception.core.store import read_weights, write_with_weights
+from ocperception.core.torch_state import torch_defaults
 from ocperception.models.space.model import Space
-from ocperception.perception.torch_state import torch_defaults
 
 
 @dataclass(frozen=True, eq=False)

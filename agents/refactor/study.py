@@ -17,13 +17,13 @@ from ocperception.agents.refactor.settings import StudyRecipe
 from ocperception.agents.refactor.student import Student
 from ocperception.agents.refactor.tasks import task_class, task_name
 from ocperception.agents.refactor.trainer import LearnerTrainer
+from ocperception.core.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.core.checks import check_int, require_extra
 from ocperception.core.files import checksum, write_atomically
+from ocperception.core.isolation import isolated
 from ocperception.core.paths import user_path
 from ocperception.core.run_folder import open_run
 from ocperception.evaluation.episodes import HELD_OUT_SEED
-from ocperception.training.checkpoint import load_checkpoint, save_checkpoint
-from ocperception.training.isolation import isolated
 
 _COMPARED_TARGETS = 200
 

@@ -11,7 +11,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from tqdm import tqdm
 
 from ocperception.agents.dqn.replay import TRANSITION_FIELDS
-from ocperception.training.checkpoint import load_checkpoint, save_checkpoint
+from ocperception.core.checkpoint import load_checkpoint, save_checkpoint
 
 
 def _fields(buffer: object) -> list[str]:

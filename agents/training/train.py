@@ -29,6 +29,7 @@ from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.files import write_atomically
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.interrupts import interruptible
+from ocperception.core.isolation import isolated
 from ocperception.core.paths import user_path
 from ocperception.core.run_folder import Input, open_run
 from ocperception.core.schema import SlotSchema
@@ -38,7 +39,6 @@ from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import Source
 from ocperception.perception.bundle import load_bundle
 from ocperception.perception.devices import torch_device
-from ocperception.training.isolation import isolated
 
 MAX_ENVS = 256
 
