@@ -13,11 +13,11 @@ import tyro
 from ocperception import PerceptionWarning, load_bundle, make_env
 from ocperception.agents import load_agent
 from ocperception.core.policy import Player
+from ocperception.data.refills import find_refills
 from ocperception.data.search import Leg, find_route
-from ocperception.data.spares import find_spares
-from ocperception.envs.levels import LEVELS
 from ocperception.envs.make import make_frame_env
 from ocperception.evaluation.metrics import ClassTally
+from ocperception.games import find_game
 
 EPISODE_STEPS = 1500
 FAULT_STEPS = 200
@@ -27,7 +27,7 @@ NO_LIMIT = {"max_num_frames_per_episode": None}
 def search(game: str, steps: int, seed: int) -> list[Leg]:
     env, rng = make_frame_env(game, **NO_LIMIT), np.random.default_rng(seed)
     env.reset(seed=seed)
-    return find_route(env.unwrapped.ale, steps, find_spares(env.unwrapped.ale, rng), rng)
+    return find_route(env.unwrapped.ale, steps, find_refills(env.unwrapped.ale, rng), rng)
 
 
 def ordinary_play(game: str, bundle: str, route: list[Leg], steps: int, seed: int) -> dict:
@@ -37,7 +37,8 @@ def ordinary_play(game: str, bundle: str, route: list[Leg], steps: int, seed: in
     for leg in route:
         ale.restoreState(leg.start)
         rams.append(ale.getRAM().tolist())
-    levels = LEVELS[game].along(rams) if game in LEVELS else [1] * len(route)
+    counter = find_game(game).levels
+    levels = counter.along(rams) if counter else [1] * len(route)
     env.reset(seed=seed)
     highest, episode = 1, 0
     with warnings.catch_warnings(record=True, action="always", category=PerceptionWarning) as caught:

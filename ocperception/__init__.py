@@ -8,6 +8,7 @@ import ale_py
 import gymnasium
 
 from ocperception.core.detections import Detections
+from ocperception.core.exports import lazy_exports
 from ocperception.core.schema import ObjectClass, SlotSchema
 from ocperception.core.warning import PerceptionWarning
 
@@ -47,21 +48,18 @@ __all__ = [
 ]
 
 # Imported on first use, so that `import ocperception` does not pay for numba or SB3.
-_HOMES = {
-    "MOCObjectWrapper": "envs.pixel_wrapper",
-    "MOCVectorWrapper": "envs.vector_wrapper",
-    "VecMOCWrapper": "envs.sb3_wrapper",
-    "ObjectWrapper": "envs.wrapper",
-    "RAMObjectWrapper": "envs.ram_wrapper",
-    "load_bundle": "perception.bundle",
-    "make_env": "envs.make",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "MOCObjectWrapper": "ocperception.envs.pixel_wrapper",
+        "MOCVectorWrapper": "ocperception.envs.vector_wrapper",
+        "VecMOCWrapper": "ocperception.envs.sb3_wrapper",
+        "ObjectWrapper": "ocperception.envs.wrapper",
+        "RAMObjectWrapper": "ocperception.envs.ram_wrapper",
+        "load_bundle": "ocperception.perception.bundle",
+        "make_env": "ocperception.envs.make",
+    },
+)
 
 
 def __dir__() -> list[str]:

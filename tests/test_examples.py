@@ -6,7 +6,7 @@ from stable_baselines3 import PPO
 from support import ROOT
 
 from ocperception.cli import run_command
-from ocperception.data.collect import PRESETS
+from ocperception.data.collect import SPLIT_SIZES
 
 
 def main_of(name):
@@ -30,7 +30,7 @@ def test_recoloured_pong_needs_adapting_and_is_played_once_adapted(tmp_path, cap
         return float(re.search(r"Retention: (\S+)", capsys.readouterr().out)[1])
 
     main = main_of("recoloured_pong")  # It registers the env.
-    monkeypatch.setitem(PRESETS, "default", {"train": 500, "test": 20})
+    monkeypatch.setitem(SPLIT_SIZES, "default", {"train": 500, "test": 20})
     run_command(["adapt", "Pong", "--to=RecolouredPong-v0", "--agent=Pong", "--steps=400", f"--out={tmp_path}"])
     assert retention("Pong") < 0.4
     assert retention(str(tmp_path)) > 0.6

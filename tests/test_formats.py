@@ -12,8 +12,9 @@ from tqdm import tqdm
 
 from ocperception import load_bundle, make_env
 from ocperception.agents import load_agent
-from ocperception.agents.progress import Progress
-from ocperception.agents.recipes import Recipe, build_model
+from ocperception.agents.recipe import AgentRecipe
+from ocperception.agents.training.model import build_model
+from ocperception.agents.training.progress import Progress
 from ocperception.core.checkpoint import load_checkpoint
 from ocperception.core.run_folder import open_run
 from ocperception.data.dataset import Stacks
@@ -95,7 +96,7 @@ def test_unfinished_agent_run():
     stored = json.loads((V1 / "agents" / "dueling-dqn" / "agent.json").read_text())["provenance"]["recipe"]
     env = make_env("Pong")
     model = build_model(
-        "dueling-dqn", Recipe(**stored).sized(stored["steps"], 1), DummyVecEnv([lambda: env]), env.schema, 0, "cpu"
+        "dueling-dqn", AgentRecipe(**stored).sized(stored["steps"], 1), DummyVecEnv([lambda: env]), env.schema, 0, "cpu"
     )
     Progress(tqdm(disable=True), V1 / "unfinished-agent" / "checkpoint.safetensors", 1).resume(model)
     assert model.num_timesteps == model.replay_buffer.size() == 32

@@ -11,7 +11,7 @@ from stable_baselines3.common.monitor import Monitor
 from ocperception.agents.mirror import Mirror, MirroredEnv
 from ocperception.agents.recipe import AgentRecipe
 from ocperception.agents.training.rewards import TrainingRewards
-from ocperception.envs.make import Source, make_env
+from ocperception.envs.make import ObjectSource, make_env
 from ocperception.envs.wrapper import BaseObjectWrapper
 
 
@@ -20,7 +20,7 @@ class EnvSettings:
     """The game as an agent will see it. The fields are those of `train_agent`."""
 
     game: str
-    source: Source
+    source: ObjectSource
     bundle: str | None
     features: Sequence[str] | None
     frame_skip: int

@@ -36,7 +36,7 @@ from ocperception.core.schema import SlotSchema
 from ocperception.core.store import find_folder
 from ocperception.envs.bundle_choice import bundle_path
 from ocperception.envs.inspection import resolve_game
-from ocperception.envs.make import Source
+from ocperception.envs.make import ObjectSource
 from ocperception.perception.bundle import load_bundle
 from ocperception.perception.devices import torch_device
 
@@ -50,7 +50,7 @@ def train_agent(
     *,
     algorithm: str = "dueling-dqn",
     refine: Agent | str | os.PathLike[str] | None = None,
-    source: Source | None = None,
+    source: ObjectSource | None = None,
     bundle: str | os.PathLike[str] | None = None,
     features: Sequence[str] | None = None,
     frame_skip: int | None = None,

@@ -10,7 +10,7 @@ from ocperception.agents.transfer import evaluate_transfer
 from ocperception.cli.output import command_line, report, shell_words
 from ocperception.core.run_folder import check_output
 from ocperception.envs.inspection import resolve_game
-from ocperception.envs.make import Source
+from ocperception.envs.make import ObjectSource
 from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS
 from ocperception.perception.bundle import load_bundle
 
@@ -26,7 +26,7 @@ def train(
     out: Path | None = None,
     algorithm: AlgorithmName = "dueling-dqn",
     refine: str | None = None,
-    source: Source | None = None,
+    source: ObjectSource | None = None,
     bundle: str | None = None,
     features: tuple[str, ...] | None = None,
     frame_skip: int | None = None,

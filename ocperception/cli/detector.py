@@ -11,7 +11,7 @@ from ocperception.cli.bundles import report_bundle
 from ocperception.cli.options import agent_option
 from ocperception.cli.output import command_line, report
 from ocperception.core.checks import check_int
-from ocperception.data.collect import MAX_STACKS, PRESETS, collect_dataset
+from ocperception.data.collect import MAX_STACKS, SPLIT_SIZES, collect_dataset
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import has_labels
 from ocperception.envs.inspection import is_ale_game, warn_once
@@ -59,7 +59,7 @@ def collect(
         hold_out: Levels to keep out of the training split.
     """
     chosen = {"train": train, "validation": validation, "test": test}
-    sizes = PRESETS[preset] | {split: size for split, size in chosen.items() if size is not None}
+    sizes = SPLIT_SIZES[preset] | {split: size for split, size in chosen.items() if size is not None}
     collect_dataset(
         game,
         out,

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import difflib
-import importlib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ocperception.core.schema import ObjectClass, SlotSchema
@@ -95,22 +94,3 @@ def match_name(name: str, known: list[str]) -> str:
         hint = f"Did you mean {' or '.join(close)}?" if close else "Use an ALE name such as Pong or SpaceInvaders."
         raise ValueError(f"Unknown game {name!r}. {hint}")
     return by_key[key]
-
-
-class _CheckedSpecs(Mapping[str, Game]):
-    """Temporary: for modules that do not use `ocperception.games` yet."""
-
-    def __getitem__(self, name: str) -> Game:
-        game = importlib.import_module("ocperception.games").find_game(name)
-        if not game.checked:
-            raise KeyError(name)
-        return game.spec
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(importlib.import_module("ocperception.games").checked_games())
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
-
-
-GAMES = _CheckedSpecs()

@@ -48,9 +48,6 @@ class Exploration:
             check_int("a held-out level", level, 2, 1000)
 
 
-Reach = Exploration  # Temporary.
-
-
 class AtariPlay(Play):
     """Half of the stacks come from whole episodes, and half from short excursions along a searched route.
 

@@ -28,7 +28,6 @@ SPLIT_SIZES = {
     "default": {"train": 3072, "validation": 256, "test": 1000},
     "paper": {"train": 8192, "validation": 1024, "test": 1024},
 }
-PRESETS = SPLIT_SIZES  # Temporary.
 MAX_STACKS = 1_000_000
 
 

@@ -12,6 +12,7 @@ from ocperception.data.dataset import SPLITS
 from ocperception.data.footage import Sample
 from ocperception.envs.ram import RamDecoder
 from ocperception.games import find_game
+from ocperception.perception.encoders import VectorEncoder
 from ocperception.perception.tracker import Tracker
 
 GAPS = (2, 14)
@@ -103,9 +104,11 @@ class AgentView:
 
     def __init__(self, game: str, ale: Any, agent: Policy) -> None:
         spec = find_game(game).describe(ale.getScreenDims())
-        self._ale, self._decoder, self._tracker = ale, RamDecoder(spec), Tracker(getattr(agent, "schema", spec.schema))
+        schema = getattr(agent, "schema", spec.schema)
+        self._ale, self._decoder = ale, RamDecoder(spec)
+        self._tracker, self._encoder = Tracker(schema), VectorEncoder(schema)
         self._decoder.reset(ale.getRAM())
 
     def vector(self) -> np.ndarray:
         """The vector now. Call it once a step."""
-        return self._tracker.update(self._decoder.decode(self._ale.getRAM()))[0]
+        return self._encoder.encode(self._tracker.track(self._decoder.decode(self._ale.getRAM())))

@@ -18,7 +18,6 @@ from ocperception.games import find_game
 
 FrameSource = str | os.PathLike[str] | gym.Env | np.ndarray
 """Where frames come from: a game's name, an env or its id, the path of a recording, or an array."""
-Source = FrameSource  # Temporary.
 
 
 def open_footage(

@@ -17,7 +17,6 @@ from ocperception.games import find_game
 
 ObjectSource = Literal["pixels", "ram"]
 """What an env's objects are read from."""
-Source = ObjectSource  # Temporary.
 
 
 def make_frame_env(game: str, **kwargs: Any) -> gym.Env:
@@ -63,6 +62,7 @@ def make_env(
     position_noise: float = 0.0,
     dropout: float = 0.0,
     occlusion: float = 0.0,
+    observation: str = "vector",
     show_objects: bool = False,
     wrappers: Sequence[Callable[[gym.Env], gym.Env]] = (),
     **kwargs: Any,
@@ -79,6 +79,7 @@ def make_env(
         position_noise: From RAM only: the standard deviation, in pixels, of a random shift of each object in each step.
         dropout: From RAM only: the probability that an object goes unreported in a step.
         occlusion: The same, for an object whose centre lies in a larger object's box.
+        observation: The form of the observations. There is "vector".
         show_objects: Whether `render()` draws boxes and names.
         wrappers: They go around the env of frames, in order and under the object wrapper.
         **kwargs: For `gym.make`, such as `render_mode` or `frameskip`.
@@ -103,7 +104,13 @@ def make_env(
         if position_noise or dropout or occlusion:
             raise ValueError("position_noise, dropout and occlusion apply to source='ram' only")
         return MOCObjectWrapper(
-            frames(), bundle, device=device, features=features, include=include, show_objects=show_objects
+            frames(),
+            bundle,
+            device=device,
+            features=features,
+            include=include,
+            observation=observation,
+            show_objects=show_objects,
         )
     if source == "ram":
         from ocperception.envs.ram_wrapper import RAMObjectWrapper
@@ -116,6 +123,7 @@ def make_env(
             position_noise=position_noise,
             dropout=dropout,
             occlusion=occlusion,
+            observation=observation,
             show_objects=show_objects,
         )
     raise ValueError(f"source must be 'pixels' or 'ram'; got {source!r}")

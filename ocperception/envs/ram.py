@@ -10,16 +10,6 @@ from ocperception.core.games import Game
 from ocperception.games import find_game
 
 
-def describe_game(name: str, frame_size: tuple[int, int]) -> Game:
-    """Temporary: use `find_game(name).describe(frame_size)`."""
-    return find_game(name).describe(frame_size)
-
-
-def has_ram_objects(name: str) -> bool:
-    """Temporary: use `find_game(name).has_ram_objects()`."""
-    return find_game(name).has_ram_objects()
-
-
 class RamDecoder:
     """Turns one env's RAM into `Detections`. OCAtari's decoders depend on history, so call it on every step.
 

@@ -10,11 +10,12 @@ import numpy as np
 from ocperception.core.boxes import inside_larger
 from ocperception.core.checks import check_number
 from ocperception.core.detections import Detections
-from ocperception.core.games import GAMES, Game
+from ocperception.core.games import Game
 from ocperception.envs.bundle_choice import BundleName, bundle_for, recordable
 from ocperception.envs.inspection import AtariSetup, check_single_env, warn_once
-from ocperception.envs.ram import RamDecoder, describe_game
+from ocperception.envs.ram import RamDecoder
 from ocperception.envs.wrapper import BaseObjectWrapper, feature_list
+from ocperception.games import find_game
 
 
 def _twin_of(name: BundleName, setup: AtariSetup) -> Game:
@@ -68,7 +69,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         self._dropout = check_number("dropout", dropout, 0, 1)
         self._occlusion = check_number("occlusion", occlusion, 0, 1)
         base: Any = env.unwrapped
-        game = describe_game(setup.game, base.ale.getScreenDims()) if bundle is None else _twin_of(bundle, setup)
+        game = find_game(setup.game).describe(base.ale.getScreenDims()) if bundle is None else _twin_of(bundle, setup)
         game = game.including(include)
         BaseObjectWrapper.__init__(self, env, game.schema.with_features(features), show_objects, observation)
         gym.utils.RecordConstructorArgs.__init__(
@@ -86,7 +87,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         self._decoder = RamDecoder(game)
         self._rng = np.random.default_rng()
         concerns = []
-        if game.name not in GAMES:
+        if not find_game(game.name).checked:
             concerns.append(
                 f"The RAM objects of {game.name} are OCAtari's, unchecked, and their schema may change. "
                 "Look at them with show_objects=True before relying on them."

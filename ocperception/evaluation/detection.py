@@ -7,12 +7,12 @@ import numpy as np
 
 from ocperception.core.boxes import center_distances, centered_in, sizes
 from ocperception.core.detections import Detections
-from ocperception.core.games import GAMES
 from ocperception.data.dataset import STACK, Stacks
 from ocperception.data.labels import Labels
 from ocperception.evaluation.matching import match_boxes
 from ocperception.evaluation.metrics import ClassTally, Counts, Tally
 from ocperception.evaluation.repainted import with_other_scenery
+from ocperception.games import find_game
 from ocperception.motion.sources import BACKGROUND_FRAMES, ModeImage
 from ocperception.motion.targets import read_scene
 from ocperception.perception.bundle import Bundle
@@ -37,8 +37,8 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks) -> dict[str, Any]:
     motion.fit(stacks.sample_frames(BACKGROUND_FRAMES))
     times = (STACK - 2, STACK - 1) if spec.flickers else (STACK - 1,)
     renames = spec.renames if bundle.has_ram_names else {}
-    checked = GAMES.get(bundle.game)
-    apart = _still_classes(labels, len(stacks)) if checked is None else [kind.name for kind in checked.optional]
+    game = find_game(bundle.game)
+    apart = list(game.optional_classes) if game.checked else _still_classes(labels, len(stacks))
     apart = [new for name in apart if (new := renames.get(name, name))]
 
     def true(index: int, time: int) -> Detections:

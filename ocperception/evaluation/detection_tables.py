@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ocperception.envs.levels import level_name
 from ocperception.evaluation.tables import as_text, table
+from ocperception.games import find_game
 
 Rows = tuple[list[str], list[list[Any]]]
 _COLUMNS = {
@@ -25,7 +25,8 @@ def weakest_class(scores: dict[str, Any]) -> str | None:
 def level_rows(report: dict[str, Any]) -> Rows:
     parts = {"All": report}
     if len(report.get("levels", ())) > 1:
-        parts |= {level_name(report["game"], int(level)): scores for level, scores in report["levels"].items()}
+        game = find_game(report["game"])
+        parts |= {game.level_name(int(level)): scores for level, scores in report["levels"].items()}
         if len(report["levels"]) > 2:
             parts["All but the first"] = report["later_levels"]
     parts["All, with the scenery repainted"] = report.get("repainted", {})

@@ -39,7 +39,7 @@ class Departure(NamedTuple):
 
 
 class RecipeChanges(TypedDict, total=False):
-    """Fields of an agent's `Recipe` that a game replaces. `options` are merged into the algorithm's own."""
+    """Fields of an `AgentRecipe` that a game replaces. `options` are merged into the algorithm's own."""
 
     steps: int
     learning_rate: float

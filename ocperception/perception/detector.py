@@ -7,7 +7,6 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from ocperception.core.detections import Detections
-from ocperception.perception.runtimes import Runtime  # noqa: F401
 
 FrameDetector = Callable[[np.ndarray], Detections]
 """A function from one uint8 RGB frame (H, W, 3) to its labelled objects."""

@@ -9,7 +9,6 @@ from ocperception.core.detections import Detections
 from ocperception.core.kernel import kernel
 from ocperception.core.schema import FEATURES, SlotSchema, frame_scale
 from ocperception.core.tracks import Tracks
-from ocperception.perception.encoders import VectorEncoder
 from ocperception.perception.identity import behaviour, continue_tracks, dormancy, remember_look
 from ocperception.perception.slots import (
     ALIVE,
@@ -58,7 +57,6 @@ class Tracker:
             ),
             np.repeat([(kind.hold, dormancy(kind)) for kind in schema.classes], capacities, axis=0),
         )
-        self._encoder = VectorEncoder(schema)
         self.reset()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -71,10 +69,6 @@ class Tracker:
         self._encodings = np.zeros((slots, 0), np.float32)
         self._looks = np.zeros((slots, 0), np.float32)
         self._next_id = 0
-
-    def update(self, found: Detections) -> tuple[np.ndarray, Detections, int]:
-        tracks = self.track(found)  # TEMPORARY: callers move to `track` and an encoder.
-        return self._encoder.encode(tracks), tracks.objects, tracks.overflow
 
     def track(self, found: Detections) -> Tracks:
         """Take one step's labelled objects."""

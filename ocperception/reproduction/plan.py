@@ -13,7 +13,8 @@ from ocperception.games.tuning import Experiment
 from ocperception.sweep.grid import MAX_JOBS
 from ocperception.sweep.runner import Job
 from ocperception.training.moc.objective import Scheme
-from ocperception.training.settings import Model, Preset, settings_for
+from ocperception.training.presets import TrainPreset, settings_for
+from ocperception.training.settings import ModelName
 
 _STEPS = {"space": 600, "slot-attention": 1000}
 
@@ -24,11 +25,11 @@ class Plan:
 
     games: tuple[str, ...] | None = None
     """All eight for SPACE, and Boxing, Pong and AirRaid for Slot Attention, by default."""
-    models: tuple[Model, ...] = ("space", "slot-attention")
+    models: tuple[ModelName, ...] = ("space", "slot-attention")
     """The base models."""
     schemes: tuple[Scheme, ...] | None = None
     """By default: all three for SPACE, base and moc for Slot Attention, and for plain, SPACE's moc alone."""
-    presets: tuple[Preset, ...] = ("compact", "plain")
+    presets: tuple[TrainPreset, ...] = ("compact", "plain")
     """As in train."""
     seeds: tuple[int, ...] | None = None
     """By default: 0, 1 and 2 for the compact SPACE on Boxing and Pong, and 0 elsewhere."""
@@ -89,13 +90,13 @@ def _is_played(game: str) -> bool:
     return "play" in find_game(game).paper.experiments
 
 
-def _usual_games(model: Model) -> list[str]:
+def _usual_games(model: ModelName) -> list[str]:
     """Slot Attention's start with those of the playing table."""
     games = _games_of(model)
     return games if model == "space" else sorted(games, key=lambda game: not _is_played(game))
 
 
-def _usual_schemes(model: Model, preset: Preset) -> tuple[Scheme, ...]:
+def _usual_schemes(model: ModelName, preset: TrainPreset) -> tuple[Scheme, ...]:
     if preset == "plain":
         return ("moc",) if model == "space" else ()
     return ("base", "motion", "moc") if model == "space" else ("base", "moc")

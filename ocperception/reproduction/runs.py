@@ -14,7 +14,9 @@ from ocperception.agents.saved import load_agent
 from ocperception.core.detections import Detections
 from ocperception.core.files import read_manifest, write_atomically, write_json
 from ocperception.core.games import DEFAULT_FRAME_SKIP
+from ocperception.core.isolation import isolated
 from ocperception.core.policy import Policy
+from ocperception.core.run_folder import FORMAT_VERSION, open_run
 from ocperception.data.collect import collect_dataset
 from ocperception.data.dataset import SPLITS, Stacks
 from ocperception.envs.make import make_env, make_frame_env
@@ -22,19 +24,18 @@ from ocperception.envs.wrapper import ObjectWrapper
 from ocperception.evaluation.discovery.scores import Examiner, detection_scores, score_model
 from ocperception.evaluation.episodes import HELD_OUT_SEED, play_episode
 from ocperception.games import find_game
-from ocperception.perception.bundle import Bundle, Network
+from ocperception.perception.bundle import Bundle
 from ocperception.perception.detector import FrameDetector
 from ocperception.perception.devices import torch_device
+from ocperception.perception.network import Network
 from ocperception.training.classes.naming import classes_from_ram
-from ocperception.training.classes.survey import NothingFound, Survey
-from ocperception.training.isolation import isolated
-from ocperception.training.run_folder import FORMAT_VERSION, open_run
+from ocperception.training.classes.sightings import NothingFound, Sightings
 from ocperception.training.settings import settings_for
 from ocperception.training.trainer import train_detector
 
 _CURVE_POINTS, _CURVE_FRAMES = 40, 24
 _SHOTS = 16
-_SURVEYED = 400
+_SIGHTED_STACKS = 400
 
 
 def prepare(job: dict[str, Any], folder: Path) -> dict[str, list[float]]:
@@ -101,7 +102,7 @@ def _named(network: Network, stacks: Stacks, seed: int) -> FrameDetector:
     """A detector that finds no object leaves its agent with an empty vector."""
     runtime = network.runtime(stacks.frame_size, (0, 0, *stacks.frame_size[::-1]))
     try:
-        classes = classes_from_ram(Survey.take(runtime, stacks, _SURVEYED), stacks, _SHOTS, seed)
+        classes = classes_from_ram(Sightings.of(runtime, stacks, _SIGHTED_STACKS), stacks, _SHOTS, seed)
     except NothingFound:
         return lambda _: Detections(np.zeros((0, 4)), [])
     return Bundle(classes.spec, network, classes.ridge, stacks.shrink, DEFAULT_FRAME_SKIP, {}, {}).stream()

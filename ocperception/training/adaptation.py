@@ -15,8 +15,8 @@ from ocperception.core.isolation import isolated
 from ocperception.core.policy import Policy
 from ocperception.core.run_folder import check_output
 from ocperception.core.schema import SlotSchema
-from ocperception.data.atari_play import Reach
-from ocperception.data.sources import Source, open_footage
+from ocperception.data.atari_play import Exploration
+from ocperception.data.sources import FrameSource, open_footage
 from ocperception.envs.inspection import AtariSetup
 from ocperception.perception.bundle import Bundle, load_bundle
 from ocperception.perception.classifier import Classifier
@@ -38,11 +38,11 @@ _ORIGINAL_STACKS = 1000
 @interruptible
 def adapt_bundle(
     bundle: str | os.PathLike[str],
-    changed: Source,
+    changed: FrameSource,
     out: str | os.PathLike[str],
     settings: TrainSettings | None = None,
     *,
-    original: Source | None = None,
+    original: FrameSource | None = None,
     agent: Policy | None = None,
     device: str = "auto",
     threads: int = 1,
@@ -125,12 +125,12 @@ def _check_size(old: Bundle, name: str, frame_size: tuple[int, int]) -> None:
         )
 
 
-def _boxes_by_class(old: Bundle, source: Source, agent: Policy | None) -> list[np.ndarray]:
+def _boxes_by_class(old: Bundle, source: FrameSource, agent: Policy | None) -> list[np.ndarray]:
     """The boxes that the old network finds, without the offsets that fit them to RAM."""
     unedited = Game(old.game, SlotSchema(dict.fromkeys(old.ridge.names, 1)), old.spec.playfield)
     classifier = Classifier(replace(old.ridge, offsets=np.zeros_like(old.ridge.offsets)), unedited)
     runtime = old.runtime()
-    with closing(open_footage(source, agent, False, Reach(search_steps=0))) as footage:
+    with closing(open_footage(source, agent, False, Exploration(search_steps=0))) as footage:
         _check_size(old, footage.name, footage.frame_size)
         samples = footage.samples("train", _ORIGINAL_STACKS, 0, {})
         found = [

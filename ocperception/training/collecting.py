@@ -9,12 +9,12 @@ from typing import Any
 from ocperception.core.policy import Policy
 from ocperception.core.run_folder import Input, RunFolder
 from ocperception.core.shrink import Shrink
-from ocperception.data.collect import PRESETS, choose_shrink, store_footage
+from ocperception.data.collect import SPLIT_SIZES, choose_shrink, store_footage
 from ocperception.data.dataset import Stacks
 from ocperception.data.footage import Footage
 from ocperception.data.labels import Labels, has_labels
 from ocperception.data.recordings import Recording
-from ocperception.data.sources import Source, identify, open_footage
+from ocperception.data.sources import FrameSource, identify, open_footage
 from ocperception.envs.inspection import is_ale_game, resolve_game
 
 
@@ -44,7 +44,7 @@ class NewFrames:
 
 @contextmanager
 def open_frames(
-    game: Source, *, data: Path | None, agent: Policy | None, ram: bool, shrink: int | None
+    game: FrameSource, *, data: Path | None, agent: Policy | None, ram: bool, shrink: int | None
 ) -> Iterator[StoredFrames | NewFrames]:
     """Check and identify the frames, without collecting any. The arguments are those of `train_bundle`."""
     if data is not None:
@@ -66,7 +66,7 @@ def open_frames(
         yield NewFrames(footage=footage, shrink=chosen, identity=identity)
 
 
-def _stored_frames(game: Source, folder: Path, ram: bool) -> StoredFrames:
+def _stored_frames(game: FrameSource, folder: Path, ram: bool) -> StoredFrames:
     """Refuse now what would otherwise fail after minutes of training."""
     splits = Splits.inside(folder)
     for stacks in (splits.train, splits.test):
@@ -86,5 +86,5 @@ def collect(frames: StoredFrames | NewFrames, run: RunFolder, seed: int, progres
         return frames.splits
     folder = run.work / "data"
     if not folder.exists():
-        store_footage(frames.footage, folder, PRESETS["default"] | {"validation": 0}, seed, frames.shrink, progress)
+        store_footage(frames.footage, folder, SPLIT_SIZES["default"] | {"validation": 0}, seed, frames.shrink, progress)
     return Splits.inside(folder)

@@ -8,7 +8,7 @@ from ocperception.core.isolation import isolated
 from ocperception.core.paths import user_path
 from ocperception.core.policy import Policy
 from ocperception.data.labels import has_labels
-from ocperception.data.sources import Source
+from ocperception.data.sources import FrameSource
 from ocperception.motion.sources import MotionSource
 from ocperception.perception.bundle import Bundle
 from ocperception.training.bundle_run import open_bundle_run
@@ -26,7 +26,7 @@ from ocperception.training.trainer import fit_teacher, train_network
 
 @interruptible
 def train_bundle(
-    game: Source,
+    game: FrameSource,
     out: str | os.PathLike[str],
     settings: TrainSettings | None = None,
     *,

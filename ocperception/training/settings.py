@@ -12,9 +12,6 @@ from ocperception.motion.sources import MOTION_SOURCES
 from ocperception.training.moc.objective import MOCSettings, Scheme
 
 ModelName = Literal["space", "slot-attention"]
-# Former names, which reproduction/plan.py imports.
-Model = ModelName
-Preset = Literal["compact", "plain", "paper"]
 
 
 @dataclass(frozen=True, kw_only=True)

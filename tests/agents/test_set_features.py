@@ -8,6 +8,7 @@ from stable_baselines3 import PPO
 
 from ocperception import Detections, SlotSchema, make_env
 from ocperception.agents import SetFeatures
+from ocperception.perception.encoders import VectorEncoder
 from ocperception.perception.tracker import Tracker
 
 SCHEMA = SlotSchema({"Player": 1, "Alien": 6, "Shot": 2})
@@ -23,7 +24,7 @@ def test_the_order_of_slots_does_not_matter_but_their_class_does(seed):
     rng = np.random.default_rng(seed)
     corners = np.tile(8 * rng.permutation(np.indices((6, 6)).reshape(2, -1).T)[:7] + 40, 2)  # A grid, full of ties.
     found = Detections(corners + np.array([0, 0, 4, 4]), ["Player", *["Alien"] * 5, "Shot"])
-    slots = Tracker(SCHEMA).update(found)[0].reshape(9, 5)
+    slots = VectorEncoder(SCHEMA).encode(Tracker(SCHEMA).track(found)).reshape(9, 5)
     order = [0, *(1 + rng.permutation(6)), *(7 + rng.permutation(2))]
     np.testing.assert_array_equal(features(slots[order]), features(slots))
     assert (features(slots[[0, 7, 2, 3, 4, 5, 6, 1, 8]]) != features(slots)).any()

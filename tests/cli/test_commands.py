@@ -96,7 +96,7 @@ def test_reproduce_writes_tables_and_figures_and_skips_finished_runs(run, tmp_pa
 
 @needs_gnn
 def test_refactor_on_an_atari_game(run, tmp_path, monkeypatch):
-    monkeypatch.setattr("ocperception.agents.refactor.tasks.MAX_STEPS", 300)
+    monkeypatch.setattr("ocperception.agents.refactor.tasks.game.MAX_STEPS", 300)
     command = "refactor Pong --out student --demonstrations 64 --steps 2 --episodes 1 --no-baselines --json"
     teacher, random, student = ([own["mean"] for own in row["scores"]] for row in json.loads(run(command))["rows"])
     assert teacher[0] > 0 > random[0] and len(student) == 2

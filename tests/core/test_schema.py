@@ -3,20 +3,20 @@ import json
 import pytest
 
 from ocperception import ObjectClass, SlotSchema
-from ocperception.core.games import GAMES
+from ocperception.games import checked_games
 
 
 def test_the_default_pong_vector_is_fixed():
-    schema = GAMES["Pong"].schema
+    schema = checked_games()["Pong"].spec.schema
     assert schema.feature_names == tuple(
         f"{slot}.{feature}" for slot in ("Player", "Ball", "Enemy") for feature in ("present", "x", "y", "dx", "dy")
     )
     assert [bound[:5].tolist() for bound in schema.bounds()] == [[0, -1, -1, -5, -5], [1, 1, 1, 5, 5]]
 
 
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", checked_games())
 def test_survives_json(game):
-    schema = GAMES[game].schema
+    schema = checked_games()[game].spec.schema
     assert SlotSchema.from_dict(json.loads(json.dumps(schema.to_dict()))) == schema
 
 

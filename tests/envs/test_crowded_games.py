@@ -8,7 +8,7 @@ import pytest
 from support import play
 
 from ocperception import MOCObjectWrapper, load_bundle, make_env
-from ocperception.core.games import GAMES
+from ocperception.games import checked_games
 
 
 def falling_shots(env):
@@ -25,12 +25,12 @@ def test_enemy_shots_show_through_make_env_only_and_the_plain_env_says_so_once()
     assert hidden < 0.1 * true and abs(falling_shots(make_env("SpaceInvaders")) - true) < 0.1 * true
 
 
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", checked_games())
 def test_make_env_is_silent_and_stays_in_its_space(game):
     with warnings.catch_warnings(action="error"):
         env = make_env(game)
         assert all(observation in env.observation_space for observation, _ in play(env, 60))
-    assert load_bundle(game).spec == GAMES[game]
+    assert load_bundle(game).spec == checked_games()[game].spec
 
 
 @pytest.mark.parametrize("frameskip", [1, 4])

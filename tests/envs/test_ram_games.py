@@ -205,7 +205,7 @@ def test_flickering_ghosts_keep_their_slots(frameskip, steps):
     tracker, ids, hidden = Tracker(GAMES["MsPacman"].schema), [], 0
     for frames, _, objects in recording("MsPacman", steps, frameskip):
         shown = visible("MsPacman", frames, objects)
-        tracked = tracker.update(objects[shown])[1]
+        tracked = tracker.track(objects[shown]).objects
         hidden += (objects.labels[~shown] == "Ghost").sum()
         ids += tracked.track_ids[tracked.labels == "Ghost"].tolist()
     assert hidden > 10

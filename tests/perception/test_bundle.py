@@ -8,7 +8,7 @@ import pytest
 from ocperception import load_bundle
 from ocperception.core import store
 from ocperception.core.files import FormatError
-from ocperception.perception.bundle import Network
+from ocperception.perception.network import Network
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from support import play
 from ocperception import Detections, ObjectClass, SlotSchema, make_env
 from ocperception.agents import load_agent
 from ocperception.evaluation.gap import explain_gap
+from ocperception.perception.encoders import VectorEncoder
 from ocperception.perception.tracker import Tracker
 
 RED, PINK, BLUE = np.eye(3).tolist()
@@ -18,9 +19,9 @@ def tracked(kind, *steps):
     for step in steps:
         boxes = [(x - 1, y - 1, x + 1, y + 1) for x, y, *_ in step]
         looks = [thing[2] for thing in step if len(thing) > 2] or None
-        vector, objects, _ = tracker.update(Detections(boxes, [kind.name] * len(step), encodings=looks))
-        ids.append(objects.track_ids[np.argsort(objects.centers[:, 0])].tolist())
-    return ids, vector
+        tracks = tracker.track(Detections(boxes, [kind.name] * len(step), encodings=looks))
+        ids.append(tracks.objects.track_ids[np.argsort(tracks.objects.centers[:, 0])].tolist())
+    return ids, VectorEncoder(SlotSchema([kind])).encode(tracks)
 
 
 def test_objects_that_cross_keep_their_course():

@@ -10,8 +10,8 @@ from ocperception import load_bundle
 from ocperception.core.kernel import kernel
 from ocperception.core.store import shipped
 from ocperception.models.space.model import Space
-from ocperception.perception.bundle import Network
 from ocperception.perception.cpu.matmul import linear, pack_layer
+from ocperception.perception.network import Network
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 

@@ -9,7 +9,7 @@ from support import play
 
 from ocperception import load_bundle, make_env
 from ocperception.agents import load_agent
-from ocperception.training.isolation import isolated
+from ocperception.core.isolation import isolated
 
 
 @contextmanager

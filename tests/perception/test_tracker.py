@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ocperception import Detections, ObjectClass, SlotSchema
+from ocperception.perception.encoders import VectorEncoder
 from ocperception.perception.flicker import join_frames
 from ocperception.perception.tracker import Tracker
 
@@ -15,8 +16,8 @@ def at(*objects, scores=None):
 
 
 def follow(*steps, schema=CROWD):
-    tracker = Tracker(schema)
-    return [dict(zip(schema.feature_names, tracker.update(step)[0].tolist(), strict=True)) for step in steps]
+    vectors = map(VectorEncoder(schema).encode, map(Tracker(schema).track, steps))
+    return [dict(zip(schema.feature_names, vector.tolist(), strict=True)) for vector in vectors]
 
 
 def test_the_encoding_of_a_worked_case():
@@ -50,13 +51,13 @@ def test_a_held_class_stays_where_it_was_last_seen():
 
 
 def test_overflow_drops_the_lowest_score_and_is_counted():
-    _, objects, overflow = Tracker(CROWD).update(at(("Ball", 10, 10), ("Ball", 90, 90), scores=[0.6, 0.9]))
+    _, objects, overflow = Tracker(CROWD).track(at(("Ball", 10, 10), ("Ball", 90, 90), scores=[0.6, 0.9]))
     assert (objects.centers.tolist(), overflow) == ([[90, 90]], 1)
 
 
 def test_an_unknown_class_is_named():
     with pytest.raises(ValueError, match="'Duck'"):
-        Tracker(CROWD).update(at(("Duck", 1, 1)))
+        Tracker(CROWD).track(at(("Duck", 1, 1)))
 
 
 def test_two_flicker_phases_join_without_doubles():
@@ -72,19 +73,18 @@ def test_vectors_stay_in_bounds_and_ignore_the_order_of_detections(steps, random
     plain, shuffled = Tracker(CROWD), Tracker(CROWD)
     low, high = CROWD.bounds()
     for scene in steps:
-        vector, objects, overflow = plain.update(at(*scene))
-        other = shuffled.update(at(*random.sample(scene, len(scene))))
-        assert np.array_equal(vector, other[0]) and (objects, overflow) == other[1:]
+        tracks, other = plain.track(at(*scene)), shuffled.track(at(*random.sample(scene, len(scene))))
+        vector, objects, overflow = VectorEncoder(CROWD).encode(tracks), tracks.objects, tracks.overflow
+        assert np.array_equal(tracks.slots, other.slots) and (objects, overflow) == (other.objects, other.overflow)
         assert (low <= vector).all() and (vector <= high).all()
         assert len(set(objects.track_ids)) == len(objects) == vector[::5].sum() >= len(scene) - overflow
 
 
 def test_motion_is_measured_against_the_size_of_large_frames():
-    tracker = Tracker(SlotSchema({"Car": 1}, (1080, 1920), ("dx",)))
-    vectors = [tracker.update(Detections([[x, 0, x + 50, 50]], ["Car"]))[0] for x in (0, 112)]
-    assert vectors[1].tolist() == pytest.approx([2])
+    steps = [Detections([[x, 0, x + 50, 50]], ["Car"]) for x in (0, 112)]
+    assert follow(*steps, schema=SlotSchema({"Car": 1}, (1080, 1920), ("dx",)))[1]["Car.dx"] == pytest.approx(2)
 
 
 def test_encodings_have_their_width_before_the_first_object():
-    _, objects, _ = Tracker(SlotSchema({"Ball": 1})).update(Detections(encodings=np.empty((0, 5))))
+    _, objects, _ = Tracker(SlotSchema({"Ball": 1})).track(Detections(encodings=np.empty((0, 5))))
     assert objects.encodings.shape == (0, 5)

@@ -12,7 +12,7 @@ from support import TINY_MODEL, play
 from toy_game import ENV_ID, recording
 
 from ocperception import MOCObjectWrapper, RAMObjectWrapper, load_bundle
-from ocperception.data.collect import PRESETS, collect_dataset
+from ocperception.data.collect import SPLIT_SIZES, collect_dataset
 from ocperception.data.dataset import Stacks
 from ocperception.data.sources import identify, open_footage
 from ocperception.evaluation.bundle_report import bundle_report
@@ -30,7 +30,7 @@ SWAPPED = ((20, 60, 20), (250, 60, 60), (60, 120, 250))
 @pytest.fixture(scope="module", autouse=True)
 def small_data_sets():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(PRESETS, "default", {"train": 400, "test": 80})
+        patch.setitem(SPLIT_SIZES, "default", {"train": 400, "test": 80})
         yield
 
 

@@ -8,7 +8,6 @@ from ocperception.agents.refactor.tasks.forager import ForagerTask
 from ocperception.agents.refactor.tasks.multi_mnist import MultiMNISTTask
 from ocperception.core.games import name_key
 from ocperception.envs.inspection import is_ale_game, resolve_game
-from ocperception.evaluation.episodes import MAX_STEPS  # noqa: F401  Temporary: patch it in `game`.
 
 TASKS: dict[str, type[Task]] = {
     "FallingDigit": FallingDigitTask,

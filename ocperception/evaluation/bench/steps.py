@@ -12,10 +12,9 @@ import numpy as np
 from ocperception.core.checks import is_installed
 from ocperception.core.policy import Player, Policy
 from ocperception.envs.make import make_env
-from ocperception.envs.ocatari_decoder import make_ocatari
 from ocperception.envs.pixel_wrapper import MOCObjectWrapper
-from ocperception.envs.ram import has_ram_objects
 from ocperception.envs.ram_wrapper import RAMObjectWrapper
+from ocperception.games import find_game
 from ocperception.perception.bundle import Bundle
 from ocperception.perception.devices import torch_device
 from ocperception.perception.encoders import VectorEncoder
@@ -43,6 +42,13 @@ def _step(env: gym.Env, action: int) -> Any:
     return env.reset()[0] if terminated or truncated else observation
 
 
+def make_ocatari(env_id: str, mode: str, vector: bool) -> Any:
+    """OCAtari's own env, with or without its object vector. It swaps the two endings."""
+    from ocatari.core import OCAtari
+
+    return OCAtari(env_id, mode=mode, obs_mode="obj" if vector else "ori", create_buffer_stacks=[])
+
+
 def _variants(bundle: str, loaded: Bundle) -> dict[str, Callable[[], gym.Env]]:
     env_id = f"ALE/{loaded.game}-v5"
     makers: dict[str, Callable[[], gym.Env]] = {
@@ -54,7 +60,7 @@ def _variants(bundle: str, loaded: Bundle) -> dict[str, Callable[[], gym.Env]]:
         makers["make_env, two frames"] = lambda: make_env(loaded.game, bundle=bundle, device="cpu")
     if torch_device("auto") == "cuda":
         makers["MOCObjectWrapper, CUDA"] = lambda: MOCObjectWrapper(gym.make(env_id), bundle, device="cuda")
-    if has_ram_objects(loaded.game):
+    if find_game(loaded.game).has_ram_objects():
         makers["RAMObjectWrapper"] = lambda: RAMObjectWrapper(gym.make(env_id))
         if is_installed("ocatari"):
             for mode in ("RAM", "vision"):

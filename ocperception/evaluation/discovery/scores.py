@@ -13,10 +13,10 @@ from ocperception.core.boxes import centered_in
 from ocperception.core.detections import Detections
 from ocperception.data.dataset import STACK, Stacks
 from ocperception.data.labels import Labels
-from ocperception.envs.ram import describe_game
 from ocperception.evaluation.discovery import encodings, localization
 from ocperception.evaluation.matching import match_boxes
 from ocperception.evaluation.metrics import Counts
+from ocperception.games import find_game
 
 _BATCH = 8
 _CURVE_IOU = 0.5
@@ -40,7 +40,7 @@ class Examiner:
         indices, labels = np.unique(np.linspace(0, len(stacks) - 1, count or len(stacks)).astype(int)), Labels(stacks)
         self._frames = np.stack([stacks[index][-1].copy() for index in indices])
         self._labels = [labels[index, STACK - 1] for index in indices]
-        self._game = describe_game(stacks.game, stacks.frame_size)
+        self._game = find_game(stacks.game).describe(stacks.frame_size)
 
     def __call__(self, model: Any, with_ari: bool = False) -> dict[str, list[Seen]]:
         """For the `relevant` objects, and for `all`, with the HUD. Optional classes count in neither."""

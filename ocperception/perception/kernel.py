@@ -1,1 +1,0 @@
-from ocperception.core.kernel import inlined, kernel, reordering_kernel  # noqa: F401
