@@ -1,8 +1,7 @@
 """Named objects from Atari pixels, for reinforcement learning."""
 
-import importlib
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import ale_py
 import gymnasium
