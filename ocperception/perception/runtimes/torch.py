@@ -1,4 +1,4 @@
-"""The detector in eager torch, on any device. It is the reference for the tuned CPU path."""
+"""The detector in eager torch, on any device. It is the reference for the other runtimes."""
 
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
@@ -10,7 +10,7 @@ from ocperception.core.architecture import ModelSettings
 from ocperception.models.build import build_model
 from ocperception.perception.network import Network
 from ocperception.perception.runtimes import Proposals, View
-from ocperception.perception.torch_state import torch_defaults
+from ocperception.perception.torch_state import exact_convolutions, torch_defaults
 
 _BATCH = 64
 _MODELS: WeakKeyDictionary[Network, dict[tuple[tuple[int, int], str], torch.nn.Module]] = WeakKeyDictionary()
@@ -23,10 +23,7 @@ def serves(settings: ModelSettings, device: str) -> bool:
 
 class TorchRuntime:
     def __init__(self, network: Network, view: View, device: str, threads: int) -> None:
-        models, key = _MODELS.setdefault(network, {}), (view.frame_size, device)
-        if key not in models:
-            models[key] = _load_model(network, view.frame_size, device)
-        self.model, self._area, self._device = models[key], view.area, device
+        self.model, self._area, self._device = shared_model(network, view.frame_size, device), view.area, device
 
     def propose_one(self, frame: np.ndarray, stream: int = 0) -> Proposals:
         return self.propose(frame[None])[0]
@@ -39,7 +36,8 @@ class TorchRuntime:
         found = []
         for start in range(0, len(frames), _BATCH):
             batch = torch.from_numpy(np.array(frames[start : start + _BATCH], order="C")).to(self._device)
-            objects = self.model.detect(batch, self._area)  # type: ignore[operator]
+            with exact_convolutions():
+                objects = self.model.detect(batch, self._area)  # type: ignore[operator]
             columns = [objects.frames, objects.boxes, objects.scores, objects.encodings]
             table = torch.column_stack([column.float() for column in columns]).cpu().numpy()
             for rows in np.split(table, np.searchsorted(table[:, 0], np.arange(1, len(batch)))):
@@ -48,6 +46,20 @@ class TorchRuntime:
 
 
 build = TorchRuntime
+
+
+def shared_model(network: Network, frame_size: tuple[int, int], device: str) -> torch.nn.Module:
+    """A network as a torch model in evaluation mode, loaded once for all runtimes.
+
+    Args:
+        network: Its settings and weights.
+        frame_size: The height and width of its frames.
+        device: A torch device.
+    """
+    models = _MODELS.setdefault(network, {})
+    if (frame_size, device) not in models:
+        models[frame_size, device] = _load_model(network, frame_size, device)
+    return models[frame_size, device]
 
 
 @torch_defaults()
