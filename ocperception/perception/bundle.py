@@ -18,8 +18,11 @@ from ocperception.perception.calibration import Calibration
 from ocperception.perception.classifier import Classifier
 from ocperception.perception.detector import FrameDetector
 from ocperception.perception.network import Network  # noqa: F401
-from ocperception.perception.runtimes import Runtime, place
+from ocperception.perception.runtimes import Placement, Runtime, View, place
+from ocperception.perception.runtimes.fastest import FastestRuntime, Timings
 from ocperception.perception.storage import StoredBundle, read_bundle, write_bundle
+
+_CPU = Placement("tuned", "cpu")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +35,7 @@ class Bundle(StoredBundle):
         scores: Measured on the test split of its data set; empty if that has no labels.
     """
 
-    device: str = "cpu"
+    placement: Placement = _CPU
     include: tuple[str, ...] = ()
     """The optional classes that it reports."""
 
@@ -44,6 +47,16 @@ class Bundle(StoredBundle):
     def game(self) -> str:
         """Its name."""
         return self.spec.name
+
+    @property
+    def device(self) -> str:
+        """Where it runs, such as "cpu" or "cuda". Under "auto", where the latest batch ran."""
+        return self._timings.device if self._timings else self.placement.name
+
+    @cached_property
+    def _timings(self) -> Timings | None:
+        """Kept here since `perceive` takes a new runtime each time. A copy, which may be elsewhere, starts afresh."""
+        return Timings() if self.placement.runtime == "fastest" else None
 
     @cached_property
     def schema(self) -> SlotSchema:
@@ -84,8 +97,15 @@ class Bundle(StoredBundle):
         return replace(self, include=tuple(names))
 
     def runtime(self, threads: int = 1) -> Runtime:
-        """A new one, for frames in the network's pixels."""
-        return self.network.runtime(self.shrink.size, self.spec.playfield, self.device, threads)
+        """One for a single caller, for frames in the network's pixels.
+
+        Args:
+            threads: How many the tuned path may use.
+        """
+        view = View(self.shrink.size, self.spec.playfield)
+        if self._timings:
+            return FastestRuntime(self.network, view, self.placement.device, threads, self._timings)
+        return self.network.runtime(*view, self.placement.name, threads)
 
     @interruptible
     def perceive(self, frames: np.ndarray) -> list[Detections]:
@@ -139,4 +159,4 @@ def load_bundle(name_or_folder: str | os.PathLike[str], *, device: str = "auto",
         ['Enemy', 'Player']
     """
     stored = read_bundle(find_bundle(name_or_folder))
-    return Bundle(**vars(stored), device=place(stored.network.settings, device).name).including(include)
+    return Bundle(**vars(stored), placement=place(stored.network.settings, device)).including(include)

@@ -25,6 +25,6 @@ class Network:
     def runtime(
         self, frame_size: tuple[int, int], area: tuple[int, int, int, int], device: str = "cpu", threads: int = 1
     ) -> Runtime:
-        """A new runtime, for one caller at a time. It refuses tensors that do not fit the settings."""
+        """A runtime for one caller at a time. It refuses tensors that do not fit the settings."""
         placement = place(self.settings, device)
         return placement.module.build(self, View(frame_size, area), placement.device, threads)

@@ -16,7 +16,8 @@ from ocperception.perception.devices import split_device
 
 Proposals = tuple[np.ndarray, np.ndarray, np.ndarray]
 """A network's unnamed objects in one frame: boxes (N, 4), scores (N,) and encodings (N, D), all float32."""
-_FASTEST_FIRST = ("tuned", "torch")
+_USUAL = {"cpu": "tuned", "cuda": "graph", "auto": "fastest"}
+"""The runtime of each kind of device. Eager torch takes other devices, and the models that these do not serve."""
 
 
 class View(NamedTuple):
@@ -46,14 +47,25 @@ class Placement(NamedTuple):
     @property
     def name(self) -> str:
         """As a `device` argument. The usual runtime of a device goes without saying."""
-        usual = "tuned" if self.device == "cpu" else "torch"
-        return self.device if self.runtime == usual else f"{self.runtime}-{self.device}"
+        return self.device if self.runtime == _usual(self.device) else f"{self.runtime}-{self.device}"
+
+
+def _usual(device: str) -> str:
+    return _USUAL.get(device.partition(":")[0], "torch")
 
 
 def place(settings: ModelSettings, device: object) -> Placement:
-    """The runtime that `device` names, or else the fastest that serves this model there."""
+    """The runtime that `device` names, or else the fastest that serves this model there.
+
+    Args:
+        settings: The model's.
+        device: A `device` argument. "auto" stays open if the tuned path serves the model, and is otherwise CUDA where
+            there is one.
+    """
+    if str(device) == "auto" and (undecided := Placement(_usual("auto"), "auto")).module.serves(settings, "auto"):
+        return undecided
     named, where = split_device(device)
-    for runtime in [named] if named else _FASTEST_FIRST:
+    for runtime in [named] if named else [_usual(where), "torch"]:
         if (placement := Placement(runtime, where)).module.serves(settings, where):
             return placement
     raise ValueError(f"The {named} runtime cannot run this model on {where}. Use device={where!r}.")
