@@ -1,0 +1,162 @@
+"""Runs the CUDA tests, times the detector on the CPU and the GPU, and writes the tables for docs/performance.md."""
+
+import os
+import platform
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import median
+
+import gymnasium as gym
+import numpy as np
+import torch
+import tyro
+
+from ocperception import MOCObjectWrapper, load_bundle
+from ocperception.evaluation.tables import table
+
+ROOT = Path(__file__).parents[1]
+_TEST_SECONDS = 300
+_WARM_UP_SECONDS = 10
+"""The longest that "auto" gets to choose, for each row."""
+_OPENING_STEPS = 80
+"""Little moves at first, which would flatter the CPU."""
+_ROUNDS = 5
+
+
+def run_tests() -> bool:
+    """Whether those with the `cuda` mark, or that word in their name, pass in time."""
+    try:
+        tests = subprocess.run([sys.executable, "-m", "pytest", "-q", "-k", "cuda"], cwd=ROOT, timeout=_TEST_SECONDS)
+    except subprocess.TimeoutExpired:
+        print(f"The tests were stopped after {_TEST_SECONDS} seconds.")
+        return False
+    return tests.returncode == 0
+
+
+def random_play(env: gym.Env) -> Iterator[np.ndarray]:
+    env.action_space.seed(0)
+    env.reset(seed=0)
+    while True:
+        observation, _, terminated, truncated, _ = env.step(env.action_space.sample())
+        yield env.reset()[0] if terminated or truncated else observation
+
+
+def take_turns(variants: list[Callable[[], object]], seconds: float) -> list[float]:
+    """The median microseconds of a call of each. Every call ends with its results on the host."""
+    times: list[list[float]] = [[] for _ in variants]
+    for _ in range(_ROUNDS):
+        for call, own in zip(variants, times, strict=True):
+            calls, began = 0, time.perf_counter()
+            while (spent := time.perf_counter() - began) < seconds / _ROUNDS / len(variants) or not calls:
+                call()
+                calls += 1
+            own.append(1e6 * spent / calls)
+    return [median(own) for own in times]
+
+
+def time_single_env(game: str, devices: list[str], seconds: float) -> list[object]:
+    with ExitStack() as stack:
+        envs = [stack.enter_context(closing(gym.make(f"ALE/{game}-v5"))) for _ in range(1 + len(devices))]
+        envs[1:] = [MOCObjectWrapper(env, device=device) for env, device in zip(envs[1:], devices, strict=True)]
+        steps = [partial(next, random_play(env)) for env in envs]
+        for step in steps * _OPENING_STEPS:
+            step()
+        return [game, *map(round, take_turns(steps, seconds)), envs[-1].device]
+
+
+def time_batches(
+    game: str, frames: list[np.ndarray], size: int, devices: list[str], threads: int, seconds: float
+) -> list[object]:
+    """Each env of a batch replays `frames` from a place of its own, and is a stream, as in a vector wrapper."""
+    streams = list(range(size))
+    batches = [[frames[(step + 37 * env) % len(frames)] for env in streams] for step in range(len(frames))]
+    bundles = [load_bundle(game, device=device) for device in devices]
+    runtimes = [bundle.runtime(threads) for bundle in bundles]
+    calls = [partial(lambda own, feed: own.propose(next(feed), streams), own, cycle(batches)) for own in runtimes]
+    for call in calls * 2:
+        call()
+    deadline = time.perf_counter() + _WARM_UP_SECONDS
+    while getattr(runtimes[-1], "is_timing", False) and time.perf_counter() < deadline:
+        calls[-1]()
+    times = take_turns(calls, seconds)
+    chosen = "undecided" if getattr(runtimes[-1], "is_timing", False) else bundles[-1].device
+    return [game, size, *(f"{own / size:.1f}" for own in times), chosen]
+
+
+def main(
+    device: str = "cuda",
+    games: tuple[str, ...] = ("Pong", "Riverraid", "MsPacman"),
+    sizes: tuple[int, ...] = (1, 4, 16, 32, 64, 128, 256),
+    seconds: float = 75,
+    threads: int | None = None,
+    tests: bool = True,
+    out: Path = ROOT / "build" / "gpu.md",
+) -> None:
+    """Run the CUDA tests and the benchmark, within ten minutes.
+
+    Args:
+        device: The GPU. With "cpu", the GPU's code runs on the CPU, which only checks this script.
+        games: Those to time.
+        sizes: Frames in a batch.
+        seconds: Shared among all timings. Warming up comes on top.
+        threads: Of the tuned CPU path; by default, all cores that this process may use.
+        tests: Whether to run the CUDA tests first.
+        out: Where the tables are written.
+    """
+    if device != "cpu" and not torch.cuda.is_available():
+        sys.exit(
+            f"No GPU: torch {torch.__version__} finds no CUDA device, so nothing was tested or timed. Run this on a "
+            "machine with one and a CUDA build of torch, or pass --device cpu to check only the script."
+        )
+    if seconds <= 0 or not games or not sizes or min(sizes) < 1:
+        sys.exit("--games must name a game, and --seconds and --sizes must be positive.")
+    threads = threads or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+    devices = ["cpu", f"graph-{device}", f"torch-{device}", "auto" if device == "cuda" else f"fastest-{device}"]
+    for game in games:
+        load_bundle(game, device=devices[1])  # Refuses a wrong name before the tests take their minutes.
+    out.parent.mkdir(parents=True, exist_ok=True)
+    passed = not tests or run_tests()
+
+    share, singles, batches = seconds / len(games) / (1 + len(sizes)), [], []
+    for game in games:
+        print(f"Timing {game}", flush=True)
+        singles.append(time_single_env(game, devices, share))
+        with closing(gym.make(f"ALE/{game}-v5")) as env:
+            frames = list(islice(random_play(env), _OPENING_STEPS, _OPENING_STEPS + 500))
+        batches += [time_batches(game, frames, size, devices, threads, share) for size in sizes]
+
+    if device == "cpu":
+        hardware, verdict = "NO GPU: the CUDA columns ran on the CPU and say nothing of one", "needed a GPU"
+    else:
+        hardware, verdict = f"{torch.cuda.get_device_name(device)}, CUDA {torch.version.cuda}", "passed"
+    verdict = "were not run" if not tests else verdict if passed else "FAILED"
+    columns = ["CPU", "CUDA graph", "Eager CUDA", "Auto", "Auto chose"]
+    report = [
+        "## On a GPU",
+        f"`{' '.join(['python benchmarks/gpu.py', *sys.argv[1:]])}`. {hardware}; torch {torch.__version__}; "
+        f"{processor()}. The CUDA tests {verdict}.",
+        "Microseconds a step of one env in `MOCObjectWrapper`, with the emulator, under random play:",
+        table(["Game", "Bare step", *columns], singles),
+        f"Microseconds a frame of the detector alone, transfers included, with `threads={threads}` on the CPU:",
+        table(["Game", "Batch", *columns], batches),
+    ]
+    out.write_text("\n\n".join(report) + "\n")
+    print("", *report, f"Written to {out}", sep="\n\n")
+    sys.exit(0 if passed else "The CUDA tests failed.")
+
+
+def processor() -> str:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = (line.partition(": ")[2] for line in lines if line.startswith("model name"))
+    return next(names, platform.processor() or platform.machine())
+
+
+if __name__ == "__main__":
+    tyro.cli(main)
