@@ -1,19 +1,38 @@
 """Keeps the caller's torch settings out of our networks."""
 
+import functools
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
-import torch
-
-_AUTOCAST_DEVICES = [name for name in ("cpu", "cuda", "mps", "xpu") if torch.amp.is_autocast_available(name)]
-
-# Since torch 2.9, `fp32_precision` is a tree: an operation inherits from its backend, and that from "generic". These
-# two are behind the public attributes, which do not reach every node.
-_get_precision: Any = getattr(torch._C, "_get_fp32_precision_getter", None)
-_set_precision: Any = getattr(torch._C, "_set_fp32_precision_setter", None)
 _LOCK = threading.RLock()
+
+
+@functools.cache
+def _autocast_devices() -> list[str]:
+    import torch
+
+    return [name for name in ("cpu", "cuda", "mps", "xpu") if torch.amp.is_autocast_available(name)]
+
+
+@functools.cache
+def _precision_tree() -> Any:
+    """The module that holds `fp32_precision`, or None before torch 2.9.
+
+    An operation inherits from its backend, and that from "generic". The public attributes do not reach every node.
+    """
+    import torch
+
+    return torch._C if hasattr(torch._C, "_get_fp32_precision_getter") else None
+
+
+def _get_precision(backend: str, operation: str) -> str:
+    return _precision_tree()._get_fp32_precision_getter(backend, operation)
+
+
+def _set_precision(backend: str, operation: str, precision: str) -> None:
+    _precision_tree()._set_fp32_precision_setter(backend, operation, precision)
 
 
 class _ProcessWide:
@@ -55,7 +74,9 @@ def _has_usual_precision(nodes: tuple[tuple[str, str], ...]) -> bool:
 
 
 def _use_usual_precision(undo: ExitStack) -> None:
-    if _get_precision:
+    import torch
+
+    if _precision_tree():
         nodes = ("cuda", "matmul"), ("mkldnn", "matmul"), ("mkldnn", "conv")
         if _has_usual_precision(nodes) and torch.get_float32_matmul_precision() == "highest":
             return
@@ -69,7 +90,9 @@ def _use_usual_precision(undo: ExitStack) -> None:
 
 
 def _use_exact_convolutions(undo: ExitStack) -> None:
-    if _get_precision:
+    import torch
+
+    if _precision_tree():
         # Through the parent if that is enough, since an operation's initial state cannot be set again.
         _override(undo, "cuda", "all", "ieee")
         if _get_precision("cuda", "conv") != "ieee":
@@ -85,8 +108,10 @@ _USUAL_PRECISION, _EXACT_CONVOLUTIONS = _ProcessWide(_use_usual_precision), _Pro
 @contextmanager
 def torch_defaults() -> Iterator[None]:
     """Full float32, and new tensors on the CPU. Only what differs is touched, since some of it is process-wide."""
+    import torch
+
     with _USUAL_PRECISION, ExitStack() as stack:
-        for device in filter(torch.is_autocast_enabled, _AUTOCAST_DEVICES):
+        for device in filter(torch.is_autocast_enabled, _autocast_devices()):
             stack.enter_context(torch.autocast(device, enabled=False))
         if not torch.empty(0).is_cpu:  # get_default_device fails in torch 2.4 once the device has been unset.
             stack.enter_context(torch.device("cpu"))
