@@ -12,7 +12,7 @@ from support import play, run_python
 from ocperception import load_bundle, make_env
 from ocperception.agents import load_agent
 from ocperception.core.isolation import isolated
-from ocperception.perception.torch_state import torch_defaults
+from ocperception.core.torch_state import torch_defaults
 
 
 @contextmanager

@@ -20,12 +20,12 @@ import torch
 from torch import Tensor
 
 from ocperception.core.architecture import ModelSettings, SpaceSettings
+from ocperception.core.torch_state import exact_convolutions, torch_defaults
 from ocperception.models.space.fixed_shapes import FixedShapeDetector, Room
 from ocperception.models.space.model import Space
 from ocperception.perception.network import Network
 from ocperception.perception.runtimes import Proposals, View
 from ocperception.perception.runtimes.torch import shared_model
-from ocperception.perception.torch_state import exact_convolutions, torch_defaults
 
 _MOST_FRAMES = 1024
 _MOST_UPLOAD_BYTES = 2**27

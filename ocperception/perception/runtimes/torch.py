@@ -7,10 +7,10 @@ import numpy as np
 import torch
 
 from ocperception.core.architecture import ModelSettings
+from ocperception.core.torch_state import exact_convolutions, torch_defaults
 from ocperception.models.build import build_model
 from ocperception.perception.network import Network
 from ocperception.perception.runtimes import Proposals, View
-from ocperception.perception.torch_state import exact_convolutions, torch_defaults
 
 _BATCH = 64
 _MODELS: WeakKeyDictionary[Network, dict[tuple[tuple[int, int], str], torch.nn.Module]] = WeakKeyDictionary()
