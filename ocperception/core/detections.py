@@ -16,21 +16,27 @@ UNTRACKED = -1
 class Detections:
     """The objects of one frame, as read-only parallel arrays.
 
-    >>> objects = Detections([[10, 20, 12, 24]], ["Ball"])
-    >>> len(objects), objects.centers.tolist()
-    (1, [[11.0, 22.0]])
+    Each argument becomes the attribute of the same name.
+
+    Args:
+        boxes: (N, 4) float32 `x0, y0, x1, y1` in the frame's pixels; `x1` and `y1` are exclusive.
+        labels: (N,) class names.
+        scores: (N,) float32 confidence; 1 by default.
+        track_ids: (N,) int64, constant while an object lives. -1 before tracking, unless the source can tell objects
+            apart.
+        encodings: (N, D) float32 appearance codes, if the detector has them.
+
+    Example:
+        >>> objects = Detections([[10, 20, 12, 24], [140, 90, 144, 106]], ["Ball", "Player"])
+        >>> len(objects), objects[objects.labels == "Ball"].centers.tolist()
+        (2, [[11.0, 22.0]])
     """
 
     boxes: np.ndarray
-    """(N, 4) float32 `x0, y0, x1, y1` in the frame's pixels; `x1` and `y1` are exclusive."""
     labels: np.ndarray
-    """(N,) class names."""
     scores: np.ndarray
-    """(N,) float32 confidence; 1 by default."""
     track_ids: np.ndarray
-    """(N,) int64, constant while an object lives. -1 before tracking, unless the source can tell objects apart."""
     encodings: np.ndarray | None
-    """(N, D) float32 appearance codes, if the detector has them."""
 
     def __init__(
         self,
@@ -78,7 +84,11 @@ class Detections:
 
     @classmethod
     def concatenate(cls, parts: Sequence[Detections]) -> Detections:
-        """All objects of `parts`; encodings are kept if every part has them."""
+        """Join several sets of objects into one.
+
+        Args:
+            parts: In the order that their objects keep. Encodings are kept if every part has them.
+        """
         if not parts:
             return cls()
         columns = zip(*(part._columns() for part in parts), strict=True)
@@ -96,7 +106,11 @@ class Detections:
         return len(self.boxes)
 
     def __getitem__(self, index: Any) -> Detections:
-        """A subset by position, slice, index array or mask: `objects[objects.labels == "Ball"]`."""
+        """A subset, such as `objects[objects.labels == "Ball"]`.
+
+        Args:
+            index: A position, a slice, an array of positions or a mask.
+        """
         rows = np.atleast_1d(np.arange(len(self))[index])
         return self._adopt(*(None if column is None else column[rows] for column in self._columns()))
 

@@ -28,12 +28,21 @@ def frame_scale(frame_size: Sequence[int]) -> int:
 
 @dataclass(frozen=True)
 class ObjectClass:
-    """A kind of object and the slots that it gets."""
+    """A kind of object and the slots that it gets.
+
+    Args:
+        name: The label of its detections.
+        capacity: Its slots: the most objects of this class that an observation holds.
+        hold: Steps for which an unseen object stays present where it was last seen.
+
+    Example:
+        >>> SlotSchema([ObjectClass("Player"), ObjectClass("Ghost", capacity=2, hold=3)]).slot_names
+        ('Player', 'Ghost1', 'Ghost2')
+    """
 
     name: str
     capacity: int = 1
     hold: int = 0
-    """Steps for which an unseen object stays present where it was last seen."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
@@ -46,13 +55,20 @@ class ObjectClass:
 class SlotSchema:
     """Ordered classes with capacities, and the features of each slot.
 
-    >>> SlotSchema({"Player": 1, "Alien": 2}, features=("x",)).feature_names
-    ('Player.x', 'Alien1.x', 'Alien2.x')
+    Args:
+        classes: Each class's name and capacity, or `ObjectClass`es, in the order of their slots. The attribute is a
+            tuple of `ObjectClass`es.
+        frame_size: Height and width in pixels.
+        features: The entries of each slot, in order, from `present`, `x`, `y`, `dx`, `dy`, `w` and `h`. The first
+            five by default.
+
+    Example:
+        >>> SlotSchema({"Player": 1, "Alien": 2}, features=("x",)).feature_names
+        ('Player.x', 'Alien1.x', 'Alien2.x')
     """
 
     classes: tuple[ObjectClass, ...]
     frame_size: tuple[int, int]
-    """Height and width in pixels."""
     features: tuple[str, ...]
 
     def __init__(
@@ -78,6 +94,7 @@ class SlotSchema:
 
     @property
     def class_names(self) -> tuple[str, ...]:
+        """One name a class, in the order of their slots."""
         return tuple(kind.name for kind in self.classes)
 
     @property
@@ -96,9 +113,15 @@ class SlotSchema:
 
     @property
     def motion_unit(self) -> float:
+        """Pixels per step that make `dx` or `dy` equal 1."""
         return MOTION_UNIT * frame_scale(self.frame_size)
 
     def with_features(self, features: Sequence[str] | None) -> SlotSchema:
+        """The same slots with other features.
+
+        Args:
+            features: The new entries of each slot, or None to keep these.
+        """
         return self if features is None else SlotSchema(self.classes, self.frame_size, features)
 
     def encoding(self) -> np.ndarray:
@@ -122,7 +145,11 @@ class SlotSchema:
         return rows[:, 2].copy(), rows[:, 3].copy()
 
     def differences(self, other: SlotSchema) -> list[str]:
-        """In words, each way in which `other` differs from this schema."""
+        """In words, each way in which `other` differs from this schema.
+
+        Args:
+            other: The schema that was found where this one was expected.
+        """
         mine, theirs = self._summary(), other._summary()
         return [
             f"{aspect}: expected {mine[aspect]}, got {theirs[aspect]}"
@@ -135,9 +162,15 @@ class SlotSchema:
         return {"classes": classes, "frame size": self.frame_size, "features": self.features}
 
     def to_dict(self) -> dict[str, Any]:
+        """The schema as JSON values, for `from_dict`."""
         classes = [asdict(kind) for kind in self.classes]
         return {"classes": classes, "frame_size": list(self.frame_size), "features": list(self.features)}
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> SlotSchema:
+        """Read a stored schema.
+
+        Args:
+            fields: What `to_dict` gave.
+        """
         return cls([ObjectClass(**kind) for kind in fields["classes"]], fields["frame_size"], fields["features"])
