@@ -95,7 +95,7 @@ GAME = CheckedGame(
         "Player": HasColors((0xD2A44A,), share=0.05),
         # Four ghosts, then blue and white for edible ones.
         "Ghost": HasColors((0xB47A30, 0x54B899, 0xC659B3, 0xC84848, 0x4272C2, 0xD6D6D6), share=0.4),
-        "Fruit": HasColors((0xB83232, 0xC66C3A, 0xA2A22A, 0x6E9C42), share=0.2),
+        "Fruit": HasColors((0xB83232, 0xC66C3A, 0xA2A22A, 0x6E9C42, 0xC3903D), share=0.2),
         "PowerPill": HasColors(_MAZE_COLORS, share=0.4),
         "Pill": HasColors(_MAZE_COLORS, share=0.4),
     },
