@@ -45,7 +45,11 @@ class TransferReport:
         return _tables(self.summary)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """transfer.json, returns.png, and worst_frames.png if the sources ever disagree. They replace earlier ones."""
+        """Write transfer.json, returns.png, and worst_frames.png if the sources ever disagree.
+
+        Args:
+            folder: Earlier files of these names in it are replaced.
+        """
         folder = user_path(folder)
         write_json(Path(folder, "transfer.json"), self.summary)
         write_atomically(Path(folder, "returns.png"), _plot_returns(self.summary))

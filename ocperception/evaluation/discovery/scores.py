@@ -107,6 +107,10 @@ def score_model(model: Any, data: str | os.PathLike[str]) -> dict[str, dict[str,
     """The paper's scores of a model in eval mode, in percent, for `relevant` and for `all` objects of the test split.
 
     The few-shot and cluster classifiers learn from the validation split.
+
+    Args:
+        model: A trained model, as for `train_model`.
+        data: A data set's folder. Its validation and test splits need RAM labels.
     """
     known, tested = Examiner(Stacks(data, "validation"))(model), Examiner(Stacks(data, "test"))(model, with_ari=True)
     report: dict[str, dict[str, Any]] = {}
