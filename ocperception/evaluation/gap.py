@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ocperception.core.detections import UNTRACKED, Detections
+from ocperception.core.boxes import center_divergence
+from ocperception.core.detections import Detections
 from ocperception.core.policy import Player, Policy
 from ocperception.envs.wrapper import BaseObjectWrapper
-from ocperception.evaluation.matching import match_boxes
+from ocperception.evaluation.matching import MAX_DIVERGENCE
 from ocperception.evaluation.metrics import Counts, Tally
+from ocperception.perception.identity import CAST, behaviour
 
 _WORST_FRAMES = 4
 _STEPS_APART = 15
@@ -36,6 +38,8 @@ class BadFrame:
 @dataclass
 class Gap:
     class_names: tuple[str, ...]
+    casts: dict[str, int] = field(default_factory=dict)
+    """The size of each class that is a fixed cast."""
     steps: int = 0
     equal_vectors: int = 0
     tally: Tally = field(default_factory=Tally)
@@ -50,18 +54,21 @@ class Gap:
         if candidate.badness > max((bad.badness for bad in recent), default=0):
             earlier = [bad for bad in self.worst if self.steps - bad.step >= _STEPS_APART]
             self.worst = sorted([*earlier, candidate], key=lambda bad: -bad.badness)[:_WORST_FRAMES]
-        # As in CLEAR MOT, a pair that still matches stays one, or two objects that overlap would seem to swap.
-        partners = np.array([self._partners.get(own, UNTRACKED) for own in ram.track_ids.tolist()], int)
-        paired = pixels.track_ids[:, None] == partners
-        free = np.ones(paired.shape, bool)
-        rows, columns = match_boxes(pixels.boxes, ram.boxes, paired)
-        free[rows], free[:, columns] = False, False
-        for row, column in zip(*match_boxes(pixels.boxes, ram.boxes, free), strict=True):
+        self._count_swaps(ram, pixels)
+        self.steps += 1
+        self.equal_vectors += equal_vectors
+
+    def _count_swaps(self, ram: Detections, pixels: Detections) -> None:
+        """Where objects overlap, places cannot say which is which. A swap there is counted when they part."""
+        near = center_divergence(pixels.boxes, ram.boxes) <= MAX_DIVERGENCE
+        near &= pixels.labels[:, None] == ram.labels
+        clear = near & (near.sum(axis=0) == 1) & (near.sum(axis=1, keepdims=True) == 1)
+        for name, size in self.casts.items():  # RAM gives members in the very same place as one object.
+            clear &= (ram.labels != name) | ((ram.labels == name).sum() == size)
+        for row, column in zip(*clear.nonzero(), strict=True):
             true_id, seen_id = int(ram.track_ids[column]), int(pixels.track_ids[row])
             self.swaps[str(ram.labels[column])] += self._partners.get(true_id, seen_id) != seen_id
             self._partners[true_id] = seen_id
-        self.steps += 1
-        self.equal_vectors += equal_vectors
 
     def summary(self) -> dict[str, Any]:
         def row(name: str) -> dict[str, Any]:
@@ -90,7 +97,8 @@ def explain_gap(
     ram: BaseObjectWrapper, pixels: BaseObjectWrapper, policy: Policy | None, seed: int, max_steps: int
 ) -> Gap:
     """The policy plays from pixels. The twin gets the same seed and actions, so it shows the same game."""
-    gap = Gap(ram.schema.class_names)
+    casts = {kind.name: kind.capacity for kind in ram.schema.classes if behaviour(kind) == CAST}
+    gap = Gap(ram.schema.class_names, casts)
     player = Player(policy, int(ram.action_space.n), seed)  # type: ignore[attr-defined]
     (true_vector, true_info), (vector, info) = ram.reset(seed=seed), pixels.reset(seed=seed)
     while True:

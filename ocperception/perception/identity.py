@@ -39,6 +39,10 @@ _RETURN_COST = 2 * MAX_JUMP**2 + _LOOK_COST
 """More than any live track pays, so those choose first."""
 _CAST_LOOK_COST = 4 * _RETURN_COST
 """A cast's members cover each other for long, so there looks count more than anything."""
+_CAST_FORESIGHT = 3.0
+"""Steps for which a hidden member is expected to keep its course."""
+_HIDING_COST = 3.0
+"""Of two members that fit alike, the one that was seen last is likelier."""
 _SLOW_SHOT = 4.0
 """Pixels a step, up to which a shot may seem to pause."""
 _LEARNING, _DRIFT = 0.05, 0.003
@@ -100,11 +104,15 @@ def _cheapest(
             continue
         dx, dy = (points[index, 0] - table[slot, X]) / scale, (points[index, 1] - table[slot, Y]) / scale
         jump = max(abs(dx), abs(dy))
-        if alive and jump <= MAX_JUMP:
+        if behaviours[slot] == CAST:
+            if not complete[kind] and jump > (MAX_JUMP if alive else _RETURN_REACH):
+                continue
+            cost = _cast_cost(dx, dy, table[slot, DX] / scale, table[slot, DY] / scale, steps)
+        elif alive and jump <= MAX_JUMP:
             if behaviours[slot] >= SHOT and not _flies_on(table, slot, dx / steps, dy / steps, behaviours[slot], rules):
                 continue
             cost = min(dx**2 + dy**2 + stop_cost, (dx - ahead_x) ** 2 + (dy - ahead_y) ** 2, 2 * MAX_JUMP**2 - 1)
-        elif complete[kind] or (not alive and jump <= _RETURN_REACH):
+        elif not alive and jump <= _RETURN_REACH:
             cost = _RETURN_COST + min(jump, MAX_JUMP)
         else:
             continue
@@ -122,6 +130,15 @@ def _cheapest(
         if cost < best_cost or (cost == best_cost and reads_before(points, index, best)):
             best, best_cost = index, cost
     return best, best_cost
+
+
+@kernel
+def _cast_cost(dx: float, dy: float, speed_x: float, speed_y: float, steps: float) -> float:
+    """By the speed that the move would take, so that a member that has long been hidden may be far away."""
+    turned = dx**2 + dy**2 + speed_x**2 + speed_y**2
+    ahead = min(steps, _CAST_FORESIGHT)
+    straight = (dx - ahead * speed_x) ** 2 + (dy - ahead * speed_y) ** 2
+    return min(min(turned, straight) / steps**2, _RETURN_COST) + _HIDING_COST * np.log(steps)
 
 
 @kernel
