@@ -28,7 +28,7 @@ class _OptionalCache(FunctionCache):
 
 def kernel(function: Function, **options: Any) -> Function:
     """`numba.njit`, cached on disk where some folder is writable. Containers and clusters often have none."""
-    compiled = njit(**options)(function)
+    compiled = njit(no_cfunc_wrapper=True, **options)(function)
     with suppress(RuntimeError, OSError):
         compiled._cache = _OptionalCache(function)
     return compiled
@@ -37,6 +37,16 @@ def kernel(function: Function, **options: Any) -> Function:
 def reordering_kernel(function: Function) -> Function:
     """A kernel whose sums may be taken in any order, which lets them be vectorised."""
     return kernel(function, fastmath={"reassoc", "contract", "nsz", "nnan"}, error_model="numpy")
+
+
+def parallel_kernel(function: Function) -> Function:
+    """A kernel that lets other threads run meanwhile."""
+    return kernel(function, nogil=True, error_model="numpy")
+
+
+def subkernel(function: Function, **options: Any) -> Function:
+    """A part of a kernel, which only kernels can call and which allocates nothing. Such code compiles far sooner."""
+    return njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy", _nrt=False, **options)(function)
 
 
 inlined = njit(inline="always")

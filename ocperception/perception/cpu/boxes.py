@@ -1,138 +1,134 @@
-"""From feature maps to the boxes of proposals, by the rules of `Space.detect`.
+"""From the trunk's features to the boxes of proposals, by the rules of `Space.detect`.
 
-The where head's first layer is the sum of a local part, which reads the fine features around a cell, and a part that
-reads the trunk. Local parts and boxes are kept until one of their inputs changes.
+The where head's first layer is the sum of two parts: one reads the window of fine features around a cell, and one reads
+the trunk. A box is kept until one of its inputs changes.
 """
 
-from typing import NamedTuple
+import math
 
 import numpy as np
 
 from ocperception.core.architecture import CELL, MAX_LOG_SCALE
-from ocperception.core.kernel import inlined, kernel
-from ocperception.perception.cpu.matmul import apply_layer, linear, square_taps
-from ocperception.perception.cpu.trunk import positions
+from ocperception.core.kernel import subkernel
+from ocperception.perception.cpu.memo import find
+
+WINDOW, TRUNK, KIND = range(3)
+"""The key of the head's output: two entries, and which of its trunk cell's proposals it is for."""
 
 
-class HeadMemory(NamedTuple):
-    local: np.ndarray
-    """(fine rows, fine columns, width)"""
-    has_local: np.ndarray
-    boxes: np.ndarray
-    """(proposals, 4)"""
-    has_box: np.ndarray
+@subkernel
+def take_logits(
+    known: np.ndarray,
+    entries: np.ndarray,
+    stale: np.ndarray,
+    logits: np.ndarray,
+    occupied: np.ndarray,
+    has_box: np.ndarray,
+) -> None:
+    """Give the head's stale cells the `known` logits of their entries in the trunk's last layer."""
+    cells, per_cell = np.uint64(len(occupied)), np.uint64(len(logits) // len(occupied))
+    head = np.uint64(len(stale)) - cells
+    for index in range(cells):
+        if stale[head + index]:
+            entry, reports = entries[head - cells + index], False
+            for kind in range(per_cell):
+                logits[index * per_cell + kind], has_box[index * per_cell + kind] = known[entry, kind], False
+                reports |= known[entry, kind] > 0
+            occupied[index], stale[head + index] = reports, False
 
 
-@kernel
-def forget(memory: HeadMemory, fine: np.ndarray, trunk: np.ndarray, window: int, per_cell: int) -> None:
-    """Drop what depends on the changed `fine` and `trunk` cells."""
-    _, has_local, _, has_box = memory
-    rows, columns = has_local.shape
-    for index in range(len(fine)):
-        for y in range(max(fine[index, 0] - window // 2, 0), min(fine[index, 0] + window // 2 + 1, rows)):
-            for x in range(max(fine[index, 1] - window // 2, 0), min(fine[index, 1] + window // 2 + 1, columns)):
-                has_local[y, x] = False
-    for index in range(len(trunk)):
-        first = (trunk[index, 0] * (columns // 2) + trunk[index, 1]) * per_cell
-        for proposal in range(first, first + per_cell):
-            has_box[proposal] = False
-
-
-@kernel
-def choose(logits: np.ndarray, occupied: np.ndarray, eligible: np.ndarray, limit: int) -> np.ndarray:
-    """The proposals that report an object, in ascending order. `occupied` says which trunk cells have any."""
-    proposals, per_cell = np.empty(len(logits), np.int64), len(logits) // len(occupied)
-    count = 0
+@subkernel
+def choose(logits: np.ndarray, occupied: np.ndarray, anchors: np.ndarray, limit: int, proposals: np.ndarray) -> int:
+    """List the proposals that report an object, in ascending order, and return their number."""
+    per_cell, count = len(logits) // len(occupied), 0
     for cell in range(len(occupied)):
         if occupied[cell]:
-            for proposal in range(cell * per_cell, (cell + 1) * per_cell):
-                proposals[count] = proposal
-                count += logits[proposal] > 0 and eligible[proposal]
+            for proposal in range(np.uint64(cell * per_cell), np.uint64((cell + 1) * per_cell)):
+                if logits[proposal] > 0 and anchors[proposal, 2] > 0:
+                    proposals[count] = proposal
+                    count += 1
     if count <= limit:
-        return proposals[:count]
+        return count
     # Positive floats are ordered like their bits, so the lowest logit to keep is found a bit at a time.
-    ranks, lowest, above = logits.view(np.int32), 0, 0
+    lowest = above = 0
     for bit in range(30, -1, -1):
         reached = 0
-        for proposal in proposals[:count]:
-            reached += ranks[proposal] >= lowest + (1 << bit)
+        for index in range(count):
+            reached += np.float32(logits[proposals[index]]).view(np.int32) >= lowest + (1 << bit)
         if reached >= limit:
             lowest += 1 << bit
         else:
             above = reached
     kept, ties = 0, limit - above
-    for proposal in proposals[:count]:
-        proposals[kept] = proposal
-        kept += ranks[proposal] > lowest or (ranks[proposal] == lowest and ties > 0)
-        ties -= ranks[proposal] == lowest
-    return proposals[:kept]
-
-
-@inlined
-def _cell(places: np.ndarray, proposal: int) -> tuple[int, int]:
-    return places[proposal, 0], places[proposal, 1]
-
-
-@kernel
-def update_local(
-    memory: HeadMemory,
-    proposals: np.ndarray,
-    places: np.ndarray,
-    fine: np.ndarray,
-    border: int,
-    window: int,
-    layer: np.ndarray,
-) -> None:
-    """`places` holds each proposal's fine row, fine column and anchor."""
-    anchors = len(places) // memory.has_local.size
-    cells, count = np.empty((len(proposals), 2), np.int32), 0
-    for proposal in proposals:
-        if not memory.has_local[_cell(places, proposal)]:
-            memory.has_local[_cell(places, proposal)] = True
-            for anchor in range(anchors):
-                memory.has_box[proposal - places[proposal, 2] + anchor] = False
-            cells[count, 0], cells[count, 1] = _cell(places, proposal)
-            count += 1
-    starts, targets = (
-        positions(fine, cells[:count], border - window // 2, 1),
-        positions(memory.local, cells[:count], 0, 1),
-    )
-    apply_layer(fine, starts, square_taps(fine, window, 1), layer, memory.local, targets, False)
-
-
-@kernel
-def update_boxes(
-    memory: HeadMemory,
-    proposals: np.ndarray,
-    places: np.ndarray,
-    trunk: np.ndarray,
-    border: int,
-    anchors: np.ndarray,
-    layers: tuple[np.ndarray, ...],
-) -> None:
-    wanted, count = np.empty(len(proposals), np.int64), 0
-    for proposal in proposals:
-        wanted[count] = proposal
-        count += not memory.has_box[proposal]
-    per_cell, local = 4 * len(anchors), memory.local
-    channels = layers[0].shape[1] - 1 - per_cell
-    rows = np.zeros((count, channels + per_cell), np.float32)
     for index in range(count):
-        y, x = _cell(places, wanted[index])
-        for channel in range(np.uint64(channels)):
-            rows[index, channel] = trunk[border + y // 2, border + x // 2, channel]
-        rows[index, channels + (y % 2 * 2 + x % 2) * len(anchors) + places[wanted[index], 2]] = 1
-    hidden = linear(rows, layers[0], False)
-    for index in range(np.uint64(count)):
-        y, x = np.uint64(places[wanted[index], 0]), np.uint64(places[wanted[index], 1])
+        proposals[kept], rank = proposals[index], np.float32(logits[proposals[index]]).view(np.int32)
+        kept += rank > lowest or (rank == lowest and ties > 0)
+        ties -= rank == lowest
+    return kept
+
+
+@subkernel
+def find_boxes(
+    proposals: np.ndarray,
+    has_box: np.ndarray,
+    windows: np.ndarray,
+    entries: np.ndarray,
+    window_keys: np.ndarray,
+    window_table: np.ndarray,
+    keys: np.ndarray,
+    table: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    """Write into `found` the entry of the head's output for each proposal that lacks a box."""
+    cells = len(windows) // 4
+    anchors, trunk = np.uint32(len(has_box) // len(windows)), len(entries) - 2 * cells
+    for index in range(len(proposals)):
+        proposal = proposals[index]
+        if not has_box[proposal]:
+            place, fresh = proposal // anchors, window_table[len(window_table) - 1]
+            for tap in range(np.uint64(windows.shape[1])):
+                window_keys[fresh, tap] = entries[windows[place, tap]]
+            fresh = table[len(table) - 1]
+            keys[fresh, WINDOW], keys[fresh, TRUNK] = find(window_keys, window_table), entries[trunk + place // 4]
+            keys[fresh, KIND] = proposal % (4 * anchors)
+            found[index] = find(keys, table)
+
+
+@subkernel
+def head_inputs(keys: np.ndarray, trunk: np.ndarray, kinds: int, rows: np.ndarray) -> None:
+    """For each key, its trunk features and then its kind, one-hot."""
+    channels = np.uint64(rows.shape[1] - kinds)
+    for row in range(len(rows)):
+        for channel in range(channels):
+            rows[row, channel] = trunk[keys[row, TRUNK], channel]
+        for kind in range(np.uint64(kinds)):
+            rows[row, channels + kind] = kind == keys[row, KIND]
+
+
+@subkernel
+def add_windows(keys: np.ndarray, windows: np.ndarray, hidden: np.ndarray) -> None:
+    for row in range(len(hidden)):
+        window = keys[row, WINDOW]
         for unit in range(np.uint64(hidden.shape[1])):
-            hidden[index, unit] = max(hidden[index, unit] + local[y, x, unit], np.float32(0))
-    where = linear(linear(hidden, layers[1], True), layers[2], False)
-    for index in range(count):
-        proposal = wanted[index]
-        for axis in range(2):
-            center = (places[proposal, 1 - axis] + 0.5 + where[index, axis]) * CELL
-            scale = np.exp(min(max(where[index, axis + 2], -MAX_LOG_SCALE), MAX_LOG_SCALE))
-            half = anchors[places[proposal, 2], axis] * scale / 2
-            memory.boxes[proposal, axis], memory.boxes[proposal, axis + 2] = center - half, center + half
-        memory.has_box[proposal] = True
+            total = hidden[row, unit] + windows[window, unit]
+            hidden[row, unit] = total if total > 0 else np.float32(0)
+
+
+@subkernel
+def place_boxes(
+    proposals: np.ndarray,
+    found: np.ndarray,
+    where: np.ndarray,
+    anchors: np.ndarray,
+    boxes: np.ndarray,
+    has_box: np.ndarray,
+) -> None:
+    for index in range(len(proposals)):
+        proposal, entry = proposals[index], found[index]
+        if not has_box[proposal]:
+            for axis in range(2):
+                center = (np.float64(anchors[proposal, axis]) + 0.5 + where[entry, axis]) * CELL
+                scale = math.exp(min(max(np.float64(where[entry, axis + 2]), -MAX_LOG_SCALE), MAX_LOG_SCALE))
+                half = anchors[proposal, axis + 2] * scale / 2
+                boxes[proposal, axis], boxes[proposal, axis + 2] = center - half, center + half
+            has_box[proposal] = True

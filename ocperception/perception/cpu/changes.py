@@ -8,7 +8,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from ocperception.core.architecture import CELL
-from ocperception.core.kernel import kernel
+from ocperception.core.kernel import subkernel
 
 CELL_BYTES = 3 * CELL
 _WORD, _LANES = 4, 8
@@ -40,32 +40,17 @@ def _take_span(typing_context: Any, frame: Any, start: Any, seen: Any, at: Any) 
     return types.int64(frame, types.intp, seen, types.intp), generate
 
 
-@kernel
-def take_frame(frame: np.ndarray, seen: np.ndarray, everything: bool) -> np.ndarray:
-    """Copy `frame` (rows, bytes) into `seen`, which may be larger, and list the cells in which they differed."""
-    marks = np.zeros((len(seen) // CELL, seen.shape[1] // CELL_BYTES), np.bool_)
-    cells, count = np.empty((marks.size, 2), np.int32), 0
-    for row in range(marks.shape[0] if everything else 0):
-        for column in range(marks.shape[1]):
-            count = note(marks, cells, count, row, column)
-    spans = frame.shape[1] // _SPAN
+@subkernel
+def take_frame(frame: np.ndarray, seen: np.ndarray, stale: np.ndarray) -> None:
+    """Copy `frame` (rows, bytes) into `seen`, which may be larger, and mark the fine cells in which they differed."""
+    spans, columns = frame.shape[1] // _SPAN, seen.shape[1] // CELL_BYTES
     for y in range(len(frame)):
+        first = 1 + y // CELL * columns
         for span in range(spans):
             bits = _take_span(frame, y * frame.shape[1] + span * _SPAN, seen, y * seen.shape[1] + span * _SPAN)
-            for cell in range(_LANES if bits else 0):
-                if (bits >> cell * _CELL_WORDS) % 2**_CELL_WORDS:
-                    count = note(marks, cells, count, y // CELL, span * _LANES + cell)
+            if bits:
+                for cell in range(_LANES):
+                    stale[np.uint64(first + span * _LANES + cell)] |= (bits >> cell * _CELL_WORDS) % 2**_CELL_WORDS != 0
         for x in range(spans * _SPAN, frame.shape[1]):
             if frame[y, x] != seen[y, x]:
-                count = note(marks, cells, count, y // CELL, x // CELL_BYTES)
-                seen[y, x] = frame[y, x]
-    return cells[:count]
-
-
-@kernel
-def note(marks: np.ndarray, cells: np.ndarray, count: int, row: int, column: int) -> int:
-    """Add a cell to the first `count` of `cells` unless it is marked. Returns the new count."""
-    if marks[row, column]:
-        return count
-    marks[row, column], cells[count, 0], cells[count, 1] = True, row, column
-    return count + 1
+                seen[y, x], stale[first + x // CELL_BYTES] = frame[y, x], True

@@ -8,18 +8,19 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from llvmlite.binding import get_host_cpu_features
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ocperception.core.kernel import kernel
+from ocperception.core.kernel import subkernel
 
-TILE_COLUMNS = 16
 _TILE_ROWS = 6
 """Enough sums in flight to keep the multipliers busy, and few enough to stay in registers."""
-_LANES = 8
-"""Wider vectors lower the clock of many Intel processors, which costs the emulator more than it saves here."""
-_VECTORS = TILE_COLUMNS // _LANES
+_LANES = 16 if get_host_cpu_features().get("avx512vbmi") else 8
+"""On the first processors with wide vectors, which lack VBMI, these lower the clock for the emulator too."""
+_VECTORS = 2
+TILE_COLUMNS = _VECTORS * _LANES
 
 
 def padded(width: int) -> int:
@@ -46,15 +47,13 @@ def aligned_zeros(shape: tuple[int, ...]) -> np.ndarray:
 
 def _tile_of(height: int) -> Any:
     @intrinsic
-    def tile(
-        typing_context: Any, source: Any, starts: Any, taps: Any, layer: Any, target: Any, places: Any, numbers: Any
-    ) -> Any:
+    def tile(typing_context: Any, source: Any, picks: Any, layer: Any, target: Any, numbers: Any) -> Any:
         """`height` rows of `apply_layer`, kept in vector registers. LLVM fits the vectors to the processor."""
-        return types.void(source, starts, taps, layer, target, places, numbers), generate
+        return types.void(source, picks, layer, target, numbers), generate
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         run, first, part, floor = cgutils.unpack_tuple(builder, values[-1])
-        source, starts, taps, layer, target, places = (
+        source, picks, layer, target = (
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(signature.args[:-1], values[:-1], strict=True)
         )
@@ -65,6 +64,9 @@ def _tile_of(height: int) -> Any:
 
         def entry(pointer: Any, index: Any) -> Any:
             return builder.load(builder.gep(pointer, [index]))
+
+        def row_of(array: Any, row: Any) -> Any:
+            return builder.gep(array.data, [builder.mul(row, builder.extract_value(array.shape, 1))])
 
         def vectors_at(pointer: Any, line: Any) -> list[Any]:
             start = builder.gep(builder.bitcast(pointer, vector.as_pointer()), [builder.mul(line, whole(_VECTORS))])
@@ -78,15 +80,14 @@ def _tile_of(height: int) -> Any:
             return builder.shuffle_vector(single, single, ir.Constant(ir.VectorType(ir.IntType(32), _LANES), None))
 
         # A short tile repeats its last row.
-        last = builder.sub(starts.nitems, whole(1))
+        last = builder.sub(builder.extract_value(target.shape, 0), whole(1))
         rows = [builder.add(first, whole(offset)) for offset in range(height)]
         rows = [builder.select(builder.icmp_signed("<", row, last), row, last) for row in rows]
-        inputs = [builder.gep(source.data, [entry(starts.data, row)]) for row in rows]
         bias = builder.mul(part, builder.extract_value(layer.shape, 1))
         sums = [[cgutils.alloca_once_value(builder, value) for value in layer_line(bias)] for _ in rows]
-        with cgutils.for_range(builder, taps.nitems) as tap:
+        with cgutils.for_range(builder, builder.extract_value(picks.shape, 1)) as tap:
             line = builder.add(builder.add(bias, whole(1)), builder.mul(tap.index, run))
-            runs = [builder.gep(row, [entry(taps.data, tap.index)]) for row in inputs]
+            runs = [row_of(source, builder.zext(entry(row_of(picks, row), tap.index), whole)) for row in rows]
             with cgutils.for_range(builder, run) as step:
                 weights = layer_line(builder.add(line, step.index))
                 for own, totals in zip(runs, sums, strict=True):
@@ -95,8 +96,7 @@ def _tile_of(height: int) -> Any:
                         builder.store(builder.call(multiply_add, [value, weight, builder.load(total)]), total)
         least = spread(floor)
         for row, totals in zip(rows, sums, strict=True):
-            outputs = vectors_at(builder.gep(target.data, [entry(places.data, row)]), part)
-            for total, output in zip(totals, outputs, strict=True):
+            for total, output in zip(totals, vectors_at(row_of(target, row), part), strict=True):
                 value = builder.load(total)
                 builder.store(builder.select(builder.fcmp_ordered(">", value, least), value, least), output, align=4)
 
@@ -104,47 +104,20 @@ def _tile_of(height: int) -> Any:
 
 
 _full_tile, _half_tile = _tile_of(_TILE_ROWS), _tile_of(_TILE_ROWS // 2)
+RELU, LINEAR = np.float32(0), np.float32(-np.inf)
+"""The least output of a layer."""
 
 
-@kernel
-def apply_layer(
-    source: np.ndarray,
-    starts: np.ndarray,
-    taps: np.ndarray,
-    layer: np.ndarray,
-    target: np.ndarray,
-    places: np.ndarray,
-    relu: bool,
-) -> None:
-    """A dense layer or a convolution, which reads its inputs where they lie. All positions count flat entries.
+@subkernel
+def apply_layer(source: np.ndarray, picks: np.ndarray, layer: np.ndarray, target: np.ndarray, floor: float) -> None:
+    """A dense layer or a convolution, which reads its inputs where they lie.
 
-    The inputs of row `i` are runs of equal length at `starts[i] + taps`, and its outputs go to `places[i]`.
+    Row `i` of `target` comes from the rows `picks[i]` of `source`, end to end and without their surplus columns.
     """
-    run, floor = (layer.shape[1] - 1) // len(taps), np.float32(0 if relu else -np.inf)
+    run = (layer.shape[1] - 1) // picks.shape[1]
     for part in range(len(layer)):
-        for first in range(0, len(starts), _TILE_ROWS):
-            if len(starts) - first > _TILE_ROWS // 2:
-                _full_tile(source, starts, taps, layer, target, places, (run, first, part, floor))
+        for first in range(0, len(target), _TILE_ROWS):
+            if len(target) - first > _TILE_ROWS // 2:
+                _full_tile(source, picks, layer, target, (run, first, part, floor))
             else:
-                _half_tile(source, starts, taps, layer, target, places, (run, first, part, floor))
-
-
-@kernel
-def linear(rows: np.ndarray, layer: np.ndarray, relu: bool) -> np.ndarray:
-    """`rows` may have surplus columns, as the result does."""
-    out = np.empty((len(rows), len(layer) * TILE_COLUMNS), np.float32)
-    starts, places = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
-    for row in range(len(rows)):
-        starts[row], places[row] = row * rows.shape[1], row * out.shape[1]
-    apply_layer(rows, starts, np.zeros(1, np.int64), layer, out, places, relu)
-    return out
-
-
-@kernel
-def square_taps(features: np.ndarray, size: int, dilation: int) -> np.ndarray:
-    """For a kernel over a (rows, columns, channels) map, from its top left cell."""
-    taps = np.empty(size * size, np.int64)
-    for y in range(size):
-        for x in range(size):
-            taps[y * size + x] = (y * features.shape[1] + x) * dilation * features.shape[2]
-    return taps
+                _half_tile(source, picks, layer, target, (run, first, part, floor))

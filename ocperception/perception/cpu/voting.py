@@ -3,16 +3,28 @@
 import numpy as np
 
 from ocperception.core.architecture import SAME_OBJECT_IOU, TRUNK_CELL
-from ocperception.core.kernel import inlined, kernel
+from ocperception.core.kernel import subkernel
 
 
-@kernel
-def vote(proposals: np.ndarray, boxes: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Boxes with whole-pixel edges, and their scores. `boxes` and `logits` cover all proposals of the frame."""
-    rows, columns, per_cell = logits.shape
-    ranks = logits.reshape(-1)
+@subkernel
+def vote(
+    proposals: np.ndarray,
+    boxes: np.ndarray,
+    ranks: np.ndarray,
+    columns: int,
+    ends: np.ndarray,
+    agreeing: np.ndarray,
+    voted: np.ndarray,
+    scores: np.ndarray,
+) -> int:
+    """Write boxes with whole-pixel edges into `voted`, and their `scores`. Returns their number.
+
+    `boxes` and `ranks`, the logits, cover all proposals of the frame. `ends` and `agreeing` are room to work in.
+    """
+    rows, per_cell, shift = (len(ends) - 1) // columns, len(ranks) // (len(ends) - 1), 0.0
+    for index in range(len(ends)):
+        ends[index] = 0
     # Agreeing boxes hold each other's centres, so only cells within a box's own size and the largest shift can agree.
-    ends, shift = np.zeros(rows * columns + 1, np.int32), 0.0
     for proposal in proposals:
         cell = np.uint32(proposal) // np.uint32(per_cell)
         ends[cell + 1] += 1
@@ -23,8 +35,7 @@ def vote(proposals: np.ndarray, boxes: np.ndarray, logits: np.ndarray) -> tuple[
     for earlier in range(rows * columns):
         ends[earlier + 1] += ends[earlier]
 
-    voted, scores = np.zeros((len(proposals), 4), np.float32), np.empty(len(proposals), np.float32)
-    agreeing, count = np.empty(len(proposals), np.int64), 0
+    count = 0
     for proposal in proposals:
         left, right = _cells_within(boxes[proposal, 0], boxes[proposal, 2], shift, columns)
         top, bottom = _cells_within(boxes[proposal, 1], boxes[proposal, 3], shift, rows)
@@ -43,6 +54,8 @@ def vote(proposals: np.ndarray, boxes: np.ndarray, logits: np.ndarray) -> tuple[
         if beaten or not votes:
             continue
         total = 0.0
+        for edge in range(4):
+            voted[count, edge] = 0
         for index in range(votes):
             weight = 1 / (1 + np.exp(-ranks[agreeing[index]]))
             total += weight
@@ -54,17 +67,17 @@ def vote(proposals: np.ndarray, boxes: np.ndarray, logits: np.ndarray) -> tuple[
             voted[count, axis + 2] = max(voted[count, axis + 2], voted[count, axis] + 1)
         scores[count] = 1 / (1 + np.exp(-ranks[proposal]))
         count += 1
-    return voted[:count], scores[:count]
+    return count
 
 
-@inlined
+@subkernel
 def _cells_within(low: float, high: float, shift: float, cells: int) -> tuple[int, int]:
     """The range of cells whose centre is within `shift` of the widened span, with a margin for rounding."""
     first, last = (low - 1.01 - shift) / TRUNK_CELL - 0.5, (high + 1.01 + shift) / TRUNK_CELL - 0.5
     return int(min(max(first + 1, 0), cells)), int(min(max(last + 1, 0), cells))
 
 
-@inlined
+@subkernel
 def _agree(boxes: np.ndarray, first: int, second: int) -> bool:
     down = min(boxes[first, 3], boxes[second, 3]) - max(boxes[first, 1], boxes[second, 1]) + 2
     across = min(boxes[first, 2], boxes[second, 2]) - max(boxes[first, 0], boxes[second, 0]) + 2

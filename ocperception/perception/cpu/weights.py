@@ -9,10 +9,10 @@ from ocperception.core.architecture import BATCH_NORM_EPS, SpaceSettings
 from ocperception.perception.cpu.matmul import pack_layer
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PackedWeights:
-    fine: np.ndarray
-    trunk: tuple[np.ndarray, ...]
+    convolutions: tuple[np.ndarray, ...]
+    """The fine layer, then the trunk."""
     presence: np.ndarray
     local: np.ndarray
     """The part of the where head's first layer that reads fine features."""
@@ -53,8 +53,8 @@ def pack_weights(tensors: Mapping[str, np.ndarray], settings: SpaceSettings) -> 
     local, rest = np.split(tensors["proposer.head.0.weight"], [settings.window**2 * fine], axis=1)
     bias = tensors["proposer.head.0.bias"]
     return PackedWeights(
-        fine=convolution("proposer.fine", 3, fine, 4, input_scale=1 / 255),
-        trunk=(
+        convolutions=(
+            convolution("proposer.fine", 3, fine, 4, input_scale=1 / 255),
             convolution("proposer.trunk.0", fine, trunk, 4),
             *(convolution(f"proposer.trunk.{depth + 1}", trunk, trunk, 3) for depth in range(len(settings.dilations))),
         ),

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ocperception.core.architecture import ModelSettings, SpaceSettings
+from ocperception.perception.cpu.memory import thread_memory
 from ocperception.perception.cpu.stream import Stream
 from ocperception.perception.cpu.weights import PackedWeights, pack_weights
 from ocperception.perception.network import Network
@@ -26,10 +28,11 @@ class TunedRuntime:
         if network not in _PACKED:
             _PACKED[network] = pack_weights(network.tensors, settings)
         weights = _PACKED[network]
-        self._streams: dict[int, Stream] = defaultdict(lambda: Stream(weights, settings, view.frame_size, view.area))
+        self._memory = partial(thread_memory, weights, settings, view.frame_size)
+        self._streams: dict[int, Stream] = defaultdict(lambda: Stream(weights, settings, view))
 
     def propose_one(self, frame: np.ndarray, stream: int = 0) -> Proposals:
-        return self._streams[stream].propose(frame)
+        return self._streams[stream].propose(frame, self._memory())
 
     def propose(
         self, frames: Sequence[np.ndarray] | np.ndarray, streams: Sequence[int] | None = None
