@@ -10,7 +10,6 @@ import numpy as np
 
 from ocperception.core.architecture import CELL, MAX_LOG_SCALE
 from ocperception.core.kernel import subkernel
-from ocperception.perception.cpu.memo import find
 
 WINDOW, TRUNK, KIND = range(3)
 """The key of the head's output: two entries, and which of its trunk cell's proposals it is for."""
@@ -18,23 +17,21 @@ WINDOW, TRUNK, KIND = range(3)
 
 @subkernel
 def take_logits(
-    known: np.ndarray,
+    cells: np.ndarray,
     entries: np.ndarray,
-    stale: np.ndarray,
+    known: np.ndarray,
     logits: np.ndarray,
     occupied: np.ndarray,
     has_box: np.ndarray,
 ) -> None:
-    """Give the head's stale cells the `known` logits of their entries in the trunk's last layer."""
-    cells, per_cell = np.uint64(len(occupied)), np.uint64(len(logits) // len(occupied))
-    head = np.uint64(len(stale)) - cells
-    for index in range(cells):
-        if stale[head + index]:
-            entry, reports = entries[head - cells + index], False
-            for kind in range(per_cell):
-                logits[index * per_cell + kind], has_box[index * per_cell + kind] = known[entry, kind], False
-                reports |= known[entry, kind] > 0
-            occupied[index], stale[head + index] = reports, False
+    """Give `cells` the `known` logits of their `entries` in the trunk's last layer."""
+    per_cell = np.uint64(len(logits) // len(occupied))
+    for index in range(len(cells)):
+        cell, entry, reports = cells[index], entries[cells[index]], False
+        for kind in range(per_cell):
+            logits[cell * per_cell + kind], has_box[cell * per_cell + kind] = known[entry, kind], False
+            reports |= known[entry, kind] > 0
+        occupied[cell] = reports
 
 
 @subkernel
@@ -68,30 +65,21 @@ def choose(logits: np.ndarray, occupied: np.ndarray, anchors: np.ndarray, limit:
 
 
 @subkernel
-def find_boxes(
-    proposals: np.ndarray,
-    has_box: np.ndarray,
-    windows: np.ndarray,
-    entries: np.ndarray,
-    window_keys: np.ndarray,
-    window_table: np.ndarray,
-    keys: np.ndarray,
-    table: np.ndarray,
-    found: np.ndarray,
-) -> None:
-    """Write into `found` the entry of the head's output for each proposal that lacks a box."""
-    cells = len(windows) // 4
-    anchors, trunk = np.uint32(len(has_box) // len(windows)), len(entries) - 2 * cells
+def list_boxless(proposals: np.ndarray, has_box: np.ndarray, anchors: int, wanted: np.ndarray, cells: np.ndarray) -> int:
+    """List the proposals that lack a box, and their fine cells. Returns their number."""
+    count = 0
     for index in range(len(proposals)):
-        proposal = proposals[index]
-        if not has_box[proposal]:
-            place, fresh = proposal // anchors, window_table[len(window_table) - 1]
-            for tap in range(np.uint64(windows.shape[1])):
-                window_keys[fresh, tap] = entries[windows[place, tap]]
-            fresh = table[len(table) - 1]
-            keys[fresh, WINDOW], keys[fresh, TRUNK] = find(window_keys, window_table), entries[trunk + place // 4]
-            keys[fresh, KIND] = proposal % (4 * anchors)
-            found[index] = find(keys, table)
+        wanted[count], cells[count] = proposals[index], proposals[index] // np.uint32(anchors)
+        count += not has_box[proposals[index]]
+    return count
+
+
+@subkernel
+def head_keys(wanted: np.ndarray, windows: np.ndarray, trunk: np.ndarray, kinds: int, keys: np.ndarray) -> None:
+    """`windows` has an entry for each of `wanted`, and `trunk` for each cell."""
+    for index in range(len(wanted)):
+        keys[index, WINDOW], keys[index, TRUNK] = windows[index], trunk[wanted[index] // np.uint32(kinds)]
+        keys[index, KIND] = wanted[index] % np.uint32(kinds)
 
 
 @subkernel
@@ -125,10 +113,9 @@ def place_boxes(
 ) -> None:
     for index in range(len(proposals)):
         proposal, entry = proposals[index], found[index]
-        if not has_box[proposal]:
-            for axis in range(2):
-                center = (np.float64(anchors[proposal, axis]) + 0.5 + where[entry, axis]) * CELL
-                scale = math.exp(min(max(np.float64(where[entry, axis + 2]), -MAX_LOG_SCALE), MAX_LOG_SCALE))
-                half = anchors[proposal, axis + 2] * scale / 2
-                boxes[proposal, axis], boxes[proposal, axis + 2] = center - half, center + half
-            has_box[proposal] = True
+        for axis in range(2):
+            center = (np.float64(anchors[proposal, axis]) + 0.5 + where[entry, axis]) * CELL
+            scale = math.exp(min(max(np.float64(where[entry, axis + 2]), -MAX_LOG_SCALE), MAX_LOG_SCALE))
+            half = anchors[proposal, axis + 2] * scale / 2
+            boxes[proposal, axis], boxes[proposal, axis + 2] = center - half, center + half
+        has_box[proposal] = True

@@ -6,18 +6,15 @@ from typing import Any
 import numpy as np
 
 from ocperception.core.kernel import subkernel
-from ocperception.perception.cpu.memo import find
 
 
 @subkernel
-def find_glimpses(
-    frame: np.ndarray, boxes: np.ndarray, starts: np.ndarray, keys: np.ndarray, table: np.ndarray, found: np.ndarray
-) -> None:
-    """Write each box's entry into `found`. `frame` is (rows, bytes), and `starts` has room for a row's samples."""
+def glimpse_keys(frame: np.ndarray, boxes: np.ndarray, starts: np.ndarray, keys: np.ndarray) -> None:
+    """`frame` is (rows, bytes), and `starts` has room for a row's samples."""
     size, one, two = len(starts), np.uint64(1), np.uint64(2)
     side, halves = np.uint64(size), np.uint32(2 * size)
     for index in range(np.uint64(len(boxes))):
-        left, top, fresh = int(boxes[index, 0]), int(boxes[index, 1]), table[len(table) - 1]
+        left, top = int(boxes[index, 0]), int(boxes[index, 1])
         width, height = int(boxes[index, 2]) - left, int(boxes[index, 3]) - top
         for point in range(size):
             column: Any = left + np.int64(np.uint32(width * (2 * point + 1)) // halves)
@@ -27,15 +24,14 @@ def find_glimpses(
             row: Any = min(max(top + np.int64(np.uint32(height * (2 * line + 1)) // halves), 0), len(frame) - 1)
             if row == above:  # Small sprites repeat their rows.
                 for point in range(side):
-                    keys[fresh, at + point] = keys[fresh, at + point - side]
+                    keys[index, at + point] = keys[index, at + point - side]
             else:
                 y = np.uint64(row)
                 for point in range(side):
                     x = starts[point]
-                    keys[fresh, at + point] = frame[y, x] | frame[y, x + one] << 8 | frame[y, x + two] << 16
+                    keys[index, at + point] = frame[y, x] | frame[y, x + one] << 8 | frame[y, x + two] << 16
             at, above = at + side, row
-        keys[fresh, at], keys[fresh, at + one] = width, height
-        found[index] = find(keys, table)
+        keys[index, at], keys[index, at + one] = width, height
 
 
 @subkernel

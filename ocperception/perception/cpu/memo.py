@@ -1,6 +1,12 @@
 """Results remembered by their inputs. Games draw the same few things again and again."""
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from ocperception.core.kernel import subkernel
 from ocperception.perception.cpu.matmul import aligned_zeros
@@ -37,26 +43,51 @@ def is_full(table: np.ndarray) -> bool:
     return 2 * table[len(table) - 1] >= len(table) - 1
 
 
-@subkernel
-def find(keys: np.ndarray, table: np.ndarray) -> np.uint32:
-    """The entry of the key that has been written into the next free one. A new key stays there, as yet without value.
+@intrinsic
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Start to fetch an item of the flattened array."""
 
-    Keys are compared in full, so a memo never changes a result.
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        data, word = context.make_array(signature.args[0])(context, builder, values[0]).data, ir.IntType(32)
+        address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(fetch, [address, word(0), word(3), word(1)])  # To read, into every cache, as data.
+
+    return types.void(array, types.intp), generate
+
+
+@subkernel
+def find(keys: np.ndarray, table: np.ndarray, found: np.ndarray) -> None:
+    """Fill `found` with the entries of the keys that have been written into the next free entries.
+
+    New keys get the next entries, as yet without values. Keys are compared in full, so no result depends on a memo.
     """
-    fresh, mask, mixed = table[len(table) - 1], np.uint32(len(table) - 2), np.uint64(0)
-    for word in range(np.uint64(keys.shape[1])):
-        mixed = (mixed ^ keys[fresh, word] ^ mixed >> np.uint64(32)) * _MIXER
-    digest = np.uint32(mixed >> np.uint64(32))
-    # The digest's spare bits lie beside the entry, which saves fetching most keys that differ.
-    place, tag = digest & mask, digest & ~mask
-    while table[place]:
-        entry = table[place] ^ tag
-        if entry <= mask:
-            difference = np.uint32(0)
-            for word in range(np.uint64(keys.shape[1])):
-                difference |= keys[entry, word] ^ keys[fresh, word]
-            if not difference:
-                return np.uint32(entry)
-        place = place + np.uint32(1) & mask
-    table[place], table[len(table) - 1] = tag | fresh, fresh + 1
-    return np.uint32(fresh)
+    first, mask, length = np.uint64(table[len(table) - 1]), np.uint64(len(table) - 2), np.uint64(keys.shape[1])
+    # Waiting for memory is most of the cost, so all keys go through each step together.
+    for index in range(np.uint64(len(found))):
+        mixed = np.uint64(0)
+        for word in range(length):
+            mixed = (mixed << np.uint64(7) | mixed >> np.uint64(57)) + keys[first + index, word] * _MIXER
+        found[index] = (mixed ^ mixed >> np.uint64(32)) * _MIXER >> np.uint64(32)
+        _prefetch(table, found[index] & mask)
+    for index in range(np.uint64(len(found))):
+        _prefetch(keys, (table[found[index] & mask] & mask) * length)
+    fresh = first
+    for index in range(np.uint64(len(found))):
+        # The digest's spare bits lie beside the entry, which saves fetching most keys that differ.
+        place, tag, difference = found[index] & mask, found[index] & ~mask, np.uint32(1)
+        while difference and table[place]:
+            entry = table[place] ^ tag
+            if entry <= mask:
+                difference = np.uint32(0)
+                for word in range(length):
+                    difference |= keys[entry, word] ^ keys[first + index, word]
+                found[index] = entry
+            place = place + np.uint64(1) & mask
+        if difference:
+            for word in range(length):
+                keys[fresh, word] = keys[first + index, word]
+            table[place], found[index] = tag | fresh, fresh
+            fresh += np.uint64(1)
+    table[len(table) - 1] = fresh

@@ -10,7 +10,7 @@ from ocperception.perception.cpu.matmul import aligned_zeros, padded
 from ocperception.perception.cpu.memo import clear, new_memo
 from ocperception.perception.cpu.weights import PackedWeights
 
-_CELLS, _WINDOWS, _GLIMPSES = 16_384, 4096, 1024
+_CELLS, _WINDOWS, _GLIMPSES = 8192, 2048, 512
 """Entries. More would save little computing, and cost more time in the processor's caches."""
 
 
@@ -20,7 +20,7 @@ class Memory:
     def __init__(self, settings: SpaceSettings, cells: int) -> None:
         trunk, most = padded(settings.trunk_channels), settings.max_proposals + 1
         self.memos = (
-            new_memo(max(_CELLS // 2, 4 * cells + 1), 3 * CELL**2 // 4, padded(settings.fine_channels)),
+            new_memo(max(_CELLS, 4 * cells + 1), 3 * CELL**2 // 4, padded(settings.fine_channels)),
             *(new_memo(max(_CELLS, cells + 1), taps, trunk) for taps in (16, *[9] * len(settings.dilations))),
             new_memo(max(_WINDOWS, most), settings.window**2, padded(settings.head_width)),
             new_memo(max(_CELLS, most), 3, padded(4)),

@@ -4,13 +4,13 @@ import numpy as np
 
 from ocperception.core.architecture import TRUNK_CELL, SpaceSettings, trunk_grid
 from ocperception.core.kernel import parallel_kernel
-from ocperception.perception.cpu.boxes import add_windows, choose, find_boxes, head_inputs, place_boxes, take_logits
+from ocperception.perception.cpu.boxes import add_windows, choose, head_inputs, head_keys, list_boxless, place_boxes, take_logits
 from ocperception.perception.cpu.changes import take_frame
-from ocperception.perception.cpu.glimpses import encoder_inputs, find_glimpses, take_rows
+from ocperception.perception.cpu.glimpses import encoder_inputs, glimpse_keys, take_rows
 from ocperception.perception.cpu.matmul import LINEAR, RELU, TILE_COLUMNS, apply_layer
-from ocperception.perception.cpu.memo import is_full, next_entry
+from ocperception.perception.cpu.memo import find, is_full, next_entry
 from ocperception.perception.cpu.memory import Memory
-from ocperception.perception.cpu.trunk import find_cells, find_patches, unpack_patches
+from ocperception.perception.cpu.trunk import input_keys, list_stale, patch_keys, settle, unpack_patches
 from ocperception.perception.cpu.voting import vote
 from ocperception.perception.cpu.weights import PackedWeights
 from ocperception.perception.cpu.wiring import wire
@@ -75,46 +75,62 @@ def _propose(frame: np.ndarray, weights: tuple, layout: tuple, state: tuple, mem
         if is_full(tables[memo]):
             return memo, boxes, logits, boxes
 
+    cells, found = np.empty(len(logits), np.uint32), np.empty(len(logits), np.uint32)
     take_frame(frame, seen, stale)
-    old = next_entry(tables[0])
-    find_patches(seen_words, keys[0], tables[0], readers[0], entries, stale)
-    new = next_entry(tables[0])
-    rows = np.empty((new - old, 4 * keys[0].shape[1]), np.float32)
-    unpack_patches(keys[0], old, rows)
-    apply_layer(rows, in_order, convolutions[0], values[0][old:new], RELU)
-    for depth in range(1, len(convolutions)):
-        old = next_entry(tables[depth])
-        find_cells(firsts[depth], inputs[depth - 1], keys[depth], tables[depth], readers[depth], entries, stale)
+    old = new = 0
+    for depth in range(len(convolutions)):
+        first, old = firsts[depth], next_entry(tables[depth])
+        changed, asked = cells[: list_stale(stale[first : firsts[depth + 1]], cells)], keys[depth][old:]
+        if depth:
+            input_keys(inputs[depth - 1], entries, changed, asked)
+        else:
+            patch_keys(seen_words, changed, asked)
+        find(keys[depth], tables[depth], found[: len(changed)])
+        settle(changed, found, readers[depth], entries[first:], stale)
         new = next_entry(tables[depth])
-        apply_layer(values[depth - 1], keys[depth][old:], convolutions[depth], values[depth][old:new], RELU)
-    apply_layer(values[trunk][old:], in_order, presence_layer, known_logits[old:new], LINEAR)
-    take_logits(known_logits, entries, stale, logits, occupied, has_box)
+        source, picks = values[depth - 1], asked
+        if not depth:
+            source, picks = np.empty((new - old, 4 * asked.shape[1]), np.float32), in_order
+            unpack_patches(asked, source)
+        apply_layer(source, picks, convolutions[depth], values[depth][old:new], RELU)
 
-    proposals = np.empty(len(logits), np.uint32)
+    apply_layer(values[trunk][old:], in_order, presence_layer, known_logits[old:new], LINEAR)
+    changed, trunk_entries = cells[: list_stale(stale[firsts[trunk + 1] :], cells)], entries[firsts[trunk] :]
+    take_logits(changed, trunk_entries, known_logits, logits, occupied, has_box)
+    proposals, kinds = np.empty(len(logits), np.uint32), len(logits) // len(occupied)
     proposals = proposals[: choose(logits, occupied, anchors, limit, proposals)]
-    found, old_window, old = np.empty(len(proposals), np.uint32), next_entry(tables[window]), next_entry(tables[head])
-    find_boxes(proposals, has_box, windows, entries, keys[window], tables[window], keys[head], tables[head], found)
-    new_window, new = next_entry(tables[window]), next_entry(tables[head])
-    apply_layer(values[0], keys[window][old_window:], window_layer, values[window][old_window:new_window], LINEAR)
+
+    wanted = np.empty(len(proposals), np.uint32)
+    count, old = list_boxless(proposals, has_box, kinds // 4, wanted, cells), next_entry(tables[window])
+    input_keys(windows, entries, cells[:count], keys[window][old:])
+    find(keys[window], tables[window], found[:count])
+    apply_layer(values[0], keys[window][old:], window_layer, values[window][old : next_entry(tables[window])], LINEAR)
+
+    old = next_entry(tables[head])
+    asked = keys[head][old:]
+    head_keys(wanted[:count], found, trunk_entries, kinds, asked)
+    find(keys[head], tables[head], found[:count])
+    new = next_entry(tables[head])
     rows = np.empty((new - old, head_layers[0].shape[1] - 1), np.float32)
-    hidden = np.empty((2 * (new - old), len(window_layer) * TILE_COLUMNS), np.float32)
-    lower, upper = hidden[: new - old], hidden[new - old :]
-    head_inputs(keys[head][old:], values[trunk], len(logits) // len(occupied), rows)
+    lower = np.empty((new - old, len(window_layer) * TILE_COLUMNS), np.float32)
+    upper = np.empty(lower.shape, np.float32)
+    head_inputs(asked, values[trunk], kinds, rows)
     apply_layer(rows, in_order, head_layers[0], lower, LINEAR)
-    add_windows(keys[head][old:], values[window], lower)
+    add_windows(asked, values[window], lower)
     apply_layer(lower, in_order, head_layers[1], upper, RELU)
     apply_layer(upper, in_order, head_layers[2], values[head][old:new], LINEAR)
-    place_boxes(proposals, found, values[head], anchors, boxes, has_box)
+    place_boxes(wanted[:count], found, values[head], anchors, boxes, has_box)
 
     voted, scores = np.empty((len(proposals), 4), np.float32), np.empty(len(proposals), np.float32)
     count = vote(proposals, boxes, logits, columns, np.empty(len(occupied) + 1, np.uint32), found, voted, scores)
 
     old = next_entry(tables[coder])
-    find_glimpses(frame, voted[:count], np.empty(glimpse, np.uint32), keys[coder], tables[coder], found)
+    glimpse_keys(frame, voted[:count], np.empty(glimpse, np.uint32), keys[coder][old:])
+    find(keys[coder], tables[coder], found[:count])
     new = next_entry(tables[coder])
     rows = np.empty((new - old, encoder_layers[0].shape[1] - 1), np.float32)
-    hidden = np.empty((2 * (new - old), len(encoder_layers[0]) * TILE_COLUMNS), np.float32)
-    lower, upper = hidden[: new - old], hidden[new - old :]
+    lower = np.empty((new - old, len(encoder_layers[0]) * TILE_COLUMNS), np.float32)
+    upper = np.empty(lower.shape, np.float32)
     encoder_inputs(keys[coder][old:], rows)
     apply_layer(rows, in_order, encoder_layers[0], lower, RELU)
     apply_layer(lower, in_order, encoder_layers[1], upper, RELU)
