@@ -1,13 +1,25 @@
 """Compiles the per-step code."""
 
+import functools
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
 from numba import njit
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 
 Function = TypeVar("Function", bound=Callable)
+
+
+@functools.cache
+def _say_compiling() -> None:
+    logging.getLogger("ocperception").warning("ocperception is compiling its kernels; this first run takes longer.")
+
+
+class _NoCache(NullCache):
+    def load_overload(self, *arguments: Any) -> None:
+        _say_compiling()
 
 
 class _OptionalCache(FunctionCache):
@@ -15,11 +27,14 @@ class _OptionalCache(FunctionCache):
 
     def load_overload(self, *arguments: Any) -> Any:
         try:
-            return super().load_overload(*arguments)
+            compiled = super().load_overload(*arguments)
         except Exception:  # Unpickling a damaged file can raise anything.
             with suppress(OSError):
                 self.flush()
-            return None
+            compiled = None
+        if compiled is None:
+            _say_compiling()
+        return compiled
 
     def save_overload(self, *arguments: Any) -> None:
         with suppress(Exception):  # It reads the index too.
@@ -29,6 +44,7 @@ class _OptionalCache(FunctionCache):
 def kernel(function: Function, **options: Any) -> Function:
     """`numba.njit`, cached on disk where some folder is writable. Containers and clusters often have none."""
     compiled = njit(no_cfunc_wrapper=True, **options)(function)
+    compiled._cache = _NoCache()
     with suppress(RuntimeError, OSError):
         compiled._cache = _OptionalCache(function)
     return compiled

@@ -105,7 +105,7 @@ class VectorFramePairs:
     def __init__(self, names: Sequence[str], get: Any, setup: AtariSetup | None, flickers: bool, count: int) -> None:
         """`names` are those of `ATTRIBUTES` that the envs have, and `get` gives one for all envs."""
         pooled = POOL_BUFFER in names
-        self._get, self._count = get, count
+        self._get, self.count = get, count
         self._name = POOL_BUFFER if pooled else "last_frames" if flickers and "last_frames" in names else None
         self.sees_two_frames = flickers and bool(self._name) and not (pooled and setup and setup.frame_skip != 1)
         self.setup = setup.skipping(get("_skip")[0]) if setup and pooled and "_skip" in names else setup
@@ -113,6 +113,6 @@ class VectorFramePairs:
 
     def behind(self, views: Sequence[tuple[int, np.ndarray, bool]]) -> list[Frames]:
         """For each `(env, observation, after_reset)`."""
-        pairs = [None] * self._count if self._name is None else self._get(self._name)
+        pairs = [None] * self.count if self._name is None else self._get(self._name)
         # ALE's native vector env adds an axis for its stack of one.
         return [self._unpackers[env](frame.reshape(frame.shape[-3:]), pairs[env], first) for env, frame, first in views]

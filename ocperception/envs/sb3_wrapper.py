@@ -23,6 +23,8 @@ class VecMOCWrapper(VecEnvWrapper):
         features: The entries of each slot; `present, x, y, dx, dy` by default.
         include: Optional classes to add after the default ones.
         observation: The form of the observations. There is "vector".
+        threads: That run the network on the CPU; the results are the same for any number. By default, one for each
+            core that the process may use, up to `OMP_NUM_THREADS` and the number of envs.
 
     Example:
         >>> from stable_baselines3.common.env_util import make_vec_env
@@ -39,6 +41,7 @@ class VecMOCWrapper(VecEnvWrapper):
         features: Sequence[str] | None = None,
         include: Sequence[str] = (),
         observation: str = "vector",
+        threads: int | None = None,
     ) -> None:
         if not isinstance(venv, VecEnv):
             raise TypeError(
@@ -52,7 +55,7 @@ class VecMOCWrapper(VecEnvWrapper):
         names = [name for name in VectorFramePairs.ATTRIBUTES if venv.has_attr(name)]
         pairs = VectorFramePairs(names, venv.get_attr, setup, loaded.spec.flickers, venv.num_envs)
         warn_once(concerns(loaded, pairs.setup, pairs.sees_two_frames))
-        perception = VectorPerception(loaded, schema, observation, pairs, venv.num_envs)
+        perception = VectorPerception(loaded, schema, pairs, observation=observation, threads=threads)
         super().__init__(venv, perception.encoder.space)
         self.atari_setup, self.bundle, self.schema = pairs.setup, loaded, schema
         self._perception = perception

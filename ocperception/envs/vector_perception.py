@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ocperception.core.schema import SlotSchema
+from ocperception.core.threads import thread_count
 from ocperception.envs.frame_pairs import VectorFramePairs
 from ocperception.perception.bundle import Bundle
 from ocperception.perception.encoders import make_encoder
@@ -15,10 +16,12 @@ from ocperception.perception.tracker import Tracker
 
 class VectorPerception:
     def __init__(
-        self, bundle: Bundle, schema: SlotSchema, observation: str, pairs: VectorFramePairs, count: int
+        self, bundle: Bundle, schema: SlotSchema, pairs: VectorFramePairs, *, observation: str, threads: int | None
     ) -> None:
-        self._pairs, self.encoder = pairs, make_encoder(observation, schema)
-        self._streams = Streams(bundle, count, pairs.setup and pairs.setup.frame_skip)
+        self._pairs, self.encoder, count = pairs, make_encoder(observation, schema), pairs.count
+        self._streams = Streams(
+            bundle, count, pairs.setup and pairs.setup.frame_skip, min(thread_count(threads), count)
+        )
         self._trackers = [Tracker(schema) for _ in range(count)]
 
     def clear_health(self, envs: Sequence[int]) -> None:

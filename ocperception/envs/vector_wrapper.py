@@ -14,6 +14,8 @@ from ocperception.envs.frame_pairs import VectorFramePairs
 from ocperception.envs.inspection import AtariSetup, check_vector_frames, is_native, warn_once
 from ocperception.envs.vector_perception import VectorPerception
 
+_INFO_BLANKS = {"objects": None, "objects_overflow": 0, "objects_health": 0.0}
+
 
 def _check_native_pooling(base: Any) -> None:
     """ALE's native vector env pools by default, and does not give the frames that it pooled."""
@@ -38,6 +40,8 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         features: The entries of each slot; `present, x, y, dx, dy` by default.
         include: Optional classes to add after the default ones.
         observation: The form of the observations. There is "vector".
+        threads: That run the network on the CPU; the results are the same for any number. By default, one for each
+            core that the process may use, up to `OMP_NUM_THREADS` and the number of envs.
 
     Example:
         >>> envs = MOCVectorWrapper(gym.make_vec("ALE/Pong-v5", 2, vectorization_mode="sync"))
@@ -54,6 +58,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         features: Sequence[str] | None = None,
         include: Sequence[str] = (),
         observation: str = "vector",
+        threads: int | None = None,
     ) -> None:
         if not isinstance(env, gym.vector.VectorEnv):
             raise TypeError(
@@ -74,7 +79,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         pairs = VectorFramePairs(names, get, setup, self.bundle.spec.flickers, self.num_envs)
         self.atari_setup = pairs.setup
         warn_once(concerns(self.bundle, self.atari_setup, pairs.sees_two_frames))
-        self._perception = VectorPerception(self.bundle, self.schema, observation, pairs, self.num_envs)
+        self._perception = VectorPerception(self.bundle, self.schema, pairs, observation=observation, threads=threads)
         self.single_observation_space = space = self._perception.encoder.space
         self.observation_space = gym.vector.utils.batch_space(self.single_observation_space, self.num_envs)
         # Vector envs may share their metadata, so the attribute is the one to trust.
@@ -115,7 +120,10 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         infos = {key: value for key, value in infos.items() if key not in ("final_obs", "_final_obs")}
         for (index, _, _), (vector, info) in zip(finals, results, strict=False):
             infos = self._add_info(infos, {"final_obs": vector, "final_info": info}, index)
-        for (index, _, _), (vector, info) in zip(latest, results[len(finals) :], strict=True):
-            self._vectors[index] = vector
-            infos = self._add_info(infos, info, index)
+        chosen, seen = [index for index, _, _ in latest], results[len(finals) :]
+        self._vectors[chosen] = [vector for vector, _ in seen]
+        for key, blank in _INFO_BLANKS.items():  # As `_add_info` would, but once for all envs.
+            infos[key], infos[f"_{key}"] = np.full(self.num_envs, blank), np.zeros_like(self._ended)
+            infos[key][chosen] = np.fromiter((info[key] for _, info in seen), infos[key].dtype)
+            infos[f"_{key}"][chosen] = True
         return self._vectors.copy(), infos

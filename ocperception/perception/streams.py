@@ -15,8 +15,8 @@ from ocperception.perception.runtimes import Proposals
 
 
 class Streams:
-    def __init__(self, bundle: Bundle, count: int, frame_skip: object) -> None:
-        self._bundle, self._runtime = bundle, bundle.runtime()
+    def __init__(self, bundle: Bundle, count: int, frame_skip: object, threads: int = 1) -> None:
+        self._bundle, self._threads, self._runtime = bundle, threads, bundle.runtime(threads)
         pace = min(1.0, frame_skip / bundle.frame_skip) if isinstance(frame_skip, int) else 1.0
         self.healths = [Health(bundle.limits, _watched(bundle), pace) for _ in range(count)]
         self._warned: set[int] = set()
@@ -25,7 +25,7 @@ class Streams:
         return vars(self) | {"_runtime": None}  # What a runtime remembers never changes a result.
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _runtime=state["_bundle"].runtime())
+        vars(self).update(state, _runtime=state["_bundle"].runtime(state["_threads"]))
 
     def see(self, views: Sequence[tuple[int, Sequence[np.ndarray]]]) -> list[tuple[Detections, float]]:
         """The objects and the health of each `(env, frames)`, from a step's last frame or its last two.
@@ -34,7 +34,7 @@ class Streams:
         """
         frames = [self._bundle.shrink(frame) for _, own in views for frame in own]
         # Each phase of a flicker is a stream of its own, since like frames follow each other there.
-        streams = [2 * env + phase for env, own in views for phase in range(2 - len(own), 2)]
+        streams = [env + age * len(self.healths) for env, own in views for age in range(len(own))[::-1]]
         proposals = iter(self._runtime.propose(frames, streams))
         return [self._judge(env, [next(proposals) for _ in own]) for env, own in views]
 

@@ -11,4 +11,6 @@ def test_the_most_confident_proposals_are_kept_and_ties_go_to_the_first(digits):
     reporting = np.flatnonzero((logits > 0) & eligible)
     for limit in (1, 512, len(reporting) - 1, len(reporting)):
         best = reporting[np.argsort(-logits[reporting], kind="stable")[:limit]]
-        assert choose(logits, np.ones(500, bool), eligible, limit).tolist() == sorted(best)
+        anchors, chosen = np.tile(eligible[:, None], 4).astype(np.float32), np.empty(4000, np.uint32)
+        count = choose.py_func(logits, np.ones(500, bool), anchors, limit, chosen)
+        assert chosen[:count].tolist() == sorted(best)

@@ -7,7 +7,7 @@ import os
 import numba
 import pytest
 
-from ocperception.core.kernel import kernel
+from ocperception.core.kernel import _say_compiling, kernel
 
 
 @pytest.fixture
@@ -36,3 +36,11 @@ def test_a_full_disk(fresh_kernel, monkeypatch, tmp_path):
 
     monkeypatch.setattr(os, "replace", full)
     assert fresh_kernel()(2) == 4 and not list(tmp_path.rglob("*.nb?"))
+
+
+def test_compiling_is_announced_and_loading_is_not(fresh_kernel, caplog):
+    for announced in (True, False):
+        _say_compiling.cache_clear()
+        caplog.clear()
+        fresh_kernel()(1)
+        assert ("compiling" in caplog.text) == announced

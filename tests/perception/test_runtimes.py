@@ -4,14 +4,16 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numba import njit
 from support import TINY_MODEL, play
 
 from ocperception import load_bundle
 from ocperception.core.kernel import kernel
 from ocperception.core.store import shipped
 from ocperception.models.space.model import Space
-from ocperception.perception.cpu.matmul import linear, pack_layer
 from ocperception.perception.network import Network
+from ocperception.perception.cpu import memory
+from ocperception.perception.cpu.matmul import LINEAR, apply_layer, pack_layer, padded
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -65,13 +67,36 @@ def test_earlier_frames_never_change_a_result(untrained, seed, patches):
             np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
+def test_memos_that_fill_up_never_change_a_result(untrained, monkeypatch):
+    for name in ("_CELLS", "_WINDOWS", "_GLIMPSES"):
+        monkeypatch.setattr(memory, name, 1)
+    network, view = untrained
+    cleared, clear_from = set(), memory.Memory.clear_from
+    monkeypatch.setattr(memory.Memory, "clear_from", lambda own, first: cleared.add(first) or clear_from(own, first))
+    cramped, rng = Network(network.settings, network.tensors).runtime(*view), np.random.default_rng(0)
+    frames = rng.integers(256, size=(2, 37, 50, 3), dtype=np.uint8)
+    for step in range(300):
+        frame, (y, x) = frames[step % 2], rng.integers(30, size=2)
+        frame[y : y + 7, x : x + 9] = rng.integers(256, size=(7, 9, 3))
+        found = cramped.propose_one(frame, stream=step % 2)
+        for ours, fresh in zip(found, network.runtime(*view).propose_one(frame), strict=True):
+            np.testing.assert_array_equal(ours, fresh)
+    assert cleared == set(range(7))
+
+
+@njit
+def dense(rows, picks, layer, target):
+    apply_layer(rows, picks, layer, target, LINEAR)
+
+
 @given(st.integers(0, 14), st.integers(1, 70), st.integers(1, 40))
 def test_the_matrix_product_equals_numpy(count, inputs, outputs):
     rng = np.random.default_rng(count)
     weight, bias = rng.normal(size=(outputs, inputs)), rng.normal(size=outputs)
     rows = rng.normal(size=(count, inputs)).astype(np.float32)
-    product = linear(rows, pack_layer(weight, bias), False)[:, :outputs]
-    np.testing.assert_allclose(product, rows @ weight.T + bias, atol=1e-4)
+    product = np.empty((count, padded(outputs)), np.float32)
+    dense(rows, np.arange(count, dtype=np.uint32).reshape(-1, 1), pack_layer(weight, bias), product)
+    np.testing.assert_allclose(product[:, :outputs], rows @ weight.T + bias, atol=1e-4)
 
 
 def test_kernels_run_where_no_cache_can_be_written():

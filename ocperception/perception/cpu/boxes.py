@@ -65,7 +65,9 @@ def choose(logits: np.ndarray, occupied: np.ndarray, anchors: np.ndarray, limit:
 
 
 @subkernel
-def list_boxless(proposals: np.ndarray, has_box: np.ndarray, anchors: int, wanted: np.ndarray, cells: np.ndarray) -> int:
+def list_boxless(
+    proposals: np.ndarray, has_box: np.ndarray, anchors: int, wanted: np.ndarray, cells: np.ndarray
+) -> int:
     """List the proposals that lack a box, and their fine cells. Returns their number."""
     count = 0
     for index in range(len(proposals)):

@@ -4,7 +4,15 @@ import numpy as np
 
 from ocperception.core.architecture import TRUNK_CELL, SpaceSettings, trunk_grid
 from ocperception.core.kernel import parallel_kernel
-from ocperception.perception.cpu.boxes import add_windows, choose, head_inputs, head_keys, list_boxless, place_boxes, take_logits
+from ocperception.perception.cpu.boxes import (
+    add_windows,
+    choose,
+    head_inputs,
+    head_keys,
+    list_boxless,
+    place_boxes,
+    take_logits,
+)
 from ocperception.perception.cpu.changes import take_frame
 from ocperception.perception.cpu.glimpses import encoder_inputs, glimpse_keys, take_rows
 from ocperception.perception.cpu.matmul import LINEAR, RELU, TILE_COLUMNS, apply_layer

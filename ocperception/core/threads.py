@@ -1,0 +1,37 @@
+"""Spreads work that lets go of the GIL over a few threads."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from ocperception.core.checks import check_int
+
+MAX_THREADS = 1024
+
+
+def thread_count(threads: int | None) -> int:
+    """By default, the cores that this process may use, and no more than `OMP_NUM_THREADS`."""
+    if threads is not None:
+        return check_int("threads", threads, 1, MAX_THREADS)
+    import joblib  # It knows of affinity and of a container's quota.
+
+    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(joblib.cpu_count(), int(limit) if limit.isdecimal() and int(limit) else MAX_THREADS)
+
+
+class Workers:
+    """Task `i` of every call runs on the same thread, where its data are still in the caches. The caller's is first."""
+
+    def __init__(self) -> None:
+        self._pools: list[ThreadPoolExecutor] = []
+        self._process = os.getpid()
+
+    def run(self, tasks: Sequence[Callable[[], None]]) -> None:
+        if self._process != os.getpid():  # A fork leaves threads behind.
+            self._pools, self._process = [], os.getpid()
+        while len(self._pools) < len(tasks) - 1:
+            self._pools.append(ThreadPoolExecutor(1, "ocperception"))
+        futures = [pool.submit(task) for pool, task in zip(self._pools, tasks[1:], strict=False)]
+        tasks[0]()
+        for future in futures:
+            future.result()
