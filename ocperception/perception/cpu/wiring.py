@@ -5,6 +5,7 @@ outside the frame, or that nothing reads. The last layer is the where head, with
 """
 
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -53,9 +54,14 @@ def wire(settings: SpaceSettings, view: View) -> Wiring:
         needed[sources[own]] = True
         links.append((sources[own] * firsts[-1] + cells.reshape(-1, 1)[own]).ravel())
     source, reader = np.divmod(np.unique(np.concatenate(links)), firsts[-1])
-    readers = [_grouped(source, reader, first, last) for first, last in zip(firsts, firsts[1:-1], strict=False)]
-    as_cells = [tuple(np.ascontiguousarray(own, np.uint32) for own in part) for part in (inputs, readers, [windows])]
-    return Wiring(firsts, as_cells[0], as_cells[1], as_cells[2][0], anchors.astype(np.float32))
+    readers = [_grouped(source, reader, first, last) for first, last in pairwise(firsts[:-1])]
+    return Wiring(
+        firsts=firsts,
+        inputs=tuple(np.ascontiguousarray(own, np.uint32) for own in inputs),
+        readers=tuple(readers),
+        windows=np.ascontiguousarray(windows, np.uint32),
+        anchors=anchors.astype(np.float32),
+    )
 
 
 def _taps(layer: np.ndarray, offsets: range | tuple[int, ...]) -> np.ndarray:
