@@ -60,10 +60,6 @@ def parallel_kernel(function: Function) -> Function:
     return kernel(function, nogil=True, error_model="numpy")
 
 
-def subkernel(function: Function, **options: Any) -> Function:
+def subkernel(function: Function) -> Function:
     """A part of a kernel, which only kernels can call and which allocates nothing. Such code compiles far sooner."""
-    return njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy", _nrt=False, **options)(function)
-
-
-inlined = njit(inline="always")
-"""For helpers of kernels that are too small to be worth a call."""
+    return njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy", _nrt=False)(function)

@@ -22,8 +22,8 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
     Args:
         env: An env with the game's own RGB frames.
         bundle: A shipped game's name or a bundle's folder; by default the env's game.
-        device: "cpu" is the tuned path; "auto" is CUDA where torch has it, else "cpu". Other torch devices, and
-            "torch-cpu", run the network in eager torch.
+        device: "cpu" is the tuned path, and so is "auto" for a single env. "cuda" runs a CUDA graph. Other torch
+            devices, "torch-cpu" and "torch-cuda" run the network in eager torch.
         features: The entries of each slot; `present, x, y, dx, dy` by default.
         include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.
         observation: The form of the observations. There is "vector".

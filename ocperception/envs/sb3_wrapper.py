@@ -19,7 +19,8 @@ class VecMOCWrapper(VecEnvWrapper):
     Args:
         venv: A `VecEnv` with the game's own RGB frames.
         bundle: A shipped game's name or a bundle's folder; by default the envs' game.
-        device: Where the detector runs, as for `MOCObjectWrapper`. On a GPU, all frames of a step form one batch.
+        device: Where the detector runs, as for `MOCObjectWrapper`. "auto" moves large batches to a GPU if that
+            proves faster.
         features: The entries of each slot; `present, x, y, dx, dy` by default.
         include: Optional classes to add after the default ones.
         observation: The form of the observations. There is "vector".

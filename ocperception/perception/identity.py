@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from ocperception.core.kernel import kernel, reordering_kernel
+from ocperception.core.kernel import kernel, reordering_kernel, subkernel
 from ocperception.core.schema import MAX_JUMP, ObjectClass
 from ocperception.perception.slots import (
     ALIVE,
@@ -86,7 +86,7 @@ def continue_tracks(table: np.ndarray, looks: np.ndarray, rules: tuple, found: t
             cheapest[slot], costs[slot] = NOBODY, np.inf
 
 
-@kernel
+@subkernel
 def _cheapest(
     slot: int, table: np.ndarray, looks: np.ndarray, rules: tuple, found: tuple, taken: np.ndarray, complete: np.ndarray
 ) -> tuple[int, float]:
@@ -132,7 +132,7 @@ def _cheapest(
     return best, best_cost
 
 
-@kernel
+@subkernel
 def _cast_cost(dx: float, dy: float, speed_x: float, speed_y: float, steps: float) -> float:
     """By the speed that the move would take, so that a member that has long been hidden may be far away."""
     turned = dx**2 + dy**2 + speed_x**2 + speed_y**2
@@ -141,7 +141,7 @@ def _cast_cost(dx: float, dy: float, speed_x: float, speed_y: float, steps: floa
     return min(min(turned, straight) / steps**2, _RETURN_COST) + _HIDING_COST * np.log(steps)
 
 
-@kernel
+@subkernel
 def _flies_on(table: np.ndarray, slot: int, dx: float, dy: float, kind: int, rules: tuple) -> bool:
     """Whether a shot can have made this step. If not, it is another shot."""
     _, _, player, scale = rules

@@ -5,7 +5,7 @@ It looks at classes, positions and scores, never at the order of the detections,
 
 import numpy as np
 
-from ocperception.core.kernel import kernel
+from ocperception.core.kernel import kernel, subkernel
 
 # Columns of the slot table. The first seven follow `core.schema.FEATURES`.
 PRESENT, X, Y, DX, DY, W, H, SCORE, UNSEEN, STATE, COURSE_X, COURSE_Y, SIGHTINGS, SOURCE_ID, SHOT_SPEED = range(15)
@@ -15,7 +15,7 @@ EMPTY, ALIVE, DORMANT = range(3)
 NOBODY = -1
 
 
-@kernel
+@subkernel
 def reads_before(points: np.ndarray, first: int, second: int) -> bool:
     if points[first, 1] != points[second, 1]:
         return points[first, 1] < points[second, 1]
@@ -59,7 +59,7 @@ def admit_newcomers(
     return overflow
 
 
-@kernel
+@subkernel
 def _first(among: np.ndarray, points: np.ndarray, classes: np.ndarray, scores: np.ndarray, room: np.ndarray) -> int:
     best = NOBODY
     for index in range(len(among)):
@@ -74,7 +74,7 @@ def _first(among: np.ndarray, points: np.ndarray, classes: np.ndarray, scores: n
     return best
 
 
-@kernel
+@subkernel
 def _vacancy(table: np.ndarray, slot_classes: np.ndarray, kind: int, owners: np.ndarray) -> int:
     """The class's first free slot, or else the one whose object has been unseen longest."""
     best = NOBODY

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ocperception.core.detections import Detections
-from ocperception.core.kernel import kernel
+from ocperception.core.kernel import kernel, subkernel
 from ocperception.core.schema import FEATURES, SlotSchema, frame_scale
 from ocperception.core.tracks import Tracks
 from ocperception.perception.identity import behaviour, continue_tracks, dormancy, remember_look
@@ -125,7 +125,7 @@ def _step(state: tuple, layout: tuple, found: tuple) -> tuple:
     return rows, slots, kept_boxes, kept_scores, track_ids[slots], slot_encodings[slots], overflow, next_id
 
 
-@kernel
+@subkernel
 def _miss(track: np.ndarray, hold: int, dormant_steps: int) -> None:
     track[UNSEEN] += 1
     track[PRESENT] = track[STATE] == ALIVE and track[UNSEEN] <= hold
@@ -134,7 +134,7 @@ def _miss(track: np.ndarray, hold: int, dormant_steps: int) -> None:
         track[STATE] = DORMANT if track[UNSEEN] <= hold + 1 + dormant_steps else EMPTY
 
 
-@kernel
+@subkernel
 def _move(track: np.ndarray, x: float, y: float) -> None:
     if track[STATE] == ALIVE:
         track[DX], track[DY] = (x - track[X]) / (track[UNSEEN] + 1), (y - track[Y]) / (track[UNSEEN] + 1)

@@ -41,7 +41,7 @@ def write_card(bundle: Bundle, folder: Path) -> None:
     card = f"""# {as_text(bundle.game)} bundle
 
 A {_MODELS[bundle.network.architecture]} detector trained by {scheme}, and a ridge classifier on its encodings.
-
+{_credit(bundle)}
 ## How it was made
 
 {command}
@@ -63,6 +63,19 @@ Seed {made["seed"]}; {made["settings"]["steps"]:,} steps on {made["data"]["stack
 {limits}
 """
     write_atomically(folder / "MODEL_CARD.md", card.encode())
+
+
+def _credit(bundle: Bundle) -> str:
+    """What carries the results, beyond the method's name."""
+    settings, lines = bundle.provenance["settings"], []
+    if settings.get("sprites") and settings.get("scheme") != "base" and bundle.network.architecture == "space":
+        lines.append(
+            "Its boxes are learned almost wholly from a teacher that finds recurring sprites by their motion; SPACE's "
+            "own loss adds little to them."
+        )
+    if bundle.has_ram_names and find_game(bundle.game).checked:
+        lines.append("The playfield and the slots are written by hand, and the box offsets are fitted to the RAM's.")
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _scores(bundle: Bundle) -> str:

@@ -58,6 +58,7 @@ def test_sb3_vector_envs(expected, method):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.cuda
 def test_forked_workers_run_with_the_default_device(expected):
     envs = gym.vector.AsyncVectorEnv([functools.partial(make_env, "Pong")] * 2, context="fork")
     envs.reset(seed=5)

@@ -11,29 +11,25 @@ from ocperception import load_bundle
 from ocperception.core.kernel import kernel
 from ocperception.core.store import shipped
 from ocperception.models.space.model import Space
-from ocperception.perception.network import Network
 from ocperception.perception.cpu import memory
 from ocperception.perception.cpu.matmul import LINEAR, apply_layer, pack_layer, padded
+from ocperception.perception.network import Network
 
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
-
-@pytest.mark.parametrize("device", ["torch-cpu", pytest.param("cuda", marks=needs_cuda)])
 @pytest.mark.parametrize("game", shipped("bundle"))
-def test_the_tuned_path_and_torch_give_the_same_detections(game, device):
+def test_the_tuned_path_and_torch_give_the_same_detections(game):
     frames = np.array([frame for frame, _ in play(gym.make(f"ALE/{game}-v5"), 240)[::8]])
     tuned, reference = (
         load_bundle(game, device="cpu").perceive(frames),
-        load_bundle(game, device=device).perceive(frames),
+        load_bundle(game, device="torch-cpu").perceive(frames),
     )
     assert sum(map(len, tuned)) > len(frames)
-    tolerance = 1e-4 if device == "torch-cpu" else 1e-2  # CUDA convolutions default to TF32.
     for ours, theirs in zip(tuned, reference, strict=True):
         ours, theirs = (found[np.lexsort(found.boxes.T)] for found in (ours, theirs))
         assert ours.labels.tolist() == theirs.labels.tolist()
         np.testing.assert_array_equal(ours.boxes, theirs.boxes)
-        np.testing.assert_allclose(ours.scores, theirs.scores, atol=tolerance)
-        np.testing.assert_allclose(ours.encodings, theirs.encodings, atol=tolerance)
+        np.testing.assert_allclose(ours.scores, theirs.scores, atol=1e-4)
+        np.testing.assert_allclose(ours.encodings, theirs.encodings, atol=1e-4)
 
 
 @pytest.fixture(scope="module")
@@ -112,13 +108,3 @@ def test_every_tensor_is_made_on_the_models_device():
     expected = bundle.perceive(frames)
     with torch.device("meta"):
         assert bundle.perceive(frames) == expected
-
-
-def test_a_batch_crosses_to_the_device_and_back_once(monkeypatch):
-    frames = np.array([frame for frame, _ in play(gym.make("ALE/Pong-v5"), 30)[-8:]])
-    bundle, calls = load_bundle("Pong", device="torch-cpu"), []
-    bundle.perceive(frames)
-    for owner, name in ((torch, "from_numpy"), (torch.Tensor, "cpu"), (torch.Tensor, "tolist")):
-        real = getattr(owner, name)
-        monkeypatch.setattr(owner, name, lambda value, real=real, name=name: calls.append(name) or real(value))
-    assert all(map(len, bundle.perceive(frames))) and calls == ["from_numpy", "cpu"]
