@@ -15,6 +15,7 @@ from ocperception.agents import load_agent
 from ocperception.agents.recipe import AgentRecipe
 from ocperception.agents.training.model import build_model
 from ocperception.agents.training.progress import Progress
+from ocperception.cli import run_command
 from ocperception.core.checkpoint import load_checkpoint
 from ocperception.core.run_folder import open_run
 from ocperception.data.dataset import Stacks
@@ -75,6 +76,12 @@ def test_class_table():
 def test_sweep_result():
     jobs = grid("evaluate", ["Pong"], [0], {"frames": ["3"]})
     assert [own.result for own in run_jobs(None, jobs, V1 / "sweep", progress=False)] == [EXPECTED["sweep"]]
+
+
+def test_sweep_table_of_results_that_lack_newer_scores(tmp_path, capsys):
+    out = shutil.copytree(V1 / "sweep", tmp_path / "sweep")
+    run_command(["sweep", "evaluate", "--games", "Pong", "--seeds", "0", "--vary", "frames=3", "--out", str(out)])
+    assert "Class F-score" in capsys.readouterr().out
 
 
 def test_data_set():

@@ -138,7 +138,7 @@ def _with_inputs(jobs: list[Job]) -> list[Job]:
 
 
 def _pick(result: Any, path: tuple[str, ...]) -> Any:
-    return result if result is None or not path else _pick(result[path[0]], path[1:])
+    return result if result is None or not path else _pick(result.get(path[0]), path[1:])
 
 
 def run_job(settings: dict[str, Any], folder: Path) -> Any:

@@ -31,7 +31,12 @@ class Workers:
             self._pools, self._process = [], os.getpid()
         while len(self._pools) < len(tasks) - 1:
             self._pools.append(ThreadPoolExecutor(1, "ocperception"))
-        futures = [pool.submit(task) for pool, task in zip(self._pools, tasks[1:], strict=False)]
+        futures = []
+        for pool, task in zip(self._pools, tasks[1:], strict=False):
+            try:
+                futures.append(pool.submit(task))
+            except RuntimeError:  # Pools close when the main thread ends, though others may play on.
+                task()
         tasks[0]()
         for future in futures:
             future.result()

@@ -10,12 +10,16 @@ import gymnasium as gym
 import numpy as np
 
 from ocperception.envs.frame_skip import FrameSkip
-from ocperception.envs.inspection import AtariSetup, is_max_pool, layers
+from ocperception.envs.inspection import AtariSetup, is_max_pool, layers, warn_once
 
 POOL_BUFFER = "_obs_buffer"
 """Where SB3's `MaxAndSkipEnv`, Gymnasium's `MaxAndSkipObservation` and their copies keep the frames that they pool."""
 Frames = tuple[np.ndarray, ...]
 """What the detector looks at in one step: one frame, or two in the order of time."""
+_POOLED_IN_PLACE = (
+    "AtariPreprocessing max-pools its frames, which doubles moving sprites, and a vector wrapper cannot undo that. "
+    "Wrap each env in MOCObjectWrapper instead, which can."
+)
 _STRAY_STEPS = 3
 """In a row. A wrapper may replace a single observation, as when an episode ends."""
 
@@ -30,28 +34,32 @@ class Unpacker:
     transforms: Sequence[Any] = ()
     """The observation wrappers in between, from the inside out."""
     _strays: int = 0
+    _warned: bool = False
 
     def __call__(self, observation: np.ndarray, pair: Sequence[np.ndarray] | None, after_reset: bool) -> Frames:
-        if pair is None:
+        if pair is None or (self._warned and self.transforms):
             return (observation,)
         made = np.maximum(pair[0], pair[1]) if self.pooled else pair[1]
         if not np.array_equal(self._transformed(made), observation):
             if not after_reset:
                 self._note_stray()
             return (observation,)
-        self._strays = min(self._strays, 0)
+        self._strays = 0
         latest = self._transformed(pair[1]).copy() if self.pooled else observation
         return (self._transformed(pair[0]), latest) if self.both else (latest,)
 
     def _transformed(self, frame: np.ndarray) -> np.ndarray:
         for wrapper in self.transforms:
+            generator = wrapper.np_random.bit_generator  # It is the game's, so a draw here must leave no trace.
+            state = generator.state
             frame = wrapper.observation(frame.copy())  # Some draw into the frame that they are given.
+            generator.state = state
         return frame
 
     def _note_stray(self) -> None:
-        self._strays += self._strays >= 0
-        if self._strays == _STRAY_STEPS:
-            self._strays = -1
+        self._strays += 1
+        if self._strays == _STRAY_STEPS and not self._warned:
+            self._warned = True
             harm = "Max-pooling doubles moving sprites" if self.pooled else "Flickering sprites are missed"
             warnings.warn(
                 f"{harm}, because a wrapper changes the frames after the frame skip in a way that cannot be repeated "
@@ -78,7 +86,10 @@ class FramePairs:
         self.sees_two_frames = flickers and self._skipper is not None and (inner is None or inner.frame_skip == 1)
         # Copies, since a transform may have a state that further calls would disturb.
         changing = [own for own in between[::-1] if self._skipper and isinstance(own, gym.ObservationWrapper)]
-        transforms = [copy.deepcopy(own, {id(own.env): own.env}) for own in changing]
+        try:
+            transforms = [copy.deepcopy(own, {id(own.env): own.env}) for own in changing]
+        except (TypeError, RuntimeError, copy.Error):  # It holds a file, say. If it changes frames, that will show.
+            transforms = []
         self._unpack = Unpacker(pooled, self.sees_two_frames, transforms)
         self._is_direct = not between and not pooled
 
@@ -100,11 +111,14 @@ class FramePairs:
 class VectorFramePairs:
     """For envs that may live in other processes, where only attributes can be read."""
 
-    ATTRIBUTES = (POOL_BUFFER, "_skip", "last_frames")
+    ATTRIBUTES = (POOL_BUFFER, "_skip", "last_frames", "obs_buffer")
 
     def __init__(self, names: Sequence[str], get: Any, setup: AtariSetup | None, flickers: bool, count: int) -> None:
         """`names` are those of `ATTRIBUTES` that the envs have, and `get` gives one for all envs."""
         pooled = POOL_BUFFER in names
+        if "obs_buffer" in names and (skip := get("frame_skip")[0]) > 1:
+            warn_once([_POOLED_IN_PLACE])
+            setup = setup and setup.skipping(skip)
         self._get, self.count = get, count
         self._name = POOL_BUFFER if pooled else "last_frames" if flickers and "last_frames" in names else None
         self.sees_two_frames = flickers and bool(self._name) and not (pooled and setup and setup.frame_skip != 1)

@@ -60,6 +60,7 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             observation=observation,
             show_objects=show_objects,
         )
+        self._health, self._is_first = 1.0, True
         self._pairs = FramePairs(env, self.bundle.spec.flickers)
         self._streams = Streams(self.bundle, 1, setup and setup.frame_skip)
         warn_once(concerns(self.bundle, setup, self._pairs.sees_two_frames))
@@ -70,7 +71,8 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         return self.bundle.device
 
     def observe_objects(self, frame: np.ndarray) -> Detections:
-        frames = self._pairs.behind(frame, after_reset=self._action is None)
+        frames = self._pairs.behind(frame, after_reset=self._is_first)
+        self._is_first = False
         ((found, self._health),) = self._streams.see([(0, frames)])
         return found
 
@@ -78,6 +80,7 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         return {"objects_health": self._health}
 
     def _reset_source(self, seed: int | None) -> None:
+        self._is_first = True
         if seed is not None:  # Otherwise the signs go on, since an episode may be too short to show them.
             self._streams.healths[0].clear()
 

@@ -17,7 +17,6 @@ from ocperception.core.store import find_folder
 from ocperception.perception.calibration import Calibration
 from ocperception.perception.classifier import Classifier
 from ocperception.perception.detector import FrameDetector
-from ocperception.perception.network import Network  # noqa: F401
 from ocperception.perception.runtimes import Placement, Runtime, View, place
 from ocperception.perception.runtimes.fastest import FastestRuntime, Timings
 from ocperception.perception.storage import StoredBundle, read_bundle, write_bundle

@@ -27,7 +27,7 @@ from ocperception.perception.slots import (
 
 PLAIN, CAST, SHOT, PLAYER_SHOT = range(4)
 """How a class behaves. A cast, such as four ghosts, hides and comes back; a shot flies straight and never returns."""
-_SHOT_NAME = re.compile(r"(missile|bullet|shot|projectile|torpedo|laser)$", re.IGNORECASE)
+_SHOT_NAME = re.compile(r"((?i:missile|bullet|projectile|torpedo|laser)|(?<![A-Za-z])shot|Shot|SHOT)$")
 _STOP_COST = 0.25
 """Of the squared speed. An object is likelier to have kept its course, which tells apart two that cross."""
 _SAME_LOOK, _OTHER_LOOK = 0.04, 0.3
@@ -105,7 +105,8 @@ def _cheapest(
         dx, dy = (points[index, 0] - table[slot, X]) / scale, (points[index, 1] - table[slot, Y]) / scale
         jump = max(abs(dx), abs(dy))
         if behaviours[slot] == CAST:
-            if not complete[kind] and jump > (MAX_JUMP if alive else _RETURN_REACH):
+            has_looks = source_ids[index] >= 0 or encodings.shape[1] > 0
+            if not (complete[kind] and has_looks) and jump > (MAX_JUMP if alive else _RETURN_REACH):
                 continue
             cost = _cast_cost(dx, dy, table[slot, DX] / scale, table[slot, DY] / scale, steps)
         elif alive and jump <= MAX_JUMP:

@@ -1,6 +1,7 @@
 """Max-pooling, and wrappers between the frame skip and ours."""
 
 import re
+import threading
 import warnings
 
 import gymnasium as gym
@@ -55,7 +56,7 @@ def test_two_frames_survive_wrappers_in_between():
 
 
 @pytest.mark.parametrize("make", [pooled, make_frame_env])
-def test_a_users_transform_applies_to_both_frames_and_is_called_once_a_step(make):
+def test_a_users_transform_applies_to_both_frames_and_keeps_its_own_state(make):
     raised = Raised(make("SpaceInvaders"))
     inside = MaxAndSkipEnv(Raised(gym.make("ALE/SpaceInvaders-v5", frameskip=1)))
     seen = vectors(MOCObjectWrapper(raised), 90)
@@ -71,6 +72,38 @@ def test_a_change_that_cannot_be_repeated_is_seen_and_named_once():
 
     with pytest.warns(UserWarning, match="Max-pooling doubles.*before the one that skips") as caught:
         assert not len(play(MOCObjectWrapper(Blanked(pooled("Pong"))), 30)[-1][1]["objects"])
+    assert len(caught) == 1
+
+
+def test_a_random_transform_leaves_the_game_as_it_is():
+    class Noisy(gym.ObservationWrapper):
+        def observation(self, frame):
+            return frame ^ self.np_random.integers(2, size=frame.shape, dtype=np.uint8)
+
+    plain, seen = (Noisy(gym.wrappers.StickyAction(pooled("Pong"), 0.5)) for _ in range(2))
+    play(plain, 40)
+    with pytest.warns(UserWarning, match="cannot be repeated"):
+        play(MOCObjectWrapper(seen), 40)
+    np.testing.assert_array_equal(plain.unwrapped.ale.getRAM(), seen.unwrapped.ale.getRAM())
+
+
+def test_a_wrapper_that_cannot_be_copied():
+    class Guarded(gym.ObservationWrapper):
+        def __init__(self, env):
+            super().__init__(env)
+            self.lock = threading.Lock()
+
+        def observation(self, frame):
+            return frame
+
+    np.testing.assert_array_equal(vectors(MOCObjectWrapper(Guarded(pooled("Pong"))), 30), vectors(make_env("Pong"), 30))
+
+
+@needs("cv2")
+def test_a_vector_wrapper_says_that_it_cannot_undo_atari_preprocessing():
+    envs = gym.vector.SyncVectorEnv([lambda: pooled("Pong", full_size_preprocessing)])
+    with pytest.warns(UserWarning, match="Wrap each env in MOCObjectWrapper") as caught:
+        MOCVectorWrapper(envs)
     assert len(caught) == 1
 
 

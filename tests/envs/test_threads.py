@@ -39,6 +39,14 @@ def test_no_threads_are_refused():
         MOCVectorWrapper(gym.make_vec("ALE/Pong-v5", 1, vectorization_mode="sync"), threads=0)
 
 
+def test_work_goes_on_when_no_thread_can_take_it():
+    workers, done = Workers(), []
+    workers.run([int, int])
+    workers._pools[0].shutdown()
+    workers.run([lambda: done.append(0), lambda: done.append(1)])
+    assert sorted(done) == [0, 1]
+
+
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 def test_workers_go_on_in_a_forked_process():
     workers = Workers()

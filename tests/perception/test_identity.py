@@ -37,16 +37,27 @@ def test_objects_that_meet_and_turn_back_are_told_by_their_looks():
     assert tracked(ObjectClass("Ghost", 2), *crossed)[0][-1] == [1, 0]
 
 
+def test_without_looks_a_far_object_is_a_new_one():
+    ids, _ = tracked(ObjectClass("Car", 2, hold=2), [(20, 10), (90, 10)], *[[(90, 10)]] * 20, [(20, 200), (90, 10)])
+    assert ids[-1] == [2, 1]
+
+
+def test_a_hidden_member_of_a_cast_may_have_gone_far_but_one_in_view_has_not():
+    pair = [[(20, 50, RED), (60, 50, PINK)]] * 30
+    ids, _ = tracked(ObjectClass("Ghost", 2, hold=2), *pair, *[[(60, 50, BLUE)]] * 9, [(45, 50, BLUE)])
+    assert ids[-1] == [0, 1]
+
+
 def test_a_cast_knows_who_has_come_back():
     seen = [[(20, 50, RED), (90, 50, PINK)]] * 30 + [[(20, 50, BLUE), (90, 50, BLUE)]] * 10
     ids, vector = tracked(ObjectClass("Ghost", 2, hold=2), *seen, *[[]] * 30, [(30, 150, PINK), (140, 150, RED)])
     assert ids[-1] == [1, 0] and not vector.reshape(2, 5)[:, 3:].any()
 
 
-@pytest.mark.parametrize(("name", "ids"), [("Missile", [1]), ("enemy shot", [1]), ("Ball", [0])])
+@pytest.mark.parametrize(("name", "ids"), [("Missile", [1]), ("enemy shot", [1]), ("Ball", [0]), ("Snapshot", [0])])
 def test_a_shot_that_turns_back_is_another_but_a_ball_bounces(name, ids):
     found, vector = tracked(ObjectClass(name), *([(50, y)] for y in (140, 120, 100, 125)))
-    assert found[-1] == ids and (vector[4] == 0) == (name != "Ball")
+    assert found[-1] == ids and (vector[4] == 0) == (ids == [1])
 
 
 @pytest.mark.parametrize("source", ["ram", "pixels"])

@@ -57,7 +57,8 @@ def test_earlier_frames_never_change_a_result(untrained, seed, patches):
         patch[:] = rng.integers(256, size=patch.shape)
         found = running.propose_one(frame)
         assert len(found[0])
-        for ours, fresh in zip(found, network.runtime(*view).propose_one(frame), strict=True):
+        without_memos = Network(network.settings, network.tensors).runtime(*view)
+        for ours, fresh in zip(found, without_memos.propose_one(frame), strict=True):
             np.testing.assert_array_equal(ours, fresh)
         for ours, theirs in zip(found, reference.propose_one(frame), strict=True):
             np.testing.assert_allclose(ours, theirs, atol=1e-4)

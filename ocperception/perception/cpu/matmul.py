@@ -10,14 +10,16 @@ import numpy as np
 from llvmlite import ir
 from llvmlite.binding import get_host_cpu_features
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
 from numba.extending import intrinsic
 
 from ocperception.core.kernel import subkernel
 
 _TILE_ROWS = 6
 """Enough sums in flight to keep the multipliers busy, and few enough to stay in registers."""
-_LANES = 16 if get_host_cpu_features().get("avx512vbmi") else 8
+_FOR_THIS_CPU = config.CPU_NAME is None and config.CPU_FEATURES is None
+"""Otherwise, machines of different kinds may share compiled kernels."""
+_LANES = 16 if _FOR_THIS_CPU and get_host_cpu_features().get("avx512vbmi") else 8
 """On the first processors with wide vectors, which lack VBMI, these lower the clock for the emulator too."""
 _VECTORS = 2
 TILE_COLUMNS = _VECTORS * _LANES
