@@ -12,7 +12,7 @@ from ocperception.core.policy import Player, Policy
 from ocperception.envs.wrapper import BaseObjectWrapper
 from ocperception.evaluation.matching import MAX_DIVERGENCE
 from ocperception.evaluation.metrics import Counts, Tally
-from ocperception.perception.identity import CAST, behaviour
+from ocperception.perception.identity import casts
 
 _WORST_FRAMES = 4
 _STEPS_APART = 15
@@ -97,8 +97,7 @@ def explain_gap(
     ram: BaseObjectWrapper, pixels: BaseObjectWrapper, policy: Policy | None, seed: int, max_steps: int
 ) -> Gap:
     """The policy plays from pixels. The twin gets the same seed and actions, so it shows the same game."""
-    casts = {kind.name: kind.capacity for kind in ram.schema.classes if behaviour(kind) == CAST}
-    gap = Gap(ram.schema.class_names, casts)
+    gap = Gap(ram.schema.class_names, casts(ram.schema))
     player = Player(policy, int(ram.action_space.n), seed)  # type: ignore[attr-defined]
     (true_vector, true_info), (vector, info) = ram.reset(seed=seed), pixels.reset(seed=seed)
     while True:

@@ -1,22 +1,27 @@
 """Joins the objects of two consecutive emulator frames, of which each may show only some sprites."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ocperception.core.detections import Detections
 from ocperception.core.kernel import kernel
 
-_SAME_OBJECT_PIXELS = 8.0
-"""How far an object may move in one emulator frame."""
+_SAME_OBJECT_PIXELS, _SAME_MEMBER_PIXELS = 8.0, 2.0
+"""How far an object may move in one emulator frame. Members of a cast are slow, and take turns when they are close."""
 
 
-def join_frames(previous: Detections, latest: Detections) -> Detections:
+def join_frames(previous: Detections, latest: Detections, casts: Iterable[str] = ()) -> Detections:
     """The latest frame's objects, and those of the previous frame that it does not show."""
-    hidden = _unmatched(previous.boxes, latest.boxes, previous.labels[:, None] == latest.labels)
+    reaches = np.full(len(previous), _SAME_OBJECT_PIXELS)
+    for name in casts:
+        reaches[previous.labels == name] = _SAME_MEMBER_PIXELS
+    hidden = _unmatched(previous.boxes, latest.boxes, previous.labels[:, None] == latest.labels, reaches)
     return Detections.concatenate([latest, previous[hidden]]) if len(hidden) else latest
 
 
 @kernel
-def _unmatched(previous: np.ndarray, latest: np.ndarray, same_class: np.ndarray) -> np.ndarray:
+def _unmatched(previous: np.ndarray, latest: np.ndarray, same_class: np.ndarray, reaches: np.ndarray) -> np.ndarray:
     unmatched = np.empty(len(previous), np.int64)
     count = 0
     for index in range(len(previous)):
@@ -25,7 +30,7 @@ def _unmatched(previous: np.ndarray, latest: np.ndarray, same_class: np.ndarray)
             dx = (previous[index, 0] + previous[index, 2] - latest[other, 0] - latest[other, 2]) / 2
             dy = (previous[index, 1] + previous[index, 3] - latest[other, 1] - latest[other, 3]) / 2
             # Under another name, only a box in the very same place is the same thing: an object changing its look.
-            matched |= max(abs(dx), abs(dy)) <= (_SAME_OBJECT_PIXELS if same_class[index, other] else 1.0)
+            matched |= max(abs(dx), abs(dy)) <= (reaches[index] if same_class[index, other] else 1.0)
         if not matched:
             unmatched[count] = index
             count += 1

@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 from ocperception.core.kernel import kernel, reordering_kernel, subkernel
-from ocperception.core.schema import MAX_JUMP, ObjectClass
+from ocperception.core.schema import MAX_JUMP, ObjectClass, SlotSchema
+from ocperception.perception.cast import move_cost
 from ocperception.perception.slots import (
     ALIVE,
     COURSE_X,
@@ -39,10 +40,6 @@ _RETURN_COST = 2 * MAX_JUMP**2 + _LOOK_COST
 """More than any live track pays, so those choose first."""
 _CAST_LOOK_COST = 4 * _RETURN_COST
 """A cast's members cover each other for long, so there looks count more than anything."""
-_CAST_FORESIGHT = 3.0
-"""Steps for which a hidden member is expected to keep its course."""
-_HIDING_COST = 3.0
-"""Of two members that fit alike, the one that was seen last is likelier."""
 _SLOW_SHOT = 4.0
 """Pixels a step, up to which a shot may seem to pause."""
 _LEARNING, _DRIFT = 0.05, 0.003
@@ -53,6 +50,11 @@ def behaviour(kind: ObjectClass) -> int:
     if _SHOT_NAME.search(kind.name):
         return PLAYER_SHOT if kind.name.lower().startswith("player") else SHOT
     return CAST if kind.capacity > 1 and kind.hold > 1 else PLAIN
+
+
+def casts(schema: SlotSchema) -> dict[str, int]:
+    """The size of each class that is one."""
+    return {kind.name: kind.capacity for kind in schema.classes if behaviour(kind) == CAST}
 
 
 def dormancy(kind: ObjectClass) -> int:
@@ -75,71 +77,94 @@ def continue_tracks(table: np.ndarray, looks: np.ndarray, rules: tuple, found: t
     while True:
         slot = int(np.argmin(costs))
         if cheapest[slot] == NOBODY:
-            return
+            break
         if taken[cheapest[slot]]:
             cheapest[slot], costs[slot] = _cheapest(slot, table, looks, rules, found, taken, complete)
         else:
             owners[slot], taken[cheapest[slot]] = cheapest[slot], True
-            x, y = found[0][cheapest[slot], 0] - table[slot, X], found[0][cheapest[slot], 1] - table[slot, Y]
-            if max(abs(x), abs(y)) > MAX_JUMP * rules[3]:
-                table[slot, STATE] = DORMANT  # How it got there is unknown.
             cheapest[slot], costs[slot] = NOBODY, np.inf
+    _trade(table, looks, rules, found, owners, complete)
+    for slot, index in enumerate(owners):
+        if index != NOBODY:
+            jump = max(abs(found[0][index, 0] - table[slot, X]), abs(found[0][index, 1] - table[slot, Y]))
+            if jump > MAX_JUMP * rules[3]:
+                table[slot, STATE] = DORMANT  # How it got there is unknown.
+
+
+@subkernel
+def _trade(
+    table: np.ndarray, looks: np.ndarray, rules: tuple, found: tuple, owners: np.ndarray, complete: np.ndarray
+) -> None:
+    """Two members of a cast exchange their objects where that lowers the sum of the costs."""
+    for first in range(len(table)):
+        for second in range(first if complete[rules[0][first]] else 0):
+            one, other = owners[first], owners[second]
+            if rules[0][first] == rules[0][second] and one != NOBODY and other != NOBODY:
+                gain = 0.0
+                for slot, old, new in ((first, one, other), (second, other, one)):
+                    gain += _cost(slot, old, table, looks, rules, found, True, np.inf)
+                    gain -= _cost(slot, new, table, looks, rules, found, True, np.inf)
+                if gain > 0:
+                    owners[first], owners[second] = other, one
 
 
 @subkernel
 def _cheapest(
     slot: int, table: np.ndarray, looks: np.ndarray, rules: tuple, found: tuple, taken: np.ndarray, complete: np.ndarray
 ) -> tuple[int, float]:
-    slot_classes, behaviours, _, scale = rules
-    points, classes, source_ids, encodings = found
+    points, classes, kind = found[0], found[1], rules[0][slot]
     best, best_cost = NOBODY, np.inf
-    if table[slot, STATE] == EMPTY:
-        return best, best_cost
-    steps, kind, alive = table[slot, UNSEEN] + 1, slot_classes[slot], table[slot, STATE] == ALIVE
-    ahead_x, ahead_y = steps * table[slot, DX] / scale, steps * table[slot, DY] / scale
-    stop_cost = _STOP_COST * (table[slot, DX] ** 2 + table[slot, DY] ** 2) / scale**2
-    look_cost = _CAST_LOOK_COST if behaviours[slot] == CAST else _LOOK_COST
-    for index in range(len(points)):
-        if taken[index] or classes[index] != kind:
+    reach = np.inf if rules[1][slot] == CAST else MAX_JUMP * rules[3] + 1
+    for index in range(0 if table[slot, STATE] == EMPTY else len(points)):
+        if taken[index] or classes[index] != kind or abs(points[index, 1] - table[slot, Y]) > reach:
             continue
-        dx, dy = (points[index, 0] - table[slot, X]) / scale, (points[index, 1] - table[slot, Y]) / scale
-        jump = max(abs(dx), abs(dy))
-        if behaviours[slot] == CAST:
-            has_looks = source_ids[index] >= 0 or encodings.shape[1] > 0
-            if not (complete[kind] and has_looks) and jump > (MAX_JUMP if alive else _RETURN_REACH):
-                continue
-            cost = _cast_cost(dx, dy, table[slot, DX] / scale, table[slot, DY] / scale, steps)
-        elif alive and jump <= MAX_JUMP:
-            if behaviours[slot] >= SHOT and not _flies_on(table, slot, dx / steps, dy / steps, behaviours[slot], rules):
-                continue
-            cost = min(dx**2 + dy**2 + stop_cost, (dx - ahead_x) ** 2 + (dy - ahead_y) ** 2, 2 * MAX_JUMP**2 - 1)
-        elif not alive and jump <= _RETURN_REACH:
-            cost = _RETURN_COST + min(jump, MAX_JUMP)
-        else:
-            continue
-        if cost > best_cost:
-            continue
-        unlike = 0.0
-        if source_ids[index] >= 0 and table[slot, SOURCE_ID] >= 0:
-            unlike = 1.0 * (source_ids[index] != table[slot, SOURCE_ID])
-        elif encodings.shape[1]:
-            excess = _unlikeness(looks, slot, encodings, index) - _SAME_LOOK
-            unlike = min(max(excess / (_OTHER_LOOK - _SAME_LOOK), 0), 1)
-        if unlike == 1 and behaviours[slot] == CAST and not complete[kind]:
-            continue  # It is a member that has not been seen yet.
-        cost += look_cost * unlike
-        if cost < best_cost or (cost == best_cost and reads_before(points, index, best)):
+        cost = _cost(slot, index, table, looks, rules, found, complete[kind], best_cost)
+        if cost < best_cost or (cost == best_cost and best != NOBODY and reads_before(points, index, best)):
             best, best_cost = index, cost
     return best, best_cost
 
 
 @subkernel
-def _cast_cost(dx: float, dy: float, speed_x: float, speed_y: float, steps: float) -> float:
-    """By the speed that the move would take, so that a member that has long been hidden may be far away."""
-    turned = dx**2 + dy**2 + speed_x**2 + speed_y**2
-    ahead = min(steps, _CAST_FORESIGHT)
-    straight = (dx - ahead * speed_x) ** 2 + (dy - ahead * speed_y) ** 2
-    return min(min(turned, straight) / steps**2, _RETURN_COST) + _HIDING_COST * np.log(steps)
+def _cost(
+    slot: int,
+    index: int,
+    table: np.ndarray,
+    looks: np.ndarray,
+    rules: tuple,
+    found: tuple,
+    is_complete: bool,
+    limit: float,
+) -> float:
+    """That the detection `index` is the slot's object. Infinite if that cannot be, or perhaps if over `limit`."""
+    behaves, scale = rules[1][slot], rules[3]
+    points, _, source_ids, encodings = found
+    steps, alive = table[slot, UNSEEN] + 1, table[slot, STATE] == ALIVE
+    dx, dy = (points[index, 0] - table[slot, X]) / scale, (points[index, 1] - table[slot, Y]) / scale
+    is_known = is_complete and (source_ids[index] >= 0 or encodings.shape[1] > 0)
+    if max(abs(dx), abs(dy)) > (MAX_JUMP if alive else _RETURN_REACH) and not is_known:
+        return np.inf
+    if behaves == CAST:
+        cost = move_cost(table, slot, dx, dy, scale)
+    elif not alive:
+        cost = _RETURN_COST + max(abs(dx), abs(dy))
+    elif behaves >= SHOT and not _flies_on(table, slot, dx / steps, dy / steps, behaves, rules):
+        return np.inf
+    else:
+        speed_x, speed_y = table[slot, DX] / scale, table[slot, DY] / scale
+        stopped = dx**2 + dy**2 + _STOP_COST * (speed_x**2 + speed_y**2)
+        cost = min(stopped, (dx - steps * speed_x) ** 2 + (dy - steps * speed_y) ** 2, 2 * MAX_JUMP**2 - 1)
+    if cost > limit:
+        return np.inf
+    unlike = 0.0
+    if source_ids[index] >= 0 and table[slot, SOURCE_ID] >= 0:
+        unlike = 1.0 * (source_ids[index] != table[slot, SOURCE_ID])
+    elif encodings.shape[1]:
+        excess = _unlikeness(looks, slot, encodings, index) - _SAME_LOOK
+        unlike = min(max(excess / (_OTHER_LOOK - _SAME_LOOK), 0), 1)
+    if behaves != CAST:
+        return cost + _LOOK_COST * unlike
+    # Until all have been seen, one that looks different is another member.
+    return np.inf if unlike == 1 and not is_complete else cost + _CAST_LOOK_COST * unlike
 
 
 @subkernel

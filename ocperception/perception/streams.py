@@ -1,7 +1,7 @@
 """Perception for the envs of one wrapper: each has its own memory of frames, and its own health."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from ocperception.core.warning import PerceptionWarning
 from ocperception.perception.bundle import Bundle
 from ocperception.perception.flicker import join_frames
 from ocperception.perception.health import ANYTHING, Health, Sight
+from ocperception.perception.identity import casts
 from ocperception.perception.runtimes import Proposals
 
 
@@ -19,6 +20,7 @@ class Streams:
         self._bundle, self._threads, self._runtime = bundle, threads, bundle.runtime(threads)
         pace = min(1.0, frame_skip / bundle.frame_skip) if isinstance(frame_skip, int) else 1.0
         self.healths = [Health(bundle.limits, _watched(bundle), pace) for _ in range(count)]
+        self._casts = casts(bundle.schema)
         self._warned: set[int] = set()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -41,7 +43,7 @@ class Streams:
     def _judge(self, env: int, proposals: Sequence[Proposals]) -> tuple[Detections, float]:
         sight = self._bundle.classifier.sight(proposals[-1])
         if len(proposals) == 2:
-            sight = _joined(self._bundle.classifier.sight(proposals[0]), sight)
+            sight = _joined(self._bundle.classifier.sight(proposals[0]), sight, self._casts)
         health = self.healths[env]
         value = health.update(sight)
         if health.has_failed and env not in self._warned:
@@ -59,11 +61,14 @@ class Streams:
         )
 
 
-def _joined(previous: Sight, latest: Sight) -> Sight:
+def _joined(previous: Sight, latest: Sight, cast_names: Iterable[str]) -> Sight:
     worse = previous if previous.strange * latest.things > latest.strange * previous.things else latest
     worse = worse if latest.things else previous
     return Sight(
-        join_frames(previous.objects, latest.objects), worse.things, worse.strange, previous.sure | latest.sure
+        join_frames(previous.objects, latest.objects, cast_names),
+        worse.things,
+        worse.strange,
+        previous.sure | latest.sure,
     )
 
 

@@ -9,7 +9,8 @@ from ocperception.core.detections import Detections
 from ocperception.core.kernel import kernel, subkernel
 from ocperception.core.schema import FEATURES, SlotSchema, frame_scale
 from ocperception.core.tracks import Tracks
-from ocperception.perception.identity import behaviour, continue_tracks, dormancy, remember_look
+from ocperception.perception.cast import learn_motion
+from ocperception.perception.identity import CAST, behaviour, continue_tracks, dormancy, remember_look
 from ocperception.perception.slots import (
     ALIVE,
     COLUMNS,
@@ -115,6 +116,8 @@ def _step(state: tuple, layout: tuple, found: tuple) -> tuple:
         if track[STATE] == EMPTY:
             track_ids[slot], track[SIGHTINGS] = next_id, 0
             next_id += 1
+        if rules[1][slot] == CAST:
+            learn_motion(track, points[index, 0], points[index, 1], rules[3])
         _move(track, points[index, 0], points[index, 1])
         track[W], track[H] = boxes[index, 2] - boxes[index, 0], boxes[index, 3] - boxes[index, 1]
         track[SCORE], track[SOURCE_ID] = scores[index], source_ids[index]
