@@ -10,7 +10,7 @@ from ocperception.core.games import Game
 MAX_DISTANCE = 2.0
 """Between two encodings of unit length."""
 _USUAL_DOUBT = 0.2
-_USUAL_STRANGE_SHARE = 0.25
+_USUAL_STRANGE_SHARE = 0.4
 _MIN_PRESENCE = 0.9
 
 

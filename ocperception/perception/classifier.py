@@ -18,6 +18,8 @@ _REJECTED, _LEFT_OUT = -1, -2
 _MAX_BITS = 63
 _DOUBTFUL_SCORE = 0.5
 """A proposal has a higher presence, so a lower score marks a thing that resembles no example."""
+_REMEMBERED = 509
+"""Encodings, each with its choice. Sprites repeat exactly."""
 SAME_LOOK = 0.999
 """The similarity from which an encoding takes an example's own offsets."""
 
@@ -68,6 +70,7 @@ class Classifier:
             np.array([*(_LEFT_OUT if name is None else reported.index(name) for name in names), _REJECTED]),
             np.array(game.playfield, np.float32),
             np.array(distances, np.float32),
+            np.full((_REMEMBERED, ridge.examples.shape[1] + 3), np.nan, np.float32),
         )
 
     def label(self, proposals: Proposals) -> Detections:
@@ -120,20 +123,25 @@ def _label(
     encodings: np.ndarray,
     arrays: tuple,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, int, int, int]:
-    examples, weights, offsets, reported, field, limits = arrays
+    examples, weights, offsets, reported, field, limits, known = arrays
     kept_boxes, kept_scores, kept_encodings = np.empty_like(boxes), np.empty_like(scores), np.empty_like(encodings)
     classes = np.empty(len(boxes), np.int64)
-    count, best, row, distance, latest = 0, 0, 0, 0.0, -1
-    things = strange = sure = 0
+    length = encodings.shape[1]
+    count = things = strange = sure = 0
     for index in range(len(boxes)):
         x, y = (boxes[index, 0] + boxes[index, 2]) / 2, (boxes[index, 1] + boxes[index, 3]) / 2
         if not (field[0] <= x <= field[2] and field[1] <= y <= field[3]):
             continue
-        repeats = latest >= 0  # Crowds come in rows of one sprite.
-        for column in range(encodings.shape[1]):
-            repeats &= encodings[index, column] == encodings[latest, column]
-        if not repeats:
-            (best, row, distance), latest = choose(encodings[index], examples, weights), index
+        place, is_known = np.float32(encodings[index, 0]).view(np.uint32) % np.uint32(_REMEMBERED), True
+        for column in range(length):
+            is_known &= known[place, column] == encodings[index, column]
+        if not is_known:
+            for column in range(length):
+                known[place, column] = encodings[index, column]
+            known[place, length], known[place, length + 1], known[place, length + 2] = choose(
+                encodings[index], examples, weights
+            )
+        best, row, distance = int(known[place, length]), int(known[place, length + 1]), known[place, length + 2]
         if reported[best] == _LEFT_OUT:
             continue
         is_strange = distance > limits[0, best]

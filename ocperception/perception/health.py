@@ -11,6 +11,8 @@ ANYTHING = "known object"
 """What every bundle should find, whatever its constant classes are."""
 _MEMORY = 16
 """Steps over which shares are averaged. Like the other spans, it is for the bundle's own frame skip."""
+_LONG_MEMORY = 80
+"""Over this many, half the usual limit of strange things is too much. A flash of the screen is too short for that."""
 _GRACE, _FADE = 50, 60
 """A constant class may be away for `_GRACE` steps, as between two lives. Health then falls to 0 within `_FADE` more."""
 _FORGIVEN = 0.8
@@ -47,13 +49,15 @@ class Health:
 
     def clear(self) -> None:
         """Forget the signs, but not how long they have been bad."""
-        self._strange = self._crowded = 0.0
+        self._strange = self._long_strange = self._crowded = 0.0
         self._away = [0.0] * len(self.watched)
 
     def update(self, sight: Sight) -> float:
         _, things, strange, sure = sight
         pace, limits = self.pace, self.calibration
-        self._strange += ((strange / things if things else 0) - self._strange) * pace / _MEMORY
+        share = strange / things if things else 0
+        self._strange += (share - self._strange) * pace / _MEMORY
+        self._long_strange += (min(share, 2 * limits.strange_share) - self._long_strange) * pace / _LONG_MEMORY
         self._crowded += ((things > limits.most_objects) - self._crowded) * pace / _MEMORY
         self._away = away = [
             steps * _FORGIVEN**pace if sure & bits else min(steps + pace, _GRACE + _FADE)
@@ -64,7 +68,8 @@ class Health:
         return health
 
     def _doubts(self, away: float) -> tuple[float, float, float]:
-        return LOW * self._strange / self.calibration.strange_share, self._crowded, (away - _GRACE) / _FADE
+        strange = max(self._strange, 2 * self._long_strange)
+        return LOW * strange / self.calibration.strange_share, self._crowded, (away - _GRACE) / _FADE
 
     @property
     def has_failed(self) -> bool:
@@ -75,7 +80,7 @@ class Health:
         doubts = self._doubts(max(self._away))
         missing = [name for name, steps in zip(self.watched, self._away, strict=True) if steps > _GRACE]
         signs = (
-            f"{self._strange:.0%} of the things in view resemble no known class",
+            f"{max(self._strange, self._long_strange):.0%} of the things in view resemble no known class",
             f"it finds more than {self.calibration.most_objects} objects, which its training play never showed",
             f"it has long found no {' and no '.join(missing[-1:] if ANYTHING in missing else missing)}",
         )
