@@ -59,7 +59,8 @@ class Classifier:
 
     def __init__(self, ridge: Ridge, game: Game, limits: Calibration | None = None, scale: int = 1) -> None:
         """Without `limits`, nothing is strange. `scale` takes boxes from the network's pixels to the full frame's."""
-        reported, names = game.schema.class_names, map(game.renamed, ridge.names)
+        reported, names = game.schema.class_names, list(map(game.renamed, ridge.names))
+        single = {kind.name for kind in game.schema.classes if kind.capacity == 1}
         distances = np.full((2, len(ridge.weights)), MAX_DISTANCE) if limits is None else (limits.doubt, limits.unknown)
         self._scale = np.float32(scale) if scale > 1 else None
         self._labels = np.array(reported)
@@ -70,6 +71,7 @@ class Classifier:
             np.array([*(_LEFT_OUT if name is None else reported.index(name) for name in names), _REJECTED]),
             np.array(game.playfield, np.float32),
             np.array(distances, np.float32),
+            sum(1 << kind for kind, name in enumerate(names[: _MAX_BITS - 1]) if name in single),
             np.full((_REMEMBERED, ridge.examples.shape[1] + 3), np.nan, np.float32),
         )
 
@@ -123,11 +125,11 @@ def _label(
     encodings: np.ndarray,
     arrays: tuple,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, int, int, int]:
-    examples, weights, offsets, reported, field, limits, known = arrays
+    examples, weights, offsets, reported, field, limits, single, known = arrays
     kept_boxes, kept_scores, kept_encodings = np.empty_like(boxes), np.empty_like(scores), np.empty_like(encodings)
     classes = np.empty(len(boxes), np.int64)
     length = encodings.shape[1]
-    count = things = strange = sure = 0
+    count = things = strange = sure = once = twice = thrice = 0
     for index in range(len(boxes)):
         x, y = (boxes[index, 0] + boxes[index, 2]) / 2, (boxes[index, 1] + boxes[index, 3]) / 2
         if not (field[0] <= x <= field[2] and field[1] <= y <= field[3]):
@@ -148,7 +150,8 @@ def _label(
         things, strange = things + 1, strange + is_strange
         if reported[best] == _REJECTED or distance > limits[1, best]:
             continue
-        sure |= (not is_strange) << min(best, _MAX_BITS - 1)
+        bit = 1 << min(best, _MAX_BITS - 1)
+        sure, once, twice, thrice = sure | bit * (not is_strange), once | bit, twice | once & bit, thrice | twice & bit
         for axis in range(2):
             low, high = boxes[index, axis] + offsets[row, axis], boxes[index, axis + 2] + offsets[row, axis + 2]
             low, high = min(low, (low + high) / 2), max(high, (low + high) / 2)
@@ -162,4 +165,4 @@ def _label(
         count += 1
     untracked = np.full(count, UNTRACKED, np.int64)
     kept = kept_boxes[:count], classes[:count], kept_scores[:count], untracked, kept_encodings[:count]
-    return *kept, things, strange, sure
+    return *kept, things, strange, sure & ~(thrice & single)

@@ -30,7 +30,7 @@ class Sight(NamedTuple):
     strange: int
     """Those of them that resemble no example."""
     sure: int
-    """A bit for each found class that has a familiar object."""
+    """A bit for each found class that has a familiar object, unless it has one slot and three objects."""
 
 
 @dataclass
@@ -82,6 +82,6 @@ class Health:
         signs = (
             f"{max(self._strange, self._long_strange):.0%} of the things in view resemble no known class",
             f"it finds more than {self.calibration.most_objects} objects, which its training play never showed",
-            f"it has long found no {' and no '.join(missing[-1:] if ANYTHING in missing else missing)}",
+            f"it has long found no {' and no '.join(missing[-1:] if ANYTHING in missing else missing)} to be sure of",
         )
         return signs[doubts.index(max(doubts))]

@@ -58,6 +58,17 @@ def test_a_bundle_without_a_calibration_is_watched_too(uncalibrated):
         play(make_env("Boxing", bundle=uncalibrated, wrappers=[showing(FAULTS["red boxer"])]), 200)
 
 
+def test_a_crowd_of_players_is_no_player():
+    def crowd(frame):
+        return np.maximum.reduce([np.roll(frame * (frame == 214), 50 * copy, axis=1) for copy in range(3)] + [frame])
+
+    with pytest.warns(PerceptionWarning, match="no Player"):
+        env = make_env("Boxing", wrappers=[showing(crowd)])
+        env.reset(seed=0)
+        for _ in range(200):
+            env.step(0)
+
+
 def test_short_episodes_add_up():
     env = make_env("Pong", wrappers=[showing(FAULTS["blank"])])
     with pytest.warns(PerceptionWarning, match="found no known object"):
