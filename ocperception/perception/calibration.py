@@ -1,7 +1,7 @@
 """What a bundle sees in ordinary play, against which the health signal measures each step."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ocperception.core.checks import check_int, check_number
@@ -25,6 +25,8 @@ class Calibration:
     most_objects: int
     constant: tuple[str, ...]
     """The found classes that are never out of view for long."""
+    colors: Mapping[str, int] = field(default_factory=dict)
+    """Those of them that always wear one colour, with that colour as 0xRRGGBB. The network itself hardly minds."""
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any], names: Sequence[str]) -> "Calibration":
@@ -40,6 +42,9 @@ class Calibration:
             strange_share=check_number("strange_share", fields["strange_share"], 0.01, 1),
             most_objects=check_int("most_objects", fields["most_objects"], 1, 10**6),
             constant=tuple(fields["constant"]),
+            colors={
+                name: check_int("a colour", own, 0, 0xFFFFFF) for name, own in dict(fields.get("colors", {})).items()
+            },
         )
 
     @classmethod

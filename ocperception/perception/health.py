@@ -1,7 +1,10 @@
 """Tells, without labels, when an env's frames have stopped matching a bundle."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
+
+import numpy as np
 
 from ocperception.core.detections import Detections
 from ocperception.perception.calibration import Calibration
@@ -17,6 +20,8 @@ _GRACE, _FADE = 50, 60
 """A constant class may be away for `_GRACE` steps, as between two lives. Health then falls to 0 within `_FADE` more."""
 _FORGIVEN = 0.8
 """What a sighting leaves of a class's time away."""
+_COLOR_EVERY = 8
+"""Steps between two checks of colours, which would otherwise cost more than all other signs."""
 _PATIENCE = 100
 """Steps of low health before a warning."""
 
@@ -40,6 +45,8 @@ class Health:
     calibration: Calibration
     watched: dict[str, int]
     """The bits of `Sight.sure` of which one should be set, by what they stand for."""
+    colors: dict[str, int]
+    """The calibration's, by the names in `watched`."""
     pace: float = 1.0
     """The length of a step, in steps at the bundle's frame skip."""
 
@@ -51,9 +58,20 @@ class Health:
         """Forget the signs, but not how long they have been bad."""
         self._strange = self._long_strange = self._crowded = 0.0
         self._away = [0.0] * len(self.watched)
+        self._steps = self._off_color = 0
+
+    def check_colors(self, objects: Detections, frames: Sequence[np.ndarray]) -> None:
+        """A class that lacks the colour that it always wears counts as unseen. BGR turns one player into the other."""
+        self._steps += 1
+        for name, color in self.colors.items() if self._steps % _COLOR_EVERY == 1 else ():
+            for x0, y0, x1, y1 in objects.boxes[objects.labels == name][:1].astype(int).tolist():
+                rgb, bit = tuple(color.to_bytes(3)), self.watched[name]
+                is_worn = any((frame[y0:y1, x0:x1] == rgb).all(axis=2).any() for frame in frames)
+                self._off_color = self._off_color & ~bit if is_worn else self._off_color | bit
 
     def update(self, sight: Sight) -> float:
         _, things, strange, sure = sight
+        sure &= ~self._off_color
         pace, limits = self.pace, self.calibration
         share = strange / things if things else 0
         self._strange += (share - self._strange) * pace / _MEMORY

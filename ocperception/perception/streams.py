@@ -19,7 +19,7 @@ class Streams:
     def __init__(self, bundle: Bundle, count: int, frame_skip: object, threads: int = 1) -> None:
         self._bundle, self._threads, self._runtime = bundle, threads, bundle.runtime(threads)
         pace = min(1.0, frame_skip / bundle.frame_skip) if isinstance(frame_skip, int) else 1.0
-        self.healths = [Health(bundle.limits, _watched(bundle), pace) for _ in range(count)]
+        self.healths = [Health(bundle.limits, _watched(bundle), _colors(bundle), pace) for _ in range(count)]
         self._casts = casts(bundle.schema)
         self._warned: set[int] = set()
 
@@ -38,13 +38,16 @@ class Streams:
         # Each phase of a flicker is a stream of its own, since like frames follow each other there.
         streams = [env + age * len(self.healths) for env, own in views for age in range(len(own))[::-1]]
         proposals = iter(self._runtime.propose(frames, streams))
-        return [self._judge(env, [next(proposals) for _ in own]) for env, own in views]
+        return [self._judge(env, own, [next(proposals) for _ in own]) for env, own in views]
 
-    def _judge(self, env: int, proposals: Sequence[Proposals]) -> tuple[Detections, float]:
+    def _judge(
+        self, env: int, frames: Sequence[np.ndarray], proposals: Sequence[Proposals]
+    ) -> tuple[Detections, float]:
         sight = self._bundle.classifier.sight(proposals[-1])
         if len(proposals) == 2:
             sight = _joined(self._bundle.classifier.sight(proposals[0]), sight, self._casts)
         health = self.healths[env]
+        health.check_colors(sight.objects, frames)
         value = health.update(sight)
         if health.has_failed and env not in self._warned:
             self._warned.add(env)
@@ -70,6 +73,11 @@ def _joined(previous: Sight, latest: Sight, cast_names: Iterable[str]) -> Sight:
         worse.strange,
         previous.sure | latest.sure,
     )
+
+
+def _colors(bundle: Bundle) -> dict[str, int]:
+    renamed = {bundle.spec.renamed(name): bundle.limits.colors.get(name) for name in bundle.limits.constant}
+    return {name: color for name, color in renamed.items() if name and color is not None}
 
 
 def _watched(bundle: Bundle) -> dict[str, int]:

@@ -57,7 +57,7 @@ def test_no_agent_plays_on_slots_that_it_was_not_trained_for(run, tmp_path):
 
 def test_collect_and_evaluate(run):
     run("collect boxing --out data --train 2 --validation 0 --test 12 --agent Boxing")
-    assert Stacks("data", "test").manifest["play"] == "half random, half agent"
+    assert Stacks("data", "test").manifest["play"].startswith("half random, half agent")
     report = json.loads(run("evaluate Boxing --data data --json"))
     assert report["overall"]["objects"] == 24 and report["overall"]["f_score"] >= report["motion_only"]["f_score"] > 0
     assert "holds Boxing" in run("evaluate Pong --data data", status=1)

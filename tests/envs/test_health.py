@@ -33,7 +33,8 @@ def uncalibrated(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("game", "fault"), [("Pong", "blank"), ("MsPacman", "BGR"), ("Tennis", "darkened"), ("Boxing", "red boxer")]
+    ("game", "fault"),
+    [("Pong", "blank"), ("MsPacman", "BGR"), ("Tennis", "darkened"), ("Tennis", "BGR"), ("Boxing", "red boxer")],
 )
 def test_frames_that_do_not_match_give_one_warning(game, fault):
     env = make_env(game, wrappers=[showing(FAULTS[fault])])
@@ -99,13 +100,9 @@ def test_a_vector_wrapper_names_the_env_that_fails(kind):
 
 
 def test_an_unknown_thing_gets_no_confident_name():
-    env = make_env("Pong")
-    play(env, 30)
-    frame, rng = env.frame.copy(), np.random.default_rng(0)
-    frame[100:112, 70:80] = np.where(rng.random((12, 10, 1)) < 0.6, np.uint8([120, 20, 200]), frame[100:112, 70:80])
-    (objects,) = load_bundle("Pong").perceive(frame[None])
-    on_it = (np.abs(objects.centers - (75, 106)) < 9).all(axis=1)
-    assert (objects.scores[on_it] < 0.5).all() and (objects.scores[~on_it] > 0.5).sum() >= 2
+    frame = make_env("Boxing", source="ram").env.reset(seed=0)[0]
+    known, changed = load_bundle("Boxing").perceive(np.stack([frame, FAULTS["red boxer"](frame)]))
+    assert (known.scores > 0.5).sum() == 2 and changed[changed.scores > 0.5].labels.tolist() == ["Enemy"]
 
 
 def test_a_calibration_that_does_not_fit_is_refused(uncalibrated):

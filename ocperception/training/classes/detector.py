@@ -1,6 +1,6 @@
 """A trained network with its classes and final classifier: all of a bundle but its records."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ocperception.core.games import DEFAULT_FRAME_SKIP
@@ -16,6 +16,7 @@ from ocperception.training.classes.broadening import broaden
 from ocperception.training.classes.calibration import calibrate
 from ocperception.training.classes.naming import FoundClasses
 from ocperception.training.classes.sightings import Sightings
+from ocperception.training.classes.signatures import FRAMES, signature_colors
 from ocperception.training.settings import TrainSettings
 
 
@@ -58,4 +59,6 @@ def fit_classifier(
     repaints = settings.repainted > 0 and has_flat_colors(stacks.sample_frames(32), settings.teacher)
     ridge = broaden(classes, sightings, stacks, runtime, teacher.source if repaints else None, settings.seed)
     calibration = calibrate(sightings, ridge)
+    colors = signature_colors(stacks.sample_frames(FRAMES), runtime, ridge, classes.spec, calibration.constant)
+    calibration = replace(calibration, colors=colors)
     return NamingDetector(network=network, classes=classes, ridge=ridge, calibration=calibration, shrink=stacks.shrink)
