@@ -16,8 +16,7 @@ from ocperception.games import find_game
 from ocperception.motion.sources import BACKGROUND_FRAMES, ModeImage
 from ocperception.motion.targets import read_scene
 from ocperception.perception.bundle import Bundle
-from ocperception.perception.flicker import join_frames
-from ocperception.perception.identity import casts
+from ocperception.perception.flicker import join_frames, special_reaches
 
 _MAX_SHIFT = 24.0
 _MIN_MOVING_SHARE = 0.02
@@ -53,7 +52,7 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks) -> dict[str, Any]:
         return Detections(boxes, ["Motion"] * len(boxes))
 
     def joined(parts: list[Detections]) -> Detections:
-        return join_frames(parts[0], parts[1], casts(spec.schema)) if len(parts) > 1 else parts[0]
+        return join_frames(parts[0], parts[1], special_reaches(spec.schema)) if len(parts) > 1 else parts[0]
 
     def detected(frames: np.ndarray) -> Detections:
         return joined([bundle.network_classifier.label(runtime.propose_one(frame)) for frame in frames])

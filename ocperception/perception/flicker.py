@@ -1,21 +1,29 @@
 """Joins the objects of two consecutive emulator frames, of which each may show only some sprites."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 import numpy as np
 
 from ocperception.core.detections import Detections
 from ocperception.core.kernel import kernel
+from ocperception.core.schema import SlotSchema
+from ocperception.perception.formation import CROWD_SLOTS
+from ocperception.perception.identity import casts
 
-_SAME_OBJECT_PIXELS, _SAME_MEMBER_PIXELS = 8.0, 2.0
-"""How far an object may move in one emulator frame. Members of a cast are slow, and take turns when they are close."""
+_USUAL_REACH, _CAST_REACH, _CROWD_REACH = 8.0, 2.0, 12.0
+"""Pixels that an object may move in one emulator frame. A cast's members take turns when close, and crowds jump."""
 
 
-def join_frames(previous: Detections, latest: Detections, casts: Iterable[str] = ()) -> Detections:
+def special_reaches(schema: SlotSchema) -> dict[str, float]:
+    crowds = [kind.name for kind in schema.classes if kind.capacity >= CROWD_SLOTS]
+    return dict.fromkeys(crowds, _CROWD_REACH) | dict.fromkeys(casts(schema), _CAST_REACH)
+
+
+def join_frames(previous: Detections, latest: Detections, special: Mapping[str, float] | None = None) -> Detections:
     """The latest frame's objects, and those of the previous frame that it does not show."""
-    reaches = np.full(len(previous), _SAME_OBJECT_PIXELS)
-    for name in casts:
-        reaches[previous.labels == name] = _SAME_MEMBER_PIXELS
+    reaches = np.full(len(previous), _USUAL_REACH)
+    for name, reach in (special or {}).items():
+        reaches[previous.labels == name] = reach
     hidden = _unmatched(previous.boxes, latest.boxes, previous.labels[:, None] == latest.labels, reaches)
     return Detections.concatenate([latest, previous[hidden]]) if len(hidden) else latest
 

@@ -15,7 +15,7 @@ ANYTHING = "known object"
 _MEMORY = 16
 """Steps over which shares are averaged. Like the other spans, it is for the bundle's own frame skip."""
 _LONG_MEMORY = 80
-"""Over this many, half the usual limit of strange things is too much. A flash of the screen is too short for that."""
+"""Where no colour can be checked, half the usual limit of strange things is too much over this many steps."""
 _GRACE, _FADE = 50, 60
 """A constant class may be away for `_GRACE` steps, as between two lives. Health then falls to 0 within `_FADE` more."""
 _FORGIVEN = 0.8
@@ -86,7 +86,7 @@ class Health:
         return health
 
     def _doubts(self, away: float) -> tuple[float, float, float]:
-        strange = max(self._strange, 2 * self._long_strange)
+        strange = self._strange if self.colors else max(self._strange, 2 * self._long_strange)
         return LOW * strange / self.calibration.strange_share, self._crowded, (away - _GRACE) / _FADE
 
     @property
@@ -100,6 +100,6 @@ class Health:
         signs = (
             f"{max(self._strange, self._long_strange):.0%} of the things in view resemble no known class",
             f"it finds more than {self.calibration.most_objects} objects, which its training play never showed",
-            f"it has long found no {' and no '.join(missing[-1:] if ANYTHING in missing else missing)} to be sure of",
+            f"it has long found no {' and no '.join(missing[-1:] if ANYTHING in missing else missing)} that looks right",
         )
         return signs[doubts.index(max(doubts))]

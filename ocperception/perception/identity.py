@@ -7,6 +7,7 @@ import numpy as np
 from ocperception.core.kernel import kernel, reordering_kernel, subkernel
 from ocperception.core.schema import MAX_JUMP, ObjectClass, SlotSchema
 from ocperception.perception.cast import move_cost
+from ocperception.perception.formation import CROWD_SLOTS, mark_shift
 from ocperception.perception.slots import (
     ALIVE,
     COURSE_X,
@@ -16,6 +17,8 @@ from ocperception.perception.slots import (
     DY,
     EMPTY,
     NOBODY,
+    SHIFT_X,
+    SHIFT_Y,
     SHOT_SPEED,
     SIGHTINGS,
     SOURCE_ID,
@@ -69,8 +72,13 @@ def continue_tracks(table: np.ndarray, looks: np.ndarray, rules: tuple, found: t
     taken = np.zeros(len(found[0]), np.bool_)
     # Only a cast that is complete can tell by elimination who has come back.
     complete = np.ones(slot_classes[-1] + 1, np.bool_)
+    first = 0
     for slot in range(len(table)):
         complete[slot_classes[slot]] &= behaviours[slot] == CAST and table[slot, STATE] != EMPTY
+        if slot + 1 == len(table) or slot_classes[slot + 1] != slot_classes[slot]:
+            if slot + 1 - first >= CROWD_SLOTS:
+                mark_shift(table[first : slot + 1], slot_classes[slot], found[0], found[1], rules[3])
+            first = slot + 1
     cheapest, costs = np.empty(len(table), np.int64), np.empty(len(table), np.float32)
     for slot in range(len(table)):
         cheapest[slot], costs[slot] = _cheapest(slot, table, looks, rules, found, taken, complete)
@@ -153,6 +161,8 @@ def _cost(
         speed_x, speed_y = table[slot, DX] / scale, table[slot, DY] / scale
         stopped = dx**2 + dy**2 + _STOP_COST * (speed_x**2 + speed_y**2)
         cost = min(stopped, (dx - steps * speed_x) ** 2 + (dy - steps * speed_y) ** 2, 2 * MAX_JUMP**2 - 1)
+        if table[slot, SHIFT_X] or table[slot, SHIFT_Y]:
+            cost = min(cost, (dx - table[slot, SHIFT_X] / scale) ** 2 + (dy - table[slot, SHIFT_Y] / scale) ** 2)
     if cost > limit:
         return np.inf
     unlike = 0.0

@@ -9,8 +9,8 @@ from ocperception.core.kernel import kernel, subkernel
 
 # Columns of the slot table. The first seven follow `core.schema.FEATURES`.
 PRESENT, X, Y, DX, DY, W, H, SCORE, UNSEEN, STATE, COURSE_X, COURSE_Y, SIGHTINGS, SOURCE_ID, SHOT_SPEED = range(15)
-DRIFT_X, DRIFT_Y, PACE = range(15, 18)
-COLUMNS = 18
+DRIFT_X, DRIFT_Y, PACE, SHIFT_X, SHIFT_Y = range(15, 20)
+COLUMNS = 20
 EMPTY, ALIVE, DORMANT = range(3)
 """A dormant track is out of the vector and its slot is free, but its object may still come back."""
 NOBODY = -1

@@ -1,7 +1,7 @@
 """Perception for the envs of one wrapper: each has its own memory of frames, and its own health."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,8 @@ import numpy as np
 from ocperception.core.detections import Detections
 from ocperception.core.warning import PerceptionWarning
 from ocperception.perception.bundle import Bundle
-from ocperception.perception.flicker import join_frames
+from ocperception.perception.flicker import join_frames, special_reaches
 from ocperception.perception.health import ANYTHING, Health, Sight
-from ocperception.perception.identity import casts
 from ocperception.perception.runtimes import Proposals
 
 
@@ -20,7 +19,7 @@ class Streams:
         self._bundle, self._threads, self._runtime = bundle, threads, bundle.runtime(threads)
         pace = min(1.0, frame_skip / bundle.frame_skip) if isinstance(frame_skip, int) else 1.0
         self.healths = [Health(bundle.limits, _watched(bundle), _colors(bundle), pace) for _ in range(count)]
-        self._casts = casts(bundle.schema)
+        self._reaches = special_reaches(bundle.schema)
         self._warned: set[int] = set()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -45,7 +44,7 @@ class Streams:
     ) -> tuple[Detections, float]:
         sight = self._bundle.classifier.sight(proposals[-1])
         if len(proposals) == 2:
-            sight = _joined(self._bundle.classifier.sight(proposals[0]), sight, self._casts)
+            sight = _joined(self._bundle.classifier.sight(proposals[0]), sight, self._reaches)
         health = self.healths[env]
         health.check_colors(sight.objects, frames)
         value = health.update(sight)
@@ -64,11 +63,11 @@ class Streams:
         )
 
 
-def _joined(previous: Sight, latest: Sight, cast_names: Iterable[str]) -> Sight:
+def _joined(previous: Sight, latest: Sight, reaches: Mapping[str, float]) -> Sight:
     worse = previous if previous.strange * latest.things > latest.strange * previous.things else latest
     worse = worse if latest.things else previous
     return Sight(
-        join_frames(previous.objects, latest.objects, cast_names),
+        join_frames(previous.objects, latest.objects, reaches),
         worse.things,
         worse.strange,
         previous.sure | latest.sure,

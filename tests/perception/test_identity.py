@@ -43,9 +43,14 @@ def test_without_looks_a_far_object_is_a_new_one():
 
 
 def test_a_hidden_member_of_a_cast_may_have_gone_far_but_one_in_view_has_not():
-    pair = [[(20, 50, RED), (60, 50, PINK)]] * 30
-    ids, _ = tracked(ObjectClass("Ghost", 2, hold=2), *pair, *[[(60, 50, BLUE)]] * 9, [(45, 50, BLUE)])
+    pair = [[(2 * step - 40, 50, RED), (60, 50, PINK)] for step in range(30)]
+    ids, _ = tracked(ObjectClass("Ghost", 2, hold=2), *pair, *[[(60, 50, BLUE)]] * 9, [(38, 50, BLUE)])
     assert ids[-1] == [0, 1]
+
+
+def test_rows_that_drop_together_keep_their_ids():
+    steps = [[(20 + row, top + 18 * row) for row in range(3)] for top in (30, 30, 40)]
+    assert tracked(ObjectClass("Alien", 12), *steps)[0][-1] == [0, 1, 2]
 
 
 def test_a_cast_knows_who_has_come_back():

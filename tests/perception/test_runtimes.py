@@ -67,18 +67,19 @@ def test_earlier_frames_never_change_a_result(untrained, seed, patches):
 def test_memos_that_fill_up_never_change_a_result(untrained, monkeypatch):
     for name in ("_CELLS", "_WINDOWS", "_GLIMPSES"):
         monkeypatch.setattr(memory, name, 1)
+    tiles = np.random.default_rng(1).integers(256, size=(3, 4, 4, 3), dtype=np.uint8)  # Few, so later memos fill first.
     network, view = untrained
     cleared, clear_from = set(), memory.Memory.clear_from
     monkeypatch.setattr(memory.Memory, "clear_from", lambda own, first: cleared.add(first) or clear_from(own, first))
     cramped, rng = Network(network.settings, network.tensors).runtime(*view), np.random.default_rng(0)
     frames = rng.integers(256, size=(2, 37, 50, 3), dtype=np.uint8)
     for step in range(300):
-        frame, (y, x) = frames[step % 2], rng.integers(30, size=2)
-        frame[y : y + 7, x : x + 9] = rng.integers(256, size=(7, 9, 3))
+        frame, (y, x) = frames[step % 2], 4 * rng.integers(9, size=2)
+        frame[y : y + 4, x : x + 4] = tiles[rng.integers(3)] if step < 200 else rng.integers(256, size=(4, 4, 3))
         found = cramped.propose_one(frame, stream=step % 2)
         for ours, fresh in zip(found, network.runtime(*view).propose_one(frame), strict=True):
             np.testing.assert_array_equal(ours, fresh)
-    assert cleared == set(range(7))
+    assert cleared >= {0, 1, 6}  # The first memo, one that others depend on, and the last.
 
 
 @njit

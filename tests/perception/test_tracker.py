@@ -67,7 +67,7 @@ def test_two_flicker_phases_join_without_doubles():
 
 def test_close_members_of_a_cast_that_take_turns_are_both_seen():
     earlier, later = at(("Ghost", 20, 50)), at(("Ghost", 25, 50))
-    assert (len(join_frames(earlier, later)), len(join_frames(earlier, later, ["Ghost"]))) == (1, 2)
+    assert (len(join_frames(earlier, later)), len(join_frames(earlier, later, {"Ghost": 2}))) == (1, 2)
 
 
 scenes = st.lists(st.tuples(st.sampled_from(CROWD.class_names), st.integers(-30, 190), st.integers(0, 60)), max_size=9)

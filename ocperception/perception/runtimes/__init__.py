@@ -42,7 +42,7 @@ class Placement(NamedTuple):
 
     @property
     def module(self) -> ModuleType:
-        return load_plugin(__name__, "a device's runtime", self.runtime)
+        return load_plugin(__name__, "the RUNTIME in device='RUNTIME-cpu' or 'RUNTIME-cuda'", self.runtime)
 
     @property
     def name(self) -> str:
