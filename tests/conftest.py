@@ -14,7 +14,9 @@ torch.set_num_threads(1)
 @pytest.fixture(scope="session")
 def pong_data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pong") / "data"
-    collect_dataset("Pong", folder, {"train": 160, "validation": 20, "test": 30}, seed=3, progress=False)
+    collect_dataset(
+        "Pong", folder, {"train": 160, "validation": 20, "test": 30}, seed=3, search_steps=0, progress=False
+    )
     return folder
 
 

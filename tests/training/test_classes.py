@@ -26,7 +26,9 @@ def test_a_few_examples_name_the_classes(pong, pong_data, shots):
     bundle, stacks, sightings = pong
     classes = classes_from_ram(sightings, stacks, shots, seed=0)
     assert max(classes.provenance["examples"].values()) <= shots < classes.provenance["labels_read"] <= 1400
-    scores = evaluate_bundle(replace(bundle, ridge=classes.ridge), Stacks(pong_data, "test"))["overall"]
+    scores = evaluate_bundle(replace(bundle, ridge=classes.ridge, calibration=None), Stacks(pong_data, "test"))[
+        "overall"
+    ]
     assert scores["class_accuracy"] > 98 and scores["f_score"] > 98
 
 
