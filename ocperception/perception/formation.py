@@ -21,7 +21,11 @@ def mark_shift(table: np.ndarray, kind: int, points: np.ndarray, classes: np.nda
             leader, alive = slot if leader < 0 else leader, alive + 1
     if alive < 2 or _is_taken(table[leader, X], table[leader, Y], _STEADY * scale, kind, points, classes):
         return
-    best, best_x, best_y = _MOST * alive, 0.0, 0.0
+    steady = 0  # If only the leader has gone, a jump by one column would fit nearly as well as none.
+    for slot in range(len(table)):
+        if table[slot, STATE] == ALIVE:
+            steady += _is_taken(table[slot, X], table[slot, Y], _STEADY * scale, kind, points, classes)
+    best, best_x, best_y = max(_MOST * alive, steady), 0.0, 0.0
     for index in range(len(points)):
         dx, dy = points[index, 0] - table[leader, X], points[index, 1] - table[leader, Y]
         if classes[index] == kind and max(abs(dx), abs(dy)) <= _FURTHEST * scale:

@@ -53,6 +53,11 @@ def test_rows_that_drop_together_keep_their_ids():
     assert tracked(ObjectClass("Alien", 12), *steps)[0][-1] == [0, 1, 2]
 
 
+def test_a_row_does_not_shift_when_its_first_member_goes():
+    row = [(20 + 16 * column, 30) for column in range(8)]
+    assert tracked(ObjectClass("Alien", 12), row, row, row[1:])[0][-1] == list(range(1, 8))
+
+
 def test_a_cast_knows_who_has_come_back():
     seen = [[(20, 50, RED), (90, 50, PINK)]] * 30 + [[(20, 50, BLUE), (90, 50, BLUE)]] * 10
     ids, vector = tracked(ObjectClass("Ghost", 2, hold=2), *seen, *[[]] * 30, [(30, 150, PINK), (140, 150, RED)])
