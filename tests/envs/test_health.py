@@ -99,10 +99,13 @@ def test_a_vector_wrapper_names_the_env_that_fails(kind):
     assert len(caught) == 1 and healths[0] > 0.5 > healths[1]
 
 
-def test_an_unknown_thing_gets_no_confident_name():
-    frame = make_env("Boxing", source="ram").env.reset(seed=0)[0]
-    known, changed = load_bundle("Boxing").perceive(np.stack([frame, FAULTS["red boxer"](frame)]))
-    assert (known.scores > 0.5).sum() == 2 and changed[changed.scores > 0.5].labels.tolist() == ["Enemy"]
+def test_an_encoding_that_resembles_no_example_gets_no_confident_name():
+    bundle, boxes, scores = load_bundle("Pong"), np.float32([[70, 100, 74, 104]] * 3), np.ones(3, np.float32)
+    known = bundle.ridge.examples[0]
+    noise = np.random.default_rng(0).normal(size=known.shape)
+    encodings = np.float32([known + distance * noise / np.linalg.norm(noise) for distance in (0, 0.33, 9)])
+    sure, doubtful = bundle.classifier.label((boxes, scores, encodings)).scores
+    assert sure == 1 and doubtful < 0.5
 
 
 def test_a_calibration_that_does_not_fit_is_refused(uncalibrated):
