@@ -25,7 +25,7 @@ _COMMANDS = {
     "record": ("play", "record", "record a GIF of play with the objects drawn"),
     "bench": ("bench", "bench", "time the wrappers against the bare env"),
     "agent train": ("agent", "train", "train an agent on object vectors"),
-    "agent transfer": ("agent", "transfer", "compare an agent on RAM and on pixels"),
+    "agent transfer": ("transfer", "transfer", "compare an agent on RAM and on pixels"),
     "refactor": ("refactor", "refactor", "distil a teacher into a GNN over objects"),
     "reproduce": ("reproduce", "reproduce", "rerun the MOC paper's experiments, with its figures beside ours"),
     "sweep": ("sweep", "sweep", "run a command over games, seeds and settings, locally or on Ray"),

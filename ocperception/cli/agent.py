@@ -1,4 +1,4 @@
-"""`agent train` and `agent transfer`."""
+"""`agent train`."""
 
 from json import loads
 from pathlib import Path
@@ -6,12 +6,9 @@ from typing import TYPE_CHECKING, Literal
 
 from ocperception.agents.algorithms import ALGORITHMS
 from ocperception.agents.training import train_agent
-from ocperception.agents.transfer import evaluate_transfer
 from ocperception.cli.output import command_line, report, shell_words
-from ocperception.core.run_folder import check_output
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import ObjectSource
-from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS
 from ocperception.perception.bundle import load_bundle
 
 if TYPE_CHECKING:
@@ -98,40 +95,3 @@ def _name_and_value(word: str) -> tuple[str, float]:
         raise ValueError(
             f"Write a hyperparameter as NAME=NUMBER or NAME=true, such as gamma=0.95; got {word!r}"
         ) from None
-
-
-def transfer(
-    game: str,
-    /,
-    agent: str | None = None,
-    bundle: str | None = None,
-    episodes: int = 30,
-    seed: int = HELD_OUT_SEED,
-    max_steps: int = MAX_STEPS,
-    device: str = "auto",
-    out: Path | None = None,
-    json: bool = False,
-) -> None:
-    """Play one frozen agent on RAM objects and on pixels, beside random play, and explain any gap.
-
-    Args:
-        game: An ALE game, such as Pong.
-        agent: An agent's folder; the shipped agent by default.
-        bundle: A bundle's folder; the shipped bundle by default.
-        episodes: Episodes for each of the three.
-        seed: The first episode's seed.
-        max_steps: Steps after which an episode is cut short.
-        device: Where the detector runs.
-        out: A folder for transfer.json, returns.png and, if the sources differ, worst_frames.png. They replace earlier
-            ones.
-        json: Print the report as JSON.
-    """
-    if out is not None:
-        check_output(out, "transfer", overwrite=True)
-        out.mkdir(parents=True, exist_ok=True)  # Fails now, not after the episodes.
-    result = evaluate_transfer(
-        game, agent, bundle=bundle, episodes=episodes, seed=seed, max_steps=max_steps, device=device
-    )
-    report(result.summary, str(result), json)
-    if out is not None:
-        result.save(out)

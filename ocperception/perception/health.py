@@ -97,9 +97,10 @@ class Health:
         """The worst one, in words."""
         doubts = self._doubts(max(self._away))
         missing = [name for name, steps in zip(self.watched, self._away, strict=True) if steps > _GRACE]
+        missing = missing[-1:] if ANYTHING in missing else missing
         signs = (
             f"{max(self._strange, self._long_strange):.0%} of the things in view resemble no known class",
             f"it finds more than {self.calibration.most_objects} objects, which its training play never showed",
-            f"it has long found no {' and no '.join(missing[-1:] if ANYTHING in missing else missing)} that looks right",
+            f"it has long found no {' and no '.join(missing)} that looks right",
         )
         return signs[doubts.index(max(doubts))]

@@ -111,7 +111,9 @@ RELU, LINEAR = np.float32(0), np.float32(-np.inf)
 
 
 @subkernel
-def apply_layer(source: np.ndarray, picks: np.ndarray, layer: np.ndarray, target: np.ndarray, floor: float) -> None:
+def apply_layer(
+    source: np.ndarray, picks: np.ndarray, layer: np.ndarray, target: np.ndarray, floor: np.float32
+) -> None:
     """A dense layer or a convolution, which reads its inputs where they lie.
 
     Row `i` of `target` comes from the rows `picks[i]` of `source`, end to end and without their surplus columns.
