@@ -31,7 +31,7 @@ def is_installed(module: str) -> bool:
 
 def require_extra(module: str, extra: str, purpose: str) -> None:
     if not is_installed(module):
-        note = " (it needs Python 3.11 or 3.12)" if extra in ("ram", "procgen") else ""
+        note = " (it needs Python 3.11 or 3.12)" if extra in ("ram", "hackatari", "procgen") else ""
         raise ModuleNotFoundError(
             f'{purpose} needs {module}{note}. In a clone of ocperception, run: pip install ".[{extra}]"', name=module
         )

@@ -13,7 +13,8 @@ from ocperception.core.policy import Player, Policy
 from ocperception.data.dataset import STACK
 from ocperception.data.footage import Sample
 from ocperception.data.play import AGENT_EPSILON, GAPS, AgentView, Play, check_agent
-from ocperception.envs.inspection import AtariSetup, check_single_env
+from ocperception.envs.inspection import AtariSetup, check_frames, check_single_env
+from ocperception.envs.ocatari_envs import base_env, ocatari_of
 
 _LONGEST_HOLDS = (1, 8, 64)
 """Steps for which an episode may hold a random action. Jitter alone would keep many players near their start."""
@@ -61,6 +62,8 @@ class EnvPlay(Play):
         check_single_env(env)
         setup = AtariSetup.of(env)
         self.name = setup.game if setup else env.spec.id if env.spec else type(env.unwrapped).__name__
+        if ocatari_of(env) is not None:
+            check_frames(env, base_env(env).ale.getScreenDims())
         if not gives_frames(env):
             raise ValueError(
                 f"{self.name} gives {env.observation_space.dtype} observations of shape {env.observation_space.shape}, "
@@ -104,7 +107,7 @@ class EnvPlay(Play):
             yield from [space.sample()] * int(rng.integers(1, longest + 1))
 
     def _chosen_actions(self, seed: int, policy: Policy) -> Iterator[int]:
-        base: Any = self._env.unwrapped
+        base = base_env(self._env)
         view, player = AgentView(self.name, base.ale, policy), Player(policy, base.action_space.n, seed, AGENT_EPSILON)
         while True:
             yield player.act(view.vector())

@@ -13,7 +13,8 @@ from ocperception.data.atari_play import AtariPlay, Exploration
 from ocperception.data.env_play import EnvPlay, make_visible
 from ocperception.data.footage import Footage
 from ocperception.data.recordings import Recording, holds_images
-from ocperception.envs.inspection import is_ale_game, resolve_game
+from ocperception.envs.inspection import AtariSetup, is_ale_game, resolve_game
+from ocperception.envs.ocatari_envs import base_env, modifications, ocatari_of
 from ocperception.games import find_game
 
 FrameSource = str | os.PathLike[str] | gym.Env | np.ndarray
@@ -81,6 +82,8 @@ def identify(source: FrameSource, footage: Footage) -> str:
         return footage.fingerprint
     if not isinstance(source, gym.Env):
         return footage.name
+    if ocatari_of(source) is not None:
+        return f"{source} {modifications(source)} {AtariSetup.of(source)} {identify(base_env(source), footage)}"
     keywords = {} if source.spec is None else source.spec.kwargs
     plain = {name: value for name, value in keywords.items() if " at 0x" not in repr(value)}
     return f"{source} {plain}"

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.paths import user_path
+from ocperception.core.warning import PerceptionWarning
+from ocperception.envs.hackatari import let_through
 from ocperception.envs.inspection import AtariSetup, is_ale_game
 from ocperception.perception.bundle import Bundle, load_bundle
 
@@ -45,6 +47,7 @@ def bundle_for(setup: AtariSetup | None, name: BundleName, device: str, include:
             raise ValueError("The env does not say which ALE game it plays, so pass bundle= with a name or a folder")
         name = f"ALE/{setup.game}-v5"
     bundle_path(name)
+    let_through(PerceptionWarning)
     bundle = load_bundle(name, device=device, include=include)
     if setup is not None and setup.game != bundle.game and is_ale_game(bundle.game):
         raise ValueError(
@@ -84,7 +87,7 @@ def _seeing_both_frames(setup: AtariSetup) -> str:
     if not isinstance(setup.frame_skip, int):
         return "With a random frame skip, that cannot be helped."
     if setup.dynamics is None:
-        return "Only envs with a frame skip outside the emulator can show them."
+        return "Only envs with a frame skip outside the emulator can show them, such as make_env's and HackAtari's."
     skip = {} if setup.frame_skip == DEFAULT_FRAME_SKIP else {"frameskip": setup.frame_skip}
     keywords = "".join(f", {name}={value!r}" for name, value in (skip | setup.variant | dict(setup.dynamics)).items())
     return (

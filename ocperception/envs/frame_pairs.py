@@ -11,6 +11,7 @@ import numpy as np
 
 from ocperception.envs.frame_skip import FrameSkip
 from ocperception.envs.inspection import AtariSetup, is_max_pool, layers, warn_once
+from ocperception.envs.ocatari_envs import FrameTap, own_frame_skip
 
 POOL_BUFFER = "_obs_buffer"
 """Where SB3's `MaxAndSkipEnv`, Gymnasium's `MaxAndSkipObservation` and their copies keep the frames that they pool."""
@@ -76,13 +77,17 @@ class FramePairs:
     def __init__(self, env: gym.Env, flickers: bool) -> None:
         self._skipper: Any = None
         between: list[gym.Env] = []
+        pooled = False
         for layer in layers(env):
             if is_max_pool(layer) or (flickers and isinstance(layer, FrameSkip)):
-                self._skipper = layer
+                self._skipper, pooled = layer, is_max_pool(layer)
+                break
+            if own_frame_skip(layer) > 1:  # HackAtari.
+                pooled = bool(vars(layer).get("dopamine_pooling"))
+                self._skipper = FrameTap.on(layer) if flickers or pooled else None
                 break
             between.append(layer)
-        pooled = is_max_pool(self._skipper)
-        inner = AtariSetup.of(self._skipper.env) if pooled else None
+        inner = AtariSetup.of(self._skipper.env) if is_max_pool(self._skipper) else None
         self.sees_two_frames = flickers and self._skipper is not None and (inner is None or inner.frame_skip == 1)
         # Copies, since a transform may have a state that further calls would disturb.
         changing = [own for own in between[::-1] if self._skipper and isinstance(own, gym.ObservationWrapper)]
@@ -101,7 +106,7 @@ class FramePairs:
 
     def _pair(self) -> Any:
         skipper = self._skipper
-        if isinstance(skipper, FrameSkip):
+        if isinstance(skipper, FrameSkip | FrameTap):
             return skipper.last_frames
         if isinstance(skipper, gym.wrappers.AtariPreprocessing):  # It pools into the last frame's buffer.
             return skipper.obs_buffer[1], skipper.ale.getScreenRGB()

@@ -17,6 +17,8 @@ from gymnasium.envs.registration import EnvSpec
 
 from ocperception.core.games import match_name, name_key
 from ocperception.envs.frame_skip import FrameSkip
+from ocperception.envs.hackatari import let_through
+from ocperception.envs.ocatari_envs import base_env, ocatari_of, own_frame_skip
 
 _DYNAMICS = (
     "repeat_action_probability",
@@ -126,12 +128,16 @@ class AtariSetup:
         Args:
             env: With all its wrappers.
         """
-        base = env.unwrapped
+        base = base_env(env)
         if not isinstance(base, ale_py.AtariEnv):
             return None
         skip = next((layer.frame_skip for layer in layers(env) if isinstance(layer, FrameSkip)), base._frameskip)
         mode = None if base._game_mode == base.ale.getAvailableModes()[0] else base._game_mode
         setup = cls(resolve_game(base._game), skip, mode, base._game_difficulty or None, _dynamics(env.spec))
+        if (holder := ocatari_of(env)) is not None:
+            state = base.ale.cloneState()  # HackAtari sets these two on the emulator, past ALE's env.
+            mode = None if state.getCurrentMode() in (0, base.ale.getAvailableModes()[0]) else state.getCurrentMode()
+            setup = replace(setup, mode=mode, difficulty=state.getDifficulty() or None).skipping(own_frame_skip(holder))
         for layer in filter(is_max_pool, layers(env)):
             setup = setup.skipping(vars(layer).get("_skip") or vars(layer).get("frame_skip", 1))
         return setup
@@ -190,6 +196,7 @@ def warn_once(concerns: list[str]) -> None:
         concerns: Whole sentences. Without any, there is no warning.
     """
     if concerns:
+        let_through(UserWarning, concerns[0])
         warnings.warn(" ".join(concerns), UserWarning, stacklevel=3)
 
 
@@ -222,7 +229,9 @@ def check_frames(env: gym.Env, frame_size: tuple[int, int]) -> None:
     space = env.observation_space
     if isinstance(space, gym.spaces.Box) and space.shape == (*frame_size, 3) and space.dtype == np.uint8:
         return
-    if getattr(env.unwrapped, "_obs_type", "rgb") != "rgb":
+    if (holder := ocatari_of(env)) is not None and holder.obs_mode != "ori":
+        fix = f"Make the {type(holder).__name__} env with obs_mode='ori'."
+    elif getattr(base_env(env), "_obs_type", "rgb") != "rgb":
         fix = "Make the env with obs_type='rgb', the default."
     elif getattr(env.unwrapped, "sound_obs", False) and isinstance(space, gym.spaces.Dict):
         fix = "Make the env without sound_obs=True."

@@ -13,6 +13,7 @@ from ocperception.core.detections import Detections
 from ocperception.core.games import Game
 from ocperception.envs.bundle_choice import BundleName, bundle_for, recordable
 from ocperception.envs.inspection import AtariSetup, check_single_env, warn_once
+from ocperception.envs.ocatari_envs import base_env
 from ocperception.envs.ram import RamDecoder
 from ocperception.envs.wrapper import BaseObjectWrapper, feature_list
 from ocperception.games import find_game
@@ -32,7 +33,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
     """The twin of `MOCObjectWrapper`: the same space, slots and units, read from the console's RAM.
 
     Args:
-        env: An ALE env with its default RGB frames.
+        env: An ALE, OCAtari or HackAtari env with its RGB frames.
         bundle: A bundle whose classes you have edited, to be the twin of that one.
         features: The entries of each slot; `present, x, y, dx, dy` by default.
         include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.
@@ -68,7 +69,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         self._position_noise = check_number("position_noise", position_noise, 0, 100)
         self._dropout = check_number("dropout", dropout, 0, 1)
         self._occlusion = check_number("occlusion", occlusion, 0, 1)
-        base: Any = env.unwrapped
+        base = base_env(env)
         game = find_game(setup.game).describe(base.ale.getScreenDims()) if bundle is None else _twin_of(bundle, setup)
         game = game.including(include)
         BaseObjectWrapper.__init__(self, env, game.schema.with_features(features), show_objects, observation)

@@ -15,6 +15,7 @@ from ocperception.core.tracks import Tracks
 from ocperception.envs.emulator_state import UnsavedState
 from ocperception.envs.frame_skip import FrameSkip
 from ocperception.envs.inspection import AtariSetup, check_frames, check_single_env, layers
+from ocperception.envs.ocatari_envs import base_env, in_gymnasium_order, ocatari_of
 from ocperception.perception.detector import Detector, FrameDetector, frame_detector
 from ocperception.perception.encoders import make_encoder
 from ocperception.perception.tracker import Tracker
@@ -40,12 +41,14 @@ class BaseObjectWrapper(gym.Wrapper):
 
     _restarted = False
     """Whether this is a copy whose env has lost its place in the game."""
+    _ocatari: Any = None
 
     def __init__(self, env: gym.Env, schema: SlotSchema, show_objects: bool, observation: str = "vector") -> None:
         check_frames(env, schema.frame_size)
         gym.Wrapper.__init__(self, env)
         self.schema = schema
         self.atari_setup = AtariSetup.of(env)
+        self._ocatari = ocatari_of(env)
         self.show_objects = show_objects
         self._tracker, self._encoder = Tracker(schema), make_encoder(observation, schema)
         self.observation_space = self._encoder.space
@@ -84,6 +87,8 @@ class BaseObjectWrapper(gym.Wrapper):
         if self._restarted:
             raise gym.error.ResetNeeded(f"A copy of {self.env.unwrapped} starts afresh. Call reset() first.")
         frame, reward, terminated, truncated, info = self.env.step(action)
+        if self._ocatari is not None:
+            terminated, truncated = in_gymnasium_order(self._ocatari, terminated, truncated)
         self._action = action
         observation, info = self._observe(frame, info)
         return observation, reward, terminated, truncated, info
@@ -115,9 +120,9 @@ class BaseObjectWrapper(gym.Wrapper):
     def clone_state(self) -> Snapshot:
         """The emulator, with its random state, and the tracks, for `restore_state`."""
         frame, tracks = self._require_latest()
-        emulator = self.env.get_wrapper_attr("clone_state")(include_rng=True)
+        emulator = self._saving_env().get_wrapper_attr("clone_state")(include_rng=True)
         action, tracker = copy.deepcopy((self._action, self._tracker))
-        unsaved = None if self.atari_setup is None else UnsavedState.of(self.env.unwrapped, action)
+        unsaved = None if self.atari_setup is None else UnsavedState.of(base_env(self.env), action)
         screen = skipper.latest_frame if (skipper := self._frame_skip()) else None
         return Snapshot(
             schema=self.schema,
@@ -143,14 +148,17 @@ class BaseObjectWrapper(gym.Wrapper):
             raise ValueError(f"This snapshot is from another kind of env. {'; '.join(differences)}.")
         self._action = snapshot.action
         if snapshot.unsaved is not None:
-            snapshot.unsaved.restore(self.env.unwrapped)
-        self.env.get_wrapper_attr("restore_state")(snapshot.emulator)
+            snapshot.unsaved.restore(base_env(self.env))
+        self._saving_env().get_wrapper_attr("restore_state")(snapshot.emulator)
         if skipper := self._frame_skip():
             skipper.latest_frame = snapshot.emulator_frame
         self._restore_source(snapshot.source)
         self._tracker = copy.deepcopy(snapshot.tracker)
         self._latest = snapshot.frame, snapshot.tracks
         return self._encoder.encode(snapshot.tracks)
+
+    def _saving_env(self) -> gym.Env:
+        return self.env if self._ocatari is None else base_env(self.env)
 
     def _frame_skip(self) -> FrameSkip | None:
         return next((layer for layer in layers(self.env) if isinstance(layer, FrameSkip)), None)

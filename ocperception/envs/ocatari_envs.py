@@ -1,0 +1,99 @@
+"""OCAtari's and HackAtari's envs. They hold an ALE env without being wrappers of it, so `unwrapped` stops short."""
+
+from typing import Any
+
+import ale_py
+import gymnasium as gym
+import numpy as np
+
+
+def ocatari_of(env: gym.Env) -> Any:
+    """The OCAtari or HackAtari env under all wrappers, or None. It is known by its parts, so nothing is imported.
+
+    Args:
+        env: Any env.
+    """
+    base = env.unwrapped
+    inner = vars(base).get("_env")
+    holds_ale = isinstance(inner, gym.Env) and isinstance(inner.unwrapped, ale_py.AtariEnv)
+    return base if holds_ale and hasattr(base, "obs_mode") else None
+
+
+def base_env(env: gym.Env) -> Any:
+    """`env.unwrapped`, or the ALE env that it holds if it is OCAtari's.
+
+    Args:
+        env: Any env.
+    """
+    holder = ocatari_of(env)
+    return (env if holder is None else holder._env).unwrapped
+
+
+def own_frame_skip(layer: object) -> int:
+    """The frames that a HackAtari env skips outside the emulator; 1 for anything else.
+
+    Args:
+        layer: An env or a wrapper.
+    """
+    return vars(layer).get("_frameskip", 1) if "step_modifs" in vars(layer) else 1
+
+
+def modifications(env: gym.Env) -> list[str]:
+    """The names of the functions by which a HackAtari env changes its game.
+
+    Args:
+        env: Any env.
+    """
+    own = vars(env.unwrapped)
+    hooks = [hook for kind in ("step", "reset", "post_detection") for hook in own.get(f"{kind}_modifs", ())]
+    return sorted({getattr(hook, "__name__", type(hook).__name__) for hook in hooks if not isinstance(hook, FrameTap)})
+
+
+def in_gymnasium_order(holder: Any, first: bool, second: bool) -> tuple[bool, bool]:
+    """`terminated` and `truncated`. OCAtari gives them the other way round, while wrappers around it do not.
+
+    Args:
+        holder: The OCAtari env that has just stepped.
+        first: The flag in the place of `terminated`.
+        second: The flag in the place of `truncated`.
+    """
+    if not (first or second):
+        return False, False
+    inner, ale = holder._env, holder._env.unwrapped.ale
+    is_over, is_cut = ale.game_over(with_truncation=False), ale.game_truncated()
+    if isinstance(inner, gym.wrappers.TimeLimit):
+        is_cut = is_cut or (inner._elapsed_steps or 0) >= inner._max_episode_steps
+    return bool(is_over or (first and not is_cut)), bool(is_cut or (second and not is_over))
+
+
+class FrameTap:
+    """Keeps the frame before a HackAtari env's latest one. It is called with the env's hooks, before each frame.
+
+    Args:
+        ale: The env's emulator.
+    """
+
+    def __init__(self, ale: Any) -> None:
+        self._ale, self._frame, self._number = ale, ale.getScreenRGB(), -2
+
+    @classmethod
+    def on(cls, env: Any) -> "FrameTap":
+        """The tap of an env, which all its wrappers share.
+
+        Args:
+            env: A HackAtari env.
+        """
+        tap = next((hook for hook in env.step_modifs if isinstance(hook, cls)), None)
+        if tap is None:
+            env.step_modifs.append(tap := cls(base_env(env).ale))
+        return tap
+
+    def __call__(self) -> None:
+        self._frame, self._number = self._ale.getScreenRGB(), self._ale.getEpisodeFrameNumber()
+
+    @property
+    def last_frames(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """The last two emulator frames; None after a reset."""
+        now = self._ale.getEpisodeFrameNumber()
+        # The count stands still once the game is over.
+        return (self._frame, self._ale.getScreenRGB()) if now and now - self._number in (0, 1) else None
