@@ -10,7 +10,7 @@ import docstring_parser
 import pytest
 from support import ROOT
 
-PACKAGES = ["ocperception", *(f"ocperception.{name}" for name in ("agents", "data", "motion", "training"))]
+PACKAGES = ["ocperception", *(f"ocperception.{name}" for name in ("agents", "compat", "data", "motion", "training"))]
 PAGES = "".join(path.read_text(encoding="utf-8") for path in sorted((ROOT / "docs" / "api").glob("*.md")))
 ENTRIES = dict(re.findall(r"^::: (\S+)\n((?: .*\n)*)", PAGES, re.MULTILINE))
 """Each name in the reference, with its options."""

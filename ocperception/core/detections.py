@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,9 @@ class Detections:
         track_ids: (N,) int64, constant while an object lives. -1 before tracking, unless the source can tell objects
             apart.
         encodings: (N, D) float32 appearance codes, if the detector has them.
+        motion: (N, 2) float32 `dx, dy` in pixels a step. A wrapper's tracker gives it; zeros by default.
+        slots: (N,) int64, each object's place in the schema's `slot_names`. A wrapper's tracker gives it; -1 by
+            default. `==` compares neither this nor `motion`.
 
     Example:
         >>> objects = Detections([[10, 20, 12, 24], [140, 90, 144, 106]], ["Ball", "Player"])
@@ -45,6 +49,8 @@ class Detections:
         scores: ArrayLike | None = None,
         track_ids: ArrayLike | None = None,
         encodings: ArrayLike | None = None,
+        motion: ArrayLike | None = None,
+        slots: ArrayLike | None = None,
     ) -> None:
         corners = np.array(boxes, dtype=np.float32, order="C")
         if corners.size == 0:
@@ -60,11 +66,13 @@ class Detections:
             _column("scores", np.ones(count) if scores is None else scores, np.float32, count),
             _column("track_ids", np.full(count, UNTRACKED) if track_ids is None else track_ids, np.int64, count),
             None if encodings is None else _column("encodings", encodings, np.float32, count, ndim=2),
+            None if motion is None else _motion_column(motion, count),
+            None if slots is None else _column("slots", slots, np.int64, count),
         )
 
     @classmethod
     def _adopt(cls, *columns: Any) -> Detections:
-        """Take over five fresh, valid arrays without checks or copies: the per-step path cannot afford them."""
+        """Take over fresh, valid arrays without checks or copies: the per-step path cannot afford them."""
         detections = object.__new__(cls)
         detections._freeze(*columns)
         return detections
@@ -76,11 +84,30 @@ class Detections:
         scores: np.ndarray,
         track_ids: np.ndarray,
         encodings: np.ndarray | None,
+        motion: np.ndarray | None = None,
+        slots: np.ndarray | None = None,
     ) -> None:
         for column in (boxes, labels, scores, track_ids, encodings):
             if column is not None:
                 column.setflags(False)
         self.__dict__.update(boxes=boxes, labels=labels, scores=scores, track_ids=track_ids, encodings=encodings)
+        if motion is not None:
+            motion.setflags(False)
+            self.__dict__["motion"] = motion
+        if slots is not None:
+            slots.setflags(False)
+            self.__dict__["slots"] = slots
+
+    # The defaults are made on first use, since most `Detections` come before the tracker and are never asked.
+    @cached_property
+    def motion(self) -> np.ndarray:
+        """(N, 2) `dx, dy` in pixels a step."""
+        return np.broadcast_to(np.float32(0), (len(self), 2))
+
+    @cached_property
+    def slots(self) -> np.ndarray:
+        """(N,) places in the schema's `slot_names`."""
+        return np.broadcast_to(np.int64(UNTRACKED), len(self))
 
     @classmethod
     def concatenate(cls, parts: Sequence[Detections]) -> Detections:
@@ -91,7 +118,8 @@ class Detections:
         """
         if not parts:
             return cls()
-        columns = zip(*(part._columns() for part in parts), strict=True)
+        tracked = any(part._is_tracked() for part in parts)
+        columns = zip(*(part._columns(tracked) for part in parts), strict=True)
         return cls._adopt(*(None if any(c is None for c in column) else np.concatenate(column) for column in columns))
 
     @property
@@ -99,8 +127,12 @@ class Detections:
         """(N, 2) box centres, `x, y`."""
         return (self.boxes[:, :2] + self.boxes[:, 2:]) / 2
 
-    def _columns(self) -> tuple[Any, ...]:
-        return self.boxes, self.labels, self.scores, self.track_ids, self.encodings
+    def _is_tracked(self) -> bool:
+        return "motion" in self.__dict__ or "slots" in self.__dict__
+
+    def _columns(self, tracked: bool = False) -> tuple[Any, ...]:
+        found = self.boxes, self.labels, self.scores, self.track_ids, self.encodings
+        return (*found, self.motion, self.slots) if tracked else found
 
     def __len__(self) -> int:
         return len(self.boxes)
@@ -112,7 +144,7 @@ class Detections:
             index: A position, a slice, an array of positions or a mask.
         """
         rows = np.atleast_1d(np.arange(len(self))[index])
-        return self._adopt(*(None if column is None else column[rows] for column in self._columns()))
+        return self._adopt(*(None if column is None else column[rows] for column in self._columns(self._is_tracked())))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         """One object to numpy, which would otherwise take `len` and indexing for an endless nesting."""
@@ -126,10 +158,17 @@ class Detections:
         return all(np.array_equal(a, b) for a, b in zip(self._columns(), other._columns(), strict=True))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self._columns()
+        return type(self), self._columns(self._is_tracked())
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Detections:
         return self  # Immutable, and vector envs deep-copy every info.
+
+
+def _motion_column(values: ArrayLike, count: int) -> np.ndarray:
+    column = np.array(values, dtype=np.float32, order="C")
+    if column.shape != (count, 2) and (count or column.size):
+        raise ValueError(f"motion must have shape ({count}, 2), as dx, dy for each box; got {column.shape}")
+    return column.reshape(count, 2)
 
 
 def _column(name: str, values: ArrayLike, dtype: Any, count: int, ndim: int = 1) -> np.ndarray:

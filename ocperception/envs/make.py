@@ -79,7 +79,7 @@ def make_env(
         position_noise: From RAM only: the standard deviation, in pixels, of a random shift of each object in each step.
         dropout: From RAM only: the probability that an object goes unreported in a step.
         occlusion: The same, for an object whose centre lies in a larger object's box.
-        observation: The form of the observations. There is "vector".
+        observation: The form of the observations: "vector", "tokens", or "planes" (84x84, or as in "planes:42x42").
         show_objects: Whether `render()` draws boxes and names.
         wrappers: They go around the env of frames, in order and under the object wrapper.
         **kwargs: For `gym.make`, such as `render_mode` or `frameskip`.

@@ -26,7 +26,7 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             devices, "torch-cpu" and "torch-cuda" run the network in eager torch.
         features: The entries of each slot; `present, x, y, dx, dy` by default.
         include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.
-        observation: The form of the observations. There is "vector".
+        observation: The form of the observations: "vector", "tokens", or "planes" (84x84, or as in "planes:42x42").
         show_objects: Whether `render()` draws boxes and names.
 
     Example:

@@ -40,7 +40,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         position_noise: Standard deviation, in pixels, of a random shift of each object in each step.
         dropout: Probability that an object goes unreported in a step.
         occlusion: The same, for an object whose centre lies in a larger object's box.
-        observation: The form of the observations. There is "vector".
+        observation: The form of the observations: "vector", "tokens", or "planes" (84x84, or as in "planes:42x42").
         show_objects: Whether `render()` draws boxes and names.
 
     Example:

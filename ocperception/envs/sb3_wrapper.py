@@ -23,7 +23,7 @@ class VecMOCWrapper(VecEnvWrapper):
             proves faster.
         features: The entries of each slot; `present, x, y, dx, dy` by default.
         include: Optional classes to add after the default ones.
-        observation: The form of the observations. There is "vector".
+        observation: The form of the observations: "vector", "tokens", or "planes" (84x84, or as in "planes:42x42").
         threads: That run the network on the CPU; the results are the same for any number. By default, one for each
             core that the process may use, up to `OMP_NUM_THREADS` and the number of envs.
 

@@ -9,10 +9,13 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from ocperception.core.interrupts import interruptible
+from ocperception.envs.array_conversion import let_objects_pass
 from ocperception.envs.bundle_choice import BundleName, bundle_for, concerns
 from ocperception.envs.frame_pairs import VectorFramePairs
 from ocperception.envs.inspection import AtariSetup, check_vector_frames, is_native, warn_once
 from ocperception.envs.vector_perception import VectorPerception
+
+let_objects_pass()
 
 _INFO_BLANKS = {"objects": None, "objects_overflow": 0, "objects_health": 0.0}
 
@@ -40,7 +43,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
             proves faster.
         features: The entries of each slot; `present, x, y, dx, dy` by default.
         include: Optional classes to add after the default ones.
-        observation: The form of the observations. There is "vector".
+        observation: The form of the observations: "vector", "tokens", or "planes" (84x84, or as in "planes:42x42").
         threads: That run the network on the CPU; the results are the same for any number. By default, one for each
             core that the process may use, up to `OMP_NUM_THREADS` and the number of envs.
 

@@ -12,6 +12,7 @@ from ocperception.core.detections import Detections
 from ocperception.core.interrupts import interruptible
 from ocperception.core.schema import SlotSchema
 from ocperception.core.tracks import Tracks
+from ocperception.envs.array_conversion import let_objects_pass
 from ocperception.envs.emulator_state import UnsavedState
 from ocperception.envs.frame_skip import FrameSkip
 from ocperception.envs.inspection import AtariSetup, check_frames, check_single_env, layers
@@ -19,6 +20,8 @@ from ocperception.envs.ocatari_envs import base_env, in_gymnasium_order, ocatari
 from ocperception.perception.detector import Detector, FrameDetector, frame_detector
 from ocperception.perception.encoders import make_encoder
 from ocperception.perception.tracker import Tracker
+
+let_objects_pass()
 
 
 @dataclass(frozen=True)
@@ -199,7 +202,7 @@ class ObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         env: Any env with uint8 RGB frames of `schema.frame_size`.
         detector: A function from a frame to `Detections`, or an object with `perceive(frames)`, such as a bundle.
         schema: The classes that the detector reports, and their capacities.
-        observation: The form of the observations. There is "vector".
+        observation: The form of the observations: "vector", "tokens", or "planes" (84x84, or as in "planes:42x42").
         show_objects: Whether `render()` draws boxes and names.
 
     Example:

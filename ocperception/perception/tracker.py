@@ -85,13 +85,13 @@ class Tracker:
         if encodings.shape[1] not in (0, self._encodings.shape[1]):
             self._encodings = np.zeros((len(self._table), encodings.shape[1]), np.float32)
             self._looks = np.zeros_like(self._encodings)
-        rows, slots, boxes, scores, track_ids, kept, overflow, self._next_id = _step(
+        rows, slots, boxes, motion, scores, track_ids, kept, overflow, self._next_id = _step(
             (self._table, self._track_ids, self._encodings, self._looks, self._next_id),
             self._layout,
             (found.boxes, classes, found.scores, found.track_ids, encodings),
         )
         labels = self._slot_labels.take(slots)
-        objects = Detections._adopt(boxes, labels, scores, track_ids, kept if kept.shape[1] else None)
+        objects = Detections._adopt(boxes, labels, scores, track_ids, kept if kept.shape[1] else None, motion, slots)
         return Tracks(rows, objects, overflow)
 
 
@@ -124,8 +124,8 @@ def _step(state: tuple, layout: tuple, found: tuple) -> tuple:
         for column in range(encodings.shape[1]):
             slot_encodings[slot, column] = encodings[index, column]
         remember_look(looks, slot, encodings, index, track[SIGHTINGS])
-    rows, slots, kept_boxes, kept_scores = _read_out(table)
-    return rows, slots, kept_boxes, kept_scores, track_ids[slots], slot_encodings[slots], overflow, next_id
+    rows, slots, kept_boxes, motion, kept_scores = _read_out(table)
+    return rows, slots, kept_boxes, motion, kept_scores, track_ids[slots], slot_encodings[slots], overflow, next_id
 
 
 @subkernel
@@ -154,10 +154,11 @@ def _move(track: np.ndarray, x: float, y: float) -> None:
 
 
 @kernel
-def _read_out(table: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def _read_out(table: np.ndarray) -> tuple:
     rows = np.zeros((len(table), _FEATURE_COUNT), np.float32)
     slots = np.empty(len(table), np.int64)
     boxes = np.empty((len(table), 4), np.float32)
+    motion = np.empty((len(table), 2), np.float32)
     scores = np.empty(len(table), np.float32)
     count = 0
     for slot in range(len(table)):
@@ -169,5 +170,6 @@ def _read_out(table: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np
         slots[count], scores[count] = slot, track[SCORE]
         boxes[count, 0], boxes[count, 2] = track[X] - track[W] / 2, track[X] + track[W] / 2
         boxes[count, 1], boxes[count, 3] = track[Y] - track[H] / 2, track[Y] + track[H] / 2
+        motion[count, 0], motion[count, 1] = track[DX], track[DY]
         count += 1
-    return rows, slots[:count], boxes[:count], scores[:count]
+    return rows, slots[:count], boxes[:count], motion[:count], scores[:count]

@@ -57,3 +57,14 @@ def test_subsets_keep_columns_together():
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         Detections(*arguments)
+
+
+def test_motion_and_slots_travel_with_their_objects():
+    tracked = Detections(two().boxes, two().labels, motion=[[1, 2], [3, 4]], slots=[0, 5])
+    joined = pickle.loads(pickle.dumps(Detections.concatenate([tracked[1], two()[0]])))
+    assert joined.motion.tolist() == [[3, 4], [0, 0]] and joined.slots.tolist() == [5, -1]
+    assert not any(column.flags.writeable for own in (joined, two()) for column in (own.motion, own.slots))
+    assert tracked == Detections(two().boxes, two().labels)
+    assert Detections(motion=[]).motion.shape == (0, 2)
+    with pytest.raises(ValueError, match=r"motion must have shape \(2, 2\)"):
+        Detections(two().boxes, two().labels, motion=[1, 2])

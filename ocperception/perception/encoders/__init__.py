@@ -22,4 +22,9 @@ class Encoder(Protocol):
 
 
 def make_encoder(observation: str, schema: SlotSchema) -> Encoder:
-    return load_plugin(__name__, "observation", observation).build(schema)
+    """What follows a colon in `observation`, as in "planes:42x42", goes to the module's `build_with`."""
+    name, colon, option = observation.partition(":") if isinstance(observation, str) else (observation, "", "")
+    module = load_plugin(__name__, "observation", name)
+    if colon and not hasattr(module, "build_with"):
+        raise ValueError(f"observation={name!r} takes nothing after a colon; got {observation!r}")
+    return module.build_with(schema, option) if colon else module.build(schema)
