@@ -2,5 +2,6 @@
 
 from ocperception.agents.features.relative import RelativeFeatures
 from ocperception.agents.features.sets import SetFeatures
+from ocperception.agents.features.tokens import TokenFeatures
 
-__all__ = ["RelativeFeatures", "SetFeatures"]
+__all__ = ["RelativeFeatures", "SetFeatures", "TokenFeatures"]

@@ -1,0 +1,67 @@
+"""PPO through the plain SB3 API, from tokens or from planes, against random play on held-out seeds."""
+
+import time
+from typing import Any, Literal
+
+import numpy as np
+import torch
+import tyro
+from stable_baselines3 import PPO
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import VecNormalize
+
+from ocperception import make_env
+from ocperception.agents import TokenFeatures
+from ocperception.evaluation.episodes import HELD_OUT_SEED, play_episode, summarize
+
+
+class Sampling:
+    """The policy as PPO trains it: its actions are drawn, not the likeliest."""
+
+    def __init__(self, model: PPO) -> None:
+        self._model = model
+
+    def predict(self, observation: np.ndarray, *args: Any, **kwargs: Any) -> Any:
+        return self._model.predict(observation, deterministic=False)
+
+
+def main(
+    game: str,
+    observation: str,
+    /,
+    steps: int = 150_000,
+    source: Literal["pixels", "ram"] = "pixels",
+    learning_rate: float = 1e-3,
+    episodes: int = 20,
+    seed: int = 0,
+) -> None:
+    torch.set_num_threads(1)
+    options = {"game": game, "observation": observation, "source": source}
+    envs = VecNormalize(make_vec_env(lambda: make_env(**options), 8, seed=seed), norm_obs=False, gamma=0.95)
+    tokens = observation == "tokens"
+    model = PPO(
+        "MlpPolicy" if tokens else "CnnPolicy",
+        envs,
+        learning_rate=LinearSchedule(learning_rate, 0, 1),
+        n_steps=64,
+        batch_size=128,
+        n_epochs=3,
+        gamma=0.95,
+        gae_lambda=0.9,
+        ent_coef=0.01,
+        policy_kwargs={"features_extractor_class": TokenFeatures} if tokens else {},
+        seed=seed,
+        device="cpu",
+        verbose=1,
+    )
+    model.learn(steps, log_interval=20)
+    print(f"Trained in {time.process_time() / 60:.1f} CPU minutes")
+    env = make_env(**options)
+    for name, policy in (("PPO", Sampling(model)), ("Random", None)):
+        result = summarize([play_episode(env, policy, HELD_OUT_SEED + episode) for episode in range(episodes)])
+        print(name, {key: result[key] for key in ("mean", "std", "ci95", "cut_short")})
+
+
+if __name__ == "__main__":
+    tyro.cli(main)

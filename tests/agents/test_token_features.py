@@ -1,0 +1,52 @@
+import gymnasium as gym
+import pytest
+import torch
+from stable_baselines3 import PPO
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import VecFrameStack
+from support import vectors
+
+from ocperception import make_env
+from ocperception.agents import TokenFeatures
+
+
+def invaders():
+    return make_env("SpaceInvaders", source="ram", observation="tokens")
+
+
+@pytest.mark.parametrize("make", [invaders, lambda: gym.wrappers.FrameStackObservation(invaders(), 3)])
+def test_order_and_empty_slots_do_not_matter_but_every_object_does(make):
+    torch.manual_seed(0)
+    env = make()
+    extractor, tokens = TokenFeatures(env.observation_space), torch.from_numpy(vectors(env, 60)[::10])
+    features = extractor(tokens)
+    padded = torch.cat([tokens, torch.zeros_like(tokens)], dim=-2)
+    torch.testing.assert_close(extractor(padded[..., torch.randperm(padded.shape[-2]), :]), features)
+    tokens.flatten(1)[:, 20 * tokens.shape[-1] + 6] += 0.5  # One alien's x, in the oldest step.
+    assert (extractor(tokens) - features).abs().amax(dim=1).min() > 1e-4
+    assert extractor(torch.zeros_like(tokens)).isfinite().all()
+
+
+def test_both_kinds_of_stack_give_the_same_features():
+    beside = VecFrameStack(make_vec_env(invaders, 1, seed=0), 3)
+    above = gym.wrappers.FrameStackObservation(invaders(), 3)
+    first, second = TokenFeatures(beside.observation_space), TokenFeatures(above.observation_space)
+    second.load_state_dict(first.state_dict())
+    beside.reset(), above.reset(seed=0)
+    for _ in range(50):
+        wide, tall = beside.step([4])[0], above.step(4)[0]
+    torch.testing.assert_close(first(torch.tensor(wide)), second(torch.tensor(tall)[None]))
+
+
+def test_ppo_trains_it_and_loads_it_again(tmp_path):
+    envs = VecFrameStack(make_vec_env(invaders, 1, seed=0), 2)
+    model = PPO("MlpPolicy", envs, n_steps=64, n_epochs=1, policy_kwargs={"features_extractor_class": TokenFeatures})
+    before = model.policy.features_extractor.embed[0].weight.clone()
+    model.learn(64).save(tmp_path / "model")
+    assert not torch.equal(PPO.load(tmp_path / "model").policy.features_extractor.embed[0].weight, before)
+
+
+@pytest.mark.parametrize("form", ["vector", "planes"])
+def test_other_observations_are_refused(form):
+    with pytest.raises(ValueError, match="observation='tokens'"):
+        TokenFeatures(make_env("Pong", source="ram", observation=form).observation_space)
