@@ -1,9 +1,11 @@
 """Compiles the per-step code."""
 
 import functools
+import hashlib
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from numba import njit
@@ -17,6 +19,13 @@ def _say_compiling() -> None:
     logging.getLogger("ocperception").warning("ocperception is compiling its kernels; this first run takes longer.")
 
 
+@functools.cache
+def _shared_sources() -> str:
+    package = Path(__file__).parents[1]
+    sources = sorted(path for folder in ("core", "perception") for path in (package / folder).rglob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
+
+
 class _NoCache(NullCache):
     def load_overload(self, *arguments: Any) -> None:
         _say_compiling()
@@ -24,6 +33,11 @@ class _NoCache(NullCache):
 
 class _OptionalCache(FunctionCache):
     """A cache only saves time, so a damaged file or a full disk costs a compilation and no more."""
+
+    def __init__(self, function: Callable) -> None:
+        super().__init__(function)
+        # Numba watches only the kernel's own file, though it holds the code and the blocks of others.
+        self._cache_file._source_stamp = self._cache_file._source_stamp, _shared_sources()
 
     def load_overload(self, *arguments: Any) -> Any:
         try:

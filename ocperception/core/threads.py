@@ -3,10 +3,12 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 from ocperception.core.checks import check_int
 
 MAX_THREADS = 1024
+Result = TypeVar("Result")
 
 
 def thread_count(threads: int | None) -> int:
@@ -26,17 +28,21 @@ class Workers:
         self._pools: list[ThreadPoolExecutor] = []
         self._process = os.getpid()
 
-    def run(self, tasks: Sequence[Callable[[], None]]) -> None:
+    def run(self, tasks: Sequence[Callable[[], Result]]) -> list[Result]:
         if self._process != os.getpid():  # A fork leaves threads behind.
             self._pools, self._process = [], os.getpid()
         while len(self._pools) < len(tasks) - 1:
             self._pools.append(ThreadPoolExecutor(1, "ocperception"))
-        futures = []
+        results: list[Callable[[], Result]] = []
         for pool, task in zip(self._pools, tasks[1:], strict=False):
             try:
-                futures.append(pool.submit(task))
+                results.append(pool.submit(task).result)
             except RuntimeError:  # Pools close when the main thread ends, though others may play on.
-                task()
-        tasks[0]()
-        for future in futures:
-            future.result()
+                results.append(task)
+        try:
+            return [tasks[0](), *(result() for result in results)]
+        except BaseException:  # After Ctrl-C too, no task may run on in data that the caller takes for its own.
+            for pool in self._pools:
+                pool.shutdown()
+            self._pools = []
+            raise

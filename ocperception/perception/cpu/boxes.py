@@ -8,42 +8,37 @@ import math
 
 import numpy as np
 
-from ocperception.core.architecture import CELL, MAX_LOG_SCALE
+from ocperception.core.architecture import CELL, MAX_LOG_SCALE, TRUNK_CELL
 from ocperception.core.kernel import subkernel
+from ocperception.perception.cpu.matmul import add_taps, apply_layer, apply_narrow
+from ocperception.perception.cpu.memo import find
+from ocperception.perception.cpu.memory import LOGIT, WEIGHT, Memory, forget_taps
+from ocperception.perception.cpu.stream import Stream
+from ocperception.perception.cpu.trunk import gather
+from ocperception.perception.cpu.vectors import RUN, lowest_bit
 
-WINDOW, TRUNK, KIND = range(3)
-"""The key of the head's output: two entries, and which of its trunk cell's proposals it is for."""
-
-
-@subkernel
-def take_logits(
-    cells: np.ndarray,
-    entries: np.ndarray,
-    known: np.ndarray,
-    logits: np.ndarray,
-    occupied: np.ndarray,
-    has_box: np.ndarray,
-) -> None:
-    """Give `cells` the `known` logits of their `entries` in the trunk's last layer."""
-    per_cell = np.uint64(len(logits) // len(occupied))
-    for index in range(len(cells)):
-        cell, entry, reports = cells[index], entries[cells[index]], False
-        for kind in range(per_cell):
-            logits[cell * per_cell + kind], has_box[cell * per_cell + kind] = known[entry, kind], False
-            reports |= known[entry, kind] > 0
-        occupied[cell] = reports
+_WINDOW, _KIND = 9, 10
+"""In the key of a box."""
+KIND_BITS = 5
+"""A listed proposal is its trunk cell, and in these low bits which of the cell's it is."""
+KIND_MASK = (1 << KIND_BITS) - 1
 
 
 @subkernel
-def choose(logits: np.ndarray, occupied: np.ndarray, anchors: np.ndarray, limit: int, proposals: np.ndarray) -> int:
+def ballot_of(stream: Stream, proposal: int) -> int:
+    return np.uint64((proposal >> KIND_BITS) * len(stream.wiring.anchors) + (proposal & KIND_MASK))  # type: ignore
+
+
+@subkernel
+def choose(stream: Stream, chosen: np.ndarray) -> int:
     """List the proposals that report an object, in ascending order, and return their number."""
-    per_cell, count = len(logits) // len(occupied), 0
-    for cell in range(len(occupied)):
-        if occupied[cell]:
-            for proposal in range(np.uint64(cell * per_cell), np.uint64((cell + 1) * per_cell)):
-                if logits[proposal] > 0 and anchors[proposal, 2] > 0:
-                    proposals[count] = proposal
-                    count += 1
+    count, limit = 0, stream.wiring.max_proposals
+    for cell in range(len(stream.reporting)):
+        bits = np.int64(stream.reporting[cell])
+        while bits:
+            chosen[np.uint64(count)] = cell << KIND_BITS | lowest_bit(bits)
+            bits &= bits - 1
+            count += 1
     if count <= limit:
         return count
     # Positive floats are ordered like their bits, so the lowest logit to keep is found a bit at a time.
@@ -51,73 +46,97 @@ def choose(logits: np.ndarray, occupied: np.ndarray, anchors: np.ndarray, limit:
     for bit in range(30, -1, -1):
         reached = 0
         for index in range(count):
-            reached += np.float32(logits[proposals[index]]).view(np.int32) >= lowest + (1 << bit)
+            reached += _rank(stream, chosen[index]) >= lowest + (1 << bit)
         if reached >= limit:
             lowest += 1 << bit
         else:
             above = reached
     kept, ties = 0, limit - above
     for index in range(count):
-        proposals[kept], rank = proposals[index], np.float32(logits[proposals[index]]).view(np.int32)
+        chosen[kept], rank = chosen[index], _rank(stream, chosen[index])
         kept += rank > lowest or (rank == lowest and ties > 0)
         ties -= rank == lowest
     return kept
 
 
 @subkernel
-def list_boxless(
-    proposals: np.ndarray, has_box: np.ndarray, anchors: int, wanted: np.ndarray, cells: np.ndarray
-) -> int:
-    """List the proposals that lack a box, and their fine cells. Returns their number."""
-    count = 0
-    for index in range(len(proposals)):
-        wanted[count], cells[count] = proposals[index], proposals[index] // np.uint32(anchors)
-        count += not has_box[proposals[index]]
-    return count
+def _rank(stream: Stream, proposal: int) -> int:
+    return np.float32(stream.ballots[ballot_of(stream, proposal), LOGIT]).view(np.int32)  # type: ignore[return-value]
 
 
 @subkernel
-def head_keys(wanted: np.ndarray, windows: np.ndarray, trunk: np.ndarray, kinds: int, keys: np.ndarray) -> None:
-    """`windows` has an entry for each of `wanted`, and `trunk` for each cell."""
-    for index in range(len(wanted)):
-        keys[index, WINDOW], keys[index, TRUNK] = windows[index], trunk[wanted[index] // np.uint32(kinds)]
-        keys[index, KIND] = wanted[index] % np.uint32(kinds)
+def update_windows(stream: Stream, memory: Memory, count: int) -> int:
+    """List the chosen proposals that lack a box as `wanted`, find their windows, and return their number."""
+    memo, windows, anchors = memory.windows, stream.wiring.windows, np.uint32(len(stream.wiring.anchors) // 4)
+    wanted, asked, old = 0, 0, memo.count
+    for index in range(count):
+        proposal = memory.chosen[index]
+        if stream.boxed[proposal >> KIND_BITS] >> (proposal & KIND_MASK) & 1:
+            continue
+        memory.wanted[wanted], cell = proposal, np.uint32(ballot_of(stream, proposal)) // anchors
+        wanted += 1
+        if not stream.windows[cell]:
+            stream.windows[cell], memory.listed[asked] = 1, cell  # So that it is asked for once.
+            for tap in range(windows.shape[1]):
+                memo.keys[np.uint64(old + asked), tap] = stream.entries[windows[cell, tap]]
+            asked += 1
+    find(memo, memory.found, asked)
+    for index in range(asked):
+        stream.windows[memory.listed[index]] = memory.found[index]
+    picks, weights = memory.picks[: windows.shape[1]], memory.weights
+    for entry in range(old, memo.count):
+        if memory.tap_count + len(picks) > len(memory.taps):
+            forget_taps(memory)
+        for tap in range(len(picks)):
+            fine = memo.keys[entry, tap]
+            if not memory.tap_rows[fine, tap]:
+                layer, memory.tap_rows[fine, tap] = weights.window[tap], memory.tap_count
+                apply_layer(layer, memory.fine_features[fine], layer.bias[0], memory.taps[memory.tap_count])
+                memory.tap_count += 1
+            picks[tap] = memory.tap_rows[fine, tap]
+        add_taps(memory.taps, picks, 0, weights.head[0].bias, -np.inf, memo.values[entry])
+    return wanted
 
 
 @subkernel
-def head_inputs(keys: np.ndarray, trunk: np.ndarray, kinds: int, rows: np.ndarray) -> None:
-    """For each key, its trunk features and then its kind, one-hot."""
-    channels = np.uint64(rows.shape[1] - kinds)
-    for row in range(len(rows)):
-        for channel in range(channels):
-            rows[row, channel] = trunk[keys[row, TRUNK], channel]
-        for kind in range(np.uint64(kinds)):
-            rows[row, channels + kind] = kind == keys[row, KIND]
+def update_boxes(stream: Stream, memory: Memory, count: int) -> None:
+    """Give the wanted proposals their ballots."""
+    memo, wiring, old = memory.boxes, stream.wiring, memory.boxes.count
+    inputs, anchors = wiring.layers[len(memory.layers)].inputs, np.uint32(len(wiring.anchors) // 4)
+    for index in range(count):
+        proposal, row = memory.wanted[index], np.uint64(old + index)
+        for tap in range(_WINDOW):
+            memo.keys[row, tap] = stream.entries[inputs[np.uint64(proposal >> KIND_BITS), tap]]
+        memo.keys[row, _WINDOW] = stream.windows[np.uint32(ballot_of(stream, proposal)) // anchors]
+        memo.keys[row, _KIND] = proposal & KIND_MASK
+    find(memo, memory.found, count)
+    columns = np.uint32(wiring.columns)
+    for index in range(count):
+        proposal, entry = memory.wanted[index], memory.found[index]
+        cell, ballot = np.uint32(proposal >> KIND_BITS), ballot_of(stream, proposal)
+        if entry == old:
+            _run_head(memory, wiring.anchors, old, stream.ballots[ballot, LOGIT])
+            old += 1
+        x, y = np.float32(cell % columns * TRUNK_CELL), np.float32(cell // columns * TRUNK_CELL)
+        for edge in range(4):
+            stream.ballots[ballot, edge] = memo.values[entry, edge] + (y if edge % 2 else x)
+        stream.ballots[ballot, WEIGHT] = memo.values[entry, WEIGHT]
+        stream.boxed[cell] |= 1 << (proposal & KIND_MASK)
 
 
 @subkernel
-def add_windows(keys: np.ndarray, windows: np.ndarray, hidden: np.ndarray) -> None:
-    for row in range(len(hidden)):
-        window = keys[row, WINDOW]
-        for unit in range(np.uint64(hidden.shape[1])):
-            total = hidden[row, unit] + windows[window, unit]
-            hidden[row, unit] = total if total > 0 else np.float32(0)
-
-
-@subkernel
-def place_boxes(
-    proposals: np.ndarray,
-    found: np.ndarray,
-    where: np.ndarray,
-    anchors: np.ndarray,
-    boxes: np.ndarray,
-    has_box: np.ndarray,
-) -> None:
-    for index in range(len(proposals)):
-        proposal, entry = proposals[index], found[index]
-        for axis in range(2):
-            center = (np.float64(anchors[proposal, axis]) + 0.5 + where[entry, axis]) * CELL
-            scale = math.exp(min(max(np.float64(where[entry, axis + 2]), -MAX_LOG_SCALE), MAX_LOG_SCALE))
-            half = anchors[proposal, axis + 2] * scale / 2
-            boxes[proposal, axis], boxes[proposal, axis + 2] = center - half, center + half
-        has_box[proposal] = True
+def _run_head(memory: Memory, anchors: np.ndarray, entry: int, logit: float) -> None:
+    key, box, head, where = memory.boxes.keys[entry], memory.boxes.values[entry], memory.weights.head, memory.lower
+    depth, kind = len(memory.layers) - 1, key[_KIND]
+    gather(memory, depth, key[:_WINDOW])
+    first = memory.weights.trunk[depth].gather.bias.shape[1]
+    for other in range(RUN):
+        memory.inputs[first + other] = other == kind
+    apply_layer(head[0], memory.inputs, memory.windows.values[key[_WINDOW]], memory.lower)
+    apply_layer(head[1], memory.lower, head[1].bias[0], memory.upper)
+    apply_narrow(memory.upper, head[2].weights, head[2].bias, where)
+    for axis in range(2):
+        center = (anchors[kind, axis] + 0.5 + where[axis]) * CELL
+        half = anchors[kind, axis + 2] * math.exp(np.float32(min(max(where[axis + 2], -MAX_LOG_SCALE), MAX_LOG_SCALE)))
+        box[axis], box[axis + 2] = center - half / 2, center + half / 2
+    box[WEIGHT] = 1 / (1 + math.exp(-logit))

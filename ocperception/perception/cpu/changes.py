@@ -9,48 +9,53 @@ from numba.extending import intrinsic
 
 from ocperception.core.architecture import CELL
 from ocperception.core.kernel import subkernel
+from ocperception.perception.cpu.stream import Stream
+from ocperception.perception.cpu.vectors import WHOLE, Emitter, lowest_bit
 
-CELL_BYTES = 3 * CELL
-_WORD, _LANES = 4, 8
-_CELL_WORDS = CELL_BYTES // _WORD
-_SPAN = _LANES * CELL_BYTES
+_CELL_BYTES = 3 * CELL
+_WORD, _CELLS = 4, 8
+_CELL_WORDS = _CELL_BYTES // _WORD
+_SPAN = _CELLS * _CELL_BYTES
 
 
 @intrinsic
-def _take_span(typing_context: Any, frame: Any, start: Any, seen: Any, at: Any) -> Any:
-    """Copy `_SPAN` bytes, and give a bit for each word that differed. LLVM does not vectorise loops this short."""
+def _take_span(typing_context: Any, frame: Any, seen: Any, y: Any, x: Any) -> Any:
+    """Copy `_SPAN` bytes of `CELL` rows, and give a bit for each column of words that differed."""
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        def vectors(index: int) -> list[Any]:
-            array = context.make_array(signature.args[index])(context, builder, values[index])
-            kind = ir.VectorType(ir.IntType(8 * _WORD), _LANES).as_pointer()
-            first = builder.bitcast(builder.gep(array.data, [values[index + 1]]), kind)
-            return [builder.gep(first, [ir.IntType(32)(part)]) for part in range(_CELL_WORDS)]
+    def generate(*call: Any) -> Any:
+        emit, builder = Emitter(*call), call[1]
+        frame, seen, y, x = emit.arguments
 
-        fresh, stored = [builder.load(address, align=1) for address in vectors(0)], vectors(2)
-        bits = ir.IntType(64)(0)
-        for part, (new, address) in enumerate(zip(fresh, stored, strict=True)):
-            own = builder.bitcast(builder.icmp_unsigned("!=", new, builder.load(address, align=1)), ir.IntType(_LANES))
-            bits = builder.or_(bits, builder.shl(builder.zext(own, bits.type), bits.type(part * _LANES)))
-        with builder.if_then(builder.icmp_unsigned("!=", bits, bits.type(0)), likely=False):
+        def places(array: Any) -> list[Any]:
+            rows = [emit.step(emit.row(array, builder.add(y, WHOLE(line))), x) for line in range(CELL)]
+            return [emit.step(row, part * _CELLS * _WORD) for row in rows for part in range(_CELL_WORDS)]
+
+        stored, word = places(seen), ir.IntType(8 * _WORD)
+        fresh = [emit.load(address, _CELLS, word) for address in places(frame)]
+        differences = [builder.xor(new, emit.load(old, _CELLS, word)) for new, old in zip(fresh, stored, strict=True)]
+        for index in range(_CELL_WORDS, len(differences)):
+            differences[index] = builder.or_(differences[index], differences[index - _CELL_WORDS])
+        bits = emit.bits([builder.icmp_unsigned("!=", own, own.type(None)) for own in differences[-_CELL_WORDS:]])
+        with builder.if_then(builder.icmp_unsigned("!=", bits, WHOLE(0)), likely=False):
             for new, address in zip(fresh, stored, strict=True):
-                builder.store(new, address, align=1)
+                emit.store(new, address)
         return bits
 
-    return types.int64(frame, types.intp, seen, types.intp), generate
+    return types.int64(frame, seen, types.int64, types.int64), generate
 
 
 @subkernel
-def take_frame(frame: np.ndarray, seen: np.ndarray, stale: np.ndarray) -> None:
-    """Copy `frame` (rows, bytes) into `seen`, which may be larger, and mark the fine cells in which they differed."""
-    spans, columns = frame.shape[1] // _SPAN, seen.shape[1] // CELL_BYTES
-    for y in range(len(frame)):
-        first = 1 + y // CELL * columns
+def take_frame(stream: Stream, frame: np.ndarray) -> None:
+    """Copy `frame` (rows, bytes) into the stream, and make the fine cells stale in which they differed."""
+    seen, stale, first = stream.seen, stream.stale, stream.wiring.layers[0].first
+    spans, bands, columns = frame.shape[1] // _SPAN, len(frame) // CELL, seen.shape[1] // _CELL_BYTES
+    for band in range(bands):
         for span in range(spans):
-            bits = _take_span(frame, y * frame.shape[1] + span * _SPAN, seen, y * seen.shape[1] + span * _SPAN)
-            if bits:
-                for cell in range(_LANES):
-                    stale[np.uint64(first + span * _LANES + cell)] |= (bits >> cell * _CELL_WORDS) % 2**_CELL_WORDS != 0
-        for x in range(spans * _SPAN, frame.shape[1]):
+            bits = _take_span(frame, seen, band * CELL, span * _SPAN)
+            while bits:
+                stale[first + band * columns + span * _CELLS + lowest_bit(bits) // _CELL_WORDS] = 1
+                bits &= bits - 1
+    for y in range(len(frame)):
+        for x in range(spans * _SPAN if y < bands * CELL else 0, frame.shape[1]):
             if frame[y, x] != seen[y, x]:
-                seen[y, x], stale[first + x // CELL_BYTES] = frame[y, x], True
+                seen[y, x], stale[first + y // CELL * columns + x // _CELL_BYTES] = frame[y, x], 1

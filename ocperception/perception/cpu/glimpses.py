@@ -1,53 +1,73 @@
-"""Cuts objects out for the glimpse encoder. A glimpse's key is its packed colours, then the box's width and height."""
+"""Cuts objects out and encodes them. A glimpse's key is its packed colours, then the box's width and height."""
 
 import math
-from typing import Any
 
 import numpy as np
 
+from ocperception.core.architecture import CELL
 from ocperception.core.kernel import subkernel
+from ocperception.perception.cpu.matmul import apply_layer
+from ocperception.perception.cpu.memo import find
+from ocperception.perception.cpu.memory import Memory
+from ocperception.perception.cpu.stream import Stream
+from ocperception.perception.cpu.vectors import word_at
+
+_BOX, ENTRY, _TIME = range(3)
+_EDGE_BITS = 16
 
 
 @subkernel
-def glimpse_keys(frame: np.ndarray, boxes: np.ndarray, starts: np.ndarray, keys: np.ndarray) -> None:
-    """`frame` is (rows, bytes), and `starts` has room for a row's samples."""
-    size, one, two = len(starts), np.uint64(1), np.uint64(2)
-    side, halves = np.uint64(size), np.uint32(2 * size)
-    for index in range(np.uint64(len(boxes))):
-        left, top = int(boxes[index, 0]), int(boxes[index, 1])
-        width, height = int(boxes[index, 2]) - left, int(boxes[index, 3]) - top
+def update_glimpses(stream: Stream, memory: Memory, count: int) -> None:
+    """Give the winners of the vote their entries. A box that has not moved keeps its own until a pixel in it changes."""
+    memo, known, voted, wiring = memory.glimpses, stream.glimpses, memory.voted, stream.wiring
+    asked, old = 0, memo.count
+    for index in range(count):
+        own, x0, y0 = memory.wanted[index], int(voted[index, 0]), int(voted[index, 1])
+        x1, y1, changed = int(voted[index, 2]), int(voted[index, 3]), stream.glimpses_since
+        box = (((x0 << _EDGE_BITS) + y0 << _EDGE_BITS) + x1 << _EDGE_BITS) + y1
+        if known[own, _BOX] == box:
+            left, right = _within(x0, wiring.width) // CELL, _within(x1 - 1, wiring.width) // CELL
+            for row in range(_within(y0, wiring.height) // CELL, _within(y1 - 1, wiring.height) // CELL + 1):
+                for column in range(left, right + 1):
+                    changed = max(changed, stream.changed_at[np.uint64(row * 2 * wiring.columns + column)])
+            if changed <= known[own, _TIME]:
+                continue
+        known[own, _BOX], known[own, _TIME], memory.listed[asked] = box, stream.time, own
+        _cut(stream, memory.picks, (x0, y0, x1 - x0, y1 - y0), memo.keys[old + asked])
+        asked += 1
+    find(memo, memory.found, asked)
+    for index in range(asked):
+        known[memory.listed[index], ENTRY] = memory.found[index]
+    for entry in range(old, memo.count):
+        _encode(memory, memo.keys[entry], memo.values[entry])
+
+
+@subkernel
+def _within(place: int, size: int) -> int:
+    return min(max(place, 0), size - 1)
+
+
+@subkernel
+def _cut(stream: Stream, starts: np.ndarray, box: tuple[int, int, int, int], key: np.ndarray) -> None:
+    (left, top, width, height), wiring = box, stream.wiring
+    size, halves = wiring.glimpse, np.uint32(2 * wiring.glimpse)
+    for point in range(size):
+        starts[point] = 3 * _within(left + np.uint32(width * (2 * point + 1)) // halves, wiring.width)
+    for line in range(size):
+        y = _within(top + np.uint32(height * (2 * line + 1)) // halves, wiring.height)
         for point in range(size):
-            column: Any = left + np.int64(np.uint32(width * (2 * point + 1)) // halves)
-            starts[point] = 3 * min(max(column, 0), frame.shape[1] // 3 - 1)
-        at, above = np.uint64(0), -1
-        for line in range(size):
-            row: Any = min(max(top + np.int64(np.uint32(height * (2 * line + 1)) // halves), 0), len(frame) - 1)
-            if row == above:  # Small sprites repeat their rows.
-                for point in range(side):
-                    keys[index, at + point] = keys[index, at + point - side]
-            else:
-                y = np.uint64(row)
-                for point in range(side):
-                    x = starts[point]
-                    keys[index, at + point] = frame[y, x] | frame[y, x + one] << 8 | frame[y, x + two] << 16
-            at, above = at + side, row
-        keys[index, at], keys[index, at + one] = width, height
+            key[np.uint64(line * size + point)] = word_at(stream.seen, y, starts[point]) & 0xFFFFFF
+    key[size * size], key[size * size + 1] = width, height
 
 
 @subkernel
-def encoder_inputs(keys: np.ndarray, rows: np.ndarray) -> None:
-    samples = keys.shape[1] - 2
-    for row in range(len(rows)):
-        for at in range(samples):
-            for channel in range(3):
-                value = np.float32(keys[row, at] >> 8 * channel & 255)
-                rows[row, 3 * at + channel] = value * np.float32(1 / 255) - np.float32(0.5)
-        for axis in range(2):
-            rows[row, 3 * samples + axis] = math.log(np.float64(keys[row, samples + axis]))
-
-
-@subkernel
-def take_rows(source: np.ndarray, found: np.ndarray, target: np.ndarray) -> None:
-    for row in range(len(target)):
-        for column in range(target.shape[1]):
-            target[row, column] = source[found[row], column]
+def _encode(memory: Memory, key: np.ndarray, encoding: np.ndarray) -> None:
+    samples, row, layers = len(key) - 2, memory.inputs, memory.weights.encoder
+    for at in range(samples):
+        for channel in range(3):
+            row[3 * at + channel] = np.float32(key[at] >> 8 * channel & 255) * np.float32(1 / 255) - np.float32(0.5)
+    for axis in range(2):
+        row[3 * samples + axis] = math.log(np.float64(key[samples + axis]))
+    apply_layer(layers[0], row, layers[0].bias[0], memory.lower)
+    apply_layer(layers[1], memory.lower, layers[1].bias[0], memory.upper)
+    apply_layer(layers[2], memory.upper, layers[2].bias[0], encoding)

@@ -1,148 +1,70 @@
-"""One stream of frames through the tuned path."""
+"""What one series of like frames keeps from step to step. It never changes a result."""
 
 import numpy as np
 
 from ocperception.core.architecture import TRUNK_CELL, SpaceSettings, trunk_grid
-from ocperception.core.kernel import parallel_kernel
-from ocperception.perception.cpu.boxes import (
-    add_windows,
-    choose,
-    head_inputs,
-    head_keys,
-    list_boxless,
-    place_boxes,
-    take_logits,
-)
-from ocperception.perception.cpu.changes import take_frame
-from ocperception.perception.cpu.glimpses import encoder_inputs, glimpse_keys, take_rows
-from ocperception.perception.cpu.matmul import LINEAR, RELU, TILE_COLUMNS, apply_layer
-from ocperception.perception.cpu.memo import find, is_full, next_entry
+from ocperception.core.block import Block, ByteRows, Flags, FloatRows, IntRows, Ints, Words
+from ocperception.core.kernel import subkernel
 from ocperception.perception.cpu.memory import Memory
-from ocperception.perception.cpu.trunk import input_keys, list_stale, patch_keys, settle, unpack_patches
-from ocperception.perception.cpu.voting import vote
-from ocperception.perception.cpu.weights import PackedWeights
-from ocperception.perception.cpu.wiring import wire
-from ocperception.perception.runtimes import Proposals, View
+from ocperception.perception.cpu.wiring import Wiring, wire
+from ocperception.perception.runtimes import View
 
 
-class Stream:
-    """Keeps the last frame, the entry of each cell, and the boxes. They never change a result."""
-
-    def __init__(self, weights: PackedWeights, settings: SpaceSettings, view: View) -> None:
-        (rows, columns), wiring = trunk_grid(view.frame_size), wire(settings, view)
-        proposals = len(wiring.anchors)
-        seen = np.zeros((rows * TRUNK_CELL, columns * TRUNK_CELL * 3), np.uint8)
-        self._stale, self._firsts = np.zeros(wiring.firsts[-1], bool), wiring.firsts
-        self._needed = np.isin(np.arange(len(self._stale)), np.concatenate([own.ravel() for own in wiring.readers]))
-        self._needed[: wiring.firsts[1]] = True
-        self._arguments = (
-            (weights.convolutions, weights.presence, weights.local, weights.head, weights.encoder),
-            (*wiring, columns, settings.glimpse, settings.what_dim, settings.max_proposals),
-            (
-                (seen, seen.view(np.uint32), np.zeros(len(self._stale), np.uint32), self._stale),
-                (np.zeros(proposals, np.float32), np.zeros(rows * columns, bool)),
-                (np.zeros((proposals, 4), np.float32), np.zeros(proposals, bool)),
-            ),
-        )
-        self._ages: tuple[object, ...] = ()
-        self._frame_shape = (*view.frame_size, 3)
-
-    def propose(self, frame: np.ndarray, memory: Memory) -> Proposals:
-        if frame.shape != self._frame_shape or frame.dtype != np.uint8:  # The kernels do not check their indices.
-            raise ValueError(f"Expected a uint8 frame of shape {self._frame_shape}; got {frame.dtype} {frame.shape}")
-        if not frame.flags.carray:
-            frame = np.array(frame, order="C")  # A strided or read-only array would have every kernel compiled again.
-        if self._ages is not memory.ages:
-            self._forget(memory.ages)
-        pixels = frame.reshape(len(frame), -1)
-        while True:
-            full, boxes, scores, encodings = _propose(pixels, *self._arguments, memory.arrays)
-            if full < 0:
-                return boxes, scores, encodings
-            memory.clear_from(full)
-            self._forget(memory.ages)
-
-    def _forget(self, ages: tuple[object, ...]) -> None:
-        """Make the cells stale whose entries are gone."""
-        kept = [old is new for old, new in zip(self._ages, ages, strict=False)]
-        layer = [*kept, False].index(False)
-        if layer < len(self._firsts) - 2:
-            self._stale[self._firsts[layer] :] = self._needed[self._firsts[layer] :]
-        self._ages = ages
+class Stream(Block):
+    wiring: Wiring
+    seen: ByteRows
+    """The last frame, padded to whole cells, and by a row since pixels are read as words."""
+    time: int
+    changed_at: Ints
+    """The time at which each fine cell last changed."""
+    entries: Words
+    """Of each cell, in its layer's memo."""
+    stale: Flags
+    windows: Words
+    """The entry of the window around each fine cell, in the order of the proposals; 0 if it is not known."""
+    reporting: Words
+    """For each trunk cell, a bit for each of its proposals that reports an object."""
+    boxed: Words
+    """Likewise, for those whose ballot is up to date."""
+    ballots: FloatRows
+    glimpses: IntRows
+    """For each proposal, its last voted box, that box's entry, and the time."""
+    glimpses_since: int
+    """Entries from before this time are gone."""
+    ages: Ints
+    """Of the memos that its entries belong to: the layers', the windows' and the glimpses'."""
 
 
-@parallel_kernel
-def _propose(frame: np.ndarray, weights: tuple, layout: tuple, state: tuple, memory: tuple) -> tuple:
-    """-1 and the proposals; or, before anything is done, the number of a memo that is full."""
-    convolutions, presence_layer, window_layer, head_layers, encoder_layers = weights
-    firsts, inputs, readers, windows, anchors, columns, glimpse, what_dim, limit = layout
-    (seen, seen_words, entries, stale), (logits, occupied), (boxes, has_box) = state
-    keys, values, tables, known_logits, in_order = memory
-    trunk, window, head, coder = len(keys) - 4, len(keys) - 3, len(keys) - 2, len(keys) - 1
-    for memo in range(len(tables)):
-        if is_full(tables[memo]):
-            return memo, boxes, logits, boxes
+def new_stream(settings: SpaceSettings, view: View) -> Stream:
+    (rows, columns), wiring = trunk_grid(view.frame_size), wire(settings, view)
+    cells, proposals = rows * columns, rows * columns * settings.proposals_per_trunk_cell
+    return Stream(
+        wiring=wiring,
+        seen=np.zeros((rows * TRUNK_CELL + 1, columns * TRUNK_CELL * 3), np.uint8),
+        changed_at=np.zeros(4 * cells, np.int64),
+        entries=np.zeros(len(wiring.needed), np.uint32),
+        stale=np.zeros(len(wiring.needed), np.uint8),
+        windows=np.zeros(4 * cells, np.uint32),
+        reporting=np.zeros(cells, np.uint32),
+        boxed=np.zeros(cells, np.uint32),
+        ballots=np.zeros((proposals, 6), np.float32),
+        glimpses=np.zeros((proposals, 3), np.int64),
+        ages=np.zeros(len(settings.dilations) + 3, np.int64),
+    )
 
-    cells, found = np.empty(len(logits), np.uint32), np.empty(len(logits), np.uint32)
-    take_frame(frame, seen, stale)
-    old = new = 0
-    for depth in range(len(convolutions)):
-        first, old = firsts[depth], next_entry(tables[depth])
-        changed, asked = cells[: list_stale(stale[first : firsts[depth + 1]], cells)], keys[depth][old:]
-        if depth:
-            input_keys(inputs[depth - 1], entries, changed, asked)
-        else:
-            patch_keys(seen_words, changed, asked)
-        find(keys[depth], tables[depth], found[: len(changed)])
-        settle(changed, found, readers[depth], entries[first:], stale)
-        new = next_entry(tables[depth])
-        source, picks = values[depth - 1], asked
-        if not depth:
-            source, picks = np.empty((new - old, 4 * asked.shape[1]), np.float32), in_order
-            unpack_patches(asked, source)
-        apply_layer(source, picks, convolutions[depth], values[depth][old:new], RELU)
 
-    apply_layer(values[trunk][old:], in_order, presence_layer, known_logits[old:new], LINEAR)
-    changed, trunk_entries = cells[: list_stale(stale[firsts[trunk + 1] :], cells)], entries[firsts[trunk] :]
-    take_logits(changed, trunk_entries, known_logits, logits, occupied, has_box)
-    proposals, kinds = np.empty(len(logits), np.uint32), len(logits) // len(occupied)
-    proposals = proposals[: choose(logits, occupied, anchors, limit, proposals)]
-
-    wanted = np.empty(len(proposals), np.uint32)
-    count, old = list_boxless(proposals, has_box, kinds // 4, wanted, cells), next_entry(tables[window])
-    input_keys(windows, entries, cells[:count], keys[window][old:])
-    find(keys[window], tables[window], found[:count])
-    apply_layer(values[0], keys[window][old:], window_layer, values[window][old : next_entry(tables[window])], LINEAR)
-
-    old = next_entry(tables[head])
-    asked = keys[head][old:]
-    head_keys(wanted[:count], found, trunk_entries, kinds, asked)
-    find(keys[head], tables[head], found[:count])
-    new = next_entry(tables[head])
-    rows = np.empty((new - old, head_layers[0].shape[1] - 1), np.float32)
-    lower = np.empty((new - old, len(window_layer) * TILE_COLUMNS), np.float32)
-    upper = np.empty(lower.shape, np.float32)
-    head_inputs(asked, values[trunk], kinds, rows)
-    apply_layer(rows, in_order, head_layers[0], lower, LINEAR)
-    add_windows(asked, values[window], lower)
-    apply_layer(lower, in_order, head_layers[1], upper, RELU)
-    apply_layer(upper, in_order, head_layers[2], values[head][old:new], LINEAR)
-    place_boxes(wanted[:count], found, values[head], anchors, boxes, has_box)
-
-    voted, scores = np.empty((len(proposals), 4), np.float32), np.empty(len(proposals), np.float32)
-    count = vote(proposals, boxes, logits, columns, np.empty(len(occupied) + 1, np.uint32), found, voted, scores)
-
-    old = next_entry(tables[coder])
-    glimpse_keys(frame, voted[:count], np.empty(glimpse, np.uint32), keys[coder][old:])
-    find(keys[coder], tables[coder], found[:count])
-    new = next_entry(tables[coder])
-    rows = np.empty((new - old, encoder_layers[0].shape[1] - 1), np.float32)
-    lower = np.empty((new - old, len(encoder_layers[0]) * TILE_COLUMNS), np.float32)
-    upper = np.empty(lower.shape, np.float32)
-    encoder_inputs(keys[coder][old:], rows)
-    apply_layer(rows, in_order, encoder_layers[0], lower, RELU)
-    apply_layer(lower, in_order, encoder_layers[1], upper, RELU)
-    apply_layer(upper, in_order, encoder_layers[2], values[coder][old:new], LINEAR)
-    encodings = np.empty((count, what_dim), np.float32)
-    take_rows(values[coder], found, encodings)
-    return -1, voted[:count], scores[:count], encodings
+@subkernel
+def forget_lost_entries(stream: Stream, memory: Memory) -> None:
+    """After a memo has been cleared, or the stream has moved to another thread."""
+    ages, layers, wiring = stream.ages, len(memory.layers), stream.wiring
+    for depth in range(layers):
+        if ages[depth] != memory.layers[depth].age:
+            ages[depth] = memory.layers[depth].age
+            for cell in range(wiring.layers[depth].first, wiring.layers[depth + 1].first):
+                stream.stale[cell] = wiring.needed[cell]
+    if ages[layers] != memory.windows.age:
+        ages[layers] = memory.windows.age
+        for cell in range(len(stream.windows)):
+            stream.windows[cell] = 0
+    if ages[layers + 1] != memory.glimpses.age:
+        ages[layers + 1], stream.glimpses_since = memory.glimpses.age, stream.time

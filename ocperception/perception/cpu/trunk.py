@@ -1,4 +1,4 @@
-"""Brings the cells of one layer up to date.
+"""Brings the cells of the convolutions up to date.
 
 A cell holds an entry of its layer's memo. It is stale once one of its inputs has changed, and makes its readers stale
 in turn. Only entries that are new have to be computed.
@@ -8,56 +8,104 @@ import numpy as np
 
 from ocperception.core.architecture import CELL
 from ocperception.core.kernel import subkernel
+from ocperception.perception.cpu.matmul import add_taps, apply_layer, apply_narrow
+from ocperception.perception.cpu.memo import find
+from ocperception.perception.cpu.memory import LOGIT, Memory
+from ocperception.perception.cpu.stream import Stream
+from ocperception.perception.cpu.vectors import RUN, word_at, lowest_bit, positive_bits, take_flags
+from ocperception.perception.cpu.wiring import LayerWiring
 
 _CELL_WORDS = 3 * CELL // 4
 
 
 @subkernel
-def list_stale(stale: np.ndarray, cells: np.ndarray) -> int:
-    """Move a layer's `stale` cells into the list `cells`, and return their number."""
-    count = np.uint64(0)
-    for cell in range(len(stale)):
-        cells[count] = cell
-        count += np.uint64(stale[cell])
-        stale[cell] = False
-    return np.int64(count)  # type: ignore[return-value]
+def list_stale(stream: Stream, layer: LayerWiring, cells: np.ndarray) -> int:
+    """Move a layer's stale cells into the list `cells`, and return their number."""
+    count = 0
+    for first in range(0, layer.count, RUN):
+        bits = take_flags(stream.stale, layer.first + first)
+        while bits:
+            cells[count] = first + lowest_bit(bits)
+            bits &= bits - 1
+            count += 1
+    return count
 
 
 @subkernel
-def patch_keys(seen: np.ndarray, cells: np.ndarray, keys: np.ndarray) -> None:
-    """For the fine layer, whose keys are pixels. `seen` is the frame as (rows, words)."""
-    columns = np.uint32(seen.shape[1] // _CELL_WORDS)
-    for index in range(len(cells)):
-        row = np.uint32(cells[index] // columns)
-        top, left = row * np.uint64(CELL), (cells[index] - row * columns) * np.uint64(_CELL_WORDS)
-        for line in range(np.uint64(CELL)):
-            for word in range(np.uint64(_CELL_WORDS)):
-                keys[index, line * np.uint64(_CELL_WORDS) + word] = seen[top + line, left + word]
-
-
-@subkernel
-def unpack_patches(keys: np.ndarray, rows: np.ndarray) -> None:
-    """The bytes of the keys, as numbers."""
-    for row in range(len(rows)):
-        for word in range(keys.shape[1]):
-            for byte in range(4):
-                rows[row, 4 * word + byte] = keys[row, word] >> 8 * byte & 255
-
-
-@subkernel
-def input_keys(inputs: np.ndarray, entries: np.ndarray, cells: np.ndarray, keys: np.ndarray) -> None:
-    """For the other layers, whose keys are the entries of a cell's inputs."""
-    for index in range(len(cells)):
+def _settle(stream: Stream, memory: Memory, depth: int, count: int) -> None:
+    """Give the listed cells the entries of the keys that have been written for them."""
+    layer, cells, found = stream.wiring.layers[depth], memory.listed, memory.found
+    entries, readers, stale, first = stream.entries, layer.readers, stream.stale, np.uint64(layer.first)
+    find(memory.layers[depth], found, count)
+    for index in range(count):
         cell = cells[index]
-        for tap in range(inputs.shape[1]):
-            keys[index, tap] = entries[inputs[cell, tap]]
-
-
-@subkernel
-def settle(cells: np.ndarray, found: np.ndarray, readers: np.ndarray, entries: np.ndarray, stale: np.ndarray) -> None:
-    """Give `cells` the entries `found`. `entries` are the layer's own, and `stale` covers all layers."""
-    for index in range(len(cells)):
-        cell = cells[index]
-        entries[cell] = found[index]
+        entries[first + cell] = found[index]
         for reader in range(readers.shape[1]):
-            stale[readers[cell, reader]] = True
+            stale[readers[cell, reader]] = 1
+
+
+@subkernel
+def update_fine(stream: Stream, memory: Memory) -> None:
+    """Its keys are pixels."""
+    memo, weights, seen, row = memory.layers[0], memory.weights, stream.seen, memory.inputs
+    count, old, keys = list_stale(stream, stream.wiring.layers[0], memory.listed), memo.count, memo.keys
+    columns = np.uint32(2 * stream.wiring.columns)
+    for index in range(count):
+        cell = memory.listed[index]
+        stream.changed_at[cell] = stream.time
+        top, left = cell // columns * CELL, cell % columns * 3 * CELL
+        for line in range(CELL):
+            for word in range(_CELL_WORDS):
+                keys[old + index, line * _CELL_WORDS + word] = word_at(seen, top + line, left + 4 * word)
+    _settle(stream, memory, 0, count)
+    spread = weights.trunk[0].spread
+    for entry in range(old, memo.count):
+        for byte in range(len(weights.fine.weights)):
+            row[byte] = keys[entry, byte >> 2] >> 8 * (byte & 3) & 255 if byte < 3 * CELL**2 else 0
+        apply_layer(weights.fine, row, weights.fine.bias[0], memory.fine_features[entry])
+        apply_layer(spread, memory.fine_features[entry], spread.bias[0], memo.values[entry])
+
+
+@subkernel
+def gather(memory: Memory, depth: int, picks: np.ndarray) -> None:
+    """The features of a cell of the trunk's layer `depth`, from its inputs' entries, into `memory.inputs`."""
+    bias = memory.weights.trunk[depth].gather.bias
+    add_taps(memory.layers[depth].values, picks, bias.shape[1], bias, 0, memory.inputs)
+
+
+@subkernel
+def update_middle(stream: Stream, memory: Memory, depth: int) -> None:
+    """The keys of these layers are the entries of a cell's inputs."""
+    memo, layer, spread = memory.layers[depth], stream.wiring.layers[depth], memory.weights.trunk[depth].spread
+    count, old, keys, entries = list_stale(stream, layer, memory.listed), memo.count, memo.keys, stream.entries
+    for index in range(count):
+        cell = memory.listed[index]
+        for tap in range(keys.shape[1]):
+            keys[np.uint64(old + index), tap] = entries[layer.inputs[cell, tap]]
+    _settle(stream, memory, depth, count)
+    for entry in range(old, memo.count):
+        gather(memory, depth - 1, keys[entry])
+        apply_layer(spread, memory.inputs, spread.bias[0], memo.values[entry])
+
+
+@subkernel
+def update_presence(stream: Stream, memory: Memory) -> None:
+    """The trunk's last layer has no memo: adding up its taps costs no more than looking them up."""
+    depth, wiring, presence, logits = len(memory.layers), stream.wiring, memory.weights.presence, memory.lower
+    layer, kinds, picks = wiring.layers[depth], np.uint64(len(wiring.anchors)), memory.picks[:9]
+    for index in range(list_stale(stream, layer, memory.listed)):
+        cell = memory.listed[index]
+        for tap in range(9):
+            picks[tap] = stream.entries[layer.inputs[cell, tap]]
+        gather(memory, depth - 1, picks)
+        apply_narrow(memory.inputs, presence.weights, presence.bias, logits)
+        bits = positive_bits(logits) & wiring.eligible[cell]
+        stream.reporting[cell], stream.boxed[cell] = bits, 0
+        while bits:
+            stream.ballots[cell * kinds + np.uint64(lowest_bit(bits)), LOGIT] = logits[lowest_bit(bits)]
+            bits &= bits - 1
+    for index in range(list_stale(stream, wiring.layers[depth + 1], memory.listed)):
+        cell = memory.listed[index]
+        stream.boxed[cell] = 0
+        for inner in range(4):
+            stream.windows[4 * cell + inner] = 0

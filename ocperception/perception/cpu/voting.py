@@ -1,88 +1,113 @@
 """Turns the proposals that see one object into one box, by the rules of `models.space.voting`."""
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from ocperception.core.architecture import SAME_OBJECT_IOU, TRUNK_CELL
 from ocperception.core.kernel import subkernel
+from ocperception.perception.cpu.boxes import KIND_BITS, ballot_of
+from ocperception.perception.cpu.memory import LOGIT, WEIGHT, X0, X1, Y0, Y1, Memory
+from ocperception.perception.cpu.stream import Stream
+from ocperception.perception.cpu.vectors import LANES, WHOLE, Emitter, lowest_bit
+
+_FLOAT = ir.FloatType()
+
+
+@intrinsic
+def _compare(typing_context: Any, ballots: Any, own: Any, first: Any) -> Any:
+    """Bits for the `LANES` ballots from `first`: those that agree with `own`, and those that outrank it."""
+
+    def generate(*call: Any) -> Any:
+        emit, builder = Emitter(*call), call[1]
+        ballots, own, first = emit.arguments
+        rows = [emit.row(ballots, WHOLE(row)) for row in (X0, Y0, X1, Y1, LOGIT)]
+        *mine, rank = (emit.spread(builder.load(emit.step(row, own))) for row in rows)
+        *theirs, ranks = (emit.load(emit.step(row, first)) for row in rows)
+        two, zero, least = (emit.spread(_FLOAT(value)) for value in (2, 0, SAME_OBJECT_IOU))
+
+        def area(x0: Any, y0: Any, x1: Any, y1: Any) -> Any:
+            """Of a box that is widened by a pixel."""
+            sides = (builder.fadd(builder.fsub(high, low), two) for low, high in ((x0, x1), (y0, y1)))
+            return builder.fmul(*(emit.larger(side, zero) for side in sides))
+
+        shared = area(*map(emit.larger, mine[:2], theirs[:2]), *map(emit.smaller, mine[2:], theirs[2:]))
+        union = builder.fsub(builder.fadd(area(*mine), area(*theirs)), shared)
+        agree = builder.fcmp_ordered(">", shared, builder.fmul(least, union))
+        places = ir.VectorType(ir.IntType(32), LANES)(list(range(LANES)))
+        earlier = builder.icmp_signed("<", places, emit.spread(builder.trunc(builder.sub(own, first), ir.IntType(32))))
+        ties = builder.and_(builder.fcmp_ordered("==", ranks, rank), earlier)
+        outrank = builder.or_(builder.fcmp_ordered(">", ranks, rank), ties)
+        return call[0].make_tuple(builder, call[2].return_type, [emit.bits([agree]), emit.bits([outrank])])
+
+    return types.UniTuple(types.int64, 2)(ballots, types.int64, types.int64), generate
 
 
 @subkernel
-def vote(
-    proposals: np.ndarray,
-    boxes: np.ndarray,
-    ranks: np.ndarray,
-    columns: int,
-    ends: np.ndarray,
-    agreeing: np.ndarray,
-    voted: np.ndarray,
-    scores: np.ndarray,
-) -> int:
-    """Write boxes with whole-pixel edges into `voted`, and their `scores`. Returns their number.
+def _collect(stream: Stream, memory: Memory, count: int) -> float:
+    """Lay the chosen ballots side by side, note where each cell's end, and return the largest shift from a cell."""
+    ballots, ends, columns = memory.ballots, memory.ends, np.uint32(stream.wiring.columns)
+    shift = np.float32(0)
+    for cell in range(len(stream.reporting) + 1):
+        ends[cell] = 0
+    for index in range(count):
+        cell, own = np.uint32(memory.chosen[index] >> KIND_BITS), ballot_of(stream, memory.chosen[index])
+        ends[cell + 1] = index + 1
+        for row in range(6):
+            ballots[row, index] = stream.ballots[own, row]
+        x = ballots[X0, index] + ballots[X1, index] - np.float32((2 * (cell % columns) + 1) * TRUNK_CELL)
+        y = ballots[Y0, index] + ballots[Y1, index] - np.float32((2 * (cell // columns) + 1) * TRUNK_CELL)
+        shift = max(shift, max(abs(x), abs(y)))
+    end = ends[0]
+    for cell in range(len(stream.reporting) + 1):
+        end = ends[cell] = max(end, ends[cell])
+    return shift / 2  # type: ignore[return-value]
 
-    `boxes` and `ranks`, the logits, cover all proposals of the frame. `ends` and `agreeing` are room to work in.
-    """
-    rows, per_cell, shift = (len(ends) - 1) // columns, len(ranks) // (len(ends) - 1), 0.0
-    for index in range(len(ends)):
-        ends[index] = 0
+
+@subkernel
+def vote(stream: Stream, memory: Memory, count: int) -> int:
+    """Write boxes with whole-pixel edges and their scores into `voted`, and their proposals into `wanted`."""
+    ballots, ends, voted, agreeing, columns = memory.ballots, memory.ends, memory.voted, memory.found, stream.wiring.columns
     # Agreeing boxes hold each other's centres, so only cells within a box's own size and the largest shift can agree.
-    for proposal in proposals:
-        cell = np.uint32(proposal) // np.uint32(per_cell)
-        ends[cell + 1] += 1
-        for axis, place in enumerate((cell % np.uint32(columns), cell // np.uint32(columns))):
-            shift = max(
-                shift, abs((boxes[proposal, axis] + boxes[proposal, axis + 2]) / 2 - (place + 0.5) * TRUNK_CELL)
-            )
-    for earlier in range(rows * columns):
-        ends[earlier + 1] += ends[earlier]
-
-    count = 0
-    for proposal in proposals:
-        left, right = _cells_within(boxes[proposal, 0], boxes[proposal, 2], shift, columns)
-        top, bottom = _cells_within(boxes[proposal, 1], boxes[proposal, 3], shift, rows)
-        votes, beaten = 0, False
-        for row in range(top, bottom):
-            for index in range(ends[row * columns + left], ends[row * columns + right]):
-                other = proposals[index]
-                if _agree(boxes, proposal, other):
-                    beaten = ranks[other] > ranks[proposal] or (ranks[other] == ranks[proposal] and other < proposal)
-                    if beaten:
-                        break
-                    agreeing[votes] = other
+    reach, rows, winners = _collect(stream, memory, count) + 1.01, len(stream.reporting) // columns, 0
+    for own in range(count):
+        left, right = _cell(ballots[X0, own] - reach, columns), _cell(ballots[X1, own] + reach, columns)
+        row, bottom = _cell(ballots[Y0, own] - reach, rows), _cell(ballots[Y1, own] + reach, rows)
+        near = max(own - LANES // 2, 0)  # Most lose to a neighbour in the list.
+        agree, outrank = _compare(ballots, own, near)
+        beaten, votes = agree & outrank & (1 << min(count - near, LANES)) - 1, 0
+        while row < bottom and not beaten:
+            first, last = np.int64(ends[np.uint64(row * columns + left)]), ends[np.uint64(row * columns + right)]
+            while first < last:
+                agree, outrank = _compare(ballots, own, first)
+                agree &= (1 << min(last - first, LANES)) - 1
+                beaten |= agree & outrank
+                while agree and not beaten:
+                    agreeing[np.uint64(votes)] = first + lowest_bit(agree)
+                    agree &= agree - 1
                     votes += 1
-            if beaten:
-                break
+                first += LANES
+            row += 1
         if beaten or not votes:
             continue
-        total = 0.0
-        for edge in range(4):
-            voted[count, edge] = 0
+        total = x0 = y0 = x1 = y1 = 0.0
         for index in range(votes):
-            weight = 1 / (1 + np.exp(-ranks[agreeing[index]]))
-            total += weight
-            for edge in range(4):
-                voted[count, edge] += weight * boxes[agreeing[index], edge]
-        for edge in range(4):
-            voted[count, edge] = np.floor(voted[count, edge] / total + 0.5)
-        for axis in range(2):
-            voted[count, axis + 2] = max(voted[count, axis + 2], voted[count, axis] + 1)
-        scores[count] = 1 / (1 + np.exp(-ranks[proposal]))
-        count += 1
-    return count
+            other = agreeing[index]
+            weight = np.float64(ballots[WEIGHT, other])
+            total, x0, y0 = total + weight, x0 + weight * ballots[X0, other], y0 + weight * ballots[Y0, other]
+            x1, y1 = x1 + weight * ballots[X1, other], y1 + weight * ballots[Y1, other]
+        box, x0, y0 = voted[winners], np.floor(x0 / total + 0.5), np.floor(y0 / total + 0.5)
+        box[0], box[1], box[4] = x0, y0, ballots[WEIGHT, own]
+        box[2], box[3] = max(np.floor(x1 / total + 0.5), x0 + 1), max(np.floor(y1 / total + 0.5), y0 + 1)
+        memory.wanted[winners] = ballot_of(stream, memory.chosen[own])
+        winners += 1
+    return winners
 
 
 @subkernel
-def _cells_within(low: float, high: float, shift: float, cells: int) -> tuple[int, int]:
-    """The range of cells whose centre is within `shift` of the widened span, with a margin for rounding."""
-    first, last = (low - 1.01 - shift) / TRUNK_CELL - 0.5, (high + 1.01 + shift) / TRUNK_CELL - 0.5
-    return int(min(max(first + 1, 0), cells)), int(min(max(last + 1, 0), cells))
-
-
-@subkernel
-def _agree(boxes: np.ndarray, first: int, second: int) -> bool:
-    down = min(boxes[first, 3], boxes[second, 3]) - max(boxes[first, 1], boxes[second, 1]) + 2
-    across = min(boxes[first, 2], boxes[second, 2]) - max(boxes[first, 0], boxes[second, 0]) + 2
-    if down <= 0 or across <= 0:
-        return False
-    areas = (boxes[first, 2] - boxes[first, 0] + 2) * (boxes[first, 3] - boxes[first, 1] + 2)
-    areas += (boxes[second, 2] - boxes[second, 0] + 2) * (boxes[second, 3] - boxes[second, 1] + 2)
-    return across * down > SAME_OBJECT_IOU * (areas - across * down)
+def _cell(place: float, cells: int) -> int:
+    """The first cell whose centre lies beyond `place`."""
+    return min(max(int(place * (1 / TRUNK_CELL) + 0.5), 0), cells)

@@ -1,23 +1,32 @@
 """A bundle's tensors, folded and laid out for the kernels."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
 from ocperception.core.architecture import BATCH_NORM_EPS, SpaceSettings
-from ocperception.perception.cpu.matmul import pack_layer
+from ocperception.core.block import Block
+from ocperception.perception.cpu.matmul import Layer, pack_layer
+from ocperception.perception.cpu.vectors import padded
 
 
-@dataclass(frozen=True, eq=False)
-class PackedWeights:
-    convolutions: tuple[np.ndarray, ...]
-    """The fine layer, then the trunk."""
-    presence: np.ndarray
-    local: np.ndarray
-    """The part of the where head's first layer that reads fine features."""
-    head: tuple[np.ndarray, ...]
-    encoder: tuple[np.ndarray, ...]
+class Convolution(Block):
+    """It is split in two, since far fewer inputs are new than outputs."""
+
+    spread: Layer
+    """From one input cell to what it adds to its readers, tap after tap."""
+    gather: Layer
+    """The bias alone."""
+
+
+class PackedWeights(Block):
+    fine: Layer
+    trunk: tuple[Convolution, ...]
+    presence: Layer
+    window: tuple[Layer, ...]
+    """The part of the where head's first layer that reads fine features, by tap. The bias is the first of `head`'s."""
+    head: tuple[Layer, ...]
+    encoder: tuple[Layer, ...]
 
 
 def pack_weights(tensors: Mapping[str, np.ndarray], settings: SpaceSettings) -> PackedWeights:
@@ -29,37 +38,42 @@ def pack_weights(tensors: Mapping[str, np.ndarray], settings: SpaceSettings) -> 
             raise ValueError(f"{name} must be finite with shape {shape} for these settings; it has {tensor.shape}")
         return tensor.astype(np.float64)
 
-    def convolution(name: str, inputs: int, outputs: int, size: int, input_scale: float = 1.0) -> np.ndarray:
+    def folded(name: str, inputs: int, outputs: int, size: int) -> tuple[np.ndarray, np.ndarray]:
+        """(outputs, taps, inputs) and the bias, with the batch norm in them."""
         gain = take(f"{name}.norm.weight", outputs) / np.sqrt(
             take(f"{name}.norm.running_var", outputs) + BATCH_NORM_EPS
         )
         bias = take(f"{name}.norm.bias", outputs) - gain * take(f"{name}.norm.running_mean", outputs)
-        weight = take(f"{name}.conv.weight", outputs, inputs, size, size).transpose(0, 2, 3, 1).reshape(outputs, -1)
-        return pack_layer(weight * gain[:, None] * input_scale, bias)
+        weight = take(f"{name}.conv.weight", outputs, inputs, size, size).reshape(outputs, inputs, -1)
+        return weight.swapaxes(1, 2) * gain[:, None, None], bias
 
-    def dense(name: str, inputs: int, outputs: int, kept: int | None = None) -> np.ndarray:
-        return pack_layer(take(f"{name}.weight", outputs, inputs)[:kept], take(f"{name}.bias", outputs)[:kept])
+    def convolution(depth: int) -> Convolution:
+        weight, bias = folded(f"proposer.trunk.{depth}", trunk if depth else fine, trunk, 3 if depth else 4)
+        by_tap = np.pad(weight.swapaxes(0, 1), ((0, 0), (0, padded(trunk) - trunk), (0, 0)))
+        return Convolution(spread=pack_layer(np.vstack(list(by_tap))), gather=pack_layer(np.zeros((trunk, 0)), bias))
 
-    def mlp(name: str, inputs: int, width: int, outputs: int, kept: int) -> tuple[np.ndarray, ...]:
+    def dense(name: str, inputs: int, outputs: int, kept: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Inference keeps the means and drops the spreads."""
-        return (
-            dense(f"{name}.0", inputs, width),
-            dense(f"{name}.2", width, width),
-            dense(f"{name}.4", width, outputs, kept),
-        )
+        return take(f"{name}.weight", outputs, inputs)[:kept], take(f"{name}.bias", outputs)[:kept]
 
     fine, trunk, what = settings.fine_channels, settings.trunk_channels, settings.what_dim
-    _, *later = mlp("proposer.head", settings.head_inputs, settings.head_width, 10, kept=4)
-    local, rest = np.split(tensors["proposer.head.0.weight"], [settings.window**2 * fine], axis=1)
-    bias = tensors["proposer.head.0.bias"]
+    head, coder, taps = settings.head_width, settings.coder_width, settings.window**2
+    pixels, pixel_bias = folded("proposer.fine", 3, fine, 4)
+    first, first_bias = dense("proposer.head.0", settings.head_inputs, head)
+    local, features, kinds = np.split(first, [taps * fine, taps * fine + trunk], axis=1)
     return PackedWeights(
-        convolutions=(
-            convolution("proposer.fine", 3, fine, 4, input_scale=1 / 255),
-            convolution("proposer.trunk.0", fine, trunk, 4),
-            *(convolution(f"proposer.trunk.{depth + 1}", trunk, trunk, 3) for depth in range(len(settings.dilations))),
+        fine=pack_layer(pixels.reshape(fine, -1) / 255, pixel_bias, relu=True),
+        trunk=tuple(map(convolution, range(len(settings.dilations) + 1))),
+        presence=pack_layer(*dense("proposer.presence", trunk, settings.proposals_per_trunk_cell), narrow=True),
+        window=tuple(map(pack_layer, np.split(local, taps, axis=1))),
+        head=(
+            pack_layer(np.hstack([features, np.zeros((head, padded(trunk) - trunk)), kinds]), first_bias, relu=True),
+            pack_layer(*dense("proposer.head.2", head, head), relu=True),
+            pack_layer(*dense("proposer.head.4", head, 10, kept=4), narrow=True),
         ),
-        presence=dense("proposer.presence", trunk, settings.proposals_per_trunk_cell),
-        local=pack_layer(local, bias),
-        head=(pack_layer(rest, np.zeros_like(bias)), *later),
-        encoder=mlp("coder.encoder", settings.encoder_inputs, settings.coder_width, 2 * what, kept=what),
+        encoder=(
+            pack_layer(*dense("coder.encoder.0", settings.encoder_inputs, coder), relu=True),
+            pack_layer(*dense("coder.encoder.2", coder, coder), relu=True),
+            pack_layer(*dense("coder.encoder.4", coder, 2 * what, kept=what)),
+        ),
     )

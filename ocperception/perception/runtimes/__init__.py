@@ -13,9 +13,8 @@ import numpy as np
 from ocperception.core.architecture import ModelSettings
 from ocperception.core.plugins import load_plugin
 from ocperception.perception.devices import split_device
+from ocperception.perception.proposals import Proposals
 
-Proposals = tuple[np.ndarray, np.ndarray, np.ndarray]
-"""A network's unnamed objects in one frame: boxes (N, 4), scores (N,) and encodings (N, D), all float32."""
 _USUAL = {"cpu": "tuned", "cuda": "graph", "auto": "fastest"}
 """The runtime of each kind of device. Eager torch takes other devices, and the models that these do not serve."""
 
@@ -33,7 +32,7 @@ class Runtime(Protocol):
 
     def propose(
         self, frames: Sequence[np.ndarray] | np.ndarray, streams: Sequence[int] | None = None
-    ) -> list[Proposals]: ...
+    ) -> Sequence[Proposals]: ...
 
 
 class Placement(NamedTuple):

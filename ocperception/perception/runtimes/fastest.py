@@ -95,7 +95,7 @@ class FastestRuntime:
 
     def propose(
         self, frames: Sequence[np.ndarray] | np.ndarray, streams: Sequence[int] | None = None
-    ) -> list[Proposals]:
+    ) -> Sequence[Proposals]:
         """The proposals of each frame.
 
         Args:
@@ -127,7 +127,7 @@ class FastestRuntime:
         trial.cpu.append(seconds / count)
         return found
 
-    def _on_gpu(self, frames: Sequence[np.ndarray] | np.ndarray, trial: _Trial) -> list[Proposals] | None:
+    def _on_gpu(self, frames: Sequence[np.ndarray] | np.ndarray, trial: _Trial) -> Sequence[Proposals] | None:
         self._gpu = self._gpu or _start_rival(self._network, self._view, self._device)
         if self._gpu is None:
             return None

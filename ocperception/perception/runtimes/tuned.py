@@ -1,8 +1,9 @@
 """The tuned CPU path, which recomputes only what has changed since a stream's last frame."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,10 +11,12 @@ import numpy as np
 from ocperception.core.architecture import ModelSettings, SpaceSettings
 from ocperception.core.threads import Workers
 from ocperception.perception.cpu.memory import thread_memory
-from ocperception.perception.cpu.stream import Stream
+from ocperception.perception.cpu.propose import propose
+from ocperception.perception.cpu.stream import Stream, new_stream
 from ocperception.perception.cpu.weights import PackedWeights, pack_weights
 from ocperception.perception.network import Network
-from ocperception.perception.runtimes import Proposals, View
+from ocperception.perception.proposals import ENCODING, Proposals, ProposalTable
+from ocperception.perception.runtimes import View
 
 _PACKED: WeakKeyDictionary[Network, PackedWeights] = WeakKeyDictionary()
 
@@ -28,29 +31,48 @@ class TunedRuntime:
         assert isinstance(settings, SpaceSettings)
         if network not in _PACKED:
             _PACKED[network] = pack_weights(network.tensors, settings)
-        weights = _PACKED[network]
-        self._threads, self._workers = threads, Workers()
-        self._memory = partial(thread_memory, weights, settings, view.frame_size)
-        self._streams: dict[int, Stream] = defaultdict(lambda: Stream(weights, settings, view))
+        self._workers, self._local, self._lock = Workers(), threading.local(), threading.Lock()
+        self._memory = partial(thread_memory, network, _PACKED[network], settings, view.frame_size)
+        self._jobs = lru_cache(8)(partial(_share_out, defaultdict(partial(new_stream, settings, view)), threads))
+        self._shape, self._columns = (*view.frame_size, 3), ENCODING + settings.what_dim
 
     def propose_one(self, frame: np.ndarray, stream: int = 0) -> Proposals:
-        return self._streams[stream].propose(frame, self._memory())
+        return self.propose(frame[None], (stream,))[0]
 
-    def propose(
-        self, frames: Sequence[np.ndarray] | np.ndarray, streams: Sequence[int] | None = None
-    ) -> list[Proposals]:
-        streams = streams or [0] * len(frames)
-        if self._threads == 1:
-            return list(map(self.propose_one, frames, streams))
-        found: dict[int, Proposals] = {}
+    def propose(self, frames: Sequence[np.ndarray] | np.ndarray, streams: Sequence[int] | None = None) -> ProposalTable:
+        spans = np.empty((len(frames), 2), np.int64)
+        if not len(frames):
+            return ProposalTable(np.empty((0, self._columns), np.float32), spans)
+        frames = np.asarray(frames)
+        if frames.shape[1:] != self._shape or frames.dtype != np.uint8:  # The kernels do not check their indices.
+            raise ValueError(f"Expected a uint8 frame of shape {self._shape}; got {frames.dtype} {frames.shape[1:]}")
+        if streams is not None and len(streams) != len(frames):
+            raise ValueError(f"Expected a stream for each of {len(frames)} frames; got {len(streams)}")
+        if not frames.flags.carray:
+            frames = np.array(frames, order="C")  # A strided or read-only array would be compiled for again.
+        pixels = frames.reshape(len(frames), self._shape[0], -1)
+        shares = self._jobs((0,) * len(frames) if streams is None else tuple(streams))
+        with self._lock:  # Two callers in one stream would follow each other's entries out of bounds.
+            if len(shares) == 1:
+                return ProposalTable(self._run(pixels, shares[0], spans), spans)
+            parts = self._workers.run([partial(self._run, pixels, jobs, spans) for jobs in shares])
+        for jobs, before in zip(shares[1:], np.cumsum(list(map(len, parts))), strict=False):
+            spans[jobs[:, 0]] += before
+        return ProposalTable(np.concatenate(parts), spans)
 
-        def work(thread: int) -> None:
-            for index, stream in enumerate(streams):
-                if stream % self._threads == thread:
-                    found[index] = self.propose_one(frames[index], stream)
+    def _run(self, pixels: np.ndarray, jobs: np.ndarray, spans: np.ndarray) -> np.ndarray:
+        try:
+            memory = self._local.memory
+        except AttributeError:
+            memory = self._local.memory = self._memory()
+        return propose(pixels, jobs, memory.address, self._columns, spans)
 
-        self._workers.run([partial(work, thread) for thread in range(self._threads)])
-        return [found[index] for index in range(len(frames))]
+
+def _share_out(known: dict[int, Stream], threads: int, streams: tuple[int, ...]) -> list[np.ndarray]:
+    """Each thread's jobs. A stream stays with one thread, whose memos hold its entries."""
+    jobs = np.array([(index, known[stream].address) for index, stream in enumerate(streams)], np.int64)
+    owners = np.array(streams) % threads
+    return [jobs[owners == thread] for thread in range(owners.max() + 1)]
 
 
 build = TunedRuntime

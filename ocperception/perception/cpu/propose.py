@@ -1,0 +1,59 @@
+"""A batch of frames through the tuned path, in one call."""
+
+import numpy as np
+
+from ocperception.core.kernel import parallel_kernel, subkernel
+from ocperception.perception.cpu.boxes import choose, update_boxes, update_windows
+from ocperception.perception.cpu.changes import take_frame
+from ocperception.perception.cpu.glimpses import ENTRY, update_glimpses
+from ocperception.perception.cpu.memory import Memory, make_room
+from ocperception.perception.cpu.stream import Stream, forget_lost_entries
+from ocperception.perception.cpu.trunk import update_fine, update_middle, update_presence
+from ocperception.perception.cpu.voting import vote
+from ocperception.perception.proposals import ENCODING
+
+_stream_at, _memory_at = Stream.finder(), Memory.finder()
+
+
+@parallel_kernel
+def propose(frames: np.ndarray, jobs: np.ndarray, memory_address: int, columns: int, spans: np.ndarray) -> np.ndarray:
+    """The rows of a `ProposalTable`, whose `spans` it fills in. A job is a frame's index and its stream's address."""
+    memory, rows, total = _memory_at(memory_address), np.empty((0, columns), np.float32), 0
+    for job in range(len(jobs)):
+        index, stream = jobs[job, 0], _stream_at(jobs[job, 1])
+        stream.time += 1
+        make_room(memory)
+        forget_lost_entries(stream, memory)
+        take_frame(stream, frames[index])
+        update_fine(stream, memory)
+        for depth in range(1, len(memory.layers)):
+            update_middle(stream, memory, depth)
+        update_presence(stream, memory)
+        count = choose(stream, memory.chosen)
+        wanted = update_windows(stream, memory, count)
+        update_boxes(stream, memory, wanted)
+        count = vote(stream, memory, count)
+        update_glimpses(stream, memory, count)
+        if total + count > len(rows):
+            earlier, rows = rows, np.empty(((total + count) * min(len(jobs) - job, 16), columns), np.float32)
+            _copy_rows(earlier, rows, total)
+        _write_rows(stream, memory, count, rows[total:])
+        spans[index, 0], spans[index, 1], total = total, total + count, total + count
+    return rows[:total]
+
+
+@subkernel
+def _copy_rows(source: np.ndarray, target: np.ndarray, count: int) -> None:
+    for row in range(count):
+        for column in range(source.shape[1]):
+            target[row, column] = source[row, column]
+
+
+@subkernel
+def _write_rows(stream: Stream, memory: Memory, count: int, rows: np.ndarray) -> None:
+    for row in range(count):
+        encoding = memory.glimpses.values[stream.glimpses[memory.wanted[row], ENTRY]]
+        for column in range(ENCODING):
+            rows[row, column] = memory.voted[row, column]
+        for column in range(rows.shape[1] - ENCODING):
+            rows[row, np.uint64(ENCODING + column)] = encoding[column]
