@@ -38,22 +38,22 @@ class Block:
     """
 
     def __init__(self, **fields: Any) -> None:
-        """Numbers that are left out are zero."""
+        """Numbers that are left out are zero. What is not a field is for Python alone."""
         layout = _layout(type(self))
         words = np.zeros((len(layout), _FIELD_WORDS), np.int64)
         vars(self).update(_words=words, _held={}, address=words.ctypes.data)
         for name, (_, kind) in layout.items():
             setattr(self, name, fields.pop(name, 0) if isinstance(kind, types.Number) else fields.pop(name))
-        assert not fields, fields
+        vars(self).update(fields)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        index, kind = _layout(type(self))[name]
+        index, kind = _layout(type(self)).get(name, (0, None))
         if isinstance(kind, types.Number):
             self._words.view(kind.name)[index, 0] = value
             return
         if isinstance(kind, _BlockType):
             self._words[index, 0] = value.address
-        else:
+        elif kind is not None:
             if isinstance(kind.dtype, _BlockType):
                 array = addresses(value)
             else:  # Ray unpickles arrays as read-only views of shared memory.
@@ -70,10 +70,11 @@ class Block:
         return self._words.view(kind.name)[index, 0].item()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _layout(type(self))}
+        others = {name: value for name, value in vars(self).items() if name not in ("_words", "_held", "address")}
+        return others | {name: getattr(self, name) for name in _layout(type(self))}
 
-    def __setstate__(self, fields: dict[str, Any]) -> None:
-        Block.__init__(self, **fields)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Block.__init__(self, **state)
 
     @classmethod
     def finder(cls) -> Callable[[int], Self]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -77,6 +77,25 @@ class Detections:
         detections._freeze(*columns)
         return detections
 
+    @classmethod
+    def _defer(cls, source: Any, index: int) -> Detections:
+        """Take `source.columns(index)` when they are first read. Most steps' objects never are."""
+        detections = object.__new__(cls)
+        detections.__dict__.update(_source=source, _index=index)
+        return detections
+
+    def _unpack(self) -> None:
+        if (source := self.__dict__.get("_source")) is not None:
+            self._freeze(*source.columns(self.__dict__["_index"]))
+            self.__dict__.pop("_source", None)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name in self.__dataclass_fields__:
+                self._unpack()
+            return object.__getattribute__(self, name)
+
     def _freeze(
         self,
         boxes: np.ndarray,
@@ -102,12 +121,14 @@ class Detections:
     @cached_property
     def motion(self) -> np.ndarray:
         """(N, 2) `dx, dy` in pixels a step."""
-        return np.broadcast_to(np.float32(0), (len(self), 2))
+        self._unpack()
+        return self.__dict__["motion"] if "motion" in self.__dict__ else np.broadcast_to(np.float32(0), (len(self), 2))
 
     @cached_property
     def slots(self) -> np.ndarray:
         """(N,) places in the schema's `slot_names`."""
-        return np.broadcast_to(np.int64(UNTRACKED), len(self))
+        self._unpack()
+        return self.__dict__["slots"] if "slots" in self.__dict__ else np.broadcast_to(np.int64(UNTRACKED), len(self))
 
     @classmethod
     def concatenate(cls, parts: Sequence[Detections]) -> Detections:
@@ -128,6 +149,7 @@ class Detections:
         return (self.boxes[:, :2] + self.boxes[:, 2:]) / 2
 
     def _is_tracked(self) -> bool:
+        self._unpack()
         return "motion" in self.__dict__ or "slots" in self.__dict__
 
     def _columns(self, tracked: bool = False) -> tuple[Any, ...]:

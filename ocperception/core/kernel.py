@@ -12,6 +12,7 @@ from numba import njit
 from numba.core.caching import FunctionCache, NullCache
 
 Function = TypeVar("Function", bound=Callable)
+_ANY_ORDER = {"reassoc", "contract", "nsz", "nnan"}
 
 
 @functools.cache
@@ -66,14 +67,24 @@ def kernel(function: Function, **options: Any) -> Function:
 
 def reordering_kernel(function: Function) -> Function:
     """A kernel whose sums may be taken in any order, which lets them be vectorised."""
-    return kernel(function, fastmath={"reassoc", "contract", "nsz", "nnan"}, error_model="numpy")
+    return kernel(function, fastmath=_ANY_ORDER, error_model="numpy")
+
+
+def step_kernel(function: Function, **options: Any) -> Function:
+    """A kernel that allocates nothing and returns no array, which makes it cheaper to call and to compile."""
+    return kernel(function, error_model="numpy", _nrt=False, **options)
 
 
 def parallel_kernel(function: Function) -> Function:
-    """A kernel that lets other threads run meanwhile."""
-    return kernel(function, nogil=True, error_model="numpy")
+    """A step kernel that lets other threads run meanwhile."""
+    return step_kernel(function, nogil=True)
 
 
-def subkernel(function: Function) -> Function:
+def subkernel(function: Function, fastmath: Any = False) -> Function:
     """A part of a kernel, which only kernels can call and which allocates nothing. Such code compiles far sooner."""
-    return njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy", _nrt=False)(function)
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy", "_nrt": False}
+    return njit(fastmath=fastmath, **options)(function)
+
+
+def reordering_subkernel(function: Function) -> Function:
+    return subkernel(function, _ANY_ORDER)

@@ -17,6 +17,8 @@ POOL_BUFFER = "_obs_buffer"
 """Where SB3's `MaxAndSkipEnv`, Gymnasium's `MaxAndSkipObservation` and their copies keep the frames that they pool."""
 Frames = tuple[np.ndarray, ...]
 """What the detector looks at in one step: one frame, or two in the order of time."""
+Batch = tuple[slice | list[int], np.ndarray, np.ndarray | None]
+"""Which of several observations, their last frames, and the frames before those."""
 _POOLED_IN_PLACE = (
     "AtariPreprocessing max-pools its frames, which doubles moving sprites, and a vector wrapper cannot undo that. "
     "Wrap each env in MOCObjectWrapper instead, which can."
@@ -130,8 +132,19 @@ class VectorFramePairs:
         self.setup = setup.skipping(get("_skip")[0]) if setup and pooled and "_skip" in names else setup
         self._unpackers = [Unpacker(pooled, self.sees_two_frames) for _ in range(count)]
 
-    def behind(self, views: Sequence[tuple[int, np.ndarray, bool]]) -> list[Frames]:
-        """For each `(env, observation, after_reset)`."""
-        pairs = [None] * self.count if self._name is None else self._get(self._name)
+    def behind(self, envs: np.ndarray, observations: Any, after_reset: np.ndarray) -> list[Batch]:
+        """For the observations of `envs`: one batch, or two if only some of them have an earlier frame."""
+        observations = np.asarray(observations)
         # ALE's native vector env adds an axis for its stack of one.
-        return [self._unpackers[env](frame.reshape(frame.shape[-3:]), pairs[env], first) for env, frame, first in views]
+        observations = observations.reshape(len(envs), *observations.shape[-3:])
+        if self._name is None:
+            return [(slice(None), observations, None)]
+        pairs = self._get(self._name)
+        views = zip(envs.tolist(), observations, after_reset.tolist(), strict=True)
+        frames = [self._unpackers[env](observation, pairs[env], first) for env, observation, first in views]
+        batches: list[Batch] = []
+        for count in set(map(len, frames)):
+            rows = [row for row, own in enumerate(frames) if len(own) == count]
+            previous = np.array([frames[row][0] for row in rows]) if count > 1 else None
+            batches.append((rows, np.array([frames[row][-1] for row in rows]), previous))
+        return batches

@@ -15,6 +15,8 @@ from ocperception.envs.inspection import AtariSetup, check_single_env, warn_once
 from ocperception.envs.wrapper import BaseObjectWrapper, feature_list
 from ocperception.perception.streams import Streams
 
+_ONLY_ENV = np.zeros(1, np.int64)
+
 
 class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
     """Turns frames into a vector of named objects with a trained detector. It never reads RAM.
@@ -73,8 +75,9 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
     def observe_objects(self, frame: np.ndarray) -> Detections:
         frames = self._pairs.behind(frame, after_reset=self._is_first)
         self._is_first = False
-        ((found, self._health),) = self._streams.see([(0, frames)])
-        return found
+        found, healths = self._streams.see(_ONLY_ENV, frames[-1][None], frames[0][None] if len(frames) > 1 else None)
+        self._health = healths.item()
+        return found.detections(0)
 
     def _source_info(self) -> dict[str, Any]:
         return {"objects_health": self._health}

@@ -64,23 +64,21 @@ class VecMOCWrapper(VecEnvWrapper):
     @interruptible
     def reset(self) -> np.ndarray:
         self._perception.clear_health(range(self.num_envs))
-        results = self._perception.observe(
-            [(index, frame, True) for index, frame in enumerate(np.asarray(self.venv.reset()))]
-        )
-        self.reset_infos = [own | info for own, (_, info) in zip(self.unwrapped.reset_infos, results, strict=True)]
-        return np.stack([vector for vector, _ in results])
+        seen = self._perception.observe(np.arange(self.num_envs), self.venv.reset(), np.ones(self.num_envs, bool))
+        self.reset_infos = [own | info for own, info in zip(self.unwrapped.reset_infos, seen.infos(), strict=True)]
+        return seen.observations
 
     @interruptible
     def step_wait(self) -> VecEnvStepReturn:
         frames, rewards, dones, infos = self.venv.step_wait()
-        finished = np.flatnonzero(dones).tolist()
-        finals = [(index, infos[index]["terminal_observation"], False) for index in finished]
-        results = self._perception.observe(finals + list(zip(range(self.num_envs), frames, dones, strict=True)))
-        latest = results[len(finals) :]
+        starts = np.asarray(dones, bool)
+        finished = np.flatnonzero(starts)
+        last = [infos[env]["terminal_observation"] for env in finished]
+        finals = self._perception.observe(finished, last, ~starts[finished])
+        latest = self._perception.observe(np.arange(self.num_envs), frames, starts)
         # As in SB3, the info of a finished env belongs to its last step, and the vector to the new episode.
-        added = [info for _, info in latest]
-        for index, (vector, info) in zip(finished, results, strict=False):
-            self.reset_infos[index] = self.unwrapped.reset_infos[index] | added[index]
-            added[index] = info | {"terminal_observation": vector}
-        infos = [own | info for own, info in zip(infos, added, strict=True)]
-        return np.stack([vector for vector, _ in latest]), rewards, dones, infos
+        added = latest.infos()
+        for env, vector, info in zip(finished, finals.observations, finals.infos(), strict=True):
+            self.reset_infos[env] = self.unwrapped.reset_infos[env] | added[env]
+            added[env] = info | {"terminal_observation": vector}
+        return latest.observations, rewards, dones, [own | info for own, info in zip(infos, added, strict=True)]

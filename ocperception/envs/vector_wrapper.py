@@ -18,6 +18,7 @@ from ocperception.envs.vector_perception import VectorPerception
 let_objects_pass()
 
 _INFO_BLANKS = {"objects": None, "objects_overflow": 0, "objects_health": 0.0}
+_FINAL_KEYS = ("final_obs", "_final_obs")
 
 
 def _check_native_pooling(base: Any) -> None:
@@ -103,7 +104,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         frames, infos = self.env.reset(seed=seed, options=options)
         self._ended[chosen] = self._restarted[chosen] = False
         self._perception.clear_health([] if seed is None else chosen.tolist())
-        return self._observe([], [(index, frames[index], True) for index in chosen], infos)
+        return self._observe(chosen, frames[chosen], np.ones(len(chosen), bool), dict(infos))
 
     @interruptible
     def step(self, actions: Any) -> tuple[np.ndarray, Any, Any, Any, dict[str, Any]]:
@@ -112,22 +113,20 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         frames, rewards, terminated, truncated, infos = self.env.step(actions)
         ended = np.logical_or(terminated, truncated)
         starts, self._ended = (ended if self._mode is AutoresetMode.SAME_STEP else self._ended), ended
-        finished = np.flatnonzero(ended & (self._mode is AutoresetMode.SAME_STEP))
-        finals = [(index, infos["final_obs"][index], False) for index in finished]
-        vectors, infos = self._observe(finals, list(zip(range(self.num_envs), frames, starts, strict=True)), infos)
+        last, infos = infos.get("final_obs"), {key: own for key, own in infos.items() if key not in _FINAL_KEYS}
+        if self._mode is AutoresetMode.SAME_STEP and ended.any():
+            finished = np.flatnonzero(ended)
+            finals = self._perception.observe(finished, [last[env] for env in finished], ~ended[finished])
+            for env, vector, info in zip(finished, finals.observations, finals.infos(), strict=True):
+                infos = self._add_info(infos, {"final_obs": vector, "final_info": info}, env)
+        vectors, infos = self._observe(np.arange(self.num_envs), frames, starts, infos)
         return vectors, rewards, terminated, truncated, infos
 
     def _observe(
-        self, finals: list[Any], latest: list[Any], infos: dict[str, Any]
+        self, chosen: np.ndarray, frames: np.ndarray, starts: np.ndarray, infos: dict[str, Any]
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        results = self._perception.observe(finals + latest)
-        infos = {key: value for key, value in infos.items() if key not in ("final_obs", "_final_obs")}
-        for (index, _, _), (vector, info) in zip(finals, results, strict=False):
-            infos = self._add_info(infos, {"final_obs": vector, "final_info": info}, index)
-        chosen, seen = [index for index, _, _ in latest], results[len(finals) :]
-        self._vectors[chosen] = [vector for vector, _ in seen]
+        self._vectors[chosen], columns = self._perception.observe(chosen, frames, starts)
         for key, blank in _INFO_BLANKS.items():  # As `_add_info` would, but once for all envs.
             infos[key], infos[f"_{key}"] = np.full(self.num_envs, blank), np.zeros_like(self._ended)
-            infos[key][chosen] = np.fromiter((info[key] for _, info in seen), infos[key].dtype)
-            infos[f"_{key}"][chosen] = True
+            infos[key][chosen], infos[f"_{key}"][chosen] = columns[key], True
         return self._vectors.copy(), infos

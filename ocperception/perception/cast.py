@@ -1,5 +1,7 @@
 """Where a member of a cast is likely to be. Members may look alike and hide behind each other for many steps."""
 
+import math
+
 import numpy as np
 
 from ocperception.core.kernel import subkernel
@@ -26,7 +28,7 @@ def move_cost(table: np.ndarray, slot: int, dx: float, dy: float, scale: float) 
     straight = ((dx - ahead_x) ** 2 + (dy - ahead_y) ** 2) / variance
     bent = (abs(dx) + abs(dy) - steps * table[slot, PACE] / scale) ** 2 / variance + _TURN_COST
     bent += _REVERSAL_COST * (dx * ahead_x + dy * ahead_y < 0)
-    return _FAR * np.log1p(min(straight, bent) / _FAR) + _HIDING_COST * np.log(variance)
+    return _FAR * math.log1p(min(straight, bent) / _FAR) + _HIDING_COST * math.log(variance)
 
 
 @subkernel

@@ -1,16 +1,17 @@
 """Names a detector's objects from stored kernel ridge coefficients."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from ocperception.core.block import Block, FloatRows, Floats, Ints
 from ocperception.core.detections import UNTRACKED, Detections
 from ocperception.core.games import Game
-from ocperception.core.kernel import kernel, reordering_kernel
+from ocperception.core.kernel import reordering_subkernel, step_kernel, subkernel
 from ocperception.perception.calibration import MAX_DISTANCE, Calibration
-from ocperception.perception.health import Sight
-from ocperception.perception.runtimes import Proposals
+from ocperception.perception.tables import ENCODING, KIND, SCORE, SOURCE_ID, ObjectTable, Proposals, ProposalTable
 
 _PREFIX = "classifier."
 _ARRAYS = ("examples", "weights", "offsets")
@@ -54,115 +55,142 @@ class Ridge:
         return {_PREFIX + name: np.asarray(getattr(self, name), np.float32) for name in _ARRAYS}
 
 
-class Classifier:
-    """Labels proposals. It leaves out rejects, unknown things, the HUD, and the classes that `game`'s schema lacks."""
+class Classifier(Block):
+    """Labels proposals. It leaves out rejects, unknown things, the HUD, and the classes that `game`'s schema lacks.
+
+    Its kernels hold the GIL, so threads can share one.
+    """
+
+    examples: FloatRows
+    """One in each column."""
+    weights: FloatRows
+    offsets: FloatRows
+    reported: Ints
+    """For each found class, its place in the schema."""
+    field: Floats
+    limits: FloatRows
+    """For each found class, the distances from which a thing is strange, and unknown."""
+    single: int
+    """A bit for each found class that has one slot."""
+    scale: float
+    known: FloatRows
+    near: Floats
+
+    # Of the latest frame, for the health signal.
+    things: int
+    """Proposals in the playfield, without those of classes that the user has left out."""
+    strange: int
+    """Those of them that resemble no example."""
+    sure: int
+    """A bit for each found class that has a familiar object, unless it has one slot and three objects."""
 
     def __init__(self, ridge: Ridge, game: Game, limits: Calibration | None = None, scale: int = 1) -> None:
         """Without `limits`, nothing is strange. `scale` takes boxes from the network's pixels to the full frame's."""
         reported, names = game.schema.class_names, list(map(game.renamed, ridge.names))
         single = {kind.name for kind in game.schema.classes if kind.capacity == 1}
-        distances = np.full((2, len(ridge.weights)), MAX_DISTANCE) if limits is None else (limits.doubt, limits.unknown)
-        self._scale = np.float32(scale) if scale > 1 else None
-        self._labels = np.array(reported)
-        self._arrays = (
-            np.array(ridge.examples.T, np.float32, order="C"),
-            np.array(ridge.weights, np.float32, order="C"),
-            np.array(ridge.offsets, np.float32, order="C"),
-            np.array([*(_LEFT_OUT if name is None else reported.index(name) for name in names), _REJECTED]),
-            np.array(game.playfield, np.float32),
-            np.array(distances, np.float32),
-            sum(1 << kind for kind, name in enumerate(names[: _MAX_BITS - 1]) if name in single),
-            np.full((_REMEMBERED, ridge.examples.shape[1] + 3), np.nan, np.float32),
+        super().__init__(
+            examples=ridge.examples.T,
+            weights=ridge.weights,
+            offsets=ridge.offsets,
+            reported=[*(_LEFT_OUT if name is None else reported.index(name) for name in names), _REJECTED],
+            field=game.playfield,
+            limits=np.full((2, len(ridge.weights)), MAX_DISTANCE) if limits is None else (limits.doubt, limits.unknown),
+            single=sum(1 << kind for kind, name in enumerate(names[: _MAX_BITS - 1]) if name in single),
+            scale=scale,
+            known=np.full((_REMEMBERED, ridge.examples.shape[1] + 3), np.nan),
+            near=np.zeros(len(ridge.examples)),
         )
+        self.names = tuple(reported)
 
     def label(self, proposals: Proposals) -> Detections:
-        return self.sight(proposals).objects
-
-    def sight(self, proposals: Proposals) -> Sight:
-        boxes, classes, scores, track_ids, encodings, things, strange, sure = _label(*proposals, self._arrays)
-        if self._scale is not None:
-            boxes *= self._scale
-        objects = Detections._adopt(boxes, self._labels[classes], scores, track_ids, encodings)
-        return Sight(objects, things, strange, sure)
+        rows = ProposalTable.of([proposals]).rows
+        if rows.shape[1] != ENCODING + len(self.examples):  # The kernels do not check their indices.
+            raise ValueError(f"Expected encodings of length {len(self.examples)}; got {rows.shape[1] - ENCODING}")
+        named = np.empty_like(rows)
+        return ObjectTable(named, np.array([[0, _label(self.address, rows, named)]]), self.names).detections(0)
 
 
-@reordering_kernel
-def similarities(encoding: np.ndarray, examples: np.ndarray) -> np.ndarray:
+classifier_at = Classifier.finder()
+
+
+@step_kernel
+def _label(address: int, proposals: np.ndarray, named: np.ndarray) -> int:
+    return name_proposals(classifier_at(address), proposals, named)
+
+
+@reordering_subkernel
+def similarities(encoding: np.ndarray, examples: np.ndarray, near: np.ndarray) -> None:
     """1 / (1 + distance) to each column of `examples`, at unit length. Its sharp peak keeps close looks apart."""
     squares = np.float32(1e-12)
-    for value in encoding:
-        squares += value * value
-    scale, distances = np.float32(1) / np.sqrt(squares), np.zeros(examples.shape[1], np.float32)
+    for axis in range(len(encoding)):
+        squares += encoding[axis] * encoding[axis]
+    scale = np.float32(1) / math.sqrt(squares)
+    for example in range(len(near)):
+        near[example] = 0
     for axis in range(len(encoding)):
         value = encoding[axis] * scale
-        for example in range(len(distances)):
+        for example in range(len(near)):
             difference = value - examples[axis, example]
-            distances[example] += difference * difference
-    for example in range(len(distances)):
-        distances[example] = np.float32(1) / (np.float32(1) + np.sqrt(distances[example]))
-    return distances
+            near[example] += difference * difference
+    for example in range(len(near)):
+        near[example] = np.float32(1) / (np.float32(1) + math.sqrt(near[example]))
 
 
-@reordering_kernel
-def choose(encoding: np.ndarray, examples: np.ndarray, weights: np.ndarray) -> tuple[int, int, float]:
-    """The class, the row of its offsets, and the distance to the nearest example."""
-    near = similarities(encoding, examples)
-    best, best_score = 0, np.float32(-1e30)
+@reordering_subkernel
+def choose(encoding: np.ndarray, examples: np.ndarray, weights: np.ndarray, near: np.ndarray) -> tuple[int, int, float]:
+    """The class, the row of its offsets, and the distance to the nearest example. `near` is room to work in."""
+    similarities(encoding, examples, near)
+    best, best_score, nearest, most = 0, np.float32(-1e30), 0, np.float32(0)
     for kind in range(len(weights)):
         score = np.float32(0)
         for example in range(len(near)):
             score += weights[kind, example] * near[example]
         if score > best_score:
             best, best_score = kind, score
-    nearest = int(np.argmax(near))
-    return best, len(weights) - 1 + nearest if near[nearest] >= SAME_LOOK else best, 1 / near[nearest] - 1
+    for example in range(len(near)):
+        if near[example] > most:
+            nearest, most = example, near[example]
+    return best, len(weights) - 1 + nearest if most >= SAME_LOOK else best, 1 / most - 1  # type: ignore[return-value]
 
 
-@kernel
-def _label(
-    boxes: np.ndarray,
-    scores: np.ndarray,
-    encodings: np.ndarray,
-    arrays: tuple,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, int, int, int]:
-    examples, weights, offsets, reported, field, limits, single, known = arrays
-    kept_boxes, kept_scores, kept_encodings = np.empty_like(boxes), np.empty_like(scores), np.empty_like(encodings)
-    classes = np.empty(len(boxes), np.int64)
-    length = encodings.shape[1]
+@subkernel
+def name_proposals(own: Classifier, proposals: np.ndarray, named: np.ndarray) -> int:
+    """From one frame's rows of a `ProposalTable` to those of an `ObjectTable`. Returns their number."""
+    field, known, length = own.field, own.known, len(own.examples)
     count = things = strange = sure = once = twice = thrice = 0
-    for index in range(len(boxes)):
-        x, y = (boxes[index, 0] + boxes[index, 2]) / 2, (boxes[index, 1] + boxes[index, 3]) / 2
+    for index in range(len(proposals)):
+        row, encoding = proposals[index], proposals[index, ENCODING:]
+        x, y = (row[0] + row[2]) / 2, (row[1] + row[3]) / 2
         if not (field[0] <= x <= field[2] and field[1] <= y <= field[3]):
             continue
-        place, is_known = np.float32(encodings[index, 0]).view(np.uint32) % np.uint32(_REMEMBERED), True
+        choice, is_known = known[np.float32(encoding[0]).view(np.uint32) % np.uint32(_REMEMBERED)], True
         for column in range(length):
-            is_known &= known[place, column] == encodings[index, column]
+            is_known &= choice[column] == encoding[column]
         if not is_known:
             for column in range(length):
-                known[place, column] = encodings[index, column]
-            known[place, length], known[place, length + 1], known[place, length + 2] = choose(
-                encodings[index], examples, weights
+                choice[column] = encoding[column]
+            choice[length], choice[length + 1], choice[length + 2] = choose(
+                encoding, own.examples, own.weights, own.near
             )
-        best, row, distance = int(known[place, length]), int(known[place, length + 1]), known[place, length + 2]
-        if reported[best] == _LEFT_OUT:
+        best, offsets, distance = int(choice[length]), own.offsets[int(choice[length + 1])], choice[length + 2]
+        if own.reported[best] == _LEFT_OUT:
             continue
-        is_strange = distance > limits[0, best]
+        is_strange = distance > own.limits[0, best]
         things, strange = things + 1, strange + is_strange
-        if reported[best] == _REJECTED or distance > limits[1, best]:
+        if own.reported[best] == _REJECTED or distance > own.limits[1, best]:
             continue
-        bit = 1 << min(best, _MAX_BITS - 1)
+        bit, kept = 1 << min(best, _MAX_BITS - 1), named[count]
         sure, once, twice, thrice = sure | bit * (not is_strange), once | bit, twice | once & bit, thrice | twice & bit
+        for column in range(len(row)):
+            kept[column] = row[column]
         for axis in range(2):
-            low, high = boxes[index, axis] + offsets[row, axis], boxes[index, axis + 2] + offsets[row, axis + 2]
-            low, high = min(low, (low + high) / 2), max(high, (low + high) / 2)
-            kept_boxes[count, axis] = min(max(low, field[axis]), field[axis + 2])
-            kept_boxes[count, axis + 2] = min(max(high, field[axis]), field[axis + 2])
-        for column in range(encodings.shape[1]):
-            kept_encodings[count, column] = encodings[index, column]
-        classes[count], kept_scores[count] = reported[best], scores[index]
+            low, high = row[axis] + offsets[axis], row[axis + 2] + offsets[axis + 2]
+            middle = (low + high) * np.float32(0.5)
+            kept[axis] = min(max(min(low, middle), field[axis]), field[axis + 2]) * own.scale
+            kept[axis + 2] = min(max(max(high, middle), field[axis]), field[axis + 2]) * own.scale
+        kept[KIND], kept[SOURCE_ID] = own.reported[best], UNTRACKED
         if is_strange:
-            kept_scores[count] *= _DOUBTFUL_SCORE * limits[0, best] / distance
+            kept[SCORE] *= _DOUBTFUL_SCORE * own.limits[0, best] / distance
         count += 1
-    untracked = np.full(count, UNTRACKED, np.int64)
-    kept = kept_boxes[:count], classes[:count], kept_scores[:count], untracked, kept_encodings[:count]
-    return *kept, things, strange, sure & ~(thrice & single)
+    own.things, own.strange, own.sure = things, strange, sure & ~(thrice & own.single)
+    return count

@@ -1,14 +1,15 @@
 """Joins the objects of two consecutive emulator frames, of which each may show only some sprites."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from ocperception.core.detections import Detections
-from ocperception.core.kernel import kernel
+from ocperception.core.kernel import step_kernel, subkernel
 from ocperception.core.schema import SlotSchema
 from ocperception.perception.formation import CROWD_SLOTS
 from ocperception.perception.identity import casts
+from ocperception.perception.tables import KIND, ObjectTable
 
 _USUAL_REACH, _CAST_REACH, _CROWD_REACH = 8.0, 2.0, 12.0
 """Pixels that an object may move in one emulator frame. A cast's members take turns when close, and crowds jump."""
@@ -19,27 +20,34 @@ def special_reaches(schema: SlotSchema) -> dict[str, float]:
     return dict.fromkeys(crowds, _CROWD_REACH) | dict.fromkeys(casts(schema), _CAST_REACH)
 
 
+def class_reaches(names: Iterable[str], special: Mapping[str, float]) -> np.ndarray:
+    return np.array([special.get(name, _USUAL_REACH) for name in names], np.float32)
+
+
 def join_frames(previous: Detections, latest: Detections, special: Mapping[str, float] | None = None) -> Detections:
     """The latest frame's objects, and those of the previous frame that it does not show."""
-    reaches = np.full(len(previous), _USUAL_REACH)
-    for name, reach in (special or {}).items():
-        reaches[previous.labels == name] = reach
-    hidden = _unmatched(previous.boxes, latest.boxes, previous.labels[:, None] == latest.labels, reaches)
-    return Detections.concatenate([latest, previous[hidden]]) if len(hidden) else latest
+    kinds = {name: kind for kind, name in enumerate({*previous.labels.tolist(), *latest.labels.tolist()})}
+    earlier, later = (ObjectTable.of(own, kinds).rows for own in (previous, latest))
+    hidden = np.empty(len(earlier), bool)
+    _mark_hidden(earlier, later, class_reaches(kinds, special or {}), hidden)
+    return Detections.concatenate([latest, previous[hidden]]) if hidden.any() else latest
 
 
-@kernel
-def _unmatched(previous: np.ndarray, latest: np.ndarray, same_class: np.ndarray, reaches: np.ndarray) -> np.ndarray:
-    unmatched = np.empty(len(previous), np.int64)
-    count = 0
+@step_kernel
+def _mark_hidden(previous: np.ndarray, latest: np.ndarray, reaches: np.ndarray, hidden: np.ndarray) -> None:
     for index in range(len(previous)):
-        matched = False
-        for other in range(len(latest)):
-            dx = (previous[index, 0] + previous[index, 2] - latest[other, 0] - latest[other, 2]) / 2
-            dy = (previous[index, 1] + previous[index, 3] - latest[other, 1] - latest[other, 3]) / 2
-            # Under another name, only a box in the very same place is the same thing: an object changing its look.
-            matched |= max(abs(dx), abs(dy)) <= (reaches[index] if same_class[index, other] else 1.0)
-        if not matched:
-            unmatched[count] = index
-            count += 1
-    return unmatched[:count]
+        hidden[index] = not is_shown(previous[index], latest, reaches, 0)
+
+
+@subkernel
+def is_shown(row: np.ndarray, latest: np.ndarray, reaches: np.ndarray, likely: int) -> bool:
+    """Whether an object of the previous frame is among the `latest`. The search starts at `likely`."""
+    reach, x, y = 2 * reaches[int(row[KIND])], row[0] + row[2], row[1] + row[3]
+    for step in range(likely, likely + len(latest)):
+        other = latest[step - len(latest) * (step >= len(latest))]
+        # Under another name, only a box in the very same place is the same thing: an object changing its look.
+        if max(abs(x - other[0] - other[2]), abs(y - other[1] - other[3])) <= (
+            reach if other[KIND] == row[KIND] else 2
+        ):
+            return True
+    return False

@@ -1,13 +1,11 @@
 """Tells, without labels, when an env's frames have stopped matching a bundle."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
-
 import numpy as np
 
-from ocperception.core.detections import Detections
+from ocperception.core.block import Block, Doubles, IntRows
+from ocperception.core.kernel import subkernel
 from ocperception.perception.calibration import Calibration
+from ocperception.perception.tables import KIND
 
 LOW = 0.5
 ANYTHING = "known object"
@@ -21,86 +19,102 @@ _GRACE, _FADE = 50, 60
 _FORGIVEN = 0.8
 """What a sighting leaves of a class's time away."""
 _COLOR_EVERY = 8
-"""Steps between two checks of colours, which would otherwise cost more than all other signs."""
-_PATIENCE = 100
+"""Steps between two checks of colours."""
+PATIENCE = 100
 """Steps of low health before a warning."""
 
 
-class Sight(NamedTuple):
-    """The objects of a step, and what the health signal needs to know of how they were named."""
+class Health(Block):
+    """One env's running signs. Each gives a doubt from 0 to 1, and the health is one minus the greatest."""
 
-    objects: Detections
-    things: int
-    """Proposals in the playfield, without those of classes that the user has left out."""
-    strange: int
-    """Those of them that resemble no example."""
-    sure: int
-    """A bit for each found class that has a familiar object, unless it has one slot and three objects."""
-
-
-@dataclass
-class Health:
-    """One env's running signs. Each gives a trust from 0 to 1, and the health is the least of them."""
-
-    calibration: Calibration
-    watched: dict[str, int]
-    """The bits of `Sight.sure` of which one should be set, by what they stand for."""
-    colors: dict[str, int]
-    """The calibration's, by the names in `watched`."""
-    pace: float = 1.0
+    strange_share: float
+    most_objects: int
+    pace: float
     """The length of a step, in steps at the bundle's frame skip."""
+    watched: IntRows
+    """For each thing that should be in view: the bits of `Classifier.sure` of which one should be set, its class in
+    the schema, and the colour that it always wears, or -1."""
+    has_colors: int
 
-    def __post_init__(self) -> None:
-        self._low_steps = 0.0
-        self.clear()
+    steps: int
+    off_color: int
+    strange: float
+    long_strange: float
+    crowded: float
+    away: Doubles
+    low_steps: float
+    has_warned: int
+    strange_doubt: float
+    away_doubt: float
+
+    def __init__(self, limits: Calibration, watched: dict[str, tuple[int, int, int]], pace: float) -> None:
+        super().__init__(
+            strange_share=limits.strange_share,
+            most_objects=limits.most_objects,
+            pace=pace,
+            watched=list(watched.values()),
+            has_colors=any(color >= 0 for _, _, color in watched.values()),
+            away=np.zeros(len(watched)),
+        )
+        self.names = list(watched)
 
     def clear(self) -> None:
         """Forget the signs, but not how long they have been bad."""
-        self._strange = self._long_strange = self._crowded = 0.0
-        self._away = [0.0] * len(self.watched)
-        self._steps = self._off_color = 0
-
-    def check_colors(self, objects: Detections, frames: Sequence[np.ndarray]) -> None:
-        """A class that lacks the colour that it always wears counts as unseen. BGR turns one player into the other."""
-        self._steps += 1
-        for name, color in self.colors.items() if self._steps % _COLOR_EVERY == 1 else ():
-            for x0, y0, x1, y1 in objects.boxes[objects.labels == name][:1].astype(int).tolist():
-                rgb, bit = tuple(color.to_bytes(3)), self.watched[name]
-                is_worn = any((frame[y0:y1, x0:x1] == rgb).all(axis=2).any() for frame in frames)
-                self._off_color = self._off_color & ~bit if is_worn else self._off_color | bit
-
-    def update(self, sight: Sight) -> float:
-        _, things, strange, sure = sight
-        sure &= ~self._off_color
-        pace, limits = self.pace, self.calibration
-        share = strange / things if things else 0
-        self._strange += (share - self._strange) * pace / _MEMORY
-        self._long_strange += (min(share, 2 * limits.strange_share) - self._long_strange) * pace / _LONG_MEMORY
-        self._crowded += ((things > limits.most_objects) - self._crowded) * pace / _MEMORY
-        self._away = away = [
-            steps * _FORGIVEN**pace if sure & bits else min(steps + pace, _GRACE + _FADE)
-            for steps, bits in zip(self._away, self.watched.values(), strict=True)
-        ]
-        health = max(0.0, 1 - max(self._doubts(max(away))))
-        self._low_steps = self._low_steps + pace if health < LOW else max(0.0, self._low_steps - pace)
-        return health
-
-    def _doubts(self, away: float) -> tuple[float, float, float]:
-        strange = self._strange if self.colors else max(self._strange, 2 * self._long_strange)
-        return LOW * strange / self.calibration.strange_share, self._crowded, (away - _GRACE) / _FADE
+        self.strange = self.long_strange = self.crowded = self.away[:] = 0.0
+        self.steps = self.off_color = 0
 
     @property
     def has_failed(self) -> bool:
-        return self._low_steps >= _PATIENCE
+        return self.low_steps >= PATIENCE
 
     def sign(self) -> str:
         """The worst one, in words."""
-        doubts = self._doubts(max(self._away))
-        missing = [name for name, steps in zip(self.watched, self._away, strict=True) if steps > _GRACE]
+        doubts = [self.strange_doubt, self.crowded, self.away_doubt]
+        missing = [name for name, steps in zip(self.names, self.away, strict=True) if steps > _GRACE]
         missing = missing[-1:] if ANYTHING in missing else missing
         signs = (
-            f"{max(self._strange, self._long_strange):.0%} of the things in view resemble no known class",
-            f"it finds more than {self.calibration.most_objects} objects, which its training play never showed",
+            f"{max(self.strange, self.long_strange):.0%} of the things in view resemble no known class",
+            f"it finds more than {self.most_objects} objects, which its training play never showed",
             f"it has long found no {' and no '.join(missing)} that looks right",
         )
         return signs[doubts.index(max(doubts))]
+
+
+@subkernel
+def check_colors(health: Health, objects: np.ndarray, previous: np.ndarray, latest: np.ndarray) -> None:
+    """A class that lacks the colour that it always wears counts as unseen. BGR turns one player into the other."""
+    health.steps += 1
+    for sign in range(len(health.watched) if health.steps % _COLOR_EVERY == 1 else 0):
+        bits, kind, color = health.watched[sign, 0], health.watched[sign, 1], health.watched[sign, 2]
+        for index in range(len(objects) if color >= 0 else 0):
+            if objects[index, KIND] == kind:
+                is_worn = _shows(previous, objects[index], color) or _shows(latest, objects[index], color)
+                health.off_color = health.off_color & ~bits if is_worn else health.off_color | bits
+                break
+
+
+@subkernel
+def _shows(frame: np.ndarray, box: np.ndarray, color: int) -> bool:
+    for y in range(max(int(box[1]), 0), min(int(box[3]), len(frame))):
+        for x in range(max(int(box[0]), 0), min(int(box[2]), frame.shape[1])):
+            if frame[y, x, 0] << 16 | frame[y, x, 1] << 8 | frame[y, x, 2] == color:
+                return True
+    return False
+
+
+@subkernel
+def update_health(own: Health, things: int, strange: int, sure: int) -> float:
+    """Take a step's counts, as `Classifier` has them."""
+    pace, share, longest = own.pace, strange / max(things, 1), 0.0
+    own.strange += (share - own.strange) * pace / _MEMORY
+    own.long_strange += (min(share, 2 * own.strange_share) - own.long_strange) * pace / _LONG_MEMORY
+    own.crowded += ((things > own.most_objects) - own.crowded) * pace / _MEMORY
+    for sign in range(len(own.away)):
+        is_seen = sure & ~own.off_color & own.watched[sign, 0]
+        own.away[sign] = own.away[sign] * _FORGIVEN**pace if is_seen else min(own.away[sign] + pace, _GRACE + _FADE)
+        longest = max(longest, own.away[sign])
+    share = own.strange if own.has_colors else max(own.strange, 2 * own.long_strange)
+    own.strange_doubt, own.away_doubt = LOW * share / own.strange_share, (longest - _GRACE) / _FADE
+    health = max(0.0, 1 - max(max(own.strange_doubt, own.crowded), own.away_doubt))
+    own.low_steps = own.low_steps + pace if health < LOW else max(0.0, own.low_steps - pace)
+    return health

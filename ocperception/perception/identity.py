@@ -1,10 +1,11 @@
 """Which detection is which track's object, by motion and by looks. Costs are in squared pixels of an Atari frame."""
 
+import math
 import re
 
 import numpy as np
 
-from ocperception.core.kernel import kernel, reordering_kernel, subkernel
+from ocperception.core.kernel import reordering_subkernel, subkernel
 from ocperception.core.schema import MAX_JUMP, ObjectClass, SlotSchema
 from ocperception.perception.cast import move_cost
 from ocperception.perception.formation import CROWD_SLOTS, mark_shift
@@ -17,6 +18,7 @@ from ocperception.perception.slots import (
     DY,
     EMPTY,
     NOBODY,
+    SEATED,
     SHIFT_X,
     SHIFT_Y,
     SHOT_SPEED,
@@ -24,6 +26,9 @@ from ocperception.perception.slots import (
     SOURCE_ID,
     STATE,
     UNSEEN,
+    WAITING,
+    Slots,
+    Step,
     X,
     Y,
     reads_before,
@@ -65,97 +70,99 @@ def dormancy(kind: ObjectClass) -> int:
     return {PLAIN: 12, CAST: 40 * kind.hold}.get(behaviour(kind), 0)
 
 
-@kernel
-def continue_tracks(table: np.ndarray, looks: np.ndarray, rules: tuple, found: tuple, owners: np.ndarray) -> None:
-    """Give tracks their own object again, cheapest pair first. `owners` maps slots to detections."""
-    slot_classes, behaviours = rules[:2]
-    taken = np.zeros(len(found[0]), np.bool_)
-    # Only a cast that is complete can tell by elimination who has come back.
-    complete = np.ones(slot_classes[-1] + 1, np.bool_)
-    first = 0
+@subkernel
+def continue_tracks(slots: Slots, step: Step) -> None:
+    """Give tracks their own object again, cheapest pair first, as `step.owners`."""
+    table, classes, owners, cheapest, costs = slots.table, step.slot_classes, step.owners, step.cheapest, step.costs
+    first, is_complete = 0, True
     for slot in range(len(table)):
-        complete[slot_classes[slot]] &= behaviours[slot] == CAST and table[slot, STATE] != EMPTY
-        if slot + 1 == len(table) or slot_classes[slot + 1] != slot_classes[slot]:
+        # Only a cast that is complete can tell by elimination who has come back.
+        is_complete &= step.behaviours[slot] == CAST and table[slot, STATE] != EMPTY
+        if slot + 1 == len(table) or classes[slot + 1] != classes[slot]:
             if slot + 1 - first >= CROWD_SLOTS:
-                mark_shift(table[first : slot + 1], slot_classes[slot], found[0], found[1], rules[3])
-            first = slot + 1
-    cheapest, costs = np.empty(len(table), np.int64), np.empty(len(table), np.float32)
+                mark_shift(table[first : slot + 1], classes[slot], step)
+            step.by_class[classes[slot]], first, is_complete = is_complete, slot + 1, True
     for slot in range(len(table)):
-        cheapest[slot], costs[slot] = _cheapest(slot, table, looks, rules, found, taken, complete)
+        owners[slot] = NOBODY
+        _find_cheapest(slots, step, slot)
     while True:
-        slot = int(np.argmin(costs))
-        if cheapest[slot] == NOBODY:
+        slot, least = NOBODY, np.float32(np.inf)
+        for other in range(len(table)):
+            if costs[other] < least:
+                slot, least = other, costs[other]
+        if slot == NOBODY:
             break
-        if taken[cheapest[slot]]:
-            cheapest[slot], costs[slot] = _cheapest(slot, table, looks, rules, found, taken, complete)
+        if step.states[cheapest[slot]] == SEATED:
+            _find_cheapest(slots, step, slot)
         else:
-            owners[slot], taken[cheapest[slot]] = cheapest[slot], True
-            cheapest[slot], costs[slot] = NOBODY, np.inf
-    _trade(table, looks, rules, found, owners, complete)
-    for slot, index in enumerate(owners):
+            owners[slot], step.states[cheapest[slot]], costs[slot] = cheapest[slot], SEATED, np.inf
+    _trade(slots, step)
+    for slot in range(len(table)):
+        index = owners[slot]
         if index != NOBODY:
-            jump = max(abs(found[0][index, 0] - table[slot, X]), abs(found[0][index, 1] - table[slot, Y]))
-            if jump > MAX_JUMP * rules[3]:
+            jump = max(abs(step.xs[index] - table[slot, X]), abs(step.ys[index] - table[slot, Y]))
+            if jump > MAX_JUMP * step.scale:
                 table[slot, STATE] = DORMANT  # How it got there is unknown.
 
 
 @subkernel
-def _trade(
-    table: np.ndarray, looks: np.ndarray, rules: tuple, found: tuple, owners: np.ndarray, complete: np.ndarray
-) -> None:
+def _trade(slots: Slots, step: Step) -> None:
     """Two members of a cast exchange their objects where that lowers the sum of the costs."""
-    for first in range(len(table)):
-        for second in range(first if complete[rules[0][first]] else 0):
+    classes, owners = step.slot_classes, step.owners
+    for first in range(len(classes)):
+        for second in range(first if step.by_class[classes[first]] else 0):
             one, other = owners[first], owners[second]
-            if rules[0][first] == rules[0][second] and one != NOBODY and other != NOBODY:
+            if classes[first] == classes[second] and one != NOBODY and other != NOBODY:
                 gain = 0.0
                 for slot, old, new in ((first, one, other), (second, other, one)):
-                    gain += _cost(slot, old, table, looks, rules, found, True, np.inf)
-                    gain -= _cost(slot, new, table, looks, rules, found, True, np.inf)
+                    gain += _cost(slots, step, slot, old, np.inf)
+                    gain -= _cost(slots, step, slot, new, np.inf)
                 if gain > 0:
                     owners[first], owners[second] = other, one
 
 
 @subkernel
-def _cheapest(
-    slot: int, table: np.ndarray, looks: np.ndarray, rules: tuple, found: tuple, taken: np.ndarray, complete: np.ndarray
-) -> tuple[int, float]:
-    points, classes, kind = found[0], found[1], rules[0][slot]
-    best, best_cost = NOBODY, np.inf
-    reach = np.inf if rules[1][slot] == CAST else MAX_JUMP * rules[3] + 1
-    for index in range(0 if table[slot, STATE] == EMPTY else len(points)):
-        if taken[index] or classes[index] != kind or abs(points[index, 1] - table[slot, Y]) > reach:
-            continue
-        cost = _cost(slot, index, table, looks, rules, found, complete[kind], best_cost)
-        if cost < best_cost or (cost == best_cost and best != NOBODY and reads_before(points, index, best)):
-            best, best_cost = index, cost
-    return best, best_cost
+def _find_cheapest(slots: Slots, step: Step, slot: int) -> None:
+    track, kind, distances = slots.table[slot], step.slot_classes[slot], step.distances
+    x, y, best, best_cost, far = track[X], track[Y], NOBODY, np.inf, np.float32(np.inf)
+    count, reach = 0 if track[STATE] == EMPTY else step.count, np.inf
+    for index in range(count):
+        is_free = (step.states[index] == WAITING) & (step.classes[index] == kind)
+        distances[index] = max(abs(step.xs[index] - x), abs(step.ys[index] - y)) if is_free else far
+    if track[STATE] == ALIVE and step.behaviours[slot] != CAST:
+        # What the nearest object costs tells how far off a cheaper one can be, which rules out most of a crowd.
+        nearest = NOBODY
+        for index in range(count):
+            if distances[index] < reach:
+                nearest, reach = index, distances[index]
+        if nearest != NOBODY:
+            ahead = (track[UNSEEN] + 1) * max(abs(track[DX]), abs(track[DY]))
+            best_cost, distances[nearest] = _cost(slots, step, slot, nearest, np.inf), far
+            best = nearest if best_cost < np.inf else NOBODY
+            reach = ahead + abs(track[SHIFT_X]) + abs(track[SHIFT_Y]) + math.sqrt(best_cost) * step.scale + 1
+    for index in range(count):
+        if distances[index] < reach:
+            cost = _cost(slots, step, slot, index, best_cost)
+            if cost < best_cost or (cost == best_cost and best != NOBODY and reads_before(step, index, best)):
+                best, best_cost = index, cost
+    step.cheapest[slot], step.costs[slot] = best, best_cost
 
 
 @subkernel
-def _cost(
-    slot: int,
-    index: int,
-    table: np.ndarray,
-    looks: np.ndarray,
-    rules: tuple,
-    found: tuple,
-    is_complete: bool,
-    limit: float,
-) -> float:
+def _cost(slots: Slots, step: Step, slot: int, index: int, limit: float) -> float:
     """That the detection `index` is the slot's object. Infinite if that cannot be, or perhaps if over `limit`."""
-    behaves, scale = rules[1][slot], rules[3]
-    points, _, source_ids, encodings = found
-    steps, alive = table[slot, UNSEEN] + 1, table[slot, STATE] == ALIVE
-    dx, dy = (points[index, 0] - table[slot, X]) / scale, (points[index, 1] - table[slot, Y]) / scale
-    is_known = is_complete and (source_ids[index] >= 0 or encodings.shape[1] > 0)
+    table, behaves, scale, source_id = slots.table, step.behaviours[slot], step.scale, step.source_ids[index]
+    steps, alive, has_looks = table[slot, UNSEEN] + 1, table[slot, STATE] == ALIVE, step.looks.shape[1] > 0
+    dx, dy = (step.xs[index] - table[slot, X]) / scale, (step.ys[index] - table[slot, Y]) / scale
+    is_complete = step.by_class[step.slot_classes[slot]]
+    is_known = is_complete and (source_id >= 0 or has_looks)
     if max(abs(dx), abs(dy)) > (MAX_JUMP if alive else _RETURN_REACH) and not is_known:
         return np.inf
     if behaves == CAST:
         cost = move_cost(table, slot, dx, dy, scale)
     elif not alive:
         cost = _RETURN_COST + max(abs(dx), abs(dy))
-    elif behaves >= SHOT and not _flies_on(table, slot, dx / steps, dy / steps, behaves, rules):
+    elif behaves >= SHOT and not _flies_on(table, slot, dx / steps, dy / steps, step):
         return np.inf
     else:
         speed_x, speed_y = table[slot, DX] / scale, table[slot, DY] / scale
@@ -166,10 +173,10 @@ def _cost(
     if cost > limit:
         return np.inf
     unlike = 0.0
-    if source_ids[index] >= 0 and table[slot, SOURCE_ID] >= 0:
-        unlike = 1.0 * (source_ids[index] != table[slot, SOURCE_ID])
-    elif encodings.shape[1]:
-        excess = _unlikeness(looks, slot, encodings, index) - _SAME_LOOK
+    if source_id >= 0 and table[slot, SOURCE_ID] >= 0:
+        unlike = 1.0 * (source_id != table[slot, SOURCE_ID])
+    elif has_looks:
+        excess = _unlikeness(slots.looks[slot], step.looks[index]) - _SAME_LOOK
         unlike = min(max(excess / (_OTHER_LOOK - _SAME_LOOK), 0), 1)
     if behaves != CAST:
         return cost + _LOOK_COST * unlike
@@ -178,45 +185,54 @@ def _cost(
 
 
 @subkernel
-def _flies_on(table: np.ndarray, slot: int, dx: float, dy: float, kind: int, rules: tuple) -> bool:
+def _flies_on(table: np.ndarray, slot: int, dx: float, dy: float, step: Step) -> bool:
     """Whether a shot can have made this step. If not, it is another shot."""
-    _, _, player, scale = rules
+    kind, player, scale = step.behaviours[slot], step.player, step.scale
     course_x, course_y = table[slot, COURSE_X] / scale, table[slot, COURSE_Y] / scale
-    speed = np.hypot(course_x, course_y)
+    speed = length(course_x, course_y)
     if speed > 0:
         along, aside = (dx * course_x + dy * course_y) / speed, abs(dx * course_y - dy * course_x) / speed
         least = -1.0 if speed <= _SLOW_SHOT else 0.2 * speed
         return least <= along <= 2.5 * speed + _SLOW_SHOT and aside <= _SLOW_SHOT + 0.35 * speed
     # It has been seen once, so all that is known is that it should fly much as the slot's last shot did.
     usual = table[slot, SHOT_SPEED] / scale
-    if usual >= 1 and np.hypot(dx, dy) > 2 * usual + _SLOW_SHOT:
+    if usual >= 1 and length(dx, dy) > 2 * usual + _SLOW_SHOT:
         return False
     if kind != PLAYER_SHOT or player == NOBODY or table[player, STATE] != ALIVE or table[slot, SIGHTINGS] > 1:
         return True
     away_x, away_y = table[slot, X] - table[player, X], table[slot, Y] - table[player, Y]
-    before = np.hypot(away_x, away_y) / scale
-    return np.hypot(away_x / scale + dx, away_y / scale + dy) - before >= 0.7 * usual - 2
+    before = length(away_x, away_y) / scale
+    return length(away_x / scale + dx, away_y / scale + dy) - before >= 0.7 * usual - 2
 
 
-@reordering_kernel
-def _unlikeness(looks: np.ndarray, slot: int, encodings: np.ndarray, index: int) -> float:
-    """One minus the cosine."""
-    shared, squares = np.float32(0), np.float32(1e-12)
-    for axis in range(encodings.shape[1]):
-        shared += looks[slot, axis] * encodings[index, axis]
-        squares += encodings[index, axis] ** 2
-    return 1 - shared / np.sqrt(squares)
+@subkernel
+def length(x: float, y: float) -> float:
+    return math.sqrt(x * x + y * y)
 
 
-@reordering_kernel
-def remember_look(looks: np.ndarray, slot: int, encodings: np.ndarray, index: int, sightings: float) -> None:
-    alike = sightings == 1 or _unlikeness(looks, slot, encodings, index) < _OTHER_LOOK
+@reordering_subkernel
+def _unlikeness(first: np.ndarray, second: np.ndarray) -> float:
+    """One minus the cosine of two looks."""
+    shared = np.float32(0)
+    for axis in range(len(second)):
+        shared += first[axis] * second[axis]
+    return 1 - shared  # type: ignore[return-value]
+
+
+@reordering_subkernel
+def normalize(look: np.ndarray) -> None:
+    squares = np.float32(1e-12)
+    for axis in range(len(look)):
+        squares += look[axis] * look[axis]
+    scale = np.float32(1) / math.sqrt(squares)
+    for axis in range(len(look)):
+        look[axis] *= scale
+
+
+@subkernel
+def remember_look(look: np.ndarray, seen: np.ndarray, sightings: float) -> None:
+    alike = sightings == 1 or _unlikeness(look, seen) < _OTHER_LOOK
     rate = np.float32(max(1 / sightings, _LEARNING) if alike else _DRIFT)
-    squares = blended = np.float32(1e-12)
-    for axis in range(encodings.shape[1]):
-        squares += encodings[index, axis] ** 2
-    for axis in range(encodings.shape[1]):
-        looks[slot, axis] += rate * (encodings[index, axis] / np.sqrt(squares) - looks[slot, axis])
-        blended += looks[slot, axis] ** 2
-    for axis in range(encodings.shape[1]):
-        looks[slot, axis] /= np.sqrt(blended)
+    for axis in range(len(seen)):
+        look[axis] += rate * (seen[axis] - look[axis])
+    normalize(look)

@@ -1,25 +1,33 @@
 """Perception for the envs of one wrapper: each has its own memory of frames, and its own health."""
 
 import warnings
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ocperception.core.detections import Detections
+from ocperception.core.block import Block, Floats
+from ocperception.core.kernel import step_kernel
 from ocperception.core.warning import PerceptionWarning
 from ocperception.perception.bundle import Bundle
-from ocperception.perception.flicker import join_frames, special_reaches
-from ocperception.perception.health import ANYTHING, Health, Sight
-from ocperception.perception.runtimes import Proposals
+from ocperception.perception.classifier import classifier_at, name_proposals
+from ocperception.perception.flicker import class_reaches, is_shown, special_reaches
+from ocperception.perception.health import ANYTHING, PATIENCE, Health, check_colors, update_health
+from ocperception.perception.tables import ObjectTable, ProposalTable
+
+
+class _Envs(Block):
+    healths: tuple[Health, ...]
+    reaches: Floats
 
 
 class Streams:
     def __init__(self, bundle: Bundle, count: int, frame_skip: object, threads: int = 1) -> None:
         self._bundle, self._threads, self._runtime = bundle, threads, bundle.runtime(threads)
         pace = min(1.0, frame_skip / bundle.frame_skip) if isinstance(frame_skip, int) else 1.0
-        self.healths = [Health(bundle.limits, _watched(bundle), _colors(bundle), pace) for _ in range(count)]
-        self._reaches = special_reaches(bundle.schema)
+        self._envs = _Envs(
+            healths=tuple(Health(bundle.limits, _watched(bundle), pace) for _ in range(count)),
+            reaches=class_reaches(bundle.schema.class_names, special_reaches(bundle.schema)),
+        )
         self._warned: set[int] = set()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -28,30 +36,47 @@ class Streams:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _runtime=state["_bundle"].runtime(state["_threads"]))
 
-    def see(self, views: Sequence[tuple[int, Sequence[np.ndarray]]]) -> list[tuple[Detections, float]]:
-        """The objects and the health of each `(env, frames)`, from a step's last frame or its last two.
+    @property
+    def healths(self) -> tuple[Health, ...]:
+        return self._envs.healths
 
-        An env may appear more than once, in the order of time.
-        """
-        frames = [self._bundle.shrink(frame) for _, own in views for frame in own]
-        # Each phase of a flicker is a stream of its own, since like frames follow each other there.
-        streams = [env + age * len(self.healths) for env, own in views for age in range(len(own))[::-1]]
-        proposals = iter(self._runtime.propose(frames, streams))
-        return [self._judge(env, own, [next(proposals) for _ in own]) for env, own in views]
+    @healths.setter
+    def healths(self, healths: tuple[Health, ...]) -> None:
+        self._envs.healths = healths
 
-    def _judge(
-        self, env: int, frames: Sequence[np.ndarray], proposals: Sequence[Proposals]
-    ) -> tuple[Detections, float]:
-        sight = self._bundle.classifier.sight(proposals[-1])
-        if len(proposals) == 2:
-            sight = _joined(self._bundle.classifier.sight(proposals[0]), sight, self._reaches)
-        health = self.healths[env]
-        health.check_colors(sight.objects, frames)
-        value = health.update(sight)
-        if health.has_failed and env not in self._warned:
-            self._warned.add(env)
-            warnings.warn(self._warning(env), PerceptionWarning, stacklevel=2)
-        return sight.objects, value
+    def see(
+        self, envs: np.ndarray, latest: np.ndarray, previous: np.ndarray | None = None
+    ) -> tuple[ObjectTable, np.ndarray]:
+        """The objects and the health of each of `envs`, from a step's last frames (B, H, W, 3) and those before."""
+        bundle, streams = self._bundle, envs.tolist()
+        found = earlier = ProposalTable.of(self._runtime.propose(bundle.shrink(latest), streams))
+        room = len(found.rows)
+        if not latest.flags.carray:
+            latest = np.array(latest, order="C")  # A strided or read-only array would be compiled for again.
+        if previous is not None:
+            # Each phase of a flicker is a stream of its own, since like frames follow each other there.
+            streams = [env + len(self._envs.healths) for env in streams]
+            earlier = ProposalTable.of(self._runtime.propose(bundle.shrink(previous), streams))
+            room += len(earlier.rows)
+            if not previous.flags.carray:
+                previous = np.array(previous, order="C")
+        classifier, healths = bundle.classifier, np.empty(len(envs))
+        rows, spans = np.empty((room, found.rows.shape[1]), np.float32), np.empty((len(envs), 2), np.int64)
+        before = latest if previous is None else previous
+        if _judge(
+            classifier.address, self._envs.address, envs, previous is not None,
+            before, earlier.rows, earlier.spans, latest, found.rows, found.spans, rows, spans, healths,
+        ):  # fmt: skip
+            self._warn()
+        return ObjectTable(rows, spans, classifier.names), healths
+
+    def _warn(self) -> None:
+        for env, health in enumerate(self.healths):
+            if health.has_failed:
+                health.has_warned = True  # A snapshot may restore an earlier health, so that does not suffice.
+                if env not in self._warned:
+                    self._warned.add(env)
+                    warnings.warn(self._warning(env), PerceptionWarning, stacklevel=3)
 
     def _warning(self, env: int) -> str:
         frames = "The frames" if len(self.healths) == 1 else f"The frames of env {env}"
@@ -63,23 +88,52 @@ class Streams:
         )
 
 
-def _joined(previous: Sight, latest: Sight, reaches: Mapping[str, float]) -> Sight:
-    worse = previous if previous.strange * latest.things > latest.strange * previous.things else latest
-    worse = worse if latest.things else previous
-    return Sight(
-        join_frames(previous.objects, latest.objects, reaches),
-        worse.things,
-        worse.strange,
-        previous.sure | latest.sure,
-    )
+def _watched(bundle: Bundle) -> dict[str, tuple[int, int, int]]:
+    limits, watched = bundle.limits, {}
+    for found in limits.constant:
+        if name := bundle.spec.renamed(found):
+            bit, kind = 1 << bundle.ridge.names.index(found), bundle.schema.class_names.index(name)
+            watched[name] = bit, kind, limits.colors.get(found, -1)
+    return watched | {ANYTHING: (-1, -1, -1)}
 
 
-def _colors(bundle: Bundle) -> dict[str, int]:
-    renamed = {bundle.spec.renamed(name): bundle.limits.colors.get(name) for name in bundle.limits.constant}
-    return {name: color for name, color in renamed.items() if name and color is not None}
+_envs_at = _Envs.finder()
 
 
-def _watched(bundle: Bundle) -> dict[str, int]:
-    names = bundle.ridge.names
-    constant = [(bundle.spec.renamed(name), 1 << names.index(name)) for name in bundle.limits.constant]
-    return {name: bit for name, bit in constant if name} | {ANYTHING: -1}
+@step_kernel
+def _judge(
+    classifier_address: int,
+    envs_address: int,
+    envs: np.ndarray,
+    has_previous: bool,
+    previous: np.ndarray,
+    earlier: np.ndarray,
+    earlier_spans: np.ndarray,
+    latest: np.ndarray,
+    found: np.ndarray,
+    found_spans: np.ndarray,
+    rows: np.ndarray,
+    spans: np.ndarray,
+    healths: np.ndarray,
+) -> bool:
+    """Fill in the last three, and tell whether an env is due a warning. Flat arguments are the cheapest to pass."""
+    classifier, state, end, is_due = classifier_at(classifier_address), _envs_at(envs_address), 0, False
+    for index in range(len(envs)):
+        first = end
+        end += name_proposals(classifier, found[found_spans[index, 0] : found_spans[index, 1]], rows[end:])
+        things, strange, sure, shown = classifier.things, classifier.strange, classifier.sure, rows[first:end]
+        if has_previous:
+            others, proposals = rows[end:], earlier[earlier_spans[index, 0] : earlier_spans[index, 1]]
+            for other in range(name_proposals(classifier, proposals, others)):
+                if not is_shown(others[other], shown, state.reaches, min(max(other - 2, 0), len(shown))):
+                    for column in range(rows.shape[1]):
+                        rows[end, column] = others[other, column]
+                    end += 1
+            sure |= classifier.sure
+            if not things or classifier.strange * things > strange * classifier.things:  # The worse frame counts.
+                things, strange = classifier.things, classifier.strange
+        health, spans[index, 0], spans[index, 1] = state.healths[envs[index]], first, end
+        check_colors(health, rows[first:end], previous[index], latest[index])
+        healths[index] = update_health(health, things, strange, sure)
+        is_due |= health.low_steps >= PATIENCE and not health.has_warned
+    return is_due

@@ -1,16 +1,25 @@
 """Follows objects from step to step, and keeps each in its slot."""
 
-import copy
 from typing import Any
 
 import numpy as np
 
+from ocperception.core.block import Block
 from ocperception.core.detections import Detections
-from ocperception.core.kernel import kernel, subkernel
+from ocperception.core.kernel import step_kernel, subkernel
 from ocperception.core.schema import FEATURES, SlotSchema, frame_scale
 from ocperception.core.tracks import Tracks
+from ocperception.perception import tables
 from ocperception.perception.cast import learn_motion
-from ocperception.perception.identity import CAST, behaviour, continue_tracks, dormancy, remember_look
+from ocperception.perception.identity import (
+    CAST,
+    behaviour,
+    continue_tracks,
+    dormancy,
+    length,
+    normalize,
+    remember_look,
+)
 from ocperception.perception.slots import (
     ALIVE,
     COLUMNS,
@@ -28,104 +37,182 @@ from ocperception.perception.slots import (
     SOURCE_ID,
     STATE,
     UNSEEN,
+    WAITING,
     H,
+    Slots,
+    Step,
     W,
     X,
     Y,
     admit_newcomers,
 )
+from ocperception.perception.tables import ObjectTable
 
 _FEATURE_COUNT = len(FEATURES)
 _SHOT_SPEED_KEPT = 0.95
 """By each new shot, so that a gun whose speed has changed is followed again."""
-_NO_ENCODINGS = Detections(encodings=np.empty((0, 0))).encodings
+_FIRST_ENV = np.zeros(1, np.int64)
+
+
+class TrackTable:
+    """One step's tracks in several envs."""
+
+    __slots__ = ("_labels", "_numbers", "_rows", "slots")
+
+    def __init__(self, envs: int, labels: np.ndarray, encoding: int) -> None:
+        self._labels, self.slots = labels, np.zeros((envs, len(labels), _FEATURE_COUNT), np.float32)
+        self._rows = np.empty((envs, len(labels), tables.KIND + encoding), np.float32)
+        """The box, score and encoding of each object."""
+        self._numbers = np.empty((envs, len(labels) + 1, 2), np.int64)
+        """Its slot and id. Last come the number of objects and the overflow."""
+
+    @property
+    def overflows(self) -> np.ndarray:
+        return self._numbers[:, -1, 1]
+
+    def detections(self, index: int) -> Detections:
+        return Detections._defer(self, index)
+
+    def tracks(self, index: int) -> Tracks:
+        return Tracks(self.slots[index], Detections._defer(self, index), self._numbers.item(index, -1, 1))
+
+    def columns(self, index: int) -> tuple[Any, ...]:
+        count = self._numbers.item(index, -1, 0)
+        rows, (slots, ids) = self._rows[index, :count], self._numbers[index, :count].T.copy()
+        encodings = rows[:, tables.KIND :].copy() if rows.shape[1] > tables.KIND else None
+        boxes, scores = rows[:, : tables.SCORE].copy(), rows[:, tables.SCORE].copy()
+        return boxes, self._labels.take(slots), scores, ids, encodings, self.slots[index, slots, DX : DY + 1], slots
+
+
+class _Envs(Block):
+    step: Step
+    slots: tuple[Slots, ...]
 
 
 class Tracker:
     """The only state between a source of objects and the observation. `copy.deepcopy` takes a snapshot."""
 
-    def __init__(self, schema: SlotSchema) -> None:
+    def __init__(self, schema: SlotSchema, envs: int = 1) -> None:
         capacities = [kind.capacity for kind in schema.classes]
-        self._class_index = {name: index for index, name in enumerate(schema.class_names)}
-        slot_classes = np.repeat(np.arange(len(capacities)), capacities)
-        self._slot_labels = np.array(schema.class_names)[slot_classes]
-        self._layout = (
-            (
-                slot_classes,
-                np.repeat([behaviour(kind) for kind in schema.classes], capacities),
-                schema.slot_names.index("Player") if "Player" in schema.slot_names else NOBODY,
-                float(frame_scale(schema.frame_size)),
-            ),
-            np.repeat([(kind.hold, dormancy(kind)) for kind in schema.classes], capacities, axis=0),
+        self._names = tuple(schema.class_names)
+        self._kinds = {name: kind for kind, name in enumerate(self._names)}
+        slot_classes, count = np.repeat(np.arange(len(capacities)), capacities), sum(capacities)
+        self._slot_labels = np.array(self._names)[slot_classes]
+        step = Step(
+            slot_classes=slot_classes,
+            behaviours=np.repeat([behaviour(kind) for kind in schema.classes], capacities),
+            patience=np.repeat([(kind.hold, dormancy(kind)) for kind in schema.classes], capacities, axis=0),
+            player=schema.slot_names.index("Player") if "Player" in schema.slot_names else NOBODY,
+            scale=frame_scale(schema.frame_size),
+            **{name: np.zeros(count) for name in ("owners", "cheapest", "costs", "by_class")},
+            **_room_for_objects(count, 0),
         )
-        self.reset()
+        empty = np.zeros((count, 0))
+        slots = [
+            Slots(table=np.zeros((count, COLUMNS)), ids=np.zeros(count), encodings=empty, looks=empty)
+            for _ in range(envs)
+        ]
+        self._envs, self._encoding = _Envs(step=step, slots=tuple(slots)), 0
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(copy.deepcopy(state))  # Ray unpickles arrays as read-only views of shared memory.
-
-    def reset(self) -> None:
-        slots = len(self._slot_labels)
-        self._table = np.zeros((slots, COLUMNS), np.float32)
-        self._track_ids = np.zeros(slots, np.int64)
-        self._encodings = np.zeros((slots, 0), np.float32)
-        self._looks = np.zeros((slots, 0), np.float32)
-        self._next_id = 0
+    def reset(self, env: int = 0) -> None:
+        slots = self._envs.slots[env]
+        slots.table[:] = slots.encodings[:] = slots.looks[:] = slots.next_id = 0
+        self._encoding *= len(self._envs.slots) > 1
 
     def track(self, found: Detections) -> Tracks:
         """Take one step's labelled objects."""
-        try:
-            classes = np.array([self._class_index[label] for label in found.labels.tolist()], np.int64)
-        except KeyError as error:
-            raise ValueError(
-                f"The detector reported the class {error}, but the schema has only {list(self._class_index)}. "
-                "Add the class to the schema, or leave such objects out."
-            ) from None
-        encodings = _NO_ENCODINGS if found.encodings is None else found.encodings
-        assert encodings is not None
-        if encodings.shape[1] not in (0, self._encodings.shape[1]):
-            self._encodings = np.zeros((len(self._table), encodings.shape[1]), np.float32)
-            self._looks = np.zeros_like(self._encodings)
-        rows, slots, boxes, motion, scores, track_ids, kept, overflow, self._next_id = _step(
-            (self._table, self._track_ids, self._encodings, self._looks, self._next_id),
-            self._layout,
-            (found.boxes, classes, found.scores, found.track_ids, encodings),
-        )
-        labels = self._slot_labels.take(slots)
-        objects = Detections._adopt(boxes, labels, scores, track_ids, kept if kept.shape[1] else None, motion, slots)
-        return Tracks(rows, objects, overflow)
+        table = vars(found).get("_source")
+        if type(table) is not ObjectTable or len(table.spans) > 1 or table.names != self._names:
+            try:
+                table = ObjectTable.of(found, self._kinds)
+            except KeyError as error:
+                raise ValueError(
+                    f"The detector reported the class {error}, but the schema has only {list(self._names)}. "
+                    "Add the class to the schema, or leave such objects out."
+                ) from None
+        return self.track_all(_FIRST_ENV, table).tracks(0)
+
+    def track_all(self, envs: np.ndarray, found: ObjectTable) -> TrackTable:
+        """Take a step's objects in each of `envs`. Their kinds follow the schema."""
+        state, encoding = self._envs, found.rows.shape[1] - tables.ENCODING
+        if encoding and encoding != self._encoding:
+            self._encoding = encoding
+            for slots in state.slots:
+                slots.encodings, slots.looks = np.zeros((2, len(slots.table), encoding), np.float32)
+        out = TrackTable(len(envs), self._slot_labels, self._encoding)
+        while most := _track(state.address, envs, found.rows, found.spans, out.slots, out._rows, out._numbers):
+            for name, array in _room_for_objects(2 * most, encoding).items():
+                setattr(state.step, name, array)
+        return out
 
 
-@kernel
-def _step(state: tuple, layout: tuple, found: tuple) -> tuple:
-    """One call for the whole update, since a call costs more than the work."""
-    table, track_ids, slot_encodings, looks, next_id = state
-    rules, patience = layout
-    boxes, classes, scores, source_ids, encodings = found
-    points = np.empty((len(boxes), 2), np.float32)
-    for index in range(len(boxes)):
-        points[index, 0] = (boxes[index, 0] + boxes[index, 2]) / 2
-        points[index, 1] = (boxes[index, 1] + boxes[index, 3]) / 2
-    owners = np.full(len(table), NOBODY, np.int64)
-    continue_tracks(table, looks, rules, (points, classes, source_ids, encodings), owners)
-    overflow = admit_newcomers(table, rules[0], points, classes, scores.copy(), owners)
-    for slot in range(len(table)):
-        track, index = table[slot], owners[slot]
+def _room_for_objects(count: int, encoding: int) -> dict[str, np.ndarray]:
+    names = ("xs", "ys", "classes", "scores", "source_ids", "states", "distances")
+    return {"looks": np.zeros((count, encoding))} | {name: np.zeros(count) for name in names}
+
+
+_envs_at = _Envs.finder()
+
+
+@step_kernel
+def _track(
+    address: int,
+    envs: np.ndarray,
+    found: np.ndarray,
+    spans: np.ndarray,
+    features: np.ndarray,
+    rows: np.ndarray,
+    numbers: np.ndarray,
+) -> int:
+    """Fill in the last three and return 0; or, before anything is done, a number of objects that lacks room."""
+    state, most = _envs_at(address), 1
+    step = state.step
+    for index in range(len(envs)):
+        most = max(most, spans[index, 1] - spans[index, 0])
+    if most > len(step.xs) or step.looks.shape[1] != found.shape[1] - tables.ENCODING:
+        return most
+    for index in range(len(envs)):
+        slots, own = state.slots[envs[index]], found[spans[index, 0] : spans[index, 1]]
+        _take_objects(step, own)
+        continue_tracks(slots, step)
+        numbers[index, len(slots.table), 1] = admit_newcomers(slots.table, step)
+        _advance(slots, step, own)
+        _read_out(slots, features[index], rows[index], numbers[index])
+    return 0
+
+
+@subkernel
+def _take_objects(step: Step, found: np.ndarray) -> None:
+    step.count = len(found)
+    for index in range(len(found)):
+        row, look = found[index], step.looks[index]
+        step.xs[index], step.ys[index], step.states[index] = (row[0] + row[2]) / 2, (row[1] + row[3]) / 2, WAITING
+        step.classes[index], step.scores[index] = row[tables.KIND], row[tables.SCORE]
+        step.source_ids[index] = row[tables.SOURCE_ID]
+        for axis in range(len(look)):
+            look[axis] = row[np.uint64(tables.ENCODING + axis)]
+        normalize(look)
+
+
+@subkernel
+def _advance(slots: Slots, step: Step, found: np.ndarray) -> None:
+    for slot in range(len(slots.table)):
+        track, index = slots.table[slot], step.owners[slot]
         if index == NOBODY:
-            _miss(track, patience[slot, 0], patience[slot, 1])
+            _miss(track, step.patience[slot, 0], step.patience[slot, 1])
             continue
         if track[STATE] == EMPTY:
-            track_ids[slot], track[SIGHTINGS] = next_id, 0
-            next_id += 1
-        if rules[1][slot] == CAST:
-            learn_motion(track, points[index, 0], points[index, 1], rules[3])
-        _move(track, points[index, 0], points[index, 1])
-        track[W], track[H] = boxes[index, 2] - boxes[index, 0], boxes[index, 3] - boxes[index, 1]
-        track[SCORE], track[SOURCE_ID] = scores[index], source_ids[index]
-        for column in range(encodings.shape[1]):
-            slot_encodings[slot, column] = encodings[index, column]
-        remember_look(looks, slot, encodings, index, track[SIGHTINGS])
-    rows, slots, kept_boxes, motion, kept_scores = _read_out(table)
-    return rows, slots, kept_boxes, motion, kept_scores, track_ids[slots], slot_encodings[slots], overflow, next_id
+            slots.ids[slot], track[SIGHTINGS] = slots.next_id, 0
+            slots.next_id += 1
+        if step.behaviours[slot] == CAST:
+            learn_motion(track, step.xs[index], step.ys[index], step.scale)
+        _move(track, step.xs[index], step.ys[index])
+        row, encoding = found[index], slots.encodings[slot]
+        track[W], track[H], track[SCORE] = row[2] - row[0], row[3] - row[1], row[tables.SCORE]
+        track[SOURCE_ID] = row[tables.SOURCE_ID]
+        for axis in range(len(row) - tables.ENCODING):
+            encoding[axis] = row[np.uint64(tables.ENCODING + axis)]
+        remember_look(slots.looks[slot], step.looks[index], track[SIGHTINGS])
 
 
 @subkernel
@@ -141,7 +228,7 @@ def _miss(track: np.ndarray, hold: int, dormant_steps: int) -> None:
 def _move(track: np.ndarray, x: float, y: float) -> None:
     if track[STATE] == ALIVE:
         track[DX], track[DY] = (x - track[X]) / (track[UNSEEN] + 1), (y - track[Y]) / (track[UNSEEN] + 1)
-        speed = np.hypot(track[DX], track[DY])
+        speed = length(track[DX], track[DY])
         if speed >= 1:
             track[COURSE_X], track[COURSE_Y] = track[DX], track[DY]
             if track[SIGHTINGS] == 2:
@@ -153,23 +240,19 @@ def _move(track: np.ndarray, x: float, y: float) -> None:
     track[SIGHTINGS] += 1
 
 
-@kernel
-def _read_out(table: np.ndarray) -> tuple:
-    rows = np.zeros((len(table), _FEATURE_COUNT), np.float32)
-    slots = np.empty(len(table), np.int64)
-    boxes = np.empty((len(table), 4), np.float32)
-    motion = np.empty((len(table), 2), np.float32)
-    scores = np.empty(len(table), np.float32)
+@subkernel
+def _read_out(slots: Slots, features: np.ndarray, rows: np.ndarray, numbers: np.ndarray) -> None:
     count = 0
-    for slot in range(len(table)):
-        track = table[slot]
+    for slot in range(len(slots.table)):
+        track = slots.table[slot]
         if not track[PRESENT]:
             continue
         for column in range(_FEATURE_COUNT):
-            rows[slot, column] = track[column]
-        slots[count], scores[count] = slot, track[SCORE]
-        boxes[count, 0], boxes[count, 2] = track[X] - track[W] / 2, track[X] + track[W] / 2
-        boxes[count, 1], boxes[count, 3] = track[Y] - track[H] / 2, track[Y] + track[H] / 2
-        motion[count, 0], motion[count, 1] = track[DX], track[DY]
+            features[slot, column] = track[column]
+        row, numbers[count, 0], numbers[count, 1] = rows[count], slot, slots.ids[slot]
+        row[0], row[2] = track[X] - track[W] / 2, track[X] + track[W] / 2
+        row[1], row[3], row[tables.SCORE] = track[Y] - track[H] / 2, track[Y] + track[H] / 2, track[SCORE]
+        for axis in range(len(row) - tables.KIND):
+            row[np.uint64(tables.KIND + axis)] = slots.encodings[slot, axis]
         count += 1
-    return rows, slots[:count], boxes[:count], motion[:count], scores[:count]
+    numbers[len(slots.table), 0] = count

@@ -100,12 +100,13 @@ def test_a_vector_wrapper_names_the_env_that_fails(kind):
 
 
 def test_an_encoding_that_resembles_no_example_gets_no_confident_name():
-    bundle, boxes, scores = load_bundle("Pong"), np.float32([[70, 100, 74, 104]] * 3), np.ones(3, np.float32)
+    bundle, boxes, scores = load_bundle("Pong"), np.float32([[70, 100, 74, 104]]), np.ones(1, np.float32)
     known = bundle.ridge.examples[0]
     noise = np.random.default_rng(0).normal(size=known.shape)
-    encodings = np.float32([known + distance * noise / np.linalg.norm(noise) for distance in (0, 0.33, 9)])
-    sure, doubtful = bundle.classifier.label((boxes, scores, encodings)).scores
-    assert sure == 1 and doubtful < 0.5
+    encodings = np.float32([known + distance * noise / np.linalg.norm(noise) for distance in np.linspace(0, 2, 100)])
+    given = [bundle.classifier.label((boxes, scores, own[None])).scores.sum() for own in encodings]
+    assert given[0] == 1 and given[-1] == 0 and given == sorted(given, reverse=True)
+    assert {score for score in given if 0 < score < 1} == {score for score in given if 0 < score < 0.5} != set()
 
 
 def test_a_calibration_that_does_not_fit_is_refused(uncalibrated):

@@ -61,7 +61,7 @@ def test_a_new_observation_form_is_batched(add_module):
 
 
 def test_one_new_module_makes_a_runtime(add_module):
-    with pytest.raises(ValueError, match=r"runtime.*torch.*tuned"):
+    with pytest.raises(ValueError, match=r"RUNTIME.*torch.*tuned"):
         load_bundle("Boxing", device="toy-cpu")
     add_module(runtimes, "toy", "Adding a runtime")
 

@@ -12,7 +12,7 @@ from ocperception.core.kernel import kernel
 from ocperception.core.store import shipped
 from ocperception.models.space.model import Space
 from ocperception.perception.cpu import memory
-from ocperception.perception.cpu.matmul import LINEAR, apply_layer, pack_layer, padded
+from ocperception.perception.cpu.matmul import Layer, apply_layer, apply_narrow, pack_layer
 from ocperception.perception.network import Network
 
 
@@ -65,12 +65,12 @@ def test_earlier_frames_never_change_a_result(untrained, seed, patches):
 
 
 def test_memos_that_fill_up_never_change_a_result(untrained, monkeypatch):
-    for name in ("_CELLS", "_WINDOWS", "_GLIMPSES"):
-        monkeypatch.setattr(memory, name, 1)
     tiles = np.random.default_rng(1).integers(256, size=(3, 4, 4, 3), dtype=np.uint8)  # Few, so later memos fill first.
     network, view = untrained
-    cleared, clear_from = set(), memory.Memory.clear_from
-    monkeypatch.setattr(memory.Memory, "clear_from", lambda own, first: cleared.add(first) or clear_from(own, first))
+    roomy = network.runtime(*view)
+    roomy.propose_one(np.zeros((37, 50, 3), np.uint8))
+    for name in ("_CELLS", "_WINDOWS", "_GLIMPSES"):
+        monkeypatch.setattr(memory, name, 1)
     cramped, rng = Network(network.settings, network.tensors).runtime(*view), np.random.default_rng(0)
     frames = rng.integers(256, size=(2, 37, 50, 3), dtype=np.uint8)
     for step in range(300):
@@ -79,22 +79,32 @@ def test_memos_that_fill_up_never_change_a_result(untrained, monkeypatch):
         found = cramped.propose_one(frame, stream=step % 2)
         for ours, fresh in zip(found, network.runtime(*view).propose_one(frame), strict=True):
             np.testing.assert_array_equal(ours, fresh)
-    assert cleared >= {0, 1, 6}  # The first memo, one that others depend on, and the last.
+    own = cramped._local.memory
+    clearings = [memo.age % 2**40 for memo in (*own.layers, own.windows, own.boxes, own.glimpses)]
+    assert 0 < clearings[0] < clearings[1] and all(clearings)  # Later memos were cleared alone too.
+
+
+layer_at = Layer.finder()
 
 
 @njit
-def dense(rows, picks, layer, target):
-    apply_layer(rows, picks, layer, target, LINEAR)
+def dense(address, narrow, row, target):
+    layer = layer_at(address)
+    if narrow:
+        apply_narrow(row, layer.weights, layer.bias, target)
+    else:
+        apply_layer(layer, row, layer.bias[0], target)
 
 
-@given(st.integers(0, 14), st.integers(1, 70), st.integers(1, 40))
-def test_the_matrix_product_equals_numpy(count, inputs, outputs):
-    rng = np.random.default_rng(count)
+@given(st.booleans(), st.integers(1, 70), st.integers(1, 140))
+def test_the_matrix_product_equals_numpy(narrow, inputs, outputs):
+    rng = np.random.default_rng(inputs)
     weight, bias = rng.normal(size=(outputs, inputs)), rng.normal(size=outputs)
-    rows = rng.normal(size=(count, inputs)).astype(np.float32)
-    product = np.empty((count, padded(outputs)), np.float32)
-    dense(rows, np.arange(count, dtype=np.uint32).reshape(-1, 1), pack_layer(weight, bias), product)
-    np.testing.assert_allclose(product[:, :outputs], rows @ weight.T + bias, atol=1e-4)
+    layer = pack_layer(weight, bias, narrow=narrow)
+    row = np.float32(rng.normal(size=len(layer.weights)) * rng.integers(2, size=len(layer.weights)))
+    product = np.empty(layer.weights.shape[1], np.float32)
+    dense(layer.address, narrow, row, product)
+    np.testing.assert_allclose(product[:outputs], weight @ row[:inputs] + bias, atol=1e-4)
 
 
 def test_kernels_run_where_no_cache_can_be_written():

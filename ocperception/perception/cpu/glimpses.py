@@ -18,7 +18,7 @@ _EDGE_BITS = 16
 
 @subkernel
 def update_glimpses(stream: Stream, memory: Memory, count: int) -> None:
-    """Give the winners of the vote their entries. A box that has not moved keeps its own until a pixel in it changes."""
+    """Give the winners of the vote their entries. A box that stands still keeps its own until its pixels change."""
     memo, known, voted, wiring = memory.glimpses, stream.glimpses, memory.voted, stream.wiring
     asked, old = 0, memo.count
     for index in range(count):

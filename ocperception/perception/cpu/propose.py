@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ocperception.core.kernel import parallel_kernel, subkernel
+from ocperception.core.kernel import parallel_kernel
 from ocperception.perception.cpu.boxes import choose, update_boxes, update_windows
 from ocperception.perception.cpu.changes import take_frame
 from ocperception.perception.cpu.glimpses import ENTRY, update_glimpses
@@ -10,15 +10,17 @@ from ocperception.perception.cpu.memory import Memory, make_room
 from ocperception.perception.cpu.stream import Stream, forget_lost_entries
 from ocperception.perception.cpu.trunk import update_fine, update_middle, update_presence
 from ocperception.perception.cpu.voting import vote
-from ocperception.perception.proposals import ENCODING
+from ocperception.perception.tables import ENCODING, SCORE
 
 _stream_at, _memory_at = Stream.finder(), Memory.finder()
 
 
 @parallel_kernel
-def propose(frames: np.ndarray, jobs: np.ndarray, memory_address: int, columns: int, spans: np.ndarray) -> np.ndarray:
-    """The rows of a `ProposalTable`, whose `spans` it fills in. A job is a frame's index and its stream's address."""
-    memory, rows, total = _memory_at(memory_address), np.empty((0, columns), np.float32), 0
+def propose(
+    frames: np.ndarray, jobs: np.ndarray, memory_address: int, rows: np.ndarray, spans: np.ndarray, end: int
+) -> int:
+    """Fill in a `ProposalTable` from row `end`, and return the new end. A job is a frame and its stream's address."""
+    memory = _memory_at(memory_address)
     for job in range(len(jobs)):
         index, stream = jobs[job, 0], _stream_at(jobs[job, 1])
         stream.time += 1
@@ -34,26 +36,11 @@ def propose(frames: np.ndarray, jobs: np.ndarray, memory_address: int, columns: 
         update_boxes(stream, memory, wanted)
         count = vote(stream, memory, count)
         update_glimpses(stream, memory, count)
-        if total + count > len(rows):
-            earlier, rows = rows, np.empty(((total + count) * min(len(jobs) - job, 16), columns), np.float32)
-            _copy_rows(earlier, rows, total)
-        _write_rows(stream, memory, count, rows[total:])
-        spans[index, 0], spans[index, 1], total = total, total + count, total + count
-    return rows[:total]
-
-
-@subkernel
-def _copy_rows(source: np.ndarray, target: np.ndarray, count: int) -> None:
-    for row in range(count):
-        for column in range(source.shape[1]):
-            target[row, column] = source[row, column]
-
-
-@subkernel
-def _write_rows(stream: Stream, memory: Memory, count: int, rows: np.ndarray) -> None:
-    for row in range(count):
-        encoding = memory.glimpses.values[stream.glimpses[memory.wanted[row], ENTRY]]
-        for column in range(ENCODING):
-            rows[row, column] = memory.voted[row, column]
-        for column in range(rows.shape[1] - ENCODING):
-            rows[row, np.uint64(ENCODING + column)] = encoding[column]
+        for row in range(count):
+            encoding = memory.glimpses.values[stream.glimpses[memory.wanted[row], ENTRY]]
+            for column in range(SCORE + 1):
+                rows[end + row, column] = memory.voted[row, column]
+            for column in range(rows.shape[1] - ENCODING):
+                rows[end + row, np.uint64(ENCODING + column)] = encoding[column]
+        spans[index, 0], spans[index, 1], end = end, end + count, end + count
+    return end

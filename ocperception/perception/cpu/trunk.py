@@ -12,7 +12,7 @@ from ocperception.perception.cpu.matmul import add_taps, apply_layer, apply_narr
 from ocperception.perception.cpu.memo import find
 from ocperception.perception.cpu.memory import LOGIT, Memory
 from ocperception.perception.cpu.stream import Stream
-from ocperception.perception.cpu.vectors import RUN, word_at, lowest_bit, positive_bits, take_flags
+from ocperception.perception.cpu.vectors import RUN, lowest_bit, positive_bits, take_flags, word_at
 from ocperception.perception.cpu.wiring import LayerWiring
 
 _CELL_WORDS = 3 * CELL // 4

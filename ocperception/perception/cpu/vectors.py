@@ -69,7 +69,9 @@ class Emitter:
 
     def multiply_add(self, first: Any, second: Any, total: Any) -> Any:
         kind, name = ir.FunctionType(total.type, [total.type] * 3), f"llvm.fmuladd.v{total.type.count}f32"
-        return self.builder.call(cgutils.get_or_insert_function(self.builder.module, kind, name), [first, second, total])
+        return self.builder.call(
+            cgutils.get_or_insert_function(self.builder.module, kind, name), [first, second, total]
+        )
 
     def bits(self, truths: list[Any]) -> Any:
         """The lanes of several comparisons, as one number."""

@@ -70,7 +70,13 @@ def _collect(stream: Stream, memory: Memory, count: int) -> float:
 @subkernel
 def vote(stream: Stream, memory: Memory, count: int) -> int:
     """Write boxes with whole-pixel edges and their scores into `voted`, and their proposals into `wanted`."""
-    ballots, ends, voted, agreeing, columns = memory.ballots, memory.ends, memory.voted, memory.found, stream.wiring.columns
+    ballots, ends, voted, agreeing, columns = (
+        memory.ballots,
+        memory.ends,
+        memory.voted,
+        memory.found,
+        stream.wiring.columns,
+    )
     # Agreeing boxes hold each other's centres, so only cells within a box's own size and the largest shift can agree.
     reach, rows, winners = _collect(stream, memory, count) + 1.01, len(stream.reporting) // columns, 0
     for own in range(count):

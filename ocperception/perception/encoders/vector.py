@@ -3,7 +3,7 @@
 import gymnasium as gym
 import numpy as np
 
-from ocperception.core.kernel import kernel
+from ocperception.core.kernel import step_kernel
 from ocperception.core.schema import FEATURES, SlotSchema
 from ocperception.core.tracks import Tracks
 
@@ -14,9 +14,18 @@ class VectorEncoder:
         self.space = gym.spaces.Box(*schema.bounds(), dtype=np.float32)
         self._columns = np.array([FEATURES.index(feature) for feature in schema.features])
         self._scaling = schema.encoding()
+        self._length = self.space.shape[0]
 
     def encode(self, tracks: Tracks) -> np.ndarray:
-        return _encode(tracks.slots, self._columns, self._scaling)
+        vector = np.zeros(self._length, np.float32)
+        _encode(tracks.slots, self._columns, self._scaling, vector)
+        return vector
+
+    def encode_all(self, slots: np.ndarray) -> np.ndarray:
+        """The vectors of several envs' `Tracks.slots`."""
+        vectors = np.zeros((len(slots), self._length), np.float32)
+        _encode(slots.reshape(-1, len(FEATURES)), self._columns, self._scaling, vectors.reshape(-1))
+        return vectors
 
     def split(self, vectors: np.ndarray) -> dict[str, np.ndarray]:
         """Each feature of vectors (..., length) as an array (..., slots), in the vector's own units."""
@@ -36,11 +45,9 @@ class VectorEncoder:
 build = VectorEncoder
 
 
-@kernel
-def _encode(slots: np.ndarray, columns: np.ndarray, scaling: np.ndarray) -> np.ndarray:
-    vector = np.zeros(len(slots) * len(columns), np.float32)
-    for slot in range(len(slots)):
+@step_kernel
+def _encode(slots: np.ndarray, columns: np.ndarray, scaling: np.ndarray, vector: np.ndarray) -> None:
+    for slot in range(min(len(slots), len(vector) // len(columns))):
         for entry in range(len(columns) if slots[slot, 0] else 0):
             value = slots[slot, columns[entry]] * scaling[entry, 0] + scaling[entry, 1]
             vector[slot * len(columns) + entry] = min(max(value, scaling[entry, 2]), scaling[entry, 3])
-    return vector

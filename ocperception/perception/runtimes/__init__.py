@@ -13,7 +13,7 @@ import numpy as np
 from ocperception.core.architecture import ModelSettings
 from ocperception.core.plugins import load_plugin
 from ocperception.perception.devices import split_device
-from ocperception.perception.proposals import Proposals
+from ocperception.perception.tables import Proposals
 
 _USUAL = {"cpu": "tuned", "cuda": "graph", "auto": "fastest"}
 """The runtime of each kind of device. Eager torch takes other devices, and the models that these do not serve."""

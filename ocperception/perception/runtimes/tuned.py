@@ -1,5 +1,6 @@
 """The tuned CPU path, which recomputes only what has changed since a stream's last frame."""
 
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,15 +9,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ocperception.core.architecture import ModelSettings, SpaceSettings
+from ocperception.core.architecture import ModelSettings, SpaceSettings, trunk_grid
 from ocperception.core.threads import Workers
 from ocperception.perception.cpu.memory import thread_memory
 from ocperception.perception.cpu.propose import propose
 from ocperception.perception.cpu.stream import Stream, new_stream
 from ocperception.perception.cpu.weights import PackedWeights, pack_weights
 from ocperception.perception.network import Network
-from ocperception.perception.proposals import ENCODING, Proposals, ProposalTable
 from ocperception.perception.runtimes import View
+from ocperception.perception.tables import ENCODING, Proposals, ProposalTable
 
 _PACKED: WeakKeyDictionary[Network, PackedWeights] = WeakKeyDictionary()
 
@@ -35,14 +36,19 @@ class TunedRuntime:
         self._memory = partial(thread_memory, network, _PACKED[network], settings, view.frame_size)
         self._jobs = lru_cache(8)(partial(_share_out, defaultdict(partial(new_stream, settings, view)), threads))
         self._shape, self._columns = (*view.frame_size, 3), ENCODING + settings.what_dim
+        self._most = min(
+            settings.max_proposals, math.prod(trunk_grid(view.frame_size)) * settings.proposals_per_trunk_cell
+        )
 
     def propose_one(self, frame: np.ndarray, stream: int = 0) -> Proposals:
         return self.propose(frame[None], (stream,))[0]
 
     def propose(self, frames: Sequence[np.ndarray] | np.ndarray, streams: Sequence[int] | None = None) -> ProposalTable:
+        # Room for the most that there can be. Pages that stay untouched cost nothing.
+        rows = np.empty((len(frames) * self._most, self._columns), np.float32)
         spans = np.empty((len(frames), 2), np.int64)
         if not len(frames):
-            return ProposalTable(np.empty((0, self._columns), np.float32), spans)
+            return ProposalTable(rows, spans)
         frames = np.asarray(frames)
         if frames.shape[1:] != self._shape or frames.dtype != np.uint8:  # The kernels do not check their indices.
             raise ValueError(f"Expected a uint8 frame of shape {self._shape}; got {frames.dtype} {frames.shape[1:]}")
@@ -54,25 +60,24 @@ class TunedRuntime:
         shares = self._jobs((0,) * len(frames) if streams is None else tuple(streams))
         with self._lock:  # Two callers in one stream would follow each other's entries out of bounds.
             if len(shares) == 1:
-                return ProposalTable(self._run(pixels, shares[0], spans), spans)
-            parts = self._workers.run([partial(self._run, pixels, jobs, spans) for jobs in shares])
-        for jobs, before in zip(shares[1:], np.cumsum(list(map(len, parts))), strict=False):
-            spans[jobs[:, 0]] += before
-        return ProposalTable(np.concatenate(parts), spans)
+                end = self._run(pixels, rows, spans, *shares[0])
+            else:
+                end = self._workers.run([partial(self._run, pixels, rows, spans, *own) for own in shares])[-1]
+        return ProposalTable(rows[:end], spans)
 
-    def _run(self, pixels: np.ndarray, jobs: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    def _run(self, pixels: np.ndarray, rows: np.ndarray, spans: np.ndarray, jobs: np.ndarray, before: int) -> int:
         try:
             memory = self._local.memory
         except AttributeError:
             memory = self._local.memory = self._memory()
-        return propose(pixels, jobs, memory.address, self._columns, spans)
+        return propose(pixels, jobs, memory.address, rows, spans, before * self._most)
 
 
-def _share_out(known: dict[int, Stream], threads: int, streams: tuple[int, ...]) -> list[np.ndarray]:
-    """Each thread's jobs. A stream stays with one thread, whose memos hold its entries."""
+def _share_out(known: dict[int, Stream], threads: int, streams: tuple[int, ...]) -> list[tuple[np.ndarray, int]]:
+    """Each thread's jobs, and how many come before. A stream stays with one thread, whose memos hold its entries."""
     jobs = np.array([(index, known[stream].address) for index, stream in enumerate(streams)], np.int64)
     owners = np.array(streams) % threads
-    return [jobs[owners == thread] for thread in range(owners.max() + 1)]
+    return [(jobs[owners == thread], int((owners < thread).sum())) for thread in range(owners.max() + 1)]
 
 
 build = TunedRuntime

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ocperception.core.kernel import kernel
 from ocperception.data.dataset import STACK
 from ocperception.perception.calibration import MAX_DISTANCE, Calibration
 from ocperception.perception.classifier import Ridge, choose
@@ -21,7 +22,7 @@ _MAX_WATCHED = 62
 def calibrate(sightings: Sightings, ridge: Ridge) -> Calibration:
     """`sightings` cover the playfield."""
     arrays = np.array(ridge.examples.T, np.float32, order="C"), np.array(ridge.weights, np.float32, order="C")
-    choices = np.array([choose(encoding, *arrays) for encoding in sightings.encodings])[sightings.appearances]
+    choices = np.array([_choose(encoding, *arrays) for encoding in sightings.encodings])[sightings.appearances]
     kinds, distances = choices[:, 0].astype(int), choices[:, 2]
     familiar, known = np.array(
         [
@@ -42,6 +43,11 @@ def calibrate(sightings: Sightings, ridge: Ridge) -> Calibration:
             if _is_constant(sightings, sure & (kinds == kind))
         ),
     )
+
+
+@kernel
+def _choose(encoding: np.ndarray, examples: np.ndarray, weights: np.ndarray) -> tuple[int, int, float]:
+    return choose(encoding, examples, weights, np.empty(examples.shape[1], np.float32))
 
 
 def _is_constant(sightings: Sightings, rows: np.ndarray) -> bool:
