@@ -4,9 +4,8 @@ Numba spends about a microsecond on each array that a call passes, and its compi
 touches some sixty arrays, so they travel in blocks.
 """
 
-import functools
 from collections.abc import Callable
-from typing import Annotated, Any, Self, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Self, get_args, get_origin, get_type_hints
 
 import numpy as np
 from llvmlite import ir
@@ -29,6 +28,7 @@ ByteRows = Annotated[np.ndarray, types.uint8[:, ::1]]
 _WORD = ir.IntType(64)
 _FIELD_WORDS = 3
 """A number or an address, and up to two lengths."""
+_LAYOUTS: dict[type, dict[str, tuple[int, Any]]] = {}
 
 
 class Block:
@@ -55,9 +55,9 @@ class Block:
             self._words[index, 0] = value.address
         elif kind is not None:
             if isinstance(kind.dtype, _BlockType):
-                array = addresses(value)
+                array = np.array([block.address for block in value], np.int64)
             else:  # Ray unpickles arrays as read-only views of shared memory.
-                array = value = np.require(value, kind.dtype.name, "CAW")
+                array = value = np.require(value, kind.dtype.name, ["C", "A", "W"])
             assert array.ndim == kind.ndim, name
             self._words[index, : 1 + array.ndim] = array.ctypes.data, *array.shape
             self._held[name] = array
@@ -89,22 +89,16 @@ class Block:
         return find
 
 
-AnyBlock = TypeVar("AnyBlock", bound=Block)
-
-
-def addresses(blocks: tuple[AnyBlock, ...] | list[AnyBlock]) -> np.ndarray:
-    return np.array([block.address for block in blocks], np.int64)
-
-
 class _BlockType(types.Type):
     def __init__(self, block: type[Block]) -> None:
         self.block = block
         super().__init__(f"{block.__module__}.{block.__name__}")
 
 
-@functools.cache
 def _layout(block: type[Block]) -> dict[str, tuple[int, Any]]:
     """Each field's place and numba type."""
+    if block in _LAYOUTS:
+        return _LAYOUTS[block]
 
     def numba_type(hint: Any) -> Any:
         if get_origin(hint) is Annotated:
@@ -114,7 +108,8 @@ def _layout(block: type[Block]) -> dict[str, tuple[int, Any]]:
         return {int: types.int64, float: types.float64}.get(hint) or _BlockType(hint)
 
     hints = get_type_hints(block, include_extras=True)
-    return {name: (index, numba_type(hint)) for index, (name, hint) in enumerate(hints.items())}
+    _LAYOUTS[block] = {name: (index, numba_type(hint)) for index, (name, hint) in enumerate(hints.items())}
+    return _LAYOUTS[block]
 
 
 @register_model(_BlockType)

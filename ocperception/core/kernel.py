@@ -3,15 +3,22 @@
 import functools
 import hashlib
 import logging
+import multiprocessing
+import os
+import subprocess
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from numba import njit
+from numba import njit, types
 from numba.core.caching import FunctionCache, NullCache
 
+from ocperception.core.threads import usable_cores
+
 Function = TypeVar("Function", bound=Callable)
+_FILLER_SECONDS = 60
 _ANY_ORDER = {"reassoc", "contract", "nsz", "nnan"}
 
 
@@ -35,12 +42,18 @@ class _NoCache(NullCache):
 class _OptionalCache(FunctionCache):
     """A cache only saves time, so a damaged file or a full disk costs a compilation and no more."""
 
+    filler: subprocess.Popen | None = None
+    """The process that is compiling this kernel."""
+
     def __init__(self, function: Callable) -> None:
         super().__init__(function)
         # Numba watches only the kernel's own file, though it holds the code and the blocks of others.
         self._cache_file._source_stamp = self._cache_file._source_stamp, _shared_sources()
 
     def load_overload(self, *arguments: Any) -> Any:
+        if self.filler is not None:
+            with suppress(subprocess.TimeoutExpired):
+                self.filler.wait(_FILLER_SECONDS)
         try:
             compiled = super().load_overload(*arguments)
         except Exception:  # Unpickling a damaged file can raise anything.
@@ -65,6 +78,22 @@ def kernel(function: Function, **options: Any) -> Function:
     return compiled
 
 
+def compile_beside(compiled: Any, rehearsal: Callable[[], None]) -> None:
+    """Have another process fill a kernel's empty cache by calling `rehearsal`, while this one compiles others."""
+    cache = compiled._cache
+    if compiled.overloads or not isinstance(cache, _OptionalCache) or cache.filler or getattr(sys, "frozen", False):
+        return
+    with suppress(Exception):  # The kernel is then compiled here.
+        # A worker's siblings keep the other cores busy.
+        if cache._cache_file._load_index() or multiprocessing.parent_process() or usable_cores() < 2:
+            return
+        code = f"from {rehearsal.__module__} import {rehearsal.__name__} as rehearse; rehearse()"
+        quiet = subprocess.DEVNULL
+        variables = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+        command = [sys.executable, "-P", "-c", code]
+        cache.filler = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, env=variables)
+
+
 def reordering_kernel(function: Function) -> Function:
     """A kernel whose sums may be taken in any order, which lets them be vectorised."""
     return kernel(function, fastmath=_ANY_ORDER, error_model="numpy")
@@ -80,10 +109,18 @@ def parallel_kernel(function: Function) -> Function:
     return step_kernel(function, nogil=True)
 
 
+def _general(kind: types.Type) -> types.Type:
+    return types.int64 if isinstance(kind, types.Integer) else types.unliteral(kind)
+
+
 def subkernel(function: Function, fastmath: Any = False) -> Function:
     """A part of a kernel, which only kernels can call and which allocates nothing. Such code compiles far sooner."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy", "_nrt": False}
-    return njit(fastmath=fastmath, **options)(function)
+    compiled = njit(fastmath=fastmath, **options)(function)
+    typed = compiled.get_call_template
+    # Numba would compile it anew for each constant that it is given, and for each kind of integer.
+    compiled.get_call_template = lambda arguments, keywords: typed(tuple(map(_general, arguments)), keywords)
+    return compiled
 
 
 def reordering_subkernel(function: Function) -> Function:

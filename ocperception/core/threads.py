@@ -11,14 +11,18 @@ MAX_THREADS = 1024
 Result = TypeVar("Result")
 
 
+def usable_cores() -> int:
+    import joblib  # It knows of affinity and of a container's quota.
+
+    return joblib.cpu_count()
+
+
 def thread_count(threads: int | None) -> int:
     """By default, the cores that this process may use, and no more than `OMP_NUM_THREADS`."""
     if threads is not None:
         return check_int("threads", threads, 1, MAX_THREADS)
-    import joblib  # It knows of affinity and of a container's quota.
-
     limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return min(joblib.cpu_count(), int(limit) if limit.isdecimal() and int(limit) else MAX_THREADS)
+    return min(usable_cores(), int(limit) if limit.isdecimal() and int(limit) else MAX_THREADS)
 
 
 class Workers:

@@ -113,7 +113,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         frames, rewards, terminated, truncated, infos = self.env.step(actions)
         ended = np.logical_or(terminated, truncated)
         starts, self._ended = (ended if self._mode is AutoresetMode.SAME_STEP else self._ended), ended
-        last, infos = infos.get("final_obs"), {key: own for key, own in infos.items() if key not in _FINAL_KEYS}
+        last, infos = infos.get("final_obs", ()), {key: own for key, own in infos.items() if key not in _FINAL_KEYS}
         if self._mode is AutoresetMode.SAME_STEP and ended.any():
             finished = np.flatnonzero(ended)
             finals = self._perception.observe(finished, [last[env] for env in finished], ~ended[finished])

@@ -5,26 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from ocperception.core.block import Block, Floats
-from ocperception.core.kernel import step_kernel
 from ocperception.core.warning import PerceptionWarning
 from ocperception.perception.bundle import Bundle
-from ocperception.perception.classifier import classifier_at, name_proposals
-from ocperception.perception.flicker import class_reaches, is_shown, special_reaches
-from ocperception.perception.health import ANYTHING, PATIENCE, Health, check_colors, update_health
+from ocperception.perception.flicker import class_reaches, special_reaches
+from ocperception.perception.health import ANYTHING, Health
+from ocperception.perception.judging import JudgedEnvs, judge
 from ocperception.perception.tables import ObjectTable, ProposalTable
-
-
-class _Envs(Block):
-    healths: tuple[Health, ...]
-    reaches: Floats
+from ocperception.perception.tracker import compile_tracker_beside
 
 
 class Streams:
     def __init__(self, bundle: Bundle, count: int, frame_skip: object, threads: int = 1) -> None:
         self._bundle, self._threads, self._runtime = bundle, threads, bundle.runtime(threads)
         pace = min(1.0, frame_skip / bundle.frame_skip) if isinstance(frame_skip, int) else 1.0
-        self._envs = _Envs(
+        self._envs = JudgedEnvs(
             healths=tuple(Health(bundle.limits, _watched(bundle), pace) for _ in range(count)),
             reaches=class_reaches(bundle.schema.class_names, special_reaches(bundle.schema)),
         )
@@ -49,6 +43,8 @@ class Streams:
     ) -> tuple[ObjectTable, np.ndarray]:
         """The objects and the health of each of `envs`, from a step's last frames (B, H, W, 3) and those before."""
         bundle, streams = self._bundle, envs.tolist()
+        if not judge.overloads:  # type: ignore[attr-defined]
+            compile_tracker_beside()
         found = earlier = ProposalTable.of(self._runtime.propose(bundle.shrink(latest), streams))
         room = len(found.rows)
         if not latest.flags.carray:
@@ -63,7 +59,7 @@ class Streams:
         classifier, healths = bundle.classifier, np.empty(len(envs))
         rows, spans = np.empty((room, found.rows.shape[1]), np.float32), np.empty((len(envs), 2), np.int64)
         before = latest if previous is None else previous
-        if _judge(
+        if judge(
             classifier.address, self._envs.address, envs, previous is not None,
             before, earlier.rows, earlier.spans, latest, found.rows, found.spans, rows, spans, healths,
         ):  # fmt: skip
@@ -95,45 +91,3 @@ def _watched(bundle: Bundle) -> dict[str, tuple[int, int, int]]:
             bit, kind = 1 << bundle.ridge.names.index(found), bundle.schema.class_names.index(name)
             watched[name] = bit, kind, limits.colors.get(found, -1)
     return watched | {ANYTHING: (-1, -1, -1)}
-
-
-_envs_at = _Envs.finder()
-
-
-@step_kernel
-def _judge(
-    classifier_address: int,
-    envs_address: int,
-    envs: np.ndarray,
-    has_previous: bool,
-    previous: np.ndarray,
-    earlier: np.ndarray,
-    earlier_spans: np.ndarray,
-    latest: np.ndarray,
-    found: np.ndarray,
-    found_spans: np.ndarray,
-    rows: np.ndarray,
-    spans: np.ndarray,
-    healths: np.ndarray,
-) -> bool:
-    """Fill in the last three, and tell whether an env is due a warning. Flat arguments are the cheapest to pass."""
-    classifier, state, end, is_due = classifier_at(classifier_address), _envs_at(envs_address), 0, False
-    for index in range(len(envs)):
-        first = end
-        end += name_proposals(classifier, found[found_spans[index, 0] : found_spans[index, 1]], rows[end:])
-        things, strange, sure, shown = classifier.things, classifier.strange, classifier.sure, rows[first:end]
-        if has_previous:
-            others, proposals = rows[end:], earlier[earlier_spans[index, 0] : earlier_spans[index, 1]]
-            for other in range(name_proposals(classifier, proposals, others)):
-                if not is_shown(others[other], shown, state.reaches, min(max(other - 2, 0), len(shown))):
-                    for column in range(rows.shape[1]):
-                        rows[end, column] = others[other, column]
-                    end += 1
-            sure |= classifier.sure
-            if not things or classifier.strange * things > strange * classifier.things:  # The worse frame counts.
-                things, strange = classifier.things, classifier.strange
-        health, spans[index, 0], spans[index, 1] = state.healths[envs[index]], first, end
-        check_colors(health, rows[first:end], previous[index], latest[index])
-        healths[index] = update_health(health, things, strange, sure)
-        is_due |= health.low_steps >= PATIENCE and not health.has_warned
-    return is_due

@@ -77,4 +77,4 @@ def find(memo: Memo, found: np.ndarray, count: int) -> None:
                 keys[fresh, word] = keys[first + index, word]
             table[place], found[index] = tag | fresh, fresh
             fresh += np.uint64(1)
-    memo.count = fresh
+    memo.count = int(fresh)

@@ -85,14 +85,14 @@ def forget_taps(memory: Memory) -> None:
 @subkernel
 def make_room(memory: Memory) -> None:
     """The keys of a memo are entries of earlier ones, so clearing one clears those that depend on it."""
-    cleared, never = memory.layers[0].count > memory.layers[0].limit, memory.tap_count < 0
+    cleared = memory.layers[0].count > memory.layers[0].limit
     if cleared:
         forget_taps(memory)
     windows_cleared = clear_if(memory.windows, cleared)
     for depth in range(len(memory.layers)):
         cleared = clear_if(memory.layers[depth], cleared)
     clear_if(memory.boxes, cleared or windows_cleared)
-    clear_if(memory.glimpses, never)
+    clear_if(memory.glimpses, False)
 
 
 class _Memories(threading.local):

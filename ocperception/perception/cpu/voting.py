@@ -54,12 +54,12 @@ def _collect(stream: Stream, memory: Memory, count: int) -> float:
     for cell in range(len(stream.reporting) + 1):
         ends[cell] = 0
     for index in range(count):
-        cell, own = np.uint32(memory.chosen[index] >> KIND_BITS), ballot_of(stream, memory.chosen[index])
-        ends[cell + 1] = index + 1
+        place, own = np.uint32(memory.chosen[index] >> KIND_BITS), ballot_of(stream, memory.chosen[index])
+        ends[place + 1] = index + 1
         for row in range(6):
             ballots[row, index] = stream.ballots[own, row]
-        x = ballots[X0, index] + ballots[X1, index] - np.float32((2 * (cell % columns) + 1) * TRUNK_CELL)
-        y = ballots[Y0, index] + ballots[Y1, index] - np.float32((2 * (cell // columns) + 1) * TRUNK_CELL)
+        x = ballots[X0, index] + ballots[X1, index] - np.float32((2 * (place % columns) + 1) * TRUNK_CELL)
+        y = ballots[Y0, index] + ballots[Y1, index] - np.float32((2 * (place // columns) + 1) * TRUNK_CELL)
         shift = max(shift, max(abs(x), abs(y)))
     end = ends[0]
     for cell in range(len(stream.reporting) + 1):
@@ -102,7 +102,7 @@ def vote(stream: Stream, memory: Memory, count: int) -> int:
         total = x0 = y0 = x1 = y1 = 0.0
         for index in range(votes):
             other = agreeing[index]
-            weight = np.float64(ballots[WEIGHT, other])
+            weight: Any = np.float64(ballots[WEIGHT, other])
             total, x0, y0 = total + weight, x0 + weight * ballots[X0, other], y0 + weight * ballots[Y0, other]
             x1, y1 = x1 + weight * ballots[X1, other], y1 + weight * ballots[Y1, other]
         box, x0, y0 = voted[winners], np.floor(x0 / total + 0.5), np.floor(y0 / total + 0.5)
