@@ -15,6 +15,7 @@ def bench(
     rounds: int = 20,
     envs: tuple[int, ...] = (),
     json: bool = False,
+    native: bool = False,
 ) -> None:
     """Time the wrappers against the bare env and OCAtari, side by side, on one thread. Keep the machine idle.
 
@@ -25,6 +26,7 @@ def bench(
         rounds: Turns that each variant gets.
         envs: Sizes of vector envs in which to time a frame as well, such as 1 8 64.
         json: Print the report as JSON.
+        native: Also time ALE's native vector env of 16 on all cores, against its own time without the wrapper.
     """
     names = bundles or [str(folder) for folder in shipped("bundle").values()]
     results = []
@@ -33,5 +35,5 @@ def bench(
         player = agent_option(agent, loaded.game)
         if agent == "auto" and player is not None and player.schema != loaded.schema:
             player = None
-        results.append(benchmark(name, player, steps=steps, rounds=rounds, envs=envs))
+        results.append(benchmark(name, player, steps=steps, rounds=rounds, envs=envs, native=native))
     report({"benchmarks": results}, "\n".join(map(benchmark_tables, results)), json)

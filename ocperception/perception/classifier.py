@@ -103,7 +103,10 @@ class Classifier(Block):
         self.names = tuple(reported)
 
     def label(self, proposals: Proposals) -> Detections:
-        rows = ProposalTable.of([proposals]).rows
+        return self.label_rows(ProposalTable.of([proposals]).rows)
+
+    def label_rows(self, rows: np.ndarray) -> Detections:
+        """One frame's rows of a `ProposalTable`."""
         if rows.shape[1] != ENCODING + len(self.examples):  # The kernels do not check their indices.
             raise ValueError(f"Expected encodings of length {len(self.examples)}; got {rows.shape[1] - ENCODING}")
         named = np.empty_like(rows)

@@ -45,17 +45,14 @@ class Streams:
         bundle, streams = self._bundle, envs.tolist()
         if not judge.overloads:  # type: ignore[attr-defined]
             compile_tracker_beside()
-        found = earlier = ProposalTable.of(self._runtime.propose(bundle.shrink(latest), streams))
-        room = len(found.rows)
-        if not latest.flags.carray:
-            latest = np.array(latest, order="C")  # A strided or read-only array would be compiled for again.
-        if previous is not None:
-            # Each phase of a flicker is a stream of its own, since like frames follow each other there.
-            streams = [env + len(self._envs.healths) for env in streams]
+        earlier = None
+        if previous is not None:  # In the same stream, so the second frame costs only what differs from the first.
             earlier = ProposalTable.of(self._runtime.propose(bundle.shrink(previous), streams))
-            room += len(earlier.rows)
-            if not previous.flags.carray:
-                previous = np.array(previous, order="C")
+            previous = previous if previous.flags.carray else np.array(previous, order="C")
+        found = ProposalTable.of(self._runtime.propose(bundle.shrink(latest), streams))
+        # A strided or read-only array would be compiled for again.
+        latest = latest if latest.flags.carray else np.array(latest, order="C")
+        room, earlier = (len(found.rows), found) if earlier is None else (len(found.rows) + len(earlier.rows), earlier)
         classifier, healths = bundle.classifier, np.empty(len(envs))
         rows, spans = np.empty((room, found.rows.shape[1]), np.float32), np.empty((len(envs), 2), np.int64)
         before = latest if previous is None else previous

@@ -101,8 +101,8 @@ def test_the_matrix_product_equals_numpy(narrow, inputs, outputs):
     rng = np.random.default_rng(inputs)
     weight, bias = rng.normal(size=(outputs, inputs)), rng.normal(size=outputs)
     layer = pack_layer(weight, bias, narrow=narrow)
-    row = np.float32(rng.normal(size=len(layer.weights)) * rng.integers(2, size=len(layer.weights)))
-    product = np.empty(layer.weights.shape[1], np.float32)
+    row = np.float32(rng.normal(size=96) * rng.integers(2, size=96))
+    product = np.empty(layer.bias.shape[1], np.float32)
     dense(layer.address, narrow, row, product)
     np.testing.assert_allclose(product[:outputs], weight @ row[:inputs] + bias, atol=1e-4)
 

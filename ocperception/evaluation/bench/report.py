@@ -14,7 +14,7 @@ from ocperception.core.checks import check_int
 from ocperception.core.policy import Policy
 from ocperception.envs.inspection import is_ale_game
 from ocperception.evaluation.bench.footprint import megabytes_per_env, start_up_seconds
-from ocperception.evaluation.bench.scaling import time_batches
+from ocperception.evaluation.bench.scaling import time_batches, time_native
 from ocperception.evaluation.bench.steps import record_actions, time_stages, time_variants
 from ocperception.evaluation.tables import table
 from ocperception.perception.bundle import load_bundle
@@ -22,9 +22,15 @@ from ocperception.perception.devices import torch_device
 
 
 def benchmark(
-    bundle: str, policy: Policy | None = None, *, steps: int = 100, rounds: int = 20, envs: Sequence[int] = ()
+    bundle: str,
+    policy: Policy | None = None,
+    *,
+    steps: int = 100,
+    rounds: int = 20,
+    envs: Sequence[int] = (),
+    native: bool = False,
 ) -> dict[str, Any]:
-    """On plain `-v5` and one thread. `envs` are the sizes of vector envs to time as well."""
+    """On plain `-v5` and one thread. `envs` are sizes of vector envs to time as well, and `native` adds ALE's own."""
     check_int("steps", steps, 1, 10_000)
     check_int("rounds", rounds, 1, 1000)
     counts = [check_int("envs", count, 1, 1024) for count in envs]
@@ -47,6 +53,7 @@ def benchmark(
             "variants": time_variants(bundle, loaded, actions, steps),
             "stages_microseconds": time_stages(loaded, actions),
             "batches": {device: time_batches(bundle, loaded.game, counts, rounds, device) for device in devices},
+            "native": time_native(bundle, loaded.game, rounds) if native else None,
             "megabytes_per_env": megabytes_per_env(bundle, loaded.game),
             "start_up_seconds": start_up_seconds(bundle, loaded.game),
         }
@@ -70,9 +77,10 @@ def benchmark_tables(report: dict[str, Any]) -> str:
             "{:.2f} to {:.2f}".format(*own["bare_steps_quartiles"]),
         ]
 
-    variants = table(
-        ["", "Microseconds a step", "Bare steps", "Quartiles"], (row(*item) for item in report["variants"].items())
-    )
+    timed = dict(report["variants"])
+    if native := report.get("native"):
+        timed["MOCVectorWrapper, ALE's {envs} envs on {threads} threads".format(**native)] = native
+    variants = table(["", "Microseconds a step", "Bare steps", "Quartiles"], (row(*item) for item in timed.items()))
     stages = ", ".join(f"{name} {value:.0f}" for name, value in report["stages_microseconds"].items())
     rows = [
         [device, count, round(own["microseconds"]), round(own["ours"])]

@@ -8,12 +8,16 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from ocperception.core.threads import usable_cores
 from ocperception.envs.vector_wrapper import MOCVectorWrapper
-from ocperception.evaluation.bench.steps import SEED
+from ocperception.evaluation.bench.steps import SEED, compare
+from ocperception.perception.bundle import load_bundle
+from ocperception.perception.cpu.memory import forget_memories
 
 _WARM_UP_STEPS = 60
 """Past the opening pause of most games, so that all sizes see play."""
 _FRAMES_A_TURN = 256
+NATIVE_ENVS = 16
 
 
 class _Stopwatch(gym.vector.VectorWrapper):
@@ -53,3 +57,28 @@ def time_batches(
         str(count): dict(zip(("microseconds", "ours"), (1e6 * np.median(own[1:], axis=0)).tolist(), strict=True))
         for count, own in times.items()
     }
+
+
+def time_native(bundle: str, game: str, rounds: int) -> dict[str, Any]:
+    """ALE's own vector env on all cores, with and without the wrapper. They take turns at the same random actions."""
+
+    def make() -> gym.vector.VectorEnv:
+        frames = {"grayscale": False, "stack_num": 1, "maxpool": False, "img_height": height, "img_width": width}
+        return gym.make_vec(f"ALE/{game}-v5", NATIVE_ENVS, num_threads=threads, **frames)
+
+    threads, rng = min(usable_cores(), NATIVE_ENVS), np.random.default_rng(SEED)
+    height, width = load_bundle(bundle, device="cpu").schema.frame_size
+    forget_memories()
+    with closing(make()) as bare, closing(MOCVectorWrapper(make(), bundle, device="cpu", threads=threads)) as wrapped:
+        times: list[list[float]] = [[], []]
+        for turn in range(rounds + 1):
+            steps = _FRAMES_A_TURN * 2 // NATIVE_ENVS if turn else _WARM_UP_STEPS
+            actions = rng.integers(bare.single_action_space.n, size=(steps, NATIVE_ENVS))  # type: ignore[attr-defined]
+            for env, own in zip((bare, wrapped), times, strict=True):
+                if not turn:
+                    env.reset(seed=SEED)
+                began = time.perf_counter()
+                for row in actions:
+                    env.step(row)
+                own.append((time.perf_counter() - began) / actions.size * 1e6)
+    return {"envs": NATIVE_ENVS, "threads": threads} | compare(times[1][1:], times[0][1:])

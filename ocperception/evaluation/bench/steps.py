@@ -16,6 +16,7 @@ from ocperception.envs.pixel_wrapper import MOCObjectWrapper
 from ocperception.envs.ram_wrapper import RAMObjectWrapper
 from ocperception.games import find_game
 from ocperception.perception.bundle import Bundle
+from ocperception.perception.cpu.memory import forget_memories
 from ocperception.perception.devices import torch_device
 from ocperception.perception.encoders import VectorEncoder
 from ocperception.perception.tracker import Tracker
@@ -80,6 +81,7 @@ def time_variants(bundle: str, loaded: Bundle, actions: Sequence[int], steps: in
             for name in [name for name in makers if name not in failures]:
                 try:
                     if not start:
+                        forget_memories()  # Or it would find the frames that another has just worked out.
                         envs[name] = stack.enter_context(closing(makers[name]()))
                         envs[name].reset(seed=SEED)
                     began = time.perf_counter()
@@ -90,22 +92,23 @@ def time_variants(bundle: str, loaded: Bundle, actions: Sequence[int], steps: in
                     if not name.startswith("OCAtari"):
                         raise
                     failures[name] = {"error": f"{type(error).__name__}: {error}"}
-    return {name: failures.get(name) or _compare(own[1:], times[BARE][1:]) for name, own in times.items()}
+    return {name: failures.get(name) or compare(own[1:], times[BARE][1:]) for name, own in times.items()}
 
 
-def _compare(times: list[float], bare: list[float]) -> dict[str, Any]:
+def compare(times: list[float], bare: list[float]) -> dict[str, Any]:
     low, median, high = np.percentile(np.divide(times, bare), [25, 50, 75]).tolist()
     return {"microseconds": float(np.median(times)), "bare_steps": median, "bare_steps_quartiles": [low, high]}
 
 
 def time_stages(bundle: Bundle, actions: Sequence[int]) -> dict[str, float]:
     """Microseconds a step."""
+    forget_memories()
     runtime, tracker, encoder = bundle.runtime(), Tracker(bundle.schema), VectorEncoder(bundle.schema)
     with closing(gym.make(f"ALE/{bundle.game}-v5")) as env:
         stages: dict[str, Callable[[Any], Any]] = {
             "emulator": lambda action: _step(env, action),
-            "network and glimpses": lambda frame: runtime.propose_one(bundle.shrink(frame)),
-            "ridge": bundle.classifier.label,
+            "network and glimpses": lambda frame: runtime.propose(bundle.shrink(frame[None])),
+            "ridge": lambda table: bundle.classifier.label_rows(table.rows),
             "tracker and vector": lambda found: encoder.encode(tracker.track(found)),
         }
         seconds = dict.fromkeys(stages, 0.0)

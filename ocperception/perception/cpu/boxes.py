@@ -10,12 +10,12 @@ import numpy as np
 
 from ocperception.core.architecture import CELL, MAX_LOG_SCALE, TRUNK_CELL
 from ocperception.core.kernel import subkernel
-from ocperception.perception.cpu.matmul import add_taps, apply_layer, apply_narrow
+from ocperception.perception.cpu.matmul import add_rows, apply_layer, apply_narrow
 from ocperception.perception.cpu.memo import find
 from ocperception.perception.cpu.memory import LOGIT, WEIGHT, Memory, forget_taps
 from ocperception.perception.cpu.stream import Stream
 from ocperception.perception.cpu.trunk import gather
-from ocperception.perception.cpu.vectors import RUN, lowest_bit
+from ocperception.perception.cpu.vectors import RUN, lowest_bit, prefetch_row
 
 _WINDOW, _KIND = 9, 10
 """In the key of a box."""
@@ -94,7 +94,8 @@ def update_windows(stream: Stream, memory: Memory, count: int) -> int:
                 apply_layer(layer, memory.fine_features[fine], layer.bias[0], memory.taps[memory.tap_count])
                 memory.tap_count += 1
             picks[tap] = memory.tap_rows[fine, tap]
-        add_taps(memory.taps, picks, 0, weights.head[0].bias, -np.inf, memo.values[entry])
+            prefetch_row(memory.taps, picks[tap])
+        add_rows(memory.taps, picks, weights.head[0].bias, memo.values[entry])
     return wanted
 
 
@@ -111,6 +112,10 @@ def update_boxes(stream: Stream, memory: Memory, count: int) -> None:
         memo.keys[row, _KIND] = proposal & KIND_MASK
     find(memo, memory.found, count)
     columns = np.uint32(wiring.columns)
+    for index in range(count):
+        prefetch_row(memo.values, memory.found[index])
+    for entry in range(old, memo.count):
+        prefetch_row(memory.windows.values, memo.keys[entry, _WINDOW])
     for index in range(count):
         proposal, entry = memory.wanted[index], memory.found[index]
         cell, ballot = np.uint32(proposal >> KIND_BITS), ballot_of(stream, proposal)

@@ -3,9 +3,11 @@
 Each output is summed in one fixed order, which is why reusing earlier results can never change a detection.
 """
 
+import itertools
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -19,11 +21,13 @@ NARROW = 8
 _WIDE = 3 * RUN
 """Enough sums in flight to keep the multipliers busy, and few enough to stay in registers."""
 _CHAINS = 4
+_TOGETHER = LANES // NARROW
+"""Inputs of a narrow layer that share a vector."""
 
 
 class Layer(Block):
     weights: FloatRows
-    """(inputs, outputs), both padded with zeros."""
+    """(inputs, outputs), both padded with zeros. A narrow layer has a row for each tile of outputs."""
     bias: FloatRows
     """(1, outputs)"""
     floor: float
@@ -36,6 +40,10 @@ def pack_layer(weight: np.ndarray, bias: np.ndarray | float = 0, relu: bool = Fa
     width = outputs + -outputs % (NARROW if narrow else RUN)
     weights, start = aligned_zeros(padded(inputs), width), aligned_zeros(1, width)
     weights[:inputs, :outputs], start[0, :outputs] = weight.T, bias
+    if narrow:
+        tiles = weights.reshape(-1, _TOGETHER, width // NARROW, NARROW).transpose(2, 0, 3, 1).copy()
+        weights = weights.reshape(len(tiles), -1)
+        weights[:] = tiles.reshape(weights.shape)
     return Layer(weights=weights, bias=start, floor=0 if relu else -np.inf)
 
 
@@ -91,37 +99,79 @@ def apply_narrow(typing_context: Any, source: Any, weights: Any, bias: Any, targ
     def generate(*call: Any) -> None:
         emit, builder = Emitter(*call), call[1]
         source, weights, bias, target = emit.arguments
-        with cgutils.for_range_slice(builder, WHOLE(0), emit.length(weights, 1), WHOLE(NARROW)) as (column, _):
-            start = emit.load(emit.step(bias.data, column), NARROW)
-            sums = [cgutils.alloca_once_value(builder, start.type(None) if own else start) for own in range(_CHAINS)]
-            with cgutils.for_range_slice(builder, WHOLE(0), emit.length(weights, 0), WHOLE(2 * _CHAINS)) as (first, _):
-                for offset, total in enumerate(2 * sums):
-                    index = builder.add(first, WHOLE(offset))
-                    value = emit.spread(builder.load(emit.step(source.data, index)), NARROW)
-                    weight = emit.load(emit.step(emit.row(weights, index), column), NARROW)
+        inputs = builder.udiv(emit.length(weights, 1), WHOLE(NARROW))
+        together = ir.IntType(32 * _TOGETHER)
+        zeros = ir.VectorType(ir.FloatType(), LANES)(None)
+        with cgutils.for_range(builder, emit.length(weights, 0)) as tile:
+            sums = [cgutils.alloca_once_value(builder, zeros) for _ in range(_CHAINS)]
+            with cgutils.for_range_slice(builder, WHOLE(0), inputs, WHOLE(RUN)) as (first, _):
+                values = emit.step(source.data, first)
+                line = emit.step(emit.row(weights, tile.index), builder.mul(first, WHOLE(NARROW)))
+                for index, total in zip(range(0, RUN, _TOGETHER), itertools.cycle(sums)):
+                    own = builder.load(builder.bitcast(emit.step(values, index), together.as_pointer()), align=1)
+                    value = builder.bitcast(emit.spread(own, NARROW), zeros.type)
+                    weight = emit.load(emit.step(line, index * NARROW))
                     builder.store(emit.multiply_add(value, weight, builder.load(total)), total)
             a, b, c, d = map(builder.load, sums)
-            emit.store(builder.fadd(builder.fadd(a, b), builder.fadd(c, d)), emit.step(target.data, column))
+            whole, column = builder.fadd(builder.fadd(a, b), builder.fadd(c, d)), builder.mul(tile.index, WHOLE(NARROW))
+            result = emit.load(emit.step(bias.data, column), NARROW)
+            for part in range(_TOGETHER):
+                lanes = ir.VectorType(ir.IntType(32), NARROW)(list(range(part, LANES, _TOGETHER)))
+                result = builder.fadd(result, builder.shuffle_vector(whole, whole, lanes))
+            emit.store(result, emit.step(target.data, column))
 
     return types.void(source, weights, bias, target), generate
 
 
 @intrinsic
-def add_taps(typing_context: Any, products: Any, picks: Any, stride: Any, bias: Any, floor: Any, target: Any) -> Any:
-    """A convolution from products that are known: `bias + sum(products[picks[tap], tap * stride :])`, floored."""
+def add_taps(typing_context: Any, products: Any, picks: Any, bias: Any, target: Any) -> Any:
+    """A convolution and its ReLU, from products that are known. Each pick's row has a part for each tap."""
 
     def generate(*call: Any) -> None:
         emit, builder = Emitter(*call), call[1]
-        products, picks, stride, bias, floor, target = emit.arguments
+        products, picks, bias, target = emit.arguments
+        width = emit.length(bias, 1)
+
+        def add(taps: Any, width: Any) -> None:
+            with cgutils.for_range_slice(builder, WHOLE(0), width, WHOLE(RUN)) as (column, _):
+                parts = [builder.add(column, WHOLE(part)) for part in range(0, RUN, LANES)]
+                sums = [cgutils.alloca_once_value(builder, emit.load(emit.step(bias.data, part))) for part in parts]
+                with cgutils.for_range(builder, taps) as tap:
+                    entry = builder.zext(builder.load(emit.step(picks.data, tap.index)), WHOLE)
+                    line = emit.step(
+                        products.data, builder.mul(builder.add(builder.mul(entry, taps), tap.index), width)
+                    )
+                    for part, total in zip(parts, sums, strict=True):
+                        builder.store(builder.fadd(builder.load(total), emit.load(emit.step(line, part))), total)
+                for part, total in zip(parts, sums, strict=True):
+                    value = builder.load(total)
+                    emit.store(emit.larger(value, value.type(None)), emit.step(target.data, part))
+
+        # With the usual sizes as constants, the loops unroll.
+        taps = emit.length(picks, 0)
+        is_usual = builder.and_(builder.icmp_signed("==", taps, WHOLE(9)), builder.icmp_signed("==", width, WHOLE(RUN)))
+        with builder.if_else(is_usual) as (usual, other):
+            with usual:
+                add(WHOLE(9), WHOLE(RUN))
+            with other:
+                add(taps, width)
+
+    return types.void(products, picks, bias, target), generate
+
+
+@intrinsic
+def add_rows(typing_context: Any, rows: Any, picks: Any, bias: Any, target: Any) -> Any:
+    def generate(*call: Any) -> None:
+        emit, builder = Emitter(*call), call[1]
+        rows, picks, bias, target = emit.arguments
         with cgutils.for_range_slice(builder, WHOLE(0), emit.length(bias, 1), WHOLE(RUN)) as (column, _):
             parts = [builder.add(column, WHOLE(part)) for part in range(0, RUN, LANES)]
             sums = [cgutils.alloca_once_value(builder, emit.load(emit.step(bias.data, part))) for part in parts]
             with cgutils.for_range(builder, emit.length(picks, 0)) as tap:
-                entry = builder.zext(builder.load(emit.step(picks.data, tap.index)), WHOLE)
-                line = emit.step(emit.row(products, entry), builder.mul(tap.index, stride))
+                line = emit.row(rows, builder.zext(builder.load(emit.step(picks.data, tap.index)), WHOLE))
                 for part, total in zip(parts, sums, strict=True):
                     builder.store(builder.fadd(builder.load(total), emit.load(emit.step(line, part))), total)
             for part, total in zip(parts, sums, strict=True):
-                emit.store(emit.larger(builder.load(total), emit.spread(floor)), emit.step(target.data, part))
+                emit.store(builder.load(total), emit.step(target.data, part))
 
-    return types.void(products, picks, types.int64, bias, types.float32, target), generate
+    return types.void(rows, picks, bias, target), generate

@@ -103,6 +103,11 @@ class _Memories(threading.local):
 _MEMORIES = _Memories()
 
 
+def forget_memories() -> None:
+    """Runtimes that start on this thread from now on share nothing with earlier ones."""
+    _MEMORIES.by_owner.clear()
+
+
 def thread_memory(owner: object, weights: PackedWeights, settings: SpaceSettings, size: tuple[int, int]) -> Memory:
     """For frames of `size`. It lives as long as `owner` and the thread."""
     own = _MEMORIES.by_owner.setdefault(owner, {})

@@ -12,7 +12,7 @@ from ocperception.perception.cpu.matmul import add_taps, apply_layer, apply_narr
 from ocperception.perception.cpu.memo import find
 from ocperception.perception.cpu.memory import LOGIT, Memory
 from ocperception.perception.cpu.stream import Stream
-from ocperception.perception.cpu.vectors import RUN, lowest_bit, positive_bits, take_flags, word_at
+from ocperception.perception.cpu.vectors import RUN, lowest_bit, positive_bits, prefetch_row, take_flags, word_at
 from ocperception.perception.cpu.wiring import LayerWiring
 
 _CELL_WORDS = 3 * CELL // 4
@@ -69,8 +69,7 @@ def update_fine(stream: Stream, memory: Memory) -> None:
 @subkernel
 def gather(memory: Memory, depth: int, picks: np.ndarray) -> None:
     """The features of a cell of the trunk's layer `depth`, from its inputs' entries, into `memory.inputs`."""
-    bias = memory.weights.trunk[depth].gather.bias
-    add_taps(memory.layers[depth].values, picks, bias.shape[1], bias, 0, memory.inputs)
+    add_taps(memory.layers[depth].values, picks, memory.weights.trunk[depth].gather.bias, memory.inputs)
 
 
 @subkernel
@@ -83,7 +82,10 @@ def update_middle(stream: Stream, memory: Memory, depth: int) -> None:
         for tap in range(keys.shape[1]):
             keys[np.uint64(old + index), tap] = entries[layer.inputs[cell, tap]]
     _settle(stream, memory, depth, count)
+    for index in range(count):
+        prefetch_row(memo.values, min(memory.found[index], old))
     for entry in range(old, memo.count):
+        prefetch_row(memo.values, entry + 1)
         gather(memory, depth - 1, keys[entry])
         apply_layer(spread, memory.inputs, spread.bias[0], memo.values[entry])
 
@@ -93,11 +95,12 @@ def update_presence(stream: Stream, memory: Memory) -> None:
     """The trunk's last layer has no memo: adding up its taps costs no more than looking them up."""
     depth, wiring, presence, logits = len(memory.layers), stream.wiring, memory.weights.presence, memory.lower
     layer, kinds, picks = wiring.layers[depth], np.uint64(len(wiring.anchors)), memory.picks[:9]
+    products, bias = memory.layers[depth - 1].values, memory.weights.trunk[depth - 1].gather.bias
     for index in range(list_stale(stream, layer, memory.listed)):
         cell = memory.listed[index]
         for tap in range(9):
             picks[tap] = stream.entries[layer.inputs[cell, tap]]
-        gather(memory, depth - 1, picks)
+        add_taps(products, picks, bias, memory.inputs)
         apply_narrow(memory.inputs, presence.weights, presence.bias, logits)
         bits = positive_bits(logits) & wiring.eligible[cell]
         stream.reporting[cell], stream.boxed[cell] = bits, 0

@@ -9,6 +9,8 @@ from numba import types
 from numba.core import cgutils, config
 from numba.extending import intrinsic
 
+from ocperception.core.kernel import subkernel
+
 _FOR_THIS_CPU = config.CPU_NAME is None and config.CPU_FEATURES is None
 """Otherwise, machines of different kinds may share compiled kernels."""
 LANES = 16 if _FOR_THIS_CPU and get_host_cpu_features().get("avx512vbmi") else 8
@@ -114,6 +116,12 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
         emit.builder.call(fetch, [address, _SHORT(0), _SHORT(3), _SHORT(1)])  # To read, into every cache, as data.
 
     return types.void(array, types.int64), generate
+
+
+@subkernel
+def prefetch_row(rows: np.ndarray, row: int) -> None:
+    for column in range(0, rows.shape[1], _LINE_FLOATS):
+        prefetch(rows, row * rows.shape[1] + column)
 
 
 @intrinsic
