@@ -51,6 +51,7 @@ nav:
   - Playing:
       - Usage: docs/usage.md
       - Agents: docs/agents.md
+      - Concepts: docs/concepts.md
       - Games: docs/games.md
       - Refactorization: docs/refactorization.md
   - Detectors:

@@ -1,8 +1,14 @@
 """Agents that play from object vectors."""
 
 from ocperception.agents.agent import Agent
+from ocperception.agents.concepts.decision import explain_decision
+from ocperception.agents.concepts.explanation import explain_agent
+from ocperception.agents.concepts.interventions import InterventionWrapper
+from ocperception.agents.concepts.reader import input_names
+from ocperception.agents.concepts.rewards import ObjectRewardWrapper
 from ocperception.agents.dqn.dueling_dqn import DuelingDQN
 from ocperception.agents.features import RelativeFeatures, SetFeatures, TokenFeatures
+from ocperception.agents.rules.distill import distill_agent
 from ocperception.agents.saved import load_agent
 from ocperception.agents.training import train_agent
 from ocperception.agents.transfer import evaluate_transfer
@@ -10,10 +16,16 @@ from ocperception.agents.transfer import evaluate_transfer
 __all__ = [
     "Agent",
     "DuelingDQN",
+    "InterventionWrapper",
+    "ObjectRewardWrapper",
     "RelativeFeatures",
     "SetFeatures",
     "TokenFeatures",
+    "distill_agent",
     "evaluate_transfer",
+    "explain_agent",
+    "explain_decision",
+    "input_names",
     "load_agent",
     "train_agent",
 ]

@@ -8,6 +8,7 @@ from typing import Any, SupportsFloat
 import gymnasium as gym
 import numpy as np
 
+from ocperception.agents.features.names import removed_entries
 from ocperception.core.schema import SlotSchema
 from ocperception.perception.encoders.vector import VectorEncoder
 
@@ -54,6 +55,13 @@ class Mirror:
     def unfold(self, actions: np.ndarray, turned: np.ndarray) -> np.ndarray:
         """The game's actions for those that were chosen from `fold`'s vectors."""
         return np.where(turned, np.take(self.actions, actions), actions)
+
+
+def mirror_shows(schema: SlotSchema, without: Sequence[str]) -> bool:
+    """Whether a mirror would give away something that is left out, since it turns by the first two slots' heights."""
+    heights = [f"{slot}.y" for slot in schema.slot_names[:2]]
+    removed = np.compress(removed_entries(schema, without), schema.feature_names)
+    return any(name in heights for name in removed) or f"{schema.slot_names[:2][-1]}.offset_y" in without
 
 
 class MirroredEnv(gym.Wrapper):

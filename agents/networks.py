@@ -9,6 +9,7 @@ from stable_baselines3.common.policies import BasePolicy
 
 from ocperception.agents.algorithms import ALGORITHMS, algorithm_named
 from ocperception.agents.features import RelativeFeatures, SetFeatures
+from ocperception.agents.features.pruned import PrunedFeatures
 from ocperception.core.checks import check_int
 from ocperception.core.schema import SlotSchema
 from ocperception.core.torch_state import torch_defaults
@@ -20,19 +21,22 @@ _EXTRACTOR_SWITCHES = ("intercepts", "waves", "aim")
 
 def layer_sizes(network: dict[str, Any]) -> dict[str, Any]:
     """The settings that go to the policy itself, and not to its features extractor."""
-    return {name: value for name, value in network.items() if name not in (*_EXTRACTOR_SWITCHES, "nearest")}
+    return {name: value for name, value in network.items() if name not in (*_EXTRACTOR_SWITCHES, "nearest", "without")}
 
 
 def policy_keywords(network: dict[str, Any], schema: SlotSchema) -> dict[str, Any]:
     """SB3's `policy_kwargs`, with the features extractor."""
-    sizes = layer_sizes(network)
+    kind, options = _extractor(network, schema)
+    if without := network.get("without"):
+        kind, options = PrunedFeatures, {"kind": kind, "options": options, "without": without}
+    return {**layer_sizes(network), "features_extractor_class": kind, "features_extractor_kwargs": options}
+
+
+def _extractor(network: dict[str, Any], schema: SlotSchema) -> tuple[type, dict[str, Any]]:
     if "nearest" in network:
-        options = {"schema": schema, "nearest": network["nearest"], "aim": bool(network.get("aim"))}
-        return {**sizes, "features_extractor_class": SetFeatures, "features_extractor_kwargs": options}
-    extractor = {"schema": schema, **{name: bool(network.get(name)) for name in ("intercepts", "waves")}}
-    if not {"dx", "dy"} <= set(schema.features):
-        extractor["intercepts"] = False
-    return {**sizes, "features_extractor_class": RelativeFeatures, "features_extractor_kwargs": extractor}
+        return SetFeatures, {"schema": schema, "nearest": network["nearest"], "aim": bool(network.get("aim"))}
+    intercepts = bool(network.get("intercepts")) and {"dx", "dy"} <= set(schema.features)
+    return RelativeFeatures, {"schema": schema, "intercepts": intercepts, "waves": bool(network.get("waves"))}
 
 
 def acting_part(policy: BasePolicy) -> torch.nn.Module:
@@ -68,7 +72,7 @@ def checked_network(network: dict[str, Any]) -> dict[str, Any]:
     known = {"nearest"}.union(*(entry.recipe.network for entry in ALGORITHMS.values()))
     check_int("the number of layers", len(network["net_arch"]), 0, 8)
     for name, value in network.items():
-        if name in _EXTRACTOR_SWITCHES:
+        if name in (*_EXTRACTOR_SWITCHES, "without"):  # The extractor checks the names.
             continue
         if name not in known:
             raise ValueError(f"unknown network setting {name!r}")

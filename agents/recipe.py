@@ -14,7 +14,7 @@ class AgentRecipe:
         envs: Envs played side by side.
         learning_rate: At the start; it falls linearly to zero.
         network: JSON values: the policy's sizes, and the keywords of its features extractor. With `nearest`, that is
-            `SetFeatures`, and otherwise `RelativeFeatures`.
+            `SetFeatures`, and otherwise `RelativeFeatures`. `without` lists the classes and concepts left out.
         options: Keywords for the algorithm's constructor.
         penalty_weight: Multiplies negative rewards during training. Reported returns are the game's own.
         reward_unit: Game points that count as 1.

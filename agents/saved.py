@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ocperception.agents.agent import FORMAT_VERSION, Agent, AnyEnv
 from ocperception.agents.policy_agent import PolicyAgent
+from ocperception.agents.rules.agent import RuleAgent
 from ocperception.core.files import read_manifest
 from ocperception.core.paths import user_path
 from ocperception.core.store import find_folder
@@ -15,7 +16,7 @@ def load_agent(name_or_path: str | os.PathLike[str], *, env: AnyEnv | None = Non
     """Open a shipped agent, or one that you trained.
 
     Args:
-        name_or_path: The name of a shipped agent's game or task, or an agent's folder.
+        name_or_path: A shipped agent's name, such as `"Pong"` or `"Pong-rules"`, or an agent's folder.
         env: If given, the agent must fit it. See `Agent.check_env`.
         device: Where the network runs.
 
@@ -45,6 +46,8 @@ def load_agent(name_or_path: str | os.PathLike[str], *, env: AnyEnv | None = Non
         from ocperception.agents.refactor.student import Student
 
         agent: Agent = Student.load(folder, manifest, torch_device(device))
+    elif manifest.get("algorithm") == RuleAgent.algorithm:
+        agent = RuleAgent.load(folder, manifest)
     else:
         agent = PolicyAgent.load(folder, manifest, torch_device(device))
     if env is not None:

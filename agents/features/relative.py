@@ -6,6 +6,7 @@ import gymnasium as gym
 import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
+from ocperception.agents.features.input_lists import relative_inputs
 from ocperception.agents.features.layout import RANGES, check_layout
 from ocperception.core.schema import SlotSchema
 
@@ -56,6 +57,7 @@ class RelativeFeatures(BaseFeaturesExtractor):
         per_pair = len(RANGES) + intercepts * (len(RANGES) + 1) + waves * 2 * len(_PERIODS)
         super().__init__(observation_space, len(names) + len(pairs) * per_pair)
         self._intercepts, self._waves, self._masked = intercepts, waves, "present" in schema.features
+        self.inputs = tuple(relative_inputs(schema, intercepts, _PERIODS if waves else ()))
 
         # One fixed matrix reads all that is needed, since a network this small is bound by its count of operations.
         pixels_per_unit = {"x": schema.frame_size[1] / 2, "y": schema.frame_size[0] / 2}

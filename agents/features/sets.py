@@ -5,6 +5,7 @@ import numpy as np
 import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
+from ocperception.agents.features.input_lists import set_inputs
 from ocperception.agents.features.layout import RANGES, check_layout
 from ocperception.core.checks import check_int
 from ocperception.core.kernel import kernel
@@ -61,6 +62,7 @@ class SetFeatures(BaseFeaturesExtractor):
         super().__init__(
             observation_space, int(own + _PER_OBJECT * listed.sum() + _PER_CROWD * sum(capacities > listed))
         )
+        self.inputs = tuple(set_inputs(schema, nearest, _PERIODS, _SHOT_SPEEDS if aim else ()))
         height, width = schema.frame_size
         units = {"present": 1, "x": width / 2, "y": height / 2, "dx": schema.motion_unit, "dy": schema.motion_unit}
         readings = [[unit * (feature == name) for name, unit in units.items()] for feature in schema.features]

@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 from stable_baselines3.common.monitor import Monitor
 
+from ocperception.agents.concepts.rewards import ObjectReward, ObjectRewardWrapper
 from ocperception.agents.mirror import Mirror, MirroredEnv
 from ocperception.agents.recipe import AgentRecipe
 from ocperception.agents.training.rewards import TrainingRewards
@@ -37,7 +38,9 @@ class EnvSettings:
             **noise,
         )
 
-    def make_for_training(self, recipe: AgentRecipe, actions_used: np.ndarray, mirror: Mirror | None) -> gym.Env:
+    def make_for_training(
+        self, recipe: AgentRecipe, actions_used: np.ndarray, mirror: Mirror | None, reward: ObjectReward | None = None
+    ) -> gym.Env:
         """The env with the recipe's noise and rewards, in which action `i` is the game's `actions_used[i]`."""
         noise = {"position_noise": recipe.position_noise, "dropout": recipe.dropout, "occlusion": recipe.occlusion}
         plain = self.make(**noise) if self.source == "ram" else self.make()
@@ -45,4 +48,5 @@ class EnvSettings:
         if mirror is not None:
             env = MirroredEnv(env, mirror, plain.schema)
         env = gym.wrappers.TransformAction(env, actions_used.__getitem__, gym.spaces.Discrete(len(actions_used)))
-        return TrainingRewards(env, recipe)
+        env = TrainingRewards(env, recipe)
+        return env if reward is None else ObjectRewardWrapper(env, reward)

@@ -1,9 +1,11 @@
 """The recipe for a game: the algorithm's own, changed for crowds, for that game and for a second run."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from ocperception.agents.algorithms import algorithm_named
+from ocperception.agents.mirror import mirror_shows
 from ocperception.agents.networks import layer_sizes
 from ocperception.agents.recipe import AgentRecipe
 from ocperception.core.schema import SlotSchema
@@ -33,3 +35,12 @@ def recipe_for(algorithm: str, game: str, schema: SlotSchema, refine: bool = Fal
     if not {"present", "y", "dy"} <= set(schema.features) or len(schema.slot_names) < 2:
         recipe = replace(recipe, mirror_row=None)
     return recipe.changed(entry.refinement or {}).changed(profile.refinement) if refine else recipe
+
+
+def leaving_out(recipe: AgentRecipe, schema: SlotSchema, names: Sequence[str]) -> AgentRecipe:
+    """The recipe for an agent that cannot see the classes and concepts in `names`, besides those that it lacks."""
+    without = list(dict.fromkeys([*recipe.network.get("without", ()), *names]))
+    if not without:
+        return recipe
+    mirror_row = None if mirror_shows(schema, without) else recipe.mirror_row
+    return replace(recipe, network={**recipe.network, "without": without}, mirror_row=mirror_row)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -16,15 +16,20 @@ from tqdm import tqdm
 
 from ocperception.agents.agent import Agent
 from ocperception.agents.algorithms import ALGORITHMS, algorithm_named
+from ocperception.agents.arena import Arena
+from ocperception.agents.concepts.rewards import ObjectReward, reward_record
+from ocperception.agents.features.names import name_list
 from ocperception.agents.mirror import Mirror
 from ocperception.agents.networks import acting_part, frozen_policy
 from ocperception.agents.policy_agent import PolicyAgent
+from ocperception.agents.recipe import AgentRecipe
 from ocperception.agents.saved import load_agent
+from ocperception.agents.training import relearning
 from ocperception.agents.training.envs import EnvSettings
 from ocperception.agents.training.hyperparameters import with_hyperparameters
 from ocperception.agents.training.model import build_model
 from ocperception.agents.training.progress import Progress
-from ocperception.agents.training.recipes import recipe_for
+from ocperception.agents.training.recipes import leaving_out, recipe_for
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.files import write_atomically
 from ocperception.core.games import DEFAULT_FRAME_SKIP
@@ -35,7 +40,7 @@ from ocperception.core.run_folder import Input, open_run
 from ocperception.core.schema import SlotSchema
 from ocperception.core.store import find_folder
 from ocperception.envs.bundle_choice import bundle_path
-from ocperception.envs.inspection import resolve_game
+from ocperception.envs.inspection import resolve_game, warn_once
 from ocperception.envs.make import ObjectSource
 from ocperception.perception.bundle import load_bundle
 from ocperception.perception.devices import torch_device
@@ -53,6 +58,8 @@ def train_agent(
     source: ObjectSource | None = None,
     bundle: str | os.PathLike[str] | None = None,
     features: Sequence[str] | None = None,
+    without: Sequence[str] = (),
+    reward: ObjectReward | None = None,
     frame_skip: int | None = None,
     steps: int | None = None,
     envs: int | None = None,
@@ -72,10 +79,14 @@ def train_agent(
         out: The folder for the agent, its learning curve and its TensorBoard logs.
         algorithm: "dueling-dqn", "ppo", or with the contrib extra, "qr-dqn" or "recurrent-ppo".
         refine: A trained Dueling DQN, its folder or its game. Training starts from it, with the recipe for a second
-            run, and the next four arguments default to its own.
+            run, and `source`, `bundle`, `features` and `frame_skip` default to its own.
         source: Where the objects come from: "ram", the default, or "pixels".
         bundle: A bundle's folder; the shipped one by default. With RAM objects, it gives the classes and slots.
         features: The entries of each slot; present, x, y, dx and dy by default.
+        without: Classes, slots or concepts that the agent cannot see, such as `["Enemy", "Ball.dx"]`, besides those
+            that a refined agent lacks. It still takes the whole vector. If a refined agent loses any, it first
+            relearns to play without them by copying its former self; `steps=0` stops there.
+        reward: What to learn from, as in `ObjectRewardWrapper`. It is given the recipe's reward, which is scaled.
         frame_skip: Emulator frames a step; 4 by default.
         steps: Env steps in all; the recipe's by default.
         envs: Envs played side by side; the recipe's by default.
@@ -104,6 +115,8 @@ def train_agent(
     game, folder = resolve_game(game), user_path(out)
     start = None if refine is None else _agent_to_refine(refine, algorithm, folder)
     earlier = {} if start is None else start.provenance
+    if reward is None and "reward" in earlier:
+        warn_once([f"The refined agent learned from {earlier['reward']['name']}. Pass that reward again to keep it."])
     if features is None and start is not None:
         features = start.schema.features
     if frame_skip is None:
@@ -126,14 +139,16 @@ def train_agent(
     recipe = recipe_for(algorithm, game, schema, refine=start is not None)
     if start is not None:
         recipe = replace(recipe, network=start.network, mirror_row=None if start.mirror is None else start.mirror.row)
+    recipe = leaving_out(recipe, schema, name_list(without))
+    relearns = start is not None and recipe.network != start.network
     recipe = recipe.sized(
-        steps=recipe.steps if steps is None else check_int("steps", steps, 1, 10**10),
+        steps=recipe.steps if steps is None else check_int("steps", steps, 0 if relearns else 1, 10**10),
         envs=recipe.envs if envs is None else check_int("envs", envs, 1, MAX_ENVS),
     )
     recipe = with_hyperparameters(recipe, algorithm, hyperparameters or {})
     used = np.flatnonzero(["FIRE" in meaning or not recipe.always_fire for meaning in meanings])
     mirror = None if recipe.mirror_row is None else Mirror.of(recipe.mirror_row, meanings)
-    make_one = partial(setup.make_for_training, recipe, used, mirror)
+    make_one = partial(setup.make_for_training, recipe, used, mirror, reward)
 
     with isolated(seed, threads), closing(DummyVecEnv([make_one] * recipe.envs)) as vec_env:
         try:
@@ -147,11 +162,13 @@ def train_agent(
             "bundle": setup.bundle,
             "recipe": asdict(recipe),
         }
+        if reward is not None:
+            provenance["reward"] = reward_record(reward)
         if start is not None:
-            for network in (model.policy.q_net, model.policy.q_net_target):
-                network.load_state_dict(acting_part(start.policy).state_dict())  # type: ignore[union-attr]
             provenance["refines"] = start.provenance
         settings = _run_settings(setup, algorithm, schema, hyperparameters or {})
+        # Recorded even when there are none, so that neither can join a resumed run.
+        settings |= {"without": sorted(recipe.network.get("without", ())), "own reward": reward is not None}
         inputs = {"bundle": _bundle_input(setup), "refined agent": start and start.fingerprint}
         with (
             open_run(folder, "agent", settings | provenance | inputs, overwrite) as run,
@@ -160,6 +177,10 @@ def train_agent(
             ) as bar,
         ):
             tracking = Progress(bar, run.checkpoint, checkpoint_every)
+            if start is not None and not run.checkpoint.exists():
+                first = _relearned(start, recipe, mirror, setup, seed, progress) if relearns else start
+                for network in (model.policy.q_net, model.policy.q_net_target):
+                    network.load_state_dict(acting_part(first.policy).state_dict())  # type: ignore[union-attr]
             tracking.resume(model)
             # Each run has its own block of env seeds, and a resumed run does not replay its first episodes.
             vec_env.seed(seed * MAX_ENVS + model.num_timesteps * 1000)
@@ -188,6 +209,19 @@ def train_agent(
             curve = "step,return\n" + "".join(f"{step},{score:g}\n" for step, score in tracking.episodes)
             write_atomically(folder / "episodes.csv", curve.encode())
     return agent
+
+
+def _relearned(
+    start: PolicyAgent, recipe: AgentRecipe, mirror: Mirror | None, setup: EnvSettings, seed: int, progress: bool
+) -> PolicyAgent:
+    """`start`, without what the recipe leaves out."""
+    weights = acting_part(start.policy).state_dict()
+    policy = frozen_policy(start.algorithm, recipe.network, start.schema, len(start.actions_used), weights)
+    student = replace(start, policy=policy, network=recipe.network, mirror=mirror)
+    with ExitStack() as stack:
+        envs = [stack.enter_context(setup.make()) for _ in range(relearning.EPISODES)]
+        relearning.relearn(student, start, Arena(envs, relearning.MAX_STEPS, np.random.default_rng(seed)), progress)
+    return student
 
 
 def _run_settings(

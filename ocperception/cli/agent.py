@@ -1,12 +1,16 @@
 """`agent train`."""
 
+import pkgutil
+import runpy
 from json import loads
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from ocperception.agents.algorithms import ALGORITHMS
+from ocperception.agents.concepts.rewards import ObjectReward
 from ocperception.agents.training import train_agent
 from ocperception.cli.output import command_line, report, shell_words
+from ocperception.core.paths import user_path
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import ObjectSource
 from ocperception.perception.bundle import load_bundle
@@ -26,6 +30,8 @@ def train(
     source: ObjectSource | None = None,
     bundle: str | None = None,
     features: tuple[str, ...] | None = None,
+    without: tuple[str, ...] = (),
+    reward: str | None = None,
     frame_skip: int | None = None,
     steps: int | None = None,
     envs: int | None = None,
@@ -47,8 +53,10 @@ def train(
         source: Where the objects come from; ram by default, or the refined agent's.
         bundle: The shipped one by default, or the refined agent's. With --source ram, it gives the classes and slots.
         features: The entries of each slot; present x y dx dy by default, or the refined agent's.
+        without: Classes, slots or concepts that the agent cannot see, as in Enemy Ball.dx. `agent concepts` lists them.
+        reward: FILE.py:FUNCTION or MODULE:FUNCTION, which takes the objects and the usual reward, and gives a new one.
         frame_skip: Emulator frames a step; 4 by default, or the refined agent's.
-        steps: Env steps in all; the recipe's by default.
+        steps: Env steps in all; the recipe's by default. With --refine and --without, 0 only copies the agent's play.
         envs: Envs played side by side; the recipe's by default.
         hyperparameters: Keywords of the algorithm that replace the recipe's, as in gamma=0.95 learning_rate=3e-4.
         seed: Fixes the weights, the exploration and the episodes.
@@ -68,6 +76,8 @@ def train(
         source=source,
         bundle=bundle,
         features=features,
+        without=without,
+        reward=None if reward is None else _function_at(reward),
         frame_skip=frame_skip,
         steps=steps,
         envs=envs,
@@ -85,6 +95,18 @@ def train(
         words = [game, "--agent", str(folder), *(["--bundle", bundle] if bundle else [])]
         hint += f" Score it with: ocperception agent transfer {shell_words(words)}"
     report(agent.provenance, hint, json)
+
+
+def _function_at(address: str) -> ObjectReward:
+    place, _, name = address.rpartition(":")
+    if not place or not name.isidentifier():
+        raise ValueError(f"Write --reward as FILE.py:FUNCTION or MODULE:FUNCTION; got {address!r}")
+    members = (
+        runpy.run_path(str(user_path(place))) if place.endswith(".py") else vars(pkgutil.resolve_name(f"{place}:"))
+    )
+    if not callable(members.get(name)):
+        raise ValueError(f"{place} has no function {name}. Define it as: def {name}(objects, reward)")
+    return members[name]
 
 
 def _name_and_value(word: str) -> tuple[str, float]:

@@ -1,6 +1,7 @@
 """`list`."""
 
 from ocperception.cli.output import report
+from ocperception.core.files import read_manifest
 from ocperception.core.store import shipped
 from ocperception.evaluation.detection_tables import weakest_class
 from ocperception.evaluation.tables import table
@@ -24,7 +25,9 @@ def list_shipped(json: bool = False) -> None:
         )
         slots = ", ".join(name if capacity == 1 else f"{name} x{capacity}" for name, capacity in classes.items())
         rows.append([game, named["class_f_score"], weakest_class(bundle.scores), "yes" if has_agent else "no", slots])
-    students = sorted(agents.keys() - shipped("bundle").keys())
+    others = {name: read_manifest(agents[name] / "agent.json", 1) for name in sorted(agents.keys() - shipped("bundle"))}
+    students = [name for name, manifest in others.items() if manifest["algorithm"] == "gnn"]
+    further = [name for name in others if name not in students]
     header = ["Game", "Class F-score", "Weakest class", "Agent", "Classes"]
-    text = f"{table(header, rows)}\n\nGNN students: {', '.join(students)}"
-    report({"games": games, "students": students}, text, json)
+    text = f"{table(header, rows)}\n\nFurther agents: {', '.join(further)}\nGNN students: {', '.join(students)}"
+    report({"games": games, "further_agents": further, "students": students}, text, json)

@@ -1,0 +1,1 @@
+"""Tools that read, question and correct an agent through its concepts."""

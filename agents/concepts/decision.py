@@ -1,0 +1,184 @@
+"""Why an agent took one action: found by changing what it saw, and watching its action values."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ocperception.agents.concepts.playing import action_names
+from ocperception.agents.concepts.probes import Probes, probes_of
+from ocperception.agents.concepts.reader import AnyAgent, Reader, open_agent, reader_of
+from ocperception.agents.concepts.tables import concept_table
+from ocperception.core.schema import SlotSchema
+
+_PROBES_PER_CONCEPT = 16
+_DIRECTIONS = {"x": ("left", "right"), "y": ("up", "down")}
+_PRINTED = 8
+
+
+@dataclass(frozen=True)
+class Counterfactual:
+    """A change to one object after which the agent takes another action."""
+
+    slot: str
+    """The object."""
+    feature: str
+    """`x`, `y`, `dx` or `dy`; or `present`, if the object is hidden."""
+    amount: float
+    """What is added to the feature, in pixels; -1 for `present`."""
+    action: int
+    """What the agent then does."""
+
+    def __str__(self) -> str:
+        if self.feature == "present":
+            return f"{self.slot} hidden"
+        way = _DIRECTIONS[self.feature[-1]][self.amount > 0]
+        size = f"{abs(self.amount):g} px"
+        return (
+            f"{self.slot} {size} {way}"
+            if self.feature in _DIRECTIONS
+            else f"{self.slot} moving {size} a step more {way}"
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Decision:
+    """One decision, as `explain_decision` returns it. It prints as tables."""
+
+    action: int
+    """The greedy action."""
+    values: np.ndarray
+    """For each action, its Q-value or its probability; NaN if the agent never uses it."""
+    objects: dict[str, float]
+    """The importance of each object in view, by slot, the highest first."""
+    concepts: dict[str, float]
+    """The importance of each concept that the agent reads, the highest first."""
+    counterfactuals: tuple[Counterfactual, ...]
+    """For each object and feature, the smallest change that was found to alter the action, the smallest first."""
+    action_names: Sequence[str]
+
+    def __str__(self) -> str:
+        def ranking(title: str, weights: dict[str, float]) -> str:
+            rows = list(shares(weights).items())[:_PRINTED]
+            return concept_table([title, "Share"], [(name, f"{share:.0%}") for name, share in rows])
+
+        changes = [(change, self.action_names[change.action]) for change in self.counterfactuals[:_PRINTED]]
+        return "\n\n".join(
+            [
+                f"The agent chose {self.action_names[self.action]}.",
+                ranking("Object", self.objects),
+                ranking("Concept", self.concepts),
+                concept_table(["With", "It would choose"], changes)
+                if changes
+                else "No change to one object alters that.",
+            ]
+        )
+
+
+def shares(weights: dict[str, float]) -> dict[str, float]:
+    total = sum(weights.values()) or 1
+    return {name: weight / total for name, weight in weights.items()}
+
+
+def explain_decision(agent: AnyAgent, vector: np.ndarray, *, schema: SlotSchema | None = None) -> Decision:
+    """Say how much each object and concept mattered to one decision, and what would change the action.
+
+    Each object is hidden, moved by 1 to 64 pixels each way, and given other motions. The effect of such a change is how
+    far it moves the chosen action's lead over the others, on average. An object's importance is the mean of two things:
+    the effect of hiding it, and the mean effect of moving it. A concept's is the mean effect of letting it alone take
+    the values that it has under those changes.
+
+    Args:
+        agent: An agent, its name or folder, or an SB3 model. Not a recurrent one.
+        vector: One observation.
+        schema: For an SB3 model, its env's `schema`.
+
+    Example:
+        >>> from ocperception import make_env
+        >>> vector, _ = make_env("Boxing").reset(seed=0)
+        >>> decision = explain_decision("Boxing", vector)
+        >>> sorted(decision.objects), decision.counterfactuals[0].action != decision.action
+        (['Enemy', 'Player'], True)
+    """
+    opened = open_agent(agent)
+    reader = reader_of(opened, schema)
+    vector, length = np.asarray(vector, np.float32), len(reader.schema.feature_names)
+    if vector.shape != (length,) or not np.isfinite(vector).all():
+        raise ValueError(f"Expected one observation of {length} finite numbers; got the shape {vector.shape}")
+    return decide(reader, vector, action_names(getattr(opened, "game", None)))
+
+
+def decide(reader: Reader, vector: np.ndarray, names: Sequence[str]) -> Decision:
+    """`explain_decision`, for checked arguments. Actions without `names` are numbered."""
+    probes = probes_of(vector, reader.schema)
+    inputs, turned = reader.read(np.vstack([vector, probes.vectors]))
+    differs = np.abs(inputs - inputs[0]) > 1e-6
+    # What the agent cannot see keeps the very same values, free of a batch's rounding errors.
+    seen = differs.any(axis=1) | (turned != turned[0])
+    own = reader.values(inputs[:1], turned[:1])[0]
+    values = np.tile(own, (len(inputs), 1))
+    if seen.any():
+        values[seen] = reader.values(inputs[seen], turned[seen])
+    action, effects = int(np.nanargmax(own)), _effects(values[1:], own)
+
+    objects = {}
+    for slot in np.unique(probes.slots):
+        hiding, *moving = effects[probes.slots == slot]
+        objects[reader.schema.slot_names[slot]] = float(hiding + np.mean(moving or hiding)) / 2
+    return Decision(
+        action=action,
+        values=own,
+        objects=_ranked(objects),
+        concepts=_ranked(_concept_weights(reader, inputs, differs, turned[0], own)),
+        counterfactuals=_counterfactuals(probes, np.nanargmax(values, axis=1)[1:], action, reader.schema),
+        action_names=names or [f"action {index}" for index in range(len(own))],
+    )
+
+
+def _effects(values: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """For each row of `values`, the mean change in the lead of `own`'s best action over the others."""
+    change = values - own
+    leads = np.abs(change[:, [np.nanargmax(own)]] - change)
+    return np.nansum(leads, axis=1) / max(np.isfinite(own).sum() - 1, 1)
+
+
+def _concept_weights(
+    reader: Reader, inputs: np.ndarray, differs: np.ndarray, turned: bool, own: np.ndarray
+) -> dict[str, float]:
+    columns = _concept_columns(tuple(entry.concept for entry in reader.inputs))
+    weights, batches = dict.fromkeys(columns, 0.0), {}
+    for concept, mine in columns.items():
+        rows = np.flatnonzero(differs[:, mine].any(axis=1))
+        if len(rows):
+            rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _PROBES_PER_CONCEPT)).astype(int)]
+            batches[concept] = np.tile(inputs[0], (len(rows), 1))
+            batches[concept][:, mine] = inputs[np.ix_(rows, mine)]
+    if batches:
+        mixed = np.vstack(list(batches.values()))
+        effects = _effects(reader.values(mixed, np.full(len(mixed), turned)), own)
+        parts = np.split(effects, np.cumsum([len(batch) for batch in batches.values()])[:-1])
+        weights |= {concept: float(part.mean()) for concept, part in zip(batches, parts, strict=True)}
+    return weights
+
+
+@functools.lru_cache(maxsize=16)
+def _concept_columns(concepts: tuple[str, ...]) -> dict[str, np.ndarray]:
+    return {name: np.flatnonzero(np.array(concepts) == name) for name in dict.fromkeys(concepts)}
+
+
+def _counterfactuals(
+    probes: Probes, actions: np.ndarray, action: int, schema: SlotSchema
+) -> tuple[Counterfactual, ...]:
+    found: dict[tuple[str, str], Counterfactual] = {}
+    names, altered = schema.slot_names, np.flatnonzero(actions != action)
+    sizes = np.where(probes.features == "present", np.inf, np.abs(probes.amounts))
+    for row in altered[np.argsort(sizes[altered], kind="stable")]:
+        key = names[probes.slots[row]], str(probes.features[row])
+        if key not in found:
+            found[key] = Counterfactual(*key, float(probes.amounts[row]), int(actions[row]))
+    return tuple(found.values())
+
+
+def _ranked(weights: dict[str, float]) -> dict[str, float]:
+    return dict(sorted(weights.items(), key=lambda item: -item[1]))

@@ -1,0 +1,185 @@
+"""A wrapper that changes, by name, what an agent is shown. The game itself goes on as it was."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, SupportsFloat
+
+import gymnasium as gym
+import numpy as np
+
+from ocperception.agents.concepts.edits import (
+    DX,
+    DY,
+    PRESENT,
+    X,
+    Y,
+    shift_table,
+    slot_mask,
+    value_table,
+    with_slots,
+)
+from ocperception.agents.concepts.ram_tracks import RamTracks
+from ocperception.agents.concepts.scene import TrackEditor, check_unchanged, latest_tracks, object_layer
+from ocperception.core.detections import UNTRACKED
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Plan:
+    """Each array has a row a slot."""
+
+    hidden: np.ndarray
+    frozen: np.ndarray
+    shifts: np.ndarray
+    values: np.ndarray
+    from_ram: np.ndarray
+    ram: RamTracks | None
+
+
+@dataclass(frozen=True)
+class _Snapshot:
+    env: Any
+    plan: _Plan
+    held: np.ndarray
+    ram: Any
+
+
+class InterventionWrapper(TrackEditor, gym.utils.RecordConstructorArgs):
+    """Changes objects in the observation and in `info["objects"]`, but not in the game or its picture.
+
+    A name is a class, such as `"Ghost"`, or a slot, such as `"Ghost2"`. The changes apply in the order `from_ram`,
+    `freeze`, `shift`, `set`, `hide`.
+
+    Args:
+        env: One that gives objects, from pixels or RAM, under any wrapper that changes its observations.
+        hide: Objects whose slots stay empty.
+        freeze: Objects that stand still where each is first seen.
+        shift: For each name, the pixels to the right and downwards by which it is moved.
+        set: Values in pixels, such as `{"Enemy.y": 114}`, for objects in view. A set `x` or `y` stops the motion along
+            it, unless that is set too. `present` of 1, with `x` and `y`, fills an empty slot.
+        from_ram: Classes that are read from RAM, while the rest come from pixels.
+
+    Example:
+        >>> from ocperception import make_env
+        >>> env = InterventionWrapper(make_env("Boxing"), hide=["Enemy"])
+        >>> env.reset(seed=0)[1]["objects"].labels.tolist()
+        ['Player']
+        >>> vector = env.intervene(set={"Enemy.x": 80})
+        >>> env.step(0)[4]["objects"].centers[1, 0].item()
+        80.0
+    """
+
+    def __init__(
+        self,
+        env: gym.Env,
+        *,
+        hide: Sequence[str] = (),
+        freeze: Sequence[str] = (),
+        shift: Mapping[str, Sequence[float]] | None = None,
+        set: Mapping[str, float] | None = None,
+        from_ram: Sequence[str] = (),
+    ) -> None:
+        self._objects = object_layer(env, "InterventionWrapper")
+        # The observation is made anew from the tracks, which would undo another wrapper's work on it.
+        check_unchanged(env, self._objects, "Put InterventionWrapper under it.")
+        gym.utils.RecordConstructorArgs.__init__(
+            self, hide=hide, freeze=freeze, shift=shift, set=set, from_ram=from_ram
+        )
+        gym.Wrapper.__init__(self, env)
+        self.schema = self._objects.schema
+        self._labels = np.repeat(self.schema.class_names, [kind.capacity for kind in self.schema.classes])
+        self.intervene(hide=hide, freeze=freeze, shift=shift, set=set, from_ram=from_ram)
+
+    def intervene(
+        self,
+        *,
+        hide: Sequence[str] = (),
+        freeze: Sequence[str] = (),
+        shift: Mapping[str, Sequence[float]] | None = None,
+        set: Mapping[str, float] | None = None,
+        from_ram: Sequence[str] = (),
+    ) -> np.ndarray | None:
+        """Replace all changes, at any moment. Without arguments, it ends them.
+
+        Args:
+            hide: As in the constructor.
+            freeze: As in the constructor.
+            shift: As in the constructor.
+            set: As in the constructor.
+            from_ram: As in the constructor.
+
+        Returns:
+            The present observation under the new changes, or None before the first reset.
+        """
+        schema = self.schema
+        read = slot_mask(schema, from_ram)
+        if (np.isin(self._labels, self._labels[read]) != read).any():
+            raise ValueError("from_ram takes whole classes, since the two sources fill a class's slots differently.")
+        earlier = self._plan.ram if hasattr(self, "_plan") else None
+        self._plan: _Plan = _Plan(
+            hidden=slot_mask(schema, hide),
+            frozen=slot_mask(schema, freeze),
+            shifts=shift_table(schema, {} if shift is None else shift),
+            values=value_table(schema, {} if set is None else set),
+            from_ram=read,
+            ram=(earlier or RamTracks(self._objects)) if read.any() else None,
+        )
+        self._held = np.zeros(self._plan.values.shape, np.float32)
+        """The rows of frozen objects."""
+        try:
+            latest_tracks(self.env)
+        except gym.error.ResetNeeded:
+            return None
+        if self._plan.ram not in (None, earlier):
+            self._plan.ram.start()  # type: ignore[union-attr]
+        return self._show({})[0]
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        _, info = self.env.reset(seed=seed, options=options)
+        self._held[:] = 0
+        if self._plan.ram is not None:
+            self._plan.ram.start()
+        return self._show(info)
+
+    def step(self, action: Any) -> tuple[np.ndarray, SupportsFloat, bool, bool, dict[str, Any]]:
+        _, reward, terminated, truncated, info = self.env.step(action)
+        if self._plan.ram is not None:
+            self._plan.ram.follow()
+        observation, info = self._show(info)
+        return observation, reward, terminated, truncated, info
+
+    def clone_state(self) -> _Snapshot:
+        """The env's state, and the changes in force, for `restore_state`."""
+        ram = self._plan.ram and self._plan.ram.clone()
+        return _Snapshot(self.env.get_wrapper_attr("clone_state")(), self._plan, self._held.copy(), ram)
+
+    def restore_state(self, snapshot: _Snapshot) -> np.ndarray:
+        """Return to an earlier moment and its changes, and give that moment's observation.
+
+        Args:
+            snapshot: From this wrapper's `clone_state`.
+        """
+        if not isinstance(snapshot, _Snapshot):
+            raise TypeError(f"Expected the result of this wrapper's clone_state(); got {type(snapshot).__name__}")
+        self.env.get_wrapper_attr("restore_state")(snapshot.env)
+        self._plan, self._held = snapshot.plan, snapshot.held.copy()
+        if self._plan.ram is not None:
+            self._plan.ram.restore(snapshot.ram)
+        return self._show({})[0]
+
+    def _show(self, info: dict[str, Any]) -> tuple[np.ndarray, dict[str, Any]]:
+        plan, tracks, ids = self._plan, latest_tracks(self.env), None
+        slots = tracks.slots.copy()
+        if plan.ram is not None:
+            slots[plan.from_ram] = plan.ram.slots[plan.from_ram]
+            ids = np.where(plan.from_ram, plan.ram.ids, UNTRACKED)
+        waiting = plan.frozen & (self._held[:, PRESENT] == 0)
+        self._held[waiting] = slots[waiting]
+        self._held[:, [DX, DY]] = 0
+        slots[plan.frozen] = self._held[plan.frozen]
+        slots[:, X : Y + 1] += plan.shifts
+        np.copyto(slots, plan.values, where=~np.isnan(plan.values))
+        slots[plan.hidden | (slots[:, PRESENT] == 0)] = 0
+        self.shown = with_slots(tracks, slots, self._labels, ids)
+        return self._objects._encoder.encode(self.shown), info | self.shown.info()

@@ -1,0 +1,52 @@
+"""The env in which an agent is at home."""
+
+import functools
+import os
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any
+
+from ocperception.agents.concepts.reader import schema_of
+from ocperception.core.checks import check_choice
+from ocperception.envs.hackatari import make_hackatari
+from ocperception.envs.inspection import is_ale_game
+from ocperception.envs.make import ObjectSource, make_env, make_frame_env
+from ocperception.envs.pixel_wrapper import MOCObjectWrapper
+from ocperception.envs.ram_wrapper import RAMObjectWrapper
+from ocperception.envs.wrapper import BaseObjectWrapper
+
+
+def home_env(
+    agent: Any,
+    source: ObjectSource = "pixels",
+    bundle: str | os.PathLike[str] | None = None,
+    variants: Sequence[str] = (),
+) -> BaseObjectWrapper:
+    """A saved agent's game, with its features, its frame skip and by default its bundle.
+
+    Args:
+        agent: As `load_agent` gives it.
+        source: Where the objects come from.
+        bundle: In place of the one that it was trained with.
+        variants: HackAtari's modifications of the game.
+    """
+    check_choice("source", source, ("pixels", "ram"))
+    if not hasattr(agent, "provenance"):
+        raise ValueError("An SB3 model does not know its game. Pass the env that it plays in.")
+    options: dict[str, Any] = {
+        "features": schema_of(agent, None).features,
+        "bundle": bundle or agent.provenance.get("bundle"),
+    }
+    if not variants:
+        return make_env(agent.game, source=source, frameskip=agent.frame_skip, **options)
+    wrap = MOCObjectWrapper if source == "pixels" else RAMObjectWrapper
+    return wrap(make_hackatari(agent.game, variants, frameskip=agent.frame_skip), **options)
+
+
+@functools.cache
+def action_names(game: str | None) -> tuple[str, ...]:
+    """ALE's, such as UPFIRE; none for anything but an ALE game."""
+    if game is None or not is_ale_game(game):
+        return ()
+    with closing(make_frame_env(game)) as env:
+        return tuple(env.get_wrapper_attr("get_action_meanings")())

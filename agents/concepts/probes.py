@@ -1,0 +1,40 @@
+"""The changes to one object at a time by which a decision is questioned."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ocperception.core.schema import SlotSchema
+
+_SHIFTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
+_PUSHES = (1, 2, 4, 8)
+_SIZES = {"x": _SHIFTS, "y": _SHIFTS, "dx": _PUSHES, "dy": _PUSHES}
+"""Pixels, and pixels a step."""
+
+
+class Probes(NamedTuple):
+    """One row a change. Each object's rows lie together, and the first of them hides it."""
+
+    vectors: np.ndarray
+    slots: np.ndarray
+    features: np.ndarray
+    """The name of the one that is changed; `present` for hiding."""
+    amounts: np.ndarray
+    """In pixels."""
+
+
+def probes_of(vector: np.ndarray, schema: SlotSchema) -> Probes:
+    """Of each object in view. Changes that would take it off the screen are left out."""
+    moves = [(name, way * size) for name in schema.features for way in (-1, 1) for size in _SIZES.get(name, ())]
+    features, amounts = map(np.array, zip(("present", -1), *moves, strict=True))
+    scale, _, low, high = schema.encoding().T
+    blocks = vector.reshape(-1, len(schema.features))
+    in_view = np.flatnonzero(blocks.any(axis=1))
+
+    changed = blocks[in_view, None] + np.equal.outer(features, schema.features) * amounts[:, None] * scale
+    changed[:, 0] = 0
+    allowed = (((low <= changed) & (changed <= high)) | (changed == blocks[in_view, None])).all(axis=2)
+    objects, kinds = np.nonzero(allowed)
+    vectors = np.tile(blocks, (len(objects), 1, 1))
+    vectors[np.arange(len(objects)), in_view[objects]] = changed[objects, kinds]
+    return Probes(vectors.reshape(-1, len(vector)), in_view[objects], features[kinds], amounts[kinds])

@@ -1,0 +1,42 @@
+"""Finds the tracks behind an env's latest observation."""
+
+import itertools
+
+import gymnasium as gym
+
+from ocperception.core.tracks import Tracks
+from ocperception.envs.inspection import layers
+from ocperception.envs.wrapper import BaseObjectWrapper
+
+
+class TrackEditor(gym.Wrapper):
+    """A wrapper that shows other tracks than its env's."""
+
+    shown: Tracks | None = None
+
+
+def object_layer(env: gym.Env, user: str) -> BaseObjectWrapper:
+    """The wrapper that turns frames into objects. `user` names who needs it."""
+    if not isinstance(env, gym.Env):
+        raise TypeError(f"{user} takes one Gymnasium env, not a {type(env).__name__}. Wrap each env of a vector env.")
+    for layer in layers(env):
+        if isinstance(layer, BaseObjectWrapper):
+            return layer
+    raise ValueError(f"{user} needs an env that gives objects, such as make_env('Pong'); got {env}")
+
+
+def latest_tracks(env: gym.Env) -> Tracks:
+    """After all interventions."""
+    for layer in layers(env):
+        if isinstance(layer, TrackEditor) and layer.shown is not None:
+            return layer.shown
+        if isinstance(layer, BaseObjectWrapper):
+            return layer._require_latest()[1]
+    raise ValueError(f"{env} gives no objects")
+
+
+def check_unchanged(env: gym.Env, objects: BaseObjectWrapper, fix: str) -> None:
+    """Refuse an env in which a wrapper changes the observations of `objects`."""
+    for layer in reversed([*itertools.takewhile(lambda own: own is not objects, layers(env))]):
+        if isinstance(layer, gym.ObservationWrapper) or layer.observation_space != objects.observation_space:
+            raise ValueError(f"{type(layer).__name__} changes the observations. {fix}")

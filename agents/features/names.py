@@ -1,0 +1,127 @@
+"""Names for what an agent reads, and from those names back to entries of the vector."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ocperception.core.schema import SlotSchema
+
+_MEANINGS = {
+    "present": "whether {} is in view",
+    "x": "the column of {}'s centre",
+    "y": "the row of {}'s centre",
+    "dx": "{}'s motion to the right",
+    "dy": "{}'s motion downwards",
+    "w": "{}'s width",
+    "h": "{}'s height",
+}
+AHEAD = {"x": "right of", "y": "below"}
+"""Where a positive offset points."""
+
+
+@dataclass(frozen=True)
+class Input:
+    """One number that an agent reads.
+
+    Args:
+        concept: What it tells, as `Subject.quantity`. Several inputs may tell one concept.
+        meaning: The concept in words.
+        needs: The entries of the vector that it is computed from, as `Slot.feature` or `Class.feature`.
+        form: How this input shapes the concept, such as `tanh4` for tanh(pixels / 4).
+    """
+
+    concept: str
+    meaning: str
+    needs: tuple[str, ...]
+    form: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.concept}:{self.form}" if self.form else self.concept
+
+
+def entry_input(subject: str, feature: str, form: str = "") -> Input:
+    """The input that tells one feature of one slot."""
+    return Input(f"{subject}.{feature}", entry_meaning(subject, feature), (f"{subject}.{feature}",), form)
+
+
+def entry_meaning(subject: str, feature: str) -> str:
+    return _MEANINGS[feature].format(subject)
+
+
+def vector_inputs(schema: SlotSchema) -> tuple[Input, ...]:
+    """The vector's own entries."""
+    return tuple(entry_input(slot, feature) for slot in schema.slot_names for feature in schema.features)
+
+
+def ranked(kind: str, capacity: int, rank: int) -> tuple[str, str]:
+    """The name of a class's object that is `rank` places from the nearest, and the same in words."""
+    if capacity == 1:
+        return kind, kind
+    return f"{kind}.nearest{rank + 1}", f"the nearest {kind}" if rank == 0 else f"{kind} no. {rank + 1} by nearness"
+
+
+def slots_by_name(schema: SlotSchema) -> dict[str, list[int]]:
+    """The slots that each class's name and each slot's name stands for."""
+    ends = np.cumsum([kind.capacity for kind in schema.classes]).tolist()
+    classes = {kind.name: list(range(end - kind.capacity, end)) for kind, end in zip(schema.classes, ends, strict=True)}
+    return classes | {name: [slot] for slot, name in enumerate(schema.slot_names) if name not in classes}
+
+
+def name_list(names: str | Iterable[str]) -> list[str]:
+    """One name or several, without repeats."""
+    listed = [names] if isinstance(names, str) else list(names)
+    if not all(isinstance(name, str) for name in listed):
+        raise ValueError(f"Expected names, such as ['Enemy']; got {names!r}")
+    return list(dict.fromkeys(listed))
+
+
+def unknown_name(name: str, what: str, known: Iterable[str], schema: SlotSchema) -> ValueError:
+    """The error for a misspelt name."""
+    spellings = {own.lower(): own for own in known}
+    close = [spellings[own] for own in difflib.get_close_matches(name.lower(), spellings, 3)]
+    hint = f" Did you mean {' or '.join(close)}?" if close else ""
+    return ValueError(f"{name!r} is not {what}.{hint} The classes are {', '.join(schema.class_names)}.")
+
+
+def removed_entries(schema: SlotSchema, without: Sequence[str]) -> np.ndarray:
+    """A mask of the vector's entries that `without` names by class, slot or feature. Other names are passed over."""
+    removed, entries = np.zeros(len(schema.feature_names), bool), _entries_by_name(schema)
+    for name in without:
+        removed[entries.get(name, [])] = True
+    return removed
+
+
+def removed_inputs(schema: SlotSchema, inputs: Sequence[Input], without: Sequence[str]) -> np.ndarray:
+    """A mask of the `inputs` that `without` names, or that are computed from an entry which it names.
+
+    >>> schema = SlotSchema({"Player": 1, "Ghost": 2}, features=("x", "y"))
+    >>> removed_inputs(schema, vector_inputs(schema), ["Ghost.y"]).tolist()
+    [False, False, False, True, False, True]
+    """
+    entries, gone = _entries_by_name(schema), removed_entries(schema, without)
+    known = {*entries, *(name for own in inputs for name in (own.concept, own.name))}
+    for name in without:
+        if name not in known:
+            raise unknown_name(name, "a class, a slot or one of this agent's concepts", known, schema)
+        if name in entries and name.endswith(".present"):
+            raise ValueError(f"An object's other entries would give {name} away. Leave out the whole of {name[:-8]}.")
+    return np.array(
+        [
+            own.concept in without
+            or own.name in without
+            or any(need in entries and gone[entries[need]].all() for need in own.needs)
+            for own in inputs
+        ]
+    )
+
+
+def _entries_by_name(schema: SlotSchema) -> dict[str, list[int]]:
+    table = np.arange(len(schema.feature_names)).reshape(-1, len(schema.features))
+    entries = {}
+    for name, slots in slots_by_name(schema).items():
+        entries[name] = table[slots].ravel().tolist()
+        entries |= {f"{name}.{own}": table[slots, column].tolist() for column, own in enumerate(schema.features)}
+    return entries

@@ -1,0 +1,77 @@
+"""The states met so far with the teacher's action values, and the rules that fit them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from ocperception.agents.concepts.reader import Reader
+from ocperception.agents.mirror import mirror_shows
+from ocperception.agents.rules.agent import RuleAgent
+from ocperception.agents.rules.fitting import fit_tree
+from ocperception.agents.rules.tree import LEAF
+from ocperception.agents.rules.vocabulary import Vocabulary
+from ocperception.core.checks import MAX_SEED
+
+_MOST_STATES = 100_000
+"""A random share of more is kept, which bounds memory and the time of a fit."""
+
+
+class Lessons:
+    """Collects what a teacher would do.
+
+    Args:
+        teacher: Gives the action values.
+        vocabulary: The concepts that the rules may test.
+        game: The ALE game.
+        frame_skip: Emulator frames a step.
+        action_names: The game's.
+        rng: Thins out the states, and breaks ties.
+    """
+
+    def __init__(
+        self,
+        teacher: Reader,
+        vocabulary: Vocabulary,
+        game: str,
+        frame_skip: int,
+        action_names: Sequence[str],
+        rng: np.random.Generator,
+    ) -> None:
+        self._teacher, self._vocabulary, self._rng = teacher, vocabulary, rng
+        self._mirror = None if mirror_shows(teacher.schema, vocabulary.without) else teacher.mirror
+        self._used = np.arange(len(action_names)) if teacher.actions_used is None else teacher.actions_used
+        self._fields: dict[str, Any] = {
+            "game": game,
+            "schema": teacher.schema,
+            "frame_skip": frame_skip,
+            "provenance": {},
+            "action_space": gym.spaces.Discrete(len(action_names)),
+            "action_names": tuple(action_names),
+        }
+        self._concepts = np.empty((0, len(vocabulary.inputs)), np.float32)
+        self._values = np.empty((0, len(self._used)))
+
+    def add(self, vectors: np.ndarray) -> None:
+        vectors = vectors[self._rng.permutation(len(vectors))[: _MOST_STATES // 2]]
+        if self._mirror is not None:
+            vectors, _ = self._mirror.fold(vectors, self._teacher.schema)
+        values = self._teacher.values(*self._teacher.read(vectors))[:, self._used]
+        values = np.where(np.isnan(values), np.nanmin(values, axis=1, keepdims=True), values)
+        kept = self._rng.permutation(len(self._values))[: _MOST_STATES - len(vectors)]
+        self._concepts = np.vstack([self._concepts[kept], self._vocabulary(vectors)])
+        self._values = np.vstack([self._values[kept], values])
+
+    def fit(self, leaves: int) -> RuleAgent:
+        tree = fit_tree(self._concepts, self._values, leaves, int(self._rng.integers(MAX_SEED)))
+        tested = np.unique(tree.column[tree.column != LEAF])
+        return RuleAgent(
+            tree=replace(tree, column=np.where(tree.column == LEAF, LEAF, np.searchsorted(tested, tree.column))),
+            concepts=tuple(self._vocabulary.inputs[column].name for column in tested),
+            vocabulary=self._vocabulary,
+            actions_used=self._used,
+            mirror=self._mirror,
+            **self._fields,
+        )

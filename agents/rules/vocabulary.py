@@ -1,0 +1,140 @@
+"""The concepts that a rule can test. They are in pixels and steps, so that its thresholds can be read."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ocperception.agents.features.input_lists import EDGES, OTHER_AXIS, miss_meaning, offset_meaning
+from ocperception.agents.features.names import (
+    Input,
+    entry_input,
+    entry_meaning,
+    name_list,
+    ranked,
+    removed_entries,
+    removed_inputs,
+    slots_by_name,
+)
+from ocperception.core.schema import DEFAULT_FEATURES, SlotSchema
+
+FAR = 255.0
+"""The distance of an object that is not in view, and the steps until something that never happens."""
+_NEAREST = 2
+_VERTICAL_WEIGHT = 0.5
+"""In ranking by distance, as in `SetFeatures`."""
+_DECIMALS = 2
+"""Undoes the rounding errors of the vector's scaling, so that equal distances are equal wherever they are."""
+
+
+class Vocabulary:
+    """Turns vectors into the values of `inputs`: the player, the nearest objects of each class, and each crowd.
+
+    Args:
+        schema: That of the vectors. Its first slot holds the player.
+        without: Classes, slots and concepts to leave out.
+    """
+
+    def __init__(self, schema: SlotSchema, without: Sequence[str] = ()) -> None:
+        if not {"x", "y"} <= set(schema.features):
+            raise ValueError(f"Rules need the features x and y; got {schema.features}")
+        self.schema, self.without = schema, tuple(without)
+        slots = slots_by_name(schema)
+        groups = {name: [slot for slot in slots[name] if slot] for name in schema.class_names}
+        self._groups = {name: own for name, own in groups.items() if own}
+        self._singles = [own[0] for own in self._groups.values() if len(own) == 1]
+        self._crowds = [slice(own[0], own[-1] + 1) for own in self._groups.values() if len(own) > 1]
+
+        every = list(self._every_input())
+        features = {"present", *schema.features}
+        known = np.array([all(need.rpartition(".")[2] in features for need in own.needs) for own in every])
+        self._columns = np.flatnonzero(known & ~removed_inputs(schema, every, without))
+        self.inputs = tuple(every[column] for column in self._columns)
+        if not self.inputs:
+            raise ValueError(f"Without {', '.join(without)}, the rules would see nothing. Leave out less.")
+        self._kept = ~removed_entries(schema, without)
+        scale, shift = schema.encoding().T[:2].astype(float)
+        self._shift = shift
+        self._to_pixels = np.equal.outer(schema.features, DEFAULT_FEATURES) / scale[:, None]
+
+    @classmethod
+    def for_student(cls, schema: SlotSchema, teacher_lacks: Sequence[str], without: Sequence[str]) -> "Vocabulary":
+        """Without what a teacher cannot see, as far as rules have the same names for it, and without `without`."""
+        concepts = {own.concept for own in cls(schema).inputs}
+        shared = [name for name in teacher_lacks if name in concepts or removed_entries(schema, [name]).any()]
+        return cls(schema, name_list([*shared, *without]))
+
+    def __call__(self, vectors: np.ndarray) -> np.ndarray:
+        """(B, inputs) float32 from (B, entries)."""
+        blocks = (vectors * self._kept).reshape(len(vectors), -1, len(self._shift))
+        table = ((blocks - self._shift) @ self._to_pixels).round(_DECIMALS)
+        if "present" not in self.schema.features:
+            table[..., 0] = blocks.any(axis=2)
+        table *= table[..., :1] > 0
+        player = table[:, :1]
+        listed, crowds = [table[:, self._singles]], []
+        for slots in self._crowds:
+            crowd = table[:, slots]
+            present, offsets = crowd[..., :1] > 0, crowd[..., 1:3] - player[..., 1:3]
+            distances = np.where(present[..., 0], np.abs(offsets) @ (1, _VERTICAL_WEIGHT), np.inf)
+            order = distances.argsort(axis=1, kind="stable")[:, :_NEAREST]
+            listed.append(crowd[np.arange(len(crowd))[:, None], order])
+            edges = np.where(present, offsets, FAR).min(axis=1), np.where(present, offsets, -FAR).max(axis=1)
+            crowds += [present.sum(axis=1), *(own * present.any(axis=1) for own in edges)]
+        objects = _describe(np.concatenate(listed, axis=1), player).reshape(len(table), -1)
+        values = np.concatenate([player[:, 0], objects, *crowds], axis=1)
+        return values[:, self._columns].round(_DECIMALS).astype(np.float32)
+
+    def _every_input(self) -> Iterator[Input]:
+        player = self.schema.slot_names[0]
+        yield from (entry_input(player, feature) for feature in DEFAULT_FEATURES)
+        crowds = [kind for kind, slots in self._groups.items() if len(slots) > 1]
+        for kind in (*(own for own in self._groups if own not in crowds), *crowds):
+            for rank in range(_NEAREST if kind in crowds else 1):
+                yield from _object_inputs(kind, *ranked(kind, len(self._groups[kind]), rank), player)
+        for kind in crowds:
+            yield Input(f"{kind}.count", f"how many of {kind} are in view", (f"{kind}.present",))
+            for edge, axis in zip(EDGES, "xyxy", strict=True):
+                meaning = offset_meaning(f"the {edge} {kind}", player, axis)
+                yield Input(f"{kind}.{edge}", meaning, (f"{kind}.{axis}", f"{player}.{axis}"))
+
+
+def _describe(objects: np.ndarray, player: np.ndarray) -> np.ndarray:
+    """From rows of `present, x, y, dx, dy` to the values of `_object_inputs`."""
+    present, motion, own_motion = objects[..., :1] > 0, objects[..., 3:], player[..., 3:]
+    offset = (objects[..., 1:3] - player[..., 1:3]) * present
+    approaches = offset * motion < 0
+    steps = np.divide(-offset, motion, out=np.zeros_like(offset), where=approaches)
+    miss = offset + steps[..., ::-1] * motion
+    columns = (
+        objects,
+        offset,
+        np.where(present, np.abs(offset), FAR),
+        (offset + motion - own_motion) * present,
+        np.where(approaches, steps, FAR),
+        miss,
+        (miss - own_motion) * present,
+    )
+    return np.concatenate(columns, axis=2)
+
+
+def _object_inputs(kind: str, name: str, words: str, player: str) -> Iterator[Input]:
+    for feature in DEFAULT_FEATURES:
+        yield Input(f"{name}.{feature}", entry_meaning(words, feature), (f"{kind}.{feature}",))
+    per_axis = []
+    for axis, across in OTHER_AXIS.items():
+        place, motion, own_motion = (f"{kind}.{axis}", f"{player}.{axis}"), f"{kind}.d{axis}", f"{player}.d{axis}"
+        course = (*place, motion, f"{kind}.{across}", f"{player}.{across}", f"{kind}.d{across}")
+        offset, miss = offset_meaning(words, player, axis), miss_meaning(words, player, axis)
+        line = "column" if axis == "x" else "row"
+        per_axis.append(
+            [
+                Input(f"{name}.offset_{axis}", offset, place),
+                Input(f"{name}.distance_{axis}", f"the {line}s between {words} and {player}", place),
+                Input(f"{name}.next_offset_{axis}", f"{offset} after one more step", (*place, motion, own_motion)),
+                Input(f"{name}.steps_{axis}", f"steps until {words} reaches {player}'s {line}", (*place, motion)),
+                Input(f"{name}.miss_{axis}", miss, course),
+                Input(f"{name}.next_miss_{axis}", f"{miss}, if {player} moves one more step", (*course, own_motion)),
+            ]
+        )
+    for pair in zip(*per_axis, strict=True):
+        yield from pair

@@ -1,0 +1,167 @@
+"""`agent concepts`, `agent explain` and `agent distill`."""
+
+import re
+from contextlib import closing
+from pathlib import Path
+
+import gymnasium as gym
+
+from ocperception.agents.concepts.card import write_agent_card
+from ocperception.agents.concepts.explanation import explain_agent
+from ocperception.agents.concepts.interventions import InterventionWrapper
+from ocperception.agents.concepts.playing import home_env
+from ocperception.agents.concepts.reader import named_inputs
+from ocperception.agents.concepts.tables import concept_table
+from ocperception.agents.features.names import removed_inputs
+from ocperception.agents.rules.agent import RuleAgent
+from ocperception.agents.rules.distill import distill_agent
+from ocperception.agents.saved import load_agent
+from ocperception.cli.output import command_line, report, shell_words
+from ocperception.envs.make import ObjectSource
+from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS
+
+
+def concepts(agent: str, /, json: bool = False) -> None:
+    """List the concepts that an agent reads, or print its rules.
+
+    Args:
+        agent: A shipped agent's name, or an agent's folder.
+        json: Print every input's name, concept and meaning as JSON.
+    """
+    player = load_agent(agent)
+    inputs, without = named_inputs(player), getattr(player, "without", ())
+    is_tree = isinstance(player, RuleAgent)
+    removed = [False] * len(inputs) if is_tree else removed_inputs(player.schema, inputs, without).tolist()
+    listed = [
+        {"name": own.name, "concept": own.concept, "meaning": own.meaning, "left_out": gone}
+        for own, gone in zip(inputs, removed, strict=True)
+    ]
+    rows = []
+    for concept, meaning in {own.concept: own.meaning for own in inputs}.items():
+        forms = [own.form or "plain" for own in inputs if own.concept == concept and not removed[inputs.index(own)]]
+        rows.append([concept, " ".join(forms) or "(left out)", meaning])
+    text = str(player) if is_tree else concept_table(["Concept", "Inputs", "Meaning"], rows)
+    report({"inputs": listed, "rules": text if is_tree else None}, text, json)
+
+
+def explain(
+    agent: str,
+    /,
+    out: Path | None = None,
+    source: ObjectSource = "pixels",
+    bundle: str | None = None,
+    variant: tuple[str, ...] = (),
+    hide: tuple[str, ...] = (),
+    freeze: tuple[str, ...] = (),
+    from_ram: tuple[str, ...] = (),
+    steps: int = 400,
+    skip: int = 0,
+    episodes: int = 5,
+    seed: int = HELD_OUT_SEED,
+    max_steps: int = MAX_STEPS,
+    card: Path | None = None,
+    overwrite: bool = False,
+    json: bool = False,
+) -> None:
+    """Write a page that steps through an agent's decisions, and measure its return without each class.
+
+    Args:
+        agent: A shipped agent's name, or an agent's folder.
+        out: The HTML file to write; by default AGENT-explained.html, unless --steps is 0.
+        source: Where the objects come from.
+        bundle: A bundle's folder, in place of the agent's own.
+        variant: HackAtari's modifications of the game, such as lazy_enemy. It needs the hackatari extra.
+        hide: Classes or slots that stay hidden throughout.
+        freeze: Classes or slots that stand still where they are first seen.
+        from_ram: Classes that are read from RAM, while the rest come from pixels.
+        steps: Steps to explain, up to 5,000.
+        skip: Steps to play before those.
+        episodes: Episodes to play as it is, and again for each hidden class; 0 for none.
+        seed: The first episode's seed.
+        max_steps: Steps after which one of those episodes is cut short.
+        card: A Markdown file to write too, which says how the agent was made and which classes it depends on.
+        overwrite: Replace the files that are already there.
+        json: Print the numbers as JSON.
+    """
+    player = load_agent(agent)
+    page = out or (Path(f"{_stem(agent)}-explained.html") if steps else None)
+    for path in filter(None, (page, card)):
+        if path.is_dir():
+            raise IsADirectoryError(f"{path} is a folder. Name a file.")
+        if path.exists() and not overwrite:
+            raise FileExistsError(f"{path} exists. Choose another name, or pass --overwrite.")
+    if card and not episodes:
+        raise ValueError("A card needs returns. Raise --episodes.")
+    with closing(home_env(player, source, bundle, variant)) as plain:
+        env: gym.Env = InterventionWrapper(plain, hide=hide, freeze=freeze, from_ram=from_ram)
+        explanation = explain_agent(
+            agent, env, steps=steps, skip=skip, episodes=episodes, seed=seed, max_steps=max_steps
+        )
+    explanation.summary["command"] = command_line()
+    if card:
+        write_agent_card(card, player, explanation.summary, command_line())
+    if page:
+        explanation.save(page, overwrite=True)
+    written = "".join(f"\n\nWrote {path}." for path in (card, page) if path)
+    report(explanation.summary, f"{explanation}{written}", json)
+
+
+def distill(
+    agent: str,
+    /,
+    out: Path | None = None,
+    leaves: int = 32,
+    without: tuple[str, ...] = (),
+    rounds: int = 12,
+    episodes: int = 6,
+    max_steps: int = 5_000,
+    source: ObjectSource | None = None,
+    bundle: str | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    json: bool = False,
+) -> None:
+    """Distil an agent into a small decision tree over named concepts, and print its rules.
+
+    Args:
+        agent: The teacher: a shipped agent's name, or an agent's folder.
+        out: The folder for the new agent; runs/AGENT-rules-SEED by default.
+        leaves: The most that the tree may have, up to 256.
+        without: Classes, slots or concepts that the rules may not test, besides those that the teacher cannot see.
+        rounds: Trees to fit and try.
+        episodes: Episodes that a tree plays at a time.
+        max_steps: Steps after which one of them is cut short.
+        source: Where the objects come from; by default as in the teacher's training.
+        bundle: A bundle's folder; by default the teacher's.
+        seed: Fixes the episodes and the trees.
+        overwrite: Replace an agent that is already there.
+        json: Print the rules and how they were made as JSON.
+    """
+    folder = out or Path("runs") / f"{_stem(agent)}-rules-{seed}"
+    student = distill_agent(
+        agent,
+        folder,
+        leaves=leaves,
+        without=without,
+        rounds=rounds,
+        episodes=episodes,
+        max_steps=max_steps,
+        source=source,
+        bundle=bundle,
+        seed=seed,
+        overwrite=overwrite,
+        command=command_line(),
+    )
+    made = student.provenance
+    words = shell_words([str(folder.absolute() if len(folder.parts) == 1 else folder)])
+    hint = (
+        f"Saved {student.leaves} rules in {folder}. When chosen, they scored {made['final_return']:.1f}, and "
+        f"the teacher {made['teacher_return']:.1f}. Score them on other seeds with: ocperception agent explain {words}"
+    )
+    report(made | {"leaves": student.leaves, "rules": student.rules}, f"{student}\n\n{hint}", json)
+
+
+def _stem(agent: str) -> str:
+    """The agent's name, fit for a file's."""
+    path = Path(agent).resolve()
+    return re.sub(r"[^\w.-]+", "-", (path.parent if path.name == "agent.json" else path).name).strip("-") or "agent"

@@ -1,0 +1,181 @@
+"""Interventions and rewards by name, on the real emulator."""
+
+import functools
+import json
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from support import play, vectors
+
+from ocperception import make_env
+from ocperception.agents import InterventionWrapper, ObjectRewardWrapper, load_agent, train_agent
+from ocperception.agents.concepts.rewards import reward_record
+from ocperception.agents.training import progress, relearning
+from ocperception.cli import run_command
+from ocperception.core.checkpoint import load_checkpoint
+from ocperception.perception.encoders.vector import VectorEncoder
+
+STEPS = 40
+SMALL = {"envs": 1, "progress": False, "hyperparameters": {"buffer_size": 100}}
+
+
+@pytest.fixture(scope="module")
+def pong():
+    return make_env("Pong")
+
+
+@pytest.fixture(scope="module")
+def plain(pong):
+    return vectors(pong, STEPS).reshape(-1, 3, 5)
+
+
+def seen(env, **changes):
+    return vectors(InterventionWrapper(env, **changes), STEPS).reshape(-1, 3, 5)
+
+
+def test_without_changes_nothing_changes(pong):
+    for (vector, info), (own, own_info) in zip(play(pong, STEPS), play(InterventionWrapper(pong), STEPS), strict=True):
+        np.testing.assert_array_equal(vector, own)
+        assert info["objects"] == own_info["objects"]
+
+
+def test_each_change_touches_its_own_object_alone(pong, plain):
+    there = plain[:, 2, 0] > 0
+    first = there.argmax()
+    hidden, frozen = seen(pong, hide="Enemy"), seen(pong, freeze=["Enemy"])
+    shifted, pinned = seen(pong, shift={"Enemy": (8, -21)}), seen(pong, set={"Enemy.y": 105})
+    for own in (hidden, frozen, shifted, pinned):
+        np.testing.assert_array_equal(own[:, :2], plain[:, :2])
+    assert first > 0 and plain[there, 2, 4].any() and not hidden[:, 2].any()
+    assert not frozen[:first, 2].any() and (frozen[first:, 2] == [*plain[first, 2, :3], 0, 0]).all()
+    np.testing.assert_allclose(shifted[:, 2] - plain[:, 2], there[:, None] * [0, 0.1, -0.2, 0, 0], atol=1e-6)
+    np.testing.assert_allclose(pinned[:, 2], plain[:, 2] * [1, 1, 0, 1, 0], atol=1e-6)
+
+
+def test_the_objects_in_info_agree_with_the_vector(pong):
+    inner = InterventionWrapper(pong, set={"Ball.present": 1, "Ball.x": 30, "Ball.y": 50})
+    for vector, info in play(InterventionWrapper(inner, shift={"Ball": (1, 2)}, hide=["Player"]), 20):
+        slots, objects = VectorEncoder(pong.schema).decode(vector), info["objects"]
+        centers = np.stack([slots["x"], slots["y"]], axis=1)[slots["present"] > 0]
+        np.testing.assert_allclose(objects.centers, centers, atol=1e-3)
+        np.testing.assert_allclose(objects.motion[:, 1], slots["dy"][objects.slots], atol=1e-3)
+        assert objects.labels[0] == "Ball" and objects.centers[0].tolist() == [31, 52]
+
+
+def test_one_class_comes_from_ram_and_the_rest_from_pixels():
+    def blank_top(env):  # Pixels cannot show the aliens up there.
+        mask = (np.arange(210) > 80)[:, None, None]
+        return gym.wrappers.TransformObservation(env, lambda frame: frame * mask, env.observation_space)
+
+    env = make_env("SpaceInvaders", wrappers=[blank_top])
+    pixels, mixed = vectors(env, STEPS), vectors(InterventionWrapper(env, from_ram=["Alien"]), STEPS)
+    ram = vectors(make_env("SpaceInvaders", source="ram"), STEPS)
+    aliens = np.char.startswith(env.schema.feature_names, "Alien")
+    np.testing.assert_array_equal(mixed, np.where(aliens, ram, pixels))
+    assert (ram != pixels)[:, aliens].any()
+    with pytest.raises(ValueError, match="whole classes"):
+        InterventionWrapper(env, from_ram=["Alien2"])
+
+
+def test_changes_start_and_end_within_an_episode_and_are_restored(pong):
+    env = InterventionWrapper(pong, from_ram=["Ball"])
+    before = vectors(env, STEPS)[-1]
+    assert before[10] and not env.intervene(hide=["Enemy"], freeze=["Player"], from_ram=["Ball"])[10]
+    snapshot = env.clone_state()
+    future = [env.step(2)[0] for _ in range(5)]
+    assert env.intervene()[10]
+    assert not env.restore_state(snapshot)[10]
+    np.testing.assert_array_equal([env.step(2)[0] for _ in range(5)], future)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"hide": ["Enmy"]}, "Did you mean Enemy"),
+        ({"shift": {"Ball": 3}}, "right, down"),
+        ({"shift": {"Ball": (0, np.nan)}}, "must be a number"),
+        ({"set": {"Ball": 3}}, "such as 'Enemy.y'"),
+        ({"set": ["Ball.x"]}, "must be a dict"),
+        ({"set": {"Ball.present": 1}}, "needs a place"),
+    ],
+)
+def test_bad_changes(pong, changes, message):
+    with pytest.raises(ValueError, match=message):
+        InterventionWrapper(pong, **changes)
+
+
+def test_unfit_envs(pong):
+    with pytest.raises(ValueError, match="needs an env that gives objects"):
+        InterventionWrapper(pong.env)
+    with pytest.raises(ValueError, match="NormalizeObservation changes the observations"):
+        InterventionWrapper(gym.wrappers.NormalizeObservation(pong))
+    with pytest.raises(ValueError, match="come from pixels"):
+        InterventionWrapper(make_env("Pong", source="ram"), from_ram=["Ball"])
+
+
+def height(objects, reward):
+    return reward + objects["Player"].y
+
+
+@pytest.mark.parametrize("source", ["ram", "pixels"])
+def test_training_learns_from_a_reward_of_the_objects_and_reports_the_games(tmp_path, monkeypatch, source):
+    def save_and_stop(self):
+        save(self)
+        raise KeyboardInterrupt
+
+    save, options = progress.Progress._save, {"source": source, "steps": 60, "checkpoint_every": 30, **SMALL}
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(progress.Progress, "_save", save_and_stop)
+        train_agent("Pong", tmp_path, reward=height, **options)
+    buffer = load_checkpoint(tmp_path / "unfinished-agent" / "checkpoint.safetensors")["buffer"]
+    np.testing.assert_allclose(buffer["rewards"], (buffer["next_observations"][..., 2] + 1) * 105, atol=1e-3)
+    if source == "ram":
+        with pytest.raises(FileExistsError, match="without"):
+            train_agent("Pong", tmp_path, reward=height, without=["Enemy"], **options)
+        with pytest.raises(FileExistsError, match="fingerprint"):
+            train_agent("Pong", tmp_path, reward=lambda objects, reward: 0, **options)
+        assert train_agent("Pong", tmp_path, reward=height, **options).provenance["reward"]["name"] == "height"
+
+
+def test_a_reward_is_known_by_its_bound_numbers():
+    def scaled(objects, reward, factor):
+        return factor * reward
+
+    first, same, other = (reward_record(functools.partial(scaled, factor=factor)) for factor in (2, 2, 3))
+    assert first == same != other
+
+
+def test_a_reward_from_a_file(tmp_path, capsys):
+    (tmp_path / "mine.py").write_text("def calm(objects, reward):\n    return -abs(objects['Player'].dy)\n")
+    words = ["agent", "train", "Pong", "--steps", "8", "--envs", "1", "--json", "--out", str(tmp_path), "--reward"]
+    with pytest.raises(ValueError, match="has no function wild"):
+        run_command([*words, f"{tmp_path / 'mine.py'}:wild"])
+    run_command([*words, f"{tmp_path / 'mine.py'}:calm"])
+    assert json.loads(capsys.readouterr().out)["reward"]["name"] == "calm"
+
+
+@pytest.mark.parametrize(
+    ("reward", "message"),
+    [
+        (lambda objects: 0, r"function of \(objects, reward\)"),
+        (lambda objects, reward: None, "finite number"),
+        (lambda objects, reward: objects["Ball"].x, r"objects\.get"),
+    ],
+)
+def test_bad_rewards(pong, reward, message):
+    with pytest.raises(ValueError, match=message):
+        play(ObjectRewardWrapper(pong, reward), 1)
+
+
+def test_a_refined_agent_relearns_what_it_did_with_a_class(tmp_path, monkeypatch):
+    for name, value in {"EPISODES": 1, "MAX_STEPS": 300, "_ROUNDS": 1, "_UPDATES": 200}.items():
+        monkeypatch.setattr(relearning, name, value)
+    teacher = load_agent("Pong")
+    student = train_agent("Pong", tmp_path, refine=teacher, without=["Enemy"], steps=0, **SMALL)
+    states = vectors(make_env("Pong", source="ram"), 300, policy=teacher)
+    emptied = states * (np.arange(15) < 10)
+    wanted = teacher.action_values(states)
+    naive, relearned = (np.abs(own.action_values(emptied) - wanted).mean() for own in (teacher, student))
+    assert relearned < naive / 2
+    np.testing.assert_array_equal(student.action_values(states), student.action_values(emptied))
