@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from ocperception.agents.concepts.playing import action_names
 from ocperception.agents.concepts.probes import Probes, probes_of
@@ -12,6 +13,8 @@ from ocperception.agents.concepts.reader import AnyAgent, Reader, open_agent, re
 from ocperception.agents.concepts.tables import concept_table
 from ocperception.core.schema import SlotSchema
 
+_SOFTNESS = 0.5
+"""The temperature of the preference, in standard deviations of the action values."""
 _PROBES_PER_CONCEPT = 16
 _DIRECTIONS = {"x": ("left", "right"), "y": ("up", "down")}
 _PRINTED = 8
@@ -84,10 +87,10 @@ def shares(weights: dict[str, float]) -> dict[str, float]:
 def explain_decision(agent: AnyAgent, vector: np.ndarray, *, schema: SlotSchema | None = None) -> Decision:
     """Say how much each object and concept mattered to one decision, and what would change the action.
 
-    Each object is hidden, moved by 1 to 64 pixels each way, and given other motions. The effect of such a change is how
-    far it moves the chosen action's lead over the others, on average. An object's importance is the mean of two things:
-    the effect of hiding it, and the mean effect of moving it. A concept's is the mean effect of letting it alone take
-    the values that it has under those changes.
+    Each object is hidden, moved by 1 to 64 pixels each way, and given other motions. The effect of such a change, from
+    0 to 1, is the share of a softmax of the action values that goes to other actions. An object's importance is half
+    the effect of hiding it, and half the mean effect of moving it. A concept's is the mean effect of letting it alone
+    take the values that it has under those changes.
 
     Args:
         agent: An agent, its name or folder, or an SB3 model. Not a recurrent one.
@@ -137,10 +140,13 @@ def decide(reader: Reader, vector: np.ndarray, names: Sequence[str]) -> Decision
 
 
 def _effects(values: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """For each row of `values`, the mean change in the lead of `own`'s best action over the others."""
-    change = values - own
-    leads = np.abs(change[:, [np.nanargmax(own)]] - change)
-    return np.nansum(leads, axis=1) / max(np.isfinite(own).sum() - 1, 1)
+    """For each row of `values`, the share of `own`'s preference that goes to other actions.
+
+    It is bounded, so that an object does not win by the wild values of a scene that the agent has never met.
+    """
+    temperature = _SOFTNESS * np.nanstd(own) + 1e-9
+    preferences = softmax(np.nan_to_num(np.vstack([own, values]) / temperature, nan=-np.inf), axis=1)
+    return np.abs(preferences[1:] - preferences[0]).sum(axis=1) / 2
 
 
 def _concept_weights(
