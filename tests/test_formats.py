@@ -108,3 +108,19 @@ def test_unfinished_agent_run():
     Progress(tqdm(disable=True), V1 / "unfinished-agent" / "checkpoint.safetensors", 1).resume(model)
     assert model.num_timesteps == model.replay_buffer.size() == 32
     assert model.learn(4, reset_num_timesteps=False).num_timesteps == 36
+
+
+@pytest.mark.parametrize("name", ["without", "rules"])
+def test_agents_over_chosen_concepts(name):
+    """Stored rules hold each concept that they name to its exact value."""
+    folder = V1.with_name("v1-concepts")
+    agent, expected = load_agent(folder / name), json.loads((folder / "expected.json").read_text())[name]
+    length = len(agent.schema.feature_names)
+    vectors = np.sin(np.arange(20.0 * length).reshape(20, length) ** 2).astype(np.float32)
+    vectors[:, ::5] = vectors[:, ::5] > -0.7
+    assert agent.predict(vectors)[0].tolist() == expected["actions"]
+    if name == "rules":
+        read = dict(zip(agent.concepts, agent.read(vectors)[0], strict=True))
+        assert read == pytest.approx(expected["concepts"], abs=0.02)
+    else:
+        np.testing.assert_allclose(agent.action_values(vectors).max(axis=1), expected["values"], atol=1e-4)

@@ -105,8 +105,10 @@ def explain_agent(
         check_unchanged(env, objects, "Explain the agent on the plain vector.")
         if hasattr(player, "check_env"):
             player.check_env(env)
-        schema, game = objects.schema, objects.atari_setup and objects.atari_setup.game
+        schema, game = objects.schema, getattr(objects.atari_setup, "game", None)
         reader = reader_of(player, schema) if steps else None
+        if reader is not None and not hasattr(player, "action_space"):
+            reader = reader.with_actions(int(env.action_space.n))  # type: ignore[attr-defined]
         moments = [] if reader is None else _watch(env, reader, game, seed, range(skip, skip + steps), progress)
         returns = None
         if episodes:

@@ -1,8 +1,9 @@
 """An agent in two halves: from vectors to named inputs, and from those to a value for each action."""
 
+import functools
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ from ocperception.core.torch_state import torch_defaults
 
 AnyAgent = Policy | str | os.PathLike[str]
 Stage = Callable[[np.ndarray], np.ndarray]
+_MOST_ACTIONS = 18
+"""ALE's, for a player that does not say how many it has."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +40,10 @@ class Reader:
     """What the values are, in words."""
     actions_used: np.ndarray | None
     mirror: Mirror | None
+
+    def with_actions(self, count: int) -> "Reader":
+        """For a player that does not say how many actions it has."""
+        return replace(self, score=lambda inputs: self.score(inputs)[:, :count])
 
     def read(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The inputs for each vector, and whether the mirror turned it."""
@@ -86,12 +93,11 @@ def reader_of(agent: Any, schema: SlotSchema | None = None) -> Reader:
     schema, policy = schema_of(agent, schema), getattr(agent, "policy", None)
     if hasattr(policy, "lstm_actor"):
         raise ValueError("A recurrent agent acts on its memory, which has no names. Use another algorithm.")
+    encode: Stage
+    score: Stage
     if isinstance(agent, RuleAgent):
-        inputs, encode, measure = agent.inputs, agent.read, "the teacher's mean advantage in the rule's states"
-
-        def score(concepts: np.ndarray) -> np.ndarray:
-            return agent.tree.values[agent.tree.leaf_of(concepts)]
-
+        inputs, encode, measure = agent.inputs, agent.read, "the teacher's mean advantages under this rule"
+        score = agent.tree.values_of
     elif isinstance(policy, BasePolicy) and (head := _head(policy)):
         layers, measure = head
         extractor = _extractor(policy)
@@ -103,10 +109,7 @@ def reader_of(agent: Any, schema: SlotSchema | None = None) -> Reader:
         inputs, encode, score = named or vector_inputs(schema), _stage([extractor], policy), _stage(layers, policy)
     else:
         inputs, encode, measure = vector_inputs(schema), np.asarray, "1 for the chosen action"
-
-        def score(concepts: np.ndarray) -> np.ndarray:
-            return np.eye(_action_count(agent))[agent.predict(concepts, deterministic=True)[0]]
-
+        score = functools.partial(_choices, agent)
     return Reader(
         schema=schema,
         inputs=inputs,
@@ -172,5 +175,6 @@ def _stage(layers: list[Any], policy: BasePolicy) -> Stage:
     return run
 
 
-def _action_count(agent: Any) -> int:
-    return int(getattr(getattr(agent, "action_space", None), "n", 18))  # ALE has no more.
+def _choices(agent: Any, vectors: np.ndarray) -> np.ndarray:
+    actions = getattr(getattr(agent, "action_space", None), "n", _MOST_ACTIONS)
+    return np.eye(actions)[agent.predict(vectors, deterministic=True)[0]]

@@ -80,7 +80,7 @@ class RuleAgent(VectorAgent):
         vectors = np.atleast_2d(observation)
         if self.mirror is not None:
             vectors, turned = self.mirror.fold(vectors, self.schema)
-        actions = self.actions_used[self.tree.values[self.tree.leaf_of(self.read(vectors))].argmax(axis=1)]
+        actions = self.actions_used[self.tree.values_of(self.read(vectors)).argmax(axis=1)]
         if self.mirror is not None:
             actions = self.mirror.unfold(actions, turned)
         return actions.reshape(observation.shape[:-1]), state

@@ -36,6 +36,10 @@ class Tree:
             nodes[rows] = np.where(concepts[rows, self.column[at]] <= self.threshold[at], self.low[at], self.high[at])
         return nodes
 
+    def values_of(self, concepts: np.ndarray) -> np.ndarray:
+        """(B, actions)."""
+        return self.values[self.leaf_of(concepts)]
+
     def check(self, concepts: int, actions: int) -> None:
         """Refuse stored arrays that are no tree over that many concepts and actions."""
         nodes, links = len(self.column), (self.column, self.low, self.high)
