@@ -17,6 +17,7 @@ _MEANINGS = {
     "w": "{}'s width",
     "h": "{}'s height",
 }
+_PLACES = ("", "second ", "third ")
 AHEAD = {"x": "right of", "y": "below"}
 """Where a positive offset points."""
 
@@ -60,7 +61,8 @@ def ranked(kind: str, capacity: int, rank: int) -> tuple[str, str]:
     """The name of a class's object that is `rank` places from the nearest, and the same in words."""
     if capacity == 1:
         return kind, kind
-    return f"{kind}.nearest{rank + 1}", f"the nearest {kind}" if rank == 0 else f"{kind} no. {rank + 1} by nearness"
+    place = _PLACES[rank] if rank < len(_PLACES) else f"no. {rank + 1} "
+    return f"{kind}.nearest{rank + 1}", f"the {place}nearest {kind}"
 
 
 def slots_by_name(schema: SlotSchema) -> dict[str, list[int]]:
