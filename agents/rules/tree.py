@@ -28,9 +28,9 @@ class Tree:
     def arrays(self) -> dict[str, np.ndarray]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def leaf_of(self, concepts: np.ndarray) -> np.ndarray:
+    def leaf_of(self, concepts: np.ndarray, start: int = 0) -> np.ndarray:
         """The node at which each row of (B, concepts) ends."""
-        rows, nodes = np.arange(len(concepts)), np.zeros(len(concepts), np.int64)
+        rows, nodes = np.arange(len(concepts)), np.full(len(concepts), start)
         while len(rows := rows[self.column[nodes[rows]] != LEAF]):
             at = nodes[rows]
             nodes[rows] = np.where(concepts[rows, self.column[at]] <= self.threshold[at], self.low[at], self.high[at])

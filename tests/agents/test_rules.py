@@ -15,6 +15,8 @@ from support import vectors
 from ocperception import make_env
 from ocperception.agents import distill_agent, explain_decision, input_names, load_agent
 from ocperception.agents.rules.fitting import fit_tree
+from ocperception.agents.rules.polishing import polish
+from ocperception.agents.rules.tree import Tree
 from ocperception.cli import run_command
 from ocperception.core.files import FormatError
 
@@ -52,6 +54,20 @@ def test_the_one_split_goes_where_most_is_at_stake():
     lead = np.where(rare, 1, 0.01 * np.sign(concepts[:, 0] - 0.5))
     tree = fit_tree(concepts, np.stack([lead, 0 * lead + 0.005], axis=1), 2, 0)
     assert tree.column[0] == 1 and tree.threshold[0] == pytest.approx(0.9, abs=0.01)
+
+
+def test_polishing_finds_the_split_that_greedy_growth_cannot_see():
+    concepts = np.random.default_rng(0).integers(0, 2, (200, 3)).astype(np.float32)
+    wanted = (concepts[:, 0] != concepts[:, 1]).astype(int)
+    tree = Tree(
+        column=np.array([2, 1, 1, -1, -1, -1, -1]),
+        threshold=np.full(7, 0.5, np.float32),
+        low=np.array([1, 3, 5, -1, -1, -1, -1]),
+        high=np.array([2, 4, 6, -1, -1, -1, -1]),
+        values=np.eye(2)[[0, 0, 0, 0, 1, 1, 0]],
+    )
+    polished = polish(tree, concepts, np.eye(2)[wanted] - 1)
+    assert tree.column[0] == 2 and (polished.values_of(concepts).argmax(axis=1) == wanted).all()
 
 
 def test_the_printed_rules_are_what_is_played(boxer):
