@@ -1,5 +1,6 @@
 """What code that was written for other libraries needs."""
 
 from ocperception.compat.object_arrays import ObjectArrays
+from ocperception.compat.ocatari import OCAtari
 
-__all__ = ["ObjectArrays"]
+__all__ = ["OCAtari", "ObjectArrays"]

@@ -1,0 +1,109 @@
+"""Objects with the attributes of OCAtari's, in its units: whole pixels, from the top-left corner."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+Box = tuple[int, int, int, int]
+"""`x, y, w, h`"""
+
+
+class GameObject:
+    """It is updated in place, so a script may keep it from step to step. It is false while its slot is empty."""
+
+    hud = False
+
+    def __init__(self) -> None:
+        self.xy = self.prev_xy = self.wh = (0, 0)
+        self.visible = False
+        self._frames: Sequence[np.ndarray] = ()
+
+    def _see(self, box: Box, is_new: bool, frames: Sequence[np.ndarray]) -> None:
+        self.prev_xy = box[:2] if is_new else self.xy
+        self.xy, self.wh, self.visible, self._frames = box[:2], box[2:], True, frames
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        raise AttributeError(
+            f"{self.category}.{name} cannot be known from pixels, which give an object's class, box, motion and "
+            "colour. For what only the RAM holds, such as orientation or value, use the ocatari package or get_ram()."
+        )
+
+    def __bool__(self) -> bool:
+        return self.visible
+
+    def __repr__(self) -> str:
+        return f"{self.category} at {self.xy}, {self.wh}" if self else "NaO"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return new_object, (self.category,), vars(self)
+
+    @property
+    def category(self) -> str:
+        return type(self).__name__
+
+    x = property(lambda self: self.xy[0])
+    y = property(lambda self: self.xy[1])
+    w = property(lambda self: self.wh[0])
+    h = property(lambda self: self.wh[1])
+    xywh = property(lambda self: (*self.xy, *self.wh))
+    center = property(lambda self: (self.x + self.w / 2, self.y + self.h / 2))
+    prev_x = property(lambda self: self.prev_xy[0])
+    prev_y = property(lambda self: self.prev_xy[1])
+    dx = property(lambda self: self.x - self.prev_x)
+    dy = property(lambda self: self.y - self.prev_y)
+    h_coords = property(lambda self: [self.xy, self.prev_xy])
+
+    @property
+    def rgb(self) -> tuple[int, ...]:
+        """The colour that most sets its box apart from the surroundings, in the frame that shows it best."""
+        if not self:
+            return 0, 0, 0
+        return tuple(max(_own_color(frame, self.xywh) for frame in self._frames)[1].to_bytes(3))
+
+    def is_on_top(self, other: "GameObject") -> bool:
+        return 0 <= self.x - other.x <= other.w and 0 <= self.y - other.y <= other.h
+
+    def manathan_distance(self, other: "GameObject") -> float:  # OCAtari's spelling.
+        return sum(abs(own - theirs) for own, theirs in zip(self.center, other.center, strict=True))
+
+    def closest_object(self, others: Sequence["GameObject"]) -> "tuple[int, GameObject] | None":
+        return min(enumerate(others), key=lambda entry: self.manathan_distance(entry[1]), default=None)
+
+    def iou(self, other: "GameObject") -> float:
+        width = min(self.x + self.w, other.x + other.w) - max(self.x, other.x)
+        height = min(self.y + self.h, other.y + other.h) - max(self.y, other.y)
+        shared = max(width, 0) * max(height, 0)
+        return shared and shared / (self.w * self.h + other.w * other.h - shared)
+
+
+class NoObject(GameObject):
+    """What an empty slot holds."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, NoObject)
+
+
+@functools.cache
+def _class_named(category: str) -> type[GameObject]:
+    return NoObject if category == NoObject.__name__ else type(category, (GameObject,), {})
+
+
+def new_object(category: str) -> GameObject:
+    """Its type bears the name, since scripts also ask for `type(thing).__name__`."""
+    return _class_named(category)()
+
+
+def _own_color(frame: np.ndarray, box: Box, margin: int = 2) -> tuple[float, int]:
+    """By how many pixels a colour exceeds its share of the margin, and that colour as 0xRRGGBB."""
+    x, y, w, h = box
+    weights = np.array([1 << 16, 1 << 8, 1])
+    inside = frame[y : y + h, x : x + w].reshape(-1, 3) @ weights
+    whole = frame[max(y - margin, 0) : y + h + margin, max(x - margin, 0) : x + w + margin].reshape(-1, 3) @ weights
+    colors, counts = np.unique(inside, return_counts=True)
+    around = ((whole == colors[:, None]).sum(axis=1) - counts) / max(len(whole) - len(inside), 1)
+    excess = counts - around * len(inside)
+    return max(zip(excess.tolist(), colors.tolist(), strict=True), default=(0.0, 0))
