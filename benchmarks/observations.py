@@ -32,12 +32,13 @@ def main(
     /,
     steps: int = 150_000,
     source: Literal["pixels", "ram"] = "pixels",
+    include: tuple[str, ...] = (),
     learning_rate: float = 1e-3,
     episodes: int = 20,
     seed: int = 0,
 ) -> None:
     torch.set_num_threads(1)
-    options = {"game": game, "observation": observation, "source": source}
+    options = {"game": game, "observation": observation, "source": source, "include": include}
     envs = VecNormalize(make_vec_env(lambda: make_env(**options), 8, seed=seed), norm_obs=False, gamma=0.95)
     tokens = observation == "tokens"
     model = PPO(
@@ -55,7 +56,7 @@ def main(
         device="cpu",
         verbose=1,
     )
-    model.learn(steps, log_interval=20)
+    model.learn(steps, log_interval=10)
     print(f"Trained in {time.process_time() / 60:.1f} CPU minutes")
     env = make_env(**options)
     for name, policy in (("PPO", Sampling(model)), ("Random", None)):

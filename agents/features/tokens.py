@@ -39,6 +39,7 @@ class TokenFeatures(BaseFeaturesExtractor):
         self.embed = nn.Sequential(
             nn.Linear((1 + len(_SHARPNESS)) * length, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
         )
+        self.norm = nn.LayerNorm(self.features_dim)  # Maxima grow with the crowd, and would saturate SB3's tanh.
         self.embed_player = nn.Sequential(nn.Linear(length, width), nn.ReLU())
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
@@ -53,4 +54,5 @@ class TokenFeatures(BaseFeaturesExtractor):
 
         rows = embedded.new_zeros(*tokens.shape[:2], embedded.shape[1]).index_put((owners, slots), embedded)
         counts = torch.bincount(owners, minlength=len(tokens)).clamp(min=1)
-        return torch.cat([rows.max(dim=1).values, rows.sum(dim=1) / counts[:, None], self.embed_player(player)], dim=1)
+        pools = rows.max(dim=1).values, rows.sum(dim=1) / counts[:, None]
+        return self.norm(torch.cat([*pools, self.embed_player(player)], dim=1))

@@ -21,9 +21,9 @@ def test_order_and_empty_slots_do_not_matter_but_every_object_does(make):
     extractor, tokens = TokenFeatures(env.observation_space), torch.from_numpy(vectors(env, 60)[::10])
     features = extractor(tokens)
     padded = torch.cat([tokens, torch.zeros_like(tokens)], dim=-2)
-    torch.testing.assert_close(extractor(padded[..., torch.randperm(padded.shape[-2]), :]), features)
+    torch.testing.assert_close(extractor(padded[..., torch.randperm(padded.shape[-2]), :]), features, atol=1e-4, rtol=0)
     tokens.flatten(1)[:, 20 * tokens.shape[-1] + 6] += 0.5  # One alien's x, in the oldest step.
-    assert (extractor(tokens) - features).abs().amax(dim=1).min() > 1e-4
+    assert (extractor(tokens) - features).abs().amax(dim=1).min() > 1e-3
     assert extractor(torch.zeros_like(tokens)).isfinite().all()
 
 
