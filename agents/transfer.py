@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 
+import gymnasium as gym
 import numpy as np
 from tqdm import tqdm
 
@@ -14,7 +15,10 @@ from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.policy import Policy
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import make_env
-from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS, play_episode, retention, summarize
+from ocperception.envs.pixel_wrapper import MOCObjectWrapper
+from ocperception.envs.ram_wrapper import RAMObjectWrapper
+from ocperception.evaluation.changed_game import Change, noting_warnings, python_seeded
+from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS, estimate, play_episode, retention, summarize
 from ocperception.evaluation.gap import explain_gap
 from ocperception.evaluation.transfer_report import TransferReport
 
@@ -25,6 +29,10 @@ def evaluate_transfer(
     *,
     bundle: str | os.PathLike[str] | None = None,
     features: Sequence[str] | None = None,
+    mode: int | None = None,
+    difficulty: int | None = None,
+    variant: str | Sequence[str] = (),
+    env: gym.Env | str | None = None,
     episodes: int = 30,
     seed: int = HELD_OUT_SEED,
     max_steps: int = MAX_STEPS,
@@ -33,13 +41,21 @@ def evaluate_transfer(
 ) -> TransferReport:
     """Play `episodes` episodes each on RAM, on pixels and at random, and compare the two sources along one more.
 
+    For a changed game, the agent also plays the unchanged one on RAM. What it loses from there to the changed game's
+    RAM is the policy's part of a drop, and what it loses from there to pixels is perception's.
+
     Args:
         game: An ALE game, such as Pong.
         agent: An agent's folder, or anything with SB3's `predict`; the game's shipped agent by default. A saved agent
             brings its own `features` and frame skip.
         bundle: A bundle's folder; the shipped one by default.
         features: The entries of each slot, for a model that was not trained on the default ones.
-        episodes: Episodes for each of the three.
+        mode: Another mode of the game.
+        difficulty: Another difficulty of it.
+        variant: One or more of HackAtari's modifications, such as `"lazy_enemy"`. It needs the hackatari extra.
+        env: In place of those three, your own env of the game, or its id: ALE's, OCAtari's or HackAtari's, with any
+            wrappers that keep its frames RGB and whole. An env object is left open.
+        episodes: Episodes for each input.
         seed: The first episode's seed.
         max_steps: Steps after which an episode is cut short, and reported as such.
         device: Where the detector runs.
@@ -58,6 +74,7 @@ def evaluate_transfer(
     check_int("episodes", episodes, 1, 100_000)
     check_int("seed", seed, 0, MAX_SEED)
     check_int("max_steps", max_steps, 1, 10**8)
+    change = Change(mode=mode, difficulty=difficulty, variant=variant, env=env)
     policy: Policy
     if agent is None:
         policy, agent_name = load_agent(f"ALE/{game}-v5"), None
@@ -68,21 +85,28 @@ def evaluate_transfer(
     frame_skip = DEFAULT_FRAME_SKIP
     if isinstance(policy, PolicyAgent):
         features, frame_skip = features or policy.schema.features, policy.frame_skip
-    with (
-        closing(make_env(game, source="ram", bundle=bundle, features=features, frameskip=frame_skip)) as ram,
-        closing(make_env(game, bundle=bundle, device=device, features=features, frameskip=frame_skip)) as pixels,
-    ):
+    with ExitStack() as stack:
+        with python_seeded(seed):
+            frames = stack.enter_context(change.frames(game, frame_skip))
+        ram = RAMObjectWrapper(frames, bundle=bundle, features=features)
+        pixels = MOCObjectWrapper(frames, bundle, device=device, features=features)
         if isinstance(policy, PolicyAgent):
             policy.check_env(ram)
         if differences := ram.schema.differences(pixels.schema):
             raise ValueError(f"The bundle's schema is not the RAM twin's. {'; '.join(differences)}.")
-        players = {"ram": (ram, policy), "pixels": (pixels, policy), "random": (ram, None)}
+        players: dict[str, tuple] = {"ram": (ram, policy), "pixels": (pixels, policy), "random": (ram, None)}
+        if change.description:
+            original = make_env(game, source="ram", bundle=bundle, features=features, frameskip=frame_skip)
+            players["original"] = stack.enter_context(closing(original)), policy
+        warned = stack.enter_context(noting_warnings())
         played: dict[str, list] = {name: [] for name in players}
         for episode_seed in tqdm(range(seed, seed + episodes), f"Playing {game}", unit="seed", disable=not progress):
-            for name, (env, player) in players.items():
-                played[name].append(play_episode(env, player, episode_seed, max_steps))
-        gap = explain_gap(ram, pixels, policy, seed, max_steps)
-    returns = (np.array([episode.score for episode in played[name]]) for name in players)
+            for name, (wrapped, player) in players.items():
+                with python_seeded(episode_seed):
+                    played[name].append(play_episode(wrapped, player, episode_seed, max_steps))
+        with python_seeded(seed):
+            gap = explain_gap(ram, pixels, policy, seed, max_steps)
+    returns = {name: np.array([episode.score for episode in own]) for name, own in played.items()}
     summary = {
         "game": game,
         "agent": agent_name,
@@ -91,7 +115,11 @@ def evaluate_transfer(
         "seed": seed,
         "max_steps": max_steps,
         **{name: summarize(played[name]) for name in players},
-        "retention": retention(*returns),
+        "retention": retention(returns["ram"], returns["pixels"], returns["random"]),
+        "warned": bool(warned),
         "gap": gap.summary(),
     }
+    if change.description:
+        lost = {"policy": returns["original"] - returns["ram"], "perception": returns["ram"] - returns["pixels"]}
+        summary |= {"change": change.description, "drop": {cause: estimate(own) for cause, own in lost.items()}}
     return TransferReport(summary, gap)

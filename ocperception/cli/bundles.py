@@ -60,6 +60,7 @@ def adapt(
     to: str | None = None,
     mode: int | None = None,
     difficulty: int | None = None,
+    variant: tuple[str, ...] = (),
     original: str | None = None,
     agent: str | None = None,
     steps: int | None = None,
@@ -77,6 +78,7 @@ def adapt(
         to: The changed game: a Gymnasium env's id (MODULE:ID imports MODULE first), or a recording.
         mode: In place of --to, another mode of the bundle's ALE game.
         difficulty: In place of --to, another difficulty of it.
+        variant: In place of --to, HackAtari's modifications of it, such as color_player_red.
         original: The env or recording that the bundle was made for, if that is not the game that it names.
         agent: A shipped agent's game, or an agent's folder, to play half of an ALE game's frames.
         steps: Gradient steps; those of `train` by default.
@@ -90,15 +92,15 @@ def adapt(
     from ocperception.envs.make import make_variant
     from ocperception.training.adaptation import adapt_bundle, adaptation_settings
 
-    if (to is None) == (mode is None and difficulty is None):
-        raise ValueError("Say what has changed: either --to ENV_OR_RECORDING, or --mode and --difficulty")
+    if (to is None) == (mode is None and difficulty is None and not variant):
+        raise ValueError("Say what has changed: either --to ENV_OR_RECORDING, or --mode, --difficulty and --variant")
     old = load_bundle(bundle, device="cpu")
     settings = adaptation_settings(old)
     settings = replace(settings, steps=settings.steps if steps is None else steps, seed=seed)
     with ExitStack() as stack:
         adapted = adapt_bundle(
             bundle,
-            to or stack.enter_context(closing(make_variant(old.game, mode, difficulty))),
+            to or stack.enter_context(closing(make_variant(old.game, mode, difficulty, variant))),
             out,
             settings,
             original=original,

@@ -6,7 +6,7 @@ import functools
 import inspect
 import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -27,6 +27,10 @@ _DYNAMICS = (
     "continuous_action_threshold",
     "max_num_frames_per_episode",
     "max_episode_steps",
+)
+_OCATARI_IN_WORKERS = (
+    "OCAtari's and HackAtari's envs swap terminated and truncated, and keep their skipped frames to themselves. A "
+    "vector wrapper can mend neither. Wrap each env in MOCObjectWrapper instead, which can."
 )
 
 
@@ -160,6 +164,23 @@ class AtariSetup:
         setup = cls.of(ale_py.AtariEnv(**options))
         assert setup is not None
         return replace(setup, dynamics=None if is_native(spec) else _dynamics(spec))
+
+    @classmethod
+    def of_workers(cls, get: Callable[[str], Sequence[Any]], has: Callable[[str], bool]) -> AtariSetup | None:
+        """The set-up of a vector env's envs, of which only attributes can be read.
+
+        Args:
+            get: Gives an attribute of each env.
+            has: Whether they have one.
+        """
+        spec = get("spec")[0]
+        if spec is not None or not (has("obs_mode") and has("_env")):
+            return cls.of_spec(spec)
+        if (mode := get("obs_mode")[0]) != "ori":
+            raise ValueError(f"Make OCAtari's or HackAtari's envs with obs_mode='ori', not {mode!r}.")
+        warn_once([_OCATARI_IN_WORKERS])
+        setup = cls.of(get("_env")[0])
+        return setup and setup.skipping(get("_frameskip")[0] if has("step_modifs") else 1)
 
     def skipping(self, steps: int) -> AtariSetup:
         """The set-up under a wrapper that repeats each action.

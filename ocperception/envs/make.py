@@ -11,7 +11,9 @@ import gymnasium as gym
 
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.envs.frame_skip import FrameSkip
+from ocperception.envs.hackatari import make_hackatari
 from ocperception.envs.inspection import resolve_game
+from ocperception.envs.ocatari_envs import base_env
 from ocperception.envs.wrapper import BaseObjectWrapper
 from ocperception.games import find_game
 
@@ -34,13 +36,17 @@ def make_frame_env(game: str, **kwargs: Any) -> gym.Env:
     return FrameSkip(gym.make(f"ALE/{name}-v5", frameskip=1, **kwargs), frame_skip)
 
 
-def make_variant(game: str, mode: int | None, difficulty: int | None) -> gym.Env:
-    """Another mode or difficulty of an ALE game, one emulator frame a step.
+def make_variant(
+    game: str, mode: int | None, difficulty: int | None, variants: Sequence[str] = (), frame_skip: int = 1
+) -> gym.Env:
+    """The frames of another mode or difficulty of an ALE game, or of HackAtari's variants of it.
 
     Args:
         game: An ALE game in any spelling, such as `"Pong"` or `"ms_pacman"`.
         mode: None for the default.
         difficulty: None for the default.
+        variants: HackAtari's modifications, such as `["lazy_enemy"]`.
+        frame_skip: Emulator frames a step.
     """
     with closing(make_frame_env(game)) as default:
         ale = default.unwrapped.ale  # type: ignore[attr-defined]
@@ -48,7 +54,13 @@ def make_variant(game: str, mode: int | None, difficulty: int | None) -> gym.Env
     for name, value in (("mode", mode), ("difficulty", difficulty)):
         if value is not None and value not in offered[name]:
             raise ValueError(f"{game} has no {name} {value}; choose from {offered[name]}")
-    return make_frame_env(game, mode=mode, difficulty=difficulty, frameskip=1)
+    if not variants:
+        return make_frame_env(game, mode=mode, difficulty=difficulty, frameskip=frame_skip)
+    env = make_hackatari(resolve_game(game), variants, frameskip=frame_skip)
+    base = base_env(env)  # HackAtari's own keywords for these two last only until a seeded reset.
+    base._game_mode, base._game_difficulty = mode, difficulty
+    base.load_game()
+    return env
 
 
 def make_env(

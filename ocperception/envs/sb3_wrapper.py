@@ -49,7 +49,7 @@ class VecMOCWrapper(VecEnvWrapper):
                 f"Expected an SB3 VecEnv; got {type(venv).__name__}. "
                 "Use MOCObjectWrapper for one env, or MOCVectorWrapper for Gymnasium's vector envs."
             )
-        setup = AtariSetup.of_spec(venv.get_attr("spec", [0])[0])
+        setup = AtariSetup.of_workers(lambda name: venv.get_attr(name, [0]), venv.has_attr)
         loaded = bundle_for(setup, bundle, device, include)
         schema = loaded.schema.with_features(features)
         check_vector_frames(venv.observation_space, schema.frame_size)

@@ -75,12 +75,16 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         if getattr(base, "batch_size", env.num_envs) != env.num_envs:
             raise ValueError("Each step must return every env: leave out batch_size")
         get = getattr(base, "get_attr", None)
-        setup = AtariSetup.of_spec(base.spec if get is None else get("spec")[0])
+
+        def has(name: str) -> bool:
+            return get is not None and all(base.call("has_wrapper_attr", name))
+
+        setup = AtariSetup.of_spec(base.spec) if get is None else AtariSetup.of_workers(get, has)
         self.bundle = bundle_for(setup, bundle, device, include)
         self.schema = self.bundle.schema.with_features(features)
         check_vector_frames(env.single_observation_space, self.schema.frame_size)
         _check_native_pooling(base)
-        names = [name for name in VectorFramePairs.ATTRIBUTES if get and all(base.call("has_wrapper_attr", name))]
+        names = [name for name in VectorFramePairs.ATTRIBUTES if has(name)]
         pairs = VectorFramePairs(names, get, setup, self.bundle.spec.flickers, self.num_envs)
         self.atari_setup = pairs.setup
         warn_once(concerns(self.bundle, self.atari_setup, pairs.sees_two_frames))

@@ -80,6 +80,9 @@ class BaseObjectWrapper(gym.Wrapper):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         frame, info = self.env.reset(seed=seed, options=options)
+        return self._begin(frame, info, seed)
+
+    def _begin(self, frame: np.ndarray, info: dict[str, Any], seed: int | None) -> tuple[np.ndarray, dict[str, Any]]:
         self._tracker.reset()
         self._action, self._restarted = None, False
         self._reset_source(seed)
@@ -100,6 +103,10 @@ class BaseObjectWrapper(gym.Wrapper):
         tracks = self._tracker.track(self.observe_objects(frame))
         self._latest = frame, tracks
         return self._encoder.encode(tracks), info | tracks.info() | self._source_info()
+
+    def follow(self, frame: np.ndarray, reset_seed: int | None = None) -> tuple[np.ndarray, dict[str, Any]]:
+        """Observe a step that another wrapper of the same env has made, or with `reset_seed`, its reset."""
+        return self._observe(frame, {}) if reset_seed is None else self._begin(frame, {}, reset_seed)
 
     @property
     def frame(self) -> np.ndarray:

@@ -37,15 +37,19 @@ def play_episode(env: gym.Env, policy: Policy | None, seed: int, max_steps: int 
 
 
 def summarize(episodes: Sequence[Episode]) -> dict[str, Any]:
-    """The mean return with its 95% Student-t interval; one episode has neither interval nor spread."""
     returns = np.array([episode.score for episode in episodes])
+    cut_short = sum(episode.cut_short for episode in episodes)
+    return estimate(returns) | {"cut_short": cut_short, "returns": returns.tolist()}
+
+
+def estimate(returns: np.ndarray) -> dict[str, Any]:
+    """The mean with its 95% Student-t interval; one episode has neither interval nor spread."""
     mean, std, interval = float(returns.mean()), None, None
     if len(returns) > 1:
         std = float(returns.std(ddof=1))
         margin = float(stats.t.ppf(0.975, len(returns) - 1) * std / np.sqrt(len(returns)))
         interval = [mean - margin, mean + margin]
-    cut_short = sum(episode.cut_short for episode in episodes)
-    return {"mean": mean, "std": std, "ci95": interval, "cut_short": cut_short, "returns": returns.tolist()}
+    return {"mean": mean, "std": std, "ci95": interval}
 
 
 def retention(ram: np.ndarray, pixels: np.ndarray, random: np.ndarray) -> dict[str, Any]:

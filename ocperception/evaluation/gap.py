@@ -10,8 +10,10 @@ from ocperception.core.boxes import center_divergence
 from ocperception.core.detections import Detections
 from ocperception.core.policy import Player, Policy
 from ocperception.envs.wrapper import BaseObjectWrapper
+from ocperception.evaluation.episodes import Episode
 from ocperception.evaluation.matching import MAX_DIVERGENCE
-from ocperception.evaluation.metrics import Counts, Tally
+from ocperception.evaluation.metrics import ClassTally, Counts, Tally
+from ocperception.perception.health import LOW
 from ocperception.perception.identity import casts
 
 _WORST_FRAMES = 4
@@ -43,6 +45,9 @@ class Gap:
     steps: int = 0
     equal_vectors: int = 0
     tally: Tally = field(default_factory=Tally)
+    named: ClassTally = field(default_factory=ClassTally)
+    unhealthy_steps: int = 0
+    episode: Episode | None = None
     swaps: Counter[str] = field(default_factory=Counter)
     """How often an object that RAM tracks without a break moved to another track, or slot, on pixels."""
     worst: list[BadFrame] = field(default_factory=list)
@@ -54,6 +59,7 @@ class Gap:
         if candidate.badness > max((bad.badness for bad in recent), default=0):
             earlier = [bad for bad in self.worst if self.steps - bad.step >= _STEPS_APART]
             self.worst = sorted([*earlier, candidate], key=lambda bad: -bad.badness)[:_WORST_FRAMES]
+        self.named.add(pixels, ram)
         self._count_swaps(ram, pixels)
         self.steps += 1
         self.equal_vectors += equal_vectors
@@ -88,6 +94,8 @@ class Gap:
         return {
             "steps": self.steps,
             "equal_vectors": self.equal_vectors,
+            "unhealthy_steps": self.unhealthy_steps,
+            **{key: value for key, value in self.named.summary().items() if key != "frames"},
             "classes": classes,
             "worst_steps": worst_steps,
         }
@@ -96,14 +104,19 @@ class Gap:
 def explain_gap(
     ram: BaseObjectWrapper, pixels: BaseObjectWrapper, policy: Policy | None, seed: int, max_steps: int
 ) -> Gap:
-    """The policy plays from pixels. The twin gets the same seed and actions, so it shows the same game."""
-    gap = Gap(ram.schema.class_names, casts(ram.schema))
+    """The policy plays from pixels. The twin wraps the same env, or one that gets the same seed and actions."""
+    gap, is_shared = Gap(ram.schema.class_names, casts(ram.schema)), ram.env is pixels.env
     player = Player(policy, int(ram.action_space.n), seed)  # type: ignore[attr-defined]
-    (true_vector, true_info), (vector, info) = ram.reset(seed=seed), pixels.reset(seed=seed)
+    vector, info = pixels.reset(seed=seed)
+    true_vector, true_info = ram.follow(pixels.frame, seed) if is_shared else ram.reset(seed=seed)
+    score = 0.0
     while True:
         gap.add(pixels.frame, true_info["objects"], info["objects"], np.array_equal(vector, true_vector))
+        gap.unhealthy_steps += info.get("objects_health", 1) < LOW
         action = player.act(vector)
-        true_vector, _, _, _, true_info = ram.step(action)
-        vector, _, terminated, truncated, info = pixels.step(action)
+        vector, reward, terminated, truncated, info = pixels.step(action)
+        true_vector, *_, true_info = ram.follow(pixels.frame) if is_shared else ram.step(action)
+        score += float(reward)
         if terminated or truncated or gap.steps >= max_steps:
+            gap.episode = Episode(score, gap.steps, cut_short=not terminated)
             return gap

@@ -91,6 +91,11 @@ class ClassTally:
         self._true.update(truth.labels.tolist())
         self._frames += 1
 
+    def __add__(self, other: "ClassTally") -> "ClassTally":
+        both = ClassTally()
+        vars(both).update({name: own + vars(other)[name] for name, own in vars(self).items()})
+        return both
+
     def summary(self) -> dict[str, Any]:
         """The class F-score, in percent: the mean over all classes that have a true object, however rare."""
         scores = {

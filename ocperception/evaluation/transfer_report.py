@@ -14,10 +14,10 @@ from ocperception.core.files import write_atomically, write_json
 from ocperception.core.paths import user_path
 from ocperception.evaluation.gap import BadFrame, Gap
 from ocperception.evaluation.plots import png
-from ocperception.evaluation.tables import table
+from ocperception.evaluation.tables import as_text, table
 from ocperception.perception.overlay import draw_objects
 
-_ARMS = {"ram": "RAM", "pixels": "Pixels", "random": "Random"}
+_ARMS = {"original": "RAM, unchanged game", "ram": "RAM", "pixels": "Pixels", "random": "Random"}
 _GAP_COLUMNS = {
     "objects": "Objects",
     "misses": "Misses",
@@ -33,7 +33,10 @@ class TransferReport:
     """Prints as the tables of `ocperception agent transfer`."""
 
     summary: dict[str, Any]
-    """JSON values: the returns of `ram`, `pixels` and `random`, the `retention`, and the `gap` per class."""
+    """JSON values: the returns of `ram`, `pixels` and `random`, the `retention`, and the `gap` per class.
+
+    For a changed game, also its `change`, the returns on the `original` one, and the `drop` that is the policy's and
+    the one that is perception's. `warned` says whether a `PerceptionWarning` came."""
     gap: Gap
 
     @property
@@ -61,6 +64,10 @@ class TransferReport:
             Path(folder, "worst_frames.png").unlink(missing_ok=True)
 
 
+def _arms(summary: dict[str, Any]) -> dict[str, str]:
+    return {arm: title for arm, title in _ARMS.items() if arm in summary}
+
+
 def _tables(summary: dict[str, Any]) -> str:
     def span(interval: list[float] | None, digits: int) -> str | None:
         return None if interval is None else f"{interval[0]:.{digits}f} to {interval[1]:.{digits}f}"
@@ -69,7 +76,7 @@ def _tables(summary: dict[str, Any]) -> str:
         ["Input", "Mean return", "95% interval", "Std", "Cut short"],
         (
             [title, summary[arm]["mean"], span(summary[arm]["ci95"], 2), summary[arm]["std"], summary[arm]["cut_short"]]
-            for arm, title in _ARMS.items()
+            for arm, title in _arms(summary).items()
         ),
     )
     kept, gap = summary["retention"], summary["gap"]
@@ -81,8 +88,15 @@ def _tables(summary: dict[str, Any]) -> str:
     faults = table(
         ["Class", *_GAP_COLUMNS.values()], ([name, *map(row.get, _GAP_COLUMNS)] for name, row in gap["classes"].items())
     )
+    if drop := summary.get("drop"):
+        causes = {"policy": "The policy (unchanged game - RAM)", "perception": "Perception (RAM - pixels)"}
+        rows = ([title, drop[name]["mean"], span(drop[name]["ci95"], 2)] for name, title in causes.items())
+        verdict += "\n\n" + table(["Return lost to", "Mean", "95% interval"], rows)
+    change = f" with {as_text(summary['change'])}" if summary.get("change") else ""
+    score = "" if gap["class_f_score"] is None else f" The class F-score is {gap['class_f_score']:.1f}."
     return (
-        f"{summary['game']}, {summary['episodes']} episodes from seed {summary['seed']}:\n\n{returns}\n\n{verdict}\n\n"
+        f"{summary['game']}{change}, {summary['episodes']} episodes from seed {summary['seed']}:\n\n{returns}\n\n"
+        f"{verdict}\n\n{'A' if summary['warned'] else 'No'} PerceptionWarning came.{score}\n"
         f"Along one episode on pixels, {gap['equal_vectors']:,} of {gap['steps']:,} vectors equal those from RAM:"
         f"\n\n{faults}"
     )
@@ -103,12 +117,14 @@ def _draw_frames(worst: list[BadFrame], class_names: list[str]) -> bytes:
 
 def _plot_returns(summary: dict[str, Any]) -> bytes:
     figure = Figure(figsize=(5, 3.5), layout="constrained")
-    axes = figure.subplots()
-    for place, arm in enumerate(_ARMS):
+    axes, arms = figure.subplots(), _arms(summary)
+    for place, arm in enumerate(arms):
         returns, mean, interval = (summary[arm][key] for key in ("returns", "mean", "ci95"))
         axes.scatter(place + np.linspace(-0.25, 0.25, len(returns)), returns, s=12, alpha=0.5)
         axes.errorbar(place, mean, interval and interval[1] - mean, fmt="_", color="black", capsize=6, markersize=24)
-    notes = [f"\n{count} cut short" if (count := summary[arm]["cut_short"]) else "" for arm in _ARMS]
-    axes.set_xticks(range(len(_ARMS)), [title + note for title, note in zip(_ARMS.values(), notes, strict=True)])
+    notes = [f"\n{count} cut short" if (count := summary[arm]["cut_short"]) else "" for arm in arms]
+    axes.set_xticks(
+        range(len(arms)), [title.replace(", ", ",\n") + note for title, note in zip(arms.values(), notes, strict=True)]
+    )
     axes.set(ylabel="Return", title=f"{summary['game']}: episodes, mean and 95% interval")
     return png(figure)

@@ -6,9 +6,10 @@ from contextlib import closing
 import gymnasium as gym
 import numpy as np
 import pytest
+from stable_baselines3.common.vec_env import DummyVecEnv
 from support import needs, play, run_python, vectors
 
-from ocperception import MOCObjectWrapper, RAMObjectWrapper, make_env
+from ocperception import MOCObjectWrapper, MOCVectorWrapper, RAMObjectWrapper, VecMOCWrapper, make_env
 from ocperception.agents import load_agent
 from ocperception.data.sources import identify, open_footage
 from ocperception.envs.hackatari import make_hackatari
@@ -79,6 +80,17 @@ def test_episodes_end_in_gymnasiums_order(make, flags):
     while not any(ended):
         ended = env.step(0)[2:4]
     assert ended == flags
+
+
+@pytest.mark.parametrize("sb3", [False, True])
+def test_a_vector_wrapper_knows_the_game_and_says_what_it_cannot_mend(sb3):
+    makers = [lambda: make_hackatari("Pong", ["lazy_enemy"])]
+    envs, wrap = (DummyVecEnv(makers), VecMOCWrapper) if sb3 else (gym.vector.SyncVectorEnv(makers), MOCVectorWrapper)
+    with pytest.warns(UserWarning, match="Wrap each env"):
+        setup = wrap(envs).atari_setup
+        with pytest.raises(ValueError, match="is for Boxing"):
+            wrap(envs, "Boxing")
+    assert (setup.game, setup.frame_skip) == ("Pong", 4)
 
 
 def test_a_snapshot_replays():

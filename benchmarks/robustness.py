@@ -1,0 +1,88 @@
+"""The shipped bundles and agents on HackAtari's variants of their games. Needs the hackatari extra."""
+
+import warnings
+from contextlib import closing
+
+import gymnasium as gym
+import numpy as np
+import tyro
+
+from ocperception import MOCObjectWrapper, PerceptionWarning, RAMObjectWrapper
+from ocperception.agents import load_agent
+from ocperception.envs.hackatari import make_hackatari
+from ocperception.evaluation.changed_game import noting_warnings, python_seeded
+from ocperception.evaluation.episodes import HELD_OUT_SEED, Episode, play_episode
+from ocperception.evaluation.gap import explain_gap
+from ocperception.evaluation.tables import table
+
+# All that run in HackAtari 0.0.6, but for those that only repeat the default game.
+VARIANTS = {
+    "Boxing": "one_armed drunken_boxing switch_positions color_player_black color_player_red color_player_blue "
+    "color_player_green color_enemy_white color_enemy_red color_enemy_blue color_enemy_green",
+    "Carnival": "no_flying_ducks unlimited_ammo missile_speed_small_increase missile_speed_medium_increase "
+    "missile_speed_large_increase",
+    "MsPacman": "set_level_1 set_level_2 end_game caged_ghosts disable_orange disable_red disable_cyan disable_pink",
+    "Pong": "lazy_enemy up_drift down_drift left_drift right_drift",
+    "Riverraid": "no_fuel",
+    "SpaceInvaders": "disable_shield_left disable_shield_middle disable_shield_right relocate_shields_slight_left "
+    "relocate_shields_off_by_one relocate_shields_right controlable_missile",
+    "Tennis": "wind_effect always_upper_pitches always_lower_pitches always_upper_player always_lower_player",
+}
+WRONG = 10
+"""Points of class F-score under the unchanged game's."""
+
+
+class UnderWay(gym.Wrapper):
+    """Starts after one idle step. A variant acts from its first step, so a reset's frame shows the unchanged game."""
+
+    def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple:
+        self.env.reset(seed=seed, options=options)
+        frame, *_, info = self.env.step(0)
+        return frame, info
+
+
+def spread(episodes: list[Episode]) -> str:
+    returns = [episode.score for episode in episodes]
+    cut = "*" if any(episode.cut_short for episode in episodes) else ""
+    return f"{np.mean(returns):,.0f} ± {np.std(returns, ddof=len(returns) > 1):,.0f}{cut}"
+
+
+def measure(game: str, variants: list[str], seeds: range, max_steps: int, ram_play: bool) -> tuple[float, int, list]:
+    agent, gaps, on_ram, warned = load_agent(game), [], [], 0
+    for seed in seeds:
+        with python_seeded(seed), closing(UnderWay(make_hackatari(game, variants))) as frames:
+            ram = RAMObjectWrapper(frames)
+            with noting_warnings() as noted:
+                gaps.append(explain_gap(ram, MOCObjectWrapper(frames), agent, seed, max_steps))
+            warned += bool(noted)
+            if ram_play:
+                on_ram.append(play_episode(ram, agent, seed, max_steps))
+    scores = sum((gap.named for gap in gaps[1:]), gaps[0].named).summary()
+    weakest = f"{scores['weakest_class']} {scores['class_f_scores'][scores['weakest_class']]:.0f}"
+    cells = [f"{scores['class_f_score']:.1f}", weakest, f"{warned} of {len(seeds)}", on_ram and spread(on_ram)]
+    return scores["class_f_score"], warned, [*cells, spread([gap.episode for gap in gaps])]
+
+
+def main(
+    games: tuple[str, ...] = tuple(VARIANTS),
+    only: tuple[str, ...] = (),
+    episodes: int = 3,
+    max_steps: int = 2000,
+    seed: int = HELD_OUT_SEED,
+    ram_play: bool = True,
+) -> None:
+    warnings.simplefilter("ignore", PerceptionWarning)  # They are counted.
+    rows, seeds = [], range(seed, seed + episodes)
+    for game in games:
+        usual = None
+        for name in ["", *(own for own in VARIANTS[game].split() if not only or own in only)]:
+            score, warned, cells = measure(game, [name] if name else [], seeds, max_steps, ram_play)
+            usual = usual or score
+            verdict = "right" if score >= usual - WRONG else "wrong, warned" if warned == episodes else "WRONG, SILENT"
+            rows.append([game, name or "(unchanged)", *cells, verdict])
+            print(*rows[-1], flush=True)
+    print(table(["Game", "Variant", "Class F-score", "Weakest class", "Warned", "RAM", "Pixels", "Perception"], rows))
+
+
+if __name__ == "__main__":
+    tyro.cli(main)

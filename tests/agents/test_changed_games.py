@@ -1,0 +1,63 @@
+"""`evaluate_transfer` lays a drop on a changed game to the policy or to perception."""
+
+import json
+import warnings
+
+import gymnasium as gym
+import pytest
+from support import needs
+
+from ocperception import PerceptionWarning
+from ocperception.agents import evaluate_transfer
+from ocperception.envs.inspection import AtariSetup
+from ocperception.envs.make import make_variant
+
+SHORT = {"episodes": 1, "progress": False}
+
+
+def test_changed_looks_are_perceptions_fault(tmp_path):
+    dark = gym.wrappers.TransformObservation(gym.make("ALE/Boxing-v5"), lambda frame: frame * 0, None)
+    with pytest.warns(PerceptionWarning):
+        report = evaluate_transfer("Boxing", env=dark, max_steps=250, **SHORT)
+    report.save(tmp_path)
+    summary = json.loads((tmp_path / "transfer.json").read_text())
+    assert summary["drop"]["policy"]["mean"] == 0 and summary["drop"]["perception"]["mean"] > 10
+    assert summary["warned"] and summary["gap"]["class_f_score"] == 0 and summary["gap"]["unhealthy_steps"] > 100
+    assert "A PerceptionWarning came" in str(report) and "RAM, unchanged game" in str(report)
+
+
+@needs("hackatari")
+def test_changed_rules_are_the_policys_fault():
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", PerceptionWarning)
+        summary = evaluate_transfer("Boxing", variant="one_armed", max_steps=250, **SHORT).summary
+    assert summary["drop"]["policy"]["mean"] > 10 and summary["change"] == "one_armed"
+    assert abs(summary["drop"]["perception"]["mean"]) < summary["drop"]["policy"]["mean"] / 2
+    assert not summary["warned"] and summary["gap"]["class_f_score"] > 90
+
+
+def test_a_mode_and_a_difficulty_reach_the_game():
+    with pytest.warns(UserWarning, match="mode=1, difficulty=2"):
+        assert "Pong with mode=1" in str(evaluate_transfer("Pong", mode=1, difficulty=2, max_steps=5, **SHORT))
+
+
+@needs("hackatari")
+def test_they_outlast_a_seeded_reset_of_a_variant():
+    env = make_variant("Pong", 1, 2, ["lazy_enemy"])
+    env.reset(seed=0)
+    assert AtariSetup.of(env).variant == {"mode": 1, "difficulty": 2}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"env": "ALE/Boxing-v5"}, "must play Pong, but it plays Boxing"),
+        ({"env": "CartPole-v1"}, "no RAM twin"),
+        ({"env": "Nothing-v0"}, "cannot make"),
+        ({"env": "ALE/Pong-v5", "mode": 0}, "either env"),
+        ({"mode": 9}, "no mode 9"),
+    ],
+)
+def test_a_bad_change_is_named(change, message):
+    with pytest.raises(ValueError, match=message):
+        evaluate_transfer("Pong", **change, **SHORT)
