@@ -10,10 +10,11 @@ import numpy as np
 
 from ocperception.core.detections import Detections
 from ocperception.envs.bundle_choice import bundle_for, concerns, recordable
-from ocperception.envs.frame_pairs import FramePairs
+from ocperception.envs.frame_pairs import FramePairs, Frames
 from ocperception.envs.inspection import AtariSetup, check_single_env, warn_once
 from ocperception.envs.wrapper import BaseObjectWrapper, feature_list
 from ocperception.perception.streams import Streams
+from ocperception.perception.tables import ObjectTable
 
 _ONLY_ENV = np.zeros(1, np.int64)
 
@@ -51,7 +52,7 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
     ) -> None:
         check_single_env(env)
         setup = AtariSetup.of(env)
-        self.bundle = bundle_for(setup, bundle, device, include)
+        self.bundle = bundle_for(setup, bundle, device, include).for_frames(env.observation_space.shape)
         BaseObjectWrapper.__init__(self, env, self.bundle.schema.with_features(features), show_objects, observation)
         gym.utils.RecordConstructorArgs.__init__(
             self,
@@ -63,6 +64,7 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             show_objects=show_objects,
         )
         self._health, self._is_first = 1.0, True
+        self._follow: Any = None
         self._pairs = FramePairs(env, self.bundle.spec.flickers)
         self._streams = Streams(self.bundle, 1, setup and setup.frame_skip)
         warn_once(concerns(self.bundle, setup, self._pairs.sees_two_frames))
@@ -75,9 +77,27 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
     def observe_objects(self, frame: np.ndarray) -> Detections:
         frames = self._pairs.behind(frame, after_reset=self._is_first)
         self._is_first = False
-        found, healths = self._streams.see(_ONLY_ENV, frames[-1][None], frames[0][None] if len(frames) > 1 else None)
-        self._health = healths.item()
+        found, self._health = self._see(frames)
         return found.detections(0)
+
+    def _observe(self, frame: np.ndarray, info: dict[str, Any]) -> tuple[np.ndarray, dict[str, Any]]:
+        # A user's own `observe_objects` has to be asked at every step.
+        if self._follow is None or self._is_first or getattr(self.observe_objects, "__func__", 0) is not _OWN_OBSERVE:
+            self._follow = self._follow or self._streams.follower()
+            return super()._observe(frame, info)
+        frames = self._pairs.behind(frame, False)
+        found, self._health = self._follow(frames) or self._see(frames)
+        tracks = self._tracker.track_all(_ONLY_ENV, found).tracks(0)
+        self._latest = frame, tracks
+        added = {"objects": tracks.objects, "objects_overflow": tracks.overflow, "objects_health": self._health}
+        return self._encoder.encode(tracks), info | added
+
+    def _see(self, frames: Frames) -> tuple[ObjectTable, float]:
+        found, healths = self._streams.see(_ONLY_ENV, frames[-1][None], frames[0][None] if len(frames) > 1 else None)
+        return found, healths.item()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_follow": None}
 
     def _source_info(self) -> dict[str, Any]:
         return {"objects_health": self._health}
@@ -92,3 +112,6 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
 
     def _restore_source(self, state: Any) -> None:
         self._streams.healths = copy.deepcopy(state)
+
+
+_OWN_OBSERVE = MOCObjectWrapper.observe_objects

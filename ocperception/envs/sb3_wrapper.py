@@ -50,7 +50,7 @@ class VecMOCWrapper(VecEnvWrapper):
                 "Use MOCObjectWrapper for one env, or MOCVectorWrapper for Gymnasium's vector envs."
             )
         setup = AtariSetup.of_workers(lambda name: venv.get_attr(name, [0]), venv.has_attr)
-        loaded = bundle_for(setup, bundle, device, include)
+        loaded = bundle_for(setup, bundle, device, include).for_frames(venv.observation_space.shape)
         schema = loaded.schema.with_features(features)
         check_vector_frames(venv.observation_space, schema.frame_size)
         names = [name for name in VectorFramePairs.ATTRIBUTES if venv.has_attr(name)]

@@ -80,7 +80,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
             return get is not None and all(base.call("has_wrapper_attr", name))
 
         setup = AtariSetup.of_spec(base.spec) if get is None else AtariSetup.of_workers(get, has)
-        self.bundle = bundle_for(setup, bundle, device, include)
+        self.bundle = bundle_for(setup, bundle, device, include).for_frames(env.single_observation_space.shape)
         self.schema = self.bundle.schema.with_features(features)
         check_vector_frames(env.single_observation_space, self.schema.frame_size)
         _check_native_pooling(base)

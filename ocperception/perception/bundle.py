@@ -13,6 +13,7 @@ from ocperception.core.detections import Detections
 from ocperception.core.fingerprints import fingerprint
 from ocperception.core.interrupts import interruptible
 from ocperception.core.schema import SlotSchema
+from ocperception.core.shrink import Shrink
 from ocperception.core.store import find_folder
 from ocperception.perception.calibration import Calibration
 from ocperception.perception.classifier import Classifier
@@ -95,6 +96,15 @@ class Bundle(StoredBundle):
         self.spec.including(names)  # Refuses unknown names.
         return replace(self, include=tuple(names))
 
+    def for_frames(self, shape: Sequence[int] | None) -> "Bundle":
+        """One that was trained on enlarged frames also serves frames of the network's own size.
+
+        Args:
+            shape: Of the frames, or of a stack of them. Sizes that do not fit are left for the caller to refuse.
+        """
+        fits = self.shrink.factor > 1 and tuple(shape or ())[-3:-1] == self.shrink.size
+        return replace(self, shrink=Shrink(self.shrink.size)) if fits else self
+
     def runtime(self, threads: int = 1) -> Runtime:
         """One for a single caller, for frames in the network's pixels.
 
@@ -114,6 +124,8 @@ class Bundle(StoredBundle):
             frames: uint8 RGB, of shape (B, H, W, 3).
         """
         frames = np.asarray(frames)
+        if (fitted := self.for_frames(frames.shape)) is not self:
+            return fitted.perceive(frames)
         height, width = self.schema.frame_size
         if frames.dtype != np.uint8 or frames.shape[1:] != (height, width, 3):
             hint = " For one frame, pass frame[None]." if frames.ndim == 3 else ""

@@ -1,6 +1,7 @@
 """Perception for the envs of one wrapper: each has its own memory of frames, and its own health."""
 
 import warnings
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from ocperception.perception.bundle import Bundle
 from ocperception.perception.flicker import class_reaches, special_reaches
 from ocperception.perception.health import ANYTHING, Health
 from ocperception.perception.judging import JudgedEnvs, judge
+from ocperception.perception.runtimes.tuned import TunedRuntime
 from ocperception.perception.tables import ObjectTable, ProposalTable
 from ocperception.perception.tracker import compile_tracker_beside
 
@@ -62,6 +64,33 @@ class Streams:
         ):  # fmt: skip
             self._warn()
         return ObjectTable(rows, spans, classifier.names), healths
+
+    def follower(self) -> Callable[[Sequence[np.ndarray]], tuple[ObjectTable, float] | None] | None:
+        """`see` for a step's frames in env 0, on buffers that it keeps: each result is overwritten by the next.
+
+        Python runs slowly after the emulator has emptied the caches, so this saves a tenth of a bare step. Only the
+        tuned path has one, and it gives None for frames that need more care.
+        """
+        tuned = getattr(self._runtime, "cpu", self._runtime)
+        if not isinstance(tuned, TunedRuntime) or self._bundle.shrink.factor > 1:
+            return None
+        (see_earlier, earlier), (see_latest, found) = tuned.follower(), tuned.follower()
+        classifier, healths = self._bundle.classifier, np.empty(1)
+        objects = ObjectTable(
+            np.empty((2 * len(found.rows), found.rows.shape[1]), np.float32), found.spans.copy(), classifier.names
+        )
+        head = classifier.address, self._envs.address, np.zeros(1, np.int64)
+        before, after = (earlier.rows, earlier.spans), (found.rows, found.spans, objects.rows, objects.spans, healths)
+
+        def follow(frames: Sequence[np.ndarray]) -> tuple[ObjectTable, float] | None:
+            previous = latest = frames[-1][None]
+            if (len(frames) > 1 and not see_earlier(previous := frames[0][None])) or not see_latest(latest):
+                return None
+            if judge(*head, previous is not latest, previous, *before, latest, *after):
+                self._warn()
+            return objects, healths.item()
+
+        return follow
 
     def _warn(self) -> None:
         for env, health in enumerate(self.healths):

@@ -63,7 +63,13 @@ def time_native(bundle: str, game: str, rounds: int) -> dict[str, Any]:
     """ALE's own vector env on all cores, with and without the wrapper. They take turns at the same random actions."""
 
     def make() -> gym.vector.VectorEnv:
-        frames = {"grayscale": False, "stack_num": 1, "maxpool": False, "img_height": height, "img_width": width}
+        frames: dict[str, Any] = {
+            "grayscale": False,
+            "stack_num": 1,
+            "maxpool": False,
+            "img_height": height,
+            "img_width": width,
+        }
         return gym.make_vec(f"ALE/{game}-v5", NATIVE_ENVS, num_threads=threads, **frames)
 
     threads, rng = min(usable_cores(), NATIVE_ENVS), np.random.default_rng(SEED)

@@ -27,7 +27,9 @@ def _take_span(typing_context: Any, frame: Any, seen: Any, y: Any, x: Any) -> An
         frame, seen, y, x = emit.arguments
 
         def places(array: Any) -> list[Any]:
-            rows = [emit.step(emit.row(array, builder.add(y, WHOLE(line))), x) for line in range(CELL)]
+            stride = builder.extract_value(array.strides, 0)
+            starts = [builder.add(builder.mul(builder.add(y, WHOLE(line)), stride), x) for line in range(CELL)]
+            rows = [emit.step(array.data, start) for start in starts]
             return [emit.step(row, part * _CELLS * _WORD) for row in rows for part in range(_CELL_WORDS)]
 
         stored, word = places(seen), ir.IntType(8 * _WORD)
@@ -46,9 +48,9 @@ def _take_span(typing_context: Any, frame: Any, seen: Any, y: Any, x: Any) -> An
 
 @subkernel
 def take_frame(stream: Stream, frame: np.ndarray) -> None:
-    """Copy `frame` (rows, bytes) into the stream, and make the fine cells stale in which they differed."""
+    """Copy `frame` into the stream, and make the fine cells stale in which they differed."""
     seen, stale, first = stream.seen, stream.stale, stream.wiring.layers[0].first
-    spans, bands, columns = frame.shape[1] // _SPAN, len(frame) // CELL, seen.shape[1] // _CELL_BYTES
+    spans, bands, columns = frame.shape[1] // (_CELLS * CELL), len(frame) // CELL, seen.shape[1] // _CELL_BYTES
     for band in range(bands):
         for span in range(spans):
             bits = _take_span(frame, seen, band * CELL, span * _SPAN)
@@ -56,6 +58,7 @@ def take_frame(stream: Stream, frame: np.ndarray) -> None:
                 stale[first + band * columns + span * _CELLS + lowest_bit(bits) // _CELL_WORDS] = 1
                 bits &= bits - 1
     for y in range(len(frame)):
-        for x in range(spans * _SPAN if y < bands * CELL else 0, frame.shape[1]):
-            if frame[y, x] != seen[y, x]:
-                seen[y, x], stale[first + y // CELL * columns + x // _CELL_BYTES] = frame[y, x], 1
+        for x in range(spans * _CELLS * CELL if y < bands * CELL else 0, frame.shape[1]):
+            for channel in range(3):
+                if frame[y, x, channel] != seen[y, 3 * x + channel]:
+                    seen[y, 3 * x + channel], stale[first + y // CELL * columns + x // CELL] = frame[y, x, channel], 1

@@ -7,7 +7,6 @@ import itertools
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -16,13 +15,9 @@ from ocperception.core.block import Block, FloatRows
 from ocperception.core.kernel import subkernel
 from ocperception.perception.cpu.vectors import LANES, RUN, WHOLE, Emitter, aligned_zeros, padded
 
-NARROW = 8
-"""Outputs that `apply_narrow` makes at once."""
 _WIDE = 3 * RUN
 """Enough sums in flight to keep the multipliers busy, and few enough to stay in registers."""
 _CHAINS = 4
-_TOGETHER = LANES // NARROW
-"""Inputs of a narrow layer that share a vector."""
 
 
 class Layer(Block):
@@ -37,11 +32,11 @@ class Layer(Block):
 def pack_layer(weight: np.ndarray, bias: np.ndarray | float = 0, relu: bool = False, narrow: bool = False) -> Layer:
     """`weight` is (outputs, inputs)."""
     outputs, inputs = weight.shape
-    width = outputs + -outputs % (NARROW if narrow else RUN)
+    width = outputs + -outputs % (LANES if narrow else RUN)
     weights, start = aligned_zeros(padded(inputs), width), aligned_zeros(1, width)
     weights[:inputs, :outputs], start[0, :outputs] = weight.T, bias
     if narrow:
-        tiles = weights.reshape(-1, _TOGETHER, width // NARROW, NARROW).transpose(2, 0, 3, 1).copy()
+        tiles = weights.reshape(len(weights), -1, LANES).swapaxes(0, 1).copy()
         weights = weights.reshape(len(tiles), -1)
         weights[:] = tiles.reshape(weights.shape)
     return Layer(weights=weights, bias=start, floor=0 if relu else -np.inf)
@@ -99,26 +94,22 @@ def apply_narrow(typing_context: Any, source: Any, weights: Any, bias: Any, targ
     def generate(*call: Any) -> None:
         emit, builder = Emitter(*call), call[1]
         source, weights, bias, target = emit.arguments
-        inputs = builder.udiv(emit.length(weights, 1), WHOLE(NARROW))
-        together = ir.IntType(32 * _TOGETHER)
-        zeros = ir.VectorType(ir.FloatType(), LANES)(None)
+        inputs = builder.udiv(emit.length(weights, 1), WHOLE(LANES))
         with cgutils.for_range(builder, emit.length(weights, 0)) as tile:
-            sums = [cgutils.alloca_once_value(builder, zeros) for _ in range(_CHAINS)]
+            column = builder.mul(tile.index, WHOLE(LANES))
+            start = emit.load(emit.step(bias.data, column))
+            sums = [cgutils.alloca_once_value(builder, start.type(None) if own else start) for own in range(_CHAINS)]
             with cgutils.for_range_slice(builder, WHOLE(0), inputs, WHOLE(RUN)) as (first, _):
                 values = emit.step(source.data, first)
-                line = emit.step(emit.row(weights, tile.index), builder.mul(first, WHOLE(NARROW)))
-                for index, total in zip(range(0, RUN, _TOGETHER), itertools.cycle(sums)):
-                    own = builder.load(builder.bitcast(emit.step(values, index), together.as_pointer()), align=1)
-                    value = builder.bitcast(emit.spread(own, NARROW), zeros.type)
-                    weight = emit.load(emit.step(line, index * NARROW))
+                line = emit.step(emit.row(weights, tile.index), builder.mul(first, WHOLE(LANES)))
+                for index, total in zip(range(RUN), itertools.cycle(sums)):
+                    value, weight = (
+                        emit.spread(builder.load(emit.step(values, index))),
+                        emit.load(emit.step(line, index * LANES)),
+                    )
                     builder.store(emit.multiply_add(value, weight, builder.load(total)), total)
             a, b, c, d = map(builder.load, sums)
-            whole, column = builder.fadd(builder.fadd(a, b), builder.fadd(c, d)), builder.mul(tile.index, WHOLE(NARROW))
-            result = emit.load(emit.step(bias.data, column), NARROW)
-            for part in range(_TOGETHER):
-                lanes = ir.VectorType(ir.IntType(32), NARROW)(list(range(part, LANES, _TOGETHER)))
-                result = builder.fadd(result, builder.shuffle_vector(whole, whole, lanes))
-            emit.store(result, emit.step(target.data, column))
+            emit.store(builder.fadd(builder.fadd(a, b), builder.fadd(c, d)), emit.step(target.data, column))
 
     return types.void(source, weights, bias, target), generate
 

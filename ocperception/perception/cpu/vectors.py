@@ -4,17 +4,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from llvmlite.binding import get_host_cpu_features
 from numba import types
-from numba.core import cgutils, config
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from ocperception.core.kernel import subkernel
 
-_FOR_THIS_CPU = config.CPU_NAME is None and config.CPU_FEATURES is None
-"""Otherwise, machines of different kinds may share compiled kernels."""
-LANES = 16 if _FOR_THIS_CPU and get_host_cpu_features().get("avx512vbmi") else 8
-"""On the first processors with wide vectors, which lack VBMI, these lower the clock for the emulator too."""
+LANES = 8
+"""Wider vectors make the kernels faster, but lower the clock for the emulator by more than that saves."""
 RUN = 32
 """Items that are handled together. Rows are padded to a multiple of it."""
 WHOLE, _SHORT = ir.IntType(64), ir.IntType(32)
@@ -130,7 +127,7 @@ def positive_bits(typing_context: Any, values: Any) -> Any:
 
     def generate(*call: Any) -> Any:
         emit = Emitter(*call)
-        parts = [emit.load(emit.step(emit.arguments[0].data, first), 8) for first in range(0, RUN, 8)]
+        parts = [emit.load(emit.step(emit.arguments[0].data, first)) for first in range(0, RUN, LANES)]
         return emit.bits([emit.builder.fcmp_ordered(">", own, own.type(None)) for own in parts])
 
     return types.int64(values), generate

@@ -71,6 +71,7 @@ class FastestRuntime:
         timings: To share with other runtimes of the same network and view.
 
     Attributes:
+        cpu: The tuned path.
         is_timing: Whether the choice was still open at the latest batch.
     """
 
@@ -79,7 +80,7 @@ class FastestRuntime:
     ) -> None:
         self._network, self._view, self._device, self._threads = network, view, device, threads
         self._timings = timings or Timings()
-        self._cpu = tuned.build(network, view, "cpu", threads)
+        self.cpu = tuned.build(network, view, "cpu", threads)
         self._gpu: tuple[str, GraphRuntime] | None = None
         self.is_timing = False
 
@@ -91,7 +92,7 @@ class FastestRuntime:
             stream: The series of like frames that it belongs to.
         """
         self._timings.device = "cpu"
-        return self._cpu.propose_one(frame, stream)
+        return self.cpu.propose_one(frame, stream)
 
     def propose(
         self, frames: Sequence[np.ndarray] | np.ndarray, streams: Sequence[int] | None = None
@@ -105,7 +106,7 @@ class FastestRuntime:
         timings, count = self._timings, len(frames)
         if count < LARGE_BATCH or not timings.has_rival:
             timings.device, self.is_timing = "cpu", False
-            return self._cpu.propose(frames, streams)
+            return self.cpu.propose(frames, streams)
         # The GPU's cost follows the padded size, and the CPU's its threads and whether it can reuse earlier frames.
         trial = timings.trials[(count - 1).bit_length(), self._threads, streams is None]
         self.is_timing = trial.gpu_won is None
@@ -120,7 +121,7 @@ class FastestRuntime:
                     self._gpu[1].release()
             timings.has_rival = False
         began = perf_counter()
-        found = self._cpu.propose(frames, streams)
+        found = self.cpu.propose(frames, streams)
         seconds = perf_counter() - began
         timings.device = "cpu"
         timings.cpu_seconds += seconds if trial.cpu else 0  # The first may have compiled the kernels.

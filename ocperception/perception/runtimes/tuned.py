@@ -3,7 +3,7 @@
 import math
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from weakref import WeakKeyDictionary
 
@@ -20,6 +20,7 @@ from ocperception.perception.runtimes import View
 from ocperception.perception.tables import ENCODING, Proposals, ProposalTable
 
 _PACKED: WeakKeyDictionary[Network, PackedWeights] = WeakKeyDictionary()
+_BYTES = np.dtype(np.uint8)
 
 
 def serves(settings: ModelSettings, device: str) -> bool:
@@ -56,21 +57,37 @@ class TunedRuntime:
             raise ValueError(f"Expected a stream for each of {len(frames)} frames; got {len(streams)}")
         if not frames.flags.carray:
             frames = np.array(frames, order="C")  # A strided or read-only array would be compiled for again.
-        pixels = frames.reshape(len(frames), self._shape[0], -1)
         shares = self._jobs((0,) * len(frames) if streams is None else tuple(streams))
         with self._lock:  # Two callers in one stream would follow each other's entries out of bounds.
             if len(shares) == 1:
-                end = self._run(pixels, rows, spans, *shares[0])
+                end = self._run(frames, rows, spans, *shares[0])
             else:
-                end = self._workers.run([partial(self._run, pixels, rows, spans, *own) for own in shares])[-1]
+                end = self._workers.run([partial(self._run, frames, rows, spans, *own) for own in shares])[-1]
         return ProposalTable(rows[:end], spans)
 
-    def _run(self, pixels: np.ndarray, rows: np.ndarray, spans: np.ndarray, jobs: np.ndarray, before: int) -> int:
+    def follower(self) -> tuple[Callable[[np.ndarray], bool], ProposalTable]:
+        """A function that takes stream 0's next frame, as a batch of one, and the table that it overwrites.
+
+        It spares a single env the work of `propose`. A frame that it cannot take as it lies gives False.
+        """
+        rows, spans = np.empty((self._most, self._columns), np.float32), np.zeros((1, 2), np.int64)
+        jobs, shape, lock, run = self._jobs((0,))[0][0], (1, *self._shape), self._lock, self._run
+
+        def follow(frames: np.ndarray) -> bool:
+            if frames.shape != shape or frames.dtype is not _BYTES or not frames.flags.carray:
+                return False
+            with lock:
+                run(frames, rows, spans, jobs, 0)
+            return True
+
+        return follow, ProposalTable(rows, spans)
+
+    def _run(self, frames: np.ndarray, rows: np.ndarray, spans: np.ndarray, jobs: np.ndarray, before: int) -> int:
         try:
             memory = self._local.memory
         except AttributeError:
             memory = self._local.memory = self._memory()
-        return propose(pixels, jobs, memory.address, rows, spans, before * self._most)
+        return propose(frames, jobs, memory.address, rows, spans, before * self._most)
 
 
 def _share_out(known: dict[int, Stream], threads: int, streams: tuple[int, ...]) -> list[tuple[np.ndarray, int]]:
