@@ -16,7 +16,7 @@ from ocperception.core.run_folder import RunFolder
 from ocperception.core.schema import SlotSchema
 from ocperception.core.shrink import Shrink
 from ocperception.data.collect import store_footage
-from ocperception.data.dataset import STACK, Stacks
+from ocperception.data.dataset import NO_ACTION, STACK, Stacks
 from ocperception.data.footage import Sample
 from ocperception.evaluation.matching import match_boxes
 from ocperception.models.space.model import Space
@@ -113,6 +113,7 @@ class _FramesInMemory:
     """Footage of frames that are already in memory. Stills become stacks in which nothing moves."""
 
     play, labelled = "demonstrations", False
+    random_action = NO_ACTION
 
     def __init__(self, name: str, frames: np.ndarray, stills: bool) -> None:
         self.name, self.frame_size, self._frames = name, (frames.shape[1], frames.shape[2]), frames

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from ocperception.core.checks import check_int, is_installed
+from ocperception.core.checks import check_int
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.policy import Player, Policy
-from ocperception.data.dataset import STACK
+from ocperception.data.dataset import NO_ACTION, STACK
 from ocperception.data.footage import Sample
+from ocperception.data.labeller import Labeller
 from ocperception.data.labels import FrameLabels
 from ocperception.data.play import AGENT_EPSILON, GAPS, AgentView, Play, check_agent, episode_seed
 from ocperception.data.refills import Refills, find_refills
 from ocperception.data.search import Leg, find_route
 from ocperception.envs.make import make_frame_env
-from ocperception.envs.ram import RamDecoder
 from ocperception.games import checked_games, find_game
 from ocperception.games.levels import ON_THE_ROUTE
 
@@ -53,22 +53,20 @@ class AtariPlay(Play):
 
     Args:
         game: As ALE spells it.
-        labelled: Whether each frame gets its RAM objects.
+        labels: Whether each frame gets its RAM objects. With None it does if they can be read to the end.
         agent: Plays half of the episodes, from RAM objects; None for random play alone.
         exploration: How far into the game to go.
-        uses_ram: Whether the search may refill lives and supplies.
     """
 
-    def __init__(
-        self, game: str, labelled: bool, agent: Policy | None, exploration: Exploration, uses_ram: bool
-    ) -> None:
+    def __init__(self, game: str, labels: bool | None, agent: Policy | None, exploration: Exploration) -> None:
         super().__init__(agent)
         self._game = find_game(game)
-        self._levels = self._game.levels if labelled else None
+        self._levels = None if labels is False else self._game.levels
         if exploration.hold_out and self._levels is None:
             offered = ", ".join(name for name, other in checked_games().items() if other.levels)
             raise ValueError(f"Levels can be held out only with labels, in {offered}. Leave out hold_out.")
-        self.name, self.labelled, self._exploration, self._uses_ram = game, labelled, exploration, uses_ram
+        self.name, self._exploration = game, exploration
+        self._uses_ram = labels is not False  # To refill lives and supplies in the search.
         if exploration.search_steps != 0:
             self.play += ", from the start and along a searched route"
         self._env = make_frame_env(game, max_num_frames_per_episode=None)
@@ -76,15 +74,12 @@ class AtariPlay(Play):
         self._ale, self._actions = base.ale, base._action_set
         self.frame_size = self._ale.getScreenDims()
         check_agent(game, self.frame_size, agent)
-        self._decoder = None
-        if labelled:
-            spec = self._game.describe(self.frame_size).complete
-            # Elsewhere the HUD's decoder would be one more unchecked thing that can fail.
-            self._decoder = RamDecoder(spec, hud=self._game.checked and is_installed("ocatari"))
-            self._relevant = frozenset(spec.schema.class_names)
-        # A checked game's reader needs no history.
-        self._history_decoder = None if self._game.checked else self._decoder
+        self._labeller = Labeller(self._game, self._ale, labels)
         self._hidden_levels: tuple[int, ...] = ()
+
+    @property
+    def labelled(self) -> bool:
+        return self._labeller.is_on
 
     def close(self) -> None:
         self._env.close()
@@ -111,8 +106,7 @@ class AtariPlay(Play):
 
     def _start(self, seed: int) -> None:
         self._env.reset(seed=seed)
-        if self._decoder is not None:
-            self._decoder.reset(self._ale.getRAM())
+        self._labeller.reset()
 
     def _along(self, route: list[Leg], count: int, rng: np.random.Generator) -> Iterator[Sample]:
         """About `count` stacks, as many from each level as from any other."""
@@ -123,19 +117,18 @@ class AtariPlay(Play):
         score = 0.0
         for index, leg in enumerate(route):
             self._ale.restoreState(leg.start)
-            if index == 0 and self._history_decoder is not None:
-                self._history_decoder.reset(self._ale.getRAM())
+            if index == 0 and self._labeller.needs_history:
+                self._labeller.reset()
             for _ in range(visits[index]):
-                history = None if self._history_decoder is None else self._history_decoder.clone()
+                history = self._labeller.clone()
                 policy = self._agent if rng.random() < 0.5 else None
                 steps = _EXCURSION_STACKS * GAPS[1]
                 stacks = self._play(int(rng.integers(2**31)), policy, steps, levels[index], score, after_reset=False)
                 yield from itertools.islice(stacks, _EXCURSION_STACKS)
                 self._ale.restoreState(leg.start)
-                if self._history_decoder is not None:
-                    self._history_decoder.restore(history)
+                self._labeller.restore(history)
             score += leg.reward
-            if self._history_decoder is not None:
+            if self._labeller.needs_history:
                 for action in leg.actions:
                     self._step(action)
 
@@ -159,7 +152,7 @@ class AtariPlay(Play):
         ram = [] if self._levels is None else self._ale.getRAM().tolist()
         for step in range(steps):
             captures = [self._capture(level)] if after_reset and step == 0 else []
-            action = self._actions[player.act(None if view is None else view.vector())]
+            action = self._actions[choice := player.act(None if view is None else view.vector())]
             if step == next_stack:
                 for _ in range(DEFAULT_FRAME_SKIP):
                     score += self._ale.act(action)
@@ -174,6 +167,7 @@ class AtariPlay(Play):
             self._note_highest("score", score)
             if step == next_stack:
                 frames, labels = zip(*captures[:STACK], strict=True)
+                self.random_action = choice if policy is None else NO_ACTION
                 yield np.stack(frames), [label for label in labels if label is not None]
                 next_stack += int(gaps.integers(*GAPS))
             if self._ale.game_over():
@@ -183,14 +177,9 @@ class AtariPlay(Play):
         reward = 0
         for _ in range(DEFAULT_FRAME_SKIP):
             reward += self._ale.act(action)
-            if self._history_decoder is not None:
-                self._history_decoder.advance(self._ale.getRAM())
+            self._labeller.advance()
         return reward
 
     def _capture(self, level: int) -> tuple[np.ndarray, FrameLabels | None]:
         frame = self._ale.getScreenRGB()
-        if self._decoder is None:
-            return frame, None
-        objects = self._decoder.decode(self._ale.getRAM())
-        relevant = np.array([name in self._relevant for name in objects.labels.tolist()], bool)
-        return frame, FrameLabels(objects, relevant, self._game.drawn(frame, objects), level)
+        return frame, self._labeller.label(frame, level)

@@ -19,7 +19,7 @@ from ocperception.core.paths import user_path
 from ocperception.core.policy import Policy
 from ocperception.core.shrink import Shrink
 from ocperception.data.atari_play import Exploration
-from ocperception.data.dataset import FORMAT_VERSION, MANIFEST, SPLITS, write_stacks
+from ocperception.data.dataset import FORMAT_VERSION, MANIFEST, NO_ACTION, SPLITS, write_actions, write_stacks
 from ocperception.data.footage import Footage
 from ocperception.data.labels import LabelWriter
 from ocperception.data.sources import FrameSource, open_footage
@@ -53,7 +53,8 @@ def collect_dataset(
         sizes: The number of stacks for `"train"`, `"validation"` and `"test"`. A short recording gives fewer.
         seed: Fixes the play.
         agent: Plays half of the episodes, from RAM objects; None for random play alone.
-        labels: Whether to store RAM objects. By default they are stored if the game's RAM can be read.
+        labels: Whether to store RAM objects. By default they are stored if the game's RAM can be read, and its
+            decoder does not fail.
         shrink: Divides each side of unlabelled frames. By default, it is chosen from their size.
         search_steps: In an ALE game, half of each split comes from a route that this many steps of search find. With 0,
             all frames come from the start of the game; by default it grows with the split.
@@ -107,6 +108,8 @@ def store_footage(
     ):
         splits = {split: _store_split(footage, partial, split, counts[split], seed, shrink, bar) for split in SPLITS}
         bar.total = bar.n
+        if not footage.labelled:  # The decoder may have failed in a later split.
+            shutil.rmtree(partial / "labels", ignore_errors=True)
         manifest = {
             "format_version": FORMAT_VERSION,
             "game": footage.name,
@@ -153,16 +156,19 @@ def _store_split(
     footage: Footage, folder: Path, split: str, count: int, seed: int, shrink: Shrink, bar: tqdm
 ) -> dict[str, Any]:
     record: dict[str, Any] = {}
-    labels = LabelWriter()
+    labels, actions = LabelWriter(), []
 
     def stacks() -> Iterator[np.ndarray]:
         for stack, stack_labels in footage.samples(split, count, seed, record):
             for frame_labels in stack_labels:
                 labels.add(frame_labels)
+            actions.append(footage.random_action)
             bar.update()
             yield shrink(stack)
 
     stored = write_stacks(folder, split, stacks())
+    if max(actions, default=NO_ACTION) != NO_ACTION:
+        write_actions(folder, split, actions)
     if footage.labelled:
         labels.write(folder, split)
     return {"stacks": stored, **record}

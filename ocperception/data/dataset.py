@@ -18,6 +18,7 @@ FORMAT_VERSION = 1
 STACK = 4
 SPLITS = ("train", "validation", "test")
 MANIFEST = "dataset.json"
+NO_ACTION = -1
 
 
 def write_stacks(folder: Path, split: str, stacks: Iterable[np.ndarray]) -> int:
@@ -36,10 +37,25 @@ def write_stacks(folder: Path, split: str, stacks: Iterable[np.ndarray]) -> int:
             offsets.append(offsets[-1] + file.write(zlib.compress(changes.data, 1)))
         file.flush()
         os.fsync(file.fileno())
-    index = io.BytesIO()
-    np.save(index, np.array(offsets, np.int64))
-    write_atomically(folder / f"{split}.index.npy", index.getvalue())
+    _write_numbers(folder / f"{split}.index.npy", offsets)
     return len(offsets) - 1
+
+
+def write_actions(folder: Path, split: str, actions: list[int]) -> None:
+    """Store what `Stacks.random_actions` gives.
+
+    Args:
+        folder: The data set's.
+        split: `"train"`, `"validation"` or `"test"`.
+        actions: One a stack.
+    """
+    _write_numbers(folder / f"{split}.actions.npy", actions)
+
+
+def _write_numbers(path: Path, numbers: list[int]) -> None:
+    content = io.BytesIO()
+    np.save(content, np.array(numbers, np.int64))
+    write_atomically(path, content.getvalue())
 
 
 class Stacks:
@@ -108,6 +124,16 @@ class Stacks:
         for time in range(1, STACK):
             stack[time] ^= stack[time - 1]
         return stack
+
+    def random_actions(self) -> np.ndarray:
+        """For each stack, the random action that was held throughout it; -1 if there was none, or it is unknown."""
+        if not (path := self.folder / f"{self.split}.actions.npy").exists():
+            return np.full(len(self), NO_ACTION)
+        with blame(path), path.open("rb") as file:
+            actions = np.lib.format.read_array(file)
+            if actions.shape != (len(self),) or actions.dtype != np.int64:
+                raise ValueError(f"expected an action for each of {len(self)} stacks")
+        return actions
 
     def sample_frames(self, count: int) -> np.ndarray:
         """Frames spread evenly over the split, one a stack.

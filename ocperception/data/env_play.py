@@ -10,7 +10,7 @@ import numpy as np
 
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.policy import Player, Policy
-from ocperception.data.dataset import STACK
+from ocperception.data.dataset import NO_ACTION, STACK
 from ocperception.data.footage import Sample
 from ocperception.data.play import AGENT_EPSILON, GAPS, AgentView, Play, check_agent
 from ocperception.envs.inspection import AtariSetup, check_frames, check_single_env
@@ -85,17 +85,22 @@ class EnvPlay(Play):
     def episode(self, seed: int, policy: Policy | None, steps: int) -> Iterator[Sample]:
         gaps = np.random.default_rng([seed, 1])
         frames = itertools.islice(self._frames(seed, policy), STACK + (steps - 1) * self._repeats)
-        while stack := list(itertools.islice(frames, STACK)):
+        while moments := list(itertools.islice(frames, STACK)):
+            stack, actions = map(list, zip(*moments, strict=True))
+            is_held = policy is None and len(stack) == STACK and isinstance(self._env.action_space, gym.spaces.Discrete)
+            is_held = is_held and len(set(actions[1:])) == 1
+            self.random_action = int(actions[1] - self._env.action_space.start) if is_held else NO_ACTION  # type: ignore[attr-defined]
             yield np.stack(stack + stack[-1:] * (STACK - len(stack))), []
             for _ in itertools.islice(frames, int(gaps.integers(*GAPS) - 1) * self._repeats):
                 pass
 
-    def _frames(self, seed: int, policy: Policy | None) -> Iterator[np.ndarray]:
-        yield np.array(self._env.reset(seed=seed)[0])  # Some envs draw into one buffer.
+    def _frames(self, seed: int, policy: Policy | None) -> Iterator[tuple[np.ndarray, Any]]:
+        """Each with the action that led to it."""
+        yield np.array(self._env.reset(seed=seed)[0]), None  # Some envs draw into one buffer.
         for action in self._random_actions(seed) if policy is None else self._chosen_actions(seed, policy):
             for _ in range(self._repeats):
                 frame, _, terminated, truncated, _ = self._env.step(action)
-                yield np.array(frame)
+                yield np.array(frame), action
                 if terminated or truncated:
                     return
 

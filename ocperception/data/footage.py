@@ -18,7 +18,12 @@ class Footage(Protocol):
     frame_size: tuple[int, int]
     play: str
     """How the frames came about, in words."""
-    labelled: bool
+    random_action: int
+    """The one that was held throughout the latest stack, or `NO_ACTION`."""
+
+    @property
+    def labelled(self) -> bool:
+        """Whether all stacks so far had labels."""
 
     def samples(self, split: str, count: int, seed: int, record: dict[str, Any]) -> Iterator[Sample]:
         """Stacks that no other split has.

@@ -8,7 +8,7 @@ import numpy as np
 
 from ocperception.core.checks import MAX_SEED
 from ocperception.core.policy import Policy
-from ocperception.data.dataset import SPLITS
+from ocperception.data.dataset import NO_ACTION, SPLITS
 from ocperception.data.footage import Sample
 from ocperception.envs.ram import RamDecoder
 from ocperception.games import find_game
@@ -31,7 +31,7 @@ class Play:
     """
 
     def __init__(self, agent: Policy | None) -> None:
-        self._agent = agent
+        self._agent, self.random_action = agent, NO_ACTION
         self._record: dict[str, Any] = {}
         self.play = "random" if agent is None else "half random, half agent"
 

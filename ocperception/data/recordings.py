@@ -11,7 +11,7 @@ from ocperception.core.checks import require_extra
 from ocperception.core.files import checksum
 from ocperception.core.fingerprints import array_fingerprint, file_fingerprint
 from ocperception.core.schema import MAX_FRAME_SIDE
-from ocperception.data.dataset import STACK
+from ocperception.data.dataset import NO_ACTION, STACK
 from ocperception.data.footage import Sample
 from ocperception.data.frame_order import in_time_order
 from ocperception.data.images import open_image, read_rgb
@@ -37,6 +37,7 @@ class Recording:
     """
 
     labelled = False
+    random_action = NO_ACTION
     play = "recorded"
 
     def __init__(self, source: Path | np.ndarray) -> None:

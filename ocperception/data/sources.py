@@ -15,7 +15,6 @@ from ocperception.data.footage import Footage
 from ocperception.data.recordings import Recording, holds_images
 from ocperception.envs.inspection import AtariSetup, is_ale_game, resolve_game
 from ocperception.envs.ocatari_envs import base_env, modifications, ocatari_of
-from ocperception.games import find_game
 
 FrameSource = str | os.PathLike[str] | gym.Env | np.ndarray
 """Where frames come from: a game's name, an env or its id, the path of a recording, or an array."""
@@ -40,8 +39,7 @@ def open_footage(
                 f"{source!r} names both an ALE game and a folder of images here. Write './{source}' for the folder, or "
                 f"'ALE/{game}-v5' for the game."
             )
-        labelled = find_game(game).has_ram_objects() if labels is None else labels
-        return AtariPlay(game, labelled, agent, exploration or Exploration(), uses_ram=labels is not False)
+        return AtariPlay(game, labels, agent, exploration or Exploration())
     if exploration is not None and (exploration.search_steps or exploration.hold_out):
         raise ValueError("search_steps and hold_out apply to an ALE game, given by its name. Leave them out.")
     if labels:
