@@ -90,6 +90,7 @@ def train(
     checkpoint_every: int = 250,
     overwrite: bool = False,
     json: bool = False,
+    small: bool = False,
     settings: Annotated[TrainSettings, tyro.conf.arg(name="")] = _DEFAULT_SETTINGS,
     typed_flags: tyro.conf.Suppress[frozenset[str]] = frozenset(),
 ) -> None:
@@ -111,6 +112,7 @@ def train(
         checkpoint_every: Steps between checkpoints.
         overwrite: Replace a finished result, or an unfinished run with other settings.
         json: Print the scores as JSON.
+        small: Keep only what inference needs, in fewer bits: about 250 kB in place of 1.4 MB.
         settings: The recipe.
         typed_flags: The names of the flags on the command line, with underscores.
     """
@@ -129,6 +131,7 @@ def train(
         checkpoint_every=checkpoint_every,
         overwrite=overwrite,
         command=command_line(),
+        small=small,
     )
     report_bundle(bundle, out, json)
 

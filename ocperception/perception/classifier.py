@@ -11,6 +11,7 @@ from ocperception.core.detections import UNTRACKED, Detections
 from ocperception.core.games import Game
 from ocperception.core.kernel import reordering_subkernel, step_kernel, subkernel
 from ocperception.perception.calibration import MAX_DISTANCE, Calibration
+from ocperception.perception.small import pack, unpack
 from ocperception.perception.tables import ENCODING, KIND, SCORE, SOURCE_ID, ObjectTable, Proposals, ProposalTable
 
 _PREFIX = "classifier."
@@ -50,6 +51,10 @@ class Ridge:
         ):
             raise ValueError(f"the classifier does not fit {classes} classes and encodings of length {length}")
         return cls(tuple(map(str, names)), examples, weights, offsets)
+
+    def small(self) -> "Ridge":
+        """As a small bundle stores it."""
+        return self.pop_from(unpack(pack(self.tensors())), self.names, self.examples.shape[1])
 
     def tensors(self) -> Mapping[str, np.ndarray]:
         return {_PREFIX + name: np.asarray(getattr(self, name), np.float32) for name in _ARRAYS}

@@ -7,6 +7,7 @@ import numpy as np
 
 from ocperception.core.architecture import ARCHITECTURES, ModelSettings
 from ocperception.perception.runtimes import Runtime, View, place
+from ocperception.perception.small import needed_for_inference, pack, unpack
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,10 @@ class Network:
     @classmethod
     def of(cls, model: Any) -> "Network":
         return cls(model.settings, {name: own.cpu().contiguous().numpy() for name, own in model.state_dict().items()})
+
+    def small(self) -> "Network":
+        """As a small bundle stores it."""
+        return Network(self.settings, unpack(pack(needed_for_inference(self.tensors))))
 
     @property
     def architecture(self) -> str:

@@ -19,8 +19,9 @@ from ocperception.core.store import read_weights, write_with_weights
 from ocperception.perception.calibration import Calibration
 from ocperception.perception.classifier import Ridge
 from ocperception.perception.network import Network
+from ocperception.perception.small import is_small, pack, unpack
 
-FORMAT_VERSION = 1
+FORMAT_VERSION, SMALL_FORMAT_VERSION = 1, 2
 MANIFEST = "bundle.json"
 _ENTRY_TYPES = {
     "game": str,
@@ -53,8 +54,9 @@ class StoredBundle:
 
 
 def write_bundle(stored: StoredBundle, folder: Path, overwrite: bool) -> None:
+    small = is_small(stored.network.tensors)
     manifest = {
-        "format_version": FORMAT_VERSION,
+        "format_version": SMALL_FORMAT_VERSION if small else FORMAT_VERSION,
         "game": stored.spec.name,
         "architecture": stored.network.architecture,
         "settings": asdict(stored.network.settings),
@@ -73,6 +75,7 @@ def write_bundle(stored: StoredBundle, folder: Path, overwrite: bool) -> None:
         "calibration": stored.calibration and asdict(stored.calibration),
     }
     tensors = {**stored.network.tensors, **stored.ridge.tensors()}
+    tensors = pack(tensors) if small else tensors
     # safetensors stores an array's memory as it lies, whatever its strides.
     weights = safetensors.numpy.save({name: np.asarray(tensor, order="C") for name, tensor in tensors.items()})
     write_with_weights(folder, "bundle", manifest, weights, overwrite)
@@ -80,7 +83,7 @@ def write_bundle(stored: StoredBundle, folder: Path, overwrite: bool) -> None:
 
 def read_bundle(folder: Path) -> StoredBundle:
     path = folder / MANIFEST
-    manifest = read_manifest(path, FORMAT_VERSION)
+    manifest = read_manifest(path, SMALL_FORMAT_VERSION)
     with blame(path):
         if manifest["architecture"] not in ARCHITECTURES:
             raise ValueError(f"this release has no architecture {manifest['architecture']!r}; upgrade ocperception")
@@ -95,6 +98,7 @@ def read_bundle(folder: Path) -> StoredBundle:
             tensors = safetensors.numpy.load(read_weights(folder, manifest))
         except safetensors.SafetensorError as error:
             raise FormatError(f"The weights that {path} names are not a safetensors file: {error}") from error
+        tensors = unpack(tensors) if manifest["format_version"] == SMALL_FORMAT_VERSION else tensors
         ridge = Ridge.pop_from(tensors, manifest["found_classes"], settings.what_dim)
         _check_classes(spec.complete, ridge.names)
         network = _LOADED.setdefault((manifest["weights"]["sha256"], settings), Network(settings, tensors))

@@ -42,6 +42,7 @@ def train_bundle(
     overwrite: bool = False,
     progress: bool = True,
     command: str | None = None,
+    small: bool = False,
 ) -> Bundle:
     """Train a bundle and save it in `out`, with its card, report and class table. The same call resumes a run.
 
@@ -62,6 +63,7 @@ def train_bundle(
         overwrite: Replace a finished bundle, or an unfinished run with other settings.
         progress: Show progress bars.
         command: The command line to record in the provenance and the card.
+        small: Keep only what inference needs, in fewer bits: about 250 kB in place of 1.4 MB. It is scored as stored.
 
     Returns:
         The saved bundle.
@@ -74,6 +76,8 @@ def train_bundle(
     """
     settings = settings or TrainSettings()
     check_int("shots", shots, 1, MAX_SHOTS)
+    if small and settings.model != "space":
+        raise ValueError("Slot Attention needs its whole model to find objects. Leave out small, or train SPACE.")
     options = RunOptions(device=device, threads=threads, checkpoint_every=checkpoint_every, progress=progress)
     stored = None if data is None else user_path(data)
     with (
@@ -84,6 +88,7 @@ def train_bundle(
         with isolated(settings.seed, threads):
             teacher = fit_teacher(splits.train, settings, motion_source)
             network = train_network(splits.train, teacher, settings, run, options)
+            network = network.small() if small else network
 
             sightings = Sightings.in_whole_frames(network, splits.train)
             if ram and has_labels(splits.train):

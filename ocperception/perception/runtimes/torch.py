@@ -11,6 +11,7 @@ from ocperception.core.torch_state import exact_convolutions, torch_defaults
 from ocperception.models.build import build_model
 from ocperception.perception.network import Network
 from ocperception.perception.runtimes import Proposals, View
+from ocperception.perception.small import is_small
 
 _BATCH = 64
 _MODELS: WeakKeyDictionary[Network, dict[tuple[tuple[int, int], str], torch.nn.Module]] = WeakKeyDictionary()
@@ -66,8 +67,11 @@ def shared_model(network: Network, frame_size: tuple[int, int], device: str) -> 
 def _load_model(network: Network, frame_size: tuple[int, int], device: str) -> torch.nn.Module:
     with torch.random.fork_rng([]):  # Layers draw initial weights from the user's generator.
         model = build_model(network.settings, frame_size)
+    state = {name: torch.from_numpy(tensor.copy()) for name, tensor in network.tensors.items()}
+    if is_small(state):  # What it lacks serves training alone.
+        state |= {name: own for name, own in model.state_dict().items() if not is_small([name])}
     try:
-        model.load_state_dict({name: torch.from_numpy(tensor.copy()) for name, tensor in network.tensors.items()})
+        model.load_state_dict(state)
     except RuntimeError as error:
         raise ValueError(f"the weights do not fit the settings ({error})") from error
     return model.to(device).eval()

@@ -12,6 +12,7 @@ from ocperception.perception.bundle import Bundle
 from ocperception.perception.calibration import Calibration
 from ocperception.perception.classifier import Ridge
 from ocperception.perception.network import Network
+from ocperception.perception.small import is_small
 from ocperception.training.classes.broadening import broaden
 from ocperception.training.classes.calibration import calibrate
 from ocperception.training.classes.naming import FoundClasses
@@ -58,6 +59,7 @@ def fit_classifier(
     runtime = network.runtime(stacks.frame_size, classes.spec.playfield)
     repaints = settings.repainted > 0 and has_flat_colors(stacks.sample_frames(32), settings.teacher)
     ridge = broaden(classes, sightings, stacks, runtime, teacher.source if repaints else None, settings.seed)
+    ridge = ridge.small() if is_small(network.tensors) else ridge
     calibration = calibrate(sightings, ridge)
     colors = signature_colors(stacks.sample_frames(FRAMES), runtime, ridge, classes.spec, calibration.constant)
     calibration = replace(calibration, colors=colors)

@@ -1,0 +1,42 @@
+import json
+from dataclasses import replace
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from support import ROOT, play
+
+from ocperception import load_bundle
+from ocperception.training import TrainSettings, train_bundle
+
+V2 = ROOT / "tests/fixtures/v2"
+
+
+def test_a_small_bundle_is_stored_as_it_was_scored_and_sees_like_the_full_one(tmp_path):
+    full = load_bundle("Carnival", device="cpu")
+    small = replace(full, network=full.network.small(), ridge=full.ridge.small())
+    small.save(tmp_path)
+    assert sum(path.stat().st_size for path in tmp_path.iterdir()) <= 300_000
+    assert load_bundle(tmp_path).fingerprint == small.fingerprint != full.fingerprint
+    frames = np.array([frame for frame, _ in play(gym.make("ALE/Carnival-v5"), 100)[::10]])
+    expected = [sorted(own.labels) for own in full.perceive(frames)]
+    for device in ("cpu", "torch-cpu"):
+        assert [sorted(own.labels) for own in load_bundle(tmp_path, device=device).perceive(frames)] == expected
+
+
+def test_only_small_bundles_need_the_new_version(tmp_path):
+    for name, version in (("v1", 1), ("v2", 2)):
+        load_bundle(ROOT / "tests/fixtures" / name / "bundle").save(tmp_path / name)
+        assert json.loads((tmp_path / name / "bundle.json").read_text())["format_version"] == version
+
+
+def test_version_2_opens_whole():
+    (found,) = load_bundle(V2 / "bundle").perceive(np.load(ROOT / "tests/fixtures/v1/frame.npy")[None])
+    assert {"labels": found.labels.tolist(), "boxes": found.boxes.tolist()} == json.loads(
+        (V2 / "expected.json").read_text()
+    )
+
+
+def test_slot_attention_is_refused_before_any_training(tmp_path):
+    with pytest.raises(ValueError, match="Leave out small"):
+        train_bundle("Pong", tmp_path, TrainSettings(model="slot-attention"), small=True)
