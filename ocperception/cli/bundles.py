@@ -41,7 +41,7 @@ def report_bundle(bundle: Bundle, out: Path, as_json: bool) -> None:
 
 
 def classes(bundle: str, /, file: Path | None = None, out: Path | None = None, json: bool = False) -> None:
-    """Apply a bundle's classes.csv: rename, merge or ignore classes and size their slots, without training.
+    """Apply a bundle's classes.csv: rename, merge, split or ignore classes and size their slots.
 
     Args:
         bundle: A bundle's folder, or with --out, a shipped game's name.

@@ -23,11 +23,11 @@ from ocperception.perception.overlay import draw_objects
 
 REPORT = "report.html"
 EARLIER_REPORT = "report-from-training.html"
-_SPRITES = 12
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 64rem; margin: 2rem auto; padding: 0 1rem; color: #1c1c1c }
 table { border-collapse: collapse } td, th { border-bottom: 1px solid #ccc; padding: .3rem .8rem; text-align: left }
 img { max-width: 100%; vertical-align: middle } td img { image-rendering: pixelated; margin: 2px }
+figure { display: inline-block; margin: 0 2px; text-align: center; font-size: .75rem }
 .overlays { display: grid; grid-template-columns: repeat(auto-fill, minmax(19rem, 1fr)); gap: .5rem }
 .verdict { padding: .1rem 1rem; border-left: 6px solid #2a7d2e; background: #edf7ed }
 .poor { border-color: #c62828; background: #fdecea }
@@ -49,8 +49,8 @@ def bundle_report(bundle: Bundle, shown: Stacks | ReportSamples | None) -> str:
 <h1>{escape(bundle.game)} bundle</h1>
 {_verdict(bundle)}
 <h2>Classes</h2>
-<p>To rename, merge or ignore them, edit <code>classes.csv</code> and run <code>ocperception classes</code> on this
-folder.</p>
+<p>To rename, merge, split or ignore them, edit <code>classes.csv</code> and run <code>ocperception classes</code> on
+this folder.</p>
 {_bare_classes(bundle) if samples is None else _pictures(bundle, samples)}
 <h2>Signs of quality</h2><p>They need no labels, and cannot see an object that motion misses too.</p>
 {_table(["Sign", "Percent", "Poor below"], signs)}
@@ -70,8 +70,13 @@ def _pictures(bundle: Bundle, samples: ReportSamples) -> str:
     names = np.array([spec.renamed(name) or f"{name} (ignored)" for name in bundle.ridge.names])
     looks = {name: np.flatnonzero(names[samples.classes] == name) for name in (*slots, *names.tolist())}
     classes = [
-        [name, slots.get(name), samples.objects_a_frame[names == name].sum(), _gallery(samples, own)]
-        for name, own in looks.items()
+        [
+            name,
+            slots.get(name),
+            samples.objects_a_frame[names == name].sum(),
+            _gallery(samples, np.flatnonzero(names == name)),
+        ]
+        for name in looks
     ]
     overlays = ""
     for frame in samples.frames:
@@ -112,12 +117,11 @@ def _verdict(bundle: Bundle) -> str:
     )
 
 
-def _gallery(samples: ReportSamples, looks: np.ndarray) -> _Markup:
-    """The commonest looks, then some of the rarer ones."""
-    rest = looks[_SPRITES // 2 :]
-    chosen = [*looks[: _SPRITES // 2], *rest[:: max(1, 2 * len(rest) // _SPRITES)][: _SPRITES // 2]]
-    pictures = (_image(samples.sprites[look], f"Seen {samples.counts[look]} times", zoom=3) for look in chosen)
-    return _Markup("".join(pictures))
+def _gallery(samples: ReportSamples, kinds: np.ndarray) -> _Markup:
+    """The sprites of some found classes, each above the number by which a class table can name it."""
+    looks = [look for kind in kinds.tolist() for look in samples.shown(kind).tolist()]
+    pictures = (_image(samples.sprites[look], f"Seen {samples.counts[look]} times", zoom=3) for look in looks)
+    return _Markup("".join(map("<figure>{}<figcaption>{}</figcaption></figure>".format, pictures, looks)))
 
 
 def _encoding_map(looks: dict[str, np.ndarray]) -> str:

@@ -8,7 +8,6 @@ import numpy as np
 from ocperception.core.boxes import center_distances, centered_in
 from ocperception.core.detections import Detections
 from ocperception.data.dataset import Stacks
-from ocperception.evaluation.detection_tables import weakest_class
 from ocperception.motion.regions import find_blobs
 from ocperception.motion.sources import MotionSource
 from ocperception.perception.bundle import Bundle
@@ -23,7 +22,7 @@ SIGNS = {
 }
 """The wording of each sign, and the percentage under which it is poor."""
 _MAX_MOVING_SHARE = 15
-_POOR_F_SCORE = 80
+_POOR_F_SCORE, _POOR_CLASS = 80, 50
 
 
 def measure_quality(bundle: Bundle, stacks: Stacks, source: MotionSource) -> dict[str, float | None]:
@@ -63,9 +62,13 @@ def quality_warnings(bundle: Bundle) -> list[str]:
         found.append(
             f"{quality['moving_share']:.0f}% of the picture counts as moving: the camera or the scenery moves."
         )
-    if bundle.scores and (f_score := bundle.scores["overall"]["f_score"] or 0) < _POOR_F_SCORE:
-        found.append(f"The F-score against the RAM objects is only {f_score:.0f}.")
-    elif (class_score := bundle.scores.get("class_f_score")) is not None and class_score < _POOR_F_SCORE:
-        weakest = weakest_class(bundle.scores)
-        found.append(f"The class F-score against the RAM objects is only {class_score:.0f} (weakest: {weakest}).")
-    return found
+    if not (named := bundle.scores.get("class_f_scores")):
+        if bundle.scores and (f_score := bundle.scores["overall"]["f_score"] or 0) < _POOR_F_SCORE:
+            found.append(f"The F-score against the RAM objects is only {f_score:.0f}.")
+        return found
+    measured = []
+    if (class_score := bundle.scores["class_f_score"]) < _POOR_F_SCORE:
+        measured.append(f"The class F-score against the RAM objects is only {class_score:.0f}.")
+    if poor := [f"{name} ({score:.0f})" for name, score in named.items() if score < _POOR_CLASS]:
+        measured.append(f"These classes have an F-score under {_POOR_CLASS}: {', '.join(poor)}.")
+    return measured + found if measured else []  # The signs are guesses, which good scores overrule.

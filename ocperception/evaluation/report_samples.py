@@ -20,6 +20,7 @@ FORMAT_VERSION = 1
 COMMON_LOOKS = 60
 """Kept of each class, beside a few rarer ones."""
 _RARE_LOOKS = 12
+_SHOWN = 12
 _FRAMES = 400
 _OVERLAYS = 6
 
@@ -65,6 +66,11 @@ class ReportSamples:
             encodings=encodings.reshape(len(kept), bundle.ridge.examples.shape[1]),
             sprites=[sprites[look] for _, _, look in kept],
         )
+
+    def shown(self, kind: int) -> np.ndarray:
+        """The looks of a found class that the report shows: the commonest, then some of the rarer ones."""
+        common, rest = np.split(np.flatnonzero(self.classes == kind), [_SHOWN // 2])
+        return np.append(common, rest[:: max(1, 2 * len(rest) // _SHOWN)][: _SHOWN // 2])
 
     def save(self, bundle: Bundle, folder: Path) -> None:
         arrays = {name: own for name, own in vars(self).items() if name != "sprites"}

@@ -37,7 +37,7 @@ def small_data_sets():
 @pytest.fixture(scope="module")
 def folder(small_data_sets, tmp_path_factory):
     out = tmp_path_factory.mktemp("toy") / "bundle"
-    pipeline.train_bundle(gym.make(ENV_ID, zoom=2), out, SETTINGS, shrink=2, progress=False)
+    pipeline.train_bundle(gym.make(ENV_ID, zoom=2), out, SETTINGS, shrink=2, progress=False, small=True)
     return out
 
 
@@ -62,8 +62,21 @@ def test_classes_slots_and_hud_are_found_and_boxes_are_in_the_envs_pixels(folder
     assert share > 0.9
     slots = {kind.name: kind.capacity for kind in env.schema.classes}
     # Training differs between processors, and may leave a rare class of overlapping sprites.
-    assert list(slots)[:2] == [square, bar] and len(slots) <= 4 and slots[square] in (2, 3) and slots[bar] in (1, 2)
+    assert (
+        list(slots)[:2] == [bar, square] == ["Player", "ObjectA"]
+        and len(slots) <= 4
+        and slots[square] in (2, 3)
+        and slots[bar] in (1, 2)
+    )
     assert 6 <= env.bundle.spec.playfield[1] <= 14 and not quality_warnings(env.bundle)
+
+
+def test_a_bundle_from_enlarged_frames_serves_the_games_own_size(folder):
+    share, names = named_boxes(MOCObjectWrapper(gym.make(ENV_ID), bundle=folder))
+    assert share > 0.9 and names == ["Player", "ObjectA"]
+    frames, bundle = recording(3), load_bundle(folder)
+    for own, enlarged in zip(bundle.perceive(frames), bundle.perceive(frames.repeat(2, 1).repeat(2, 2)), strict=True):
+        assert len(own) and (2 * own.boxes).tolist() == enlarged.boxes.tolist()
 
 
 def test_an_adapted_bundle_keeps_the_schema_and_the_meaning_though_colours_are_swapped(folder, tmp_path):
@@ -82,7 +95,7 @@ def test_the_report_stands_alone_keeps_names_as_text_and_warns_of_a_poor_result(
     page = (folder / "report.html").read_text()
     assert page.count("<img") > 8 and not re.search(r'(src|href)="(?!data:)', page) and "looks poor" not in page
     rare = "".join(f"{name},ignore,\n" for name in load_bundle(folder).schema.class_names[2:])
-    (tmp_path / "edit.csv").write_text(f"found,name,capacity\nObjectA,<b>$x^$,2\nObjectB,_bar,1\n{rare}")
+    (tmp_path / "edit.csv").write_text(f"found,name,capacity\nObjectA,<b>$x^$,2\nPlayer,_bar,1\n{rare}")
     bundle = edit_classes(folder, tmp_path / "edit.csv", out=tmp_path / "edited")
     poor = replace(
         bundle, provenance=bundle.provenance | {"quality": bundle.provenance["quality"] | {"tracks_kept": 40}}

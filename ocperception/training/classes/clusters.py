@@ -70,6 +70,13 @@ def _changes_of_appearance(sightings: Sightings) -> np.ndarray:
     return np.hstack(pairs)
 
 
+def seen_together(sightings: Sightings, kinds: np.ndarray) -> np.ndarray:
+    """(classes, classes) the frames that show both."""
+    shown = np.zeros((sightings.frames.max() + 1, kinds.max() + 2))
+    shown[sightings.frames, kinds[sightings.appearances]] = 1
+    return shown[:, :-1].T @ shown[:, :-1]
+
+
 def _join_poses(sightings: Sightings, kinds: np.ndarray, appearances: np.ndarray) -> np.ndarray:
     """A cluster joins the one that its objects most often turn into and come back from.
 
@@ -80,9 +87,7 @@ def _join_poses(sightings: Sightings, kinds: np.ndarray, appearances: np.ndarray
     np.add.at(changes, tuple(kinds[appearances]), 1)
     mutual = np.minimum(changes, changes.T)
     np.fill_diagonal(mutual, 0)
-    shown = np.zeros((sightings.frames.max() + 1, len(mutual)))
-    shown[sightings.frames, kinds[sightings.appearances]] = 1
-    together = shown.T @ shown
+    together = seen_together(sightings, kinds)
     # A few changes are evidence enough for clusters that are hardly ever seen at once, as one object's poses are not.
     apart = together <= _MAX_TOGETHER * together.diagonal()[:, None]
     often = mutual >= _MIN_CHANGE_SHARE * changes.sum(axis=1, keepdims=True)

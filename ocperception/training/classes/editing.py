@@ -14,7 +14,8 @@ from ocperception.evaluation.bundle_report import EARLIER_REPORT, REPORT, bundle
 from ocperception.evaluation.report_samples import ReportSamples
 from ocperception.perception.bundle import Bundle, find_bundle, load_bundle
 from ocperception.training.card import write_card
-from ocperception.training.classes.table import FILE_NAME, read_table, write_table
+from ocperception.training.classes.splitting import split_class, sprite_numbers
+from ocperception.training.classes.table import FILE_NAME, found_cells, read_table, write_table
 
 Folder = str | os.PathLike[str]
 
@@ -51,9 +52,10 @@ def edit_classes(bundle: Folder, file: Folder | None = None, *, out: Folder | No
         if in_place or has_lock(folder, "bundle"):  # A folder that is only read may be read-only.
             locks.enter_context(lock_output(folder, "bundle"))
         edited = load_bundle(folder, device="cpu")
-        if file is not None or table.exists():
-            edited = replace(edited, spec=read_table(table, edited.spec, edited.ridge.names))
         samples = ReportSamples.load(edited, folder)
+        if file is not None or table.exists():
+            edited, samples = _with_splits(edited, samples, table)
+            edited = replace(edited, spec=read_table(table, edited.spec, edited.ridge.names))
         if not in_place:
             locks.enter_context(lock_output(target, "bundle"))
         edited.save(target, overwrite=True)
@@ -62,6 +64,16 @@ def edit_classes(bundle: Folder, file: Folder | None = None, *, out: Folder | No
             write_atomically(target / FILE_NAME, write_table(edited.spec, edited.ridge.names).encode())
         _rewrite_report(edited, samples, folder, target)
     return edited
+
+
+def _with_splits(bundle: Bundle, samples: ReportSamples | None, table: Path) -> tuple[Bundle, ReportSamples | None]:
+    for line, cell in found_cells(table, bundle.ridge.names):
+        try:
+            if numbers := sprite_numbers(cell):
+                bundle, samples = split_class(bundle, samples, cell, numbers)
+        except ValueError as error:
+            raise ValueError(f"{table}, line {line}: {error}") from None
+    return bundle, samples
 
 
 def _rewrite_report(bundle: Bundle, samples: ReportSamples | None, source: Path, target: Path) -> None:

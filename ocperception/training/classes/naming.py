@@ -13,7 +13,9 @@ from ocperception.games import find_game
 from ocperception.perception.classifier import Ridge
 from ocperception.training.classes.clusters import cluster_appearances, cluster_examples
 from ocperception.training.classes.fewshot import name_appearances
-from ocperception.training.classes.layout import find_playfield, flickering, size_slots
+from ocperception.training.classes.layout import find_playfield, flickering, size_slots, trim_slots
+from ocperception.training.classes.merging import merge_clusters
+from ocperception.training.classes.player import put_player_first
 from ocperception.training.classes.ridge import count_examples, fit_ridge
 from ocperception.training.classes.sightings import Sightings
 
@@ -32,7 +34,7 @@ class FoundClasses:
 
 
 def classes_from_ram(sightings: Sightings, stacks: Stacks, shots: int, seed: int) -> FoundClasses:
-    """The schema is that of `RAMObjectWrapper`."""
+    """The schema is that of `RAMObjectWrapper`, but for an unchecked game's large classes."""
     game = find_game(stacks.game)
     spec = game.describe(stacks.frame_size)
     if not game.checked:
@@ -41,6 +43,8 @@ def classes_from_ram(sightings: Sightings, stacks: Stacks, shots: int, seed: int
     if not game.checked:
         spec = replace(spec, flickers=bool(flickering(sightings, cluster_appearances(sightings, seed)).any()))
     named = name_appearances(sightings, Labels(stacks), names, shots, seed)
+    if not game.checked:
+        spec = replace(spec, schema=trim_slots(spec.schema, sightings, named.kinds, spec.flickers))
     made = {"classes": "ram", "examples": count_examples(named.examples, names), "labels_read": named.labels_read}
     ridge = fit_ridge(sightings, named.examples, names)
     return FoundClasses(spec=spec, ridge=ridge, kinds=named.kinds, has_ram_names=True, provenance=made)
@@ -50,7 +54,9 @@ def classes_from_clusters(sightings: Sightings, stacks: Stacks, seed: int) -> Fo
     playfield = find_playfield(sightings, stacks.frame_size)
     sightings = sightings.within(playfield)
     kinds = cluster_appearances(sightings, seed)
-    schema = SlotSchema(size_slots(sightings, kinds), stacks.frame_size)
+    steered = put_player_first(sightings, kinds, stacks.random_actions())
+    kinds = merge_clusters(sightings, kinds if steered is None else steered, stacks, steered is not None)
+    schema = SlotSchema(size_slots(sightings, kinds, steered is not None), stacks.frame_size)
     spec = Game(stacks.game, schema, playfield, bool(np.any([kind.hold for kind in schema.classes])))
     examples = cluster_examples(sightings, kinds, len(schema.classes), seed)
     made = {"classes": "clusters", "examples": count_examples(examples, schema.class_names)}

@@ -26,6 +26,7 @@ _HELP = """\
 # Edit this table and run: ocperception classes FOLDER
 # Rename a class in the name column. Rows with one name merge and add up their capacities.
 # The name ignore leaves a class out. The order of the rows is the order of the slots.
+# To split a class, add a row whose found cell names sprites from report.html, as in: sprites 3+17
 """
 
 
@@ -41,6 +42,15 @@ def write_table(spec: Game, found: Sequence[str]) -> str:
             writer.writerow([_as_text(name), _as_text(kind.name), (kind.capacity + index) // len(members), kind.hold])
     writer.writerows([_as_text(name), IGNORE, 1, 0] for name in found if targets[name] is None)
     return _HELP + text.getvalue()
+
+
+def found_cells(path: Path, found: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """The line and the text of each cell in the `found` column that names none of `found`."""
+    known = {_key(name) for name in found}
+    for line, row in _rows(path):
+        if _key(row["found"]) not in known:
+            known.add(_key(row["found"]))
+            yield line, row["found"]
 
 
 def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
