@@ -80,7 +80,7 @@ def test_memos_that_fill_up_never_change_a_result(untrained, monkeypatch):
         for ours, fresh in zip(found, network.runtime(*view).propose_one(frame), strict=True):
             np.testing.assert_array_equal(ours, fresh)
     own = cramped._local.memory
-    clearings = [memo.age % 2**40 for memo in (*own.layers, own.windows, own.boxes, own.glimpses)]
+    clearings = [memo.age % 2**40 for memo in (*own.layers, own.windows, own.glimpses)]
     assert 0 < clearings[0] < clearings[1] and all(clearings)  # Later memos were cleared alone too.
 
 

@@ -1,7 +1,7 @@
 """From the trunk's features to the boxes of proposals, by the rules of `Space.detect`.
 
-The where head's first layer is the sum of two parts: one reads the window of fine features around a cell, and one reads
-the trunk. A box is kept until one of its inputs changes.
+The where head's first layer is the sum of three parts: for the window of fine features around a cell, for the trunk,
+and for the kind of proposal. A box is kept until one of its inputs changes.
 """
 
 import math
@@ -10,15 +10,13 @@ import numpy as np
 
 from ocperception.core.architecture import CELL, MAX_LOG_SCALE, TRUNK_CELL
 from ocperception.core.kernel import subkernel
-from ocperception.perception.cpu.matmul import add_rows, apply_layer, apply_narrow
+from ocperception.perception.cpu.matmul import add_rows, add_three, apply_layer, apply_narrow
 from ocperception.perception.cpu.memo import find
 from ocperception.perception.cpu.memory import LOGIT, WEIGHT, Memory, forget_taps
 from ocperception.perception.cpu.stream import Stream
 from ocperception.perception.cpu.trunk import gather
-from ocperception.perception.cpu.vectors import RUN, lowest_bit, prefetch_row
+from ocperception.perception.cpu.vectors import lowest_bit, prefetch_row
 
-_WINDOW, _KIND = 9, 10
-"""In the key of a box."""
 KIND_BITS = 5
 """A listed proposal is its trunk cell, and in these low bits which of the cell's it is."""
 KIND_MASK = (1 << KIND_BITS) - 1
@@ -95,53 +93,37 @@ def update_windows(stream: Stream, memory: Memory, count: int) -> int:
                 memory.tap_count += 1
             picks[tap] = memory.tap_rows[fine, tap]
             prefetch_row(memory.taps, picks[tap])
-        add_rows(memory.taps, picks, weights.head[0].bias, memo.values[entry])
+        add_rows(memory.taps, picks, memo.values[entry])
     return wanted
 
 
 @subkernel
 def update_boxes(stream: Stream, memory: Memory, count: int) -> None:
-    """Give the wanted proposals their ballots."""
-    memo, wiring, old = memory.boxes, stream.wiring, memory.boxes.count
-    inputs, anchors = wiring.layers[len(memory.layers)].inputs, np.uint32(len(wiring.anchors) // 4)
+    """Give the wanted proposals their ballots. Most hidden units are zero, so a memo would save nothing."""
+    wiring, head, depth, picks = stream.wiring, memory.weights.head, len(memory.layers), memory.picks[:9]
+    anchors, columns, last = np.uint32(len(wiring.anchors) // 4), np.uint32(wiring.columns), -1
+    shared, lower, upper, windows = memory.shared, memory.lower, memory.upper, memory.windows.values
     for index in range(count):
-        proposal, row = memory.wanted[index], np.uint64(old + index)
-        for tap in range(_WINDOW):
-            memo.keys[row, tap] = stream.entries[inputs[np.uint64(proposal >> KIND_BITS), tap]]
-        memo.keys[row, _WINDOW] = stream.windows[np.uint32(ballot_of(stream, proposal)) // anchors]
-        memo.keys[row, _KIND] = proposal & KIND_MASK
-    find(memo, memory.found, count)
-    columns = np.uint32(wiring.columns)
+        memory.found[index] = stream.windows[np.uint32(ballot_of(stream, memory.wanted[index])) // anchors]
+        prefetch_row(windows, memory.found[index])
     for index in range(count):
-        prefetch_row(memo.values, memory.found[index])
-    for entry in range(old, memo.count):
-        prefetch_row(memory.windows.values, memo.keys[entry, _WINDOW])
-    for index in range(count):
-        proposal, entry = memory.wanted[index], memory.found[index]
-        cell, ballot = np.uint32(proposal >> KIND_BITS), ballot_of(stream, proposal)
-        if entry == old:
-            _run_head(memory, wiring.anchors, old, stream.ballots[ballot, LOGIT])
-            old += 1
-        x, y = np.float32(cell % columns * TRUNK_CELL), np.float32(cell // columns * TRUNK_CELL)
-        for edge in range(4):
-            stream.ballots[ballot, edge] = memo.values[entry, edge] + (y if edge % 2 else x)
-        stream.ballots[ballot, WEIGHT] = memo.values[entry, WEIGHT]
-        stream.boxed[cell] |= 1 << (proposal & KIND_MASK)
-
-
-@subkernel
-def _run_head(memory: Memory, anchors: np.ndarray, entry: int, logit: float) -> None:
-    key, box, head, where = memory.boxes.keys[entry], memory.boxes.values[entry], memory.weights.head, memory.lower
-    depth, kind = len(memory.layers) - 1, key[_KIND]
-    gather(memory, depth, key[:_WINDOW])
-    first = memory.weights.trunk[depth].gather.bias.shape[1]
-    for other in range(RUN):
-        memory.inputs[first + other] = other == kind
-    apply_layer(head[0], memory.inputs, memory.windows.values[key[_WINDOW]], memory.lower)
-    apply_layer(head[1], memory.lower, head[1].bias[0], memory.upper)
-    apply_narrow(memory.upper, head[2].weights, head[2].bias, where)
-    for axis in range(2):
-        center = (anchors[kind, axis] + 0.5 + where[axis]) * CELL
-        half = anchors[kind, axis + 2] * math.exp(np.float32(min(max(where[axis + 2], -MAX_LOG_SCALE), MAX_LOG_SCALE)))
-        box[axis], box[axis + 2] = center - half / 2, center + half / 2
-    box[WEIGHT] = 1 / (1 + math.exp(-logit))
+        proposal = memory.wanted[index]
+        cell, kind = np.uint32(proposal >> KIND_BITS), np.uint32(proposal & KIND_MASK)
+        if cell != last:
+            for tap in range(9):
+                picks[tap] = stream.entries[wiring.layers[depth].inputs[cell, tap]]
+            gather(memory, depth - 1, picks)
+            apply_layer(head[0], memory.inputs, head[0].bias[0], shared)
+            last = int(cell)
+        add_three(shared, windows[memory.found[index]], memory.weights.kinds[kind], lower)
+        apply_layer(head[1], lower, head[1].bias[0], upper)
+        apply_narrow(upper, head[2].weights, head[2].bias, lower)
+        ballot, anchor = stream.ballots[ballot_of(stream, proposal)], wiring.anchors[kind]
+        for axis in range(2):
+            center = (anchor[axis] + 0.5 + lower[axis]) * CELL + (
+                cell // columns if axis else cell % columns
+            ) * TRUNK_CELL
+            half = anchor[axis + 2] * math.exp(np.float32(min(max(lower[axis + 2], -MAX_LOG_SCALE), MAX_LOG_SCALE))) / 2
+            ballot[axis], ballot[axis + 2] = center - half, center + half
+        ballot[WEIGHT] = 1 / (1 + math.exp(-ballot[LOGIT]))
+        stream.boxed[cell] |= 1 << kind

@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 
 from ocperception.core.block import Block, FloatRows
 from ocperception.core.kernel import subkernel
-from ocperception.perception.cpu.vectors import LANES, RUN, WHOLE, Emitter, aligned_zeros, padded
+from ocperception.perception.cpu.vectors import LANES, RUN, WHOLE, ZEROS, Emitter, aligned_zeros, padded
 
 _WIDE = 3 * RUN
 """Enough sums in flight to keep the multipliers busy, and few enough to stay in registers."""
@@ -151,13 +151,13 @@ def add_taps(typing_context: Any, products: Any, picks: Any, bias: Any, target: 
 
 
 @intrinsic
-def add_rows(typing_context: Any, rows: Any, picks: Any, bias: Any, target: Any) -> Any:
+def add_rows(typing_context: Any, rows: Any, picks: Any, target: Any) -> Any:
     def generate(*call: Any) -> None:
         emit, builder = Emitter(*call), call[1]
-        rows, picks, bias, target = emit.arguments
-        with cgutils.for_range_slice(builder, WHOLE(0), emit.length(bias, 1), WHOLE(RUN)) as (column, _):
+        rows, picks, target = emit.arguments
+        with cgutils.for_range_slice(builder, WHOLE(0), emit.length(rows, 1), WHOLE(RUN)) as (column, _):
             parts = [builder.add(column, WHOLE(part)) for part in range(0, RUN, LANES)]
-            sums = [cgutils.alloca_once_value(builder, emit.load(emit.step(bias.data, part))) for part in parts]
+            sums = [cgutils.alloca_once_value(builder, ZEROS) for _ in parts]
             with cgutils.for_range(builder, emit.length(picks, 0)) as tap:
                 line = emit.row(rows, builder.zext(builder.load(emit.step(picks.data, tap.index)), WHOLE))
                 for part, total in zip(parts, sums, strict=True):
@@ -165,4 +165,18 @@ def add_rows(typing_context: Any, rows: Any, picks: Any, bias: Any, target: Any)
             for part, total in zip(parts, sums, strict=True):
                 emit.store(builder.load(total), emit.step(target.data, part))
 
-    return types.void(rows, picks, bias, target), generate
+    return types.void(rows, picks, target), generate
+
+
+@intrinsic
+def add_three(typing_context: Any, first: Any, second: Any, third: Any, target: Any) -> Any:
+    """With a ReLU, over the length of `third`."""
+
+    def generate(*call: Any) -> None:
+        emit, builder = Emitter(*call), call[1]
+        *parts, target = emit.arguments
+        with cgutils.for_range_slice(builder, WHOLE(0), emit.length(parts[2], 0), WHOLE(LANES)) as (column, _):
+            a, b, c = (emit.load(emit.step(own.data, column)) for own in parts)
+            emit.store(emit.larger(builder.fadd(builder.fadd(a, b), c), ZEROS), emit.step(target.data, column))
+
+    return types.void(first, second, third, target), generate

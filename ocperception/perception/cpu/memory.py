@@ -30,8 +30,6 @@ class Memory(Block):
     tap_count: int
     windows: Memo
     """The sum of a window's taps."""
-    boxes: Memo
-    """A proposal's ballot, from the corner of its cell. The key is the last layer's inputs, a window and a kind."""
     glimpses: Memo
 
     # Room to work in.
@@ -44,6 +42,7 @@ class Memory(Block):
     ballots: FloatRows
     voted: FloatRows
     inputs: Floats
+    shared: Floats
     lower: Floats
     upper: Floats
 
@@ -64,13 +63,12 @@ def new_memory(weights: PackedWeights, settings: SpaceSettings, cells: int) -> M
         taps=aligned_zeros(_CELLS + taps + 1, head),
         tap_count=1,
         windows=new_memo(_WINDOWS, most, taps, head),
-        boxes=new_memo(_CELLS, most, 9 + 2, 8),
         glimpses=new_memo(_GLIMPSES, most, settings.glimpse**2 + 2, padded(settings.what_dim)),
         **{name: np.zeros(proposals + RUN, np.uint32) for name in ("listed", "found", "chosen", "wanted", "ends")},
         picks=np.zeros(max(taps, settings.glimpse), np.uint32),
         ballots=aligned_zeros(6, padded(most) + RUN),
         voted=aligned_zeros(most, 5),
-        **{name: aligned_zeros(rows) for name in ("inputs", "lower", "upper")},
+        **{name: aligned_zeros(rows) for name in ("inputs", "shared", "lower", "upper")},
     )
 
 
@@ -88,10 +86,9 @@ def make_room(memory: Memory) -> None:
     cleared = memory.layers[0].count > memory.layers[0].limit
     if cleared:
         forget_taps(memory)
-    windows_cleared = clear_if(memory.windows, cleared)
+    clear_if(memory.windows, cleared)
     for depth in range(len(memory.layers)):
         cleared = clear_if(memory.layers[depth], cleared)
-    clear_if(memory.boxes, cleared or windows_cleared)
     clear_if(memory.glimpses, False)
 
 

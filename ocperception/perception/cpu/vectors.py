@@ -15,6 +15,7 @@ LANES = 8
 RUN = 32
 """Items that are handled together. Rows are padded to a multiple of it."""
 WHOLE, _SHORT = ir.IntType(64), ir.IntType(32)
+ZEROS = ir.VectorType(ir.FloatType(), LANES)(None)
 _LINE_FLOATS = 16
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ocperception.core.architecture import BATCH_NORM_EPS, SpaceSettings
-from ocperception.core.block import Block
+from ocperception.core.block import Block, FloatRows
 from ocperception.perception.cpu.matmul import Layer, pack_layer
 from ocperception.perception.cpu.vectors import padded
 
@@ -24,7 +24,9 @@ class PackedWeights(Block):
     trunk: tuple[Convolution, ...]
     presence: Layer
     window: tuple[Layer, ...]
-    """The part of the where head's first layer that reads fine features, by tap. The bias is the first of `head`'s."""
+    """The part of the where head's first layer that reads fine features, by tap."""
+    kinds: FloatRows
+    """What each of a cell's proposals adds to that layer. `head` starts with its part for the trunk."""
     head: tuple[Layer, ...]
     encoder: tuple[Layer, ...]
 
@@ -66,8 +68,9 @@ def pack_weights(tensors: Mapping[str, np.ndarray], settings: SpaceSettings) -> 
         trunk=tuple(map(convolution, range(len(settings.dilations) + 1))),
         presence=pack_layer(*dense("proposer.presence", trunk, settings.proposals_per_trunk_cell), narrow=True),
         window=tuple(map(pack_layer, np.split(local, taps, axis=1))),
+        kinds=pack_layer(kinds).weights,
         head=(
-            pack_layer(np.hstack([features, np.zeros((head, padded(trunk) - trunk)), kinds]), first_bias, relu=True),
+            pack_layer(features, first_bias),
             pack_layer(*dense("proposer.head.2", head, head), relu=True),
             pack_layer(*dense("proposer.head.4", head, 10, kept=4), narrow=True),
         ),
