@@ -13,6 +13,7 @@ from ocperception.envs.bundle_choice import bundle_for, concerns, recordable
 from ocperception.envs.frame_pairs import FramePairs, Frames
 from ocperception.envs.inspection import AtariSetup, check_single_env, warn_once
 from ocperception.envs.wrapper import BaseObjectWrapper, feature_list
+from ocperception.perception.health import Health
 from ocperception.perception.streams import Streams
 from ocperception.perception.tables import ObjectTable
 
@@ -111,7 +112,8 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         return copy.deepcopy(self._streams.healths)
 
     def _restore_source(self, state: Any) -> None:
-        self._streams.healths = copy.deepcopy(state)
+        if all(isinstance(own, Health) for own in state or [None]):  # The snapshot may be the twin's.
+            self._streams.healths = copy.deepcopy(state)
 
 
 _OWN_OBSERVE = MOCObjectWrapper.observe_objects

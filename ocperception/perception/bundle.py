@@ -138,7 +138,13 @@ class Bundle(StoredBundle):
     def stream(self) -> FrameDetector:
         """A function of one frame, which is fastest on a single env's consecutive frames."""
         runtime = self.runtime()
-        return lambda frame: self.classifier.label(runtime.propose_one(self.shrink(frame)))
+        full, own = self, self.for_frames((*self.shrink.size, 3))
+
+        def detect(frame: np.ndarray) -> Detections:
+            bundle = own if frame.shape[:2] == self.shrink.size else full
+            return bundle.classifier.label(runtime.propose_one(bundle.shrink(frame)))
+
+        return detect
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the manifest and the weights.

@@ -20,6 +20,7 @@ from ocperception.data.sources import FrameSource, open_footage
 from ocperception.envs.inspection import AtariSetup
 from ocperception.perception.bundle import Bundle, load_bundle
 from ocperception.perception.classifier import Classifier
+from ocperception.perception.small import is_small
 from ocperception.training.bundle_run import open_bundle_run
 from ocperception.training.classes.detector import fit_classifier
 from ocperception.training.classes.inheritance import classes_from_bundle
@@ -98,6 +99,7 @@ def adapt_bundle(
         with isolated(settings.seed, threads):
             teacher = fit_teacher(splits.train, settings)
             network = train_network(splits.train, teacher, settings, run, options)
+            network = network.small() if is_small(old.network.tensors) and settings.model == "space" else network
 
             sightings = Sightings.in_whole_frames(network, splits.train)
             classes = classes_from_bundle(sightings, old, old_boxes, variant, settings.seed)

@@ -90,3 +90,11 @@ def test_replays_are_equal_under_a_random_frame_skip():
     for _ in range(2):
         env.restore_state(snapshot)
         assert play_on(env) == first
+
+
+def test_a_snapshot_of_one_twin_restores_the_other():
+    ram, pixels = (make_env("Pong", source=source) for source in ("ram", "pixels"))
+    observation = play(ram, 40)[-1][0]
+    pixels.reset(seed=1)
+    assert pixels.restore_state(ram.clone_state()).tolist() == observation.tolist()
+    assert pixels.step(0)[4]["objects"].labels.tolist() == ram.step(0)[4]["objects"].labels.tolist()

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -62,6 +64,29 @@ def test_earlier_frames_never_change_a_result(untrained, seed, patches):
             np.testing.assert_array_equal(ours, fresh)
         for ours, theirs in zip(found, reference.propose_one(frame), strict=True):
             np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "sizes", [{"window": 1, "glimpse": 2, "what_dim": 1}, {"trunk_channels": 70, "anchors": ((3.0, 4.0),) * 8}]
+)
+def test_unusual_sizes_agree_with_torch(sizes):
+    torch.manual_seed(0)
+    model = Space(type(TINY_MODEL)(**vars(TINY_MODEL) | sizes | {"max_proposals": 20}), (33, 40)).eval()
+    model.proposer.presence.bias.data.zero_()
+    frame = np.random.default_rng(0).integers(256, size=(33, 40, 3), dtype=np.uint8)
+    found = [
+        Network.of(model).runtime((33, 40), (0, 0, 40, 33), own).propose_one(frame) for own in ("cpu", "torch-cpu")
+    ]
+    assert len(found[0][0])
+    for ours, theirs in zip(*found, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+def test_threads_can_share_a_fresh_stream():
+    frames = [frame for frame, _ in play(gym.make("ALE/Pong-v5"), 40)]
+    bundle = load_bundle("Pong")
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(bundle.stream(), frames)) == bundle.perceive(np.array(frames))
 
 
 def test_memos_that_fill_up_never_change_a_result(untrained, monkeypatch):

@@ -94,7 +94,8 @@ def test_scores_against_ram_overrule_the_signs_and_name_a_lost_class():
 
 def test_a_class_is_split_by_its_sprites_and_can_be_merged_again(tmp_path):
     collect_dataset("SpaceInvaders", tmp_path / "data", {"test": 30}, labels=False, search_steps=0, progress=False)
-    folder, bundle = tmp_path / "bundle", replace(load_bundle("SpaceInvaders"), has_ram_names=False)
+    folder, bundle = tmp_path / "bundle", load_bundle("SpaceInvaders")
+    bundle = replace(bundle, network=bundle.network.small(), ridge=bundle.ridge.small(), has_ram_names=False)
     bundle.save(folder)
     samples = ReportSamples.take(bundle, Stacks(tmp_path / "data", "test"))
     samples.save(bundle, folder)
@@ -115,6 +116,10 @@ def test_a_class_is_split_by_its_sprites_and_can_be_merged_again(tmp_path):
     is_named = (odd == samples.encodings[aliens[0]]).all(axis=1)
     assert is_named.any() and set(new[(new == "Odd") | (new == "Alien")][is_named]) == {"Odd"}
     assert np.concatenate([own.labels for own in edit(f"sprite {aliens[0]},Alien,1")]).tolist() == old.tolist()
+    assert np.concatenate([own.labels for own in edit("")]).tolist() == old.tolist()
+    restored = load_bundle(folder)
+    assert restored.provenance == bundle.provenance and restored.calibration == bundle.calibration
+    assert ReportSamples.load(bundle, folder).classes.tolist() == samples.classes.tolist()
     for cell, message in (("sprite 9999", "no sprite 9999"), ("sprites 1 2", "with \\+")):
         with pytest.raises(ValueError, match=f"line 8: .*{message}"):
             edit(f"sprite {aliens[0]},Alien,1\n{cell},Odder,1")

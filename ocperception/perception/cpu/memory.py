@@ -65,7 +65,7 @@ def new_memory(weights: PackedWeights, settings: SpaceSettings, cells: int) -> M
         windows=new_memo(_WINDOWS, most, taps, head),
         glimpses=new_memo(_GLIMPSES, most, settings.glimpse**2 + 2, padded(settings.what_dim)),
         **{name: np.zeros(proposals + RUN, np.uint32) for name in ("listed", "found", "chosen", "wanted", "ends")},
-        picks=np.zeros(max(taps, settings.glimpse), np.uint32),
+        picks=np.zeros(max(taps, settings.glimpse, 9), np.uint32),
         ballots=aligned_zeros(6, padded(most) + RUN),
         voted=aligned_zeros(most, 5),
         **{name: aligned_zeros(rows) for name in ("inputs", "shared", "lower", "upper")},

@@ -57,8 +57,8 @@ class TunedRuntime:
             raise ValueError(f"Expected a stream for each of {len(frames)} frames; got {len(streams)}")
         if not frames.flags.carray:
             frames = np.array(frames, order="C")  # A strided or read-only array would be compiled for again.
-        shares = self._jobs((0,) * len(frames) if streams is None else tuple(streams))
         with self._lock:  # Two callers in one stream would follow each other's entries out of bounds.
+            shares = self._jobs((0,) * len(frames) if streams is None else tuple(streams))
             if len(shares) == 1:
                 end = self._run(frames, rows, spans, *shares[0])
             else:
@@ -71,7 +71,9 @@ class TunedRuntime:
         It spares a single env the work of `propose`. A frame that it cannot take as it lies gives False.
         """
         rows, spans = np.empty((self._most, self._columns), np.float32), np.zeros((1, 2), np.int64)
-        jobs, shape, lock, run = self._jobs((0,))[0][0], (1, *self._shape), self._lock, self._run
+        shape, lock, run = (1, *self._shape), self._lock, self._run
+        with lock:
+            ((jobs, _),) = self._jobs((0,))
 
         def follow(frames: np.ndarray) -> bool:
             if frames.shape != shape or frames.dtype is not _BYTES or not frames.flags.carray:

@@ -14,7 +14,7 @@ from ocperception.evaluation.bundle_report import EARLIER_REPORT, REPORT, bundle
 from ocperception.evaluation.report_samples import ReportSamples
 from ocperception.perception.bundle import Bundle, find_bundle, load_bundle
 from ocperception.training.card import write_card
-from ocperception.training.classes.splitting import split_class, sprite_numbers
+from ocperception.training.classes.splitting import parent_of, split_class, split_names, sprite_numbers, without_splits
 from ocperception.training.classes.table import FILE_NAME, found_cells, read_table, write_table
 
 Folder = str | os.PathLike[str]
@@ -67,13 +67,25 @@ def edit_classes(bundle: Folder, file: Folder | None = None, *, out: Folder | No
 
 
 def _with_splits(bundle: Bundle, samples: ReportSamples | None, table: Path) -> tuple[Bundle, ReportSamples | None]:
-    for line, cell in found_cells(table, bundle.ridge.names):
-        try:
+    """The table's splits in place of any earlier ones."""
+    whole, whole_samples = without_splits(bundle, samples)
+    cells = dict(found_cells(table, whole.ridge.names))
+    if set(cells.values()) == set(split_names(bundle)):
+        return bundle, samples
+    families: dict[int, dict[str, list[int]]] = {}
+    lines: dict[int, int] = {}
+    try:
+        for line, cell in cells.items():
             if numbers := sprite_numbers(cell):
-                bundle, samples = split_class(bundle, samples, cell, numbers)
-        except ValueError as error:
-            raise ValueError(f"{table}, line {line}: {error}") from None
-    return bundle, samples
+                parent = parent_of(whole, whole_samples, numbers)
+                families.setdefault(parent, {})[cell], lines[parent] = numbers, line
+        for parent, parts in families.items():
+            line = lines[parent]
+            assert whole_samples is not None
+            whole, whole_samples = split_class(whole, whole_samples, parent, parts)
+    except ValueError as error:
+        raise ValueError(f"{table}, line {line}: {error}") from None
+    return whole, whole_samples
 
 
 def _rewrite_report(bundle: Bundle, samples: ReportSamples | None, source: Path, target: Path) -> None:

@@ -10,9 +10,12 @@ from sklearn.preprocessing import normalize
 from ocperception.evaluation.report_samples import ReportSamples
 from ocperception.perception.bundle import Bundle
 from ocperception.perception.classifier import Ridge
+from ocperception.perception.small import is_small
 from ocperception.training.classes.ridge import similarity_matrix
 
-_ALPHA = 0.01
+_ALPHA = 1e-3
+_SAME_SPRITE = 0.95
+"""The similarity from which a shown sprite is a named one again, with a pixel of something else in its box."""
 _NUDGE = 1e-3
 """A new class scores what its parent does, give or take this. So a split never takes objects from other classes."""
 
@@ -26,10 +29,8 @@ def sprite_numbers(cell: str) -> list[int] | None:
     return [int(number) for number in re.findall(r"\d+", cell)]
 
 
-def split_class(
-    bundle: Bundle, samples: ReportSamples | None, name: str, numbers: list[int]
-) -> tuple[Bundle, ReportSamples]:
-    """Add the found class `name`, for what resembles these sprites more than the others shown of their class."""
+def parent_of(bundle: Bundle, samples: ReportSamples | None, numbers: list[int]) -> int:
+    """The found class of these sprites, in a bundle without splits."""
     if bundle.has_ram_names:
         raise ValueError("RAM could not follow a split. To split classes, train with --no-ram")
     if samples is None:
@@ -39,30 +40,91 @@ def split_class(
     parent, *others = np.unique(samples.classes[numbers]).tolist()
     if others:
         raise ValueError("these sprites were found as different classes. Give each class's a row, with one name")
-    shown = np.union1d(samples.shown(parent), numbers)
-    if (named := np.isin(shown, numbers)).all():
-        raise ValueError(f"these are all sprites of {bundle.ridge.names[parent]}. Rename it instead")
-    looks = normalize(samples.encodings[shown])
-    leaning = KernelRidge(_ALPHA, kernel="precomputed").fit(similarity_matrix(looks, looks), 2.0 * named - 1).dual_coef_
-    leaves = (samples.classes == parent) & (similarity_matrix(normalize(samples.encodings), looks) @ leaning > 0)
-    share = samples.counts[leaves].sum() / samples.counts[samples.classes == parent].sum()
-    rates = np.append(samples.objects_a_frame, share * samples.objects_a_frame[parent])
-    rates[parent] -= rates[-1]
-    samples = replace(samples, classes=np.where(leaves, len(rates) - 1, samples.classes), objects_a_frame=rates)
-    return _with_class(bundle, name, parent, looks, leaning), samples
+    return parent
 
 
-def _with_class(bundle: Bundle, name: str, parent: int, looks: np.ndarray, leaning: np.ndarray) -> Bundle:
-    old, place = bundle.ridge, len(bundle.ridge.names)
+def split_class(
+    bundle: Bundle, samples: ReportSamples, parent: int, parts: dict[str, list[int]]
+) -> tuple[Bundle, ReportSamples]:
+    """Add a found class for each of `parts`, for what resembles its sprites more than the parent's other shown ones."""
+    looks = normalize(samples.encodings)
+    looks = looks.astype(np.float16).astype(np.float32) if is_small(bundle.network.tensors) else looks
+    owners = {number: part for part, numbers in enumerate(parts.values(), 1) for number in numbers}
+    others = samples.shown(parent)
+    others = others[similarity_matrix(looks[others], looks[list(owners)]).max(axis=1) < _SAME_SPRITE]
+    if not len(others):
+        raise ValueError(
+            f"that leaves no sprite of {bundle.ridge.names[parent]} that looks different. Rename it instead"
+        )
+    known, kinds = looks[[*owners, *others]], [*owners.values(), *[0] * len(others)]
+    model = KernelRidge(_ALPHA, kernel="precomputed")
+    model.fit(similarity_matrix(known, known), np.eye(len(parts) + 1)[kinds])
+    chosen = model.predict(similarity_matrix(looks, known)).argmax(axis=1) * (samples.classes == parent)
+    for part, numbers in enumerate(parts.values(), 1):
+        if lost := [number for number in numbers if chosen[number] != part]:
+            raise ValueError(f"sprite {lost[0]} looks the same as one in another row. Name it in one row only")
+    first, shares = len(bundle.ridge.names) - 1, np.bincount(chosen, samples.counts * (samples.classes == parent))
+    rates = np.append(samples.objects_a_frame, samples.objects_a_frame[parent] * shares[1:] / shares.sum())
+    rates[parent] *= shares[0] / shares.sum()
+    samples = replace(samples, classes=np.where(chosen, first + chosen, samples.classes), objects_a_frame=rates)
+    leanings = (model.dual_coef_[:, 1:] - model.dual_coef_[:, :1]).T
+    return _with_classes(bundle, parent, parts, known, leanings), samples
+
+
+def _with_classes(
+    bundle: Bundle, parent: int, parts: dict[str, list[int]], looks: np.ndarray, leanings: np.ndarray
+) -> Bundle:
+    old, place, limits = bundle.ridge, len(bundle.ridge.names), bundle.calibration
     weights = np.pad(old.weights, ((0, 0), (0, len(looks))))
-    weights = np.insert(weights, place, weights[parent] + _NUDGE * np.pad(leaning, (len(old.examples), 0)), axis=0)
-    offsets = np.vstack(
-        [np.insert(old.offsets, place, old.offsets[parent], axis=0), old.offsets[[parent] * len(looks)]]
+    added = weights[parent] + _NUDGE * np.pad(leanings, ((0, 0), (len(old.examples), 0)))
+    offsets = [
+        old.offsets[:place],
+        old.offsets[[parent] * len(parts)],
+        old.offsets[place:],
+        old.offsets[[parent] * len(looks)],
+    ]
+    ridge = Ridge(
+        (*old.names, *parts),
+        np.vstack([old.examples, looks]),
+        np.insert(weights, place, added, axis=0),
+        np.vstack(offsets),
     )
-    ridge = Ridge((*old.names, name), np.vstack([old.examples, looks]), weights, offsets)
-    if limits := bundle.calibration:
-        doubt, unknown = ((*own[:place], own[parent], *own[place:]) for own in (limits.doubt, limits.unknown))
+    before = {"examples": len(old.examples), "constant": list(limits.constant) if limits else [], "parents": {}}
+    splits = bundle.provenance.get("splits", before)
+    provenance = bundle.provenance | {
+        "examples": bundle.provenance["examples"] | {name: len(numbers) for name, numbers in parts.items()},
+        "splits": splits | {"parents": splits["parents"] | dict.fromkeys(parts, parent)},
+    }
+    if limits:
+        doubt, unknown = (
+            (*own[:place], *[own[parent]] * len(parts), own[-1]) for own in (limits.doubt, limits.unknown)
+        )
         constant = tuple(own for own in limits.constant if own != old.names[parent])  # Either part may be away.
         limits = replace(limits, doubt=doubt, unknown=unknown, constant=constant)
-    provenance = bundle.provenance | {"examples": bundle.provenance["examples"] | {name: int((leaning > 0).sum())}}
     return replace(bundle, ridge=ridge, calibration=limits, provenance=provenance)
+
+
+def split_names(bundle: Bundle) -> list[str]:
+    return list(bundle.provenance.get("splits", {}).get("parents", ()))
+
+
+def without_splits(bundle: Bundle, samples: ReportSamples | None) -> tuple[Bundle, ReportSamples | None]:
+    """As training left the classifier. The schema is the caller's to renew."""
+    provenance, old, limits = dict(bundle.provenance), bundle.ridge, bundle.calibration
+    if (splits := provenance.pop("splits", None)) is None:
+        return bundle, samples
+    count, examples = len(old.names) - len(splits["parents"]), splits["examples"]
+    offsets = np.vstack([old.offsets[:count], old.offsets[len(old.names) :][:examples]])
+    ridge = Ridge(old.names[:count], old.examples[:examples], old.weights[[*range(count), -1], :examples], offsets)
+    provenance["examples"] = {
+        name: own for name, own in provenance["examples"].items() if name not in splits["parents"]
+    }
+    if limits:
+        doubt, unknown = ((*own[:count], own[-1]) for own in (limits.doubt, limits.unknown))
+        limits = replace(limits, doubt=doubt, unknown=unknown, constant=tuple(splits["constant"]))
+    if samples is not None:
+        roots = np.array([splits["parents"].get(name, kind) for kind, name in enumerate(old.names)])
+        samples = replace(
+            samples, classes=roots[samples.classes], objects_a_frame=np.bincount(roots, samples.objects_a_frame)
+        )
+    return replace(bundle, ridge=ridge, calibration=limits, provenance=provenance), samples
