@@ -21,9 +21,22 @@ class Sampling:
 
     def __init__(self, model: PPO) -> None:
         self._model = model
+        self.counts = np.zeros(model.action_space.n)
 
     def predict(self, observation: np.ndarray, *args: Any, **kwargs: Any) -> Any:
-        return self._model.predict(observation, deterministic=False)
+        action, _ = self._model.predict(observation, deterministic=False)
+        self.counts[action] += 1
+        return action, None
+
+
+class Blind:
+    """Takes each action as often as a policy has, without looking. Some games reward a bias alone."""
+
+    def __init__(self, policy: Sampling) -> None:
+        self._counts, self._rng = policy.counts, np.random.default_rng(0)
+
+    def predict(self, *args: Any, **kwargs: Any) -> Any:
+        return self._rng.choice(len(self._counts), p=self._counts / self._counts.sum()), None
 
 
 def main(
@@ -58,8 +71,8 @@ def main(
     )
     model.learn(steps, log_interval=10)
     print(f"Trained in {time.process_time() / 60:.1f} CPU minutes")
-    env = make_env(**options)
-    for name, policy in (("PPO", Sampling(model)), ("Random", None)):
+    env, trained = make_env(**options), Sampling(model)
+    for name, policy in (("PPO", trained), ("Blind", Blind(trained)), ("Random", None)):
         result = summarize([play_episode(env, policy, HELD_OUT_SEED + episode) for episode in range(episodes)])
         print(name, {key: result[key] for key in ("mean", "std", "ci95", "cut_short")})
 

@@ -4,6 +4,7 @@ import re
 import runpy
 import sys
 
+import gymnasium as gym
 import pytest
 from stable_baselines3 import PPO
 from support import ROOT, needs, needs_ram
@@ -23,6 +24,8 @@ def test_cleanrl_ppo(observation):
 
 @needs("rl_zoo3")
 def test_rl_zoo(tmp_path, monkeypatch):
+    for module in (gym.wrappers, gym.envs.registration):  # Undoes the zoo's patch afterwards.
+        monkeypatch.setattr(module, "TimeLimit", gym.wrappers.TimeLimit, raising=False)
     from rl_zoo3.train import train
 
     words = (
