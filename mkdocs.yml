@@ -50,6 +50,7 @@ nav:
   - Home: README.md
   - Playing:
       - Usage: docs/usage.md
+      - Other libraries: docs/integrations.md
       - Agents: docs/agents.md
       - Concepts: docs/concepts.md
       - Games: docs/games.md
@@ -62,6 +63,7 @@ nav:
       - Sweeps: docs/sweeps.md
   - Measurements:
       - Performance: docs/performance.md
+      - Robustness: docs/robustness.md
       - Results: docs/results.md
       - MOC tables: docs/results/moc.md
       - Refactorization tables: docs/results/refactorization.md

@@ -81,7 +81,7 @@ def main(
             verdict = "right" if score >= usual - WRONG else "wrong, warned" if warned == episodes else "WRONG, SILENT"
             rows.append([game, name or "(unchanged)", *cells, verdict])
             print(*rows[-1], flush=True)
-    print(table(["Game", "Variant", "Class F-score", "Weakest class", "Warned", "RAM", "Pixels", "Perception"], rows))
+    print(table(["Game", "Variant", "Class F-score", "Weakest class", "Warned", "RAM", "Pixels", "By F-score"], rows))
 
 
 if __name__ == "__main__":
