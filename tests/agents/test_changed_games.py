@@ -9,6 +9,7 @@ from support import needs
 
 from ocperception import PerceptionWarning
 from ocperception.agents import evaluate_transfer
+from ocperception.cli import run_command
 from ocperception.envs.inspection import AtariSetup
 from ocperception.envs.make import make_variant
 
@@ -61,3 +62,9 @@ def test_they_outlast_a_seeded_reset_of_a_variant():
 def test_a_bad_change_is_named(change, message):
     with pytest.raises(ValueError, match=message):
         evaluate_transfer("Pong", **change, **SHORT)
+
+
+@needs("hackatari")
+def test_the_command_takes_a_variant(capsys):
+    run_command(["agent", "transfer", "Pong", "--variant", "lazy_enemy", "--episodes=1", "--max-steps=5", "--json"])
+    assert json.loads(capsys.readouterr().out)["change"] == "lazy_enemy"
