@@ -12,6 +12,8 @@ exclude_docs: |
   /pretrained/**/*.json
   /pretrained/**/*.py
   /pretrained/**/*.safetensors
+not_in_nav: |
+  /pretrained/*/AGENT_CARD.md
 
 theme:
   name: readthedocs

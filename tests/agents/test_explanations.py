@@ -12,7 +12,8 @@ from ocperception import Detections, ObjectWrapper, SlotSchema, make_env
 from ocperception.agents import InterventionWrapper, explain_agent, explain_decision, input_names, load_agent
 from ocperception.agents.concepts.dependence import compare
 from ocperception.cli import run_command
-from ocperception.evaluation.episodes import Episode
+from ocperception.core.store import shipped
+from ocperception.evaluation.episodes import Episode, play_episode
 
 V1_AGENTS = ROOT / "tests" / "fixtures" / "v1" / "agents"
 
@@ -87,6 +88,23 @@ def test_other_algorithms(kind, pong, rally):
     assert [own.action for own in decisions] == agent.predict(rally[:4], deterministic=True)[0].tolist()
     assert all(min(own.objects.values()) > 0 for own in decisions) and "Concept" in str(decisions[0])
     assert set(decisions[0].concepts) == {name.partition(":")[0] for name in input_names(agent, schema=pong.schema)}
+
+
+@pytest.mark.parametrize("name", [name for name in shipped("agent") if name.partition("-")[0] in shipped("bundle")])
+def test_each_card_is_about_the_agent_beside_it(name):
+    card, agent = (shipped("agent")[name] / "AGENT_CARD.md").read_text(encoding="utf-8"), load_agent(name)
+    assert agent.fingerprint in card and all(f"| {kind} " in card for kind in agent.schema.class_names)
+
+
+@pytest.mark.parametrize("name", ["Pong-aligned", "Pong-rules"])
+def test_the_corrected_agents_ignore_the_enemy_and_win_from_pixels(name, rally):
+    env = make_env("Pong")
+    agent = load_agent(name, env=env)
+    for vector in rally[:8]:
+        decision = explain_decision(agent, vector)
+        assert decision.objects["Enemy"] == 0
+        assert not any(weight for concept, weight in decision.concepts.items() if concept.startswith("Enemy"))
+    assert getattr(agent, "leaves", 0) <= 32 and play_episode(env, agent, 4242, max_steps=800).score >= 2
 
 
 def test_refusals(pong, rally):
