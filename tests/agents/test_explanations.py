@@ -96,15 +96,16 @@ def test_each_card_is_about_the_agent_beside_it(name):
     assert agent.fingerprint in card and all(f"| {kind} " in card for kind in agent.schema.class_names)
 
 
-@pytest.mark.parametrize("name", ["Pong-aligned", "Pong-rules"])
-def test_the_corrected_agents_ignore_the_enemy_and_win_from_pixels(name, rally):
+# One episode, so three standard deviations below the means in docs/concepts.md.
+@pytest.mark.parametrize(("name", "least"), [("Pong-aligned", 13), ("Pong-rules", 5)])
+def test_the_corrected_agents_ignore_the_enemy_and_win_from_pixels(name, least, rally):
     env = make_env("Pong")
     agent = load_agent(name, env=env)
     for vector in rally[:8]:
         decision = explain_decision(agent, vector)
         assert decision.objects["Enemy"] == 0
         assert not any(weight for concept, weight in decision.concepts.items() if concept.startswith("Enemy"))
-    assert getattr(agent, "leaves", 0) <= 32 and play_episode(env, agent, 4242, max_steps=800).score >= 2
+    assert getattr(agent, "leaves", 0) <= 32 and play_episode(env, agent, 4242).score >= least
 
 
 def test_refusals(pong, rally):
