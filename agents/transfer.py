@@ -8,8 +8,8 @@ import gymnasium as gym
 import numpy as np
 from tqdm import tqdm
 
-from ocperception.agents.policy_agent import PolicyAgent
 from ocperception.agents.saved import load_agent
+from ocperception.agents.vector_agent import VectorAgent
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.policy import Policy
@@ -83,14 +83,14 @@ def evaluate_transfer(
     else:
         policy, agent_name = agent, f"<{type(agent).__name__} object>"
     frame_skip = DEFAULT_FRAME_SKIP
-    if isinstance(policy, PolicyAgent):
+    if isinstance(policy, VectorAgent):
         features, frame_skip = features or policy.schema.features, policy.frame_skip
     with ExitStack() as stack:
         with python_seeded(seed):
             frames = stack.enter_context(change.frames(game, frame_skip))
         ram = RAMObjectWrapper(frames, bundle=bundle, features=features)
         pixels = MOCObjectWrapper(frames, bundle, device=device, features=features)
-        if isinstance(policy, PolicyAgent):
+        if isinstance(policy, VectorAgent):
             policy.check_env(ram)
         if differences := ram.schema.differences(pixels.schema):
             raise ValueError(f"The bundle's schema is not the RAM twin's. {'; '.join(differences)}.")

@@ -69,7 +69,7 @@ class OCAtari(gym.Env):
         self._env = self.env = make_frames(
             env_name, render_mode="rgb_array" if render_oc_overlay else render_mode, **kwargs
         )
-        self._base = base_env(self._env)
+        self._base: Any = base_env(self._env)
         self.ale = self._ale = self._base.ale
         self.game_name = resolve_game(self._base._game)
         self._layout = layout_of(self.game_name)

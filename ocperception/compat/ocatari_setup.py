@@ -46,8 +46,8 @@ def make_frames(env_name: str, **kwargs: Any) -> gym.Env:
     if not isinstance(setup.frame_skip, int) or setup.frame_skip == 1 or not find_game(setup.game).may_flicker:
         return env
     env.close()
-    kwargs["frameskip"] = 1
-    return FrameSkip(gym.make(env.spec.id, **kwargs), setup.frame_skip)
+    unskipped: dict[str, Any] = kwargs | {"frameskip": 1}
+    return FrameSkip(gym.make(env.spec.id, **unskipped), setup.frame_skip)
 
 
 def wrap(frames: gym.Env, game: str, source: str, bundle: BundleName, device: str, overlay: bool) -> BaseObjectWrapper:
