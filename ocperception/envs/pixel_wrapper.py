@@ -15,9 +15,7 @@ from ocperception.envs.inspection import AtariSetup, check_single_env, warn_once
 from ocperception.envs.wrapper import BaseObjectWrapper, feature_list
 from ocperception.perception.health import Health
 from ocperception.perception.streams import Streams
-from ocperception.perception.tables import ObjectTable
-
-_ONLY_ENV = np.zeros(1, np.int64)
+from ocperception.perception.tables import ONLY_ENV, ObjectTable
 
 
 class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
@@ -88,13 +86,13 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             return super()._observe(frame, info)
         frames = self._pairs.behind(frame, False)
         found, self._health = self._follow(frames) or self._see(frames)
-        tracks = self._tracker.track_all(_ONLY_ENV, found).tracks(0)
+        tracks = self._tracker.track_all(ONLY_ENV, found).tracks(0)
         self._latest = frame, tracks
         added = {"objects": tracks.objects, "objects_overflow": tracks.overflow, "objects_health": self._health}
         return self._encoder.encode(tracks), info | added
 
     def _see(self, frames: Frames) -> tuple[ObjectTable, float]:
-        found, healths = self._streams.see(_ONLY_ENV, frames[-1][None], frames[0][None] if len(frames) > 1 else None)
+        found, healths = self._streams.see(ONLY_ENV, frames[-1][None], frames[0][None] if len(frames) > 1 else None)
         return found, healths.item()
 
     def __getstate__(self) -> dict[str, Any]:

@@ -138,10 +138,10 @@ class Bundle(StoredBundle):
     def stream(self) -> FrameDetector:
         """A function of one frame, which is fastest on a single env's consecutive frames."""
         runtime = self.runtime()
-        full, own = self, self.for_frames((*self.shrink.size, 3))
+        own = self.for_frames((*self.shrink.size, 3))
 
         def detect(frame: np.ndarray) -> Detections:
-            bundle = own if frame.shape[:2] == self.shrink.size else full
+            bundle = own if frame.shape[:2] == self.shrink.size else self
             return bundle.classifier.label(runtime.propose_one(bundle.shrink(frame)))
 
         return detect

@@ -12,7 +12,7 @@ from ocperception.perception.flicker import class_reaches, special_reaches
 from ocperception.perception.health import ANYTHING, Health
 from ocperception.perception.judging import JudgedEnvs, judge
 from ocperception.perception.runtimes.tuned import TunedRuntime
-from ocperception.perception.tables import ObjectTable, ProposalTable
+from ocperception.perception.tables import ONLY_ENV, ObjectTable, ProposalTable
 from ocperception.perception.tracker import compile_tracker_beside
 
 
@@ -49,11 +49,11 @@ class Streams:
             compile_tracker_beside()
         earlier = None
         if previous is not None:  # In the same stream, so the second frame costs only what differs from the first.
-            earlier = ProposalTable.of(self._runtime.propose(bundle.shrink(previous), streams))
             previous = previous if previous.flags.carray else np.array(previous, order="C")
-        found = ProposalTable.of(self._runtime.propose(bundle.shrink(latest), streams))
-        # A strided or read-only array would be compiled for again.
+            earlier = ProposalTable.of(self._runtime.propose(bundle.shrink(previous), streams))
+        # A strided or read-only array would be compiled for again. Copied first, it serves the runtime too.
         latest = latest if latest.flags.carray else np.array(latest, order="C")
+        found = ProposalTable.of(self._runtime.propose(bundle.shrink(latest), streams))
         room, earlier = (len(found.rows), found) if earlier is None else (len(found.rows) + len(earlier.rows), earlier)
         classifier, healths = bundle.classifier, np.empty(len(envs))
         rows, spans = np.empty((room, found.rows.shape[1]), np.float32), np.empty((len(envs), 2), np.int64)
@@ -79,7 +79,7 @@ class Streams:
         objects = ObjectTable(
             np.empty((2 * len(found.rows), found.rows.shape[1]), np.float32), found.spans.copy(), classifier.names
         )
-        head = classifier.address, self._envs.address, np.zeros(1, np.int64)
+        head = classifier.address, self._envs.address, ONLY_ENV
         before, after = (earlier.rows, earlier.spans), (found.rows, found.spans, objects.rows, objects.spans, healths)
 
         def follow(frames: Sequence[np.ndarray]) -> tuple[ObjectTable, float] | None:

@@ -11,6 +11,8 @@ Proposals = tuple[np.ndarray, np.ndarray, np.ndarray]
 """A network's unnamed objects in one frame: boxes (N, 4), scores (N,) and encodings (N, D), all float32."""
 SCORE, KIND, SOURCE_ID, ENCODING = range(4, 8)
 """Columns of a table's float32 rows, which start with the box. Proposals have no kind or id yet."""
+ONLY_ENV = np.zeros(1, np.int64)
+"""The `envs` of a batch of one."""
 
 
 class ProposalTable(Sequence[Proposals]):

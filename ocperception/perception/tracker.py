@@ -21,8 +21,6 @@ from ocperception.perception.tables import ObjectTable
 from ocperception.perception.track_table import TrackTable
 from ocperception.perception.tracking import TrackedEnvs, track_envs
 
-_FIRST_ENV = np.zeros(1, np.int64)
-
 
 class Tracker:
     """The only state between a source of objects and the observation. `copy.deepcopy` takes a snapshot."""
@@ -65,7 +63,7 @@ class Tracker:
                     f"The detector reported the class {error}, but the schema has only {list(self._names)}. "
                     "Add the class to the schema, or leave such objects out."
                 ) from None
-        return self.track_all(_FIRST_ENV, table).tracks(0)
+        return self.track_all(tables.ONLY_ENV, table).tracks(0)
 
     def track_all(self, envs: np.ndarray, found: ObjectTable) -> TrackTable:
         """Take a step's objects in each of `envs`. Their kinds follow the schema."""

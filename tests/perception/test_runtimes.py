@@ -118,7 +118,7 @@ def dense(address, narrow, row, target):
     if narrow:
         apply_narrow(row, layer.weights, layer.bias, target)
     else:
-        apply_layer(layer, row, layer.bias[0], target)
+        apply_layer(layer, row, target)
 
 
 @given(st.booleans(), st.integers(1, 70), st.integers(1, 140))

@@ -89,7 +89,7 @@ def update_windows(stream: Stream, memory: Memory, count: int) -> int:
             fine = memo.keys[entry, tap]
             if not memory.tap_rows[fine, tap]:
                 layer, memory.tap_rows[fine, tap] = weights.window[tap], memory.tap_count
-                apply_layer(layer, memory.fine_features[fine], layer.bias[0], memory.taps[memory.tap_count])
+                apply_layer(layer, memory.fine_features[fine], memory.taps[memory.tap_count])
                 memory.tap_count += 1
             picks[tap] = memory.tap_rows[fine, tap]
             prefetch_row(memory.taps, picks[tap])
@@ -113,10 +113,10 @@ def update_boxes(stream: Stream, memory: Memory, count: int) -> None:
             for tap in range(9):
                 picks[tap] = stream.entries[wiring.layers[depth].inputs[cell, tap]]
             gather(memory, depth - 1, picks)
-            apply_layer(head[0], memory.inputs, head[0].bias[0], shared)
+            apply_layer(head[0], memory.inputs, shared)
             last = int(cell)
         add_three(shared, windows[memory.found[index]], memory.weights.kinds[kind], lower)
-        apply_layer(head[1], lower, head[1].bias[0], upper)
+        apply_layer(head[1], lower, upper)
         apply_narrow(upper, head[2].weights, head[2].bias, lower)
         ballot, anchor = stream.ballots[ballot_of(stream, proposal)], wiring.anchors[kind]
         for axis in range(2):

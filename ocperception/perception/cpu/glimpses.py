@@ -68,6 +68,6 @@ def _encode(memory: Memory, key: np.ndarray, encoding: np.ndarray) -> None:
             row[3 * at + channel] = np.float32(key[at] >> 8 * channel & 255) * np.float32(1 / 255) - np.float32(0.5)
     for axis in range(2):
         row[3 * samples + axis] = math.log(np.float64(key[samples + axis]))
-    apply_layer(layers[0], row, layers[0].bias[0], memory.lower)
-    apply_layer(layers[1], memory.lower, layers[1].bias[0], memory.upper)
-    apply_layer(layers[2], memory.upper, layers[2].bias[0], encoding)
+    apply_layer(layers[0], row, memory.lower)
+    apply_layer(layers[1], memory.lower, memory.upper)
+    apply_layer(layers[2], memory.upper, encoding)

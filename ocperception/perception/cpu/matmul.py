@@ -76,14 +76,14 @@ _wide_product, _run_product = _sparse_product(_WIDE), _sparse_product(RUN)
 
 
 @subkernel
-def apply_layer(layer: Layer, source: np.ndarray, start: np.ndarray, target: np.ndarray) -> None:
-    """`start + source @ weights`, down to the floor. It skips inputs that are zero, as most are after a ReLU."""
+def apply_layer(layer: Layer, source: np.ndarray, target: np.ndarray) -> None:
+    """`bias + source @ weights`, down to the floor. It skips inputs that are zero, as most are after a ReLU."""
     weights, floor, column = layer.weights, np.float32(layer.floor), 0
     while column + _WIDE <= weights.shape[1]:
-        _wide_product(source, weights, start, target, (column, floor))
+        _wide_product(source, weights, layer.bias, target, (column, floor))
         column += _WIDE
     while column < weights.shape[1]:
-        _run_product(source, weights, start, target, (column, floor))
+        _run_product(source, weights, layer.bias, target, (column, floor))
         column += RUN
 
 

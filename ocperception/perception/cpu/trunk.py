@@ -62,14 +62,14 @@ def update_fine(stream: Stream, memory: Memory) -> None:
     for entry in range(old, memo.count):
         for byte in range(len(weights.fine.weights)):
             row[byte] = keys[entry, byte >> 2] >> 8 * (byte & 3) & 255 if byte < 3 * CELL**2 else 0
-        apply_layer(weights.fine, row, weights.fine.bias[0], memory.fine_features[entry])
-        apply_layer(spread, memory.fine_features[entry], spread.bias[0], memo.values[entry])
+        apply_layer(weights.fine, row, memory.fine_features[entry])
+        apply_layer(spread, memory.fine_features[entry], memo.values[entry])
 
 
 @subkernel
 def gather(memory: Memory, depth: int, picks: np.ndarray) -> None:
     """The features of a cell of the trunk's layer `depth`, from its inputs' entries, into `memory.inputs`."""
-    add_taps(memory.layers[depth].values, picks, memory.weights.trunk[depth].gather.bias, memory.inputs)
+    add_taps(memory.layers[depth].values, picks, memory.weights.trunk[depth].bias, memory.inputs)
 
 
 @subkernel
@@ -87,7 +87,7 @@ def update_middle(stream: Stream, memory: Memory, depth: int) -> None:
     for entry in range(old, memo.count):
         prefetch_row(memo.values, entry + 1)
         gather(memory, depth - 1, keys[entry])
-        apply_layer(spread, memory.inputs, spread.bias[0], memo.values[entry])
+        apply_layer(spread, memory.inputs, memo.values[entry])
 
 
 @subkernel
@@ -95,7 +95,7 @@ def update_presence(stream: Stream, memory: Memory) -> None:
     """The trunk's last layer has no memo: adding up its taps costs no more than looking them up."""
     depth, wiring, presence, logits = len(memory.layers), stream.wiring, memory.weights.presence, memory.lower
     layer, kinds, picks = wiring.layers[depth], np.uint64(len(wiring.anchors)), memory.picks[:9]
-    products, bias = memory.layers[depth - 1].values, memory.weights.trunk[depth - 1].gather.bias
+    products, bias = memory.layers[depth - 1].values, memory.weights.trunk[depth - 1].bias
     for index in range(list_stale(stream, layer, memory.listed)):
         cell = memory.listed[index]
         for tap in range(9):

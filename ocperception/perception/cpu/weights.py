@@ -15,8 +15,8 @@ class Convolution(Block):
 
     spread: Layer
     """From one input cell to what it adds to its readers, tap after tap."""
-    gather: Layer
-    """The bias alone."""
+    bias: FloatRows
+    """(1, outputs), which the sum of the taps starts from."""
 
 
 class PackedWeights(Block):
@@ -52,7 +52,8 @@ def pack_weights(tensors: Mapping[str, np.ndarray], settings: SpaceSettings) -> 
     def convolution(depth: int) -> Convolution:
         weight, bias = folded(f"proposer.trunk.{depth}", trunk if depth else fine, trunk, 3 if depth else 4)
         by_tap = np.pad(weight.swapaxes(0, 1), ((0, 0), (0, padded(trunk) - trunk), (0, 0)))
-        return Convolution(spread=pack_layer(np.vstack(list(by_tap))), gather=pack_layer(np.zeros((trunk, 0)), bias))
+        start = np.pad(bias, (0, padded(trunk) - trunk))[None]
+        return Convolution(spread=pack_layer(np.vstack(list(by_tap))), bias=start)
 
     def dense(name: str, inputs: int, outputs: int, kept: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Inference keeps the means and drops the spreads."""
