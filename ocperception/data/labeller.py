@@ -14,7 +14,9 @@ from ocperception.games.profile import GameProfile
 
 
 class Labeller:
-    """One emulator's labels. Once it is off, its methods do nothing.
+    """One emulator's labels. They are unrepaired, so that stored ones gain from later repairs.
+
+    Once it is off, its methods do nothing.
 
     Args:
         game: What is known of it.
@@ -23,13 +25,14 @@ class Labeller:
     """
 
     def __init__(self, game: GameProfile, ale: Any, wanted: bool | None) -> None:
+        game = game.unrepaired()
         self._game, self._ale, self._is_required = game, ale, wanted or game.checked
         self._decoder: RamDecoder | None = None
         if game.has_ram_objects() if wanted is None else wanted:
             with self._guard():
                 spec = game.describe(ale.getScreenDims()).complete
                 # Elsewhere the HUD's decoder would be one more unchecked thing that can fail.
-                self._decoder = RamDecoder(spec, hud=game.checked and is_installed("ocatari"))
+                self._decoder = RamDecoder(spec, hud=game.checked and is_installed("ocatari"), repaired=False)
                 self._relevant = frozenset(spec.schema.class_names)
 
     @property

@@ -10,6 +10,7 @@ import numpy as np
 from ocperception.core.detections import Detections
 from ocperception.core.files import FormatError, blame, write_atomically
 from ocperception.data.dataset import STACK, Stacks
+from ocperception.games import find_game
 
 _ROW = np.dtype([("box", "<i2", 4), ("name", "u1"), ("relevant", "?"), ("drawn", "?")])
 
@@ -84,8 +85,11 @@ def has_labels(stacks: Stacks) -> bool:
 class Labels:
     """`labels[stack, time]` gives the `FrameLabels` of one frame of `stacks`.
 
+    An unchecked game's labels are stored as OCAtari gives them. They are repaired, and sought in the frame, when read.
+
     Args:
         stacks: A split of a data set that was collected with labels.
+        repaired: False gives OCAtari's objects as they are.
 
     Example:
         >>> import tempfile
@@ -98,7 +102,7 @@ class Labels:
         >>> folder.cleanup()
     """
 
-    def __init__(self, stacks: Stacks) -> None:
+    def __init__(self, stacks: Stacks, *, repaired: bool = True) -> None:
         path = stacks.folder / "labels" / f"{stacks.split}.npz"
         if not path.is_file():
             raise FileNotFoundError(
@@ -112,10 +116,51 @@ class Labels:
             raise FormatError(f"{path} is cut off or altered. Collect the data set again.") from error
         if len(self._offsets) != STACK * len(stacks) + 1:
             raise FormatError(f"{path} labels {len(self._offsets) - 1} frames, but the split has {STACK * len(stacks)}")
+        game = find_game(stacks.game)
+        self._stacks, self._game = stacks, game if repaired else game.unrepaired()
+        self._last_read: tuple[int, np.ndarray] | None = None
 
     def __getitem__(self, position: tuple[int, int]) -> FrameLabels:
-        stacks = range((len(self._offsets) - 1) // STACK)
-        frame = stacks[position[0]] * STACK + range(STACK)[position[1]]
+        return self.read(*position)
+
+    def read(self, index: int, time: int, stack: np.ndarray | None = None) -> FrameLabels:
+        """The same as `labels[index, time]`.
+
+        Args:
+            index: The stack's.
+            time: The frame's place in it.
+            stack: `stacks[index]`, which spares reading it again.
+        """
+        frame = self._frame(index, time)
         rows = self._rows[self._offsets[frame] : self._offsets[frame + 1]]
-        objects = Detections(rows["box"], self._names[rows["name"]])
-        return FrameLabels(objects, rows["relevant"], rows["drawn"], int(self._levels[frame]))
+        objects, level = Detections(rows["box"], self._names[rows["name"]]), self.level(index, time)
+        if self._game.checked:
+            return FrameLabels(objects, rows["relevant"], rows["drawn"], level)
+        objects = self._repair(objects)  # An unchecked game's HUD is not read, so all are relevant.
+        picture = (self._stack(index) if stack is None else stack)[time]
+        return FrameLabels(objects, np.ones(len(objects), bool), self._game.drawn(picture, objects), level)
+
+    def level(self, index: int, time: int) -> int:
+        """A frame's level alone, which is quicker to read.
+
+        Args:
+            index: The stack's.
+            time: The frame's place in it.
+        """
+        return int(self._levels[self._frame(index, time)])
+
+    def _frame(self, index: int, time: int) -> int:
+        return range(len(self._stacks))[index] * STACK + range(STACK)[time]
+
+    def _repair(self, objects: Detections) -> Detections:
+        corners = zip(objects.labels.tolist(), objects.boxes.astype(int).tolist(), strict=True)
+        stored = [(name, x0, y0, x1 - x0, y1 - y0) for name, (x0, y0, x1, y1) in corners]
+        repaired = self._game.repair(stored, self._stacks.frame_size)
+        if repaired == stored:
+            return objects
+        return Detections([(x, y, x + w, y + h) for _, x, y, w, h in repaired], [thing[0] for thing in repaired])
+
+    def _stack(self, index: int) -> np.ndarray:
+        if self._last_read is None or self._last_read[0] != index:
+            self._last_read = index, self._stacks[index]
+        return self._last_read[1]

@@ -16,15 +16,17 @@ class RamDecoder:
     Args:
         game: The classes to report, under their names there, and the playfield that clips them.
         hud: Whether to report OCAtari's scores, lives and the like too.
+        repaired: False gives OCAtari's objects as they are, as does a `game` that has OCAtari's classes and not ours.
     """
 
-    def __init__(self, game: Game, *, hud: bool = False) -> None:
+    def __init__(self, game: Game, *, hud: bool = False, repaired: bool = True) -> None:
         self._game = game
         self._hud = hud
         self._relevant = {
             name: own for name in (*game.schema.class_names, *game.renames) if (own := game.renamed(name))
         }
         profile = find_game(game.name)
+        self._profile = profile = profile.source_of(game) if repaired else profile.unrepaired()
         self._reader, self._in_fixed_order = profile.ram_reader(game, hud), profile.in_fixed_order
 
     def reset(self, ram: np.ndarray) -> None:
@@ -63,8 +65,8 @@ class RamDecoder:
         """
         values = ram.tolist()  # uint8 arithmetic overflows in the readers.
         self._reader.advance(values)
-        found = self._reader.objects(values)
         height, width = self._game.schema.frame_size
+        found = self._profile.repair(self._reader.objects(values), (height, width))
         boxes: list[int] = []
         labels, kept = [], []
         for thing in dict.fromkeys(found):

@@ -1,6 +1,7 @@
 """Scores a bundle on labelled frames, beside motion alone."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from ocperception.data.labels import Labels
 from ocperception.evaluation.matching import match_boxes
 from ocperception.evaluation.metrics import ClassTally, Counts, Tally
 from ocperception.evaluation.repainted import with_other_scenery
-from ocperception.games import find_game
+from ocperception.games import UncheckedGame, find_game
 from ocperception.motion.sources import BACKGROUND_FRAMES, ModeImage
 from ocperception.motion.targets import read_scene
 from ocperception.perception.bundle import Bundle
@@ -27,24 +28,33 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks) -> dict[str, Any]:
     """Scores the last frame of each stack against the relevant RAM objects that are drawn.
 
     In a flickering game the last two frames count together, as they do in `make_env`. The class F-score covers
-    every class. The counts in "overall" leave out optional classes, and those of an unchecked game that never move.
+    every class but the game's scenery and HUD. The counts in "overall" leave out optional classes, and in a game
+    without a module those that never move. Where OCAtari's objects are repaired, "unrepaired" scores the same
+    detections against them as they are.
     """
     if stacks.game != bundle.game:
         raise ValueError(f"This bundle is for {bundle.game}, but {stacks.folder} holds {stacks.game}")
     if not len(stacks):
         raise ValueError(f"{stacks.folder} has no {stacks.split} frames; collect some")
-    labels, runtime, motion, spec = Labels(stacks), bundle.runtime(), ModeImage(), bundle.spec
+    runtime, motion, spec = bundle.runtime(), ModeImage(), bundle.spec
     motion.fit(stacks.sample_frames(BACKGROUND_FRAMES))
     times = (STACK - 2, STACK - 1) if spec.flickers else (STACK - 1,)
     renames = spec.renames if bundle.has_ram_names else {}
-    game = find_game(bundle.game)
-    apart = list(game.optional_classes) if game.checked else _still_classes(labels, len(stacks))
-    apart = [new for name in apart if (new := renames.get(name, name))]
+    known = find_game(bundle.game)
+    game = known.source_of(spec) if bundle.has_ram_names else known
+    labels = Labels(stacks, repaired=game is known)
+    raw_labels = Labels(stacks, repaired=False) if game.has_repairs and bundle.has_ram_names else None
+    apart = _still_classes(labels, len(stacks)) if isinstance(game, UncheckedGame) else list(game.optional_classes)
+    apart, scenery = (
+        [new for name in own if (new := renames.get(name, name))] for own in (apart, known.scenery_and_hud)
+    )
+    # A class that differs from OCAtari's in name alone is no repair.
+    aliases = {
+        game.ocatari_name(name): renames.get(name, name) for name in (*spec.complete.schema.class_names, *renames)
+    }
 
-    def true(index: int, time: int) -> Detections:
-        objects = labels[index, time].visible
-        names = np.array([renames.get(name, name) or "" for name in objects.labels.tolist()], str)
-        return Detections(objects.boxes, names)[names != ""]
+    def true(source: Labels, index: int, stack: np.ndarray, names: Mapping[str, str | None]) -> Detections:
+        return joined([_renamed(source.read(index, time, stack).visible, names) for time in times])
 
     def moving(stack: np.ndarray, time: int) -> Detections:
         boxes = np.array(read_scene(stack, time, motion, None).boxes).reshape(-1, 4)
@@ -59,15 +69,18 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks) -> dict[str, Any]:
 
     ours, extras, baseline = Tally(), Tally(), Tally()
     named, later, repainted, levels = ClassTally(), ClassTally(), ClassTally(), defaultdict[int, ClassTally](ClassTally)
+    unrepaired = ClassTally()
     rng = np.random.default_rng(0)
     for index in range(len(stacks)):
         stack = stacks[index]
-        truth = joined([true(index, time) for time in times])
+        truth = true(labels, index, stack, renames)
         found = detected(stack[times[0] :])
         if bundle.has_ram_names:
-            level = labels[index, STACK - 1].level
+            level = labels.level(index, STACK - 1)
             for tally in (named, *([levels[level]] if level else []), *([later] if level > 1 else [])):
                 tally.add(found, truth)
+            if raw_labels is not None:
+                unrepaired.add(found, true(raw_labels, index, stack, aliases))
             if index % -(-len(stacks) // _REPAINTED_FRAMES) == 0:
                 repainted.add(detected(with_other_scenery(stack[times[0] :], truth.boxes, rng)), truth)
         extra_truth, extra_found = np.isin(truth.labels, apart), np.isin(found.labels, apart)
@@ -89,15 +102,21 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks) -> dict[str, Any]:
         "episodes": len(stacks.manifest["splits"][stacks.split]["episode_seeds"]),
         "seed": stacks.manifest["seed"],
         "play": stacks.manifest["play"],
-        **{name: value for name, value in named.summary().items() if name != "frames"},
-        "levels": {str(level): levels[level].summary() for level in sorted(levels)},
-        "later_levels": later.summary(),
-        "repainted": repainted.summary(),
+        **{name: value for name, value in named.summary(scenery).items() if name != "frames"},
+        "levels": {str(level): levels[level].summary(scenery) for level in sorted(levels)},
+        "later_levels": later.summary(scenery),
+        "repainted": repainted.summary(scenery),
+        **({} if raw_labels is None else {"unrepaired": unrepaired.summary(scenery)}),
         "overall": scores(ours.overall) | {"ami": ours.ami()},
         "classes": {name: scores(ours.classes[name]) for name in names if name not in apart},
         "classes_apart": {name: scores(extras.classes[name]) for name in apart},
         "motion_only": {**baseline.overall.scores(), "class_accuracy": None},
     }
+
+
+def _renamed(objects: Detections, names: Mapping[str, str | None]) -> Detections:
+    new = np.array([names.get(name, name) or "" for name in objects.labels.tolist()], str)
+    return Detections(objects.boxes, new)[new != ""]
 
 
 def _still_classes(labels: Labels, count: int) -> list[str]:

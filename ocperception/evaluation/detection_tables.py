@@ -30,6 +30,7 @@ def level_rows(report: dict[str, Any]) -> Rows:
         if len(report["levels"]) > 2:
             parts["All but the first"] = report["later_levels"]
     parts["All, with the scenery repainted"] = report.get("repainted", {})
+    parts["All, against OCAtari's objects without our repairs"] = report.get("unrepaired", {})
     rows = [
         [name, scores["frames"], scores["class_f_score"], weakest_class(scores)]
         for name, scores in parts.items()
@@ -39,11 +40,13 @@ def level_rows(report: dict[str, Any]) -> Rows:
 
 
 def detection_rows(report: dict[str, Any]) -> Rows:
-    named = report.get("class_f_scores", {})
+    scenery = report.get("scenery_f_scores", {})
+    named = report.get("class_f_scores", {}) | scenery
+    notes = dict.fromkeys(report["classes_apart"], "not in All") | dict.fromkeys(scenery, "scenery or HUD")
     rows = [
         ("All", None, report["overall"]),
         *((name, named.get(name), scores) for name, scores in report["classes"].items()),
-        *((f"{name} (not in All)", named.get(name), scores) for name, scores in report["classes_apart"].items()),
+        *((f"{name} ({notes[name]})", named.get(name), scores) for name, scores in report["classes_apart"].items()),
         ("Motion alone", None, report["motion_only"]),
     ]
     header = ["", "F-score with the right name", *_COLUMNS.values()]
@@ -57,6 +60,8 @@ def detection_table(report: dict[str, Any]) -> str:
         f"(play: {as_text(report['play'])}; seed {report['seed']}), in percent:"
     ]
     parts += [table(header, rows) for header, rows in (level_rows(report), detection_rows(report)) if rows]
+    if report.get("scenery_f_scores"):
+        parts.append("Fixed scenery and the HUD count neither in All nor in the class F-score.")
     if (ami := report["overall"]["ami"]) is not None:
         parts.append(f"Adjusted mutual information (AMI) of the classes with the true ones: {ami:.1f}")
     return "\n\n".join(parts)

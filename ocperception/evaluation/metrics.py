@@ -1,6 +1,7 @@
 """Detection scores, overall and per class."""
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -96,14 +97,20 @@ class ClassTally:
         vars(both).update({name: own + vars(other)[name] for name, own in vars(self).items()})
         return both
 
-    def summary(self) -> dict[str, Any]:
-        """The class F-score, in percent: the mean over all classes that have a true object, however rare."""
-        scores = {
-            name: round(200 * self._right[name] / (self._found[name] + count), 3) for name, count in self._true.items()
+    def summary(self, scenery: Collection[str] = ()) -> dict[str, Any]:
+        """The class F-score, in percent: the mean over all classes that have a true object, however rare.
+
+        The classes in `scenery` are listed apart.
+        """
+        every = {
+            name: round(200 * self._right[name] / (self._found[name] + count), 3)
+            for name, count in sorted(self._true.items())
         }
+        scores = {name: score for name, score in every.items() if name not in scenery}
         return {
             "frames": self._frames,
             "class_f_score": round(float(np.mean(list(scores.values()))), 3) if scores else None,
-            "weakest_class": min(sorted(scores), key=scores.__getitem__, default=None),
-            "class_f_scores": dict(sorted(scores.items())),
+            "weakest_class": min(scores, key=scores.__getitem__, default=None),
+            "class_f_scores": scores,
+            "scenery_f_scores": {name: score for name, score in every.items() if name in scenery},
         }

@@ -7,9 +7,11 @@ import numpy as np
 from ocperception.core.boxes import sizes
 from ocperception.core.detections import Detections
 from ocperception.core.kernel import kernel
-from ocperception.games.drawn_rules import AlwaysDrawn, DrawnRule, HasColors
+from ocperception.games.drawn_rules import AlwaysDrawn, DrawnRule, HasColors, HidesBackground
 
 _LEAST_SHARE = 0.1
+_MARGIN = 3
+"""How far from a box its surroundings are sampled. RAM can be a frame ahead of the sprite."""
 
 
 def drawn_by_rules(rules: Mapping[str, DrawnRule], frame: np.ndarray, objects: Detections) -> np.ndarray:
@@ -23,7 +25,7 @@ def drawn_by_rules(rules: Mapping[str, DrawnRule], frame: np.ndarray, objects: D
     shown, boxes = np.ones(len(objects), bool), _whole_boxes(objects)
     for label, rule in rules.items():
         if not isinstance(rule, AlwaysDrawn) and (own := objects.labels == label).any():
-            palette = rule.colors if isinstance(rule, HasColors) else [frame[rule.pixel] @ [1 << 16, 1 << 8, 1]]
+            palette = [frame[rule.pixel] @ [1 << 16, 1 << 8, 1]] if isinstance(rule, HidesBackground) else rule.colors
             dx, dy = rule.reach
             searched = (boxes[own] + [-dx, -dy, dx, dy]).clip(0)
             matches = _count(frame, searched, np.array(palette), isinstance(rule, HasColors))
@@ -32,7 +34,7 @@ def drawn_by_rules(rules: Mapping[str, DrawnRule], frame: np.ndarray, objects: D
 
 
 def drawn_by_contrast(frame: np.ndarray, objects: Detections) -> np.ndarray:
-    """For each object, whether a tenth of its box differs from the pixels beside it.
+    """For each object, whether a tenth of its box differs from the pixels around it.
 
     Args:
         frame: An RGB frame.
@@ -52,15 +54,26 @@ def _fill(pixels: np.ndarray, share: float, boxes: np.ndarray) -> np.ndarray:
 
 @kernel
 def _standing_out(frame: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-    """The pixels of each box whose colour is neither of those just to its left and right."""
+    """The pixels of each box whose colour is neither to its left nor to its right, or on just one of its four sides."""
     counts = np.zeros(len(boxes), np.int64)
     for index in range(len(boxes)):
-        left, right = max(boxes[index, 0] - 3, 0), min(boxes[index, 2] + 2, frame.shape[1] - 1)
-        for y in range(boxes[index, 1], min(boxes[index, 3], frame.shape[0])):
-            for x in range(boxes[index, 0], min(boxes[index, 2], frame.shape[1])):
+        x0, y0, x1, y1 = boxes[index]
+        for y in range(y0, min(y1, frame.shape[0])):
+            left, right = _beside(frame, y, x0 - _MARGIN), _beside(frame, y, x1 - 1 + _MARGIN)
+            for x in range(x0, min(x1, frame.shape[1])):
                 color = _color(frame, y, x)
-                counts[index] += color != _color(frame, y, left) and color != _color(frame, y, right)
+                if color != left and color != right:
+                    counts[index] += 1
+                elif left != right:
+                    above, below = _beside(frame, y0 - _MARGIN, x), _beside(frame, y1 - 1 + _MARGIN, x)
+                    counts[index] += color != above and color != below
     return counts
+
+
+@kernel
+def _beside(frame: np.ndarray, y: int, x: int) -> np.int64:
+    """The colour of the nearest pixel in the frame."""
+    return _color(frame, min(max(y, 0), frame.shape[0] - 1), min(max(x, 0), frame.shape[1] - 1))
 
 
 @kernel

@@ -34,8 +34,23 @@ class HidesBackground:
 
 
 @dataclass(frozen=True)
+class HidesColors:
+    """An object is drawn if enough of its box has none of the scenery's colours, where the scenery is patterned.
+
+    Args:
+        colors: The scenery's, as 0xRRGGBB.
+        share: As in `HasColors`.
+        reach: As in `HasColors`.
+    """
+
+    colors: tuple[int, ...]
+    share: float = 0.1
+    reach: tuple[int, int] = (0, 0)
+
+
+@dataclass(frozen=True)
 class AlwaysDrawn:
     """The game never hides an object of this class while RAM reports it. The tests hold a game to that."""
 
 
-DrawnRule = HasColors | HidesBackground | AlwaysDrawn
+DrawnRule = HasColors | HidesBackground | HidesColors | AlwaysDrawn

@@ -3,10 +3,15 @@
 import functools
 import importlib
 import pkgutil
+from typing import Any
 
 from ocperception.core.games import name_key
-from ocperception.games import checked
+from ocperception.games import audited, checked
+from ocperception.games.audited_game import AuditedGame
 from ocperception.games.profile import CheckedGame, GameProfile, UncheckedGame
+
+_PACKAGES: dict[type[GameProfile], Any] = {AuditedGame: audited, CheckedGame: checked}
+"""A game with a module in both is checked."""
 
 
 def find_game(name: str, *, any_spelling: bool = False) -> GameProfile:
@@ -23,30 +28,39 @@ def find_game(name: str, *, any_spelling: bool = False) -> GameProfile:
         False
     """
     if module := _modules().get(name_key(name)):
-        game = _load(module)
+        game = _load(*module)
         if any_spelling or game.name == name:
             return game
     return UncheckedGame(name)
 
 
 def checked_games() -> dict[str, CheckedGame]:
-    """The games that have a module, by name and in alphabetical order. Other games may have a bundle too."""
-    games = [_load(module) for _, module in sorted(_modules().items())]
+    """The games with a reader of our own, by name and in alphabetical order. Other games may have a bundle too."""
+    return _games(CheckedGame)
+
+
+def audited_games() -> dict[str, AuditedGame]:
+    """The games whose OCAtari objects were compared with the screen, by name and in alphabetical order."""
+    return _games(AuditedGame)
+
+
+def _games(kind: type[GameProfile]) -> dict[str, Any]:
+    games = [_load(own, name) for _, (own, name) in sorted(_modules().items()) if own is kind]
     return {game.name: game for game in games}
 
 
 @functools.cache
-def _modules() -> dict[str, str]:
-    names = [module.name for module in pkgutil.iter_modules(checked.__path__)]
-    return {name_key(name): name for name in names if name.isidentifier() and not name.startswith("_")}
+def _modules() -> dict[str, tuple[type[GameProfile], str]]:
+    found = [(kind, module.name) for kind in _PACKAGES for module in pkgutil.iter_modules(_PACKAGES[kind].__path__)]
+    return {name_key(name): (kind, name) for kind, name in found if name.isidentifier() and not name.startswith("_")}
 
 
 @functools.cache
-def _load(name: str) -> CheckedGame:
-    module = importlib.import_module(f"{checked.__name__}.{name}")
+def _load(kind: type[GameProfile], name: str) -> GameProfile:
+    module = importlib.import_module(f"{_PACKAGES[kind].__name__}.{name}")
     game = getattr(module, "GAME", None)
-    if not isinstance(game, CheckedGame):
-        raise TypeError(f"{module.__file__} must define GAME = CheckedGame(...). A helper's name starts with _.")
+    if not isinstance(game, kind):
+        raise TypeError(f"{module.__file__} must define GAME = {kind.__name__}(...). A helper's name starts with _.")
     if name_key(game.name) != name_key(name):
         raise ValueError(f"{module.__file__} describes {game.name}. Name the file after its game.")
     return game

@@ -1,5 +1,7 @@
 """One interface for what is known about a game, whether it was written by hand or comes from OCAtari."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,7 +16,7 @@ from ocperception.core.schema import SlotSchema
 from ocperception.games.drawn_rules import DrawnRule
 from ocperception.games.levels import ON_THE_ROUTE, Levels
 from ocperception.games.ocatari_decoder import OCAtariDecoder, capacities
-from ocperception.games.readers import RamReader, ReaderWithHud, ReadObjects, StatelessReader
+from ocperception.games.readers import RamObject, RamReader, ReaderWithHud, ReadObjects, StatelessReader
 from ocperception.games.tuning import PaperSettings, RecipeChanges
 
 
@@ -33,13 +35,17 @@ class GameProfile(ABC):
         name: As ALE spells it.
         checked: Whether its classes, playfield and RAM objects were checked against the screen.
         may_flicker: Whether some sprites may be drawn on alternate emulator frames only.
-        optional_classes: Those that are too numerous for the default schema.
+        optional_classes: Those that are too numerous for the default schema, or are scenery or HUD.
+        scenery_and_hud: The classes that the class F-score leaves out.
+        has_repairs: Whether `repair` changes more than names.
     """
 
     checked: ClassVar[bool]
     name: str = field(init=False)
     may_flicker: bool = field(init=False, default=True)
     optional_classes: tuple[str, ...] = field(init=False, default=())
+    scenery_and_hud: tuple[str, ...] = field(init=False, default=())
+    has_repairs: bool = field(init=False, default=False)
     in_fixed_order: str | None = None
     levels: Levels | None = None
     paper: PaperSettings = field(default_factory=PaperSettings)
@@ -75,6 +81,35 @@ class GameProfile(ABC):
             frame: An RGB frame.
             objects: What RAM reports for that frame.
         """
+
+    def repair(self, objects: list[RamObject], frame_size: tuple[int, int]) -> list[RamObject]:
+        """One frame's objects as the screen has them.
+
+        Args:
+            objects: As its reader gives them, and as data sets store them.
+            frame_size: The height and width of its frames.
+        """
+        return objects
+
+    def unrepaired(self) -> GameProfile:
+        """The game with its reader's own classes and objects."""
+        return self
+
+    def source_of(self, spec: Game) -> GameProfile:
+        """This game, or the unrepaired one for a bundle that was trained on that one's classes.
+
+        Args:
+            spec: A bundle's, or what `describe` gave.
+        """
+        return self
+
+    def ocatari_name(self, name: str) -> str:
+        """OCAtari's name for a class.
+
+        Args:
+            name: Ours.
+        """
+        return name
 
     def level_name(self, level: int) -> str:
         """A level's heading in a report.

@@ -9,7 +9,7 @@ from ocperception.core.games import Game
 from ocperception.core.schema import SlotSchema
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import Labels
-from ocperception.games import find_game
+from ocperception.games import UncheckedGame, find_game
 from ocperception.perception.classifier import Ridge
 from ocperception.training.classes.clusters import cluster_appearances, cluster_examples
 from ocperception.training.classes.fewshot import name_appearances
@@ -34,7 +34,7 @@ class FoundClasses:
 
 
 def classes_from_ram(sightings: Sightings, stacks: Stacks, shots: int, seed: int) -> FoundClasses:
-    """The schema is that of `RAMObjectWrapper`, but for an unchecked game's large classes."""
+    """The schema is that of `RAMObjectWrapper`, but for the large classes of a game without a module."""
     game = find_game(stacks.game)
     spec = game.describe(stacks.frame_size)
     if not game.checked:
@@ -43,7 +43,7 @@ def classes_from_ram(sightings: Sightings, stacks: Stacks, shots: int, seed: int
     if not game.checked:
         spec = replace(spec, flickers=bool(flickering(sightings, cluster_appearances(sightings, seed)).any()))
     named = name_appearances(sightings, Labels(stacks), names, shots, seed)
-    if not game.checked:
+    if isinstance(game, UncheckedGame):
         spec = replace(spec, schema=trim_slots(spec.schema, sightings, named.kinds, spec.flickers))
     made = {"classes": "ram", "examples": count_examples(named.examples, names), "labels_read": named.labels_read}
     ridge = fit_ridge(sightings, named.examples, names)
