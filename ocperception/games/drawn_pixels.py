@@ -7,7 +7,7 @@ import numpy as np
 from ocperception.core.boxes import sizes
 from ocperception.core.detections import Detections
 from ocperception.core.kernel import kernel
-from ocperception.games.drawn_rules import AlwaysDrawn, DrawnRule, HasColors, HidesBackground
+from ocperception.games.drawn_rules import AlwaysDrawn, DrawnRule, HasColors, HidesColors, SharesColor
 
 _LEAST_SHARE = 0.1
 _MARGIN = 3
@@ -25,10 +25,12 @@ def drawn_by_rules(rules: Mapping[str, DrawnRule], frame: np.ndarray, objects: D
     shown, boxes = np.ones(len(objects), bool), _whole_boxes(objects)
     for label, rule in rules.items():
         if not isinstance(rule, AlwaysDrawn) and (own := objects.labels == label).any():
-            palette = [frame[rule.pixel] @ [1 << 16, 1 << 8, 1]] if isinstance(rule, HidesBackground) else rule.colors
+            palette = (
+                rule.colors if isinstance(rule, HasColors | HidesColors) else [frame[rule.pixel] @ [1 << 16, 1 << 8, 1]]
+            )
             dx, dy = rule.reach
             searched = (boxes[own] + [-dx, -dy, dx, dy]).clip(0)
-            matches = _count(frame, searched, np.array(palette), isinstance(rule, HasColors))
+            matches = _count(frame, searched, np.array(palette), isinstance(rule, HasColors | SharesColor))
             shown[own] = _fill(matches, rule.share, boxes[own])
     return shown
 

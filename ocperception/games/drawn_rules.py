@@ -34,6 +34,21 @@ class HidesBackground:
 
 
 @dataclass(frozen=True)
+class SharesColor:
+    """An object is drawn if enough of its box has the colour of some scenery, in a game whose colours change.
+
+    Args:
+        pixel: The row and column of a pixel that always shows that scenery.
+        share: As in `HasColors`.
+        reach: As in `HasColors`.
+    """
+
+    pixel: tuple[int, int]
+    share: float = 0.1
+    reach: tuple[int, int] = (0, 0)
+
+
+@dataclass(frozen=True)
 class HidesColors:
     """An object is drawn if enough of its box has none of the scenery's colours, where the scenery is patterned.
 
@@ -53,4 +68,4 @@ class AlwaysDrawn:
     """The game never hides an object of this class while RAM reports it. The tests hold a game to that."""
 
 
-DrawnRule = HasColors | HidesBackground | HidesColors | AlwaysDrawn
+DrawnRule = HasColors | HidesBackground | SharesColor | HidesColors | AlwaysDrawn

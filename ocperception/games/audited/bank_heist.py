@@ -1,0 +1,15 @@
+"""BankHeist."""
+
+from ocperception.games.audited_game import AuditedGame
+from ocperception.games.drawn_rules import HasColors, HidesBackground, SharesColor
+
+GAME = AuditedGame(
+    name="BankHeist",
+    classes={"Player": 1, "Bank": 3, "Police": 3, "Dynamite": 1},
+    drawn_rules={
+        "Player": HasColors((0xA26221, 0x940000)),
+        "Bank": HidesBackground((100, 158), share=0.3),  # A blast turns the streets as grey as a bank.
+        "Police": HasColors((0x181AA7,)),
+        "Dynamite": SharesColor((41, 80)),  # The walls'.
+    },
+)
