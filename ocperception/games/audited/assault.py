@@ -2,7 +2,7 @@
 
 from ocperception.games.audited_game import AuditedGame
 from ocperception.games.drawn_rules import HasColors
-from ocperception.games.repairs import drop, shift
+from ocperception.games.repairs import clip, drop, shift
 
 GAME = AuditedGame(
     name="Assault",
@@ -12,6 +12,7 @@ GAME = AuditedGame(
         drop("EnemyMissile", where=lambda box: box.y >= 160 and box.h > 6),  # Spent ones stay at the ground.
         shift("EnemyMissile", 6, 5, h=8, where=lambda box: box.h == 6),
         shift("EnemyMissile", -8, -1, w=8, where=lambda box: box.h == 16),
+        clip("EnemyMissile", (0, 0, 160, 187)),
     ),
     drawn_rules={"EnemyMissile": HasColors((0xBBBB35, 0x548AD2, 0x5CBA5C, 0xD65C5C), reach=(1, 0))},
 )
