@@ -19,6 +19,11 @@ _COMMANDS = {
     "list": ("listing", "list_shipped", "show the shipped bundles and agents"),
     "collect": ("detector", "collect", "record a data set"),
     "train": ("detector", "train", "learn the objects of a game, an env or a recording, and write a bundle"),
+    "train-games": (
+        "train_games",
+        "train_games",
+        "train a small bundle for each of many games, as the shipped ones were",
+    ),
     "classes": ("bundles", "classes", "rename, merge or ignore a bundle's classes, and size their slots"),
     "adapt": ("bundles", "adapt", "fit a bundle to changed looks or another mode, with the same schema"),
     "evaluate": ("detector", "evaluate", "score a bundle on held-out frames"),
@@ -98,7 +103,7 @@ def main(argv: list[str] | None = None) -> None:
     except KeyboardInterrupt:
         hint = (
             " Repeat the command to resume."
-            if name.endswith(("train", "adapt", "refactor", "reproduce", "sweep"))
+            if name.endswith(("train", "train-games", "adapt", "refactor", "reproduce", "sweep"))
             else ""
         )
         print(f"\nInterrupted.{hint}", file=sys.stderr)

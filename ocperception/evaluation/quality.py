@@ -11,6 +11,7 @@ from ocperception.data.dataset import Stacks
 from ocperception.motion.regions import find_blobs
 from ocperception.motion.sources import MotionSource
 from ocperception.perception.bundle import Bundle
+from ocperception.perception.grades import FAIR_CLASS, FAIR_MEAN
 
 _STACKS = 300
 _MAX_STEP = 24.0
@@ -22,7 +23,6 @@ SIGNS = {
 }
 """The wording of each sign, and the percentage under which it is poor."""
 _MAX_MOVING_SHARE = 15
-_POOR_F_SCORE, _POOR_CLASS = 80, 50
 
 
 def measure_quality(bundle: Bundle, stacks: Stacks, source: MotionSource) -> dict[str, float | None]:
@@ -63,12 +63,12 @@ def quality_warnings(bundle: Bundle) -> list[str]:
             f"{quality['moving_share']:.0f}% of the picture counts as moving: the camera or the scenery moves."
         )
     if not (named := bundle.scores.get("class_f_scores")):
-        if bundle.scores and (f_score := bundle.scores["overall"]["f_score"] or 0) < _POOR_F_SCORE:
+        if bundle.scores and (f_score := bundle.scores["overall"]["f_score"] or 0) < FAIR_MEAN:
             found.append(f"The F-score against the RAM objects is only {f_score:.0f}.")
         return found
     measured = []
-    if (class_score := bundle.scores["class_f_score"]) < _POOR_F_SCORE:
+    if (class_score := bundle.scores["class_f_score"]) < FAIR_MEAN:
         measured.append(f"The class F-score against the RAM objects is only {class_score:.0f}.")
-    if poor := [f"{name} ({score:.0f})" for name, score in named.items() if score < _POOR_CLASS]:
-        measured.append(f"These classes have an F-score under {_POOR_CLASS}: {', '.join(poor)}.")
+    if poor := [f"{name} ({score:.0f})" for name, score in named.items() if score < FAIR_CLASS]:
+        measured.append(f"These classes have an F-score under {FAIR_CLASS}: {', '.join(poor)}.")
     return measured + found if measured else []  # The signs are guesses, which good scores overrule.

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+MAX_BYTES = 300_000
+"""Of the manifest and the weights together."""
 _INFERENCE = ("proposer.", "coder.encoder.")
 _EXACT = ("classifier.weights",)
 """They nearly cancel, and a split class differs from its parent in their low digits."""

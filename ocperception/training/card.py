@@ -8,7 +8,14 @@ from ocperception.evaluation.quality import SIGNS, quality_warnings
 from ocperception.evaluation.tables import as_text, table
 from ocperception.games import find_game
 from ocperception.perception.bundle import Bundle
+from ocperception.perception.grades import FAIR_CLASS, FAIR_MEAN, GOOD_CLASS, GOOD_MEAN, grade
 
+CARD = "MODEL_CARD.md"
+_GRADES = {
+    "good": f"the class F-score is at least {GOOD_MEAN}, and no class is under {GOOD_CLASS}",
+    "fair": f"the class F-score is at least {FAIR_MEAN}, and no class is under {FAIR_CLASS}",
+    "weak": f"the class F-score is under {FAIR_MEAN}, or a class is under {FAIR_CLASS}",
+}
 _MODELS = {"space": "SPACE", "slot-attention": "Slot Attention"}
 _SCHEMES = {"base": "reconstruction alone", "motion": "motion", "moc": "Motion and Object Continuity"}
 _ORIGINS = {
@@ -42,19 +49,21 @@ def write_card(bundle: Bundle, folder: Path) -> None:
 
 A {_MODELS[bundle.network.architecture]} detector trained by {scheme}, and a ridge classifier on its encodings.
 {_credit(bundle)}
+{_grade(bundle)}
+
 ## How it was made
 
 {command}
 
 Seed {made["seed"]}; {made["settings"]["steps"]:,} steps on {made["data"]["stacks"]:,} stacks of four frames \
 (play: {as_text(made["data"]["play"])}; motion source: {as_text(made["motion"])}). The detector saw no labels.
-{origin}, and {examples["(rejects)"]} of things to reject:
+{_time(bundle)}{origin}, and {examples["(rejects)"]} of things to reject:
 
 {table(["Class", "Slots", "Examples"], classes)}
 
 ## Scores
 
-{_scores(bundle)}Signs of quality that need no labels:
+{_scores(bundle)}{_player(bundle)}Signs of quality that need no labels:
 
 {signs}
 
@@ -62,7 +71,7 @@ Seed {made["seed"]}; {made["settings"]["steps"]:,} steps on {made["data"]["stack
 
 {limits}
 """
-    write_atomically(folder / "MODEL_CARD.md", card.encode())
+    write_atomically(folder / CARD, card.encode())
 
 
 def _credit(bundle: Bundle) -> str:
@@ -76,6 +85,30 @@ def _credit(bundle: Bundle) -> str:
     if bundle.has_ram_names and find_game(bundle.game).checked:
         lines.append("The playfield and the slots are written by hand, and the box offsets are fitted to the RAM's.")
     return "".join(f"{line}\n" for line in lines)
+
+
+def _grade(bundle: Bundle) -> str:
+    if (own := grade(bundle.scores)) is None:
+        return "**No grade:** its classes were not scored against the RAM's."
+    return f"**Grade: {own}.** On held-out frames, {_GRADES[own]}."
+
+
+def _time(bundle: Bundle) -> str:
+    minutes = bundle.provenance.get("cpu_minutes", {})
+    stages = ", ".join(f"{own:.1f} for {stage}" for stage, own in minutes.items() if own is not None)
+    return f"CPU minutes: {stages}.\n" if stages else ""
+
+
+def _player(bundle: Bundle) -> str:
+    if (check := bundle.provenance.get("player_without_ram")) is None:
+        return ""
+    verdict = "finds the player and puts it first" if check["found"] else "does not find the player"
+    evidence = (
+        f"its first class has an F-score of {check['f_score']:.1f} against the RAM's player"
+        if "f_score" in check
+        else "no class follows the actions"
+    )
+    return f"Without RAM, clustering this network's encodings {verdict}: {evidence}.\n\n"
 
 
 def _scores(bundle: Bundle) -> str:

@@ -11,6 +11,7 @@ from ocperception.data.labels import has_labels
 from ocperception.data.sources import FrameSource
 from ocperception.motion.sources import MotionSource
 from ocperception.perception.bundle import Bundle
+from ocperception.training import player_check
 from ocperception.training.bundle_run import open_bundle_run
 from ocperception.training.classes.detector import fit_classifier
 from ocperception.training.classes.fewshot import MAX_SHOTS
@@ -21,6 +22,7 @@ from ocperception.training.options import RunOptions
 from ocperception.training.saving import provenance_of, save_with_reports
 from ocperception.training.scoring import score_detector
 from ocperception.training.settings import TrainSettings
+from ocperception.training.thinning import within_size
 from ocperception.training.trainer import fit_teacher, train_network
 
 
@@ -96,9 +98,12 @@ def train_bundle(
             else:
                 classes = classes_from_clusters(sightings, splits.train, settings.seed)
             detector = fit_classifier(network, classes, sightings, splits.train, teacher, settings)
+            detector = within_size(detector, sightings) if small else detector
 
             scores = score_detector(detector, teacher, splits.test, ram=ram)
             provenance = provenance_of(command, settings, splits.train, teacher, classes, scores)
+            if classes.has_ram_names:
+                provenance[player_check.RECORD] = player_check.check_player(network, sightings, splits, settings.seed)
             bundle = detector.bundle(provenance=provenance, scores=scores.against_ram)
             save_with_reports(bundle, splits.test, out)
     return bundle

@@ -9,6 +9,7 @@ from ocperception.core.paths import user_path
 from ocperception.data.dataset import Stacks
 from ocperception.evaluation.bundle_report import EARLIER_REPORT, REPORT, bundle_report
 from ocperception.evaluation.report_samples import ReportSamples
+from ocperception.games import find_game
 from ocperception.motion.teacher import MotionTeacher
 from ocperception.perception.bundle import Bundle
 from ocperception.training.card import write_card
@@ -36,7 +37,17 @@ def provenance_of(
         "motion": teacher.source_name,
         **classes.provenance,
         "quality": scores.quality,
+        **_ocatari_slots(stacks, classes),
     }
+
+
+def _ocatari_slots(stacks: Stacks, classes: FoundClasses) -> dict[str, Any]:
+    """OCAtari's own table, which the drop-in must give where OCAtari is not installed."""
+    game = find_game(stacks.game)
+    if game.checked or not classes.has_ram_names or not game.has_ram_objects():
+        return {}
+    schema = game.unrepaired().describe(stacks.frame_size).schema
+    return {"ocatari_slots": {kind.name: kind.capacity for kind in schema.classes}}
 
 
 def save_with_reports(bundle: Bundle, held_out: Stacks, out: str | os.PathLike[str]) -> None:

@@ -1,0 +1,93 @@
+"""`train-games`."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+from ocperception.cli.output import report
+from ocperception.core.checks import check_int, require_extra
+from ocperception.core.files import read_manifest
+from ocperception.envs.inspection import resolve_game
+from ocperception.evaluation.detection_tables import weakest_class
+from ocperception.evaluation.tables import table
+from ocperception.games import find_game
+from ocperception.perception.grades import grade
+from ocperception.perception.storage import MANIFEST, SMALL_FORMAT_VERSION
+from ocperception.sweep.runner import Job, run_jobs
+from ocperception.training.game_jobs import train_game
+from ocperception.training.game_list import default_games
+from ocperception.training.player_check import RECORD
+from ocperception.training.settings import TrainSettings
+from ocperception.training.shipping import ship, stored_bytes
+
+_COLUMNS = {
+    "game": "Game",
+    "grade": "Grade",
+    "class_f_score": "Class F-score",
+    "weakest_class": "Weakest class",
+    RECORD: "Player without RAM",
+    "collecting": "Collecting (CPU min)",
+    "training": "Training (CPU min)",
+    "bytes": "Bytes",
+}
+
+
+def train_games(
+    games: tuple[str, ...] = (),
+    /,
+    *,
+    out: Path,
+    data: Path | None = None,
+    workers: int = 2,
+    steps: int = TrainSettings.steps,
+    copy_to: Path | None = None,
+    json: bool = False,
+) -> None:
+    """Train a small bundle for each game by the default recipe, on the CPU. A restart skips the finished ones.
+
+    Args:
+        games: ALE games; by default, all shipped ones but the checked.
+        out: The folder that gets a folder for each game. Remove one to train its game again.
+        data: The folder that has, or gets, a data set for each game; OUT/data by default.
+        workers: Games at a time, each on one thread.
+        steps: Gradient steps.
+        copy_to: Copy each finished bundle and its card to GAME in this folder, over any that is there.
+        json: Print the results as JSON.
+    """
+    names = list(dict.fromkeys(map(resolve_game, games))) or default_games()
+    if not all(find_game(name).checked for name in names):
+        require_extra("ocatari", "ram", "Naming and grading the classes of an unchecked game")
+    jobs = [Job(name, {"game": name, "steps": check_int("steps", steps, 1, 10**8)}) for name in names]
+    work = functools.partial(train_game, (data or out / "data").resolve())
+    outcomes = run_jobs(work, jobs, out, workers=workers)
+    results = [
+        {"game": name, "error": own.error} if own.error else _finish(name, out / name, copy_to)
+        for name, own in zip(names, outcomes, strict=True)
+    ]
+    rows = ([result.get(key) for key in _COLUMNS] for result in results)
+    report({"games": results}, table(list(_COLUMNS.values()), rows), json)
+    if failed := [f"\n  {out / result['game']}: {result['error']}" for result in results if result["error"]]:
+        raise ValueError(
+            f"{len(failed)} of {len(names)} games failed. Repeat the command to try them again.{''.join(failed)}"
+        )
+
+
+def _finish(game: str, folder: Path, copy_to: Path | None) -> dict[str, Any]:
+    """Copy a trained bundle if that is asked for, and describe it."""
+    result: dict[str, Any] = {"game": game, "error": None}
+    try:
+        manifest = read_manifest(folder / MANIFEST, SMALL_FORMAT_VERSION)
+        scores, made = manifest["scores"], manifest["provenance"]
+        result |= {
+            "grade": grade(scores),
+            "class_f_score": scores.get("class_f_score"),
+            "weakest_class": weakest_class(scores),
+            RECORD: made.get(RECORD, {}).get("found"),
+            **made.get("cpu_minutes", {}),
+            "bytes": stored_bytes(folder),
+        }
+        if copy_to is not None:
+            ship(folder, copy_to / game)
+    except (ValueError, OSError) as error:
+        result["error"] = str(error)
+    return result

@@ -1,0 +1,26 @@
+"""Copies a trained bundle to where bundles are shipped from."""
+
+from pathlib import Path
+
+from ocperception.core.files import read_manifest, write_atomically
+from ocperception.core.store import read_weights, write_with_weights
+from ocperception.perception.small import MAX_BYTES
+from ocperception.perception.storage import MANIFEST, SMALL_FORMAT_VERSION
+from ocperception.training.card import CARD
+
+
+def stored_bytes(folder: Path) -> int:
+    weights = read_manifest(folder / MANIFEST, SMALL_FORMAT_VERSION)["weights"]["file"]
+    return sum((folder / name).stat().st_size for name in (MANIFEST, weights))
+
+
+def ship(folder: Path, target: Path) -> None:
+    """The bundle and its card alone. They replace those in `target`, whose other files stay."""
+    if (size := stored_bytes(folder)) > MAX_BYTES:
+        raise ValueError(
+            f"It has {size:,} bytes, and a shipped bundle at most {MAX_BYTES:,}, so it was not copied. Use it from "
+            "its folder."
+        )
+    manifest = read_manifest(folder / MANIFEST, SMALL_FORMAT_VERSION)
+    write_with_weights(target, "bundle", manifest, read_weights(folder, manifest), overwrite=True)
+    write_atomically(target / CARD, (folder / CARD).read_bytes())
