@@ -29,7 +29,8 @@ def repaint(scene: Scene, rng: np.random.Generator) -> None:
     shared = rng.random() < _SHARED_CHANCE
     painted, counts = np.unique(image[scene.mask], return_counts=True)
     painted = painted[np.argsort(-counts, kind="stable")[:_SPRITE_COLORS]]
-    taken = list(unpack(np.union1d(np.setdiff1d(main, old), np.setdiff1d(painted, old) if shared else painted)))
+    staying = {*main.tolist(), *painted.tolist()} - {*old.tolist()} | (set() if shared else {*painted.tolist()})
+    taken = list(unpack(np.array(sorted(staying), np.int32)))
     new = np.array([_free_color(taken, rng) for _ in old], np.uint8).reshape(-1, 3)
     _replace(scene.frame, image, old, new, np.zeros_like(scene.mask) if shared else scene.mask)
     if rng.random() < _WALL_CHANCE:
@@ -38,8 +39,19 @@ def repaint(scene: Scene, rng: np.random.Generator) -> None:
 
 def scenery_colors(image: np.ndarray, moving: np.ndarray) -> np.ndarray:
     sample = image[::2, ::3][~moving[::2, ::3]]  # Enough to tell the main colours.
-    colors, counts = np.unique(sample, return_counts=True)
-    return colors[counts > _SCENERY_SHARE * len(sample)]
+    return _common_values(sample, _SCENERY_SHARE * len(sample))
+
+
+@kernel
+def _common_values(values: np.ndarray, least: float) -> np.ndarray:
+    """Those that occur more than `least` times, sorted. Runs are counted whole, since flat scenery has few."""
+    counts: dict[int, int] = {}
+    start = 0
+    for end in range(1, len(values) + 1):
+        if end == len(values) or values[end] != values[start]:
+            counts[values[start]] = end - start + (counts[values[start]] if values[start] in counts else 0)  # noqa: SIM401
+            start = end
+    return np.sort(np.array([value for value, count in counts.items() if count > least], values.dtype))
 
 
 def _free_color(taken: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
@@ -65,9 +77,13 @@ def _add_walls(scene: Scene, color: np.ndarray, rng: np.random.Generator) -> Non
 
 @kernel
 def _replace(frame: np.ndarray, image: np.ndarray, old: np.ndarray, new: np.ndarray, spared: np.ndarray) -> None:
+    last, found = -1, -1
     for y in range(image.shape[0]):
         for x in range(image.shape[1]):
-            for index in range(len(old)):
-                if image[y, x] == old[index] and not spared[y, x]:
-                    for channel in range(3):
-                        frame[y, x, channel] = new[index, channel]
+            if image[y, x] != last:
+                last, found = image[y, x], -1
+                for index in range(len(old)):
+                    found = index if old[index] == last else found
+            if found >= 0 and not spared[y, x]:
+                for channel in range(3):
+                    frame[y, x, channel] = new[found, channel]

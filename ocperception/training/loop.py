@@ -24,7 +24,8 @@ Augment = Callable[[list[Scene], np.random.Generator], None]
 Watch = Callable[[int, Any], None]
 """Gets the count of steps and the model after each."""
 
-_LOG_EVERY = 25
+_LOG_EVERY = 20
+_MAX_GRADIENT_NORM = 100.0
 _WARM_UP_SHARE = 0.03
 _FROZEN_NORM_SHARE = 0.5
 """For this last share of training, batch norm uses the fixed statistics of inference, so that boxes settle exactly."""
@@ -47,7 +48,8 @@ def run_steps(
     optimizer = torch.optim.Adam(_parameter_groups(model, settings), betas=(0.9, 0.99), fused=True)
     peaks = [group["lr"] for group in optimizer.param_groups]
     mixed = settings.precision == "mixed" or (settings.precision == "auto" and _has_bfloat16(device))
-    done = 0
+    parts = [list(part.parameters()) for part in model.children()]
+    frozen, done = None, 0
     if run.checkpoint.exists():
         state = load_checkpoint(run.checkpoint)
         model.load_state_dict(state["model"])
@@ -63,11 +65,15 @@ def run_steps(
     ):
         for step in bar:
             rng = np.random.default_rng([settings.seed, step])
-            torch.manual_seed(int(rng.integers(MAX_SEED)))
+            _seed_torch(int(rng.integers(MAX_SEED)), device)
             share = step / settings.steps
-            _set_mode(model, frozen=share >= 1 - _FROZEN_NORM_SHARE, mixed=mixed)
+            was_frozen, frozen = frozen, share >= 1 - _FROZEN_NORM_SHARE
+            if frozen != was_frozen or watch is not None:
+                _set_mode(model, frozen=frozen, mixed=mixed)
+            decoding_weight = 1
             if isinstance(model, Space):
-                model.elbo_settings = settings.elbo.at(share)
+                decoding_weight = 0 if step % settings.elbo.every else settings.elbo.every
+                model.elbo_settings, model.decodes = settings.elbo.at(share), decoding_weight > 0
             warm_up = min(1.0, (step + 1) / (_WARM_UP_SHARE * settings.steps))
             decay = (1 + math.cos(math.pi * share)) / 2 if settings.decay == "cosine" else 1
             for group, peak in zip(optimizer.param_groups, peaks, strict=True):
@@ -77,15 +83,17 @@ def run_steps(
             batches.repaint(scenes[settings.elbo.reconstructed_frames :], rng)
             if augment is not None:
                 augment(scenes, rng)
-            terms = objective(scenes, share, device)
+            terms = objective(scenes, share, device, decoding_weight)
+            if isinstance(model, Space):
+                model.decodes = True
             if not terms["loss"].isfinite():
                 if run.record.exists():
                     run.give_up()
                 raise ValueError(f"The loss diverged at step {step}. Start again with a lower learning_rate.")
             optimizer.zero_grad()
             terms["loss"].backward()
-            for part in model.children():  # Apart, since their losses differ in scale.
-                torch.nn.utils.clip_grad_norm_(part.parameters(), 100.0, foreach=True)
+            for part in parts:  # Apart, since their losses differ in scale.
+                _clip_gradients(part)
             optimizer.step()
             if step % _LOG_EVERY == 0:
                 values = {name: term.item() for name, term in terms.items()}
@@ -110,6 +118,18 @@ def _parameter_groups(model: torch.nn.Module, settings: TrainSettings) -> list[d
         {"params": [*model.proposer.parameters(), *model.coder.parameters()], "lr": settings.learning_rate},
         {"params": model.background.parameters(), "lr": settings.background_rate},
     ]
+
+
+def _seed_torch(seed: int, device: str) -> None:
+    # `torch.manual_seed` takes milliseconds to leave word for accelerators that have not started.
+    (torch.default_generator.manual_seed if device == "cpu" else torch.manual_seed)(seed)
+
+
+def _clip_gradients(parameters: list[torch.nn.Parameter]) -> None:
+    """Scaling costs more than measuring, and is rarely needed."""
+    gradients = [parameter.grad for parameter in parameters if parameter.grad is not None]
+    if gradients and (norm := torch.stack(torch._foreach_norm(gradients)).norm()) > _MAX_GRADIENT_NORM:
+        torch.nn.utils.clip_grads_with_norm_(parameters, _MAX_GRADIENT_NORM, norm)
 
 
 def _set_mode(model: torch.nn.Module, frozen: bool, mixed: bool) -> None:

@@ -42,9 +42,8 @@ def settings_for(
     if model != "space" or scheme == "base" or preset != "compact":
         settings = replace(settings, repainted=0)
     if preset != "compact":
-        settings = replace(
-            settings, motion="mode", sprites=False, moc=_published_moc(paper, model), elbo=ElboSettings(scale_std=0.1)
-        )
+        settings = replace(settings, motion="mode", sprites=False, moc=_published_moc(paper, model))
+        settings = replace(settings, space=SpaceSettings(dilations=(1, 2)), elbo=ElboSettings(scale_std=0.1))
     if scheme == "base":  # It learns from decoded frames alone, and two of them cost as much as MOC's batch.
         elbo = ElboSettings(scale_std=paper.base_scale_std)
         settings = replace(settings, pairs=1, sprites=False, elbo=elbo, learning_rate=_BASE_RATES[model])

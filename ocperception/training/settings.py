@@ -34,10 +34,10 @@ class TrainSettings:
             repainted.
         precision: mixed runs the convolutions in bfloat16 until batch norm freezes; auto does so on GPUs that have it.
         seed: Fixes the data, the weights and the batches.
-        space: The size of SPACE.
+        space: The size of SPACE; by default with `dilations=(1,)`.
         slots: The size of Slot Attention.
         moc: The weights and forms of MOC's losses.
-        elbo: The terms of SPACE's own loss.
+        elbo: The terms of SPACE's own loss; by default with `every=4`.
         teacher: The thresholds by which motion becomes boxes.
 
     Example:
@@ -58,10 +58,10 @@ class TrainSettings:
     repainted: float = 0.7
     precision: Literal["auto", "full", "mixed"] = "auto"
     seed: int = 0
-    space: SpaceSettings = field(default_factory=SpaceSettings)
+    space: SpaceSettings = field(default_factory=lambda: SpaceSettings(dilations=(1,)))
     slots: SlotSettings = field(default_factory=SlotSettings)
     moc: MOCSettings = field(default_factory=MOCSettings)
-    elbo: ElboSettings = field(default_factory=ElboSettings)
+    elbo: ElboSettings = field(default_factory=lambda: ElboSettings(every=4))
     teacher: TeacherSettings = field(default_factory=TeacherSettings)
 
     def __post_init__(self) -> None:
@@ -85,10 +85,10 @@ class TrainSettings:
         return self.space if self.model == "space" else self.slots
 
     def decoding_all(self) -> "TrainSettings":
-        """These settings, with every frame of a batch reconstructed."""
+        """These settings, with every frame of every batch reconstructed."""
         frames = 2 * self.pairs
-        elbo, slots = replace(self.elbo, reconstructed_frames=frames), replace(self.slots, reconstructed_frames=frames)
-        return replace(self, elbo=elbo, slots=slots)
+        elbo = replace(self.elbo, reconstructed_frames=frames, every=1)
+        return replace(self, elbo=elbo, slots=replace(self.slots, reconstructed_frames=frames))
 
 
 # The released path of `settings_for`. It is lazy since the presets read the games, which the trainer must not load.

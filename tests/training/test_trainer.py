@@ -166,6 +166,18 @@ def test_refused_input_leaves_no_new_folder_but_keeps_the_users_own(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_only_the_compact_recipe_skips_decoding(toy_data, tmp_path):
+    others = (
+        settings_for("Pong", preset="plain"),
+        settings_for("Pong", preset="paper"),
+        settings_for("Pong", scheme="base"),
+    )
+    assert [settings.elbo.every for settings in others] == [1, 1, 1]
+    stills = []
+    train(toy_data, tmp_path, watch=lambda _, model: stills.append(model.background.still.detach().clone()))
+    assert [step for step in range(1, TINY.steps) if not torch.equal(stills[step], stills[step - 1])] == [4]
+
+
 def test_a_games_settings_do_not_depend_on_its_spelling():
     pong = settings_for("Pong", "slot-attention")
     assert settings_for("ALE/pong-v5", "slot-attention") == pong != settings_for("Freeway", "slot-attention")

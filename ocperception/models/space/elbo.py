@@ -23,6 +23,7 @@ class ElboSettings:
             frame.
         temperature: Of the relaxed presence samples.
         reconstructed_frames: Frames of each batch that are decoded; decoding costs more than detecting.
+        every: Only every n-th step decodes, and its decoding counts n times.
         rendered_proposals: Without motion, the proposals of a decoded frame that are tried even if their presence is
             low.
     """
@@ -34,6 +35,7 @@ class ElboSettings:
     scale_std: float = 1.0
     temperature: float = 0.5
     reconstructed_frames: int = 1
+    every: int = 1
     rendered_proposals: int = 32
 
     def __post_init__(self) -> None:
@@ -42,6 +44,7 @@ class ElboSettings:
         for prior in (self.presence_prior, self.first_presence_prior or self.presence_prior):
             check_number("a presence prior", prior, 1e-30, 0.999)
         check_int("reconstructed_frames", self.reconstructed_frames, 1, 512)
+        check_int("every", self.every, 1, 1000)
         check_int("rendered_proposals", self.rendered_proposals, 1, 2048)
 
     def at(self, progress: float) -> "ElboSettings":

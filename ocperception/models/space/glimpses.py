@@ -26,8 +26,9 @@ class GlimpseCoder(nn.Module):
         self.decoder = mlp(settings.what_dim, settings.coder_width, 4 * settings.glimpse**2)
 
     def encode(self, images: Tensor, frames: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
-        """Mean and raw spread of the what latent, for boxes with whole-pixel edges."""
+        """Mean and raw spread of the what latent, for boxes with whole-pixel edges. `images` are uint8 or in [0, 1]."""
         glimpses = cut_glimpses(images, frames, boxes, self.size).flatten(1)
+        glimpses = glimpses if glimpses.is_floating_point() else glimpses.float().div_(255)
         # A glimpse hides the scale, so the size goes in beside it.
         log_sizes = (boxes[:, 2:] - boxes[:, :2]).log()
         mean, spread = self.encoder(torch.cat([glimpses - 0.5, log_sizes], dim=1)).chunk(2, dim=1)

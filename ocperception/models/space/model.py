@@ -11,13 +11,15 @@ from ocperception.models.space import elbo
 from ocperception.models.space.background import BACKGROUNDS
 from ocperception.models.space.glimpses import GlimpseCoder, paste_glimpses
 from ocperception.models.space.proposer import Proposer
-from ocperception.models.space.voting import most_confident, snap, vote
+from ocperception.models.space.voting import most_confident, snap, vote, vote_by_score
 
 
 class Space(nn.Module):
     """`forward` samples the latents and gives the training output; `detect` is deterministic."""
 
     cell_size = float(CELL)
+    decodes = True
+    """Without decoding, `forward` gives no masks and a base loss of zero."""
 
     def __init__(
         self, settings: SpaceSettings, frame_size: tuple[int, int], elbo_settings: elbo.ElboSettings | None = None
@@ -65,44 +67,50 @@ class Space(nn.Module):
         return Objects(owners, proposals, boxes, logits[owners, proposals].sigmoid(), what)
 
     def forward(self, frames: Tensor, guide: Guide | None = None) -> ModelOutput:
-        images = frames.float().div_(255)
-        logits, fine, trunk = self.proposer(images)
-        presence = logits.detach().sigmoid()
-        limit, sampled = self.settings.max_proposals, elbo.sample_logits(logits)
+        logits, posterior = self.proposer.propose(frames)
+        presence, limit = logits.detach().sigmoid(), self.settings.max_proposals
+        sampled = elbo.sample_logits(logits) if self.decodes or guide is None else logits
         if guide is None:  # With no motion to point at objects, reconstruction has to try some.
             tried = most_confident(sampled.detach(), presence >= 0, self.elbo_settings.rendered_proposals)
             located = chosen = most_confident(presence, presence > 0.5, limit) | tried
         else:
-            reported = most_confident(presence, (presence > 0.5) & guide.taught, limit)
-            presence = presence.lerp(guide.presence, guide.weight)
-            chosen = most_confident(presence, (presence > 0.5) & guide.taught, limit)
+            taught = guide.taught
+            reported = chosen = most_confident(presence, (presence > 0.5) & taught, limit)
+            if guide.weight:
+                presence = presence.lerp(guide.presence, guide.weight)
+                chosen = most_confident(presence, (presence > 0.5) & taught, limit)
             located = chosen | guide.near | reported
         owners, proposals = located.nonzero().T
-        where, where_spread = self.proposer.posterior(fine, trunk, owners, proposals)
+        where, where_spread = posterior(owners, proposals)
         own_boxes = self.proposer.to_boxes(where, proposals)
         all_boxes = self.anchors.expand(len(frames), -1, -1).index_put((owners, proposals), own_boxes)
 
         rows = chosen[owners, proposals].nonzero()[:, 0]
-        scores = presence[owners[rows], proposals[rows]]
-        guided = self._guide_boxes(own_boxes[rows].detach(), owners[rows], proposals[rows], guide)
-        kept, boxes = vote(owners[rows], guided, scores, scores + 1e-6)
-        rows, boxes = rows[kept], snap(boxes)
-        what, what_spread = self.coder.encode(images, owners[rows], boxes)
-        objects = Objects(owners[rows], proposals[rows], boxes, scores[kept], what)
+        owners, proposals = owners[rows], proposals[rows]
+        scores = presence[owners, proposals]
+        guided = self._guide_boxes(own_boxes.detach()[rows], owners, proposals, guide)
+        kept, boxes = vote_by_score(owners, guided, scores)
+        rows, owners, boxes = rows[kept], owners[kept], snap(boxes)
+        what, what_spread = self.coder.encode(frames, owners, boxes)
+        objects = Objects(owners, proposals[kept], boxes, scores[kept], what)
+        if not self.decodes:
+            return ModelOutput(
+                logits, all_boxes, objects, logits.new_zeros(0, *frames.shape[1:3]), logits.new_zeros(())
+            )
         masks, loss = self._reconstruct(
-            images, logits, sampled, objects, (where[rows], where_spread[rows]), what_spread, guide
+            frames, logits, sampled, objects, (where[rows], where_spread[rows]), what_spread, guide
         )
         return ModelOutput(logits, all_boxes, objects, masks, loss)
 
     @staticmethod
     def _guide_boxes(boxes: Tensor, owners: Tensor, proposals: Tensor, guide: Guide | None) -> Tensor:
-        if guide is None:
+        if guide is None or not guide.weight:
             return boxes
         return boxes.lerp(guide.boxes[owners, proposals], guide.weight * guide.near[owners, proposals, None])
 
     def _reconstruct(
         self,
-        images: Tensor,
+        frames: Tensor,
         logits: Tensor,
         sampled: Tensor,
         objects: Objects,
@@ -112,7 +120,7 @@ class Space(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """The foreground masks of the first frames, and their negative ELBO per pixel."""
         settings = self.elbo_settings
-        images = images[: settings.reconstructed_frames]
+        images = frames[: settings.reconstructed_frames].float().div_(255)
         count = int((objects.frames < len(images)).sum())
         owners, proposals = objects.frames[:count], objects.proposals[:count]
         presence = (sampled[owners, proposals] / settings.temperature).sigmoid()

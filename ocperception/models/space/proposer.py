@@ -1,13 +1,19 @@
 """The presence, where and depth latents: a small convolutional trunk, and a head that runs on chosen cells only."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 
 from ocperception.core.architecture import CELL, MAX_LOG_SCALE, TRUNK_CELL, SpaceSettings, trunk_grid
 from ocperception.models.layers import ConvBlock, mlp
+from ocperception.models.space.distinct_cells import CellTable, convolve, convolve_frames
 
+Posterior = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
+"""`Proposer.posterior` for one batch: it takes the frames' indices and the proposals."""
 _INITIAL_PRESENCE_LOGIT = -4.0
 
 
@@ -65,12 +71,31 @@ class Proposer(nn.Module):
         corner = (frames * rows + self.cells[proposals, 1]) * columns + self.cells[proposals, 0]
         around = (corner[:, None, None] + steps[:, None] * columns + steps).flatten()
         parent = frames * (len(self.cells) // per_cell) + proposals // per_cell
-        inputs = [
-            padded.reshape(-1, channels).index_select(0, around).view(len(frames), window**2 * channels),
-            trunk.flatten(0, 2).index_select(0, parent),
-            nn.functional.one_hot(proposals % per_cell, per_cell).to(fine.dtype),
-        ]
-        outputs = self.head(torch.cat(inputs, dim=1))
+        squares = padded.reshape(-1, channels).index_select(0, around).view(len(frames), window**2 * channels)
+        return self._read_head(squares, trunk.flatten(0, 2).index_select(0, parent), proposals)
+
+    def propose(self, frames: Tensor) -> tuple[Tensor, Posterior]:
+        """`forward` and `posterior` for uint8 frames, by the way that trains fastest on their device."""
+        if not frames.is_cpu or self.mixed_precision or self.settings.pixel_channels:
+            logits, *features = self(frames.float().div_(255))
+            return logits, partial(self.posterior, *features)
+        trunk = fine = convolve_frames(self.fine, frames.numpy())
+        for block in self.trunk:
+            trunk = convolve(cast(ConvBlock, block), trunk)
+        presence = CellTable(trunk.numbers, self.presence(trunk.rows))
+        return presence.gather(trunk.numbers.reshape(len(frames), -1)), partial(self._table_posterior, fine, trunk)
+
+    def _table_posterior(
+        self, fine: CellTable, trunk: CellTable, frames: Tensor, proposals: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        owners, cells = frames.contiguous().numpy(), self.cells.numpy()[proposals.numpy()]
+        squares = fine.around(owners, cells, self.settings.window)
+        return self._read_head(squares, trunk.around(owners, cells // 2, 1), proposals)
+
+    def _read_head(self, squares: Tensor, parents: Tensor, proposals: Tensor) -> tuple[Tensor, Tensor]:
+        per_cell = self.settings.proposals_per_trunk_cell
+        places = nn.functional.one_hot(proposals % per_cell, per_cell).to(squares.dtype)
+        outputs = self.head(torch.cat([squares, parents, places], dim=1))
         return outputs[:, :5], outputs[:, 5:]
 
     def to_boxes(self, where: Tensor, proposals: Tensor) -> Tensor:

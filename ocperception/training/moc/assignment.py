@@ -1,6 +1,5 @@
 """Lays motion boxes out on a model's proposals."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -30,49 +29,64 @@ class Assigner:
         self._centers = centers(self._anchors)
         self._log_sizes = np.log(sizes(self._anchors))
         self._by_row = np.argsort(self._centers[:, 1], kind="stable")
+        self._rows = self._centers[self._by_row, 1].astype(float)
         self._cell_size = cell_size
 
     def __call__(self, scenes: Sequence[Scene], weight: float) -> Guide:
         shape = len(scenes), len(self._anchors)
-        owners, present, certain = np.full(shape, UNKNOWN), np.zeros(shape, bool), np.ones(shape, bool)
+        near, present, certain = np.zeros(shape, bool), np.zeros(shape, bool), np.ones(shape, bool)
         boxes, identities = np.tile(self._anchors, (len(scenes), 1, 1)), np.full(shape, UNKNOWN)
+        layout = self._centers, self._by_row, self._rows, self._cell_size
         for index, scene in enumerate(scenes):
-            own = np.array(scene.boxes, np.float32).reshape(-1, 4)
-            _assign(own, self._centers, self._log_sizes, self._by_row, self._cell_size, owners[index], present[index])
-            skipped = np.append(_surplus(scene.identities), False)[owners[index]]
-            owners[index, skipped], present[index, skipped], certain[index, skipped] = UNKNOWN, False, False
-            near = owners[index] != UNKNOWN
-            boxes[index, near] = own[owners[index, near]]
-            identities[index, near] = np.array(scene.identities, int)[owners[index, near]]
-            certain[index, near] = False
-            for area in scene.unclear:
-                low, high = np.subtract(area[:2], self._cell_size), np.add(area[2:], self._cell_size)
-                certain[index] &= ~((self._centers > low) & (self._centers < high)).all(axis=1)
+            own, families = np.array(scene.boxes, np.float32).reshape(-1, 4), np.array(scene.identities, np.int64)
+            owners = _assign(own, self._log_sizes, *layout, present[index])
+            owned = np.flatnonzero(owners != UNKNOWN)
+            certain[index, owned] = False
+            taught = owned[~_surplus(families, torch.randperm(len(own), device="cpu").numpy())[owners[owned]]]
+            near[index, taught] = True
+            boxes[index, taught], identities[index, taught] = own[owners[taught]], families[owners[taught]]
+            if scene.unclear:
+                _doubt(np.array(scene.unclear, np.float32), *layout, certain[index])
+        present &= near
         masks = np.stack([scene.mask for scene in scenes]).astype(np.float32)
-        arrays = present.astype(np.float32), certain | present, owners != UNKNOWN, boxes, identities, masks
+        arrays = present.astype(np.float32), certain | present, near, boxes, identities, masks
         return Guide(*(torch.from_numpy(array).to(self._device) for array in arrays), weight=weight)  # type: ignore[misc, arg-type]
 
 
-def _surplus(identities: list[int]) -> np.ndarray:
-    surplus, copies = np.zeros(len(identities), bool), Counter[int]()
-    for index in torch.randperm(len(identities), device="cpu").tolist():
-        copies[identities[index]] += 1
-        surplus[index] = identities[index] != UNKNOWN and copies[identities[index]] > _MAX_COPIES
+@kernel
+def _surplus(identities: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """The objects that come after enough copies of their sprite in `order`."""
+    surplus = np.zeros(len(order), np.bool_)
+    for turn, index in enumerate(order):
+        copies = 0
+        for earlier in order[:turn]:
+            copies += identities[earlier] == identities[index]
+        surplus[index] = identities[index] != UNKNOWN and copies >= _MAX_COPIES
     return surplus
+
+
+@kernel
+def _doubt(
+    areas: np.ndarray, points: np.ndarray, by_row: np.ndarray, rows: np.ndarray, cell: float, certain: np.ndarray
+) -> None:
+    for x0, y0, x1, y1 in areas:
+        for proposal in by_row[np.searchsorted(rows, y0 - cell) : np.searchsorted(rows, y1 + cell)]:
+            if x0 - cell < points[proposal, 0] < x1 + cell and points[proposal, 1] > y0 - cell:
+                certain[proposal] = False
 
 
 @kernel
 def _assign(
     boxes: np.ndarray,
-    points: np.ndarray,
     log_sizes: np.ndarray,
+    points: np.ndarray,
     by_row: np.ndarray,
+    rows: np.ndarray,
     cell: float,
-    owners: np.ndarray,
     present: np.ndarray,
-) -> None:
-    costs = np.full(len(points), np.inf)
-    rows = points[:, 1][by_row]
+) -> np.ndarray:
+    """Each proposal's box, or `UNKNOWN`. Those that must report theirs are marked in `present`."""
+    costs, owners = np.full(len(points), np.inf), np.full(len(points), UNKNOWN)
     for index, box in enumerate(boxes):
         x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
         log_width, log_height = np.log(box[2] - box[0]), np.log(box[3] - box[1])
@@ -91,3 +105,4 @@ def _assign(
             cost = np.hypot(dx, dy) + (0 if responsible else 2 * cell)
             if misfit < best_fit + 1e-3 and cost < costs[proposal]:
                 costs[proposal], owners[proposal], present[proposal] = cost, index, responsible
+    return owners

@@ -15,9 +15,9 @@ def presence_loss(presence: Tensor, motion_presence: Tensor) -> Tensor:
     return (presence - motion_presence).square().sum()
 
 
-def focal_presence_loss(logits: Tensor, motion_presence: Tensor) -> Tensor:
+def focal_presence_loss(logits: Tensor, motion_presence: Tensor, counted: Tensor | float = 1.0) -> Tensor:
     """Cross-entropy, damped where the answer is already right. Unlike a squared error, it punishes a sure miss."""
-    errors = (logits.sigmoid() - motion_presence).abs()
+    errors = (logits.sigmoid() - motion_presence).abs() * counted
     return (errors * binary_cross_entropy_with_logits(logits, motion_presence, reduction="none")).sum()
 
 

@@ -63,8 +63,13 @@ class MOCObjective:
         self._model, self._settings, self._scheme = model, settings, scheme
         self._assign = None if model.anchors is None else Assigner(model.anchors, model.cell_size)
 
-    def __call__(self, scenes: Sequence[Scene], progress: float, device: str = "cpu") -> dict[str, Tensor]:
-        """`"loss"` and its terms. Scenes come in pairs of nearby frames; `progress` runs from 0 to 1."""
+    def __call__(
+        self, scenes: Sequence[Scene], progress: float, device: str = "cpu", decoding_weight: float = 1.0
+    ) -> dict[str, Tensor]:
+        """`"loss"` and its terms. Scenes come in pairs of nearby frames; `progress` runs from 0 to 1.
+
+        `decoding_weight` scales the terms that need a decoded frame: the base loss and the alpha loss.
+        """
         settings = self._settings
         frames = torch.from_numpy(np.stack([scene.frame for scene in scenes])).to(device)
         if self._scheme == "base":
@@ -79,32 +84,34 @@ class MOCObjective:
             extent = output.boxes.new_tensor([frames.shape[2], frames.shape[1]] * 2)
             terms, identities = self._motion_terms(output, guide, extent), guide.identities
             aligned = self._alignment(output, guide, extent)
-        motion = sum(getattr(settings, f"{name}_weight") * term for name, term in terms.items())
+        weights = {name: getattr(settings, f"{name}_weight") for name in terms}
+        motion = sum(weights[name] * (decoding_weight if name == "alpha" else 1) * terms[name] for name in terms)
         aligned = min(aligned, settings.max_alignment)
-        loss = output.base_loss + (1 - aligned) * motion
+        loss = decoding_weight * output.base_loss + (1 - aligned) * motion
         if self._scheme == "moc":
             terms["continuity"] = self._continuity(output, identities, frames[..., 0].numel())
             loss = loss + aligned * settings.continuity_weight * terms["continuity"]
-        return {"loss": loss, "base": output.base_loss, "alignment": torch.tensor(aligned), **terms}
+        if decoding_weight:
+            terms["base"] = output.base_loss
+        return {"loss": loss, "alignment": torch.tensor(aligned), **terms}
 
     def _motion_terms(self, output: ModelOutput, guide: Guide, extent: Tensor) -> dict[str, Tensor]:
-        alpha = losses.alpha_loss(output.masks, guide.masks[: len(output.masks)]) / output.masks.numel()
-        certain = guide.certain.flatten().nonzero()[:, 0]
-        logits, targets = (
-            values.flatten().index_select(0, certain) for values in (output.presence_logits, guide.presence)
-        )
+        terms = {}
+        if len(output.masks):
+            terms["alpha"] = losses.alpha_loss(output.masks, guide.masks[: len(output.masks)]) / output.masks.numel()
+        logits, targets = output.presence_logits, guide.presence
         if self._settings.form == "paper":
             # Per pixel, like the base loss, so that the published weights keep their meaning.
-            presence = losses.presence_loss(logits.sigmoid(), targets)
+            presence = losses.presence_loss(logits.sigmoid()[guide.certain], targets[guide.certain])
             where = losses.where_loss(
                 output.boxes / extent, guide.boxes / extent, output.presence_logits.sigmoid(), guide.presence
             )
-            return {"alpha": alpha, "presence": presence / guide.masks.numel(), "where": where / guide.masks.numel()}
-        presence = losses.focal_presence_loss(logits, targets) / targets.sum().clamp(min=1)
+            return terms | {"presence": presence / guide.masks.numel(), "where": where / guide.masks.numel()}
+        presence = losses.focal_presence_loss(logits, targets, guide.certain) / targets.sum().clamp(min=1)
         near = guide.near.flatten().nonzero()[:, 0]
         boxes, motion_boxes = (values.flatten(0, 1).index_select(0, near) for values in (output.boxes, guide.boxes))
         where = losses.edge_loss(boxes, motion_boxes) / max(len(near), 1)
-        return {"alpha": alpha, "presence": presence, "where": where}
+        return terms | {"presence": presence, "where": where}
 
     @torch.no_grad()
     def _alignment(self, output: ModelOutput, guide: Guide, extent: Tensor) -> float:
@@ -117,9 +124,9 @@ class MOCObjective:
     def _continuity(self, output: ModelOutput, identities: Tensor, pixels: int) -> Tensor:
         """Between the first and the second frame of every pair at once."""
         settings, objects = self._settings, output.objects
-        first, second = objects.frames % 2 == 0, objects.frames % 2 == 1
+        first, second = ((objects.frames % 2 == turn).nonzero()[:, 0] for turn in range(2))
         points = (objects.boxes[:, :2] + objects.boxes[:, 2:]) / 2
-        similarities = losses.cosine_similarities(objects.encodings[first], objects.encodings[second])
+        similarities = losses.cosine_similarities(*(objects.encodings.index_select(0, own) for own in (first, second)))
         considered = objects.frames[first, None] + 1 == objects.frames[second]
         if settings.neighbours_only:
             cells = (points / self._model.cell_size).floor()
