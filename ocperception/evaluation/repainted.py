@@ -3,6 +3,7 @@
 import numpy as np
 
 from ocperception.motion.regions import pack, unpack
+from ocperception.motion.repainting import count_colors, first_distinct, replace_colors
 
 _SCENERY_SHARE = 0.02
 _MIN_CONTRAST = 40
@@ -19,12 +20,14 @@ def with_other_scenery(frames: np.ndarray, boxes: np.ndarray, rng: np.random.Gen
     outside = np.ones(images.shape[1:], bool)
     for x0, y0, x1, y1 in boxes.astype(int).tolist():
         outside[y0:y1, x0:x1] = False
-    colors, counts = np.unique(images[-1][outside], return_counts=True)
+    colors, counts = count_colors(images[-1], outside)
     scenery = colors[counts >= _SCENERY_SHARE * outside.size]
-    taken, repainted = unpack(np.setdiff1d(images, scenery)).astype(int), frames.copy()
-    for old in scenery:
+    nowhere = np.zeros_like(outside)
+    taken = unpack(np.setdiff1d(np.concatenate([count_colors(image, ~nowhere)[0] for image in images]), scenery))
+    staying, repainted = len(taken), frames.copy()
+    for _ in scenery:
         choices = rng.integers(256, size=(_TRIES, 3))
-        contrasts = np.abs(choices[:, None] - taken).max(axis=2).min(axis=1, initial=_MIN_CONTRAST)
-        repainted[images == old] = new = choices[contrasts.argmax()]
-        taken = np.vstack([taken, new])
+        taken = np.vstack([taken, choices[first_distinct(choices, taken.astype(np.int64), _MIN_CONTRAST)]])
+    for frame, image in zip(repainted, images, strict=True):
+        replace_colors(frame, image, scenery, taken[staying:].astype(np.uint8), nowhere)
     return repainted

@@ -4,7 +4,7 @@ import numpy as np
 
 from ocperception.core.kernel import kernel
 from ocperception.motion.regions import pack, unpack
-from ocperception.motion.targets import Scene
+from ocperception.motion.targets import Box, Scene
 
 _SCENERY_SHARE = 0.02
 """Of what does not move. A colour that covers more is the scenery's; a score in a player's colour covers less."""
@@ -27,56 +27,85 @@ def repaint(scene: Scene, rng: np.random.Generator) -> None:
     main = scenery_colors(image, scene.mask)
     old = main[rng.random(len(main)) < _COLOR_CHANCE]
     shared = rng.random() < _SHARED_CHANCE
-    painted, counts = np.unique(image[scene.mask], return_counts=True)
+    painted, counts = count_colors(image, scene.mask)
     painted = painted[np.argsort(-counts, kind="stable")[:_SPRITE_COLORS]]
     staying = {*main.tolist(), *painted.tolist()} - {*old.tolist()} | (set() if shared else {*painted.tolist()})
     taken = list(unpack(np.array(sorted(staying), np.int32)))
     new = np.array([_free_color(taken, rng) for _ in old], np.uint8).reshape(-1, 3)
-    _replace(scene.frame, image, old, new, np.zeros_like(scene.mask) if shared else scene.mask)
+    replace_colors(scene.frame, image, old, new, np.zeros_like(scene.mask) if shared else scene.mask)
     if rng.random() < _WALL_CHANCE:
         _add_walls(scene, _free_color(taken, rng), rng)
 
 
 def scenery_colors(image: np.ndarray, moving: np.ndarray) -> np.ndarray:
-    sample = image[::2, ::3][~moving[::2, ::3]]  # Enough to tell the main colours.
-    return _common_values(sample, _SCENERY_SHARE * len(sample))
+    colors, counts = count_colors(image[::2, ::3], ~moving[::2, ::3])  # Enough to tell the main colours.
+    return colors[counts > _SCENERY_SHARE * counts.sum()]
 
 
 @kernel
-def _common_values(values: np.ndarray, least: float) -> np.ndarray:
-    """Those that occur more than `least` times, sorted. Runs are counted whole, since flat scenery has few."""
-    counts: dict[int, int] = {}
-    start = 0
-    for end in range(1, len(values) + 1):
-        if end == len(values) or values[end] != values[start]:
-            counts[values[start]] = end - start + (counts[values[start]] if values[start] in counts else 0)  # noqa: SIM401
-            start = end
-    return np.sort(np.array([value for value, count in counts.items() if count > least], values.dtype))
+def count_colors(image: np.ndarray, counted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`np.unique` of the `counted` pixels, with counts. It sorts runs of one colour, of which flat frames have few."""
+    values, lengths, runs = np.empty(image.size, image.dtype), np.empty(image.size, np.int32), 0
+    for y in range(image.shape[0]):
+        for x in range(image.shape[1]):
+            if not counted[y, x]:
+                continue
+            if not runs or image[y, x] != values[runs - 1]:
+                values[runs], lengths[runs] = image[y, x], 0
+                runs += 1
+            lengths[runs - 1] += 1
+    colors = np.unique(values[:runs])
+    counts = np.zeros(len(colors), np.int64)
+    for run, place in enumerate(np.searchsorted(colors, values[:runs])):
+        counts[place] += lengths[run]
+    return colors, counts
 
 
 def _free_color(taken: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
     """A colour that stands out from all `taken` ones, which it then joins. Black, white and greys are common."""
-    colors = rng.integers(-24, 280, (_TRIES, 3)).clip(0, 255)
+    colors = np.minimum(np.maximum(rng.integers(-24, 280, (_TRIES, 3)), 0), 255)
     if rng.random() < 0.15:
         colors[: _TRIES // 4] = colors[: _TRIES // 4, :1]
-    others = np.array(taken, int).reshape(-1, 3)
-    contrasts = np.abs(colors[:, None] - others).max(axis=2).min(axis=1, initial=_MIN_CONTRAST)
-    taken.append(colors[contrasts.argmax()])
+    taken.append(colors[first_distinct(colors, np.array(taken, np.int64).reshape(-1, 3), _MIN_CONTRAST)])
     return taken[-1]
 
 
+@kernel
+def first_distinct(colors: np.ndarray, others: np.ndarray, contrast: int) -> int:
+    """The first of `colors` that differs from all `others` by `contrast` in some channel, or else the closest to it."""
+    best, most = 0, -1
+    for index, (red, green, blue) in enumerate(colors):
+        least = contrast
+        for other in others:
+            least = min(least, max(abs(red - other[0]), abs(green - other[1]), abs(blue - other[2])))
+        if least > most:
+            best, most = index, least
+        if most == contrast:
+            break
+    return best
+
+
 def _add_walls(scene: Scene, color: np.ndarray, rng: np.random.Generator) -> None:
-    shape = np.array(scene.mask.shape)
-    for _ in range(rng.integers(1, _MAX_WALLS + 1)):
-        length = int(rng.uniform(_MIN_WALL_LENGTH, 1) * shape.min())
-        size = rng.permutation([length, int(2 ** rng.uniform(1, 5))]).clip(max=shape)
-        top, left = rng.integers(shape - size + 1)
-        area = np.s_[top : top + size[0], left : left + size[1]]
-        scene.frame[area][~scene.mask[area]] = color
+    height, width = scene.mask.shape
+    for long, thick, upright, down, across in rng.random((rng.integers(1, _MAX_WALLS + 1), 5)).tolist():
+        sides = int((_MIN_WALL_LENGTH + long * (1 - _MIN_WALL_LENGTH)) * min(height, width)), int(2 ** (1 + 4 * thick))
+        rows, columns = sides if upright < 0.5 else sides[::-1]
+        top, left = int(down * max(height - rows + 1, 1)), int(across * max(width - columns + 1, 1))
+        _fill(scene.frame, scene.mask, (left, top, min(left + columns, width), min(top + rows, height)), color)
 
 
 @kernel
-def _replace(frame: np.ndarray, image: np.ndarray, old: np.ndarray, new: np.ndarray, spared: np.ndarray) -> None:
+def _fill(frame: np.ndarray, spared: np.ndarray, box: Box, color: np.ndarray) -> None:
+    for y in range(box[1], box[3]):
+        for x in range(box[0], box[2]):
+            if not spared[y, x]:
+                for channel in range(3):
+                    frame[y, x, channel] = color[channel]
+
+
+@kernel
+def replace_colors(frame: np.ndarray, image: np.ndarray, old: np.ndarray, new: np.ndarray, spared: np.ndarray) -> None:
+    """Where `image`, the packed `frame`, has one of the `old` colours, `frame` gets its `new` RGB."""
     last, found = -1, -1
     for y in range(image.shape[0]):
         for x in range(image.shape[1]):

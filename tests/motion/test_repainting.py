@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import toy_stack
 
-from ocperception.motion.repainting import repaint
+from ocperception.motion.repainting import count_colors, repaint
 from ocperception.motion.targets import Scene
 
 
@@ -25,3 +25,10 @@ def test_scenery_gets_other_colours_and_walls():
         repaint(scene, rng)
     assert 20 < sum(not (scene.frame == 70).all(axis=2).any() for scene in scenes) < 40
     assert 4 < sum(len(np.unique(scene.frame.reshape(-1, 3), axis=0)) > 1 for scene in scenes) < 20
+
+
+def test_colors_are_counted_as_numpy_counts_them():
+    rng = np.random.default_rng(0)
+    image = rng.integers(4, size=(9, 7), dtype=np.int32)
+    for counted in (rng.random(image.shape) < 0.6, np.zeros(image.shape, bool)):
+        np.testing.assert_equal(count_colors(image, counted), np.unique(image[counted], return_counts=True))

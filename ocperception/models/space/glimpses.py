@@ -15,7 +15,8 @@ def cut_glimpses(images: Tensor, frames: Tensor, boxes: Tensor, size: int) -> Te
     # Whole numbers throughout, so that every device picks the same pixels.
     points = edges[:, :2, None] + (edges[:, 2:] - edges[:, :2])[..., None] * fractions // (2 * size)
     columns, rows = points[:, 0].clamp(0, width - 1), points[:, 1].clamp(0, height - 1)
-    return images[frames[:, None, None], rows[:, :, None], columns[:, None, :]]
+    pixels = ((frames[:, None] * height + rows) * width)[:, :, None] + columns[:, None, :]
+    return images.flatten(0, 2).index_select(0, pixels.flatten()).view(len(boxes), size, size, 3)
 
 
 class GlimpseCoder(nn.Module):

@@ -19,7 +19,7 @@ from ocperception.training.classes.naming import FoundClasses
 from ocperception.training.classes.ridge import similarity_matrix
 from ocperception.training.classes.sightings import Sightings
 
-_FRAMES = 3000
+_FRAMES = 1500
 _MAX_APPEARANCES = 4000
 """Of a class. Crowds would take long, and drown the rare classes."""
 _PROTOTYPES, _REJECT_PROTOTYPES = 24, 32

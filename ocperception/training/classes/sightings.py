@@ -16,6 +16,8 @@ from ocperception.perception.runtimes import Runtime
 
 _MAX_STACKS = 3072
 _MAX_APPEARANCES = 50_000
+_NOVELTY_CANDIDATES = 8000
+"""Appearances. Each pick measures its distance from all of them."""
 _MAX_STEP = 16.0
 """Pixels that an object may move between linked frames."""
 
@@ -46,9 +48,10 @@ class Sightings:
         frames, boxes, appearances = [], [], []
         # In random order, so that stopping early, where no appearance ever repeats, leaves a fair sample.
         for index in np.random.default_rng(0).permutation(len(stacks))[:limit].tolist():
-            for time, (found, _, encodings) in enumerate(runtime.propose(stacks[index])):
+            for time, frame in enumerate(stacks[index]):  # In turn, since the runtime computes only what changes.
+                found, _, encodings = runtime.propose_one(frame)
                 frames.append(np.full(len(found), index * STACK + time))
-                boxes.append(found)
+                boxes.append(found.copy())
                 appearances.append(np.array([known.setdefault(row.tobytes(), len(known)) for row in encodings], int))
             if len(known) > _MAX_APPEARANCES:
                 break
@@ -107,9 +110,18 @@ class Sightings:
 
     def by_novelty(self, limit: int, seed: int) -> list[int]:
         """Up to `limit` appearances; each is the one that best stands for what the earlier ones do not."""
-        count = min(limit, len(self.counts))
-        _, order = kmeans_plusplus(self.encodings.astype(float), count, sample_weight=self.counts, random_state=seed)
-        return list(dict.fromkeys(order.tolist()))
+        candidates, weights = self._representatives(max(limit, _NOVELTY_CANDIDATES), seed)
+        encodings, count = self.encodings[candidates].astype(float), min(limit, len(candidates))
+        _, order = kmeans_plusplus(encodings, count, sample_weight=weights, random_state=seed)
+        return list(dict.fromkeys(candidates[order].tolist()))
+
+    def _representatives(self, limit: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+        """Up to `limit` appearances with weights: the commonest, and a random share that stands for the others."""
+        if len(self.counts) <= limit:
+            return np.arange(len(self.counts)), self.counts
+        common, others = np.split(np.argsort(-self.counts, kind="stable"), [limit // 2])
+        drawn = np.random.default_rng(seed).choice(others, limit - len(common), replace=False)
+        return np.append(common, drawn), np.append(self.counts[common], self.counts[drawn] * len(others) / len(drawn))
 
     def links(self, gap: int) -> tuple[np.ndarray, np.ndarray]:
         """The rows that have a frame `gap` later in their stack, and their object's row there, or -1."""
