@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ocperception.core.checks import require_extra
+from ocperception.games.decoder_faults import WORKAROUNDS
 from ocperception.games.readers import RamObject
 
 _PACKAGE = "_ocperception_ocatari"
@@ -39,6 +40,8 @@ def _load_decoder(game: str) -> Any:
     module = importlib.util.module_from_spec(spec)
     sys.modules[spec.name] = module  # Some decoders look themselves up by name.
     spec.loader.exec_module(module)
+    if game in WORKAROUNDS:
+        WORKAROUNDS[game](module)
     return module
 
 

@@ -18,9 +18,10 @@ from ocperception.games.drawn_rules import AlwaysDrawn
 from tests.support import needs_ram
 
 SIZE = 210, 160
+LEFT = 4
 
 
-def play(name, steps, *decoders):
+def play(name, steps, *decoders, action=None):
     """Each step's frame, and what each decoder makes of its RAM."""
     env, rng = gym.make(f"ALE/{name}-v5"), np.random.default_rng(0)
     env.reset(seed=0)
@@ -28,7 +29,7 @@ def play(name, steps, *decoders):
     for decoder in decoders:
         decoder.reset(ale.getRAM())
     for _ in range(steps):
-        frame = env.step(rng.integers(env.action_space.n))[0]
+        frame = env.step(rng.integers(env.action_space.n) if action is None else action)[0]
         yield frame, *(decoder.decode(ale.getRAM()) for decoder in decoders)
 
 
@@ -124,3 +125,19 @@ def test_scores_list_scenery_apart_and_give_the_unrepaired(tmp_path, monkeypatch
     assert report["class_f_scores"]["Player"] == 0
     assert report["unrepaired"]["class_f_scores"]["Player"] > 90
     assert all(words in detection_table(report) for words in ("Enemy (scenery or HUD)", "without our repairs"))
+
+
+@needs_ram
+@pytest.mark.parametrize(
+    ("name", "action", "label", "least"), [("RoadRunner", LEFT, "Seed", 1), ("DemonAttack", None, "EnemyMissile", 3)]
+)
+def test_objects_that_ocatari_loses_are_drawn_where_we_report_them(name, action, label, least):
+    moments = play(name, 300, RamDecoder(find_game(name).describe(SIZE)), action=action)
+    assert max(len(of_class(objects[drawn(name, frame, objects)], label)) for frame, objects in moments) >= least
+
+
+@needs_ram
+def test_krull_keeps_its_player_in_the_web():
+    moments = play("Krull", 700, RamDecoder(find_game("Krull").describe(SIZE)))
+    names = next(objects.labels.tolist() for _, objects in moments if "Spider" in objects.labels)
+    assert sorted(names) == ["Line", "Player", "Spider"]

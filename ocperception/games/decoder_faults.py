@@ -1,0 +1,45 @@
+"""Works around slips in OCAtari's code, which raise or lose objects that it has read. No repair can undo them."""
+
+from collections.abc import Callable
+from typing import Any
+
+_DEMON_SHOT_SLOTS = range(16, 26)
+
+
+def _finish_road_runner(module: Any) -> None:
+    """It uses a name that it does not define, and fills only slots that hold None, though they start otherwise."""
+    start = module._init_objects_ram
+    module.BirdSeeds = module.Seed
+    module._init_objects_ram = lambda hud: [thing or None for thing in start(hud)]
+
+
+def _keep_the_player(module: Any) -> None:
+    """The spider's web clears the player's slot, and nothing fills it again."""
+    detect = module._detect_objects_ram
+
+    def keeping(objects: list[Any], ram: list[int], hud: bool) -> None:
+        player = objects[0]
+        detect(objects, ram, hud)
+        objects[0] = player
+
+    module._detect_objects_ram = keeping
+
+
+def _keep_every_shot(module: Any) -> None:
+    """Each shot that finds its slot empty is put in the first one."""
+    detect = module._detect_objects_ram
+
+    def keeping(objects: list[Any], ram: list[int], hud: bool) -> None:
+        for slot in _DEMON_SHOT_SLOTS:
+            objects[slot] = module.EnemyMissile()
+        detect(objects, ram, hud)
+
+    module._detect_objects_ram = keeping
+
+
+WORKAROUNDS: dict[str, Callable[[Any], None]] = {
+    "DemonAttack": _keep_every_shot,
+    "Krull": _keep_the_player,
+    "RoadRunner": _finish_road_runner,
+}
+"""By game, what changes a freshly loaded decoder module."""
