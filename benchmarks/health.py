@@ -11,7 +11,7 @@ import numpy as np
 import tyro
 
 from ocperception import PerceptionWarning, load_bundle, make_env
-from ocperception.agents import load_agent
+from ocperception.cli.options import agent_option
 from ocperception.core.policy import Player
 from ocperception.data.refills import find_refills
 from ocperception.data.search import Leg, find_route
@@ -32,7 +32,7 @@ def search(game: str, steps: int, seed: int) -> list[Leg]:
 
 def ordinary_play(game: str, bundle: str, route: list[Leg], steps: int, seed: int) -> dict:
     """Episodes of agent, random and idle play, two in three of which start somewhere along the route."""
-    env, agent, rng = make_env(game, bundle=bundle, **NO_LIMIT), load_agent(game), np.random.default_rng(seed)
+    env, agent, rng = make_env(game, bundle=bundle, **NO_LIMIT), agent_option("auto", game), np.random.default_rng(seed)
     ale, healths, rams = env.unwrapped.ale, [], []
     for leg in route:
         ale.restoreState(leg.start)
@@ -64,7 +64,7 @@ def ordinary_play(game: str, bundle: str, route: list[Leg], steps: int, seed: in
 
 
 def faults(game: str) -> dict[str, Callable[[np.ndarray], np.ndarray]]:
-    other = make_frame_env("Seaquest")
+    other = make_frame_env("Seaquest" if game != "Seaquest" else "Pong")
     other.reset(seed=0)
 
     def another_game(frame: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""How often objects change their id or slot along the shipped agent's play from pixels.
+"""How often objects change their id or slot along play from pixels: the shipped agent's, or else random.
 
 python benchmarks/identity.py MsPacman SpaceInvaders
 """
@@ -8,7 +8,7 @@ from collections import Counter
 import tyro
 
 from ocperception import load_bundle, make_env
-from ocperception.agents import load_agent
+from ocperception.cli.options import agent_option
 from ocperception.evaluation.gap import explain_gap
 
 
@@ -21,7 +21,7 @@ def main(bundles: list[str], /, steps: int = 20_000, seed: int = 5000) -> None:
     """
     for bundle in bundles:
         game = load_bundle(bundle).game
-        ram, pixels, agent = make_env(game, source="ram"), make_env(game, bundle=bundle), load_agent(game)
+        ram, pixels, agent = make_env(game, source="ram"), make_env(game, bundle=bundle), agent_option("auto", game)
         swaps, sightings, played, episodes = Counter(), Counter(), 0, 0
         while played < steps:
             gap = explain_gap(ram, pixels, agent, seed + episodes, steps)

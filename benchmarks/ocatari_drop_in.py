@@ -55,7 +55,7 @@ def main(
     seed: int = HELD_OUT_SEED,
     by_class: bool = False,
 ) -> None:
-    """`bundles` has a folder for each game that is not shipped."""
+    """`bundles` has a folder for each game whose shipped bundle is not to be used."""
     warnings.simplefilter("default", UserWarning)
     rows = []
     for game in games:

@@ -2,6 +2,7 @@
 
 import pkgutil
 import runpy
+import sys
 from json import loads
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -11,9 +12,11 @@ from ocperception.agents.concepts.rewards import ObjectReward
 from ocperception.agents.training import train_agent
 from ocperception.cli.output import command_line, report, shell_words
 from ocperception.core.paths import user_path
+from ocperception.core.store import shipped
+from ocperception.envs.bundle_choice import NO_BUNDLE
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import ObjectSource
-from ocperception.perception.bundle import load_bundle
+from ocperception.envs.twin_choice import has_twin
 
 if TYPE_CHECKING:
     AlgorithmName = str
@@ -50,7 +53,7 @@ def train(
         out: The folder for the agent; runs/GAME-ALGORITHM-SEED by default, with -refined after --refine.
         algorithm: qr-dqn and recurrent-ppo need the contrib extra.
         refine: A trained Dueling DQN's folder or game. Training starts from it, with a recipe for fewer mistakes.
-        source: Where the objects come from; ram by default, or the refined agent's.
+        source: Where the objects come from; by default the refined agent's, or ram, or without a RAM twin, pixels.
         bundle: The shipped one by default, or the refined agent's. With --source ram, it gives the classes and slots.
         features: The entries of each slot; present x y dx dy by default, or the refined agent's.
         without: Classes, slots or concepts that the agent cannot see, as in Enemy Ball.dx. `agent concepts` lists them.
@@ -68,6 +71,10 @@ def train(
     """
     game = resolve_game(game)
     folder = out or Path("runs") / f"{game}-{algorithm}-{seed}{'' if refine is None else '-refined'}"
+    has_bundle = bundle is not None or game in shipped("bundle")
+    if source is None and refine is None and has_bundle and not has_twin(game, bundle):
+        source = "pixels"
+        print(f"Training on pixels, since {game} has no RAM twin here.", file=sys.stderr)
     agent = train_agent(
         game,
         folder,
@@ -91,7 +98,7 @@ def train(
     )
     hint = f"Saved the agent in {folder}."
     bundle = agent.provenance["bundle"]
-    if bundle is None or load_bundle(bundle, device="cpu").has_ram_names:
+    if bundle != NO_BUNDLE and has_twin(game, bundle):
         words = [game, "--agent", str(folder), *(["--bundle", bundle] if bundle else [])]
         hint += f" Score it with: ocperception agent transfer {shell_words(words)}"
     report(agent.provenance, hint, json)

@@ -4,6 +4,7 @@ from ocperception.cli.options import agent_option
 from ocperception.cli.output import report
 from ocperception.core.store import shipped
 from ocperception.evaluation.bench.report import benchmark, benchmark_tables
+from ocperception.games import find_game
 from ocperception.perception.bundle import load_bundle
 
 
@@ -20,7 +21,7 @@ def bench(
     """Time the wrappers against the bare env and OCAtari, side by side, on one thread. Keep the machine idle.
 
     Args:
-        bundles: Shipped games' names or bundles' folders; all shipped ones by default.
+        bundles: Shipped games' names or bundles' folders; the checked games by default.
         agent: Who plays: auto (the shipped agent, if any), none, or an agent's folder.
         steps: Steps that each variant takes in a turn.
         rounds: Turns that each variant gets.
@@ -28,7 +29,7 @@ def bench(
         json: Print the report as JSON.
         native: Also time ALE's native vector env of 16 on all cores, against its own time without the wrapper.
     """
-    names = bundles or [str(folder) for folder in shipped("bundle").values()]
+    names = bundles or [str(folder) for game, folder in shipped("bundle").items() if find_game(game).checked]
     results = []
     for name in names:
         loaded = load_bundle(name, device="cpu")

@@ -18,7 +18,7 @@ from ocperception.envs.inspection import is_ale_game, warn_once
 from ocperception.evaluation.detection import evaluate_bundle
 from ocperception.evaluation.detection_tables import detection_table
 from ocperception.games import find_game
-from ocperception.perception.bundle import load_bundle
+from ocperception.perception.bundle import find_bundle, load_bundle
 from ocperception.training.pipeline import train_bundle
 from ocperception.training.presets import TrainPreset, settings_for
 from ocperception.training.settings import TrainSettings
@@ -180,7 +180,7 @@ def evaluate(
     if data is None and not (is_ale_game(loaded.game) and find_game(loaded.game).has_ram_objects()):
         raise ValueError(
             f"Scores need RAM objects, and none can be read for {loaded.game}. The ram extra has those of some ALE "
-            "games. The bundle's report.html has signs of quality that need no labels."
+            f"games. {find_bundle(bundle) / 'MODEL_CARD.md'} has what was measured when the bundle was made."
         )
     if data is None and loaded.provenance.get("classes") == "adapted":
         warn_once([f"{bundle} was adapted to changed looks, but is scored on the default {loaded.game}."])

@@ -1,33 +1,53 @@
 """`list`."""
 
+from pathlib import Path
+from typing import Any
+
 from ocperception.cli.output import report
 from ocperception.core.files import read_manifest
+from ocperception.core.schema import SlotSchema
 from ocperception.core.store import shipped
 from ocperception.evaluation.detection_tables import weakest_class
 from ocperception.evaluation.tables import table
-from ocperception.perception.bundle import load_bundle
+from ocperception.perception.grades import grade
+
+_NEWEST_BUNDLE_FORMAT = 2
+"""`perception.storage` has it too, but loads numba."""
 
 
 def list_shipped(json: bool = False) -> None:
-    """Show the shipped bundles and agents.
+    """Show the shipped bundles, with their grades, and the shipped agents.
 
     Args:
         json: Print the list as JSON.
     """
-    games, rows, agents = [], [], shipped("agent")
-    for game, folder in shipped("bundle").items():
-        bundle = load_bundle(folder, device="cpu")
-        classes = {kind.name: kind.capacity for kind in bundle.schema.classes}
-        f_score, has_agent = bundle.scores["overall"]["f_score"], game in agents
-        named = {name: bundle.scores[name] for name in ("class_f_score", "weakest_class")}
+    games, rows, bundles, agents = [], [], shipped("bundle"), shipped("agent")
+    for game, folder in bundles.items():
+        classes, scores = _classes_and_scores(folder)
         games.append(
-            {"game": game, "classes": classes, **named, "f_score": f_score, "agent": has_agent, "folder": str(folder)}
+            {
+                "game": game,
+                "classes": classes,
+                "grade": grade(scores),
+                "class_f_score": scores.get("class_f_score"),
+                "weakest_class": scores.get("weakest_class"),
+                "f_score": scores.get("overall", {}).get("f_score"),
+                "agent": game in agents,
+                "folder": str(folder),
+            }
         )
         slots = ", ".join(name if capacity == 1 else f"{name} x{capacity}" for name, capacity in classes.items())
-        rows.append([game, named["class_f_score"], weakest_class(bundle.scores), "yes" if has_agent else "no", slots])
-    others = {name: read_manifest(agents[name] / "agent.json", 1) for name in sorted(agents.keys() - shipped("bundle"))}
+        has_agent = "yes" if game in agents else "no"
+        rows.append([game, grade(scores), scores.get("class_f_score"), weakest_class(scores), has_agent, slots])
+    others = {name: read_manifest(agents[name] / "agent.json", 1) for name in sorted(agents.keys() - bundles)}
     students = [name for name, manifest in others.items() if manifest["algorithm"] == "gnn"]
     further = [name for name in others if name not in students]
-    header = ["Game", "Class F-score", "Weakest class", "Agent", "Classes"]
+    header = ["Game", "Grade", "Class F-score", "Weakest class", "Agent", "Classes"]
     text = f"{table(header, rows)}\n\nFurther agents: {', '.join(further)}\nGNN students: {', '.join(students)}"
     report({"games": games, "further_agents": further, "students": students}, text, json)
+
+
+def _classes_and_scores(folder: Path) -> tuple[dict[str, int], dict[str, Any]]:
+    """From the manifest alone, so that the list stays quick."""
+    manifest = read_manifest(folder / "bundle.json", _NEWEST_BUNDLE_FORMAT)
+    return {kind.name: kind.capacity for kind in SlotSchema.from_dict(manifest["schema"]).classes}, manifest["scores"]

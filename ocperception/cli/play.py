@@ -7,6 +7,7 @@ from ocperception.cli.options import agent_option
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import ObjectSource, make_env
+from ocperception.envs.twin_choice import twin_for_agent
 from ocperception.evaluation.recording import record_gif
 
 
@@ -14,6 +15,8 @@ def demo(
     game: str = "Pong", /, out: Path | None = None, steps: int = 400, seed: int = 0, overwrite: bool = False
 ) -> None:
     """Write a GIF in which the shipped agent, trained on RAM objects, plays from pixels.
+
+    A game without a shipped agent is played at random.
 
     Args:
         game: A game from `ocperception list`.
@@ -59,6 +62,8 @@ def record(
         raise FileExistsError(f"{path} exists. Choose another name, or pass --overwrite.")
     player = agent_option(agent, game, any_frame_skip=True)
     features, frame_skip = (player.schema.features, player.frame_skip) if player else (None, DEFAULT_FRAME_SKIP)
+    if source == "ram" and bundle is None and player is not None:
+        bundle = twin_for_agent(game, player.schema)
     with closing(
         make_env(game, source=source, bundle=bundle, device=device, features=features, frameskip=frame_skip)
     ) as env:

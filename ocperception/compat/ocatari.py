@@ -12,7 +12,6 @@ from ocperception.compat.game_objects import GameObject
 from ocperception.compat.grey import SIDE, small_grey
 from ocperception.compat.layouts import layout_of
 from ocperception.compat.ocatari_setup import check_knowable, make_frames, wrap
-from ocperception.compat.seating import Seating
 from ocperception.core.checks import check_int
 from ocperception.envs.bundle_choice import BundleName
 from ocperception.envs.inspection import resolve_game
@@ -37,7 +36,7 @@ class OCAtari(gym.Env):
         create_buffer_stacks: Which windows to keep besides that of `obs_mode`.
         bundle: A bundle's folder, for a game without a shipped one.
         device: Where the detector runs, as for `MOCObjectWrapper`.
-        source: "ram" fills the same slots from our RAM twin.
+        source: "ram" fills the same slots from RAM: by our reader in a checked game, and by OCAtari's elsewhere.
         **kwargs: For `gym.make`.
 
     Example:
@@ -76,13 +75,11 @@ class OCAtari(gym.Env):
         stacks = {*create_buffer_stacks, obs_mode}
         if "obj" in stacks:
             self._check_state_is_knowable()
-        self._wrapper = wrap(self._env, self.game_name, source, bundle, device, render_oc_overlay)
+        self._wrapper, self._seating = wrap(self._env, self.game_name, source, bundle, device, render_oc_overlay)
         in_window = render_oc_overlay and render_mode == "human"
         self._played: gym.Env = gym.wrappers.HumanRendering(self._wrapper) if in_window else self._wrapper
 
-        classes = self._wrapper.schema.classes
-        self.max_objects_per_cat = {own.name: self._layout.capacities.get(own.name, own.capacity) for own in classes}
-        self._seating = Seating(self.max_objects_per_cat, self._layout)
+        self.max_objects_per_cat = dict(self._seating.capacities)
         self.ns_meaning = self._seating.meanings()
         self._windows: dict[str, deque] = {
             name: deque(maxlen=window) for name in ("ori", "dqn", "obj") if name in stacks

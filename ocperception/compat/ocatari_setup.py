@@ -4,9 +4,10 @@ from typing import Any
 
 import gymnasium as gym
 
-from ocperception.compat.layouts import layout_of
+from ocperception.compat.layouts import Layout, layout_of
+from ocperception.compat.seating import Seating
 from ocperception.core.checks import check_choice
-from ocperception.envs.bundle_choice import BundleName
+from ocperception.envs.bundle_choice import NO_BUNDLE, BundleName, bundle_for, is_weak_and_shipped
 from ocperception.envs.frame_skip import FrameSkip
 from ocperception.envs.inspection import AtariSetup, resolve_game, warn_once
 from ocperception.envs.pixel_wrapper import MOCObjectWrapper
@@ -14,9 +15,7 @@ from ocperception.envs.ram_wrapper import RAMObjectWrapper
 from ocperception.envs.wrapper import BaseObjectWrapper
 from ocperception.games import find_game
 from ocperception.perception.bundle import Bundle
-
-_SELDOM_FOUND = 50
-"""A class's F-score, in percent."""
+from ocperception.perception.grades import FAIR_CLASS
 
 
 def check_knowable(mode: str, hud: bool, obs_mode: str) -> None:
@@ -50,23 +49,46 @@ def make_frames(env_name: str, **kwargs: Any) -> gym.Env:
     return FrameSkip(gym.make(env.spec.id, **unskipped), setup.frame_skip)
 
 
-def wrap(frames: gym.Env, game: str, source: str, bundle: BundleName, device: str, overlay: bool) -> BaseObjectWrapper:
+def wrap(
+    frames: gym.Env, game: str, source: str, bundle: BundleName, device: str, overlay: bool
+) -> tuple[BaseObjectWrapper, Seating]:
+    """The env that finds the objects, and OCAtari's slots for them."""
     check_choice("source", source, ("pixels", "ram"))
-    include = layout_of(game).include
-    if source == "ram":
-        return RAMObjectWrapper(frames, bundle=bundle, include=include, show_objects=overlay)
-    env = MOCObjectWrapper(frames, bundle, device=device, include=include, show_objects=overlay)
-    if not env.bundle.has_ram_names:
+    layout = layout_of(game)
+    env: BaseObjectWrapper
+    if source == "ram" and bundle in (None, NO_BUNDLE):
+        env = RAMObjectWrapper(frames, bundle=NO_BUNDLE, include=layout.include, show_objects=overlay)
+        return env, Seating(_capacities(env, layout), layout)
+    loaded = bundle_for(AtariSetup.of(frames), bundle, "cpu", ())
+    if not loaded.has_ram_names:
+        which = bundle or f"the shipped {game} bundle"
         raise ValueError(
-            f"The classes of {bundle} were found without RAM, so they are not OCAtari's. Train it again with the ram "
-            "extra installed and without --no-ram."
+            f"The classes of {which} were found without RAM, so they are not OCAtari's. "
+            "Use MOCObjectWrapper, or a bundle that was trained with a working RAM decoder and without --no-ram."
         )
-    if missed := _missed_classes(env.bundle):
-        warn_once([f"This {game} bundle seldom or never finds {', '.join(missed)}. Do not rely on those slots."])
-    return env
+    # Once the user has renamed classes, OCAtari's table no longer applies.
+    table = None if loaded.spec.renames else loaded.provenance.get("ocatari_slots")
+    include = [kind.name for kind in loaded.spec.optional] if table else layout.include
+    if source == "ram":
+        env = RAMObjectWrapper(frames, bundle=bundle, include=include, show_objects=overlay)
+    else:
+        env = MOCObjectWrapper(frames, bundle, device=device, include=include, show_objects=overlay)
+    names = {name: find_game(game).ocatari_name(name) if table else name for name in env.schema.class_names}
+    capacities = table or _capacities(env, layout)
+    if source == "pixels":
+        found = {theirs for ours, theirs in names.items() if ours not in _missed_classes(loaded, bundle)}
+        if missed := [name for name in capacities if name not in found]:
+            warn_once([f"This {game} bundle seldom or never finds {', '.join(missed)}. Do not rely on those slots."])
+    return env, Seating(capacities, layout, names)
 
 
-def _missed_classes(bundle: Bundle) -> list[str]:
-    scores = bundle.scores.get("class_f_scores", {})
-    weak = {bundle.spec.renamed(name) for name, score in scores.items() if score < _SELDOM_FOUND}
-    return [name for name in bundle.schema.class_names if name in weak or name in bundle.unseen_classes]
+def _capacities(env: BaseObjectWrapper, layout: Layout) -> dict[str, int]:
+    return {own.name: layout.capacities.get(own.name, own.capacity) for own in env.schema.classes}
+
+
+def _missed_classes(bundle: Bundle, name: BundleName) -> set[str | None]:
+    """Without those that the wrapper itself has warned of."""
+    scored = bundle.scores.get("class_f_scores", {})
+    scores = scored | bundle.scores.get("scenery_f_scores", {})
+    missed = {bundle.spec.complete.renamed(own) for own, score in scores.items() if score < FAIR_CLASS}
+    return {*missed, *bundle.unseen_classes} - set(scored if is_weak_and_shipped(bundle, name) else ())

@@ -13,9 +13,13 @@ _SLACK = 4
 
 
 class Seating:
-    """An object keeps its slot while it is tracked. A new one takes the first free slot that suits it."""
+    """An object keeps its slot while it is tracked. A new one takes the first free slot that suits it.
 
-    def __init__(self, capacities: Mapping[str, int], layout: Layout) -> None:
+    `names` has OCAtari's name for a class that has another here. Objects of a class without slots are left out.
+    """
+
+    def __init__(self, capacities: Mapping[str, int], layout: Layout, names: Mapping[str, str] | None = None) -> None:
+        self.capacities, self._names = capacities, names or {}
         self.categories = [name for name, count in capacities.items() for _ in range(count)]
         self._slots = {name: range(first := self.categories.index(name), first + n) for name, n in capacities.items()}
         # NaN stands for any place. A bundle whose slots the user has resized has no homes.
@@ -36,7 +40,8 @@ class Seating:
         """Take one step's tracked objects, and the frames that they were found in."""
         corners = np.rint(found.boxes).astype(int)
         boxes = np.hstack([corners[:, :2], np.maximum(corners[:, 2:] - corners[:, :2], 1)]).tolist()
-        things = list(zip(found.track_ids.tolist(), found.labels.tolist(), map(tuple, boxes), strict=True))
+        names = [self._names.get(name, name) for name in found.labels.tolist()]
+        things = list(zip(found.track_ids.tolist(), names, map(tuple, boxes), strict=True))
         kept = {track: self._seats[track] for track, name, box in things if self._may_stay(track, name, box)}
         self._seats, taken = dict(kept), set(kept.values())
         for track, name, box in things:
@@ -59,7 +64,7 @@ class Seating:
     def _suitable(self, name: str, box: Box) -> Sequence[int]:
         """The best first."""
         if name not in self._homes:
-            return self._slots[name]
+            return self._slots.get(name, ())
         distances = np.nansum(abs(self._homes[name] - box[:2]), axis=1)
         order = np.argsort(distances, kind="stable")
         slack = np.inf if name in self._roaming else _SLACK

@@ -5,12 +5,16 @@ from collections.abc import Sequence
 
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.paths import user_path
+from ocperception.core.store import is_shipped
 from ocperception.core.warning import PerceptionWarning
 from ocperception.envs.hackatari import let_through
 from ocperception.envs.inspection import AtariSetup, is_ale_game
-from ocperception.perception.bundle import Bundle, load_bundle
+from ocperception.perception.bundle import Bundle, find_bundle, load_bundle
+from ocperception.perception.grades import GOOD_CLASS, classes_under, grade
 
 BundleName = str | os.PathLike[str] | None
+NO_BUNDLE = "none"
+"""As the RAM wrapper's `bundle`: OCAtari's own classes and objects, whatever is shipped."""
 
 
 def recordable(name: BundleName) -> str | None:
@@ -47,6 +51,8 @@ def bundle_for(setup: AtariSetup | None, name: BundleName, device: str, include:
             raise ValueError("The env does not say which ALE game it plays, so pass bundle= with a name or a folder")
         name = f"ALE/{setup.game}-v5"
     bundle_path(name)
+    if name == NO_BUNDLE:
+        raise ValueError(f"Pixels need a bundle, so bundle={NO_BUNDLE!r} is for source='ram'. A folder is './{name}'.")
     let_through(PerceptionWarning)
     bundle = load_bundle(name, device=device, include=include)
     if setup is not None and setup.game != bundle.game and is_ale_game(bundle.game):
@@ -57,17 +63,28 @@ def bundle_for(setup: AtariSetup | None, name: BundleName, device: str, include:
     return bundle
 
 
-def concerns(bundle: Bundle, setup: AtariSetup | None, sees_two_frames: bool) -> list[str]:
+def is_weak_and_shipped(bundle: Bundle, name: BundleName) -> bool:
+    """Those who train a weak bundle are told then.
+
+    Args:
+        bundle: The one in use.
+        name: What `bundle_for` was given.
+    """
+    return grade(bundle.scores) == "weak" and (name is None or is_shipped(find_bundle(name)))
+
+
+def concerns(bundle: Bundle, name: BundleName, setup: AtariSetup | None, sees_two_frames: bool) -> list[str]:
     """What to warn of when a bundle meets an env. No advice may change the game that the user has chosen.
 
     Args:
         bundle: The one in use.
+        name: What `bundle_for` was given.
         setup: How the env was made; None if it is no ALE game.
         sees_two_frames: Whether the wrapper gets the last two emulator frames of each step.
     """
+    found = [_weakness(bundle)] if is_weak_and_shipped(bundle, name) else []
     if setup is None:
-        return []
-    found = []
+        return found
     if departures := setup.departures(bundle.frame_skip, bundle.variant):
         variant = ", ".join(f"{name}={value}" for name, value in bundle.variant.items()) or "the default game"
         found.append(
@@ -81,6 +98,16 @@ def concerns(bundle: Bundle, setup: AtariSetup | None, sees_two_frames: bool) ->
             f"skipped frames. {_seeing_both_frames(setup)}"
         )
     return found
+
+
+def _weakness(bundle: Bundle) -> str:
+    classes = ", ".join(f"{name} ({score:.0f})" for name, score in classes_under(bundle.scores, GOOD_CLASS).items())
+    return (
+        f"The shipped {bundle.game} bundle is graded weak. It often misses or misnames these classes, whose F-scores "
+        f"are in brackets: {classes}. Check with show_objects=True whether you can do without them. Otherwise read the "
+        f"objects from RAM, with source='ram' and the ram extra, or train for longer: ocperception train {bundle.game} "
+        "--steps 10000 --out DIR."
+    )
 
 
 def _seeing_both_frames(setup: AtariSetup) -> str:

@@ -84,7 +84,8 @@ def make_env(
     Args:
         game: An ALE game in any spelling, such as `"Pong"` or `"ms_pacman"`.
         source: `"pixels"` gives a `MOCObjectWrapper`, and `"ram"` its twin, a `RAMObjectWrapper`.
-        bundle: A bundle's folder, in place of the game's shipped one. From RAM, it gives the classes alone.
+        bundle: A bundle's folder, in place of the game's shipped one. From RAM, it gives the classes alone, and
+            `"none"` gives an unchecked game OCAtari's own.
         device: Where the detector runs, as in `MOCObjectWrapper`.
         features: The entries of each slot; `present, x, y, dx, dy` by default.
         include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.

@@ -66,7 +66,7 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         self._follow: Any = None
         self._pairs = FramePairs(env, self.bundle.spec.flickers)
         self._streams = Streams(self.bundle, 1, setup and setup.frame_skip)
-        warn_once(concerns(self.bundle, setup, self._pairs.sees_two_frames))
+        warn_once(concerns(self.bundle, bundle, setup, self._pairs.sees_two_frames))
 
     @property
     def device(self) -> str:

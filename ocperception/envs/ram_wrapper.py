@@ -10,23 +10,13 @@ import numpy as np
 from ocperception.core.boxes import inside_larger
 from ocperception.core.checks import check_number
 from ocperception.core.detections import Detections
-from ocperception.core.games import Game
-from ocperception.envs.bundle_choice import BundleName, bundle_for, recordable
+from ocperception.envs.bundle_choice import BundleName, recordable
 from ocperception.envs.inspection import AtariSetup, check_single_env, warn_once
 from ocperception.envs.ocatari_envs import base_env
 from ocperception.envs.ram import RamDecoder
+from ocperception.envs.twin_choice import choose_twin
 from ocperception.envs.wrapper import BaseObjectWrapper, feature_list
 from ocperception.games import find_game
-
-
-def _twin_of(name: BundleName, setup: AtariSetup) -> Game:
-    bundle = bundle_for(setup, name, "cpu", ())
-    if not bundle.has_ram_names:
-        raise ValueError(
-            f"The classes of {name} were found without RAM, so it has no RAM twin. Use it on pixels, or train it again "
-            "with the ram extra installed and without --no-ram."
-        )
-    return bundle.spec
 
 
 class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
@@ -34,7 +24,8 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
 
     Args:
         env: An ALE, OCAtari or HackAtari env with its RGB frames.
-        bundle: A bundle whose classes you have edited, to be the twin of that one.
+        bundle: The one whose twin it is; by default the game's shipped one, if any. "none" gives an unchecked game
+            OCAtari's own classes, slots and objects.
         features: The entries of each slot; `present, x, y, dx, dy` by default.
         include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.
         position_noise: Standard deviation, in pixels, of a random shift of each object in each step.
@@ -70,8 +61,8 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         self._dropout = check_number("dropout", dropout, 0, 1)
         self._occlusion = check_number("occlusion", occlusion, 0, 1)
         base = base_env(env)
-        game = find_game(setup.game).describe(base.ale.getScreenDims()) if bundle is None else _twin_of(bundle, setup)
-        game = game.including(include)
+        twin = choose_twin(bundle, setup, base.ale.getScreenDims())
+        game = twin.spec.including(include)
         BaseObjectWrapper.__init__(self, env, game.schema.with_features(features), show_objects, observation)
         gym.utils.RecordConstructorArgs.__init__(
             self,
@@ -85,13 +76,13 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             show_objects=show_objects,
         )
         self._base = base
-        self._decoder = RamDecoder(game)
+        self._decoder = RamDecoder(game, repaired=twin.repaired)
         self._rng = np.random.default_rng()
         concerns = []
         if not find_game(game.name).checked:
             concerns.append(
-                f"The RAM objects of {game.name} are OCAtari's, unchecked, and their schema may change. "
-                "Look at them with show_objects=True before relying on them."
+                f"The RAM objects of {game.name} are OCAtari's, and unchecked. "
+                f"Look at them with show_objects=True before relying on them. {twin.note}".strip()
             )
         if departures := setup.departures():
             concerns.append(

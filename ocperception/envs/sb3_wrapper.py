@@ -55,7 +55,7 @@ class VecMOCWrapper(VecEnvWrapper):
         check_vector_frames(venv.observation_space, schema.frame_size)
         names = [name for name in VectorFramePairs.ATTRIBUTES if venv.has_attr(name)]
         pairs = VectorFramePairs(names, venv.get_attr, setup, loaded.spec.flickers, venv.num_envs)
-        warn_once(concerns(loaded, pairs.setup, pairs.sees_two_frames))
+        warn_once(concerns(loaded, bundle, pairs.setup, pairs.sees_two_frames))
         perception = VectorPerception(loaded, schema, pairs, observation=observation, threads=threads)
         super().__init__(venv, perception.encoder.space)
         self.atari_setup, self.bundle, self.schema = pairs.setup, loaded, schema

@@ -87,7 +87,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         names = [name for name in VectorFramePairs.ATTRIBUTES if has(name)]
         pairs = VectorFramePairs(names, get, setup, self.bundle.spec.flickers, self.num_envs)
         self.atari_setup = pairs.setup
-        warn_once(concerns(self.bundle, self.atari_setup, pairs.sees_two_frames))
+        warn_once(concerns(self.bundle, bundle, self.atari_setup, pairs.sees_two_frames))
         self._perception = VectorPerception(self.bundle, self.schema, pairs, observation=observation, threads=threads)
         self.single_observation_space = space = self._perception.encoder.space
         self.observation_space = gym.vector.utils.batch_space(self.single_observation_space, self.num_envs)

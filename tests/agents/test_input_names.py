@@ -15,7 +15,7 @@ from ocperception.agents.features.names import removed_entries
 from ocperception.agents.features.pruned import PrunedFeatures
 from ocperception.agents.rules.vocabulary import FAR, Vocabulary
 from ocperception.cli import run_command
-from ocperception.core.store import shipped
+from ocperception.games import checked_games
 from ocperception.perception.encoders.vector import VectorEncoder
 
 SCHEMA = SlotSchema({"Player": 1, "Ball": 1, "Bat": 3})
@@ -34,7 +34,7 @@ def scene(**objects):
 SCENE = scene(Player=(100, 100, 0, 2), Ball=(80, 90, 4, 3), Bat1=(40, 60, 1, 0), Bat3=(106, 120, -2, 0))
 
 
-@pytest.mark.parametrize("game", shipped("bundle"))
+@pytest.mark.parametrize("game", checked_games())
 def test_each_input_of_a_shipped_network_has_its_own_name(game):
     agent = load_agent(game)
     assert len(set(input_names(agent))) == len(input_names(agent)) == agent.policy.q_net.features_dim

@@ -22,6 +22,7 @@ from ocperception.core.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.core.files import FormatError
 from ocperception.core.store import shipped
 from ocperception.evaluation.episodes import play_episode
+from ocperception.games import checked_games
 
 SMALL = {"source": "pixels", "envs": 1, "progress": False}
 
@@ -36,7 +37,7 @@ def test_shipped_agents_were_trained_on_ram_and_win_from_pixels(game, least):
     assert episode.score >= least and not episode.cut_short
 
 
-@pytest.mark.parametrize("game", shipped("bundle"))
+@pytest.mark.parametrize("game", checked_games())
 def test_the_recipes_are_those_that_made_the_shipped_agents(game):
     made, schema = load_agent(game).provenance, load_agent(game).schema
     while run := made:

@@ -37,6 +37,7 @@ def test_help(run, command):
 def test_list(run):
     games = {game["game"]: game for game in json.loads(run("list --json"))["games"]}
     assert games["Pong"]["agent"] and games["Boxing"]["classes"] == {"Player": 1, "Enemy": 1}
+    assert games["Pong"]["grade"] == "good"
     assert "Player, Ball, Enemy" in run("list") and "students: FallingDigit, Forager" in run("list")
 
 

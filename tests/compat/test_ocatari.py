@@ -15,6 +15,7 @@ from ocperception.compat import OCAtari
 from ocperception.compat.layouts import layout_of
 from ocperception.compat.seating import Seating
 from ocperception.core.store import shipped
+from ocperception.games import checked_games
 
 
 def original(name, **options):
@@ -31,7 +32,10 @@ def side_by_side(ours, theirs, steps):
 
 
 @needs_ram
-@pytest.mark.parametrize("game", sorted(shipped("bundle")))
+@pytest.mark.parametrize(
+    "game", sorted(shipped("bundle").keys() & {*checked_games(), "Freeway", "Kangaroo", "Seaquest"})
+)
+@pytest.mark.filterwarnings("ignore:The shipped", "ignore:This .* seldom")
 def test_the_slots_are_ocataris(game):
     ours, theirs = OCAtari(f"ALE/{game}-v5"), original(f"ALE/{game}-v5")
     assert list(ours.max_objects_per_cat.items()) == list(theirs.max_objects_per_cat.items())
@@ -46,7 +50,7 @@ def test_the_slots_are_ocataris(game):
         ("Pong", "pixels", 0.9),
         ("SpaceInvaders", "pixels", 0.95),
         ("MsPacman", "pixels", 0.9),
-        # These have no shipped bundle, but their slots follow from positions alone.
+        # Their slots follow from positions alone.
         ("Seaquest", "ram", 0.9),
         ("Kangaroo", "ram", 0.9),
         ("Freeway", "ram", 0.9),

@@ -10,6 +10,7 @@ from support import play
 
 from ocperception import MOCVectorWrapper, PerceptionWarning, VecMOCWrapper, load_bundle, make_env
 from ocperception.core.store import shipped
+from ocperception.games import checked_games
 
 FAULTS = {
     "BGR": lambda frame: frame[..., ::-1],
@@ -45,7 +46,7 @@ def test_frames_that_do_not_match_give_one_warning(game, fault):
     assert warned == len(caught) == 1 and 0 <= healths[-1] < 0.5 and type(healths[-1]) is float
 
 
-@pytest.mark.parametrize("game", shipped("bundle"))
+@pytest.mark.parametrize("game", checked_games())
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_ordinary_play_is_healthy(game):
     healths = [info["objects_health"] for _, info in play(make_env(game), 250)]

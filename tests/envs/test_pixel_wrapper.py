@@ -13,6 +13,7 @@ from ocperception.core.store import shipped
 from ocperception.envs.inspection import resolve_game
 from ocperception.evaluation.matching import match_boxes
 from ocperception.evaluation.metrics import Tally
+from ocperception.games import checked_games
 
 
 class WithoutRam:
@@ -65,7 +66,7 @@ assert not heavy & set(sys.modules)
     assert result.stdout == result.stderr == ""
 
 
-@pytest.mark.parametrize("game", shipped("bundle"))
+@pytest.mark.parametrize("game", checked_games())
 def test_the_twins_agree_along_an_agents_play(game):
     pixels, ram = make_env(game), make_env(game, source="ram")
     assert pixels.observation_space == ram.observation_space and pixels.schema == ram.schema
@@ -91,8 +92,8 @@ def test_a_bundle_for_another_game_is_refused_by_name():
 
 
 def test_a_game_without_a_bundle_gets_the_training_command():
-    with pytest.raises(FileNotFoundError, match="ocperception train Freeway --out"):
-        MOCObjectWrapper(gym.make("ALE/Freeway-v5"))
+    with pytest.raises(FileNotFoundError, match="ocperception train Kaboom --out"):
+        MOCObjectWrapper(gym.make("ALE/Kaboom-v5"))
 
 
 def test_names_are_understood_or_corrected():

@@ -3,7 +3,6 @@ import pytest
 
 from ocperception import Detections, load_bundle, make_env
 from ocperception.agents import load_agent
-from ocperception.core.store import shipped
 from ocperception.data.collect import collect_dataset
 from ocperception.data.dataset import Stacks
 from ocperception.evaluation.detection import evaluate_bundle
@@ -11,6 +10,7 @@ from ocperception.evaluation.episodes import Episode, play_episode, retention, s
 from ocperception.evaluation.gap import Gap
 from ocperception.evaluation.metrics import ClassTally, Tally
 from ocperception.evaluation.tables import table
+from ocperception.games import checked_games
 
 
 def boxes(*objects, ids=None):
@@ -82,7 +82,7 @@ TARGETS = {
 }
 
 
-@pytest.mark.parametrize("game", shipped("bundle"))
+@pytest.mark.parametrize("game", checked_games())
 def test_shipped_bundles_meet_their_targets_on_fresh_play(tmp_path, game):
     agent, stored = load_agent(game), load_bundle(game).scores
     collect_dataset(game, tmp_path / "data", {"test": 80}, seed=77, agent=agent, search_steps=0, progress=False)

@@ -22,8 +22,8 @@ def test_spellings_of_a_game(name):
 
 
 def test_a_game_without_a_bundle_gets_the_training_command():
-    with pytest.raises(FileNotFoundError, match="ocperception train Freeway --out"):
-        load_bundle("Freeway")
+    with pytest.raises(FileNotFoundError, match="ocperception train Kaboom --out"):
+        load_bundle("Kaboom")
 
 
 def test_a_name_that_is_also_a_folder_is_not_guessed(folder, monkeypatch):

@@ -19,7 +19,7 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 
 from ocperception import MOCVectorWrapper, load_bundle, make_env
 from ocperception.core.architecture import SlotSettings
-from ocperception.core.store import shipped
+from ocperception.games import checked_games
 from ocperception.models.space import fixed_shapes
 from ocperception.models.space.fixed_shapes import FixedShapeDetector, Room
 from ocperception.models.space.model import Space
@@ -69,7 +69,7 @@ def reference(game, frames):
 
 
 @pytest.mark.parametrize("device", ["graph-cpu", on_cuda("cuda"), on_cuda("torch-cuda")])
-@pytest.mark.parametrize("game", shipped("bundle"))
+@pytest.mark.parametrize("game", checked_games())
 def test_shipped_bundles_give_the_references_proposals(game, device):
     bundle, expected = load_bundle(game, device=device), reference(game, frames_of(game))
     assert bundle.device == device and sum(len(boxes) for boxes, _, _ in expected) > len(expected)

@@ -11,14 +11,14 @@ from support import TINY_MODEL, play
 
 from ocperception import load_bundle
 from ocperception.core.kernel import kernel
-from ocperception.core.store import shipped
+from ocperception.games import checked_games
 from ocperception.models.space.model import Space
 from ocperception.perception.cpu import memory
 from ocperception.perception.cpu.matmul import Layer, apply_layer, apply_narrow, pack_layer
 from ocperception.perception.network import Network
 
 
-@pytest.mark.parametrize("game", shipped("bundle"))
+@pytest.mark.parametrize("game", checked_games())
 def test_the_tuned_path_and_torch_give_the_same_detections(game):
     frames = np.array([frame for frame, _ in play(gym.make(f"ALE/{game}-v5"), 240)[::8]])
     tuned, reference = (

@@ -89,7 +89,8 @@ def time_variants(bundle: str, loaded: Bundle, actions: Sequence[int], steps: in
                         _step(envs[name], action)
                     times[name].append((time.perf_counter() - began) / steps * 1e6)
                 except Exception as error:
-                    if not name.startswith("OCAtari"):
+                    # OCAtari's decoders can fail, and an unchecked game's RAM wrapper runs them too.
+                    if not name.startswith("OCAtari") and (name != "RAMObjectWrapper" or loaded.has_ram_names):
                         raise
                     failures[name] = {"error": f"{type(error).__name__}: {error}"}
     return {name: failures.get(name) or compare(own[1:], times[BARE][1:]) for name, own in times.items()}

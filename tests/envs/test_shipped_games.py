@@ -1,0 +1,184 @@
+"""What holds for every shipped game, and for unchecked ones in particular."""
+
+import json
+import sys
+import warnings
+from dataclasses import astuple, replace
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from stable_baselines3.common.env_util import make_vec_env
+from support import ROOT, needs_ram, play
+
+from ocperception import (
+    Detections,
+    MOCObjectWrapper,
+    MOCVectorWrapper,
+    PerceptionWarning,
+    RAMObjectWrapper,
+    SlotSchema,
+    VecMOCWrapper,
+    load_bundle,
+    make_env,
+    pretrained,
+)
+from ocperception.agents import load_agent
+from ocperception.cli import main
+from ocperception.compat import OCAtari
+from ocperception.core.games import Game
+from ocperception.core.schema import ObjectClass
+from ocperception.core.store import shipped
+from ocperception.envs.twin_choice import twin_for_agent
+from ocperception.games import find_game
+from ocperception.games.ocatari_decoder import capacities
+from ocperception.perception.grades import grade
+from ocperception.perception.small import MAX_BYTES
+from ocperception.training.shipping import stored_bytes
+
+RECORDED = json.loads((ROOT / "tests/fixtures/shipped-schemas.json").read_text(encoding="utf-8"))
+pytestmark = pytest.mark.filterwarnings("ignore:The RAM objects", "ignore:The shipped", "ignore:This .* seldom")
+
+
+def without_ocatari(patch):
+    patch.setitem(sys.modules, "ocatari", None)
+
+
+@pytest.mark.parametrize("game", sorted({*shipped("bundle"), *RECORDED}))
+def test_a_shipped_game_keeps_its_promises(game, monkeypatch):
+    assert game in RECORDED, "Record its schema with: python benchmarks/shipped_games.py"
+    folder, profile = shipped("bundle")[game], find_game(game)
+    assert profile.checked or stored_bytes(folder) <= MAX_BYTES
+    assert (folder / "MODEL_CARD.md").is_file()
+    with monkeypatch.context() as patch:
+        without_ocatari(patch)
+        env = make_env(game)
+        steps = play(env, 150)
+    assert all(vector in env.observation_space for vector, _ in steps)
+    assert any(len(info["objects"]) for _, info in steps)
+    classes, optional = ([[*astuple(kind)] for kind in own] for own in (env.schema.classes, env.bundle.spec.optional))
+    assert {"frame_size": [*env.schema.frame_size], "classes": classes, "optional": optional} == RECORDED[game]
+    if env.bundle.has_ram_names and profile.has_ram_objects():
+        assert profile.source_of(env.bundle.spec).has_repairs == profile.has_repairs, "Its module has other classes"
+        twin = RAMObjectWrapper(env.env)
+        assert twin.schema == env.schema and any(len(info["objects"]) for _, info in play(twin, 150))
+
+
+@pytest.mark.parametrize(
+    ("scores", "expected"),
+    [
+        ((100, 80), "good"),
+        ((89, 89), "fair"),
+        ((100, 100, 79), "fair"),
+        ((79, 79), "weak"),
+        ((100,) * 9 + (49,), "weak"),
+    ],
+)
+def test_a_grade_takes_both_the_mean_and_the_weakest_class(scores, expected):
+    assert grade({"class_f_score": np.mean(scores), "class_f_scores": dict(enumerate(scores))}) == expected
+
+
+@pytest.fixture
+def ship(tmp_path, monkeypatch):
+    """Ships Boxing's network as the only bundle, for an unchecked game that has none."""
+    boxing = load_bundle("Boxing")
+    monkeypatch.setattr(pretrained, "__file__", str(tmp_path / "pretrained/__init__.py"))
+    monkeypatch.chdir(tmp_path)
+
+    def ship(game="Enduro", car_score=95.0, optional=False, slots=None, **changes):
+        player, car = ObjectClass("Player", 1), ObjectClass("Car", 5)
+        schema = SlotSchema([player] if optional else [player, car])
+        named = {"class_f_score": (100 + car_score) / 2, "class_f_scores": {"Player": 100.0, "Car": car_score}}
+        made = {"examples": {"Player": 1, "Car": 1}, "ocatari_slots": slots}
+        facts = {
+            "spec": Game(game, schema, (8, 100, 160, 155), optional=(car,) * optional),
+            "ridge": replace(boxing.ridge, names=("Player", "Car")),
+            "scores": named | {"weakest_class": "Car"},
+            "provenance": boxing.provenance | made,
+            "calibration": None,
+        }
+        replace(boxing, **facts | changes).save(tmp_path / "pretrained" / game)
+        return schema
+
+    return ship
+
+
+WRAPPERS = {
+    "single": lambda **options: MOCObjectWrapper(gym.make("ALE/Enduro-v5"), **options),
+    "vector": lambda **options: MOCVectorWrapper(gym.make_vec("ALE/Enduro-v5", 1, "sync"), **options),
+    "sb3": lambda **options: VecMOCWrapper(make_vec_env("ALE/Enduro-v5", 1), **options),
+    "drop-in": lambda **options: OCAtari("ALE/Enduro-v5", **options),
+}
+
+
+@pytest.mark.parametrize("wrapper", WRAPPERS)
+def test_wrapping_a_weak_game_warns_once_and_needs_no_extra(ship, wrapper, monkeypatch):
+    ship(car_score=20.0)
+    without_ocatari(monkeypatch)
+    with warnings.catch_warnings(record=True, action="default", category=UserWarning) as caught:
+        for _ in range(2):
+            WRAPPERS[wrapper]().reset()
+    (warning,) = [own for own in caught if "Car" in str(own.message)]
+    assert warning.category is not PerceptionWarning
+    assert "Car (20)" in str(warning.message) and "ocperception train Enduro" in str(warning.message)
+
+
+def test_neither_a_fair_game_nor_a_users_own_weak_bundle_warns(ship, tmp_path):
+    ship(car_score=70.0)
+    fair = load_bundle("Enduro")
+    replace(fair, scores=fair.scores | {"class_f_score": 10}).save(tmp_path / "own")
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        make_env("Enduro"), make_env("Enduro", bundle="own")
+
+
+@needs_ram
+def test_the_default_twin_is_the_shipped_bundles_and_earlier_agents_keep_ocataris_slots(ship):
+    schema = ship()
+    with pytest.warns(UserWarning, match="bundle='none'"):
+        twin = make_env("Enduro", source="ram")
+    boxes = np.concatenate([info["objects"].boxes for _, info in play(twin, 30)])
+    assert twin.schema == schema and boxes[:, 1].min() >= 100
+    original = make_env("Enduro", source="ram", bundle="none")
+    assert {kind.name: kind.capacity for kind in original.schema.classes} == capacities("Enduro")
+    assert (twin_for_agent("Enduro", original.schema), twin_for_agent("Enduro", schema)) == ("none", None)
+    with pytest.raises(ValueError, match="source='ram'"):
+        make_env("Enduro", bundle="none")
+
+
+@needs_ram
+def test_a_bundle_of_clusters_has_no_grade_and_no_twin(ship, capsys):
+    schema = ship(has_ram_names=False, scores={})
+    with pytest.warns(UserWarning, match="no twin of the shipped bundle"):
+        assert make_env("Enduro", source="ram").schema != schema
+    with pytest.raises(ValueError, match="no RAM twin"):
+        make_env("Enduro", source="ram", bundle="Enduro")
+    with pytest.raises(ValueError, match="not OCAtari's"):
+        OCAtari("ALE/Enduro-v5")
+    main(["list", "--json"])
+    assert json.loads(capsys.readouterr().out)["games"][0]["grade"] is None
+
+
+def test_the_drop_in_has_ocataris_names_and_slots_without_ocatari(ship, monkeypatch):
+    ship("Frogger", optional=True, slots={"Log": 2, "Frog": 1, "Car": 26})
+    without_ocatari(monkeypatch)
+    with pytest.warns(UserWarning, match="never finds Log"):
+        env = OCAtari("ALE/Frogger-v5")
+    assert list(env.max_objects_per_cat.items()) == [("Log", 2), ("Frog", 1), ("Car", 26)]
+    env.reset(seed=0)
+    seen = Detections([(10, 110, 18, 118), (40, 110, 48, 118)], ["Player", "Car"], track_ids=[0, 1])
+    env._seating.update(seen, ())
+    assert {slot: thing.category for slot, thing in enumerate(env.objects) if thing} == {2: "Frog", 3: "Car"}
+    assert "Car" in env._wrapper.schema.class_names
+
+
+def test_the_commands_need_no_extra(ship, monkeypatch, capsys):
+    schema = ship()
+    without_ocatari(monkeypatch)
+    main(["agent", "train", "Enduro", "--steps", "8", "--envs", "1", "--out", "mine"])
+    assert (load_agent("mine").provenance["source"], load_agent("mine").schema) == ("pixels", schema)
+    main(["record", "Enduro", "--agent", "mine", "--steps", "2"])
+    printed = capsys.readouterr().out
+    assert "an agent on Enduro" in printed and "agent transfer" not in printed
+    with pytest.raises(SystemExit):
+        main(["evaluate", "Enduro"])
+    assert "MODEL_CARD.md" in capsys.readouterr().err
