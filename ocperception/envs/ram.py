@@ -7,7 +7,7 @@ import numpy as np
 
 from ocperception.core.detections import UNTRACKED, Detections
 from ocperception.core.games import Game
-from ocperception.games import find_game
+from ocperception.games import GameProfile, find_game
 
 
 class RamDecoder:
@@ -25,9 +25,18 @@ class RamDecoder:
         self._relevant = {
             name: own for name in (*game.schema.class_names, *game.renames) if (own := game.renamed(name))
         }
-        profile = find_game(game.name)
-        self._profile = profile = profile.source_of(game) if repaired else profile.unrepaired()
+        self._repaired = repaired
+        profile = self._profile
         self._reader, self._in_fixed_order = profile.ram_reader(game, hud), profile.in_fixed_order
+
+    @functools.cached_property
+    def _profile(self) -> GameProfile:
+        profile = find_game(self._game.name)
+        return profile.source_of(self._game) if self._repaired else profile.unrepaired()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy looks the profile up again, since its repairs are closures."""
+        return {name: value for name, value in vars(self).items() if name != "_profile"}
 
     def reset(self, ram: np.ndarray) -> None:
         """Start an episode.
