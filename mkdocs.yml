@@ -56,6 +56,7 @@ nav:
       - Agents: docs/agents.md
       - Concepts: docs/concepts.md
       - Games: docs/games.md
+      - Repairs to OCAtari: docs/repairs.md
       - Refactorization: docs/refactorization.md
   - Detectors:
       - Your own game: docs/new-games.md

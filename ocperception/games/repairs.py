@@ -53,11 +53,6 @@ def shift(
     return _each(classes, where, lambda name, box: [(name, box.x + dx, box.y + dy, w or box.w, h or box.h)])
 
 
-def reshape(classes: str, new: Callable[[Box], tuple[int, int, int, int]], *, where: Condition | None = None) -> Repair:
-    """Replace each box by the `x, y, w, h` that `new` makes of it, where the error depends on the box."""
-    return _each(classes, where, lambda name, box: [(name, *new(box))])
-
-
 def drop(classes: str, *, where: Condition | None = None) -> Repair:
     """Remove phantoms."""
     return _each(classes, where, lambda name, box: [])
@@ -95,7 +90,7 @@ def wrap(name: str) -> Repair:
 
 
 def join(name: str, gap: int = 0) -> Repair:
-    """Make one object of a class's boxes that are at most `gap` pixels apart; with a negative gap, that overlap so."""
+    """Make one object of a class's boxes that are at most `gap` pixels apart."""
 
     def repair(objects: list[RamObject]) -> list[RamObject]:
         wholes: list[Area] = []

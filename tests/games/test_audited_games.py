@@ -42,7 +42,6 @@ def of_class(objects, name):
     [
         (repairs.shift("A B", 1, -2, w=3), [(5, 5, 8, 8)], [(6, 3, 3, 8)]),
         (repairs.shift("B", 1), [(5, 5, 8, 8)], [(5, 5, 8, 8)]),
-        (repairs.reshape("A", lambda box: (box.y, box.x, 1, 2)), [(5, 6, 8, 8)], [(6, 5, 1, 2)]),
         (repairs.drop("A", where=lambda box: box.x == 5), [(5, 5, 8, 8), (6, 5, 8, 8)], [(6, 5, 8, 8)]),
         (repairs.clip("A", (8, 0, 160, 10)), [(5, 5, 8, 8), (0, 0, 8, 8)], [(8, 5, 5, 5)]),
         (repairs.split("A", 8, 6), [(8, 0, 16, 6)], [(8, 0, 8, 6), (16, 0, 8, 6)]),

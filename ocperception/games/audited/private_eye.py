@@ -2,7 +2,6 @@
 
 from ocperception.games.audited_game import AuditedGame
 from ocperception.games.drawn_rules import HasColors
-from ocperception.games.repairs import drop
 
 GAME = AuditedGame(
     name="PrivateEye",
@@ -23,6 +22,5 @@ GAME = AuditedGame(
     },
     scenery={"Passage": 1},
     hud={"Money_Bag": 1, "Gun": 1, "Button": 1, "Comb": 1, "Shoe_Sole": 1, "Vase": 1, "Necklace": 1, "Stamp": 1},
-    repairs=(drop("Badguy_Head", where=lambda box: box.y < 45),),  # The same display, once he is caught.
     drawn_rules={"Pottet_Plant": HasColors((0xD2D240, 0x6E9C42, 0xA33915))},  # It rises in a window.
 )
