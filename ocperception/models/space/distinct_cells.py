@@ -128,8 +128,8 @@ def _squares(numbers: np.ndarray, frames: np.ndarray, cells: np.ndarray, size: i
 def _distinct_windows(
     grid: np.ndarray,
     shape: tuple[int, int],
-    size: tuple[int, int],
-    stride: tuple[int, int],
+    size: tuple[int, ...],
+    stride: tuple[int, ...],
     padding: int,
     dilation: int,
     outside: int,
