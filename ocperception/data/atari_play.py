@@ -17,12 +17,15 @@ from ocperception.data.labeller import Labeller
 from ocperception.data.labels import FrameLabels
 from ocperception.data.play import AGENT_EPSILON, GAPS, AgentView, Play, check_agent, episode_seed
 from ocperception.data.refills import Refills, find_refills
+from ocperception.data.score_search import climb_scores
 from ocperception.data.search import Leg, find_route
 from ocperception.envs.make import make_frame_env
 from ocperception.games import checked_games, find_game
 from ocperception.games.levels import ON_THE_ROUTE
 
 _SEARCH_STEPS, _SEARCH_STEPS_A_STACK = 60_000, 30
+_STUCK_REWARDS = 0.0008
+"""For each step of search. A route with fewer is stuck, and the second search tries."""
 _EXCURSION_STACKS = 4
 _IDLE_WEIGHT = 0.1
 """Of a leg without a reward. Random play spends most of its time on the last few targets of a level."""
@@ -96,9 +99,17 @@ class AtariPlay(Play):
             record["episode_seeds"].append(episode_seed(split, rng))
             self._start(record["episode_seeds"][-1])
             refills = find_refills(self._ale, rng) if self._uses_ram else Refills()
-            route = find_route(self._ale, steps, refills, rng)
+            route = self._search(steps, refills, rng)
             excursions = itertools.chain.from_iterable(self._along(route, far, rng) for _ in itertools.count())
             yield from itertools.islice(excursions, far)
+
+    def _search(self, steps: int, refills: Refills, rng: np.random.Generator) -> list[Leg]:
+        start = self._ale.cloneState()
+        route = find_route(self._ale, steps, refills, rng)
+        if refills.lives is None or sum(leg.reward > 0 for leg in route) >= _STUCK_REWARDS * steps:
+            return route
+        self._ale.restoreState(start)
+        return max(route, climb_scores(self._ale, steps, refills, rng), key=lambda own: sum(leg.reward for leg in own))
 
     def episode(self, seed: int, policy: Policy | None, steps: int) -> Iterator[Sample]:
         self._start(seed)

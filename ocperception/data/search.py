@@ -62,7 +62,7 @@ def find_route(ale: Any, steps: int, refills: Refills, rng: np.random.Generator)
             retreat = int(_LEAST_RETREAT * (2 + failures / _WIDENING) ** rng.random())
             kept = max(kept - retreat, 0 if over else settled)
         ale.restoreState(route[kept].start if died else end)
-        attempt, dies = _attempt(ale, refills, rng)
+        attempt, dies = try_random_play(ale, refills, _ATTEMPT_LEGS, rng)
         steps -= _steps(attempt)
         recent, longer = route[-_RECENT_LEGS:], _steps(attempt) - _steps(route[kept:])
         worth = _SURVIVAL_WORTH * _reward(recent) / (_steps(recent) or 1)
@@ -75,12 +75,19 @@ def find_route(ale: Any, steps: int, refills: Refills, rng: np.random.Generator)
     return route
 
 
-def _attempt(ale: Any, refills: Refills, rng: np.random.Generator) -> tuple[list[Leg], bool]:
-    """Random play in a style of its own, and whether it ended by dying."""
+def try_random_play(ale: Any, refills: Refills, most_legs: int, rng: np.random.Generator) -> tuple[list[Leg], bool]:
+    """Random play in a style of its own, and whether it ended by dying.
+
+    Args:
+        ale: ALE's emulator.
+        refills: What keeps the game going.
+        most_legs: Where it stops if it survives.
+        rng: The source of all randomness.
+    """
     choices = ale.getMinimalActionSet()
     longest, odds = rng.choice(_LONGEST_HOLDS), rng.dirichlet(np.full(len(choices), _STYLE_SPREAD))
     legs: list[Leg] = []
-    for _ in range(_ATTEMPT_LEGS):
+    for _ in range(most_legs):
         held = np.repeat(rng.choice(len(choices), LEG_STEPS, p=odds), rng.integers(1, longest + 1, LEG_STEPS))
         start, actions = ale.cloneState(), [choices[index] for index in held[:LEG_STEPS]]
         reward = 0.0
