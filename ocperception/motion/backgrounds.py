@@ -4,6 +4,7 @@ import numpy as np
 
 from ocperception.core.kernel import kernel
 from ocperception.motion.flat_regions import FlatRegions
+from ocperception.motion.islands import clear_islands
 from ocperception.motion.settings import TeacherSettings
 
 _STRIDE = 4
@@ -37,7 +38,7 @@ def scenery_difference(image: np.ndarray, compared: np.ndarray, other: np.ndarra
 
 
 def find_screens(images: np.ndarray, scenery: np.ndarray, settings: TeacherSettings) -> list[np.ndarray]:
-    """The indices of the frames of each recurring screen, such as a maze or a palette; none if the scenery scrolls."""
+    """The indices of the frames of each recurring screen, such as a maze or a palette."""
     alike = _alike(images, scenery, settings.same_screen_share)
     screens: list[np.ndarray] = []
     while len(screens) < settings.max_screens:
@@ -46,8 +47,7 @@ def find_screens(images: np.ndarray, scenery: np.ndarray, settings: TeacherSetti
             break
         screens.append(members)
         alike[members] = alike[:, members] = False
-    # In scenery that scrolls, a screen is only a pause that hides its objects.
-    return screens if sum(map(len, screens)) >= settings.min_screen_share * len(images) else []
+    return screens
 
 
 @kernel
@@ -80,4 +80,5 @@ def empty_background(images: np.ndarray, scenery: np.ndarray, settings: TeacherS
     for region in np.flatnonzero(around >= 0):
         if shapes[region] in known:
             background[regions.labels == region] = regions.colors[around[region]]
+    clear_islands(background, settings)
     return background

@@ -23,7 +23,7 @@ class FlatRegions:
 
     @classmethod
     def of(cls, image: np.ndarray, settings: TeacherSettings = DEFAULT_THRESHOLDS) -> "FlatRegions":
-        """`image` holds packed colours. Pixels that touch at a corner are connected."""
+        """`image` holds packed colours. Pixels are connected at a corner, and across one row, as stripes are."""
         labels, table = _find(image)
         areas, sizes = table[:, 1], table[:, 4:] - table[:, 2:4]
         lengths = sizes.max(axis=1)
@@ -58,9 +58,9 @@ def _find(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
                 continue
             labels[y, start:x] = parents[count] = count
             runs[count, 0], runs[count, 1], runs[count, 2] = y, start, x
-            if y:
-                for above in range(labels[y - 1, max(start - 1, 0)], labels[y - 1, min(x, width - 1)] + 1):
-                    if image[y - 1, runs[above, 1]] == image[y, start]:
+            for row in range(max(y - 2, 0), y):
+                for above in range(labels[row, max(start - 1, 0)], labels[row, min(x, width - 1)] + 1):
+                    if image[row, runs[above, 1]] == image[y, start]:
                         first, second = _root(parents, count), _root(parents, above)
                         parents[max(first, second)] = min(first, second)
             start, count = x, count + 1

@@ -69,8 +69,12 @@ def _label(mask: np.ndarray, join_columns: int, join_rows: int) -> tuple[np.ndar
 
 
 def find_blobs(frame: np.ndarray, mask: np.ndarray, settings: TeacherSettings = DEFAULT_THRESHOLDS) -> list[Blob]:
-    colors = pack(frame)
-    labels, boxes = _label(mask, settings.join_columns, settings.join_rows)
+    return cut_blobs(pack(frame), mask, settings.join_columns, settings.join_rows)
+
+
+def cut_blobs(colors: np.ndarray, mask: np.ndarray, join_columns: int = 1, join_rows: int = 1) -> list[Blob]:
+    """From an image in packed colours."""
+    labels, boxes = _label(mask, join_columns, join_rows)
     return [
         Blob(x0, y0, np.where(labels[y0:y1, x0:x1] == label, colors[y0:y1, x0:x1], np.int32(CLEAR)))
         for label, (x0, y0, x1, y1) in enumerate(boxes, start=1)

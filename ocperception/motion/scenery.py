@@ -6,7 +6,9 @@ import numpy as np
 
 from ocperception.motion.backgrounds import empty_background, find_screens, scenery_difference
 from ocperception.motion.flat_regions import FlatRegions
+from ocperception.motion.outlines import drop_outlineless
 from ocperception.motion.regions import pack
+from ocperception.motion.screens import Screen
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 
 
@@ -24,11 +26,15 @@ class SceneryMode:
         images = np.stack([pack(frame) for frame in frames])
         regions = [FlatRegions.of(image, settings) for image in images]
         scenery = np.stack([own.is_scenery[own.labels] for own in regions])
-        screens = [
-            empty_background(images[own], scenery[own], settings) for own in find_screens(images, scenery, settings)
+        self._fallback = Screen.of(empty_background(images, scenery, settings), settings)
+        self._screens = [
+            Screen.of(empty_background(images[own], scenery[own], settings), settings)
+            for own in find_screens(images, scenery, settings)
         ]
-        self._screens = [(image, (own := FlatRegions.of(image, settings)).is_scenery[own.labels]) for image in screens]
-        self._fallback = empty_background(images, scenery, settings)
+        # In scenery that scrolls, a screen is only a pause that hides its objects.
+        known = [self._screen_picture(image, own) is not None for image, own in zip(images, scenery, strict=True)]
+        if np.mean(known) < settings.min_screen_share:
+            self._screens = []
         # Whether a colour changes in small regions or in scenery says what it paints.
         votes: Counter[int] = Counter()
         for image, own in zip(images, regions, strict=True):
@@ -39,11 +45,23 @@ class SceneryMode:
         self._scenery_colors = np.array([color for color, balance in votes.items() if balance < 0], np.int32)
 
     def _background(self, image: np.ndarray, regions: FlatRegions) -> np.ndarray:
-        scenery = regions.is_scenery[regions.labels]
-        differences = [scenery_difference(image, scenery, *screen) for screen in self._screens]
-        if min(differences, default=1) < 2 * self._settings.same_screen_share:
-            return self._screens[np.argmin(differences)][0]
-        return self._fallback
+        picture = self._screen_picture(image, regions.is_scenery[regions.labels])
+        return self._fallback.in_colors_of(image) if picture is None else picture
+
+    def _screen_picture(self, image: np.ndarray, scenery: np.ndarray) -> np.ndarray | None:
+        """Of the screen that the image shows: in its own colours, or else in others, as during a flash."""
+        for pictures in (
+            (screen.picture for screen in self._screens),
+            (screen.in_colors_of(image) for screen in self._screens),
+        ):
+            scored = [
+                (scenery_difference(image, scenery, picture, screen.scenery), picture)
+                for picture, screen in zip(pictures, self._screens, strict=True)
+            ]
+            difference, picture = min(scored, key=lambda pair: pair[0], default=(1, None))
+            if difference < 2 * self._settings.same_screen_share:
+                return picture
+        return None
 
     def mask(self, stack: np.ndarray, time: int) -> np.ndarray:
         image = pack(stack[time])
@@ -55,8 +73,11 @@ class SceneryMode:
         # A small patch of a scenery colour is a hole in a sprite or a cut-off corner, unless it floats freely.
         patches = _among(regions.colors, self._scenery_colors) & ~regions.is_scenery
         if patches.any():
-            patches &= regions.surroundings() < 0
-        return changed & np.where(regions.is_scenery, joined, ~patches)[regions.labels]
+            walls = _among(regions.colors, regions.colors[regions.is_scenery])
+            patches &= (regions.surroundings() < 0) | walls & (regions.areas >= self._settings.min_wall_area)
+        moving = changed & np.where(regions.is_scenery, joined, ~patches)[regions.labels]
+        drop_outlineless(moving, image, regions.is_scenery[regions.labels], self._settings.scenery_share * image.size)
+        return moving
 
 
 def _among(colors: np.ndarray, palette: np.ndarray) -> np.ndarray:

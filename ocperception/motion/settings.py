@@ -24,6 +24,11 @@ class TeacherSettings:
         min_screen_frames: The sampled frames that a screen needs.
         min_screen_share: Where screens explain a smaller share of the frames, the scenery scrolls.
         eroded_share: A still shape is an object if scenery ever shows through this share of it.
+        max_still_side: In pixels. A smaller shape that stands alone in the scenery is an object even if it never
+            changes, such as a key.
+        max_still_copies: More copies of such a shape are a pattern of the scenery.
+        min_wall_area: In pixels. A patch of a scenery colour from this size on is scenery even if it stands alone.
+        min_tiles: The copies of a shape that a frame must show at fixed places for them to be tiles, such as bricks.
         median_change: The least change in a colour channel that the median source counts.
         median_noise_margin: How many times the noise a change must be, up to twice median_change.
         median_area: Smaller specks, in pixels, are noise to the median source.
@@ -55,6 +60,10 @@ class TeacherSettings:
     min_screen_frames: int = 8
     min_screen_share: float = 0.8
     eroded_share: float = 0.2
+    max_still_side: int = 40
+    max_still_copies: int = 4
+    min_wall_area: int = 48
+    min_tiles: int = 8
     median_change: int = 32
     median_noise_margin: float = 6.0
     median_area: int = 3

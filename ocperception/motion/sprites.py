@@ -13,11 +13,13 @@ from functools import cached_property
 import numpy as np
 
 from ocperception.motion.matching import best_overlap, best_part, pixel_list, places_showing
-from ocperception.motion.regions import CLEAR, Blob
+from ocperception.motion.regions import CLEAR, Blob, cut_blobs
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 
 _MAX_CANDIDATES = 50_000
 _MAX_RESTING_COPIES = 4
+_MIN_ADDITION = 24
+"""Pixels."""
 
 
 @dataclass(eq=False)
@@ -90,11 +92,28 @@ class SpriteLibrary:
                 self._known[key] = [(sprite, 0, 0)]
                 sprite.roams = len(sprite.places) >= settings.min_roaming_places
                 self.sprites.append(sprite)
+        self._detach_additions()
         self.sprites.sort(key=lambda sprite: (-len(sprite.places), -len(sprite.sightings)))
         for index in range(len(self.sprites)):
             self._find_body(index)
         families = np.array([sprite.family for sprite in self.sprites], int)
         self._chances = np.cumsum(np.bincount(families)[families] ** -0.5)
+
+    def _detach_additions(self) -> None:
+        """A rectangle that a fixed thing gains in a new colour, as a house does its door, is an object of its own."""
+        fixed = [sprite for sprite in self.sprites if len(sprite.places) == 1]
+        bare = {(*sprite.places, sprite.colors.shape, sprite.palette): sprite for sprite in fixed}
+        for sprite in fixed:
+            [(left, top)] = sprite.places
+            for color in sorted(sprite.palette):
+                if (base := bare.get(((left, top), sprite.colors.shape, sprite.palette - {color}))) is None:
+                    continue
+                blobs = cut_blobs(sprite.colors, sprite.colors == color)
+                added = Sprite(blobs[0].colors, {(left + blobs[0].x, top + blobs[0].y)}, sprite.sightings)
+                if len(blobs) == 1 and added.is_plain and _MIN_ADDITION <= len(added.pixels) < len(base.pixels) / 4:
+                    self._known[Blob(0, 0, sprite.colors).key] = [(base, 0, 0), (added, blobs[0].x, blobs[0].y)]
+                    self.sprites[self.sprites.index(sprite)] = added
+                    break
 
     def find_resting(self, still: np.ndarray) -> None:
         """Note where scenery holds a whole roaming sprite, such as a second player who never moves.

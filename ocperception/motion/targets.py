@@ -9,6 +9,7 @@ from ocperception.motion.regions import find_blobs, pack
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 from ocperception.motion.sources import MotionSource
 from ocperception.motion.sprites import SpriteLibrary
+from ocperception.motion.tiles import Tiles
 
 Box = tuple[int, int, int, int]
 UNKNOWN = -1
@@ -33,6 +34,7 @@ def read_scene(
     source: MotionSource,
     library: SpriteLibrary | None,
     settings: TeacherSettings = DEFAULT_THRESHOLDS,
+    tiles: Tiles | None = None,
 ) -> Scene:
     """Without a library, each blob is one object, as in the paper."""
     scene = Scene(stack[time].copy(), source.mask(stack, time))
@@ -41,7 +43,12 @@ def read_scene(
         for sprite, x, y in library.resting:
             if shows(image, sprite.pixels, x, y):
                 scene.mask[y + sprite.pixels[:, 0], x + sprite.pixels[:, 1]] = True
-    for blob in find_blobs(scene.frame, scene.mask, settings):
+    loose = scene.mask
+    if tiles is not None:
+        tiled, scene.boxes, kinds = tiles.find(pack(scene.frame))
+        scene.identities = [kind + (0 if library is None else len(library.sprites)) for kind in kinds]
+        loose, scene.mask = scene.mask & ~tiled, scene.mask | tiled
+    for blob in find_blobs(scene.frame, loose, settings):
         if library is None:
             scene.boxes.append(blob.box)
             scene.identities.append(UNKNOWN)

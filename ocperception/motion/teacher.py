@@ -19,9 +19,11 @@ from ocperception.motion.sources import (
 )
 from ocperception.motion.sprites import SpriteLibrary
 from ocperception.motion.targets import Scene, read_scene
+from ocperception.motion.tiles import Tiles, find_tiles
 
 _LIBRARY_STACKS = 4096
 """Bounds the time and memory that a large data set takes."""
+_TILE_STACKS = 1024
 
 
 class FrameStacks(Protocol):
@@ -47,6 +49,7 @@ class MotionTeacher:
         typical_frame: The median of sampled frames, float (H, W, 3).
         repaints: Whether its scenes may be given other scenery.
         settings: Its thresholds.
+        tiles: The bricks or floor tiles, if there are any.
 
     Example:
         >>> import tempfile
@@ -66,6 +69,7 @@ class MotionTeacher:
     typical_frame: np.ndarray
     repaints: bool
     settings: TeacherSettings
+    tiles: Tiles | None = None
 
     @classmethod
     def fit(
@@ -104,13 +108,18 @@ class MotionTeacher:
             )
         few = sample[:: len(sample) // 32 + 1]
         typical_frame, repaints = np.median(few, axis=0), repaints and has_flat_colors(few, settings)
+        tiles = None
+        if sprites and name == "scenery":
+            frames = (pack(stacks[index][0]) for index in range(0, len(stacks), -(-len(stacks) // _TILE_STACKS)))
+            tiles = find_tiles(frames, [pack(frame) for frame in few], settings)
         return cls(
             source=source,
             source_name=name,
-            library=_learn_sprites(stacks, source, typical_frame, repaints, settings) if sprites else None,
+            library=_learn_sprites(stacks, source, tiles, typical_frame, repaints, settings) if sprites else None,
             typical_frame=typical_frame,
             repaints=repaints,
             settings=settings,
+            tiles=tiles,
         )
 
     def scene(self, stack: np.ndarray, time: int) -> Scene:
@@ -120,7 +129,7 @@ class MotionTeacher:
             stack: Consecutive uint8 RGB frames, (T, H, W, 3).
             time: The frame's index in `stack`.
         """
-        return read_scene(stack, time, self.source, self.library, self.settings)
+        return read_scene(stack, time, self.source, self.library, self.settings, self.tiles)
 
     def boxes(self, stack: np.ndarray, time: int) -> np.ndarray:
         """The objects of a frame, as (N, 4) rows of `x0, y0, x1, y1`.
@@ -133,9 +142,14 @@ class MotionTeacher:
 
 
 def _learn_sprites(
-    stacks: FrameStacks, source: MotionSource, typical_frame: np.ndarray, repaints: bool, settings: TeacherSettings
+    stacks: FrameStacks,
+    source: MotionSource,
+    tiles: Tiles | None,
+    typical_frame: np.ndarray,
+    repaints: bool,
+    settings: TeacherSettings,
 ) -> SpriteLibrary | None:
-    library = SpriteLibrary(_blobs(stacks, source, settings), settings)
+    library = SpriteLibrary(_blobs(stacks, source, tiles, settings), settings)
     if library.recurring_share < settings.min_recurring_share:
         return None
     library.find_resting(pack(typical_frame.astype(np.uint8)))
@@ -145,11 +159,16 @@ def _learn_sprites(
     return library
 
 
-def _blobs(stacks: FrameStacks, source: MotionSource, settings: TeacherSettings) -> Iterator[tuple[int, int, Blob]]:
+def _blobs(
+    stacks: FrameStacks, source: MotionSource, tiles: Tiles | None, settings: TeacherSettings
+) -> Iterator[tuple[int, int, Blob]]:
     for index in range(0, len(stacks), -(-len(stacks) // _LIBRARY_STACKS)):
         stack = stacks[index]
         for time in (0, len(stack) - 1):  # One of each flicker phase.
-            for blob in find_blobs(stack[time], source.mask(stack, time), settings):
+            mask = source.mask(stack, time)
+            if tiles is not None:
+                mask = mask & ~tiles.find(pack(stack[time]))[0]
+            for blob in find_blobs(stack[time], mask, settings):
                 yield index, time, blob
 
 
