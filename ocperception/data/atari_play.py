@@ -122,7 +122,7 @@ class AtariPlay(Play):
     def _along(self, route: list[Leg], count: int, rng: np.random.Generator) -> Iterator[Sample]:
         """About `count` stacks, as many from each level as from any other."""
         levels = self._levels_along(route)
-        weights = np.array([1 if leg.reward else _IDLE_WEIGHT for leg in route])
+        weights = np.array([1.0 if leg.reward else _IDLE_WEIGHT for leg in route])
         weights *= np.isin(levels, self._hidden_levels, invert=True) / np.bincount(levels, weights)[levels]
         visits = Counter(rng.choice(len(route), -(-count // _EXCURSION_STACKS), p=weights / weights.sum()).tolist())
         score = 0.0

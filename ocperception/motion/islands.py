@@ -17,7 +17,9 @@ _MIN_GROUND = 0.6
 def clear_islands(background: np.ndarray, settings: TeacherSettings) -> None:
     """Paint the ground over each small shape that stands alone on it. `background` holds packed colours."""
     regions = FlatRegions.of(background, settings)
-    scenery, scenery_colors = regions.is_scenery[regions.labels], regions.colors[regions.is_scenery]
+    scenery, (palette, areas) = regions.is_scenery[regions.labels], np.unique(background, return_counts=True)
+    widespread = palette[areas >= settings.scenery_share * background.size]
+    scenery_colors = np.union1d(regions.colors[regions.is_scenery], widespread)
     islands = cut_blobs(background, ~scenery)
     copies = Counter(island.key for island in islands)
     for island in islands:

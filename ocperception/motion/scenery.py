@@ -11,6 +11,8 @@ from ocperception.motion.regions import pack
 from ocperception.motion.screens import Screen
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 
+_SPRITE_PIXEL_WORTH = 2
+
 
 class SceneryMode:
     """What differs from the background of the frame's own screen, unless it is scenery: a long, one-coloured region.
@@ -36,12 +38,15 @@ class SceneryMode:
         if np.mean(known) < settings.min_screen_share:
             self._screens = []
         # Whether a colour changes in small regions or in scenery says what it paints.
-        votes: Counter[int] = Counter()
+        votes, areas = Counter[int](), Counter[int]()
         for image, own in zip(images, regions, strict=True):
-            changed = own.shares(image != self._background(image, own)) > 0
+            pixels = own.areas * own.shares(image != self._background(image, own))
+            changed, pixels = pixels > 0, np.where(own.is_scenery, -pixels, _SPRITE_PIXEL_WORTH * pixels)
+            for color, count in zip(own.colors[changed].tolist(), pixels[changed].tolist(), strict=True):
+                areas[color] += count
             votes.update(np.unique(own.colors[changed & ~own.is_scenery]).tolist())
             votes.subtract(2 * np.unique(own.colors[changed & own.is_scenery]).tolist())
-        self._sprite_colors = np.array([color for color, balance in votes.items() if balance > 0], np.int32)
+        self._sprite_colors = np.array([color for color in votes if min(votes[color], areas[color]) > 0], np.int32)
         self._scenery_colors = np.array([color for color, balance in votes.items() if balance < 0], np.int32)
 
     def _background(self, image: np.ndarray, regions: FlatRegions) -> np.ndarray:
@@ -73,11 +78,17 @@ class SceneryMode:
         # A small patch of a scenery colour is a hole in a sprite or a cut-off corner, unless it floats freely.
         patches = _among(regions.colors, self._scenery_colors) & ~regions.is_scenery
         if patches.any():
-            walls = _among(regions.colors, regions.colors[regions.is_scenery])
-            patches &= (regions.surroundings() < 0) | walls & (regions.areas >= self._settings.min_wall_area)
+            patches &= (regions.surroundings() < 0) | self._walls(regions, patches)
         moving = changed & np.where(regions.is_scenery, joined, ~patches)[regions.labels]
         drop_outlineless(moving, image, regions.is_scenery[regions.labels], self._settings.scenery_share * image.size)
         return moving
+
+    def _walls(self, regions: FlatRegions, patches: np.ndarray) -> np.ndarray:
+        """The large patches of a colour that has many, as a maze's islands are."""
+        large = patches & (regions.areas >= self._settings.min_wall_area)
+        colors, indices = np.unique(regions.colors[large], return_inverse=True)
+        widespread = np.bincount(indices, regions.areas[large]) >= self._settings.scenery_share * regions.labels.size
+        return large & _among(regions.colors, colors[widespread])
 
 
 def _among(colors: np.ndarray, palette: np.ndarray) -> np.ndarray:

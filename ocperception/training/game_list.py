@@ -37,16 +37,15 @@ FURTHER_GAMES = (
     "Bowling",
     "Centipede",
     "DonkeyKong",
-    "FishingDerby",
     "Frogger",
-    "Galaxian",
     "IceHockey",
+    "MarioBros",
     "MontezumaRevenge",
     "Pacman",
     "Phoenix",
+    "Pooyan",
     "Skiing",
     "StarGunner",
-    "TimePilot",
 )
 """Tests take Kaboom and Enduro for games without a bundle, so those two stay out."""
 
