@@ -23,7 +23,7 @@ class FlatRegions:
 
     @classmethod
     def of(cls, image: np.ndarray, settings: TeacherSettings = DEFAULT_THRESHOLDS) -> "FlatRegions":
-        """`image` holds packed colours. Pixels are connected at a corner, and across one row, as stripes are."""
+        """`image` holds packed colours. Pixels that touch at a corner are connected, and so are thin stripes."""
         labels, table = _find(image)
         areas, sizes = table[:, 1], table[:, 4:] - table[:, 2:4]
         lengths = sizes.max(axis=1)
@@ -60,7 +60,9 @@ def _find(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             runs[count, 0], runs[count, 1], runs[count, 2] = y, start, x
             for row in range(max(y - 2, 0), y):
                 for above in range(labels[row, max(start - 1, 0)], labels[row, min(x, width - 1)] + 1):
-                    if image[row, runs[above, 1]] == image[y, start]:
+                    if image[row, runs[above, 1]] == image[y, start] and (
+                        row == y - 1 or (_is_stripe(image, runs[count]) and _is_stripe(image, runs[above]))
+                    ):
                         first, second = _root(parents, count), _root(parents, above)
                         parents[max(first, second)] = min(first, second)
             start, count = x, count + 1
@@ -78,6 +80,12 @@ def _find(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         table[region, 2], table[region, 4] = min(table[region, 2], start), max(table[region, 4], end)
         table[region, 5] = y + 1
     return labels, table[:regions]
+
+
+@kernel
+def _is_stripe(image: np.ndarray, run: np.ndarray) -> bool:
+    y, x = run[0], (run[1] + run[2]) // 2
+    return 0 < y < len(image) - 1 and image[y - 1, x] != image[y, x] and image[y + 1, x] != image[y, x]
 
 
 @kernel

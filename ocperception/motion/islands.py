@@ -10,7 +10,7 @@ from ocperception.motion.settings import TeacherSettings
 
 _MIN_OWN_COLOR = 0.5
 """Of an island's pixels. One in the colours of the scenery is a wall or a rung."""
-_MIN_GROUND = 0.6
+_MIN_GROUND = 0.85
 """Of the pixels around it, which have one colour."""
 
 

@@ -1,6 +1,6 @@
 """The default motion source, for pictures drawn in flat colours."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from ocperception.motion.outlines import drop_outlineless
 from ocperception.motion.regions import pack
 from ocperception.motion.screens import Screen
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
-
-_SPRITE_PIXEL_WORTH = 2
 
 
 class SceneryMode:
@@ -37,15 +35,20 @@ class SceneryMode:
         known = [self._screen_picture(image, own) is not None for image, own in zip(images, scenery, strict=True)]
         if np.mean(known) < settings.min_screen_share:
             self._screens = []
-        # Whether a colour changes in small regions or in scenery says what it paints.
-        votes, areas = Counter[int](), Counter[int]()
+        self._sort_colors(images, regions)
+
+    def _sort_colors(self, images: np.ndarray, regions: list[FlatRegions]) -> None:
+        """Whether a colour changes in small regions or in scenery says what it paints."""
+        votes, areas, covered = Counter[int](), Counter[int](), defaultdict[int, list[float]](list)
         for image, own in zip(images, regions, strict=True):
             pixels = own.areas * own.shares(image != self._background(image, own))
-            changed, pixels = pixels > 0, np.where(own.is_scenery, -pixels, _SPRITE_PIXEL_WORTH * pixels)
-            for color, count in zip(own.colors[changed].tolist(), pixels[changed].tolist(), strict=True):
-                areas[color] += count
-            votes.update(np.unique(own.colors[changed & ~own.is_scenery]).tolist())
-            votes.subtract(2 * np.unique(own.colors[changed & own.is_scenery]).tolist())
+            for color in np.unique(own.colors[pixels > 0]).tolist():
+                small, large = (int(pixels[(own.colors == color) & (own.is_scenery == kind)].sum()) for kind in (0, 1))
+                votes[color] += (small > 0) - 2 * (large > 0)
+                areas[color] += 2 * small - large
+                covered[color].append(small / image.size)
+        patterns = [color for color, shares in covered.items() if np.median(shares) > self._settings.pattern_share]
+        self._pattern_colors = np.array(patterns, np.int32)
         self._sprite_colors = np.array([color for color in votes if min(votes[color], areas[color]) > 0], np.int32)
         self._scenery_colors = np.array([color for color, balance in votes.items() if balance < 0], np.int32)
 
@@ -79,6 +82,7 @@ class SceneryMode:
         patches = _among(regions.colors, self._scenery_colors) & ~regions.is_scenery
         if patches.any():
             patches &= (regions.surroundings() < 0) | self._walls(regions, patches)
+        patches |= _among(regions.colors, self._pattern_colors)
         moving = changed & np.where(regions.is_scenery, joined, ~patches)[regions.labels]
         drop_outlineless(moving, image, regions.is_scenery[regions.labels], self._settings.scenery_share * image.size)
         return moving

@@ -28,6 +28,7 @@ class TeacherSettings:
             changes, such as a key.
         max_still_copies: More copies of such a shape are a pattern of the scenery.
         min_wall_area: In pixels. A patch of a scenery colour from this size on is scenery even if it stands alone.
+        pattern_share: A colour whose small changing regions usually cover more of the frame paints a pattern.
         min_tiles: The copies of a shape that a frame must show at fixed places for them to be tiles, such as bricks.
         median_change: The least change in a colour channel that the median source counts.
         median_noise_margin: How many times the noise a change must be, up to twice median_change.
@@ -63,6 +64,7 @@ class TeacherSettings:
     max_still_side: int = 40
     max_still_copies: int = 4
     min_wall_area: int = 48
+    pattern_share: float = 0.04
     min_tiles: int = 8
     median_change: int = 32
     median_noise_margin: float = 6.0

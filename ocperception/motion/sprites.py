@@ -5,7 +5,7 @@ This serves training alone: a trained detector keeps none of it.
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,6 +18,8 @@ from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 
 _MAX_CANDIDATES = 50_000
 _MAX_RESTING_COPIES = 4
+_MIN_LOOKS = 20
+"""New looks of one size, each in another place, that make it the size of one changing object."""
 _MIN_ADDITION = 24
 """Pixels."""
 
@@ -64,11 +66,13 @@ class SpriteLibrary:
         self._settings = settings
         candidates: dict[tuple[int, bytes], Sprite] = {}
         counts: Counter[tuple[int, bytes] | None] = Counter()
+        places_of_size = defaultdict[tuple[int, ...], set[tuple[int, int]]](set)
         for stack, time, blob in sightings:
             key = blob.key
             fits = max(blob.colors.shape) <= settings.max_sprite_side
             if key not in candidates and len(candidates) < _MAX_CANDIDATES and fits:
                 candidates[key] = Sprite(blob.colors)
+                places_of_size[blob.colors.shape].add((blob.x, blob.y))
             if key in candidates:
                 candidates[key].places.add((blob.x, blob.y))
                 candidates[key].sightings.setdefault(stack, time)
@@ -81,6 +85,7 @@ class SpriteLibrary:
         # A recording's stacks overlap, so a mere second sighting may be the same frame.
         repeated = sum(counts[key] for key, sprite in recurring if len(sprite.sightings) > 2)
         self.recurring_share = repeated / max(counts.total(), 1)
+        self._steady_sizes = {size for size, places in places_of_size.items() if len(places) >= _MIN_LOOKS}
         self.sprites: list[Sprite] = []
         self.resting: list[Part] = []
         self._known: dict[tuple[int, bytes], list[Part] | None] = {}
@@ -154,6 +159,13 @@ class SpriteLibrary:
         if len(self._known) < _MAX_CANDIDATES:
             self._known[key] = parts if complete else None
         return parts if complete else None
+
+    def is_changing_object(self, blob: Blob) -> bool:
+        """Whether a blob that `explain` does not understand is one thing whose look never repeats, such as a fire."""
+        if blob.colors.shape not in self._steady_sizes:
+            return False
+        whole = Sprite(blob.colors)
+        return not self._is_pile(whole, self._split(whole)[0])
 
     def _split(self, whole: Sprite) -> tuple[list[Part], bool]:
         """Greedily cover `whole` with known sprites. Returns the parts, and whether they are a full, credible split."""

@@ -49,12 +49,12 @@ def read_scene(
         scene.identities = [kind + (0 if library is None else len(library.sprites)) for kind in kinds]
         loose, scene.mask = scene.mask & ~tiled, scene.mask | tiled
     for blob in find_blobs(scene.frame, loose, settings):
-        if library is None:
-            scene.boxes.append(blob.box)
-            scene.identities.append(UNKNOWN)
-        elif (parts := library.explain(blob)) is None:
-            scene.unclear.append(blob.box)
-        else:
+        if library is not None and (parts := library.explain(blob)) is not None:
             scene.boxes += [sprite.box_at(blob.x + x, blob.y + y) for sprite, x, y in parts]
             scene.identities += [sprite.family for sprite, _, _ in parts]
+        elif library is None or library.is_changing_object(blob):
+            scene.boxes.append(blob.box)
+            scene.identities.append(UNKNOWN)
+        else:
+            scene.unclear.append(blob.box)
     return scene
