@@ -13,6 +13,7 @@ from ocperception.envs.inspection import is_ale_game
 from ocperception.envs.make import ObjectSource, make_env, make_frame_env
 from ocperception.envs.pixel_wrapper import MOCObjectWrapper
 from ocperception.envs.ram_wrapper import RAMObjectWrapper
+from ocperception.envs.twin_choice import twin_for_agent
 from ocperception.envs.wrapper import BaseObjectWrapper
 
 
@@ -33,10 +34,10 @@ def home_env(
     check_choice("source", source, ("pixels", "ram"))
     if not hasattr(agent, "provenance"):
         raise ValueError("An SB3 model does not know its game. Pass the env that it plays in.")
-    options: dict[str, Any] = {
-        "features": schema_of(agent, None).features,
-        "bundle": bundle or agent.provenance.get("bundle"),
-    }
+    schema, bundle = schema_of(agent, None), bundle or agent.provenance.get("bundle")
+    if bundle is None and source == "ram":
+        bundle = twin_for_agent(agent.game, schema)
+    options: dict[str, Any] = {"features": schema.features, "bundle": bundle}
     if not variants:
         return make_env(agent.game, source=source, frameskip=agent.frame_skip, **options)
     wrap = MOCObjectWrapper if source == "pixels" else RAMObjectWrapper

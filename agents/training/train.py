@@ -39,9 +39,10 @@ from ocperception.core.paths import user_path
 from ocperception.core.run_folder import Input, open_run
 from ocperception.core.schema import SlotSchema
 from ocperception.core.store import find_folder
-from ocperception.envs.bundle_choice import bundle_path
+from ocperception.envs.bundle_choice import NO_BUNDLE, bundle_path
 from ocperception.envs.inspection import resolve_game, warn_once
 from ocperception.envs.make import ObjectSource
+from ocperception.envs.twin_choice import twin_for_agent
 from ocperception.perception.bundle import load_bundle
 from ocperception.perception.devices import torch_device
 
@@ -121,10 +122,12 @@ def train_agent(
         features = start.schema.features
     if frame_skip is None:
         frame_skip = DEFAULT_FRAME_SKIP if start is None else start.frame_skip
+    if bundle is None and start is not None:
+        bundle = earlier.get("bundle") or twin_for_agent(game, start.schema)
     setup = EnvSettings(
         game=game,
         source=source or earlier.get("source", "ram"),
-        bundle=earlier.get("bundle") if bundle is None else bundle_path(bundle),
+        bundle=None if bundle is None else bundle_path(bundle),
         features=features,
         frame_skip=check_int("frame_skip", frame_skip, 1, 1000),
     )
@@ -239,7 +242,7 @@ def _run_settings(
 
 def _bundle_input(setup: EnvSettings) -> Input:
     used = setup.bundle or (f"ALE/{setup.game}-v5" if setup.source == "pixels" else None)
-    return Input(setup.bundle, used and load_bundle(used, device="cpu").fingerprint)
+    return Input(setup.bundle, None if used in (None, NO_BUNDLE) else load_bundle(used, device="cpu").fingerprint)
 
 
 def _agent_to_refine(name: Agent | str | os.PathLike[str], algorithm: str, out: Path) -> PolicyAgent:

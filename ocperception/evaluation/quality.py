@@ -10,6 +10,7 @@ from ocperception.core.detections import Detections
 from ocperception.data.dataset import Stacks
 from ocperception.motion.regions import find_blobs
 from ocperception.motion.sources import MotionSource
+from ocperception.motion.teacher import MotionTeacher
 from ocperception.perception.bundle import Bundle
 from ocperception.perception.grades import FAIR_CLASS, FAIR_MEAN
 
@@ -25,7 +26,7 @@ SIGNS = {
 _MAX_MOVING_SHARE = 15
 
 
-def measure_quality(bundle: Bundle, stacks: Stacks, source: MotionSource) -> dict[str, float | None]:
+def measure_quality(bundle: Bundle, stacks: Stacks, source: MotionSource | MotionTeacher) -> dict[str, float | None]:
     """Each of `SIGNS`, and the `moving_share` of the picture, in percent."""
     runtime, hits = bundle.runtime(), {name: list[float]() for name in (*SIGNS, "moving_share")}
     classifier = bundle.network_classifier

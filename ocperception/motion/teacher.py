@@ -131,6 +131,16 @@ class MotionTeacher:
         """
         return read_scene(stack, time, self.source, self.library, self.settings, self.tiles)
 
+    def mask(self, stack: np.ndarray, time: int) -> np.ndarray:
+        """The pixels of a frame's objects, as bool (H, W): the motion source's, and the tiles.
+
+        Args:
+            stack: Consecutive uint8 RGB frames, (T, H, W, 3).
+            time: The frame's index in `stack`.
+        """
+        moving = self.source.mask(stack, time)
+        return moving if self.tiles is None else moving | self.tiles.find(pack(stack[time]))[0]
+
     def boxes(self, stack: np.ndarray, time: int) -> np.ndarray:
         """The objects of a frame, as (N, 4) rows of `x0, y0, x1, y1`.
 

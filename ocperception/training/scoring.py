@@ -27,7 +27,7 @@ def score_detector(detector: NamingDetector, teacher: MotionTeacher, stacks: Sta
     """Labels are read only if `ram` allows it."""
     unrecorded = detector.bundle(provenance={}, scores={})  # Evaluation takes a bundle, and reads neither.
     return Scores(
-        quality=measure_quality(unrecorded, stacks, teacher.source),
+        quality=measure_quality(unrecorded, stacks, teacher),
         against_ram=evaluate_bundle(unrecorded, stacks) if ram and has_labels(stacks) else {},
     )
 
