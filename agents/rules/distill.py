@@ -29,6 +29,7 @@ from ocperception.core.store import find_folder
 from ocperception.envs.bundle_choice import bundle_path
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import ObjectSource, make_env
+from ocperception.envs.twin_choice import twin_for_agent
 
 
 @interruptible
@@ -102,6 +103,8 @@ def distill_agent(
         "source": source or earlier.get("source", "ram"),
         "bundle": earlier.get("bundle") if bundle is None else bundle_path(bundle),
     }
+    if origin == {"source": "ram", "bundle": None} and hasattr(player, "provenance"):
+        origin["bundle"] = twin_for_agent(game, schema_of(player, None))
     started, rng = time.process_time(), np.random.default_rng(seed)
 
     with isolated(seed, threads=1), ExitStack() as stack:

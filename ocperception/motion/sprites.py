@@ -91,7 +91,7 @@ class SpriteLibrary:
         self._known: dict[tuple[int, bytes], list[Part] | None] = {}
         for key, sprite in sorted(recurring, key=lambda item: len(item[1].pixels)):  # Parts come before wholes.
             parts, complete = self._split(sprite)
-            if complete or self._is_pile(sprite, parts):
+            if (complete or self._is_pile(sprite, parts)) and not self._is_wider_form(sprite, parts):
                 self._known[key] = parts if complete else None
             else:
                 self._known[key] = [(sprite, 0, 0)]
@@ -105,7 +105,7 @@ class SpriteLibrary:
         self._chances = np.cumsum(np.bincount(families)[families] ** -0.5)
 
     def _detach_additions(self) -> None:
-        """A rectangle that a fixed thing gains in a new colour, as a house does its door, is an object of its own."""
+        """A patch that a fixed thing gains in a new colour, as a house does its door, is an object of its own."""
         fixed = [sprite for sprite in self.sprites if len(sprite.places) == 1]
         bare = {(*sprite.places, sprite.colors.shape, sprite.palette): sprite for sprite in fixed}
         for sprite in fixed:
@@ -115,7 +115,7 @@ class SpriteLibrary:
                     continue
                 blobs = cut_blobs(sprite.colors, sprite.colors == color)
                 added = Sprite(blobs[0].colors, {(left + blobs[0].x, top + blobs[0].y)}, sprite.sightings)
-                if len(blobs) == 1 and added.is_plain and _MIN_ADDITION <= len(added.pixels) < len(base.pixels) / 4:
+                if len(blobs) == 1 and _MIN_ADDITION <= len(added.pixels) < len(base.pixels) / 4:
                     self._known[Blob(0, 0, sprite.colors).key] = [(base, 0, 0), (added, blobs[0].x, blobs[0].y)]
                     self.sprites[self.sprites.index(sprite)] = added
                     break
@@ -197,6 +197,12 @@ class SpriteLibrary:
         if alike or len(set(parts)) < len(parts):
             return all(widespread) and not any(part.is_plain for part in parts)
         return len(parts) > 1 and any(widespread)
+
+    @staticmethod
+    def _is_wider_form(whole: Sprite, parts: list[Part]) -> bool:
+        """Whether overlapping sprites only happen to make up `whole`, as two small ice floes do a large one."""
+        overlap = sum(part.colors.size for part, _, _ in parts) > whole.colors.size
+        return overlap and len(whole.palette) == 1 and len(whole.places) >= _MIN_LOOKS
 
     @staticmethod
     def _is_pile(whole: Sprite, parts: list[Part]) -> bool:
