@@ -71,10 +71,11 @@ def name_appearances(
 def _label(sightings: Sightings, row: int, labels: Labels, names: Sequence[str]) -> Example:
     truth, beside = labels[divmod(int(sightings.frames[row]), STACK)].visible, sightings.rows_beside(row)
     appearance = int(sightings.appearances[row])
-    rows, columns = match_boxes(sightings.boxes[beside], truth.boxes)
+    found = sightings.boxes[beside]
+    large_enough = sizes(found).prod(axis=1)[:, None] >= _SCRAP_SHARE * sizes(truth.boxes).prod(axis=1)
+    rows, columns = match_boxes(found, truth.boxes, large_enough)
     for column in columns[rows == row - beside.start]:
-        is_scrap = sizes(sightings.boxes[row]).prod() < _SCRAP_SHARE * sizes(truth.boxes[column]).prod()
-        if truth.labels[column] in names and not is_scrap:
+        if truth.labels[column] in names:
             offsets = truth.boxes[column] - sightings.boxes[row]
             return Example(appearance, names.index(truth.labels[column]), tuple(offsets.tolist()))
     return Example(appearance, len(names))
