@@ -2,15 +2,18 @@
 
 import numpy as np
 from scipy.stats import chi2
+from sklearn.cluster import KMeans
 
-from ocperception.core.boxes import centers
+from ocperception.core.boxes import centers, sizes
 from ocperception.data.dataset import STACK
-from ocperception.training.classes.clusters import seen_together
 from ocperception.training.classes.sightings import Sightings
 
 PLAYER = "Player"
 _MOVES = 9
-_MAX_TOGETHER = 0.05
+_LOOKS = 24
+_MAX_TOGETHER = 0.25
+"""Of how often two unrelated things would be seen together."""
+_LOOK_CHANCE = 0.1
 _CHANCE = 1e-6
 """That a class which ignores the actions is taken for the player."""
 
@@ -22,15 +25,42 @@ def put_player_first(sightings: Sightings, kinds: np.ndarray, actions: np.ndarra
     """
     if actions.max() < 0 or (evidence := steering(sightings, kinds, actions)).max() <= 0:
         return None
-    together, player = seen_together(sightings, kinds), int(evidence.argmax())
-    # Another class that is steered, and only in the player's absence, is the player in another look.
-    is_player = (evidence > 0) & (together[player] <= _MAX_TOGETHER * together.diagonal())
-    is_player[player] = True
-    numbers = np.where(is_player, 0, np.cumsum(~is_player))
-    return np.where(kinds < 0, kinds, numbers[kinds])
+    looks = _split_into_looks(sightings, kinds, evidence > 0)
+    strongest = np.bincount(looks[kinds == evidence.argmax()], minlength=looks.max() + 1) > 0
+    is_player = np.append(_looks_of_one_object(sightings, looks, actions, strongest), False)[looks]
+    others = np.unique(kinds[~is_player & (kinds >= 0)])
+    return np.where(is_player, 0, np.where(kinds < 0, kinds, others.searchsorted(kinds) + 1))
 
 
-def steering(sightings: Sightings, kinds: np.ndarray, actions: np.ndarray) -> np.ndarray:
+def _split_into_looks(sightings: Sightings, kinds: np.ndarray, steered: np.ndarray) -> np.ndarray:
+    """Fine clusters of the steered classes, which may hold the player's shots or its kin too; -1 elsewhere."""
+    firsts = np.unique(sightings.appearances, return_index=True)[1]
+    features = np.hstack([sightings.encodings, np.log(sizes(sightings.boxes[firsts]))])
+    looks = np.full(len(kinds), -1)
+    for kind in np.flatnonzero(steered):
+        own = kinds == kind
+        means = KMeans(min(_LOOKS, len(np.unique(features[own].round(3), axis=0))), n_init=1, random_state=0)
+        found = means.fit_predict(features[own], sample_weight=np.sqrt(sightings.counts[own]))
+        looks[own] = looks.max() + 1 + np.unique(found, return_inverse=True)[1]
+    return looks
+
+
+def _looks_of_one_object(
+    sightings: Sightings, looks: np.ndarray, actions: np.ndarray, firsts: np.ndarray
+) -> np.ndarray:
+    """The most steered of the looks `firsts`, and all that are shown only in the absence of those chosen so far."""
+    shown = np.zeros((sightings.frames.max() + 1, looks.max() + 2), bool)
+    shown[sightings.frames, looks[sightings.appearances]] = True
+    shown = shown[:, :-1]
+    evidence = steering(sightings, looks, actions, _LOOK_CHANCE)
+    chosen = np.arange(len(evidence)) == np.where(firsts, evidence, -np.inf).argmax()
+    for look in np.lexsort((-shown.sum(axis=0), -evidence.clip(0))):
+        taken = shown[:, chosen].any(axis=1)
+        chosen[look] |= taken[shown[:, look]].mean() <= _MAX_TOGETHER * taken.sum() / sightings.frame_count
+    return chosen
+
+
+def steering(sightings: Sightings, kinds: np.ndarray, actions: np.ndarray, chance: float = _CHANCE) -> np.ndarray:
     """For each class, the evidence that its motion follows the actions. Above 0, chance does not explain it."""
     rows, later = sightings.links(STACK - 1)
     known = (later >= 0) & (actions[sightings.frames[rows] // STACK] >= 0)
@@ -39,10 +69,10 @@ def steering(sightings: Sightings, kinds: np.ndarray, actions: np.ndarray) -> np
     steps = centers(sightings.boxes[later]) - centers(sightings.boxes[rows])
     moves = ((np.sign(steps) + 1) @ (3, 1)).astype(int)
     members = owners == np.arange(kinds.max() + 1)[:, None]
-    return np.array([_evidence(stacks[own], moves[own], actions) for own in members])
+    return np.array([_evidence(stacks[own], moves[own], actions, chance) for own in members])
 
 
-def _evidence(stacks: np.ndarray, moves: np.ndarray, actions: np.ndarray) -> float:
+def _evidence(stacks: np.ndarray, moves: np.ndarray, actions: np.ndarray, chance: float) -> float:
     """The G statistic of actions against moves, less what chance may give. A stack counts once, however crowded."""
     table = np.zeros((actions.max() + 1, _MOVES))
     np.add.at(table, (actions[stacks], moves), 1 / np.bincount(stacks, minlength=1)[stacks])
@@ -51,4 +81,4 @@ def _evidence(stacks: np.ndarray, moves: np.ndarray, actions: np.ndarray) -> flo
         return 0
     expected, seen = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum(), table > 0
     statistic = 2 * (table[seen] * np.log(table[seen] / expected[seen])).sum()
-    return float(statistic - chi2.isf(_CHANCE, (len(table) - 1) * (table.shape[1] - 1)))
+    return float(statistic - chi2.isf(chance, (len(table) - 1) * (table.shape[1] - 1)))
