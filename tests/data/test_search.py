@@ -5,6 +5,7 @@ from ocperception.data.collect import collect_dataset
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import Labels
 from ocperception.data.refills import Refills, find_refills
+from ocperception.data.score_search import climb_scores
 from ocperception.envs.make import make_frame_env
 
 
@@ -24,6 +25,16 @@ def test_search_reaches_later_levels_and_a_held_out_one_is_only_tested(tmp_path)
     collect_dataset("Riverraid", tmp_path / "data", sizes, search_steps=5000, hold_out=[2], progress=False)
     train, test = ({Labels(Stacks(tmp_path / "data", own))[index, 3].level for index in range(80)} for own in sizes)
     assert 2 not in train and 2 in test and max(train | test) >= 3
+
+
+def test_the_second_search_gives_an_unbroken_route_to_a_score_that_random_play_does_not_reach():
+    env, rng = make_frame_env("Breakout", repeat_action_probability=0.0), np.random.default_rng(0)
+    env.reset(seed=0)
+    ale, refills = env.unwrapped.ale, Refills(57)
+    route = climb_scores(ale, 4000, refills, rng)
+    ale.restoreState(route[0].start)
+    replayed = sum(refills.step(ale, action)[0] for leg in route for action in leg.actions)
+    assert replayed == sum(leg.reward for leg in route) >= 8
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ def library(*sprites_and_places):
 
 @given(arrays(np.int32, (7, 9), elements=st.integers(0, 2)))
 def test_flat_regions_equal_scipys(colors):
+    colors = colors.repeat(2, axis=0)  # No stripes, which would join.
     regions = FlatRegions.of(colors)
     areas = regions.areas[regions.labels]
     for color in range(3):
@@ -75,7 +76,7 @@ def test_scrolling_banks_are_not_objects_but_what_scrolls_with_them_is():
 def test_each_screen_has_its_own_background_and_an_eroding_shield_is_an_object():
     frames = np.zeros((40, 80, 80, 3), np.uint8)
     frames[:20, 10:20], frames[20:, 30:40] = (0, 0, 200), (0, 200, 0)
-    frames[:20, 45:49, 60:64], frames[20:, 5:9, 5:9] = 255, 99  # Each screen's own ornament.
+    frames[:20, 45:49, 60:64], frames[20:, 5:9, 5:9] = (0, 0, 200), (0, 200, 0)  # Each screen's own ornament.
     frames[:, 60:70, 20:28] = (200, 99, 0)
     frames[::3, 60:64, 20:28] = 0
     source = SceneryMode()

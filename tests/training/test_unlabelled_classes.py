@@ -39,6 +39,15 @@ def test_the_player_is_what_follows_the_actions_in_all_its_looks():
         assert put_player_first(sightings, kinds, unrelated) is None
 
 
+def test_what_is_seen_beside_the_player_leaves_its_class():
+    rng = np.random.default_rng(0)
+    actions, rows = rng.integers(3, size=400), []
+    for stack, action in enumerate(actions):
+        for look, y, speed in ((0, 10, rng.integers(-1, 2)), (1 + stack % 2, 50, action - 1)):
+            rows += [(4 * stack + time, look, 50 + time * speed, y, 58 + time * speed, y + 8) for time in range(4)]
+    assert put_player_first(sightings_of(rows), np.zeros(3, int), actions).tolist() == [1, 0, 0]
+
+
 class Pictures(list):
     frame_size = (40, 120)
 
