@@ -22,6 +22,8 @@ _SIGHTINGS = 4
 """That are read of each common appearance. RAM can be a frame ahead, and a wrong label there would be costly."""
 _SMOOTHING = 0.1
 """Lets an appearance's neighbours outvote its own label."""
+_REJECT_WEIGHT = 0.8
+"""RAM misses objects more often than it invents them."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def name_appearances(
     appearances, read = np.array([(one.appearance, one.kind) for one in common + novel]).T
     known = sightings.encodings[appearances]
     model = KernelRidge(_SMOOTHING, kernel="precomputed")
-    model.fit(similarity_matrix(known, known), np.eye(len(names) + 1)[read])
+    model.fit(similarity_matrix(known, known), np.diag([1] * len(names) + [_REJECT_WEIGHT])[read])
     parts = np.array_split(sightings.encodings, len(sightings.encodings) // 4096 + 1)
     kinds = np.concatenate([model.predict(similarity_matrix(part, known)).argmax(axis=1) for part in parts])
 

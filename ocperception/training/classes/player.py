@@ -10,6 +10,8 @@ from ocperception.training.classes.sightings import Sightings
 
 PLAYER = "Player"
 _MOVES = 9
+_SPECK_AREA = 17
+_FIXED_PLACES, _FIXED_SIGHTINGS = 8, 50
 _LOOKS = 24
 _MAX_TOGETHER = 0.25
 """Of how often two unrelated things would be seen together."""
@@ -23,19 +25,32 @@ def put_player_first(sightings: Sightings, kinds: np.ndarray, actions: np.ndarra
 
     `kinds` has each appearance's class, and `actions` each stack's action. Both are negative where there is none.
     """
-    if actions.max() < 0 or (evidence := steering(sightings, kinds, actions)).max() <= 0:
+    if actions.max() < 0:
         return None
-    looks = _split_into_looks(sightings, kinds, evidence > 0)
-    strongest = np.bincount(looks[kinds == evidence.argmax()], minlength=looks.max() + 1) > 0
+    log_sizes = np.log(sizes(sightings.boxes[np.unique(sightings.appearances, return_index=True)[1]]))
+    # A class may mix the player with specks or digits of its colour, which would drown its motion.
+    groups = np.where(kinds < 0, -1, 2 * kinds + (log_sizes.sum(axis=1) > np.log(_SPECK_AREA)))
+    groups[_is_fixed(sightings)] = -1
+    if groups.max() < 0 or (evidence := steering(sightings, groups, actions)).max() <= 0:
+        return None
+    looks = _split_into_looks(sightings, np.hstack([sightings.encodings, log_sizes]), groups, evidence > 0)
+    strongest = np.bincount(looks[groups == evidence.argmax()], minlength=looks.max() + 1) > 0
     is_player = np.append(_looks_of_one_object(sightings, looks, actions, strongest), False)[looks]
     others = np.unique(kinds[~is_player & (kinds >= 0)])
     return np.where(is_player, 0, np.where(kinds < 0, kinds, others.searchsorted(kinds) + 1))
 
 
-def _split_into_looks(sightings: Sightings, kinds: np.ndarray, steered: np.ndarray) -> np.ndarray:
+def _is_fixed(sightings: Sightings) -> np.ndarray:
+    """For each appearance, whether it keeps to a few places and hardly ever moves."""
+    places = np.unique(np.column_stack([sightings.appearances, sightings.boxes[:, :2].astype(int)]), axis=0)
+    rows, later = sightings.links(STACK - 1)
+    moved = rows[(later >= 0) & (sightings.boxes[rows] != sightings.boxes[later]).any(axis=1)]
+    moves = np.bincount(sightings.appearances[moved], minlength=len(sightings.counts))
+    return (np.bincount(places[:, 0]) <= _FIXED_PLACES) & (_FIXED_SIGHTINGS * (moves + 1) <= sightings.counts)
+
+
+def _split_into_looks(sightings: Sightings, features: np.ndarray, kinds: np.ndarray, steered: np.ndarray) -> np.ndarray:
     """Fine clusters of the steered classes, which may hold the player's shots or its kin too; -1 elsewhere."""
-    firsts = np.unique(sightings.appearances, return_index=True)[1]
-    features = np.hstack([sightings.encodings, np.log(sizes(sightings.boxes[firsts]))])
     looks = np.full(len(kinds), -1)
     for kind in np.flatnonzero(steered):
         own = kinds == kind

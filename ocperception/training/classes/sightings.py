@@ -95,18 +95,21 @@ class Sightings:
         return slice(*self.frames.searchsorted([self.frames[row], self.frames[row] + 1]))
 
     def steadiest_sightings(self, appearances: Sequence[int], count: int, seed: int) -> list[int]:
-        """Up to `count` rows of each appearance, drawn from those that move least: RAM can be a frame ahead."""
-        rows, following = self.links(1)
+        """Up to `count` rows of each appearance. First come those that move least, since RAM can be a frame ahead.
+
+        The other half is random, since RAM may not list what stands still in a pause.
+        """
+        rows, following = self.links(2)  # One phase of a flicker.
         rows, following = rows[following >= 0], following[following >= 0]
         steps = np.full(len(self.appearances), np.inf)
         steps[rows] = (self.boxes[rows] != self.boxes[following]).sum(axis=1)
-        order = np.lexsort((np.random.default_rng(seed).random(len(steps)), steps, self.appearances))
-        starts = np.cumsum(self.counts) - self.counts
-        return [
-            row
-            for appearance in appearances
-            for row in order[starts[appearance] :][: min(count, self.counts[appearance])].tolist()
-        ]
+        rng = np.random.default_rng(seed)
+        order = np.lexsort((rng.random(len(steps)), steps, self.appearances))
+        starts, chosen = np.cumsum(self.counts) - self.counts, list[int]()
+        for appearance in appearances:
+            steady, others = np.split(order[starts[appearance] :][: self.counts[appearance]], [count - count // 2])
+            chosen += [*steady.tolist(), *rng.choice(others, min(count // 2, len(others)), replace=False).tolist()]
+        return chosen
 
     def by_novelty(self, limit: int, seed: int) -> list[int]:
         """Up to `limit` appearances; each is the one that best stands for what the earlier ones do not."""
