@@ -105,8 +105,7 @@ def _weakness(bundle: Bundle) -> str:
     return (
         f"The shipped {bundle.game} bundle is graded weak. It often misses or misnames these classes, whose F-scores "
         f"are in brackets: {classes}. Check with show_objects=True whether you can do without them. Otherwise read the "
-        f"objects from RAM, with source='ram' and the ram extra, or train for longer: ocperception train {bundle.game} "
-        "--steps 10000 --out DIR."
+        "objects from RAM, with source='ram' and the ram extra."
     )
 
 

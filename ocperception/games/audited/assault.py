@@ -12,6 +12,7 @@ GAME = AuditedGame(
         drop("EnemyMissile", where=lambda box: box.y >= 160 and box.h > 6),  # Spent ones stay at the ground.
         shift("EnemyMissile", 6, 5, h=8, where=lambda box: box.h == 6),
         shift("EnemyMissile", -8, -1, w=8, where=lambda box: box.h == 16),
+        drop("EnemyMissile", where=lambda box: box.y == 167),  # Small spent ones, on the ground's line.
         clip("EnemyMissile", (0, 0, 160, 187)),
     ),
     drawn_rules={"EnemyMissile": HasColors((0xBBBB35, 0x548AD2, 0x5CBA5C, 0xD65C5C), reach=(1, 0))},

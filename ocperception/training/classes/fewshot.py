@@ -17,6 +17,8 @@ from ocperception.training.classes.sightings import NothingFound, Sightings
 MAX_SHOTS = 64
 _SCRAP_SHARE = 0.2
 """A smaller box on an object is a stray. As an example, it would give the class to all strays."""
+_LOOSE_AREA = 24
+"""Pixels. RAM's box around a tiny thing may be several times its size."""
 _COMMON, _NOVEL = 100, 1000
 _SIGHTINGS = 4
 """That are read of each common appearance. RAM can be a frame ahead, and a wrong label there would be costly."""
@@ -74,7 +76,8 @@ def _label(sightings: Sightings, row: int, labels: Labels, names: Sequence[str])
     truth, beside = labels[divmod(int(sightings.frames[row]), STACK)].visible, sightings.rows_beside(row)
     appearance = int(sightings.appearances[row])
     found = sightings.boxes[beside]
-    large_enough = sizes(found).prod(axis=1)[:, None] >= _SCRAP_SHARE * sizes(truth.boxes).prod(axis=1)
+    areas = sizes(truth.boxes).prod(axis=1)
+    large_enough = (sizes(found).prod(axis=1)[:, None] >= _SCRAP_SHARE * areas) | (areas <= _LOOSE_AREA)
     rows, columns = match_boxes(found, truth.boxes, large_enough)
     for column in columns[rows == row - beside.start]:
         if truth.labels[column] in names:
