@@ -12,7 +12,7 @@ from ocperception.data.labels import Labels
 from ocperception.games import UncheckedGame, find_game
 from ocperception.perception.classifier import Ridge
 from ocperception.training.classes.clusters import cluster_appearances, cluster_examples
-from ocperception.training.classes.fewshot import name_appearances
+from ocperception.training.classes.fewshot import name_appearances, widen_playfield
 from ocperception.training.classes.layout import find_playfield, flickering, size_slots, trim_slots
 from ocperception.training.classes.merging import merge_clusters
 from ocperception.training.classes.player import put_player_first
@@ -36,16 +36,19 @@ class FoundClasses:
 def classes_from_ram(sightings: Sightings, stacks: Stacks, shots: int, seed: int) -> FoundClasses:
     """The schema is that of `RAMObjectWrapper`, but for the large classes of a game without a module."""
     game = find_game(stacks.game)
-    spec = game.describe(stacks.frame_size)
+    spec, labels, read = game.describe(stacks.frame_size), Labels(stacks), 0
     if not game.checked:
-        spec = replace(spec, playfield=find_playfield(sightings, stacks.frame_size))
+        found = find_playfield(sightings, stacks.frame_size)
+        (left, top, right, bottom), read = widen_playfield(sightings, labels, spec.schema.class_names, found, seed)
+        spec = replace(spec, playfield=(left, top, right, min(bottom, stacks.frame_size[0])))
     sightings, names = sightings.within(spec.playfield), spec.complete.schema.class_names
     if not game.checked:
         spec = replace(spec, flickers=bool(flickering(sightings, cluster_appearances(sightings, seed)).any()))
-    named = name_appearances(sightings, Labels(stacks), names, shots, seed)
+    named = name_appearances(sightings, labels, names, shots, seed)
     if isinstance(game, UncheckedGame):
         spec = replace(spec, schema=trim_slots(spec.schema, sightings, named.kinds, spec.flickers))
-    made = {"classes": "ram", "examples": count_examples(named.examples, names), "labels_read": named.labels_read}
+    read += named.labels_read
+    made = {"classes": "ram", "examples": count_examples(named.examples, names), "labels_read": read}
     ridge = fit_ridge(sightings, named.examples, names)
     return FoundClasses(spec=spec, ridge=ridge, kinds=named.kinds, has_ram_names=True, provenance=made)
 
