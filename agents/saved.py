@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from ocperception.agents.agent import FORMAT_VERSION, Agent, AnyEnv
+from ocperception.agents.learning.agent import LearnedAgent
 from ocperception.agents.policy_agent import PolicyAgent
 from ocperception.agents.rules.agent import RuleAgent
 from ocperception.core.files import read_manifest
@@ -48,6 +49,8 @@ def load_agent(name_or_path: str | os.PathLike[str], *, env: AnyEnv | None = Non
         agent: Agent = Student.load(folder, manifest, torch_device(device))
     elif manifest.get("algorithm") == RuleAgent.algorithm:
         agent = RuleAgent.load(folder, manifest)
+    elif manifest.get("algorithm") == LearnedAgent.algorithm:
+        agent = LearnedAgent.load(folder, manifest)
     else:
         agent = PolicyAgent.load(folder, manifest, torch_device(device))
     if env is not None:

@@ -84,7 +84,7 @@ def evaluate_transfer(
         policy, agent_name = agent, f"<{type(agent).__name__} object>"
     frame_skip = DEFAULT_FRAME_SKIP
     if isinstance(policy, VectorAgent):
-        features, frame_skip = features or policy.schema.features, policy.frame_skip
+        features, frame_skip = features or policy.schema.chosen_features, policy.frame_skip
     with ExitStack() as stack:
         with python_seeded(seed):
             frames = stack.enter_context(change.frames(game, frame_skip))

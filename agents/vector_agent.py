@@ -49,7 +49,7 @@ class VectorAgent:
             raise ValueError(
                 f"This {self.game} agent expects vectors of shape {self._shape}, with the "
                 f"features {self.schema.features} for each of {self.schema.slot_names}; got shape {observation.shape}. "
-                f"Use make_env({self.game!r}, features={self.schema.features})."
+                f"Use make_env({self.game!r}, features={self.schema.chosen_features})."
             )
         return observation
 

@@ -37,7 +37,7 @@ def home_env(
     schema, bundle = schema_of(agent, None), bundle or agent.provenance.get("bundle")
     if bundle is None and source == "ram":
         bundle = twin_for_agent(agent.game, schema)
-    options: dict[str, Any] = {"features": schema.features, "bundle": bundle}
+    options: dict[str, Any] = {"features": schema.chosen_features, "bundle": bundle}
     if not variants:
         return make_env(agent.game, source=source, frameskip=agent.frame_skip, **options)
     wrap = MOCObjectWrapper if source == "pixels" else RAMObjectWrapper

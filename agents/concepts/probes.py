@@ -28,13 +28,13 @@ def probes_of(vector: np.ndarray, schema: SlotSchema) -> Probes:
     moves = [(name, way * size) for name in schema.features for way in (-1, 1) for size in _SIZES.get(name, ())]
     features, amounts = map(np.array, zip(("present", -1), *moves, strict=True))
     scale, _, low, high = schema.encoding().T
-    blocks = vector.reshape(-1, len(schema.features))
+    blocks = vector[: schema.slot_entries].reshape(-1, len(schema.features))
     in_view = np.flatnonzero(blocks.any(axis=1))
 
     changed = blocks[in_view, None] + np.equal.outer(features, schema.features) * amounts[:, None] * scale
     changed[:, 0] = 0
     allowed = (((low <= changed) & (changed <= high)) | (changed == blocks[in_view, None])).all(axis=2)
     objects, kinds = np.nonzero(allowed)
-    vectors = np.tile(blocks, (len(objects), 1, 1))
-    vectors[np.arange(len(objects)), in_view[objects]] = changed[objects, kinds]
-    return Probes(vectors.reshape(-1, len(vector)), in_view[objects], features[kinds], amounts[kinds])
+    vectors, entries = np.tile(vector, (len(objects), 1)), np.arange(blocks.size).reshape(blocks.shape)
+    np.put_along_axis(vectors, entries[in_view[objects]], changed[objects, kinds], axis=1)
+    return Probes(vectors, in_view[objects], features[kinds], amounts[kinds])

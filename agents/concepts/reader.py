@@ -12,6 +12,7 @@ from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
 
 from ocperception.agents.features.names import Input, vector_inputs
+from ocperception.agents.learning.agent import LearnedAgent
 from ocperception.agents.mirror import Mirror
 from ocperception.agents.networks import acting_part
 from ocperception.agents.rules.agent import RuleAgent
@@ -107,6 +108,8 @@ def reader_of(agent: Any, schema: SlotSchema | None = None) -> Reader:
         ):  # Its outputs have no names, but its inputs do.
             extractor, layers = torch.nn.Identity(), [extractor, *layers]
         inputs, encode, score = named or vector_inputs(schema), _stage([extractor], policy), _stage(layers, policy)
+    elif isinstance(agent, LearnedAgent):
+        inputs, encode, score, measure = vector_inputs(schema), np.asarray, agent.action_values, "Q-values"
     else:
         inputs, encode, measure = vector_inputs(schema), np.asarray, "1 for the chosen action"
         score = functools.partial(_choices, agent)

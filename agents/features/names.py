@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocperception.core.schema import SlotSchema
+from ocperception.core.schema import SCENERY_NAMES, SlotSchema
 
 _MEANINGS = {
     "present": "whether {} is in view",
@@ -16,6 +16,10 @@ _MEANINGS = {
     "dy": "{}'s motion downwards",
     "w": "{}'s width",
     "h": "{}'s height",
+    "red": "how red {} is",
+    "green": "how green {} is",
+    "blue": "how blue {} is",
+    "lean": "how far the weight of {}'s sprite lies to the right",
 }
 _PLACES = ("", "second ", "third ")
 AHEAD = {"x": "right of", "y": "below"}
@@ -54,7 +58,17 @@ def entry_meaning(subject: str, feature: str) -> str:
 
 def vector_inputs(schema: SlotSchema) -> tuple[Input, ...]:
     """The vector's own entries."""
-    return tuple(entry_input(slot, feature) for slot in schema.slot_names for feature in schema.features)
+    of_slots = (entry_input(slot, feature) for slot in schema.slot_names for feature in schema.features)
+    return (*of_slots, *scenery_inputs(schema))
+
+
+def scenery_inputs(schema: SlotSchema) -> tuple[Input, ...]:
+    """The vector's entries after its slots. A cell's three colours are one concept."""
+    cells = ((name, *name.rsplit("_", 1)) for name in SCENERY_NAMES * schema.scenery)
+    return tuple(
+        Input(cell, f"the colour of the scenery at {cell.partition('.')[2]}, from the player", (name,), color)
+        for name, cell, color in cells
+    )
 
 
 def ranked(kind: str, capacity: int, rank: int) -> tuple[str, str]:
@@ -121,8 +135,9 @@ def removed_inputs(schema: SlotSchema, inputs: Sequence[Input], without: Sequenc
 
 
 def _entries_by_name(schema: SlotSchema) -> dict[str, list[int]]:
-    table = np.arange(len(schema.feature_names)).reshape(-1, len(schema.features))
-    entries = {}
+    table = np.arange(schema.slot_entries).reshape(-1, len(schema.features))
+    cells = {name: [entry] for entry, name in enumerate(SCENERY_NAMES * schema.scenery, table.size)}
+    entries = cells | ({"Scenery": [entry for (entry,) in cells.values()]} if cells else {})
     for name, slots in slots_by_name(schema).items():
         entries[name] = table[slots].ravel().tolist()
         entries |= {f"{name}.{own}": table[slots, column].tolist() for column, own in enumerate(schema.features)}

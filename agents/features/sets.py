@@ -7,6 +7,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from ocperception.agents.features.input_lists import set_inputs
 from ocperception.agents.features.layout import RANGES, check_layout
+from ocperception.agents.features.names import scenery_inputs
 from ocperception.core.checks import check_int
 from ocperception.core.kernel import kernel
 from ocperception.core.schema import SlotSchema
@@ -59,23 +60,26 @@ class SetFeatures(BaseFeaturesExtractor):
         listed = np.minimum(capacities, check_int("nearest", nearest, 1, 1024))
         own = len(schema.features) + 4 * len(_PERIODS) + aim * _PER_SPEED * len(_SHOT_SPEEDS)
         self._crowds = np.flatnonzero(np.repeat(capacities > 1, capacities)) + 1 if aim else None
-        super().__init__(
-            observation_space, int(own + _PER_OBJECT * listed.sum() + _PER_CROWD * sum(capacities > listed))
-        )
-        self.inputs = tuple(set_inputs(schema, nearest, _PERIODS, _SHOT_SPEEDS if aim else ()))
+        self._described = int(own + _PER_OBJECT * listed.sum() + _PER_CROWD * sum(capacities > listed))
+        self._slot_entries, scenery = schema.slot_entries, scenery_inputs(schema)
+        super().__init__(observation_space, self._described + len(scenery))
+        self.inputs = (*set_inputs(schema, nearest, _PERIODS, _SHOT_SPEEDS if aim else ()), *scenery)
         height, width = schema.frame_size
         units = {"present": 1, "x": width / 2, "y": height / 2, "dx": schema.motion_unit, "dy": schema.motion_unit}
         readings = [[unit * (feature == name) for name, unit in units.items()] for feature in schema.features]
         self._readings, self._capacities, self._listed = np.array(readings, np.float32), capacities, listed
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        slots = observations.detach().cpu().numpy().reshape(len(observations), -1, len(self._readings))
-        features = np.zeros((len(slots), self.features_dim), np.float32)
+        vectors = observations.detach().cpu().numpy()
+        slots = vectors[:, : self._slot_entries].reshape(len(vectors), -1, len(self._readings))
+        features = np.zeros((len(slots), self._described), np.float32)
         features[:, : len(self._readings)] = slots[:, 0]
         tables = slots @ self._readings
         _describe(tables, self._capacities, self._listed, features, len(self._readings))
         if self._crowds is not None:
             _describe_aim(tables, self._crowds, features)
+        if self._described < self.features_dim:
+            features = np.hstack([features, vectors[:, self._slot_entries :]])
         return torch.from_numpy(features).to(observations.device)
 
 

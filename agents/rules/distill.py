@@ -95,7 +95,7 @@ def distill_agent(
     check_output(folder, "agent", overwrite)
     earlier = getattr(player, "provenance", {})
     if hasattr(player, "provenance"):
-        game, features = game or player.game, features or schema_of(player, None).features
+        game, features = game or player.game, features or schema_of(player, None).chosen_features
     if game is None:
         raise ValueError("An SB3 model does not know its game. Name it, as in game='Pong'.")
     game, frame_skip = resolve_game(game), getattr(player, "frame_skip", DEFAULT_FRAME_SKIP)

@@ -65,7 +65,7 @@ class Vocabulary:
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         """(B, inputs) float32 from (B, entries)."""
-        blocks = (vectors * self._kept).reshape(len(vectors), -1, len(self._shift))
+        blocks = (vectors * self._kept)[:, : self.schema.slot_entries].reshape(len(vectors), -1, len(self._shift))
         table = ((blocks - self._shift) @ self._to_pixels).round(_DECIMALS)
         if "present" not in self.schema.features:
             table[..., 0] = blocks.any(axis=2)

@@ -32,7 +32,7 @@ def recipe_for(algorithm: str, game: str, schema: SlotSchema, refine: bool = Fal
     recipe = recipe.changed(profile.recipes.get(algorithm, {}))
     if "nearest" in recipe.network and (schema.classes[0].capacity > 1 or "present" not in schema.features):
         recipe = replace(recipe, network=entry.recipe.network)  # `SetFeatures` cannot read such a vector.
-    if not {"present", "y", "dy"} <= set(schema.features) or len(schema.slot_names) < 2:
+    if not {"present", "y", "dy"} <= set(schema.features) or len(schema.slot_names) < 2 or schema.scenery:
         recipe = replace(recipe, mirror_row=None)
     return recipe.changed(entry.refinement or {}).changed(profile.refinement) if refine else recipe
 

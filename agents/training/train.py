@@ -119,7 +119,7 @@ def train_agent(
     if reward is None and "reward" in earlier:
         warn_once([f"The refined agent learned from {earlier['reward']['name']}. Pass that reward again to keep it."])
     if features is None and start is not None:
-        features = start.schema.features
+        features = start.schema.chosen_features
     if frame_skip is None:
         frame_skip = DEFAULT_FRAME_SKIP if start is None else start.frame_skip
     if bundle is None and start is not None:
@@ -234,7 +234,7 @@ def _run_settings(
     return {
         "game": setup.game,
         "algorithm": algorithm,
-        "features": schema.features,
+        "features": schema.chosen_features,
         "frame_skip": setup.frame_skip,
         "changed": sorted(hyperparameters),  # A keyword that the recipe lacks must not join on resuming.
     }

@@ -61,7 +61,7 @@ def record(
     if path.exists() and not overwrite:
         raise FileExistsError(f"{path} exists. Choose another name, or pass --overwrite.")
     player = agent_option(agent, game, any_frame_skip=True)
-    features, frame_skip = (player.schema.features, player.frame_skip) if player else (None, DEFAULT_FRAME_SKIP)
+    features, frame_skip = (player.schema.chosen_features, player.frame_skip) if player else (None, DEFAULT_FRAME_SKIP)
     if source == "ram" and bundle is None and player is not None:
         bundle = twin_for_agent(game, player.schema)
     with closing(

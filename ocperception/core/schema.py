@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,15 @@ from ocperception.core.checks import check_int
 
 FEATURES = ("present", "x", "y", "dx", "dy", "w", "h")
 DEFAULT_FEATURES = FEATURES[:5]
+LOOKS = ("red", "green", "blue", "lean")
+"""Features of a slot that are read from the pixels in its box."""
+SCENERY = "scenery"
+"""Among the features, it asks for the colours of a grid of cells around the player, after all slots."""
+SCENERY_ROWS = ("up3", "up2", "up1", "level", "down1", "down2", "down3")
+SCENERY_COLUMNS = ("left3", "left2", "left1", "middle", "right1", "right2", "right3")
+SCENERY_NAMES = tuple(
+    f"Scenery.{row}_{column}_{color}" for row in SCENERY_ROWS for column in SCENERY_COLUMNS for color in LOOKS[:3]
+)
 MOTION_UNIT = 8.0
 """Pixels per step that make `dx` or `dy` equal 1."""
 MAX_JUMP = 40.0
@@ -59,8 +68,9 @@ class SlotSchema:
         classes: Each class's name and capacity, or `ObjectClass`es, in the order of their slots. The attribute is a
             tuple of `ObjectClass`es.
         frame_size: Height and width in pixels.
-        features: The entries of each slot, in order, from `present`, `x`, `y`, `dx`, `dy`, `w` and `h`. The first
-            five by default.
+        features: The entries of each slot, in order, from `present`, `x`, `y`, `dx`, `dy`, `w`, `h`, `red`, `green`,
+            `blue` and `lean`. The first five by default. `scenery` adds the colours around the player after all slots,
+            and sets the attribute of that name.
 
     Example:
         >>> SlotSchema({"Player": 1, "Alien": 2}, features=("x",)).feature_names
@@ -70,6 +80,7 @@ class SlotSchema:
     classes: tuple[ObjectClass, ...]
     frame_size: tuple[int, int]
     features: tuple[str, ...]
+    scenery: bool = field(default=False, repr=False)
 
     def __init__(
         self,
@@ -85,9 +96,13 @@ class SlotSchema:
             raise ValueError(f"frame_size must be (height, width); got {frame_size!r}")
         size = tuple(check_int("a frame side", side, 1, MAX_FRAME_SIDE) for side in frame_size)
         chosen = () if isinstance(features, str) else tuple(features)
-        if not chosen or len(set(chosen)) != len(chosen) or not set(chosen) <= set(FEATURES):
-            raise ValueError(f"features must be a sequence of distinct names from {FEATURES}; got {features!r}")
-        self.__dict__.update(classes=kinds, frame_size=size, features=chosen)
+        of_slots, known = tuple(name for name in chosen if name != SCENERY), (*FEATURES, *LOOKS)
+        if not of_slots or len(set(chosen)) != len(chosen) or not set(of_slots) <= set(known):
+            raise ValueError(
+                f"features must be a sequence of distinct names from {known}, which {SCENERY!r} may join; "
+                f"got {features!r}"
+            )
+        self.__dict__.update(classes=kinds, frame_size=size, features=of_slots, scenery=SCENERY in chosen)
         for names in (self.class_names, self.slot_names):
             if repeated := sorted({name for name in names if names.count(name) > 1}):
                 raise ValueError(f"class and slot names must be distinct; rename {', '.join(repeated)}")
@@ -109,7 +124,18 @@ class SlotSchema:
     @property
     def feature_names(self) -> tuple[str, ...]:
         """One name an entry of the vector."""
-        return tuple(f"{slot}.{feature}" for slot in self.slot_names for feature in self.features)
+        of_slots = tuple(f"{slot}.{feature}" for slot in self.slot_names for feature in self.features)
+        return of_slots + SCENERY_NAMES * self.scenery
+
+    @property
+    def slot_entries(self) -> int:
+        """How many of the vector's entries belong to slots. They come first."""
+        return sum(kind.capacity for kind in self.classes) * len(self.features)
+
+    @property
+    def chosen_features(self) -> tuple[str, ...]:
+        """The `features=` that give this layout: those of each slot, and `scenery` if it has that."""
+        return self.features + (SCENERY,) * self.scenery
 
     @property
     def motion_unit(self) -> float:
@@ -136,13 +162,16 @@ class SlotSchema:
             "dy": (1 / self.motion_unit, 0, -fastest, fastest),
             "w": (1 / width, 0, 0, 1),
             "h": (1 / height, 0, 0, 1),
+            **dict.fromkeys(LOOKS[:3], (1, 0, 0, 1)),
+            "lean": (1, 0, -1, 1),
         }
         return np.array([rows[feature] for feature in self.features], dtype=np.float32)
 
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
         """The lowest and the highest vector."""
         rows = np.tile(self.encoding(), (len(self.slot_names), 1))
-        return rows[:, 2].copy(), rows[:, 3].copy()
+        colors = np.zeros(len(SCENERY_NAMES) * self.scenery, np.float32)
+        return np.append(rows[:, 2], colors), np.append(rows[:, 3], colors + 1)
 
     def differences(self, other: SlotSchema) -> list[str]:
         """In words, each way in which `other` differs from this schema.
@@ -159,12 +188,12 @@ class SlotSchema:
 
     def _summary(self) -> dict[str, Any]:
         classes = [f"{c.name} x{c.capacity}" + (f" (hold {c.hold})" if c.hold else "") for c in self.classes]
-        return {"classes": classes, "frame size": self.frame_size, "features": self.features}
+        return {"classes": classes, "frame size": self.frame_size, "features": self.chosen_features}
 
     def to_dict(self) -> dict[str, Any]:
         """The schema as JSON values, for `from_dict`."""
         classes = [asdict(kind) for kind in self.classes]
-        return {"classes": classes, "frame_size": list(self.frame_size), "features": list(self.features)}
+        return {"classes": classes, "frame_size": list(self.frame_size), "features": list(self.chosen_features)}
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> SlotSchema:

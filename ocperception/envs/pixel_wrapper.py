@@ -87,9 +87,8 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         frames = self._pairs.behind(frame, False)
         found, self._health = self._follow(frames) or self._see(frames)
         tracks = self._tracker.track_all(ONLY_ENV, found).tracks(0)
-        self._latest = frame, tracks
         added = {"objects": tracks.objects, "objects_overflow": tracks.overflow, "objects_health": self._health}
-        return self._encoder.encode(tracks), info | added
+        return self._encode(frame, tracks), info | added
 
     def _see(self, frames: Frames) -> tuple[ObjectTable, float]:
         found, healths = self._streams.see(ONLY_ENV, frames[-1][None], frames[0][None] if len(frames) > 1 else None)

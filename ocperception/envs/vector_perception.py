@@ -8,6 +8,7 @@ import numpy as np
 from ocperception.core.schema import SlotSchema
 from ocperception.core.threads import thread_count
 from ocperception.envs.frame_pairs import VectorFramePairs
+from ocperception.perception.appearance import AppearanceReader
 from ocperception.perception.bundle import Bundle
 from ocperception.perception.encoders import make_encoder
 from ocperception.perception.streams import Streams
@@ -32,7 +33,7 @@ class VectorPerception:
         self._streams = Streams(
             bundle, count, pairs.setup and pairs.setup.frame_skip, min(thread_count(threads), count)
         )
-        self._tracker = Tracker(schema, count)
+        self._tracker, self._appearance = Tracker(schema, count), AppearanceReader.wanted_by(schema)
 
     def clear_health(self, envs: Sequence[int]) -> None:
         for env in envs:
@@ -50,7 +51,11 @@ class VectorPerception:
             found, healths[rows] = self._streams.see(own, latest, previous)
             tracks, indices = self._tracker.track_all(own, found), range(len(own))
             objects[rows], overflows[rows] = np.fromiter(map(tracks.detections, indices), object), tracks.overflows
-            if hasattr(self.encoder, "encode_all"):
+            if self._appearance is not None:
+                frames = np.asarray(observations).reshape(count, *latest.shape[1:])[rows]
+                described = map(self._appearance.added_to, map(tracks.tracks, indices), frames)
+                encoded[rows] = list(map(self.encoder.encode, described))
+            elif hasattr(self.encoder, "encode_all"):
                 encoded[rows] = self.encoder.encode_all(tracks.slots)
             else:
                 encoded[rows] = [self.encoder.encode(tracks.tracks(index)) for index in indices]

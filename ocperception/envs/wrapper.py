@@ -17,6 +17,7 @@ from ocperception.envs.emulator_state import UnsavedState
 from ocperception.envs.frame_skip import FrameSkip
 from ocperception.envs.inspection import AtariSetup, check_frames, check_single_env, layers
 from ocperception.envs.ocatari_envs import base_env, in_gymnasium_order, ocatari_of
+from ocperception.perception.appearance import AppearanceReader
 from ocperception.perception.detector import Detector, FrameDetector, frame_detector
 from ocperception.perception.encoders import make_encoder
 from ocperception.perception.tracker import Tracker
@@ -54,6 +55,7 @@ class BaseObjectWrapper(gym.Wrapper):
         self._ocatari = ocatari_of(env)
         self.show_objects = show_objects
         self._tracker, self._encoder = Tracker(schema), make_encoder(observation, schema)
+        self._appearance = AppearanceReader.wanted_by(schema)
         self.observation_space = self._encoder.space
         self._action: Any = None
         self._latest: tuple[np.ndarray, Tracks] | None = None
@@ -101,8 +103,13 @@ class BaseObjectWrapper(gym.Wrapper):
 
     def _observe(self, frame: np.ndarray, info: dict[str, Any]) -> tuple[np.ndarray, dict[str, Any]]:
         tracks = self._tracker.track(self.observe_objects(frame))
+        return self._encode(frame, tracks), info | tracks.info() | self._source_info()
+
+    def _encode(self, frame: np.ndarray, tracks: Tracks) -> np.ndarray:
+        if self._appearance is not None:
+            tracks = self._appearance.added_to(tracks, frame)
         self._latest = frame, tracks
-        return self._encoder.encode(tracks), info | tracks.info() | self._source_info()
+        return self._encoder.encode(tracks)
 
     def follow(self, frame: np.ndarray, reset_seed: int | None = None) -> tuple[np.ndarray, dict[str, Any]]:
         """Observe a step that another wrapper of the same env has made, or with `reset_seed`, its reset."""
@@ -124,8 +131,10 @@ class BaseObjectWrapper(gym.Wrapper):
             return self.env.render()
         from ocperception.perception.overlay import draw_objects
 
-        frame, (_, objects, _) = self._require_latest()  # ALE's own screen is stale after `restore_state`.
-        return draw_objects(frame, objects, class_names=self.schema.class_names) if self.show_objects else frame.copy()
+        frame, tracks = self._require_latest()  # ALE's own screen is stale after `restore_state`.
+        if not self.show_objects:
+            return frame.copy()
+        return draw_objects(frame, tracks.objects, class_names=self.schema.class_names)
 
     def clone_state(self) -> Snapshot:
         """The emulator, with its random state, and the tracks, for `restore_state`."""

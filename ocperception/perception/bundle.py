@@ -62,7 +62,7 @@ class Bundle(StoredBundle):
     def schema(self) -> SlotSchema:
         """The classes that it reports, and their slots."""
         own = self.spec.including(self.include).schema
-        return SlotSchema(own.classes, self.shrink.frame_size, own.features)
+        return SlotSchema(own.classes, self.shrink.frame_size, own.chosen_features)
 
     @cached_property
     def limits(self) -> Calibration:

@@ -91,5 +91,5 @@ def test_motion_is_measured_against_the_size_of_large_frames():
 
 
 def test_encodings_have_their_width_before_the_first_object():
-    _, objects, _ = Tracker(SlotSchema({"Ball": 1})).track(Detections(encodings=np.empty((0, 5))))
+    objects = Tracker(SlotSchema({"Ball": 1})).track(Detections(encodings=np.empty((0, 5)))).objects
     assert objects.encodings.shape == (0, 5)

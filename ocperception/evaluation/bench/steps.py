@@ -27,7 +27,7 @@ BARE = "bare env"
 
 def record_actions(bundle: str, game: str, policy: Policy | None, count: int) -> list[int]:
     """Recorded beforehand, so that the policy is not timed."""
-    features = policy.schema.features if hasattr(policy, "schema") else None  # type: ignore[union-attr]
+    features = policy.schema.chosen_features if hasattr(policy, "schema") else None  # type: ignore[union-attr]
     with closing(make_env(game, bundle=bundle, device="cpu", features=features)) as env:
         player = Player(policy, int(env.action_space.n), SEED)  # type: ignore[attr-defined]
         observation, _ = env.reset(seed=SEED)

@@ -10,6 +10,8 @@ from ocperception.perception.encoders.vector import VectorEncoder
 
 class TokenEncoder:
     def __init__(self, schema: SlotSchema) -> None:
+        if schema.scenery:
+            raise ValueError("Tokens have no place for the scenery. Give features= without it, or take the vector.")
         self._vector = VectorEncoder(schema)
         capacities = [kind.capacity for kind in schema.classes]
         self._classes = np.repeat(np.eye(len(capacities), dtype=np.float32), capacities, axis=0)

@@ -4,7 +4,7 @@ import gymnasium as gym
 import numpy as np
 
 from ocperception.core.kernel import step_kernel
-from ocperception.core.schema import FEATURES, SlotSchema
+from ocperception.core.schema import FEATURES, LOOKS, SlotSchema
 from ocperception.core.tracks import Tracks
 
 
@@ -12,24 +12,27 @@ class VectorEncoder:
     def __init__(self, schema: SlotSchema) -> None:
         self.schema = schema
         self.space = gym.spaces.Box(*schema.bounds(), dtype=np.float32)
-        self._columns = np.array([FEATURES.index(feature) for feature in schema.features])
+        self._columns = np.array([(*FEATURES, *LOOKS).index(feature) for feature in schema.features])
         self._scaling = schema.encoding()
-        self._length = self.space.shape[0]
+        self._length, self._slot_entries = self.space.shape[0], schema.slot_entries
 
     def encode(self, tracks: Tracks) -> np.ndarray:
         vector = np.zeros(self._length, np.float32)
-        _encode(tracks.slots, self._columns, self._scaling, vector)
+        slots = tracks.slots if tracks.looks is None else np.concatenate([tracks.slots, tracks.looks], axis=1)
+        _encode(slots, self._columns, self._scaling, vector)
+        if tracks.scenery is not None:
+            vector[self._slot_entries :] = tracks.scenery
         return vector
 
     def encode_all(self, slots: np.ndarray) -> np.ndarray:
-        """The vectors of several envs' `Tracks.slots`."""
+        """The vectors of several envs' `Tracks.slots`, for a schema without looks or scenery."""
         vectors = np.zeros((len(slots), self._length), np.float32)
         _encode(slots.reshape(-1, len(FEATURES)), self._columns, self._scaling, vectors.reshape(-1))
         return vectors
 
     def split(self, vectors: np.ndarray) -> dict[str, np.ndarray]:
         """Each feature of vectors (..., length) as an array (..., slots), in the vector's own units."""
-        blocks = np.reshape(vectors, (*np.shape(vectors)[:-1], -1, len(self._columns)))
+        blocks = np.asarray(vectors)[..., : self._slot_entries].reshape(*np.shape(vectors)[:-1], -1, len(self._columns))
         return dict(zip(self.schema.features, np.moveaxis(blocks, -1, 0), strict=True))
 
     def decode(self, vectors: np.ndarray) -> dict[str, np.ndarray]:

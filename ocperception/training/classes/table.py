@@ -89,7 +89,7 @@ def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
         raise ValueError(f"{path} ignores every class. Keep at least one.")
     return replace(
         spec,
-        schema=SlotSchema(kept, spec.schema.frame_size, spec.schema.features),
+        schema=SlotSchema(kept, spec.schema.frame_size, spec.schema.chosen_features),
         optional=tuple(kind for kind in classes.values() if kind not in kept),
         renames={name: new for name, new in renames.items() if new != name},
     )

@@ -1,0 +1,1 @@
+"""From nothing to objects and an agent, within one budget of steps."""

@@ -1,0 +1,163 @@
+"""From nothing to a bundle and an agent: watch, learn the objects, practise, score, save."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from ocperception.agents.learning.agent import LearnedAgent
+from ocperception.agents.learning.learner import Learner
+from ocperception.agents.learning.practice import practise
+from ocperception.agents.learning.protocol import Arena, Budget, make_protocol_env
+from ocperception.agents.learning.scenes import SceneReader
+from ocperception.agents.learning.scoring import score_agent
+from ocperception.agents.learning.settings import MAX_STEPS, LearnSettings
+from ocperception.agents.learning.watching import learn_objects
+from ocperception.core.checks import MAX_SEED, check_int
+from ocperception.core.games import DEFAULT_FRAME_SKIP
+from ocperception.core.interrupts import interruptible
+from ocperception.core.isolation import isolated
+from ocperception.core.paths import user_path
+from ocperception.core.run_folder import RunFolder, check_output, open_run
+from ocperception.core.warning import PerceptionWarning
+from ocperception.data.dataset import Stacks
+from ocperception.data.env_play import EnvPlay, make_visible
+from ocperception.data.sources import identify
+from ocperception.envs.inspection import is_ale_game, resolve_game
+from ocperception.envs.pixel_wrapper import MOCObjectWrapper
+from ocperception.evaluation.episodes import HELD_OUT_SEED
+from ocperception.evaluation.recording import record_gif
+from ocperception.sweep.cpu_clock import counting_cpu, read_seconds
+from ocperception.training.classes.sightings import NothingFound
+from ocperception.training.saving import save_with_reports
+
+GIF = "play.gif"
+_GIF_STEPS = 300
+_MIN_STEPS = 200
+
+
+@interruptible
+def learn(
+    game: str | gym.Env,
+    out: str | os.PathLike[str],
+    steps: int = 100_000,
+    *,
+    settings: LearnSettings | None = None,
+    seed: int = 0,
+    episodes: int = 10,
+    overwrite: bool = False,
+    progress: bool = True,
+    command: str | None = None,
+) -> LearnedAgent:
+    """Learn a game's objects and learn to play it, from pixels and rewards alone. The same call resumes a run.
+
+    It uses no RAM, label, snapshot or shipped weight, and one CPU thread. `out` gets a bundle, an agent and `play.gif`,
+    so `make_env(game, bundle=out)` and `load_agent(out)` play it.
+
+    Args:
+        game: An ALE game, which is played as in Atari-100k; or a Gymnasium env with RGB frames and discrete actions, or
+            its id, which is played as it is.
+        out: The folder for the results.
+        steps: All that the detector and the agent may learn from. The episodes that give the score come on top.
+        settings: The recipe; `LearnSettings()` by default.
+        seed: Fixes the play and the weights.
+        episodes: For the final score.
+        overwrite: Replace a finished result, or an unfinished run with other settings.
+        progress: Show progress bars.
+        command: The command line to record in the provenance.
+
+    Returns:
+        The saved agent. Its `provenance` has the `score`, the `curve` of training and the `cpu_minutes`.
+
+    Example:
+        This takes a few minutes.
+
+        >>> learn("Boxing", "my-boxing").provenance["score"]["mean"] > 12  # doctest: +SKIP
+        True
+    """
+    settings, folder = settings or LearnSettings(), user_path(out)
+    check_int("steps", steps, _MIN_STEPS, MAX_STEPS)
+    check_int("seed", seed, 0, MAX_SEED)
+    check_int("episodes", episodes, 1, 10**4)
+    if not RunFolder.inside(folder, "agent").record.exists():
+        check_output(folder, "bundle", overwrite)
+    with _open_arena(game) as (name, identity, arena):
+        recipe = {"algorithm": LearnedAgent.algorithm, "steps": steps, "seed": seed, "settings": asdict(settings)}
+        with open_run(folder, "agent", recipe | {"game": identity}, overwrite) as run, isolated(seed, threads=1):
+            watched, clock = min(settings.watch_steps, steps // 2), run.work / "cpu-time.json"
+            with counting_cpu(clock):
+                try:
+                    bundle = learn_objects(name, arena, watched, run.work, settings, seed, command or "", progress)
+                except NothingFound:
+                    run.give_up()
+                    raise
+                bundle.save(run.work / "sight", overwrite=True)
+                env = MOCObjectWrapper(arena.steps, run.work / "sight", device="cpu")
+                reader, practice = SceneReader(env.schema, settings.relative), steps - watched
+                learner = Learner(reader, arena.action_names, settings, practice)
+                with _without_health_warnings():
+                    curve = practise(
+                        Budget(env, arena, practice), reader, learner, settings, practice, run, seed, progress
+                    )
+            provenance: dict[str, Any] = {
+                "command": command,
+                **recipe,
+                "source": "pixels",
+                "bundle": str(folder.resolve()),
+                "cpu_minutes": round((read_seconds(clock) or 0) / 60, 2),
+                "curve": [(watched + step, score) for step, score in curve],
+            }
+            agent = _agent_of(name, env, arena, learner, settings, provenance)
+            with _without_health_warnings():
+                provenance["score"] = score_agent(env, agent, episodes, progress)
+                record_gif(env, agent, folder / GIF, _GIF_STEPS, HELD_OUT_SEED)
+            save_with_reports(bundle, Stacks(run.work / "data", "test"), folder)
+            agent.save(folder, overwrite=True)
+    return agent
+
+
+def _agent_of(
+    name: str, env: MOCObjectWrapper, arena: Arena, learner: Learner, settings: LearnSettings, made: dict[str, Any]
+) -> LearnedAgent:
+    skip = env.atari_setup and env.atari_setup.frame_skip
+    return LearnedAgent(
+        game=name,
+        schema=env.schema,
+        frame_skip=skip if isinstance(skip, int) else DEFAULT_FRAME_SKIP,
+        provenance=made,
+        action_space=gym.spaces.Discrete(len(arena.action_names)),
+        actions_used=np.arange(len(arena.action_names)),
+        network=learner.averaged,
+        relative=settings.relative,
+        action_names=arena.action_names,
+    )
+
+
+@contextmanager
+def _open_arena(game: str | gym.Env) -> Iterator[tuple[str, str, Arena]]:
+    """The game's name, what tells a resumed run that it is the same, and its arena. Only our own envs are closed."""
+    if isinstance(game, str) and (is_ale_game(game) or (game not in gym.registry and ":" not in game)):
+        name = resolve_game(game)
+        with closing(make_protocol_env(name)) as frames:
+            yield name, name, Arena(frames, is_protocol=True)
+        return
+    if not isinstance(game, str | gym.Env):
+        raise TypeError(f"Expected a game's name, or a single Gymnasium env or its id; got {type(game).__name__}")
+    env = make_visible(game) if isinstance(game, str) else game
+    with closing(EnvPlay(env, None, owned=env is not game)) as checked:
+        if not isinstance(env.action_space, gym.spaces.Discrete) or env.action_space.start:
+            raise ValueError(
+                f"learn needs discrete actions that count from 0, but {checked.name} has {env.action_space}. Choose "
+                "a few of its actions with gymnasium.wrappers.TransformAction."
+            )
+        yield checked.name, identify(game, checked), Arena(env, is_protocol=False)
+
+
+def _without_health_warnings() -> warnings.catch_warnings:
+    """Better play shows what the detector has not seen, and a run cannot act on a warning. Its score has the health."""
+    return warnings.catch_warnings(action="ignore", category=PerceptionWarning)

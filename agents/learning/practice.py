@@ -1,0 +1,100 @@
+"""The second part of the budget: playing from object vectors, and learning from that play."""
+
+import math
+from collections import deque
+from contextlib import suppress
+
+import numpy as np
+from torch.utils.tensorboard import SummaryWriter
+from tqdm import tqdm
+
+from ocperception.agents.learning.learner import ROUND, Learner
+from ocperception.agents.learning.protocol import Budget, BudgetSpent
+from ocperception.agents.learning.replay import BREAKS_OFF, ENDS, GOES_ON
+from ocperception.agents.learning.scenes import SceneReader
+from ocperception.agents.learning.settings import LearnSettings
+from ocperception.core.checkpoint import load_checkpoint, save_checkpoint
+from ocperception.core.run_folder import RunFolder
+from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS
+
+_CHECKPOINT_EVERY = 10_000
+_RANDOM_SHARE, _EXPLORING_SHARE, _FIRST_EXPLORATION = 0.02, 0.3, 0.1
+_HOLD_EXPONENT = 2.0
+
+
+class Explorer:
+    """Random actions that are held for a heavy-tailed number of steps. Single ones would go nowhere."""
+
+    def __init__(self, actions: int, settings: LearnSettings, rng: np.random.Generator) -> None:
+        self._actions, self._settings, self._rng = actions, settings, rng
+        self._action = self._left = 0
+
+    def action(self, share: float) -> int | None:
+        """None where the agent should choose."""
+        fallen = min(share / _EXPLORING_SHARE, 1)
+        chance = _FIRST_EXPLORATION + fallen * (self._settings.exploration - _FIRST_EXPLORATION)
+        if not self._left and (share < _RANDOM_SHARE or self._rng.random() < chance):
+            self._action = int(self._rng.integers(self._actions))
+            self._left = min(int(self._rng.zipf(_HOLD_EXPONENT)), self._settings.longest_hold)
+        if not self._left:
+            return None
+        self._left -= 1
+        return self._action
+
+
+def practise(
+    env: Budget,
+    reader: SceneReader,
+    learner: Learner,
+    settings: LearnSettings,
+    steps: int,
+    run: RunFolder,
+    seed: int,
+    progress: bool,
+) -> list[tuple[int, float]]:
+    """Play until `env`'s budget of `steps` is spent. Returns the step and the score at each episode's end.
+
+    A resumed run starts a new episode, since the emulator's state is never stored.
+    """
+    episodes: list[tuple[int, float]] = []
+    if run.checkpoint.exists():
+        state = load_checkpoint(run.checkpoint)
+        learner.load_state_dict(state["learner"])
+        env.used, episodes = state["used"], [(step, score) for step, score in state["episodes"]]
+    replay, rng = learner.replay, np.random.default_rng([seed, 1, learner.replay.size])
+    explorer, recent = Explorer(int(env.action_space.n), settings, rng), deque[float](maxlen=5)  # type: ignore[attr-defined]
+    with (
+        SummaryWriter(str(run.logs), purge_step=int(env.used)) as log,
+        tqdm(None, "Playing", steps, initial=int(env.used), unit="step", mininterval=1, disable=not progress) as bar,
+        suppress(BudgetSpent),
+    ):
+        episode_seed: int | None = int(rng.integers(HELD_OUT_SEED))
+        while True:
+            vector, info = env.reset(seed=episode_seed)
+            score, episode_seed = 0.0, None  # Seeding an emulator takes long.
+            for step in range(1, MAX_STEPS + 1):
+                summary, lives, share = reader.summarize(vector[None])[0], info.get("lives", 0), env.used / steps
+                if (action := explorer.action(share)) is None:
+                    action = learner.best_action(summary)
+                vector, reward, terminated, truncated, info = env.step(action)
+                if not math.isfinite(reward := float(reward)):
+                    raise ValueError(f"The env gave the reward {reward}. Rewards must be finite numbers.")
+                score, ends = score + reward, terminated or info.get("lives", 0) < lives
+                breaks_off = truncated or step == MAX_STEPS
+                replay.add(summary, action, reward, ENDS if ends else BREAKS_OFF if breaks_off else GOES_ON)
+                if replay.size % ROUND == 0:
+                    bar.update(int(env.used) - bar.n)
+                    if share >= _RANDOM_SHARE / 2:
+                        log.add_scalar("train/loss", learner.learn(share, rng), env.used)
+                if replay.size % _CHECKPOINT_EVERY == 0:
+                    save_checkpoint(
+                        run.checkpoint, {"learner": learner.state_dict(), "used": env.used, "episodes": episodes}
+                    )
+                if terminated or truncated:
+                    break
+            episodes.append((int(env.used), score))
+            recent.append(score)
+            log.add_scalar("rollout/score", score, env.used)
+            bar.set_postfix(score=f"{np.mean(recent):.1f}", refresh=False)
+    save_checkpoint(run.checkpoint, {"learner": learner.state_dict(), "used": steps, "episodes": episodes})
+    return episodes

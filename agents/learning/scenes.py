@@ -1,0 +1,196 @@
+"""From a vector to what the network reads, by way of a short summary that the replay keeps."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ocperception.core.kernel import kernel, reordering_kernel, subkernel
+from ocperception.core.schema import FEATURES, LOOKS, SCENERY_NAMES, SlotSchema, frame_scale
+
+_NEAREST = 10
+"""Objects that are read one by one."""
+_CROWDING = 20.0
+"""Pixels by which an object counts as further for each nearer one of its class, so that pills leave room for ghosts."""
+_VERTICAL_WEIGHT = 0.7
+# The columns of an object in a summary. The first is its class, counted from 1; lengths are in Atari's pixels.
+_X, _Y, _DX, _DY, _W, _H, _LOOKS, _COLUMNS = 1, 2, 3, 4, 5, 6, 7, 11
+_CLASS_COLUMNS = 7
+"""The count; the nearest's offset and motion; the mean offset."""
+_KNOTS = np.array([-128, -64, -32, -16, -7, 0, 7, 16, 32, 64, 128], np.float32)
+"""Offsets between which a tent of inputs interpolates: fine near the player, and coarse far from it."""
+_PLACE_KNOTS = 22
+_OWN_INPUTS = 10
+_OBJECT_INPUTS = _OWN_INPUTS + 2 * len(_KNOTS) + 6
+_PLAYER_INPUTS = _OWN_INPUTS + 2 * _PLACE_KNOTS + 1
+_CLASS_INPUTS = 11
+
+
+class Inputs(NamedTuple):
+    """For a batch."""
+
+    objects: np.ndarray
+    """(batch, nearest, inputs); all zeros where there is none."""
+    overview: np.ndarray
+    """The player, and each class as a whole."""
+    scenery: np.ndarray
+
+
+class SceneReader:
+    """For one schema.
+
+    Args:
+        schema: With at least `present`, `x` and `y`.
+        relative: Whether offsets count from the `Player`, if that is the first class.
+    """
+
+    def __init__(self, schema: SlotSchema, relative: bool = True) -> None:
+        if not {"present", "x", "y"} <= set(schema.features):
+            raise ValueError(f"This learner needs the features present, x and y; got {schema.features}")
+        self._has_player = relative and schema.slot_names[0] == "Player"
+        capacities, zoom = [kind.capacity for kind in schema.classes], frame_scale(schema.frame_size)
+        self._kinds, self._classes = np.repeat(np.arange(len(capacities)), capacities), len(capacities)
+        self._nearest = int(np.clip(sum(capacities) - self._has_player, 1, _NEAREST))
+        self._size = np.array(schema.frame_size[::-1], np.float32) / zoom
+        scale, shift = schema.encoding().T[:2]
+        scale = scale * np.where(np.isin(schema.features, FEATURES[1:]), zoom, 1)
+        self._columns = np.array([(*FEATURES, *LOOKS).index(name) for name in schema.features])
+        self._scaling, self._scenery = np.array([1 / scale, shift], np.float32), len(SCENERY_NAMES) * schema.scenery
+        self.summary_size = (1 + self._nearest) * _COLUMNS + self._classes * _CLASS_COLUMNS + self._scenery
+        self.input_sizes = _OBJECT_INPUTS + self._classes, _PLAYER_INPUTS + self._classes * _CLASS_INPUTS, self._scenery
+
+    def summarize(self, vectors: np.ndarray) -> np.ndarray:
+        """(batch, `summary_size`) from (batch, entries)."""
+        summaries = np.zeros((len(vectors), self.summary_size), np.float32)
+        vectors = np.require(vectors, np.float32, "CW")
+        _summarize(
+            vectors, self._columns, self._scaling, self._kinds, self._has_player, self._nearest, self._size, summaries
+        )
+        return summaries
+
+    def inputs(self, summaries: np.ndarray, shifts: np.ndarray | None = None) -> Inputs:
+        """`shifts` (batch, 2) moves all objects but the player."""
+        count, (of_object, of_overview, of_scenery) = len(summaries), self.input_sizes
+        shapes = (count, self._nearest, of_object), (count, of_overview), (count, of_scenery)
+        inputs = Inputs(*(np.zeros(shape, np.float32) for shape in shapes))
+        shifts = np.zeros((count, 2), np.float32) if shifts is None else shifts
+        _expand(summaries, shifts, self._classes, self._size, *inputs)
+        return inputs
+
+
+@kernel
+def _summarize(
+    vectors: np.ndarray,
+    columns: np.ndarray,
+    scaling: np.ndarray,
+    kinds: np.ndarray,
+    has_player: bool,
+    nearest: int,
+    size: np.ndarray,
+    summaries: np.ndarray,
+) -> None:
+    """A summary holds the player, the nearest objects, each class, and the scenery."""
+    table, ranks = np.zeros((len(kinds), _COLUMNS), np.float32), np.zeros(len(kinds))
+    classes_at = (1 + nearest) * _COLUMNS
+    for index in range(len(vectors)):
+        vector, summary = vectors[index], summaries[index]
+        for slot in range(len(kinds)):
+            for entry, column in enumerate(columns):
+                table[slot, column] = (vector[slot * len(columns) + entry] - scaling[1, entry]) * scaling[0, entry]
+        summary[_X], summary[_Y] = size[0] / 2, size[1] / 2
+        if has_player and table[0, 0]:
+            for column in range(_COLUMNS):
+                summary[column] = table[0, column]
+        for slot in range(len(kinds)):
+            table[slot, _X] -= summary[_X]
+            table[slot, _Y] -= summary[_Y]
+            is_other = table[slot, 0] > 0 and not (has_player and slot == 0)
+            ranks[slot] = abs(table[slot, _X]) + _VERTICAL_WEIGHT * abs(table[slot, _Y]) if is_other else np.inf
+        order = np.argsort(ranks)
+        for slot in order[: np.isfinite(ranks).sum()]:
+            own = summary[classes_at + kinds[slot] * _CLASS_COLUMNS :]
+            ranks[slot] += _CROWDING * own[0]
+            for column in range(_X, _X if own[0] else _W):
+                own[column] = table[slot, column]
+            own[0] += 1
+            own[5] += (table[slot, _X] - own[5]) / own[0]
+            own[6] += (table[slot, _Y] - own[6]) / own[0]
+        for place, slot in enumerate(np.argsort(ranks)[:nearest]):
+            for column in range(_COLUMNS if np.isfinite(ranks[slot]) else 0):
+                summary[(1 + place) * _COLUMNS + column] = table[slot, column] if column else kinds[slot] + 1
+        for back in range(1, 1 + len(vector) - len(kinds) * len(columns)):
+            summary[-back] = vector[-back]
+
+
+@subkernel
+def _squash(value: float, scale: float) -> float:
+    return value / (scale + abs(value))
+
+
+@subkernel
+def _own_inputs(row: np.ndarray, x: float, y: float, size: np.ndarray, out: np.ndarray) -> None:
+    out[0], out[1] = 2 * x / size[0] - 1, 2 * y / size[1] - 1
+    out[2], out[3] = 2 * _squash(row[_DX], 3.0), 2 * _squash(row[_DY], 3.0)
+    out[4], out[5] = 2 * _squash(row[_W], 8.0) - 1, 2 * _squash(row[_H], 10.0) - 1
+    for channel in range(3):
+        out[6 + channel] = row[_LOOKS + channel]
+    out[9] = 2 * _squash(row[_LOOKS + 3], 0.2)
+
+
+@subkernel
+def _tent(offset: float, out: np.ndarray) -> None:
+    knot = 0
+    while knot < len(_KNOTS) - 2 and offset > _KNOTS[knot + 1]:
+        knot += 1
+    out[knot + 1] = min(max((offset - _KNOTS[knot]) / (_KNOTS[knot + 1] - _KNOTS[knot]), 0), 1)
+    out[knot] = 1 - out[knot + 1]
+
+
+@reordering_kernel
+def _expand(
+    summaries: np.ndarray,
+    shifts: np.ndarray,
+    classes: int,
+    size: np.ndarray,
+    objects: np.ndarray,
+    overviews: np.ndarray,
+    sceneries: np.ndarray,
+) -> None:
+    classes_at = (1 + objects.shape[1]) * _COLUMNS
+    for index in range(len(summaries)):
+        summary, overview, right, down = summaries[index], overviews[index], shifts[index, 0], shifts[index, 1]
+        if summary[0]:
+            _own_inputs(summary, summary[_X], summary[_Y], size, overview)
+            overview[_PLAYER_INPUTS - 1] = 1
+            for axis in range(2):
+                place = min(max(summary[_X + axis] / size[axis], 0), 0.999) * (_PLACE_KNOTS - 1)
+                at = _OWN_INPUTS + axis * _PLACE_KNOTS + int(place)
+                overview[at], overview[at + 1] = 1 - place % 1, place % 1
+        for rank in range(objects.shape[1]):
+            row, out = summary[(1 + rank) * _COLUMNS :], objects[index, rank]
+            if row[0]:
+                x, y = row[_X] + right, row[_Y] + down
+                _own_inputs(row, x + summary[_X], y + summary[_Y], size, out)
+                _tent(x, out[_OWN_INPUTS:])
+                _tent(y, out[_OWN_INPUTS + len(_KNOTS) :])
+                rest = out[_OWN_INPUTS + 2 * len(_KNOTS) :]
+                rest[0], rest[1], rest[2], rest[3] = _squash(x, 6.0), _squash(y, 6.0), x / 64, y / 64
+                rest[4] = 2 * _squash(abs(x) + abs(y), 24.0) - 1
+                closing = x * (summary[_DX] - row[_DX]) + y * (summary[_DY] - row[_DY])
+                rest[5] = 2 * _squash(closing / (abs(x) + abs(y) + 1), 3.0)
+                out[_OBJECT_INPUTS + int(row[0]) - 1] = 1
+        for kind in range(classes):
+            row, out = summary[classes_at + kind * _CLASS_COLUMNS :], overview[_PLAYER_INPUTS + kind * _CLASS_INPUTS :]
+            if row[0]:
+                x, y = row[_X] + right, row[_Y] + down
+                out[0], out[1], out[2] = np.log2(1 + row[0]) / 2, _squash(x, 6.0), _squash(y, 6.0)
+                out[3], out[4], out[5], out[6] = x / 64, y / 64, row[5] / 96, row[6] / 96
+                out[7], out[8] = _squash(row[_DX], 3.0), _squash(row[_DY], 3.0)
+                out[9], out[10] = 1 - abs(_squash(x, 12.0)), 1 - abs(_squash(y, 12.0))
+        # Only contrast is read, so that a level in other colours stays a little familiar.
+        cells, scenery = sceneries.shape[1] // 3, summary[classes_at + classes * _CLASS_COLUMNS :]
+        for channel in range(3 if cells else 0):
+            mean = np.float32(0)
+            for cell in range(cells):
+                mean += scenery[3 * cell + channel] / cells
+            for cell in range(cells):
+                sceneries[index, 3 * cell + channel] = 3 * (scenery[3 * cell + channel] - mean)

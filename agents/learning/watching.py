@@ -1,0 +1,91 @@
+"""The first part of the budget: random play, and a detector that learns from it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ocperception.agents.learning.protocol import Arena, Budget, BudgetSpent
+from ocperception.agents.learning.settings import LearnSettings
+from ocperception.core.schema import SlotSchema
+from ocperception.core.shrink import Shrink
+from ocperception.data.collect import store_footage
+from ocperception.data.dataset import NO_ACTION, STACK
+from ocperception.data.footage import Sample
+from ocperception.perception.bundle import Bundle, load_bundle
+from ocperception.training.classes.player import PLAYER
+from ocperception.training.pipeline import train_bundle
+from ocperception.training.settings import TrainSettings
+
+_STEPS_A_STACK = 4
+_TEST_SHARE = 0.05
+_LONGEST_HOLDS = (1, 2, 4, 16)
+"""In stacks. Short holds show what the actions move, and long ones take the player far."""
+_REPAINTED = 0.4
+_PLAYER_HOLD = 6
+"""Steps. All else is seen from the player, so it must outlast a blink."""
+
+
+class Watching:
+    """Footage of random play that stays within `steps`."""
+
+    labelled, play = False, "random"
+
+    def __init__(self, name: str, arena: Arena, steps: int, seed: int) -> None:
+        self.name, self.random_action = name, NO_ACTION
+        self.frame_size = tuple(arena.frames.observation_space.shape[:2])  # type: ignore[index]
+        self._env = Budget(arena.frames, arena, steps, arena.frames_a_step)
+        self._frames_a_stack, self._steps = _STEPS_A_STACK * arena.frames_a_step, steps
+        self._seeds: list[int] = []
+        self._stacks = self._play(np.random.default_rng([seed, 0]))
+
+    def samples(self, split: str, count: int, seed: int, record: dict[str, Any]) -> Iterator[Sample]:
+        """The test split is the end of the same play."""
+        limit = {"train": 1 - _TEST_SHARE, "validation": 0, "test": 1}[split] * self._steps
+        with suppress(BudgetSpent):
+            while self._env.used < limit:
+                yield next(self._stacks), []
+        record["episode_seeds"] = list(self._seeds)
+
+    def close(self) -> None:
+        """The env is the arena's."""
+
+    def _play(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        held, ended = 0, True
+        while True:
+            if ended:
+                self._seeds.append(int(rng.integers(10**6)))
+                self._env.reset(seed=self._seeds[-1])
+            if not held:
+                self.random_action = int(rng.integers(self._env.action_space.n))  # type: ignore[attr-defined]
+                held = int(rng.integers(1, rng.choice(_LONGEST_HOLDS) + 1))
+            frames, ended, held = list[np.ndarray](), False, held - 1
+            # An irregular length, so that stacks do not lock on to an animation.
+            for _ in range(max(STACK, self._frames_a_stack - int(rng.integers(2 * STACK)))):
+                frame, _, terminated, truncated, _ = self._env.step(self.random_action)
+                frames.append(np.array(frame))
+                if ended := terminated or truncated:
+                    break
+            yield np.stack((frames[:1] * STACK + frames)[-STACK:])
+
+
+def learn_objects(
+    name: str, arena: Arena, steps: int, work: Path, settings: LearnSettings, seed: int, command: str, progress: bool
+) -> Bundle:
+    """A bundle with the agent's features, from the frames in `work`/data. What is already in `work` is kept."""
+    data, folder = work / "data", work / "bundle"
+    if not data.exists():
+        footage: Any = Watching(name, arena, steps, seed)
+        expected = steps // (_STEPS_A_STACK - arena.is_protocol)
+        store_footage(footage, data, {"train": expected}, seed, Shrink.choose(footage.frame_size, None), progress)
+    if not (folder / "bundle.json").exists() or (folder / "unfinished-bundle").exists():
+        training = TrainSettings(steps=settings.detector_steps, repainted=_REPAINTED, seed=seed)
+        options: dict[str, Any] = {"ram": False, "device": "cpu", "small": True, "progress": progress}
+        train_bundle(name, folder, training, data=data, command=command, **options)
+    bundle = load_bundle(folder, device="cpu")
+    schema = bundle.spec.schema
+    classes = [replace(kind, capacity=1, hold=_PLAYER_HOLD) if kind.name == PLAYER else kind for kind in schema.classes]
+    return replace(bundle, spec=replace(bundle.spec, schema=SlotSchema(classes, schema.frame_size, settings.features)))

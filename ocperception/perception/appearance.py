@@ -1,0 +1,97 @@
+"""What boxes leave out, read from the frame: each object's looks, and the scenery around the player."""
+
+import numpy as np
+
+from ocperception.core.kernel import step_kernel
+from ocperception.core.schema import LOOKS, SCENERY_COLUMNS, SCENERY_ROWS, SlotSchema, frame_scale
+from ocperception.core.tracks import Tracks
+
+_CELL_HEIGHT, _CELL_WIDTH = 10, 8
+"""Pixels of an Atari frame: about one sprite."""
+_ROWS, _COLUMNS = len(SCENERY_ROWS), len(SCENERY_COLUMNS)
+
+
+class AppearanceReader:
+    """It keeps no state and is fitted to nothing, so both twins read the same from the same boxes."""
+
+    def __init__(self, schema: SlotSchema) -> None:
+        self._has_looks, self._has_scenery = not set(LOOKS).isdisjoint(schema.features), schema.scenery
+        self._player = schema.slot_names.index("Player") if "Player" in schema.slot_names else -1
+        self._stride = frame_scale(schema.frame_size)
+
+    @classmethod
+    def wanted_by(cls, schema: SlotSchema) -> "AppearanceReader | None":
+        reader = cls(schema)
+        return reader if reader._has_looks or reader._has_scenery else None
+
+    def added_to(self, tracks: Tracks, frame: np.ndarray) -> Tracks:
+        frame = np.require(frame, requirements="CW")  # Other arrays would be compiled for again.
+        looks = scenery = None
+        if self._has_looks:
+            looks = np.zeros((len(tracks.slots), len(LOOKS)), np.float32)
+            _read_looks(frame, tracks.slots, self._stride, looks)
+        if self._has_scenery:
+            scenery = np.zeros(_ROWS * _COLUMNS * 3, np.float32)
+            free = np.ones((_ROWS * _CELL_HEIGHT, _COLUMNS * _CELL_WIDTH), np.uint8)
+            _read_scenery(frame, tracks.slots, self._player, self._stride, free, scenery)
+        return tracks._replace(looks=looks, scenery=scenery)
+
+
+@step_kernel
+def _read_looks(frame: np.ndarray, slots: np.ndarray, stride: int, looks: np.ndarray) -> None:
+    """A sprite's pixels are those whose colour is on neither side of its box."""
+    height, width, _ = frame.shape
+    for slot in range(len(slots)):
+        x, y, half_width, half_height = slots[slot, 1], slots[slot, 2], slots[slot, 5] / 2, slots[slot, 6] / 2
+        x0, x1 = max(round(x - half_width), 0), min(round(x + half_width), width)
+        if not slots[slot, 0] or x0 >= x1:
+            continue
+        left, right = x0 - 1 if x0 else min(x1, width - 1), x1 if x1 < width else max(x0 - 1, 0)
+        count = 0
+        for row in range(max(round(y - half_height), 0), min(round(y + half_height), height), stride):
+            for column in range(x0, x1, stride):
+                unlike_left = unlike_right = False
+                for channel in range(3):
+                    unlike_left |= frame[row, column, channel] != frame[row, left, channel]
+                    unlike_right |= frame[row, column, channel] != frame[row, right, channel]
+                if unlike_left and unlike_right:
+                    count += 1
+                    for channel in range(3):
+                        looks[slot, channel] += frame[row, column, channel] / 255
+                    looks[slot, 3] += (2 * column + stride - x0 - x1) / (x1 - x0)
+        for entry in range(looks.shape[1]):
+            looks[slot, entry] /= max(count, 1)
+
+
+@step_kernel
+def _read_scenery(
+    frame: np.ndarray, slots: np.ndarray, player: int, stride: int, free: np.ndarray, scenery: np.ndarray
+) -> None:
+    """The mean colour of each cell's pixels that are in the frame and in no object's box."""
+    height, width, _ = frame.shape
+    x, y = width / 2, height / 2
+    if player >= 0 and slots[player, 0]:
+        x, y = slots[player, 1], slots[player, 2]
+    rows, columns = free.shape
+    top, left = round(y) - rows * stride // 2, round(x) - columns * stride // 2
+    for slot in range(len(slots)):
+        if slots[slot, 0]:
+            x, y, half_width, half_height = slots[slot, 1], slots[slot, 2], slots[slot, 5] / 2, slots[slot, 6] / 2
+            x0, x1 = (round(x - half_width) - left) // stride, -((left - round(x + half_width)) // stride)
+            y0, y1 = (round(y - half_height) - top) // stride, -((top - round(y + half_height)) // stride)
+            for row in range(max(y0, 0), min(y1, rows)):
+                for column in range(max(x0, 0), min(x1, columns)):
+                    free[row, column] = 0
+    for cell in range(_ROWS * _COLUMNS):
+        first_row, first_column = cell // _COLUMNS * _CELL_HEIGHT, cell % _COLUMNS * _CELL_WIDTH
+        count = red = green = blue = 0
+        for row in range(first_row, first_row + _CELL_HEIGHT):
+            for column in range(first_column, first_column + _CELL_WIDTH):
+                down, across = top + row * stride, left + column * stride
+                if free[row, column] and 0 <= down < height and 0 <= across < width:
+                    count += 1
+                    red += frame[down, across, 0]
+                    green += frame[down, across, 1]
+                    blue += frame[down, across, 2]
+        full = 255 * max(count, 1)
+        scenery[3 * cell], scenery[3 * cell + 1], scenery[3 * cell + 2] = red / full, green / full, blue / full
