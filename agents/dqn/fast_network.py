@@ -5,9 +5,8 @@ import torch
 from stable_baselines3.dqn.policies import QNetwork
 from torch import nn
 
+from ocperception.agents.dqn.layer_norm import back_through_norm, norm_and_relu
 from ocperception.core.kernel import reordering_kernel
-
-_NORM_EPS = np.float32(1e-5)
 
 
 class FastNetwork:
@@ -39,7 +38,7 @@ class FastNetwork:
         activations, norms = [rows], []
         for weight, bias, gain, shift in self._hidden:
             normed = rows @ weight.T
-            rows, scales = _norm_and_relu(normed, bias, gain, shift)
+            rows, scales = norm_and_relu(normed, bias, gain, shift)
             activations.append(rows)
             norms.append((normed, scales))
         weight, bias = self._head
@@ -54,7 +53,7 @@ class FastNetwork:
         for depth in reversed(range(len(self._hidden))):
             error = error @ weight
             weight, _, gain, _ = self._hidden[depth]
-            sums = _back_through_norm(error, self._activations[depth + 1], *self._norms[depth], gain)
+            sums = back_through_norm(error, self._activations[depth + 1], *self._norms[depth], gain)
             gradients[:0] = [error.T @ self._activations[depth], *sums]
         scale = max_norm / (np.sqrt(sum(np.vdot(part, part) for part in gradients)) + 1e-6)
         for parameter, gradient in zip(self._parameters, gradients, strict=True):
@@ -69,49 +68,3 @@ def _dueling_matrix(actions: int) -> np.ndarray:
         matrix[action, 0] = 1
         matrix[action, 1 + action] += 1
     return matrix
-
-
-@reordering_kernel
-def _norm_and_relu(
-    rows: np.ndarray, bias: np.ndarray, gain: np.ndarray, shift: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Normalises `rows` in place. Returns the activations, and the factor that each row was scaled by."""
-    activations, scales = np.empty_like(rows), np.empty(len(rows), np.float32)
-    width = np.float32(len(bias))
-    for index in range(len(rows)):
-        mean = variance = np.float32(0)
-        for unit in range(len(bias)):
-            rows[index, unit] += bias[unit]
-            mean += rows[index, unit]
-        mean /= width
-        for unit in range(len(bias)):
-            variance += (rows[index, unit] - mean) * (rows[index, unit] - mean)
-        scales[index] = scale = np.float32(1) / np.sqrt(variance / width + _NORM_EPS)
-        for unit in range(len(bias)):
-            rows[index, unit] = normed = (rows[index, unit] - mean) * scale
-            activations[index, unit] = max(normed * gain[unit] + shift[unit], np.float32(0))
-    return activations, scales
-
-
-@reordering_kernel
-def _back_through_norm(
-    error: np.ndarray, activations: np.ndarray, normed: np.ndarray, scales: np.ndarray, gain: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Carries `error` back in place. Returns the gradients of the linear bias, the gain and the shift."""
-    of_bias, of_gain, of_shift = np.zeros_like(gain), np.zeros_like(gain), np.zeros_like(gain)
-    width = np.float32(len(gain))
-    for index in range(len(error)):
-        for unit in range(len(gain)):
-            error[index, unit] *= np.float32(activations[index, unit] > 0)
-        for unit in range(len(gain)):
-            of_shift[unit] += error[index, unit]
-            of_gain[unit] += error[index, unit] * normed[index, unit]
-        mean = along = np.float32(0)
-        for unit in range(len(gain)):
-            mean += error[index, unit] * gain[unit]
-            along += error[index, unit] * gain[unit] * normed[index, unit]
-        mean, along, scale = mean / width, along / width, scales[index]
-        for unit in range(len(gain)):
-            error[index, unit] = scale * (error[index, unit] * gain[unit] - mean - normed[index, unit] * along)
-            of_bias[unit] += error[index, unit]
-    return of_bias, of_gain, of_shift

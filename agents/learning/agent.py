@@ -7,17 +7,14 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
-import safetensors.torch
-import torch
+import safetensors.numpy
 
-from ocperception.agents.learning.network import NumpyView, SetNetwork
+from ocperception.agents.learning.network import SetNetwork
 from ocperception.agents.learning.scenes import SceneReader
-from ocperception.agents.networks import weight_arrays
 from ocperception.agents.vector_agent import VectorAgent
-from ocperception.core.files import FormatError, blame
+from ocperception.core.files import blame
 from ocperception.core.fingerprints import fingerprint
 from ocperception.core.store import read_weights, write_with_weights
-from ocperception.core.torch_state import torch_defaults
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,14 +35,10 @@ class LearnedAgent(VectorAgent):
     def _reader(self) -> SceneReader:
         return SceneReader(self.schema, self.relative)
 
-    @cached_property
-    def _values(self) -> NumpyView:
-        return NumpyView(self.network)
-
     def action_values(self, vector: np.ndarray) -> np.ndarray:
         """The value of each action, for one vector or a row for each of a batch."""
         vectors = np.atleast_2d(self._checked(vector))
-        values = self._values(self._reader.inputs(self._reader.summarize(vectors)))
+        values = self.network(self._reader.inputs(self._reader.summarize(vectors)))
         return values if np.ndim(vector) == 2 else values[0]
 
     def predict(
@@ -57,24 +50,20 @@ class LearnedAgent(VectorAgent):
     @property
     def fingerprint(self) -> str:
         """Equal for agents that play alike, wherever they lie and however they were made."""
-        return fingerprint((self.schema.to_dict(), self.relative, self.action_names), weight_arrays(self.network))
+        return fingerprint((self.schema.to_dict(), self.relative, self.action_names), self.network.weights)
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """See `Agent.save`."""
         own = {"algorithm": self.algorithm, "relative": self.relative, "action_names": self.action_names}
-        weights = safetensors.torch.save(self.network.state_dict())
+        weights = safetensors.numpy.save(self.network.weights)
         write_with_weights(Path(folder), "agent", self._manifest() | own, weights, overwrite)
 
     @classmethod
-    @torch_defaults()
     def load(cls, folder: Path, manifest: dict[str, Any]) -> "LearnedAgent":
         """From a folder and the contents of its `agent.json`."""
-        with blame(path := folder / "agent.json"), torch.random.fork_rng([]):
+        with blame(folder / "agent.json"):
             fields = cls._read_fields(manifest)
             relative, names = bool(manifest["relative"]), tuple(manifest["action_names"])
-            network = SetNetwork(SceneReader(fields["schema"], relative).input_sizes, names).requires_grad_(False)
-            try:
-                network.load_state_dict(safetensors.torch.load(read_weights(folder, manifest)))
-            except RuntimeError as error:
-                raise FormatError(f"{path} does not describe the weights beside it: {error}") from error
+            network = SetNetwork(SceneReader(fields["schema"], relative).input_sizes, names)
+            network.take(safetensors.numpy.load(read_weights(folder, manifest)))
         return cls(network=network, relative=relative, action_names=names, **fields)

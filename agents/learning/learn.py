@@ -99,7 +99,7 @@ def learn(
                 bundle.save(run.work / "sight", overwrite=True)
                 env = MOCObjectWrapper(arena.steps, run.work / "sight", device="cpu")
                 reader, practice = SceneReader(env.schema, settings.relative), steps - watched
-                learner = Learner(reader, arena.action_names, settings, practice)
+                learner = Learner(reader, arena.action_names, settings, practice, seed)
                 with _without_health_warnings():
                     curve = practise(
                         Budget(env, arena, practice), reader, learner, settings, practice, run, seed, progress

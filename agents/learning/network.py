@@ -1,84 +1,141 @@
-"""A dueling Q-network over a set of objects."""
+"""A dueling Q-network over a set of objects, with both passes in numpy. Autograd takes twice as long at this size."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
-import torch
-from torch import nn
-from torch.nn import functional
 
+from ocperception.agents.dqn.layer_norm import back_through_norm, norm_and_relu
 from ocperception.agents.learning.scenes import Inputs
+from ocperception.core.kernel import reordering_kernel
 
-_OBJECT_UNITS, _SCENERY_UNITS, _UNITS = 64, 32, 192
+_OBJECT_UNITS, _SCENERY_UNITS, _UNITS = 64, 32, 160
 _PARTS = ("UP", "DOWN", "LEFT", "RIGHT", "FIRE")
 _OWN_SHARE = 0.5
 """The weight of what an action has to itself, beside what it shares with others."""
+_ONES, _ZEROS = np.ones(_UNITS, np.float32), np.zeros(_UNITS, np.float32)
+"""Layer normalisation has no gain or shift of its own."""
 
 
-class SetNetwork(nn.Module):
+class SetNetwork:
     """One small network reads each object, and the strongest responses join the overview and the scenery.
 
     Args:
         input_sizes: From `SceneReader`.
         action_names: Actions share what they learn through the parts of their names, such as UP and FIRE.
+        seed: Fixes the first weights.
     """
 
-    mixing: torch.Tensor
-
-    def __init__(self, input_sizes: Sequence[int], action_names: Sequence[str]) -> None:
-        super().__init__()
+    def __init__(self, input_sizes: Sequence[int], action_names: Sequence[str], seed: int = 0) -> None:
         of_object, of_overview, of_scenery = input_sizes
-        # Without biases, a missing object gives zeros, which the maximum ignores.
-        self.objects = nn.Linear(of_object, _OBJECT_UNITS, bias=False)
-        self.responses = nn.Linear(_OBJECT_UNITS, _OBJECT_UNITS, bias=False)
-        self.scenery = nn.Linear(of_scenery, _SCENERY_UNITS) if of_scenery else None
-        self.first = nn.Linear(_OBJECT_UNITS + of_overview + _SCENERY_UNITS * bool(of_scenery), _UNITS)
-        self.second = nn.Linear(_UNITS, _UNITS)
-        self.register_buffer("mixing", _mixing(action_names), persistent=False)
-        self.head = nn.Linear(_UNITS, self.mixing.shape[0])
-        for layer in (self.objects, self.responses):
-            nn.init.kaiming_uniform_(layer.weight, nonlinearity="relu")
-        nn.init.zeros_(self.head.weight)
-        nn.init.zeros_(self.head.bias)
+        self._mixing, scenery_units = _mixing(action_names), _SCENERY_UNITS * bool(of_scenery)
+        self._shapes = {
+            "objects": (of_object, _OBJECT_UNITS),
+            "responses": (_OBJECT_UNITS, _OBJECT_UNITS),
+            "scenery": (of_scenery, scenery_units),
+            "first": (_OBJECT_UNITS + scenery_units + of_overview, _UNITS),
+            "first_bias": (_UNITS,),
+            "second": (_UNITS, _UNITS),
+            "second_bias": (_UNITS,),
+            "head": (_UNITS, len(self._mixing)),
+            "head_bias": (len(self._mixing),),
+        }
+        self.flat, self.flat_gradients = np.zeros((2, sum(map(math.prod, self._shapes.values()))), np.float32)
+        self.weights, self.gradients = self._views(self.flat), self._views(self.flat_gradients)
+        rng = np.random.default_rng(seed)
+        for name, gain in (("objects", 6), ("responses", 6), ("scenery", 1), ("first", 1), ("second", 1)):
+            weight = self.weights[name]
+            weight[:] = rng.uniform(-1, 1, weight.shape) * math.sqrt(gain / max(len(weight), 1))
 
-    def forward(self, inputs: Inputs) -> torch.Tensor:
-        objects, overview, scenery = map(torch.from_numpy, inputs)
-        responses = self.responses(self.objects(objects).relu_())
-        # As a picture with its channels last, for which torch's pooling is fastest.
-        strongest = functional.max_pool2d(responses[:, None].permute(0, 3, 1, 2), (1, objects.shape[1]))
-        parts = [strongest.flatten(1).relu(), overview]
-        if self.scenery is not None:
-            parts.append(self.scenery(scenery).relu_())
-        hidden = functional.layer_norm(self.first(torch.cat(parts, 1)), (_UNITS,)).relu()
-        hidden = functional.layer_norm(self.second(hidden), (_UNITS,)).relu()
-        return self.head(hidden) @ self.mixing
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Copying parts views from their arrays."""
+        vars(self).update(state)
+        self.weights, self.gradients = self._views(self.flat), self._views(self.flat_gradients)
 
+    def _views(self, flat: np.ndarray) -> dict[str, np.ndarray]:
+        parts = np.split(flat, np.cumsum([math.prod(shape) for shape in self._shapes.values()])[:-1])
+        return {name: part.reshape(shape) for (name, shape), part in zip(self._shapes.items(), parts, strict=True)}
 
-class NumpyView:
-    """A `SetNetwork`'s values from the memory of its own weights. For one scene, torch takes thrice as long."""
-
-    def __init__(self, network: SetNetwork) -> None:
-        self._weights = {name: own.detach().numpy().T for name, own in network.named_parameters()}
-        self._mixing = network.mixing.numpy()
+    def take(self, weights: Mapping[str, np.ndarray]) -> None:
+        """Copy in stored `weights`."""
+        if {name: own.shape for name, own in weights.items()} != self._shapes:
+            raise ValueError("it does not describe the weights beside it")
+        for name, own in self.weights.items():
+            own[:] = weights[name]
 
     def __call__(self, inputs: Inputs) -> np.ndarray:
-        responses = (inputs.objects @ self._weights["objects.weight"]).clip(0) @ self._weights["responses.weight"]
-        parts = [responses.max(axis=1, initial=0), inputs.overview]
-        if inputs.scenery.shape[1]:
-            parts.append(np.maximum(self._linear("scenery", inputs.scenery), 0))
-        hidden = np.concatenate(parts, axis=1)
-        for layer in ("first", "second"):
-            hidden = self._linear(layer, hidden)
-            hidden -= hidden.sum(axis=1, keepdims=True) / _UNITS
-            hidden = np.maximum(hidden, 0) / np.sqrt((hidden * hidden).sum(axis=1, keepdims=True) / _UNITS + 1e-5)
-        return self._linear("head", hidden) @ self._mixing
+        """(scenes, actions) values."""
+        weights = self.weights
+        read = _relu(inputs.objects @ weights["objects"])
+        responses = read @ weights["responses"]
+        strongest = _strongest(responses, inputs.ends)
+        joined = np.concatenate([strongest, _relu(inputs.scenery @ weights["scenery"]), inputs.overview], axis=1)
+        hidden, layers = joined, []
+        for name in ("first", "second"):
+            normed = hidden @ weights[name]
+            after, scales = norm_and_relu(normed, weights[f"{name}_bias"], _ONES, _ZEROS)
+            layers.append((name, hidden, after, normed, scales))
+            hidden = after
+        self._latest = inputs, read, responses, joined, layers, hidden
+        return (hidden @ weights["head"] + weights["head_bias"]) @ self._mixing
 
-    def _linear(self, layer: str, rows: np.ndarray) -> np.ndarray:
-        return rows @ self._weights[f"{layer}.weight"] + self._weights[f"{layer}.bias"]
+    def backward(self, actions: np.ndarray, slopes: np.ndarray) -> None:
+        """Set `gradients` for a loss with these `slopes` in the latest call's values of `actions`."""
+        (inputs, read, responses, joined, layers, hidden), weights, gradients = (
+            self._latest,
+            self.weights,
+            self.gradients,
+        )
+        error = self._mixing.T[actions] * slopes[:, None]
+        gradients["head"][:], gradients["head_bias"][:] = hidden.T @ error, error.sum(axis=0)
+        error, learned = error @ weights["head"].T, _OBJECT_UNITS + weights["scenery"].shape[1]
+        for name, before, *norm in reversed(layers):
+            gradients[f"{name}_bias"][:] = back_through_norm(error, *norm, _ONES)[0]
+            np.matmul(before.T, error, out=gradients[name])
+            error = error @ weights[name][: learned if name == "first" else None].T
+        error *= joined[:, :learned] > 0
+        np.matmul(inputs.scenery.T, error[:, _OBJECT_UNITS:], out=gradients["scenery"])
+        error = _to_strongest(error, responses, joined, inputs.ends)
+        np.matmul(read.T, error, out=gradients["responses"])
+        np.matmul(inputs.objects.T, _where_active(error @ weights["responses"].T, read), out=gradients["objects"])
 
 
-def _mixing(names: Sequence[str]) -> torch.Tensor:
+def _mixing(names: Sequence[str]) -> np.ndarray:
     """(outputs, actions): from a value, the parts' advantages and the actions' own, to action values."""
-    parts = [[float(part in name) for name in names] for part in _PARTS]
-    advantages = torch.cat([torch.tensor(parts), _OWN_SHARE * torch.eye(len(names))])
-    return torch.cat([torch.ones(1, len(names)), advantages - advantages.mean(dim=1, keepdim=True)])
+    advantages = np.vstack([[[part in name for name in names] for part in _PARTS], _OWN_SHARE * np.eye(len(names))])
+    return np.vstack([np.ones(len(names)), advantages - advantages.mean(axis=1, keepdims=True)]).astype(np.float32)
+
+
+def _relu(rows: np.ndarray) -> np.ndarray:
+    return _where_active(rows, rows)
+
+
+@reordering_kernel
+def _where_active(rows: np.ndarray, activations: np.ndarray) -> np.ndarray:
+    """`rows`, zeroed in place where `activations` are not positive."""
+    for index in range(len(rows)):
+        for unit in range(rows.shape[1]):
+            rows[index, unit] *= np.float32(activations[index, unit] > 0)
+    return rows
+
+
+@reordering_kernel
+def _strongest(responses: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """For each scene, the maximum over its objects and zero."""
+    strongest = np.zeros((len(ends), _OBJECT_UNITS), np.float32)
+    for scene in range(len(ends)):
+        for row in range(ends[scene - 1] if scene else 0, ends[scene]):
+            for unit in range(_OBJECT_UNITS):
+                strongest[scene, unit] = max(strongest[scene, unit], responses[row, unit])
+    return strongest
+
+
+@reordering_kernel
+def _to_strongest(error: np.ndarray, responses: np.ndarray, strongest: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    passed = np.empty_like(responses)
+    for scene in range(len(ends)):
+        for row in range(ends[scene - 1] if scene else 0, ends[scene]):
+            for unit in range(_OBJECT_UNITS):
+                passed[row, unit] = error[scene, unit] * np.float32(responses[row, unit] == strongest[scene, unit])
+    return passed

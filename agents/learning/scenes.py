@@ -29,7 +29,9 @@ class Inputs(NamedTuple):
     """For a batch."""
 
     objects: np.ndarray
-    """(batch, nearest, inputs); all zeros where there is none."""
+    """(objects, inputs): those of the first scene, then of the second, and so on."""
+    ends: np.ndarray
+    """For each scene, the row after its last object."""
     overview: np.ndarray
     """The player, and each class as a whole."""
     scenery: np.ndarray
@@ -69,12 +71,8 @@ class SceneReader:
 
     def inputs(self, summaries: np.ndarray, shifts: np.ndarray | None = None) -> Inputs:
         """`shifts` (batch, 2) moves all objects but the player."""
-        count, (of_object, of_overview, of_scenery) = len(summaries), self.input_sizes
-        shapes = (count, self._nearest, of_object), (count, of_overview), (count, of_scenery)
-        inputs = Inputs(*(np.zeros(shape, np.float32) for shape in shapes))
-        shifts = np.zeros((count, 2), np.float32) if shifts is None else shifts
-        _expand(summaries, shifts, self._classes, self._size, *inputs)
-        return inputs
+        shifts = np.zeros((len(summaries), 2), np.float32) if shifts is None else shifts
+        return Inputs(*_expand(summaries, shifts, self._nearest, self._classes, self._size, *self.input_sizes))
 
 
 @kernel
@@ -149,13 +147,16 @@ def _tent(offset: float, out: np.ndarray) -> None:
 def _expand(
     summaries: np.ndarray,
     shifts: np.ndarray,
+    nearest: int,
     classes: int,
     size: np.ndarray,
-    objects: np.ndarray,
-    overviews: np.ndarray,
-    sceneries: np.ndarray,
-) -> None:
-    classes_at = (1 + objects.shape[1]) * _COLUMNS
+    of_object: int,
+    of_overview: int,
+    of_scenery: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    classes_at, count, listed = (1 + nearest) * _COLUMNS, len(summaries), 0
+    objects, ends = np.zeros((count * nearest, of_object), np.float32), np.zeros(count, np.int64)
+    overviews, sceneries = np.zeros((count, of_overview), np.float32), np.zeros((count, of_scenery), np.float32)
     for index in range(len(summaries)):
         summary, overview, right, down = summaries[index], overviews[index], shifts[index, 0], shifts[index, 1]
         if summary[0]:
@@ -165,9 +166,10 @@ def _expand(
                 place = min(max(summary[_X + axis] / size[axis], 0), 0.999) * (_PLACE_KNOTS - 1)
                 at = _OWN_INPUTS + axis * _PLACE_KNOTS + int(place)
                 overview[at], overview[at + 1] = 1 - place % 1, place % 1
-        for rank in range(objects.shape[1]):
-            row, out = summary[(1 + rank) * _COLUMNS :], objects[index, rank]
+        for rank in range(nearest):
+            row, out = summary[(1 + rank) * _COLUMNS :], objects[listed]
             if row[0]:
+                listed += 1
                 x, y = row[_X] + right, row[_Y] + down
                 _own_inputs(row, x + summary[_X], y + summary[_Y], size, out)
                 _tent(x, out[_OWN_INPUTS:])
@@ -178,6 +180,7 @@ def _expand(
                 closing = x * (summary[_DX] - row[_DX]) + y * (summary[_DY] - row[_DY])
                 rest[5] = 2 * _squash(closing / (abs(x) + abs(y) + 1), 3.0)
                 out[_OBJECT_INPUTS + int(row[0]) - 1] = 1
+        ends[index] = listed
         for kind in range(classes):
             row, out = summary[classes_at + kind * _CLASS_COLUMNS :], overview[_PLAYER_INPUTS + kind * _CLASS_INPUTS :]
             if row[0]:
@@ -194,3 +197,4 @@ def _expand(
                 mean += scenery[3 * cell + channel] / cells
             for cell in range(cells):
                 sceneries[index, 3 * cell + channel] = 3 * (scenery[3 * cell + channel] - mean)
+    return objects[:listed], ends, overviews, sceneries
