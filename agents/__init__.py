@@ -8,6 +8,8 @@ from ocperception.agents.concepts.reader import input_names
 from ocperception.agents.concepts.rewards import ObjectRewardWrapper
 from ocperception.agents.dqn.dueling_dqn import DuelingDQN
 from ocperception.agents.features import RelativeFeatures, SetFeatures, TokenFeatures
+from ocperception.agents.learning.learn import learn
+from ocperception.agents.learning.settings import LearnSettings
 from ocperception.agents.rules.distill import distill_agent
 from ocperception.agents.saved import load_agent
 from ocperception.agents.training import train_agent
@@ -17,6 +19,7 @@ __all__ = [
     "Agent",
     "DuelingDQN",
     "InterventionWrapper",
+    "LearnSettings",
     "ObjectRewardWrapper",
     "RelativeFeatures",
     "SetFeatures",
@@ -26,6 +29,7 @@ __all__ = [
     "explain_agent",
     "explain_decision",
     "input_names",
+    "learn",
     "load_agent",
     "train_agent",
 ]

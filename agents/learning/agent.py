@@ -66,4 +66,6 @@ class LearnedAgent(VectorAgent):
             relative, names = bool(manifest["relative"]), tuple(manifest["action_names"])
             network = SetNetwork(SceneReader(fields["schema"], relative).input_sizes, names)
             network.take(safetensors.numpy.load(read_weights(folder, manifest)))
+        if (folder / "bundle.json").exists():  # The two may have been moved.
+            fields["provenance"] |= {"bundle": str(folder.resolve())}
         return cls(network=network, relative=relative, action_names=names, **fields)

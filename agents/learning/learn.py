@@ -81,9 +81,7 @@ def learn(
         True
     """
     settings, folder = settings or LearnSettings(), user_path(out)
-    check_int("steps", steps, _MIN_STEPS, MAX_STEPS)
-    check_int("seed", seed, 0, MAX_SEED)
-    check_int("episodes", episodes, 1, 10**4)
+    check_budget(steps, seed, episodes)
     if not RunFolder.inside(folder, "agent").record.exists():
         check_output(folder, "bundle", overwrite)
     with _open_arena(game) as (name, identity, arena):
@@ -119,6 +117,12 @@ def learn(
             save_with_reports(bundle, Stacks(run.work / "data", "test"), folder)
             agent.save(folder, overwrite=True)
     return agent
+
+
+def check_budget(steps: int, seed: int, episodes: int) -> None:
+    check_int("steps", steps, _MIN_STEPS, MAX_STEPS)
+    check_int("seed", seed, 0, MAX_SEED)
+    check_int("episodes", episodes, 1, 10**4)
 
 
 def _agent_of(

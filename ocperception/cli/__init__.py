@@ -17,6 +17,8 @@ from ocperception.core.paths import user_path
 _COMMANDS = {
     "demo": ("play", "demo", "watch a shipped agent play from pixels, as a GIF"),
     "list": ("listing", "list_shipped", "show the shipped bundles and agents"),
+    "learn": ("learn", "learn", "learn a game's objects and learn to play it, from pixels alone, in minutes"),
+    "atari100k": ("learn", "atari100k", "run learn on the Atari-100k benchmark, beside published results"),
     "collect": ("detector", "collect", "record a data set"),
     "train": ("detector", "train", "learn the objects of a game, an env or a recording, and write a bundle"),
     "train-games": (
@@ -103,7 +105,7 @@ def main(argv: list[str] | None = None) -> None:
     except KeyboardInterrupt:
         hint = (
             " Repeat the command to resume."
-            if name.endswith(("train", "train-games", "adapt", "refactor", "reproduce", "sweep"))
+            if name.endswith(("train", "train-games", "learn", "atari100k", "adapt", "refactor", "reproduce", "sweep"))
             else ""
         )
         print(f"\nInterrupted.{hint}", file=sys.stderr)

@@ -37,15 +37,19 @@ FURTHER_GAMES = (
     "Bowling",
     "Centipede",
     "DonkeyKong",
+    "DoubleDunk",
+    "FishingDerby",
     "Frogger",
     "IceHockey",
     "MarioBros",
     "MontezumaRevenge",
+    "NameThisGame",
     "Pacman",
     "Phoenix",
     "Pooyan",
     "Skiing",
     "StarGunner",
+    "Venture",
 )
 """Tests take Kaboom and Enduro for games without a bundle, so those two stay out."""
 

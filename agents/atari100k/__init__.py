@@ -1,0 +1,1 @@
+"""The Atari-100k benchmark of `learn`."""

@@ -1,0 +1,99 @@
+"""`learn` and `atari100k`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import tyro
+
+from ocperception.agents.atari100k.grid import jobs_for, run_job
+from ocperception.agents.atari100k.references import RANDOM_AND_HUMAN, human_normalized
+from ocperception.agents.atari100k.summary import summarize_runs, summary_tables
+from ocperception.agents.learning import learn as learning
+from ocperception.agents.learning.settings import LearnSettings
+from ocperception.cli.output import command_line, report
+from ocperception.cli.sweep import RayOption, ray_address
+from ocperception.sweep.runner import run_jobs
+
+Recipe = Annotated[LearnSettings, tyro.conf.OmitArgPrefixes, tyro.conf.FlagConversionOff]
+_DEFAULTS = LearnSettings()
+
+
+def learn(
+    game: str,
+    /,
+    out: Path,
+    steps: int = 100_000,
+    seed: int = 0,
+    episodes: int = 10,
+    recipe: Recipe = _DEFAULTS,
+    overwrite: bool = False,
+    json: bool = False,
+) -> None:
+    """Learn a game's objects and learn to play it, from pixels and rewards alone. The same command resumes a run.
+
+    Args:
+        game: An ALE game, or the id of a Gymnasium env with RGB frames and discrete actions.
+        out: The folder that gets the bundle, the agent and a GIF.
+        steps: All that the detector and the agent may learn from.
+        seed: Fixes the play and the weights.
+        episodes: For the final score.
+        recipe: The same for all games, by default.
+        overwrite: Replace a finished result, or an unfinished run with other settings.
+        json: Print how it was trained, with the score, as JSON.
+    """
+    agent = learning.learn(
+        game, out, steps, settings=recipe, seed=seed, episodes=episodes, overwrite=overwrite, command=command_line()
+    )
+    made, score = agent.provenance, agent.provenance["score"]
+    spread = "" if score["std"] is None else f" (standard deviation {score['std']:,.1f})"
+    lines = [
+        f"{agent.game}: a score of {score['mean']:,.1f}{spread} over {episodes} episodes, after {steps:,} steps and "
+        f"{made['cpu_minutes']:.1f} CPU minutes."
+    ]
+    if agent.game in RANDOM_AND_HUMAN:
+        lines.append(
+            "Random play scores {:,g} and a human {:,g}, so that is {:.2f} of the way.".format(
+                *RANDOM_AND_HUMAN[agent.game], human_normalized(agent.game, score["mean"])
+            )
+        )
+    lines.append(f"It found {', '.join(agent.schema.class_names)}. Watch it play in {out / learning.GIF}.")
+    report(made, "\n".join(lines), json)
+
+
+def atari100k(
+    games: tuple[str, ...] = (),
+    /,
+    *,
+    out: Path,
+    seeds: tuple[int, ...] = (1, 2, 3),
+    steps: int = 100_000,
+    episodes: int = 10,
+    recipe: Recipe = _DEFAULTS,
+    workers: int = 2,
+    ray: RayOption = None,
+    json: bool = False,
+) -> None:
+    """Run `learn` on the Atari-100k benchmark, and compare with published results. A restart skips the finished runs.
+
+    Args:
+        games: Some of its 26 games; all by default.
+        out: The folder that gets a folder for each run.
+        seeds: One run for each. The recipe was tuned with 0.
+        steps: Of each run.
+        episodes: For each run's score.
+        recipe: The same for all games, by default.
+        workers: Runs at a time, each on one thread.
+        ray: Run on Ray: on the cluster at ADDRESS, or without one, on a new local instance. Needs the ray extra.
+        json: Print the results as JSON.
+    """
+    jobs = jobs_for(games, seeds, steps, episodes, recipe)
+    outcomes = list(
+        zip(jobs, run_jobs(run_job, jobs, out, workers=workers, ray_address=ray_address(ray, 0)), strict=True)
+    )
+    if runs := [job.settings | own.result for job, own in outcomes if not own.error]:
+        summary = summarize_runs(runs)
+        report(summary, summary_tables(summary), json)
+    if failed := [f"\n  {out / job.name}: {own.error}" for job, own in outcomes if own.error]:
+        raise ValueError(
+            f"{len(failed)} of {len(jobs)} runs failed. Repeat the command to try them again.{''.join(failed)}"
+        )
