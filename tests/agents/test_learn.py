@@ -1,0 +1,133 @@
+"""`learn` from end to end, and `atari100k`."""
+
+import json
+import shutil
+
+import ale_py
+import gymnasium as gym
+import numpy as np
+import pytest
+from support import play
+from toy_game import ToyGame
+
+from ocperception import MOCObjectWrapper, load_bundle, make_env
+from ocperception.agents import LearnSettings, explain_decision, learn, load_agent
+from ocperception.agents.learning import learn as learning
+from ocperception.agents.learning import practice, scoring
+from ocperception.cli import main
+from ocperception.sweep import runner
+from ocperception.training import pipeline
+from ocperception.training.classes import broadening
+
+
+@pytest.fixture(autouse=True)
+def brief(monkeypatch, tmp_path):
+    monkeypatch.setattr(broadening, "_FRAMES", 50)
+    monkeypatch.setattr(learning, "_GIF_STEPS", 5)
+    monkeypatch.setattr(scoring, "MAX_STEPS", 90)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def shipped_network(monkeypatch):
+    """In place of the detector's gradient steps, which see stored frames only."""
+    monkeypatch.setattr(pipeline, "train_network", lambda stacks, *_: load_bundle(stacks.game).network)
+
+
+class KeepRight(gym.Wrapper):
+    """Pays for each step in which the bar is at the right."""
+
+    steps = 0
+
+    def step(self, action):
+        self.steps += 1
+        frame, _, terminated, truncated, info = self.env.step(action)
+        return frame, float(info["true_boxes"][0, 0] > 56), terminated, truncated, info
+
+
+def test_an_env_is_learned_from_nothing_through_an_interruption(monkeypatch, tmp_path):
+    settings, env = LearnSettings(watch_steps=1200, detector_steps=250, replays=16), KeepRight(ToyGame())
+    monkeypatch.setattr(practice, "_CHECKPOINT_EVERY", 1000)
+    real = practice.save_checkpoint
+
+    def save_and_stop(*arguments):
+        real(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(practice, "save_checkpoint", save_and_stop)
+        learn(env, "toy", 5000, settings=settings, progress=False)
+    with pytest.raises(FileExistsError, match="steps: 5000, now 6000"):
+        learn(env, "toy", 6000, settings=settings, progress=False)
+    agent = learn(env, "toy", 5000, settings=settings, episodes=3, progress=False)
+
+    assert env.steps == 5000 + 3 * 90 + 5  # The score's episodes and the GIF come on top.
+    assert agent.schema.class_names[0] == "Player" and agent.provenance["score"]["mean"] > 40
+    with pytest.raises(FileExistsError, match="already holds"):
+        learn(env, "toy", 5000, settings=settings, progress=False)
+
+    shutil.move("toy", "moved")
+    wrapped = MOCObjectWrapper(ToyGame(), "moved")
+    loaded, vector = load_agent("moved", env=wrapped), wrapped.reset(seed=0)[0]
+    assert (loaded.fingerprint, loaded.provenance["bundle"]) == (agent.fingerprint, str(tmp_path / "moved"))
+    assert loaded.action_values(vector) == pytest.approx(agent.action_values(np.stack([vector, vector]))[1], abs=1e-4)
+    assert "Player" in explain_decision(loaded, vector).objects and (tmp_path / "moved/play.gif").is_file()
+
+
+def test_learn_stays_within_its_steps_and_never_reads_ram(shipped_network, monkeypatch, capsys):
+    frames, learned_from = [], []
+
+    def forbidden(*_):
+        raise AssertionError("RAM or a snapshot was used")
+
+    class Watched(ale_py.ALEInterface):
+        getRAM = setRAM = cloneState = cloneSystemState = restoreState = restoreSystemState = forbidden
+
+        def act(self, *arguments):
+            frames.append(self.getFloat("repeat_action_probability"))
+            return super().act(*arguments)
+
+    def score(*arguments):
+        learned_from.append(len(frames))
+        return scoring.score_agent(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ale_py, "ALEInterface", Watched)
+        patch.setattr(learning, "score_agent", score)
+        main(["learn", "pong", "--steps", "2400", "--episodes", "2", "--replays", "2", "--out", "mine"])
+    assert 0.98 * 4 * 2400 < learned_from[0] <= 4 * 2400 and not any(frames)
+    assert "a human 14.6" in capsys.readouterr().out
+
+    env = make_env("Pong", bundle="mine")
+    assert env.bundle.provenance["classes"] == "clusters" and env.schema.scenery
+    assert all(vector in env.observation_space for vector, _ in play(env, 30, policy=load_agent("mine", env=env)))
+
+
+def test_a_grid_is_resumed_and_set_beside_the_published_results(shipped_network, monkeypatch, capsys):
+    monkeypatch.setattr(runner, "_launch_locally", lambda task: task())
+    command = ["atari100k", "boxing", "--out", "grid", "--steps", "400", "--episodes", "1", "--workers", "1"]
+    main([*command, "--seeds", "4", "--json"])
+    boxing = json.loads(capsys.readouterr().out)["games"]["Boxing"]
+    assert boxing["normalized"] == pytest.approx([(boxing["scores"][0] - 0.1) / 12])
+    monkeypatch.setattr(runner, "_launch_locally", None)
+    main([*command, "--seeds", "4"])
+    printed = capsys.readouterr().out
+    assert "SPR" in printed and "unlike ours" in printed
+    with pytest.raises(SystemExit):
+        main(["atari100k", "Tennis", "--out", "grid"])
+    assert "does not have Tennis" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("game", "steps", "message"),
+    [
+        ("Pongg", 1000, "Did you mean Pong"),
+        ("Pong", 10, "steps must be"),
+        (gym.make("CartPole-v1"), 1000, "not uint8 RGB"),
+        (gym.wrappers.TransformAction(ToyGame(), round, gym.spaces.Box(0, 3)), 1000, "discrete actions"),
+    ],
+)
+def test_unfit_input_is_refused_and_leaves_nothing(game, steps, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        learn(game, "out", steps)
+    assert not (tmp_path / "out").exists()
