@@ -53,6 +53,7 @@ nav:
   - Playing:
       - Usage: docs/usage.md
       - Other libraries: docs/integrations.md
+      - Learning from nothing: docs/learning.md
       - Agents: docs/agents.md
       - Concepts: docs/concepts.md
       - Games: docs/games.md

@@ -32,7 +32,12 @@ def jobs_for(
 def run_job(job: dict[str, Any], folder: Path) -> dict[str, Any]:
     """It may have finished without storing its result, hence the overwriting."""
     settings = LearnSettings(**job["settings"])
-    options = {"settings": settings, "seed": job["seed"], "episodes": job["episodes"], "overwrite": True}
+    options = {
+        "settings": settings,
+        "seed": job["seed"],
+        "episodes": job["episodes"],
+        "overwrite": (folder / "agent.json").exists(),
+    }
     agent = learn(job["game"], folder, job["steps"], **options)
     made, classes = agent.provenance, agent.schema.class_names
     return {"score": made["score"], "cpu_minutes": made["cpu_minutes"], "has_player": classes[0] == "Player"}

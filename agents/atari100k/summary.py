@@ -7,13 +7,14 @@ import numpy as np
 
 from ocperception.agents.atari100k.aggregates import aggregate
 from ocperception.agents.atari100k.references import PUBLISHED, RANDOM_AND_HUMAN, TUNING_GAMES, human_normalized
+from ocperception.agents.learning.scoring import EPSILON
 from ocperception.evaluation.tables import table
 
 _STEPS = 100_000
 
 
-def summarize_runs(runs: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """Each run has its job's settings and its result. Aggregates need every seed of every game."""
+def summarize_runs(runs: Sequence[Mapping[str, Any]], failures: int = 0) -> dict[str, Any]:
+    """Each run has its job's settings and its result. After `failures` there are no aggregates, which would flatter."""
     games = {}
     for game in dict.fromkeys(run["game"] for run in runs):
         own = [run for run in runs if run["game"] == game]
@@ -29,7 +30,7 @@ def summarize_runs(runs: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     aggregates = {
         name: {"games": len(own), **aggregate(np.array([games[game]["normalized"] for game in own]))}
         for name, own in groups.items()
-        if len({tuple(result["seeds"]) for result in games.values()}) == 1
+        if not failures
     }
     return {"steps": runs[0]["steps"], "episodes": runs[0]["episodes"], "games": games, "aggregates": aggregates}
 
@@ -57,7 +58,9 @@ def summary_tables(summary: Mapping[str, Any]) -> str:
         for name, own in summary["aggregates"].items()
     ]
     overall = table(["Agent", "Mean", "Median", "IQM", "Compute a game"], [*ours, *PUBLISHED])
-    notes = [f"Each run is scored on {summary['episodes']} episodes; papers play 100."]
+    notes = [f"Each run is scored on {summary['episodes']} episodes with ε = {EPSILON}; papers play 100."]
+    if not ours:
+        notes.append("Ours has no row until every run has finished.")
     if len(games) < len(RANDOM_AND_HUMAN) or summary["steps"] != _STEPS:
         notes.append(
             f"The published rows are over all {len(RANDOM_AND_HUMAN)} games and {_STEPS:,} steps, unlike ours."

@@ -15,7 +15,7 @@ from ocperception.agents.learning.learner import Learner
 from ocperception.agents.learning.practice import practise
 from ocperception.agents.learning.protocol import Arena, Budget, make_protocol_env
 from ocperception.agents.learning.scenes import SceneReader
-from ocperception.agents.learning.scoring import score_agent
+from ocperception.agents.learning.scoring import EPSILON, score_agent
 from ocperception.agents.learning.settings import MAX_STEPS, LearnSettings
 from ocperception.agents.learning.watching import learn_objects
 from ocperception.core.checks import MAX_SEED, check_int
@@ -23,7 +23,7 @@ from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.interrupts import interruptible
 from ocperception.core.isolation import isolated
 from ocperception.core.paths import user_path
-from ocperception.core.run_folder import RunFolder, check_output, open_run
+from ocperception.core.run_folder import RunFolder, check_output, lock_output, open_run
 from ocperception.core.warning import PerceptionWarning
 from ocperception.data.dataset import Stacks
 from ocperception.data.env_play import EnvPlay, make_visible
@@ -33,7 +33,6 @@ from ocperception.envs.pixel_wrapper import MOCObjectWrapper
 from ocperception.evaluation.episodes import HELD_OUT_SEED
 from ocperception.evaluation.recording import record_gif
 from ocperception.sweep.cpu_clock import counting_cpu, read_seconds
-from ocperception.training.classes.sightings import NothingFound
 from ocperception.training.saving import save_with_reports
 
 GIF = "play.gif"
@@ -82,18 +81,23 @@ def learn(
     """
     settings, folder = settings or LearnSettings(), user_path(out)
     check_budget(steps, seed, episodes)
-    if not RunFolder.inside(folder, "agent").record.exists():
+    if not isinstance(settings, LearnSettings):
+        raise TypeError(f"settings must be a LearnSettings; got {type(settings).__name__}")
+    may_replace = RunFolder.inside(folder, "agent").work / "may-replace-bundle"
+    if not may_replace.exists():
         check_output(folder, "bundle", overwrite)
     with _open_arena(game) as (name, identity, arena):
         recipe = {"algorithm": LearnedAgent.algorithm, "steps": steps, "seed": seed, "settings": asdict(settings)}
-        with open_run(folder, "agent", recipe | {"game": identity}, overwrite) as run, isolated(seed, threads=1):
+        with (
+            open_run(folder, "agent", recipe | {"game": identity}, overwrite) as run,
+            lock_output(folder, "bundle"),
+            isolated(seed, threads=1),
+        ):
+            if overwrite:
+                may_replace.touch()
             watched, clock = min(settings.watch_steps, steps // 2), run.work / "cpu-time.json"
             with counting_cpu(clock):
-                try:
-                    bundle = learn_objects(name, arena, watched, run.work, settings, seed, command or "", progress)
-                except NothingFound:
-                    run.give_up()
-                    raise
+                bundle = learn_objects(name, arena, watched, run.work, settings, seed, command or "", progress)
                 bundle.save(run.work / "sight", overwrite=True)
                 env = MOCObjectWrapper(arena.steps, run.work / "sight", device="cpu")
                 reader, practice = SceneReader(env.schema, settings.relative), steps - watched
@@ -113,7 +117,8 @@ def learn(
             agent = _agent_of(name, env, arena, learner, settings, provenance)
             with _without_health_warnings():
                 provenance["score"] = score_agent(env, agent, episodes, progress)
-                record_gif(env, agent, folder / GIF, _GIF_STEPS, HELD_OUT_SEED)
+                record_gif(env, agent, folder / GIF, _GIF_STEPS, HELD_OUT_SEED, epsilon=EPSILON)
+            may_replace.touch()
             save_with_reports(bundle, Stacks(run.work / "data", "test"), folder)
             agent.save(folder, overwrite=True)
     return agent

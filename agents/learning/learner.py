@@ -28,7 +28,7 @@ class Learner:
         self, reader: SceneReader, action_names: Sequence[str], settings: LearnSettings, steps: int, seed: int
     ) -> None:
         self._reader, self._settings = reader, settings
-        self.replay = Replay(steps, reader.summary_size)
+        self.replay = Replay(2 * steps, reader.summary_size)  # A time limit adds a row. Unused ones take no memory.
         self._online, self.averaged = (SetNetwork(reader.input_sizes, action_names, seed) for _ in range(2))
         self._parameters = torch.from_numpy(self._online.flat)
         self._parameters.grad = torch.from_numpy(self._online.flat_gradients)

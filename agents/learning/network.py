@@ -90,8 +90,8 @@ class SetNetwork:
         error = self._mixing.T[actions] * slopes[:, None]
         gradients["head"][:], gradients["head_bias"][:] = hidden.T @ error, error.sum(axis=0)
         error, learned = error @ weights["head"].T, _OBJECT_UNITS + weights["scenery"].shape[1]
-        for name, before, *norm in reversed(layers):
-            gradients[f"{name}_bias"][:] = back_through_norm(error, *norm, _ONES)[0]
+        for name, before, after, normed, scales in reversed(layers):
+            gradients[f"{name}_bias"][:] = back_through_norm(error, after, normed, scales, _ONES)[0]
             np.matmul(before.T, error, out=gradients[name])
             error = error @ weights[name][: learned if name == "first" else None].T
         error *= joined[:, :learned] > 0

@@ -57,11 +57,17 @@ def practise(
     A resumed run starts a new episode, since the emulator's state is never stored.
     """
     episodes: list[tuple[int, float]] = []
+
+    def keep(used: float) -> None:
+        save_checkpoint(run.checkpoint, {"learner": learner.state_dict(), "used": used, "episodes": episodes})
+
     if run.checkpoint.exists():
         state = load_checkpoint(run.checkpoint)
         learner.load_state_dict(state["learner"])
         env.used, episodes = state["used"], [(step, score) for step, score in state["episodes"]]
-    replay, rng = learner.replay, np.random.default_rng([seed, 1, learner.replay.size])
+    else:
+        keep(0)  # A run without a checkpoint is cleared away after an error, and the detector with it.
+    replay, played, rng = learner.replay, 0, np.random.default_rng([seed, 1, learner.replay.size])
     explorer, recent = Explorer(int(env.action_space.n), settings, rng), deque[float](maxlen=5)  # type: ignore[attr-defined]
     with (
         SummaryWriter(str(run.logs), purge_step=int(env.used)) as log,
@@ -80,21 +86,21 @@ def practise(
                 if not math.isfinite(reward := float(reward)):
                     raise ValueError(f"The env gave the reward {reward}. Rewards must be finite numbers.")
                 score, ends = score + reward, terminated or info.get("lives", 0) < lives
-                breaks_off = truncated or step == MAX_STEPS
-                replay.add(summary, action, reward, ENDS if ends else BREAKS_OFF if breaks_off else GOES_ON)
-                if replay.size % ROUND == 0:
+                replay.add(summary, action, reward, ENDS if ends else GOES_ON)
+                if (truncated or step == MAX_STEPS) and not ends:
+                    last = reader.summarize(vector[None])[0]
+                    replay.add(last, learner.best_action(last), 0, BREAKS_OFF)
+                if (played := played + 1) % ROUND == 0:
                     bar.update(int(env.used) - bar.n)
                     if share >= _RANDOM_SHARE / 2:
                         log.add_scalar("train/loss", learner.learn(share, rng), env.used)
-                if replay.size % _CHECKPOINT_EVERY == 0:
-                    save_checkpoint(
-                        run.checkpoint, {"learner": learner.state_dict(), "used": env.used, "episodes": episodes}
-                    )
+                if played % _CHECKPOINT_EVERY == 0:
+                    keep(env.used)
                 if terminated or truncated:
                     break
             episodes.append((int(env.used), score))
             recent.append(score)
             log.add_scalar("rollout/score", score, env.used)
             bar.set_postfix(score=f"{np.mean(recent):.1f}", refresh=False)
-    save_checkpoint(run.checkpoint, {"learner": learner.state_dict(), "used": steps, "episodes": episodes})
+    keep(steps)
     return episodes

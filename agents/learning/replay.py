@@ -6,7 +6,7 @@ import torch
 from ocperception.core.kernel import kernel
 
 GOES_ON, ENDS, BREAKS_OFF = range(3)
-"""After a step: the next row follows; nothing more is earned in this life; the next row is from another episode."""
+"""After a row: the next one follows; nothing more is earned in this life; the row only lends its value."""
 _MAX_REWARD = 3.0
 
 

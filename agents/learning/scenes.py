@@ -63,7 +63,7 @@ class SceneReader:
     def summarize(self, vectors: np.ndarray) -> np.ndarray:
         """(batch, `summary_size`) from (batch, entries)."""
         summaries = np.zeros((len(vectors), self.summary_size), np.float32)
-        vectors = np.require(vectors, np.float32, "CW")
+        vectors = np.require(vectors, np.float32, ("C", "W"))
         _summarize(
             vectors, self._columns, self._scaling, self._kinds, self._has_player, self._nearest, self._size, summaries
         )

@@ -48,6 +48,9 @@ class LearnSettings:
     jitter: float = 1.0
 
     def __post_init__(self) -> None:
+        for name in ("looks", "scenery", "relative"):
+            if not isinstance(getattr(self, name), bool):
+                raise ValueError(f"{name} must be True or False; got {getattr(self, name)!r}")
         check_int("watch_steps", self.watch_steps, 100, MAX_STEPS)
         check_int("detector_steps", self.detector_steps, 1, 10**6)
         check_int("replays", self.replays, 2, 4096)

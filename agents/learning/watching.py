@@ -21,7 +21,7 @@ from ocperception.training.pipeline import train_bundle
 from ocperception.training.settings import TrainSettings
 
 _STEPS_A_STACK = 4
-_TEST_SHARE = 0.05
+_TEST_SHARE, _MIN_TEST_STEPS = 0.05, 30
 _LONGEST_HOLDS = (1, 2, 4, 16)
 """In stacks. Short holds show what the actions move, and long ones take the player far."""
 _REPAINTED = 0.4
@@ -44,7 +44,8 @@ class Watching:
 
     def samples(self, split: str, count: int, seed: int, record: dict[str, Any]) -> Iterator[Sample]:
         """The test split is the end of the same play."""
-        limit = {"train": 1 - _TEST_SHARE, "validation": 0, "test": 1}[split] * self._steps
+        held_back = max(_TEST_SHARE * self._steps, _MIN_TEST_STEPS)
+        limit = {"train": self._steps - held_back, "validation": 0, "test": self._steps}[split]
         with suppress(BudgetSpent):
             while self._env.used < limit:
                 yield next(self._stacks), []

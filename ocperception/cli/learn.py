@@ -91,7 +91,7 @@ def atari100k(
         zip(jobs, run_jobs(run_job, jobs, out, workers=workers, ray_address=ray_address(ray, 0)), strict=True)
     )
     if runs := [job.settings | own.result for job, own in outcomes if not own.error]:
-        summary = summarize_runs(runs)
+        summary = summarize_runs(runs, failures=len(jobs) - len(runs))
         report(summary, summary_tables(summary), json)
     if failed := [f"\n  {out / job.name}: {own.error}" for job, own in outcomes if own.error]:
         raise ValueError(

@@ -12,6 +12,7 @@ from ocperception.data.dataset import NO_ACTION, SPLITS
 from ocperception.data.footage import Sample
 from ocperception.envs.ram import RamDecoder
 from ocperception.games import find_game
+from ocperception.perception.appearance import AppearanceReader
 from ocperception.perception.encoders import VectorEncoder
 from ocperception.perception.tracker import Tracker
 
@@ -107,8 +108,12 @@ class AgentView:
         schema = getattr(agent, "schema", spec.schema)
         self._ale, self._decoder = ale, RamDecoder(spec)
         self._tracker, self._encoder = Tracker(schema), VectorEncoder(schema)
+        self._appearance = AppearanceReader.wanted_by(schema)
         self._decoder.reset(ale.getRAM())
 
     def vector(self) -> np.ndarray:
         """The vector now. Call it once a step."""
-        return self._encoder.encode(self._tracker.track(self._decoder.decode(self._ale.getRAM())))
+        tracks = self._tracker.track(self._decoder.decode(self._ale.getRAM()))
+        if self._appearance is not None:
+            tracks = self._appearance.added_to(tracks, self._ale.getScreenRGB())
+        return self._encoder.encode(tracks)

@@ -46,6 +46,7 @@ class BaseObjectWrapper(gym.Wrapper):
     _restarted = False
     """Whether this is a copy whose env has lost its place in the game."""
     _ocatari: Any = None
+    _appearance: AppearanceReader | None = None
 
     def __init__(self, env: gym.Env, schema: SlotSchema, show_objects: bool, observation: str = "vector") -> None:
         check_frames(env, schema.frame_size)

@@ -18,7 +18,13 @@ _MILLISECONDS_A_STEP = 70
 
 
 def record_gif(
-    env: BaseObjectWrapper, policy: Policy | None, path: Path, steps: int, seed: int, skip: int = 0
+    env: BaseObjectWrapper,
+    policy: Policy | None,
+    path: Path,
+    steps: int,
+    seed: int,
+    skip: int = 0,
+    epsilon: float = 0.0,
 ) -> float:
     """Record `steps` steps after the first `skip`, or until the episode ends. Returns the score."""
     check_int("steps", steps, 1, MAX_GIF_STEPS)
@@ -30,7 +36,7 @@ def record_gif(
 
     def pictures() -> Iterator[Image.Image]:
         nonlocal score
-        player = Player(policy, int(env.action_space.n), seed)  # type: ignore[attr-defined]
+        player = Player(policy, int(env.action_space.n), seed, epsilon)  # type: ignore[attr-defined]
         observation, _ = env.reset(seed=seed)
         for step in range(skip + steps):
             observation, reward, terminated, truncated, info = env.step(player.act(observation))

@@ -25,7 +25,7 @@ class AppearanceReader:
         return reader if reader._has_looks or reader._has_scenery else None
 
     def added_to(self, tracks: Tracks, frame: np.ndarray) -> Tracks:
-        frame = np.require(frame, requirements="CW")  # Other arrays would be compiled for again.
+        frame = np.require(frame, requirements=("C", "W"))  # Other arrays would be compiled for again.
         looks = scenery = None
         if self._has_looks:
             looks = np.zeros((len(tracks.slots), len(LOOKS)), np.float32)

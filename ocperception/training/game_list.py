@@ -32,11 +32,8 @@ ATARI_100K = (
 )
 FURTHER_GAMES = (
     "Asteroids",
-    "Atlantis",
     "Berzerk",
     "Bowling",
-    "Centipede",
-    "DonkeyKong",
     "DoubleDunk",
     "FishingDerby",
     "Frogger",

@@ -50,15 +50,20 @@ def test_an_env_is_learned_from_nothing_through_an_interruption(monkeypatch, tmp
     monkeypatch.setattr(practice, "_CHECKPOINT_EVERY", 1000)
     real = practice.save_checkpoint
 
-    def save_and_stop(*arguments):
-        real(*arguments)
-        raise KeyboardInterrupt
+    def save_and_stop(path, state):
+        real(path, state)
+        if state["used"]:
+            raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(practice, "save_checkpoint", save_and_stop)
         learn(env, "toy", 5000, settings=settings, progress=False)
     with pytest.raises(FileExistsError, match="steps: 5000, now 6000"):
         learn(env, "toy", 6000, settings=settings, progress=False)
+    load_bundle("Pong").save("toy")
+    with pytest.raises(FileExistsError, match="already holds a trained bundle"):
+        learn(env, "toy", 5000, settings=settings, progress=False)
+    (tmp_path / "toy/bundle.json").unlink()
     agent = learn(env, "toy", 5000, settings=settings, episodes=3, progress=False)
 
     assert env.steps == 5000 + 3 * 90 + 5  # The score's episodes and the GIF come on top.

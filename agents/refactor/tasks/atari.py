@@ -45,7 +45,7 @@ class FalseObjects(MOCObjectWrapper):
 
     def observe_objects(self, frame: np.ndarray) -> Detections:
         found = super().observe_objects(frame)
-        self.clean_vector = self._encoder.encode(self._clean_tracker.track(found))
+        self.clean_vector = self._encode(frame, self._clean_tracker.track(found))
         if not self._added:
             return found
         field, names = self.bundle.spec.playfield, self.schema.class_names

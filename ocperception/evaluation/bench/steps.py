@@ -11,6 +11,7 @@ import numpy as np
 
 from ocperception.core.checks import is_installed
 from ocperception.core.policy import Player, Policy
+from ocperception.core.schema import DEFAULT_FEATURES
 from ocperception.envs.make import make_env
 from ocperception.envs.pixel_wrapper import MOCObjectWrapper
 from ocperception.envs.ram_wrapper import RAMObjectWrapper
@@ -104,7 +105,8 @@ def compare(times: list[float], bare: list[float]) -> dict[str, Any]:
 def time_stages(bundle: Bundle, actions: Sequence[int]) -> dict[str, float]:
     """Microseconds a step."""
     forget_memories()
-    runtime, tracker, encoder = bundle.runtime(), Tracker(bundle.schema), VectorEncoder(bundle.schema)
+    runtime, tracker = bundle.runtime(), Tracker(bundle.schema)
+    encoder = VectorEncoder(bundle.schema.with_features(DEFAULT_FEATURES))
     with closing(gym.make(f"ALE/{bundle.game}-v5")) as env:
         stages: dict[str, Callable[[Any], Any]] = {
             "emulator": lambda action: _step(env, action),

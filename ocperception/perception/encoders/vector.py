@@ -9,14 +9,21 @@ from ocperception.core.tracks import Tracks
 
 
 class VectorEncoder:
+    _has_looks = False
+
     def __init__(self, schema: SlotSchema) -> None:
         self.schema = schema
         self.space = gym.spaces.Box(*schema.bounds(), dtype=np.float32)
         self._columns = np.array([(*FEATURES, *LOOKS).index(feature) for feature in schema.features])
+        self._has_looks = not set(LOOKS).isdisjoint(schema.features)
         self._scaling = schema.encoding()
         self._length, self._slot_entries = self.space.shape[0], schema.slot_entries
 
     def encode(self, tracks: Tracks) -> np.ndarray:
+        if (self._has_looks and tracks.looks is None) or (self.schema.scenery and tracks.scenery is None):
+            raise ValueError(
+                f"Looks and scenery need the frame, which is not at hand here. Leave them out of {self.schema.chosen_features}."
+            )
         vector = np.zeros(self._length, np.float32)
         slots = tracks.slots if tracks.looks is None else np.concatenate([tracks.slots, tracks.looks], axis=1)
         _encode(slots, self._columns, self._scaling, vector)
