@@ -22,7 +22,7 @@ class VectorEncoder:
     def encode(self, tracks: Tracks) -> np.ndarray:
         if (self._has_looks and tracks.looks is None) or (self.schema.scenery and tracks.scenery is None):
             raise ValueError(
-                f"Looks and scenery need the frame, which is not at hand here. Leave them out of {self.schema.chosen_features}."
+                "Looks and scenery need the frame, which is not at hand here. Leave them out of the features."
             )
         vector = np.zeros(self._length, np.float32)
         slots = tracks.slots if tracks.looks is None else np.concatenate([tracks.slots, tracks.looks], axis=1)
