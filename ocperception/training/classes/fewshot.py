@@ -7,16 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.kernel_ridge import KernelRidge
 
-from ocperception.core.boxes import centered_in, sizes
+from ocperception.core.boxes import center_divergence, centered_in, sizes
 from ocperception.data.dataset import STACK
 from ocperception.data.labels import Labels
-from ocperception.evaluation.matching import match_boxes
+from ocperception.evaluation.matching import MAX_DIVERGENCE, match_boxes
 from ocperception.training.classes.ridge import Example, similarity_matrix
 from ocperception.training.classes.sightings import NothingFound, Sightings
 
 MAX_SHOTS = 64
 _SCRAP_SHARE = 0.2
 """A smaller box on an object is a stray. As an example, it would give the class to all strays."""
+_PIECE_SHARE = 0.05
 _LOOSE_AREA = 24
 """Pixels. RAM's box around a tiny thing may be several times its size."""
 _COMMON, _NOVEL = 100, 1000
@@ -92,6 +93,9 @@ def _label(sightings: Sightings, row: int, labels: Labels, names: Sequence[str])
     found = sightings.boxes[beside]
     areas = sizes(truth.boxes).prod(axis=1)
     large_enough = (sizes(found).prod(axis=1)[:, None] >= _SCRAP_SHARE * areas) | (areas <= _LOOSE_AREA)
+    # Of a thing that is found in pieces only, the largest stands for it.
+    pieces = sizes(found).prod(axis=1)[:, None] * (center_divergence(found, truth.boxes) <= MAX_DIVERGENCE)
+    large_enough |= (pieces == pieces.max(axis=0)) & (pieces >= _PIECE_SHARE * areas)
     rows, columns = match_boxes(found, truth.boxes, large_enough)
     for column in columns[rows == row - beside.start]:
         if truth.labels[column] in names:
