@@ -13,7 +13,7 @@ exclude_docs: |
   /pretrained/**/*.py
   /pretrained/**/*.safetensors
 not_in_nav: |
-  /pretrained/*/AGENT_CARD.md
+  /pretrained/*/*_CARD.md
 
 theme:
   name: readthedocs

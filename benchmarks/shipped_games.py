@@ -49,8 +49,6 @@ MAX_SHEET_BYTES = 600_000
 
 
 def player_verdict(bundle: Bundle, data: Path | None) -> str:
-    if not bundle.has_ram_names:
-        return "unconfirmed" if bundle.schema.class_names[0] == "Player" else "no"
     check = bundle.provenance.get(RECORD)
     if check is None and data is not None and (data / bundle.game).is_dir():
         splits = Splits.inside(data / bundle.game)
@@ -81,16 +79,14 @@ def row(bundle: Bundle, player: str) -> list[str]:
 def summary(bundles: list[Bundle], players: dict[str, str]) -> str:
     scores = {bundle.game: bundle.scores["class_f_score"] for bundle in bundles if grade(bundle.scores)}
     grades = Counter(grade(bundle.scores) for bundle in bundles)
-    benchmark = [scores[game] for game in ATARI_100K if game in scores]
+    benchmark = [scores.get(game, 0) for game in ATARI_100K]
     verdicts = Counter(players.get(game, "") for game in ATARI_100K)
     return (
         f"- {sum(score >= GOOD_MEAN for score in scores.values())} of the {len(bundles)} games have a class F-score of "
-        f"{GOOD_MEAN} or more. Good: {grades['good']}; fair: {grades['fair']}; weak: {grades['weak']}; "
-        f"without a grade: {grades[None]}.\n"
-        f"- Of Atari-100k's {len(ATARI_100K)} games, {len(benchmark)} have a score. Their mean is "
-        f"{np.mean(benchmark):.1f}, or {sum(benchmark) / len(ATARI_100K):.1f} if the others count as 0.\n"
+        f"{GOOD_MEAN} or more. Good: {grades['good']}; fair: {grades['fair']}; weak: {grades['weak']}.\n"
+        f"- The mean over Atari-100k's {len(ATARI_100K)} games is {sum(benchmark) / len(ATARI_100K):.1f}.\n"
         f"- Without RAM, the player is found and put first in {verdicts['yes']} of those {len(ATARI_100K)}. "
-        f"Not found: {verdicts['no']}; unconfirmed: {verdicts['unconfirmed']}; not measured: {verdicts['']}."
+        f"Not found: {verdicts['no']}; not measured: {verdicts['']}."
     )
 
 

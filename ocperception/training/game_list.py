@@ -46,7 +46,6 @@ FURTHER_GAMES = (
     "Pooyan",
     "Skiing",
     "StarGunner",
-    "Venture",
 )
 """Tests take Kaboom and Enduro for games without a bundle, so those two stay out."""
 

@@ -120,7 +120,7 @@ def test_wrapping_a_weak_game_warns_once_and_needs_no_extra(ship, wrapper, monke
             WRAPPERS[wrapper]().reset()
     (warning,) = [own for own in caught if "Car" in str(own.message)]
     assert warning.category is not PerceptionWarning
-    assert "Car (20)" in str(warning.message) and "ocperception train Enduro" in str(warning.message)
+    assert "Car (20)" in str(warning.message) and "source='ram'" in str(warning.message)
 
 
 def test_neither_a_fair_game_nor_a_users_own_weak_bundle_warns(ship, tmp_path):
