@@ -36,9 +36,11 @@ HEADER = (
     "Game",
     "Grade",
     "Class F-score",
+    "Classes scored",
     "Weakest class",
     "Without repairs",
     "Listed apart",
+    "Flickers",
     "Atari-100k",
     "Player without RAM",
     "CPU minutes",
@@ -62,14 +64,17 @@ def figure(value: float | None) -> str:
 
 def row(bundle: Bundle, player: str) -> list[str]:
     scores, minutes = bundle.scores, bundle.provenance.get("cpu_minutes")
+    classes = bundle.schema.class_names
     apart = (f"{name} {score:.0f}" for name, score in scores.get("scenery_f_scores", {}).items())
     return [
         f"[{bundle.game}](../pretrained/{bundle.game}/MODEL_CARD.md){' ✓' * find_game(bundle.game).checked}",
         grade(scores) or "none",
         figure(scores.get("class_f_score")),
+        f"{sum(name in scores['class_f_scores'] for name in classes)} of {len(classes)}",
         as_text(weakest_class(scores) or ""),
         figure(scores.get("unrepaired", {}).get("class_f_score")),
         as_text(", ".join(apart)),
+        "yes" * bundle.spec.flickers,
         "yes" * (bundle.game in ATARI_100K),
         player,
         " + ".join(figure(minutes[stage]) or "?" for stage in ("collecting", "training")) if minutes else "",

@@ -23,11 +23,12 @@ def list_shipped(json: bool = False) -> None:
     """
     games, rows, bundles, agents = [], [], shipped("bundle"), shipped("agent")
     for game, folder in bundles.items():
-        classes, scores = _classes_and_scores(folder)
+        classes, unseen, scores = _describe(folder)
         games.append(
             {
                 "game": game,
                 "classes": classes,
+                "never_found": unseen,
                 "grade": grade(scores),
                 "class_f_score": scores.get("class_f_score"),
                 "weakest_class": scores.get("weakest_class"),
@@ -36,7 +37,8 @@ def list_shipped(json: bool = False) -> None:
                 "folder": str(folder),
             }
         )
-        slots = ", ".join(name if capacity == 1 else f"{name} x{capacity}" for name, capacity in classes.items())
+        slots = ", ".join(name + f" x{count}" * (count > 1) for name, count in classes.items() if name not in unseen)
+        slots += f"; {len(unseen)} more never found" * bool(unseen)
         has_agent = "yes" if game in agents else "no"
         rows.append([game, grade(scores), scores.get("class_f_score"), weakest_class(scores), has_agent, slots])
     others = {name: read_manifest(agents[name] / "agent.json", 1) for name in sorted(agents.keys() - bundles)}
@@ -47,7 +49,8 @@ def list_shipped(json: bool = False) -> None:
     report({"games": games, "further_agents": further, "students": students}, text, json)
 
 
-def _classes_and_scores(folder: Path) -> tuple[dict[str, int], dict[str, Any]]:
-    """From the manifest alone, so that the list stays quick."""
+def _describe(folder: Path) -> tuple[dict[str, int], list[str], dict[str, Any]]:
+    """The classes, those that training never found, and the scores. The manifest alone is read, for speed."""
     manifest = read_manifest(folder / "bundle.json", _NEWEST_BUNDLE_FORMAT)
-    return {kind.name: kind.capacity for kind in SlotSchema.from_dict(manifest["schema"]).classes}, manifest["scores"]
+    classes = {kind.name: kind.capacity for kind in SlotSchema.from_dict(manifest["schema"]).classes}
+    return classes, [name for name in classes if not manifest["provenance"]["examples"].get(name)], manifest["scores"]

@@ -10,7 +10,7 @@ from ocperception.core.warning import PerceptionWarning
 from ocperception.envs.hackatari import let_through
 from ocperception.envs.inspection import AtariSetup, is_ale_game
 from ocperception.perception.bundle import Bundle, find_bundle, load_bundle
-from ocperception.perception.grades import GOOD_CLASS, classes_under, grade
+from ocperception.perception.grades import FAIR_CLASS, GOOD_CLASS, classes_under, grade
 
 BundleName = str | os.PathLike[str] | None
 NO_BUNDLE = "none"
@@ -83,6 +83,12 @@ def concerns(bundle: Bundle, name: BundleName, setup: AtariSetup | None, sees_tw
         sees_two_frames: Whether the wrapper gets the last two emulator frames of each step.
     """
     found = [_weakness(bundle)] if is_weak_and_shipped(bundle, name) else []
+    apart = bundle.scores.get("scenery_f_scores", {})
+    if missed := [own for own in bundle.include if own in apart and apart[own] < FAIR_CLASS]:
+        found.append(
+            f"The {bundle.game} bundle seldom or never finds {', '.join(missed)}, so expect those slots to stay empty. "
+            "Read them from RAM with source='ram' and bundle='none', or add 'scenery' to the features."
+        )
     if setup is None:
         return found
     if departures := setup.departures(bundle.frame_skip, bundle.variant):

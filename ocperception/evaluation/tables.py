@@ -6,8 +6,8 @@ from typing import Any
 
 
 def as_text(value: Any) -> str:
-    """`value` on one line, with nothing that Markdown would take for markup."""
-    return re.sub(r"([\\|`*_<>\[\]&])", r"\\\1", " ".join(str(value).split()))
+    """`value` on one line, with nothing that Markdown would take for markup. An underscore inside a word is none."""
+    return re.sub(r"([\\|`*<>\[\]&]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(str(value).split()))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:

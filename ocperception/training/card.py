@@ -90,7 +90,10 @@ def _credit(bundle: Bundle) -> str:
 def _grade(bundle: Bundle) -> str:
     if (own := grade(bundle.scores)) is None:
         return "**No grade:** its classes were not scored against the RAM's."
-    return f"**Grade: {own}.** On held-out frames, {_GRADES[own]}."
+    scored, classes = bundle.scores["class_f_scores"], bundle.spec.schema.class_names
+    unscored = ", ".join(as_text(name) for name in classes if name not in scored)
+    reach = f" Those frames never show {unscored}." if unscored and not bundle.spec.renames else ""
+    return f"**Grade: {own}.** On held-out frames, {_GRADES[own]}.{reach}"
 
 
 def _time(bundle: Bundle) -> str:
@@ -126,7 +129,9 @@ from the mode image as an object.
 
 def _reach(bundle: Bundle) -> str:
     data = bundle.provenance["data"]
-    score = f"The highest score in its training play was {data['highest_score']:,}. " if "highest_score" in data else ""
+    score = (
+        f"The highest score in its training play was {data['highest_score']:,.0f}. " if "highest_score" in data else ""
+    )
     levels = find_game(bundle.game).levels
     if "highest_level" not in data or levels is None:
         return score
@@ -149,6 +154,11 @@ def _limits(bundle: Bundle) -> list[str]:
         limits.append(f"The network sees one pixel in {bundle.shrink.factor} each way; the playfield is in those.")
     if bundle.spec.flickers:
         limits.append("Sprites may flicker. In ALE, use `make_env`, which looks at the last two emulator frames.")
+    if bundle.has_ram_names and not find_game(bundle.game).checked:
+        limits.append(
+            "It knows only the classes above, which OCAtari's decoder reads, and leaves out all else on the screen. "
+            "The manual's page on repairs lists what each decoder omits."
+        )
     unseen = ", ".join(map(as_text, bundle.unseen_classes))
     limits.append(
         f"Training found no {unseen}, so those slots stay empty." if unseen else "Training found every class."

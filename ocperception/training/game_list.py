@@ -41,7 +41,6 @@ FURTHER_GAMES = (
     "MarioBros",
     "MontezumaRevenge",
     "NameThisGame",
-    "Pacman",
     "Phoenix",
     "Pooyan",
     "Skiing",

@@ -78,6 +78,11 @@ def test_a_grade_takes_both_the_mean_and_the_weakest_class(scores, expected):
     assert grade({"class_f_score": np.mean(scores), "class_f_scores": dict(enumerate(scores))}) == expected
 
 
+def test_including_scenery_that_is_never_found_warns():
+    with pytest.warns(UserWarning, match="never finds Ladder,"):
+        make_env("MontezumaRevenge", include=("Ladder", "Rope"))
+
+
 @pytest.fixture
 def ship(tmp_path, monkeypatch):
     """Ships Boxing's network as the only bundle, for an unchecked game that has none."""
