@@ -102,7 +102,8 @@ class MotionTeacher:
             name = type(source).__name__
         sample = stacks.sample_frames(getattr(source, "sample_size", BACKGROUND_FRAMES))
         source.fit(sample)
-        if not any(source.mask(stack, 0).any() for stack in _spread(stacks, 64)):
+        # A mask alone does not tell, since it also has the things that lie still.
+        if not any(source.mask(stack, 0).any() and (stack != sample[0]).any() for stack in _spread(stacks, 64)):
             raise ValueError(
                 f"Nothing moves in the frames of {stacks.game}, so there is nothing to learn. Use livelier play."
             )

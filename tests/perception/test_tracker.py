@@ -51,7 +51,7 @@ def test_a_held_class_stays_where_it_was_last_seen():
 
 
 def test_overflow_drops_the_lowest_score_and_is_counted():
-    _, objects, overflow = Tracker(CROWD).track(at(("Ball", 10, 10), ("Ball", 90, 90), scores=[0.6, 0.9]))
+    _, objects, overflow, *_ = Tracker(CROWD).track(at(("Ball", 10, 10), ("Ball", 90, 90), scores=[0.6, 0.9]))
     assert (objects.centers.tolist(), overflow) == ([[90, 90]], 1)
 
 

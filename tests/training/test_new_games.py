@@ -42,15 +42,20 @@ def folder(small_data_sets, tmp_path_factory):
 
 
 def named_boxes(env):
-    """The share of the true objects that are found within two pixels, and the names given to the bar and squares."""
+    """The share of the true objects that are found within two pixels, and the names given to the bar and squares.
+
+    Sprites that overlap may form a class of their own, so their names do not count.
+    """
     hits, names = [], ([], [])
     for seed in range(4):
         for _, info in play(env, 30, seed):
             objects, truth = info["objects"], info["true_boxes"]
             rows, columns = match_boxes(objects.boxes, truth.astype(float))
             hits.append((np.abs(objects.boxes[rows] - truth[columns]).max(axis=1) <= 2).sum() / 3)
+            overlaps = ((truth[:, None, :2] < truth[:, 2:]) & (truth[:, None, 2:] > truth[:, :2])).all(axis=2)
             for row, column in zip(rows, columns, strict=True):
-                names[min(column, 1)].append(objects.labels[row])
+                if overlaps[column].sum() == 1:
+                    names[min(column, 1)].append(objects.labels[row])
     assert all(max(map(own.count, own)) > 0.95 * len(own) for own in names)
     return np.mean(hits), [max(own, key=own.count) for own in names]
 

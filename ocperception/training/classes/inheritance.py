@@ -70,7 +70,11 @@ def _inherit(sightings: Sightings, clusters: np.ndarray, old_boxes: Sequence[np.
         [np.bincount(sightings.appearances, _distances(points, other)) / sightings.counts for other in old]
     ).T
     own = np.where(kinds >= 0, misfits[np.arange(len(kinds)), kinds], np.inf)
-    leaves = (misfits.min(axis=1) <= np.minimum(own - _PLAIN_LEAD, _MAX_DISTANCE)) & ((kinds >= 0) | (clusters < 0))
+    # A cluster that mixes two classes fits neither as a whole, though each of its appearances fits one.
+    least = misfits.min(axis=1)
+    excess = np.bincount(clusters + 1, sightings.counts * (least - _MAX_DISTANCE))
+    is_known = (kinds >= 0) | (clusters < 0) | (excess[clusters + 1] <= 0)
+    leaves = (least <= np.minimum(own - _PLAIN_LEAD, _MAX_DISTANCE)) & is_known
     return np.where(leaves, misfits.argmin(axis=1), kinds)
 
 
