@@ -7,7 +7,7 @@ import gymnasium as gym
 from ocperception.compat.layouts import Layout, layout_of
 from ocperception.compat.seating import Seating
 from ocperception.core.checks import check_choice
-from ocperception.envs.bundle_choice import NO_BUNDLE, BundleName, bundle_for, is_weak_and_shipped
+from ocperception.envs.bundle_choice import NO_BUNDLE, BundleName, bundle_for, is_weak_and_shipped, missed_scenery
 from ocperception.envs.frame_skip import FrameSkip
 from ocperception.envs.inspection import AtariSetup, resolve_game, warn_once
 from ocperception.envs.pixel_wrapper import MOCObjectWrapper
@@ -89,6 +89,6 @@ def _capacities(env: BaseObjectWrapper, layout: Layout) -> dict[str, int]:
 def _missed_classes(bundle: Bundle, name: BundleName) -> set[str | None]:
     """Without those that the wrapper itself has warned of."""
     scored = bundle.scores.get("class_f_scores", {})
-    scores = scored | bundle.scores.get("scenery_f_scores", {})
-    missed = {bundle.spec.complete.renamed(own) for own, score in scores.items() if score < FAIR_CLASS}
-    return {*missed, *bundle.unseen_classes} - set(scored if is_weak_and_shipped(bundle, name) else ())
+    missed = {bundle.spec.complete.renamed(own) for own, score in scored.items() if score < FAIR_CLASS}
+    warned = {*missed_scenery(bundle), *(scored if is_weak_and_shipped(bundle, name) else ())}
+    return {*missed, *bundle.unseen_classes} - warned

@@ -79,7 +79,7 @@ def test_a_grade_takes_both_the_mean_and_the_weakest_class(scores, expected):
 
 
 def test_including_scenery_that_is_never_found_warns():
-    with pytest.warns(UserWarning, match="never finds Ladder,"):
+    with pytest.warns(UserWarning, match=r"never finds Ladder\."):
         make_env("MontezumaRevenge", include=("Ladder", "Rope"))
 
 
