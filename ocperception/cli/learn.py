@@ -10,7 +10,7 @@ from ocperception.agents.atari100k.references import RANDOM_AND_HUMAN, human_nor
 from ocperception.agents.atari100k.summary import summarize_runs, summary_tables
 from ocperception.agents.learning import learn as learning
 from ocperception.agents.learning.settings import LearnSettings
-from ocperception.cli.output import command_line, report
+from ocperception.cli.output import command_line, raise_failures, report
 from ocperception.cli.sweep import RayOption, ray_address
 from ocperception.sweep.runner import run_jobs
 
@@ -93,7 +93,4 @@ def atari100k(
     if runs := [job.settings | own.result for job, own in outcomes if not own.error]:
         summary = summarize_runs(runs, failures=len(jobs) - len(runs))
         report(summary, summary_tables(summary), json)
-    if failed := [f"\n  {out / job.name}: {own.error}" for job, own in outcomes if own.error]:
-        raise ValueError(
-            f"{len(failed)} of {len(jobs)} runs failed. Repeat the command to try them again.{''.join(failed)}"
-        )
+    raise_failures([(out / job.name, own.error) for job, own in outcomes], "runs")

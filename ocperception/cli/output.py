@@ -20,3 +20,11 @@ def command_line() -> str:
 
 def report(content: Mapping[str, Any], table: str, as_json: bool) -> None:
     print(json.dumps(content, indent=2) if as_json else table)
+
+
+def raise_failures(jobs: Sequence[tuple[object, str | None]], noun: str) -> None:
+    """`jobs` has each one's folder, and its error if it failed."""
+    if failed := [f"\n  {folder}: {error}" for folder, error in jobs if error]:
+        raise ValueError(
+            f"{len(failed)} of {len(jobs)} {noun} failed. Repeat the command to try them again.{''.join(failed)}"
+        )

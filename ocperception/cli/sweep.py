@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal
 import tyro
 
 from ocperception.cli import run_command
-from ocperception.cli.output import report
+from ocperception.cli.output import raise_failures, report
 from ocperception.core.fingerprints import file_fingerprint, visible_files
 from ocperception.core.paths import user_path
 from ocperception.envs.inspection import is_ale_game
@@ -77,10 +77,7 @@ def sweep(
         for job, own in zip(jobs, outcomes, strict=True)
     )
     report({"runs": runs}, table(["Game", "Seed", *jobs[0].settings["options"], *_HEADLINES[task]], rows), json)
-    if failed := [f"\n  {run['folder']}: {run['error']}" for run in runs if run["error"]]:
-        raise ValueError(
-            f"{len(failed)} of {len(runs)} runs failed. Repeat the command to try them again.{''.join(failed)}"
-        )
+    raise_failures([(run["folder"], run["error"]) for run in runs], "runs")
 
 
 def ray_address(ray: tuple[str, ...] | None, gpus: float) -> str | None:

@@ -4,7 +4,7 @@ import functools
 from pathlib import Path
 from typing import Any
 
-from ocperception.cli.output import report
+from ocperception.cli.output import raise_failures, report
 from ocperception.core.checks import check_int, require_extra
 from ocperception.core.files import read_manifest
 from ocperception.envs.inspection import resolve_game
@@ -66,10 +66,7 @@ def train_games(
     ]
     rows = ([result.get(key) for key in _COLUMNS] for result in results)
     report({"games": results}, table(list(_COLUMNS.values()), rows), json)
-    if failed := [f"\n  {out / result['game']}: {result['error']}" for result in results if result["error"]]:
-        raise ValueError(
-            f"{len(failed)} of {len(names)} games failed. Repeat the command to try them again.{''.join(failed)}"
-        )
+    raise_failures([(out / result["game"], result["error"]) for result in results], "games")
 
 
 def _finish(game: str, folder: Path, copy_to: Path | None) -> dict[str, Any]:
