@@ -109,7 +109,7 @@ def reader_of(agent: Any, schema: SlotSchema | None = None) -> Reader:
             extractor, layers = torch.nn.Identity(), [extractor, *layers]
         inputs, encode, score = named or vector_inputs(schema), _stage([extractor], policy), _stage(layers, policy)
     elif isinstance(agent, LearnedAgent):
-        inputs, encode, score, measure = vector_inputs(schema), np.asarray, agent.action_values, "Q-values"
+        inputs, encode, score, measure = vector_inputs(schema), agent.reader.visible, agent.action_values, "Q-values"
     else:
         inputs, encode, measure = vector_inputs(schema), np.asarray, "1 for the chosen action"
         score = functools.partial(_choices, agent)

@@ -1,14 +1,15 @@
-"""The agent that `learn` makes."""
+"""The agent that `learn` and `agent train --algorithm set-q` make."""
 
 import os
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
+import gymnasium as gym
 import numpy as np
 import safetensors.numpy
 
+from ocperception.agents.learning.learner import Learner
 from ocperception.agents.learning.network import SetNetwork
 from ocperception.agents.learning.scenes import SceneReader
 from ocperception.agents.vector_agent import VectorAgent
@@ -23,22 +24,38 @@ class LearnedAgent(VectorAgent):
 
     algorithm: ClassVar[str] = "set-q"
     has_action_values: ClassVar[bool] = True
-    without: ClassVar[tuple[str, ...]] = ()
     network: SetNetwork
-    relative: bool
+    reader: SceneReader
     action_names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, learner: Learner, game: str, frame_skip: int, provenance: dict[str, Any]) -> "LearnedAgent":
+        """The learner's averaged network."""
+        actions = len(learner.action_names)
+        return cls(
+            game=game,
+            schema=learner.reader.schema,
+            frame_skip=frame_skip,
+            provenance=provenance,
+            action_space=gym.spaces.Discrete(actions),
+            actions_used=np.arange(actions),
+            network=learner.averaged,
+            reader=learner.reader,
+            action_names=learner.action_names,
+        )
 
     def __repr__(self) -> str:
         return f"<{self.algorithm} agent for {self.game}, over {', '.join(self.schema.chosen_features)}>"
 
-    @cached_property
-    def _reader(self) -> SceneReader:
-        return SceneReader(self.schema, self.relative)
+    @property
+    def without(self) -> tuple[str, ...]:
+        """The classes, slots and entries that it cannot see."""
+        return self.reader.without
 
     def action_values(self, vector: np.ndarray) -> np.ndarray:
         """The value of each action, for one vector or a row for each of a batch."""
         vectors = np.atleast_2d(self._checked(vector))
-        values = self.network(self._reader.inputs(self._reader.summarize(vectors)))
+        values = self.network(self.reader.inputs(self.reader.summarize(vectors)))
         return values if np.ndim(vector) == 2 else values[0]
 
     def predict(
@@ -50,11 +67,17 @@ class LearnedAgent(VectorAgent):
     @property
     def fingerprint(self) -> str:
         """Equal for agents that play alike, wherever they lie and however they were made."""
-        return fingerprint((self.schema.to_dict(), self.relative, self.action_names), self.network.weights)
+        facts = self.schema.to_dict(), self.reader.relative, self.action_names
+        return fingerprint((*facts, *sorted(self.without)), self.network.weights)
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """See `Agent.save`."""
-        own = {"algorithm": self.algorithm, "relative": self.relative, "action_names": self.action_names}
+        own = {
+            "algorithm": self.algorithm,
+            "relative": self.reader.relative,
+            "without": self.without,
+            "action_names": self.action_names,
+        }
         weights = safetensors.numpy.save(self.network.weights)
         write_with_weights(Path(folder), "agent", self._manifest() | own, weights, overwrite)
 
@@ -63,9 +86,10 @@ class LearnedAgent(VectorAgent):
         """From a folder and the contents of its `agent.json`."""
         with blame(folder / "agent.json"):
             fields = cls._read_fields(manifest)
-            relative, names = bool(manifest["relative"]), tuple(manifest["action_names"])
-            network = SetNetwork(SceneReader(fields["schema"], relative).input_sizes, names)
+            reader = SceneReader(fields["schema"], bool(manifest["relative"]), manifest.get("without", ()))
+            names = tuple(manifest["action_names"])
+            network = SetNetwork(reader.input_sizes, names)
             network.take(safetensors.numpy.load(read_weights(folder, manifest)))
-        if (folder / "bundle.json").exists():  # The two may have been moved.
+        if "score" in fields["provenance"] and (folder / "bundle.json").exists():  # What `learn` made may have moved.
             fields["provenance"] |= {"bundle": str(folder.resolve())}
-        return cls(network=network, relative=relative, action_names=names, **fields)
+        return cls(network=network, reader=reader, action_names=names, **fields)

@@ -8,7 +8,6 @@ from dataclasses import asdict
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 
 from ocperception.agents.learning.agent import LearnedAgent
 from ocperception.agents.learning.learner import Learner
@@ -38,6 +37,8 @@ from ocperception.training.saving import save_with_reports
 GIF = "play.gif"
 _GIF_STEPS = 300
 _MIN_STEPS = 200
+_CHECKPOINT_EVERY = 10_000
+"""Or a twentieth of a long run, since each checkpoint holds all steps so far."""
 
 
 @interruptible
@@ -100,12 +101,13 @@ def learn(
                 bundle = learn_objects(name, arena, watched, run.work, settings, seed, command or "", progress)
                 bundle.save(run.work / "sight", overwrite=True)
                 env = MOCObjectWrapper(arena.steps, run.work / "sight", device="cpu")
-                reader, practice = SceneReader(env.schema, settings.relative), steps - watched
-                learner = Learner(reader, arena.action_names, settings, practice, seed)
+                reader, budget = (
+                    SceneReader(env.schema, settings.relative),
+                    Budget(env, steps - watched, arena.is_protocol),
+                )
+                learner = Learner(reader, arena.action_names, settings, budget.limit, seed)
                 with _without_health_warnings():
-                    curve = practise(
-                        Budget(env, arena, practice), reader, learner, settings, practice, run, seed, progress
-                    )
+                    curve = practise(budget, learner, run, seed, max(_CHECKPOINT_EVERY, steps // 20), progress)
             provenance: dict[str, Any] = {
                 "command": command,
                 **recipe,
@@ -114,7 +116,8 @@ def learn(
                 "cpu_minutes": round((read_seconds(clock) or 0) / 60, 2),
                 "curve": [(watched + step, score) for step, score in curve],
             }
-            agent = _agent_of(name, env, arena, learner, settings, provenance)
+            skip = env.atari_setup and env.atari_setup.frame_skip
+            agent = LearnedAgent.of(learner, name, skip if isinstance(skip, int) else DEFAULT_FRAME_SKIP, provenance)
             with _without_health_warnings():
                 provenance["score"] = score_agent(env, agent, episodes, progress)
                 record_gif(env, agent, folder / GIF, _GIF_STEPS, HELD_OUT_SEED, epsilon=EPSILON)
@@ -128,23 +131,6 @@ def check_budget(steps: int, seed: int, episodes: int) -> None:
     check_int("steps", steps, _MIN_STEPS, MAX_STEPS)
     check_int("seed", seed, 0, MAX_SEED)
     check_int("episodes", episodes, 1, 10**4)
-
-
-def _agent_of(
-    name: str, env: MOCObjectWrapper, arena: Arena, learner: Learner, settings: LearnSettings, made: dict[str, Any]
-) -> LearnedAgent:
-    skip = env.atari_setup and env.atari_setup.frame_skip
-    return LearnedAgent(
-        game=name,
-        schema=env.schema,
-        frame_skip=skip if isinstance(skip, int) else DEFAULT_FRAME_SKIP,
-        provenance=made,
-        action_space=gym.spaces.Discrete(len(arena.action_names)),
-        actions_used=np.arange(len(arena.action_names)),
-        network=learner.averaged,
-        relative=settings.relative,
-        action_names=arena.action_names,
-    )
 
 
 @contextmanager

@@ -24,10 +24,19 @@ _DECAY_SHARE, _LAST_RATE = 0.3, 0.2
 
 
 class Learner:
+    """The networks, the optimiser and the replay of a run of `steps`. It scales rewards unless told not to."""
+
     def __init__(
-        self, reader: SceneReader, action_names: Sequence[str], settings: LearnSettings, steps: int, seed: int
+        self,
+        reader: SceneReader,
+        action_names: Sequence[str],
+        settings: LearnSettings,
+        steps: int,
+        seed: int,
+        scales_rewards: bool = True,
     ) -> None:
-        self._reader, self._settings = reader, settings
+        self.reader, self.action_names, self.settings = reader, tuple(action_names), settings
+        self._scales_rewards = scales_rewards
         self.replay = Replay(2 * steps, reader.summary_size)  # A time limit adds a row. Unused ones take no memory.
         self._online, self.averaged = (SetNetwork(reader.input_sizes, action_names, seed) for _ in range(2))
         self._parameters = torch.from_numpy(self._online.flat)
@@ -37,17 +46,17 @@ class Learner:
         )
 
     def best_action(self, summary: np.ndarray) -> int:
-        return int(self.averaged(self._reader.inputs(summary[None])).argmax())
+        return int(self.averaged(self.reader.inputs(summary[None])).argmax())
 
     def learn(self, share: float, rng: np.random.Generator) -> float:
         """One round, when `share` of the run is over. Returns the mean squared error."""
-        settings, batches = self._settings, max(1, round(ROUND * self._settings.replays / _BATCH))
+        settings, batches = self.settings, max(1, round(ROUND * self.settings.replays / _BATCH))
         rows, returns = self._returns(-(-batches * _BATCH // _RUN), share, rng)
         rate = settings.learning_rate * np.interp(share, (1 - _DECAY_SHARE, 1), (1, _LAST_RATE))
         self._optimizer.param_groups[0]["lr"], total = float(rate), 0.0
         for batch in rng.permutation(len(rows))[: batches * _BATCH].reshape(batches, _BATCH):
             shifts = settings.jitter * rng.standard_normal((_BATCH, 2), np.float32)
-            values = self._online(self._reader.inputs(self.replay.summaries[rows[batch]], shifts))
+            values = self._online(self.reader.inputs(self.replay.summaries[rows[batch]], shifts))
             actions = self.replay.actions[rows[batch]]
             errors = values[np.arange(_BATCH), actions] - returns[batch]
             self._online.backward(actions, errors.clip(-_HUBER, _HUBER) / _BATCH)
@@ -57,14 +66,15 @@ class Learner:
         return total / batches
 
     def _returns(self, count: int, share: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        replay, settings = self.replay, self._settings
+        replay, settings = self.replay, self.settings
         runs = replay.runs(count, _RUN + 1, rng)
         parts = np.array_split(runs.ravel(), -(-runs.size // _FORWARD_ROWS))
-        values = np.vstack([self.averaged(self._reader.inputs(replay.summaries[part])) for part in parts])
+        values = np.vstack([self.averaged(self.reader.inputs(replay.summaries[part])) for part in parts])
         values = values.reshape(*runs.shape, -1)
         taken = np.take_along_axis(values, replay.actions[runs][..., None], axis=2)[..., 0]
         horizon = _HORIZON_SHARE ** max(1 - share / _HORIZON_GROWS, 0) / (1 - settings.discount)
-        rewards, outcomes = replay.scaled_rewards(runs).astype(np.float32), replay.outcomes[runs]
+        rewards = replay.scaled_rewards(runs).astype(np.float32) if self._scales_rewards else replay.rewards[runs]
+        outcomes = replay.outcomes[runs]
         returns = lambda_returns(rewards, outcomes, values.max(axis=2), taken, 1 - 1 / horizon, float(settings.trace))
         return runs[:, :-1].ravel(), returns.ravel()
 

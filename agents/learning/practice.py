@@ -11,13 +11,13 @@ from tqdm import tqdm
 from ocperception.agents.learning.learner import ROUND, Learner
 from ocperception.agents.learning.protocol import Budget, BudgetSpent
 from ocperception.agents.learning.replay import BREAKS_OFF, ENDS, GOES_ON
-from ocperception.agents.learning.scenes import SceneReader
 from ocperception.agents.learning.settings import LearnSettings
 from ocperception.core.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.core.run_folder import RunFolder
 from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS
 
-_CHECKPOINT_EVERY = 10_000
+GAME_EPISODE = "game_episode"
+"""The key of an env's `RecordEpisodeStatistics` that lies under other rewards than the game's."""
 _RANDOM_SHARE, _EXPLORING_SHARE, _FIRST_EXPLORATION = 0.02, 0.3, 0.1
 _HOLD_EXPONENT = 2.0
 
@@ -43,19 +43,13 @@ class Explorer:
 
 
 def practise(
-    env: Budget,
-    reader: SceneReader,
-    learner: Learner,
-    settings: LearnSettings,
-    steps: int,
-    run: RunFolder,
-    seed: int,
-    progress: bool,
+    env: Budget, learner: Learner, run: RunFolder, seed: int, checkpoint_every: int, progress: bool
 ) -> list[tuple[int, float]]:
-    """Play until `env`'s budget of `steps` is spent. Returns the step and the score at each episode's end.
+    """Play until `env`'s budget is spent. Returns the step and the score at each episode's end.
 
     A resumed run starts a new episode, since the emulator's state is never stored.
     """
+    reader, steps = learner.reader, env.limit
     episodes: list[tuple[int, float]] = []
 
     def keep(used: float) -> None:
@@ -68,7 +62,7 @@ def practise(
     else:
         keep(0)  # A run without a checkpoint is cleared away after an error, and the detector with it.
     replay, played, rng = learner.replay, 0, np.random.default_rng([seed, 1, learner.replay.size])
-    explorer, recent = Explorer(int(env.action_space.n), settings, rng), deque[float](maxlen=5)  # type: ignore[attr-defined]
+    explorer, recent = Explorer(len(learner.action_names), learner.settings, rng), deque[float](maxlen=5)
     with (
         SummaryWriter(str(run.logs), purge_step=int(env.used)) as log,
         tqdm(None, "Playing", steps, initial=int(env.used), unit="step", mininterval=1, disable=not progress) as bar,
@@ -94,10 +88,11 @@ def practise(
                     bar.update(int(env.used) - bar.n)
                     if share >= _RANDOM_SHARE / 2:
                         log.add_scalar("train/loss", learner.learn(share, rng), env.used)
-                if played % _CHECKPOINT_EVERY == 0:
+                if played % checkpoint_every == 0:
                     keep(env.used)
                 if terminated or truncated:
                     break
+            score = float(info[GAME_EPISODE]["r"]) if GAME_EPISODE in info else score
             episodes.append((int(env.used), score))
             recent.append(score)
             log.add_scalar("rollout/score", score, env.used)

@@ -54,19 +54,19 @@ class Budget(gym.Wrapper):
     """Counts steps, and the no-ops of a reset too. It raises `BudgetSpent` rather than pass its limit.
 
     Args:
-        env: Any env of an arena.
-        arena: Says what a reset costs.
+        env: Any env.
         limit: In the agent's steps.
+        has_no_ops: Whether it is built on `make_protocol_env`.
         calls_a_step: Of `env.step`.
     """
 
-    def __init__(self, env: gym.Env, arena: Arena, limit: int, calls_a_step: int = 1) -> None:
+    def __init__(self, env: gym.Env, limit: int, has_no_ops: bool = False, calls_a_step: int = 1) -> None:
         super().__init__(env)
-        self._has_no_ops, self._limit, self._calls_a_step = arena.is_protocol, limit, calls_a_step
+        self._has_no_ops, self.limit, self._calls_a_step = has_no_ops, limit, calls_a_step
         self.used = 0.0
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        if self.used + self._has_no_ops * _MAX_NO_OPS / DEFAULT_FRAME_SKIP >= self._limit:
+        if self.used + self._has_no_ops * _MAX_NO_OPS / DEFAULT_FRAME_SKIP >= self.limit:
             raise BudgetSpent
         observation, info = self.env.reset(seed=seed, options=options)
         if self._has_no_ops:
@@ -74,7 +74,7 @@ class Budget(gym.Wrapper):
         return observation, info
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
-        if self.used >= self._limit:
+        if self.used >= self.limit:
             raise BudgetSpent
         self.used += 1 / self._calls_a_step
         return self.env.step(action)

@@ -1,9 +1,11 @@
 """From a vector to what the network reads, by way of a short summary that the replay keeps."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from ocperception.agents.features.names import removed_inputs, vector_inputs
 from ocperception.core.kernel import kernel, reordering_kernel, subkernel
 from ocperception.core.schema import FEATURES, LOOKS, SCENERY_NAMES, SlotSchema, frame_scale
 
@@ -43,11 +45,16 @@ class SceneReader:
     Args:
         schema: With at least `present`, `x` and `y`.
         relative: Whether offsets count from the `Player`, if that is the first class.
+        without: Classes, slots and entries that are blanked before anything is read.
     """
 
-    def __init__(self, schema: SlotSchema, relative: bool = True) -> None:
+    def __init__(self, schema: SlotSchema, relative: bool = True, without: Sequence[str] = ()) -> None:
         if not {"present", "x", "y"} <= set(schema.features):
             raise ValueError(f"This learner needs the features present, x and y; got {schema.features}")
+        self.schema, self.relative, self.without = schema, relative, tuple(without)
+        self._kept = ~removed_inputs(schema, vector_inputs(schema), without)
+        if not self._kept.any():
+            raise ValueError(f"Without {', '.join(without)}, the agent would see nothing. Leave out less.")
         self._has_player = relative and schema.slot_names[0] == "Player"
         capacities, zoom = [kind.capacity for kind in schema.classes], frame_scale(schema.frame_size)
         self._kinds, self._classes = np.repeat(np.arange(len(capacities)), capacities), len(capacities)
@@ -60,10 +67,14 @@ class SceneReader:
         self.summary_size = (1 + self._nearest) * _COLUMNS + self._classes * _CLASS_COLUMNS + self._scenery
         self.input_sizes = _OBJECT_INPUTS + self._classes, _PLAYER_INPUTS + self._classes * _CLASS_INPUTS, self._scenery
 
+    def visible(self, vectors: np.ndarray) -> np.ndarray:
+        """A float32 copy, with zeros for what is left out."""
+        return np.multiply(vectors, self._kept, dtype=np.float32, order="C")
+
     def summarize(self, vectors: np.ndarray) -> np.ndarray:
         """(batch, `summary_size`) from (batch, entries)."""
         summaries = np.zeros((len(vectors), self.summary_size), np.float32)
-        vectors = np.require(vectors, np.float32, ("C", "W"))
+        vectors = self.visible(vectors)
         _summarize(
             vectors, self._columns, self._scaling, self._kinds, self._has_player, self._nearest, self._size, summaries
         )

@@ -7,6 +7,8 @@ from ocperception.core.schema import FEATURES, LOOKS, SCENERY
 
 MAX_STEPS = 5_000_000
 """Every step is kept, in up to 2 kB."""
+OF_OBJECTS = frozenset({"watch_steps", "detector_steps", "looks", "scenery"})
+"""The settings that make the vector. The others are the learner's."""
 
 
 @dataclass(frozen=True, kw_only=True)

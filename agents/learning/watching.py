@@ -37,7 +37,7 @@ class Watching:
     def __init__(self, name: str, arena: Arena, steps: int, seed: int) -> None:
         self.name, self.random_action = name, NO_ACTION
         self.frame_size = tuple(arena.frames.observation_space.shape[:2])  # type: ignore[index]
-        self._env = Budget(arena.frames, arena, steps, arena.frames_a_step)
+        self._env = Budget(arena.frames, steps, arena.is_protocol, arena.frames_a_step)
         self._frames_a_stack, self._steps = _STEPS_A_STACK * arena.frames_a_step, steps
         self._seeds: list[int] = []
         self._stacks = self._play(np.random.default_rng([seed, 0]))

@@ -12,8 +12,19 @@ from ocperception.agents.concepts.rewards import ObjectReward, ObjectRewardWrapp
 from ocperception.agents.mirror import Mirror, MirroredEnv
 from ocperception.agents.recipe import AgentRecipe
 from ocperception.agents.training.rewards import TrainingRewards
+from ocperception.core.run_folder import Input
+from ocperception.core.store import shipped
+from ocperception.envs.bundle_choice import NO_BUNDLE
 from ocperception.envs.make import ObjectSource, make_env
+from ocperception.envs.twin_choice import has_twin
 from ocperception.envs.wrapper import BaseObjectWrapper
+from ocperception.perception.bundle import load_bundle
+
+
+def default_source(game: str, bundle: str | None) -> ObjectSource:
+    """RAM, unless only pixels can fill the bundle's slots."""
+    has_bundle = bundle is not None or game in shipped("bundle")
+    return "pixels" if has_bundle and not has_twin(game, bundle) else "ram"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +48,11 @@ class EnvSettings:
             frameskip=self.frame_skip,
             **noise,
         )
+
+    def bundle_input(self) -> Input:
+        """The bundle in use, as a resumed run knows it."""
+        used = self.bundle or (f"ALE/{self.game}-v5" if self.source == "pixels" else None)
+        return Input(self.bundle, None if used in (None, NO_BUNDLE) else load_bundle(used, device="cpu").fingerprint)
 
     def make_for_training(
         self, recipe: AgentRecipe, actions_used: np.ndarray, mirror: Mirror | None, reward: ObjectReward | None = None

@@ -1,6 +1,7 @@
 """What an agent's training run keeps as it goes: the learning curve and checkpoints."""
 
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,18 @@ from tqdm import tqdm
 
 from ocperception.agents.dqn.replay import TRANSITION_FIELDS
 from ocperception.core.checkpoint import load_checkpoint, save_checkpoint
+from ocperception.core.files import write_atomically
+
+
+def recent_return(episodes: Sequence[Sequence[float]]) -> float | None:
+    """The mean of the last 20 of the (step, return) pairs."""
+    return float(np.mean([score for _, score in episodes[-20:]])) if episodes else None
+
+
+def write_curve(folder: Path, episodes: Sequence[Sequence[float]]) -> None:
+    """From (step, return) pairs."""
+    curve = "step,return\n" + "".join(f"{step},{score:g}\n" for step, score in episodes)
+    write_atomically(folder / "episodes.csv", curve.encode())
 
 
 def _fields(buffer: object) -> list[str]:
@@ -41,17 +54,12 @@ class Progress(BaseCallback):
     def cpu_seconds(self) -> float:
         return time.process_time() - self._started
 
-    @property
-    def recent_return(self) -> float | None:
-        """The mean of the last 20 episodes."""
-        return float(np.mean([episode[1] for episode in self.episodes[-20:]])) if self.episodes else None
-
     def _on_step(self) -> bool:
         self._bar.update(self.num_timesteps - self._bar.n)
         for info in self.locals["infos"]:
             if "episode" in info:
                 self.episodes.append([self.num_timesteps, float(info["episode"]["r"])])
-                self._bar.set_postfix({"return": f"{self.recent_return:.1f}"}, refresh=False)
+                self._bar.set_postfix({"return": f"{recent_return(self.episodes):.1f}"}, refresh=False)
         return True
 
     def _on_rollout_start(self) -> None:

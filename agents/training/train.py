@@ -15,38 +15,43 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 from tqdm import tqdm
 
 from ocperception.agents.agent import Agent
-from ocperception.agents.algorithms import ALGORITHMS, algorithm_named
+from ocperception.agents.algorithms import ALGORITHMS
 from ocperception.agents.arena import Arena
 from ocperception.agents.concepts.rewards import ObjectReward, reward_record
 from ocperception.agents.features.names import name_list
+from ocperception.agents.learning.agent import LearnedAgent
 from ocperception.agents.mirror import Mirror
 from ocperception.agents.networks import acting_part, frozen_policy
 from ocperception.agents.policy_agent import PolicyAgent
 from ocperception.agents.recipe import AgentRecipe
 from ocperception.agents.saved import load_agent
 from ocperception.agents.training import relearning
-from ocperception.agents.training.envs import EnvSettings
+from ocperception.agents.training.envs import EnvSettings, default_source
 from ocperception.agents.training.hyperparameters import with_hyperparameters
 from ocperception.agents.training.model import build_model
-from ocperception.agents.training.progress import Progress
+from ocperception.agents.training.progress import Progress, recent_return, write_curve
 from ocperception.agents.training.recipes import leaving_out, recipe_for
-from ocperception.core.checks import MAX_SEED, check_int
-from ocperception.core.files import write_atomically
+from ocperception.agents.training.set_q import train_set_q
+from ocperception.core.checks import MAX_SEED, check_choice, check_int
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.interrupts import interruptible
 from ocperception.core.isolation import isolated
 from ocperception.core.paths import user_path
-from ocperception.core.run_folder import Input, open_run
+from ocperception.core.run_folder import open_run
 from ocperception.core.schema import SlotSchema
 from ocperception.core.store import find_folder
-from ocperception.envs.bundle_choice import NO_BUNDLE, bundle_path
+from ocperception.envs.bundle_choice import bundle_path
 from ocperception.envs.inspection import resolve_game, warn_once
 from ocperception.envs.make import ObjectSource
 from ocperception.envs.twin_choice import twin_for_agent
-from ocperception.perception.bundle import load_bundle
 from ocperception.perception.devices import torch_device
 
 MAX_ENVS = 256
+
+
+def algorithm_names() -> tuple[str, ...]:
+    """Those of SB3's kind, and `learn`'s own."""
+    return (*ALGORITHMS, LearnedAgent.algorithm)
 
 
 @interruptible
@@ -78,10 +83,11 @@ def train_agent(
     Args:
         game: An ALE game, such as Pong.
         out: The folder for the agent, its learning curve and its TensorBoard logs.
-        algorithm: "dueling-dqn", "ppo", or with the contrib extra, "qr-dqn" or "recurrent-ppo".
+        algorithm: "dueling-dqn"; "set-q", the learner of `learn`, which needs the fewest steps; "ppo"; or with the
+            contrib extra, "qr-dqn" or "recurrent-ppo".
         refine: A trained Dueling DQN, its folder or its game. Training starts from it, with the recipe for a second
             run, and `source`, `bundle`, `features` and `frame_skip` default to its own.
-        source: Where the objects come from: "ram", the default, or "pixels".
+        source: Where the objects come from: "ram" or "pixels". The default is RAM where the game has a RAM twin.
         bundle: A bundle's folder; the shipped one by default. With RAM objects, it gives the classes and slots.
         features: The entries of each slot; present, x, y, dx and dy by default.
         without: Classes, slots or concepts that the agent cannot see, such as `["Enemy", "Ball.dx"]`, besides those
@@ -114,6 +120,7 @@ def train_agent(
         ('Pong', 'ram')
     """
     game, folder = resolve_game(game), user_path(out)
+    check_choice("algorithm", algorithm, algorithm_names())
     start = None if refine is None else _agent_to_refine(refine, algorithm, folder)
     earlier = {} if start is None else start.provenance
     if reward is None and "reward" in earlier:
@@ -124,16 +131,33 @@ def train_agent(
         frame_skip = DEFAULT_FRAME_SKIP if start is None else start.frame_skip
     if bundle is None and start is not None:
         bundle = earlier.get("bundle") or twin_for_agent(game, start.schema)
+    bundle = None if bundle is None else bundle_path(bundle)
     setup = EnvSettings(
         game=game,
-        source=source or earlier.get("source", "ram"),
-        bundle=None if bundle is None else bundle_path(bundle),
+        source=source or earlier.get("source") or default_source(game, bundle),
+        bundle=bundle,
         features=features,
         frame_skip=check_int("frame_skip", frame_skip, 1, 1000),
     )
     seed = check_int("seed", seed, 0, MAX_SEED)
     threads = check_int("threads", threads, 1, 1024)
     check_int("checkpoint_every", checkpoint_every, 1, 10**10)
+    if algorithm == LearnedAgent.algorithm:
+        if envs not in (None, 1) or torch_device(device) != "cpu":
+            raise ValueError(f"{algorithm} plays one env and learns on the CPU. Leave out envs and device.")
+        return train_set_q(
+            setup,
+            folder,
+            without=name_list(without),
+            reward=reward,
+            steps=steps,
+            hyperparameters=hyperparameters or {},
+            seed=seed,
+            checkpoint_every=checkpoint_every,
+            overwrite=overwrite,
+            progress=progress,
+            command=command,
+        )
 
     with closing(setup.make()) as probe:
         schema, meanings = probe.schema, probe.get_wrapper_attr("get_action_meanings")()
@@ -172,7 +196,7 @@ def train_agent(
         settings = _run_settings(setup, algorithm, schema, hyperparameters or {})
         # Recorded even when there are none, so that neither can join a resumed run.
         settings |= {"without": sorted(recipe.network.get("without", ())), "own reward": reward is not None}
-        inputs = {"bundle": _bundle_input(setup), "refined agent": start and start.fingerprint}
+        inputs = {"bundle": setup.bundle_input(), "refined agent": start and start.fingerprint}
         with (
             open_run(folder, "agent", settings | provenance | inputs, overwrite) as run,
             tqdm(
@@ -193,7 +217,7 @@ def train_agent(
             provenance |= {
                 "command": command,
                 "cpu_minutes": round(tracking.cpu_seconds / 60, 1),
-                "final_return": tracking.recent_return,
+                "final_return": recent_return(tracking.episodes),
             }
             weights = acting_part(model.policy).state_dict()
             agent = PolicyAgent(
@@ -209,8 +233,7 @@ def train_agent(
                 mirror=mirror,
             )
             agent.save(folder, overwrite=True)
-            curve = "step,return\n" + "".join(f"{step},{score:g}\n" for step, score in tracking.episodes)
-            write_atomically(folder / "episodes.csv", curve.encode())
+            write_curve(folder, tracking.episodes)
     return agent
 
 
@@ -240,13 +263,8 @@ def _run_settings(
     }
 
 
-def _bundle_input(setup: EnvSettings) -> Input:
-    used = setup.bundle or (f"ALE/{setup.game}-v5" if setup.source == "pixels" else None)
-    return Input(setup.bundle, None if used in (None, NO_BUNDLE) else load_bundle(used, device="cpu").fingerprint)
-
-
 def _agent_to_refine(name: Agent | str | os.PathLike[str], algorithm: str, out: Path) -> PolicyAgent:
-    if algorithm_named(algorithm).refinement is None:
+    if algorithm not in ALGORITHMS or ALGORITHMS[algorithm].refinement is None:
         able = " or ".join(entry.name for entry in ALGORITHMS.values() if entry.refinement is not None)
         raise ValueError(f"Refining trains a {able}, not {algorithm}. Leave out one of the two options.")
     agent = load_agent(name) if isinstance(name, str | os.PathLike) else name

@@ -7,12 +7,12 @@ from json import loads
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from ocperception.agents.algorithms import ALGORITHMS
 from ocperception.agents.concepts.rewards import ObjectReward
 from ocperception.agents.training import train_agent
+from ocperception.agents.training.envs import default_source
+from ocperception.agents.training.train import algorithm_names
 from ocperception.cli.output import command_line, report, shell_words
 from ocperception.core.paths import user_path
-from ocperception.core.store import shipped
 from ocperception.envs.bundle_choice import NO_BUNDLE
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import ObjectSource
@@ -21,7 +21,7 @@ from ocperception.envs.twin_choice import has_twin
 if TYPE_CHECKING:
     AlgorithmName = str
 else:  # So that --help lists the table's entries.
-    AlgorithmName = Literal[*ALGORITHMS]
+    AlgorithmName = Literal[*algorithm_names()]
 
 
 def train(
@@ -51,7 +51,7 @@ def train(
     Args:
         game: An ALE game, such as Pong.
         out: The folder for the agent; runs/GAME-ALGORITHM-SEED by default, with -refined after --refine.
-        algorithm: qr-dqn and recurrent-ppo need the contrib extra.
+        algorithm: set-q is the learner of `learn`. qr-dqn and recurrent-ppo need the contrib extra.
         refine: A trained Dueling DQN's folder or game. Training starts from it, with a recipe for fewer mistakes.
         source: Where the objects come from; by default the refined agent's, or ram, or without a RAM twin, pixels.
         bundle: The shipped one by default, or the refined agent's. With --source ram, it gives the classes and slots.
@@ -71,9 +71,7 @@ def train(
     """
     game = resolve_game(game)
     folder = out or Path("runs") / f"{game}-{algorithm}-{seed}{'' if refine is None else '-refined'}"
-    has_bundle = bundle is not None or game in shipped("bundle")
-    if source is None and refine is None and has_bundle and not has_twin(game, bundle):
-        source = "pixels"
+    if source is None and refine is None and default_source(game, bundle) == "pixels":
         print(f"Training on pixels, since {game} has no RAM twin here.", file=sys.stderr)
     agent = train_agent(
         game,

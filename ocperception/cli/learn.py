@@ -6,12 +6,13 @@ from typing import Annotated
 import tyro
 
 from ocperception.agents.atari100k.grid import jobs_for, run_job
-from ocperception.agents.atari100k.references import RANDOM_AND_HUMAN, human_normalized
+from ocperception.agents.atari100k.references import human_normalized
 from ocperception.agents.atari100k.summary import summarize_runs, summary_tables
 from ocperception.agents.learning import learn as learning
 from ocperception.agents.learning.settings import LearnSettings
 from ocperception.cli.output import command_line, raise_failures, report
 from ocperception.cli.sweep import RayOption, ray_address
+from ocperception.games.atari100k import RANDOM_AND_HUMAN
 from ocperception.sweep.runner import run_jobs
 
 Recipe = Annotated[LearnSettings, tyro.conf.OmitArgPrefixes, tyro.conf.FlagConversionOff]

@@ -25,9 +25,11 @@ class Episode:
     """Stopped by a step cap or a time limit, not by the game."""
 
 
-def play_episode(env: gym.Env, policy: Policy | None, seed: int, max_steps: int = MAX_STEPS) -> Episode:
-    """Greedy play, or random play without a policy."""
-    player = Player(policy, int(env.action_space.n), seed)  # type: ignore[attr-defined]
+def play_episode(
+    env: gym.Env, policy: Policy | None, seed: int, max_steps: int = MAX_STEPS, epsilon: float = 0.0
+) -> Episode:
+    """Greedy play but for a share `epsilon` of the steps, or random play without a policy."""
+    player = Player(policy, int(env.action_space.n), seed, epsilon)  # type: ignore[attr-defined]
     observation, _ = env.reset(seed=seed)
     score, steps, terminated, truncated = 0.0, 0, False, False
     while not (terminated or truncated) and steps < max_steps:

@@ -1,35 +1,9 @@
 """The games that have a shipped bundle, or get one from `train-games`."""
 
 from ocperception.games import find_game
+from ocperception.games.atari100k import RANDOM_AND_HUMAN
 
-ATARI_100K = (
-    "Alien",
-    "Amidar",
-    "Assault",
-    "Asterix",
-    "BankHeist",
-    "BattleZone",
-    "Boxing",
-    "Breakout",
-    "ChopperCommand",
-    "CrazyClimber",
-    "DemonAttack",
-    "Freeway",
-    "Frostbite",
-    "Gopher",
-    "Hero",
-    "Jamesbond",
-    "Kangaroo",
-    "Krull",
-    "KungFuMaster",
-    "MsPacman",
-    "Pong",
-    "PrivateEye",
-    "Qbert",
-    "RoadRunner",
-    "Seaquest",
-    "UpNDown",
-)
+ATARI_100K = tuple(RANDOM_AND_HUMAN)
 FURTHER_GAMES = (
     "Asteroids",
     "Berzerk",

@@ -47,7 +47,7 @@ class KeepRight(gym.Wrapper):
 
 def test_an_env_is_learned_from_nothing_through_an_interruption(monkeypatch, tmp_path):
     settings, env = LearnSettings(watch_steps=1200, detector_steps=250, replays=16), KeepRight(ToyGame())
-    monkeypatch.setattr(practice, "_CHECKPOINT_EVERY", 1000)
+    monkeypatch.setattr(learning, "_CHECKPOINT_EVERY", 1000)
     real = practice.save_checkpoint
 
     def save_and_stop(path, state):

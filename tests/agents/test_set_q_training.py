@@ -1,0 +1,72 @@
+"""`agent train --algorithm set-q`: `learn`'s learner on given objects."""
+
+import numpy as np
+import pytest
+
+from ocperception import make_env
+from ocperception.agents import explain_decision, load_agent, train_agent
+from ocperception.agents.learning import practice
+from ocperception.cli import main
+from ocperception.evaluation.episodes import play_episode
+
+
+def stay_high(objects, reward):
+    return float(objects["Player"].y < 80) if "Player" in objects else 0.0
+
+
+def test_it_learns_a_reward_of_the_objects_and_reports_the_games_own(tmp_path):
+    options = {"reward": stay_high, "without": ["Enemy"], "hyperparameters": {"replays": 16}, "progress": False}
+    trained = train_agent("Pong", tmp_path, algorithm="set-q", steps=3000, **options)
+    assert trained.provenance["final_return"] < -15 and (tmp_path / "episodes.csv").read_text().count("\n") > 1
+
+    env = make_env("Pong")  # Pixels, though it trained on RAM.
+    agent, heights = load_agent(tmp_path, env=env), []
+    vector, _ = env.reset(seed=0)
+    for _ in range(150):
+        vector, *_, info = env.step(int(agent.predict(vector)[0]))
+        heights.append(info["objects"].centers[0, 1])
+    assert np.mean(np.array(heights[30:]) < 80) > 0.9
+    assert (agent.fingerprint, agent.without) == (trained.fingerprint, ("Enemy",))
+    weights = explain_decision(agent, vector).objects
+    assert weights["Enemy"] == 0 < weights["Player"]
+
+
+def test_the_command_resumes_on_pixels_with_the_scenery(tmp_path, monkeypatch, capsys):
+    command = ["agent", "train", "MsPacman", "--algorithm", "set-q", "--source", "pixels", "--out", str(tmp_path)]
+    command += ["--steps", "300", "--checkpoint-every", "100", "--features", "present", "x", "y", "scenery"]
+    real, saved_at = practice.save_checkpoint, []
+
+    def save_and_stop_once(path, state):
+        real(path, state)
+        saved_at.append(state["used"])
+        if state["used"] == 200:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(practice, "save_checkpoint", save_and_stop_once)
+    with pytest.raises(SystemExit):
+        main(command)
+    with pytest.raises(SystemExit):
+        main([*command, "--without", "Ghost"])
+    assert "without" in capsys.readouterr().err
+    main(command)
+    assert saved_at == [0, 100, 200, 300, 300]
+    env = make_env("MsPacman", features=("present", "x", "y", "scenery"))
+    assert play_episode(env, load_agent(tmp_path, env=env), 0, max_steps=5).steps == 5
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"envs": 4}, "one env"),
+        ({"refine": "Pong"}, "Refining trains a dueling-dqn"),
+        ({"hyperparameters": {"gamma": 0.9}}, "discount"),
+        ({"hyperparameters": {"trace": 2}}, "trace must be"),
+        ({"without": ["Enemi"]}, "Did you mean Enemy"),
+        ({"without": ["Player", "Ball", "Enemy"]}, "would see nothing"),
+        ({"features": ["x", "y"]}, "needs the features present"),
+    ],
+)
+def test_what_it_cannot_do_is_refused_and_leaves_nothing(options, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        train_agent("Pong", tmp_path / "out", algorithm="set-q", **options)
+    assert not (tmp_path / "out").exists()
