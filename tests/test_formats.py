@@ -124,3 +124,14 @@ def test_agents_over_chosen_concepts(name):
         assert read == pytest.approx(expected["concepts"], abs=0.02)
     else:
         np.testing.assert_allclose(agent.action_values(vectors).max(axis=1), expected["values"], atol=1e-4)
+
+
+def test_a_set_q_agent():
+    """Its weights mean something only with the inputs that are derived from the vector, so this holds those too."""
+    folder = V1.with_name("v1-set-q")
+    agent = load_agent(folder)
+    length, of_slots = len(agent.schema.feature_names), slice(0, agent.schema.slot_entries, len(agent.schema.features))
+    vectors = np.sin(np.arange(20.0 * length).reshape(20, length) ** 2).astype(np.float32)
+    vectors[:, of_slots] = vectors[:, of_slots] > 0
+    expected = json.loads((folder / "expected.json").read_text())
+    np.testing.assert_allclose(agent.action_values(vectors), expected, atol=1e-4)

@@ -101,10 +101,8 @@ def learn(
                 bundle = learn_objects(name, arena, watched, run.work, settings, seed, command or "", progress)
                 bundle.save(run.work / "sight", overwrite=True)
                 env = MOCObjectWrapper(arena.steps, run.work / "sight", device="cpu")
-                reader, budget = (
-                    SceneReader(env.schema, settings.relative),
-                    Budget(env, steps - watched, arena.is_protocol),
-                )
+                reader = SceneReader(env.schema, settings.relative)
+                budget = Budget(env, steps - watched, arena.is_protocol)
                 learner = Learner(reader, arena.action_names, settings, budget.limit, seed)
                 with _without_health_warnings():
                     curve = practise(budget, learner, run, seed, max(_CHECKPOINT_EVERY, steps // 20), progress)
