@@ -1,5 +1,6 @@
 """Trains a student to give its teacher's outputs."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -24,10 +25,26 @@ def value_errors(outputs: Tensor, targets: Tensor) -> Tensor:
     return (errors - level).square().mean(dim=1) + _LEVEL_WEIGHT * level[:, 0].square()
 
 
+def squared_errors(outputs: Tensor, targets: Tensor) -> Tensor:
+    """The published loss."""
+    return (outputs - targets).square().mean(dim=1)
+
+
 def action_errors(outputs: Tensor, targets: Tensor) -> Tensor:
     """Cross-entropy on the teacher's best actions."""
     best = (targets >= targets.amax(dim=1, keepdim=True) - 1e-6).float()
     return nn.functional.cross_entropy(outputs, best / best.sum(dim=1, keepdim=True), reduction="none")
+
+
+_ERRORS = {"values": value_errors, "squares": squared_errors, "actions": action_errors}
+
+
+def learning_rate(recipe: StudyRecipe, step: int) -> float:
+    """At a step that is counted from 0."""
+    if recipe.rate_drops is None:
+        share = (step + 1) / recipe.steps
+        return recipe.learning_rate * min(share / 0.03, 1.01 - share)
+    return recipe.learning_rate * math.prod(factor for at, factor in recipe.rate_drops if step / recipe.steps >= at)
 
 
 class DataParameters:
@@ -70,18 +87,24 @@ def imitate(
         title: That of the progress bar.
         progress: Show it.
     """
-    optimizer = torch.optim.AdamW(network.parameters(), recipe.learning_rate, (0.9, 0.99), fused=True)
-    data, errors = DataParameters(len(targets)), value_errors if recipe.loss == "values" else action_errors
+    is_plain = recipe.rate_drops is not None
+    optimizer = (
+        torch.optim.Adam(network.parameters(), fused=True)
+        if is_plain
+        else torch.optim.AdamW(network.parameters(), betas=(0.9, 0.99), fused=True)
+    )
+    data, errors = DataParameters(len(targets)), _ERRORS[recipe.loss]
     network.train()
     for step in trange(recipe.steps, desc=title, unit="step", mininterval=1, disable=not progress):
         share = (step + 1) / recipe.steps
-        optimizer.param_groups[0]["lr"] = recipe.learning_rate * min(share / 0.03, 1.01 - share)
+        optimizer.param_groups[0]["lr"] = learning_rate(recipe, step)
         rows = torch.randint(len(targets), (recipe.batch,))
         losses = errors(network(inputs(rows)), targets[rows])
         # Early on, a large error means a hard frame, not a faulty one.
         loss = data.weighted(rows, losses) if recipe.data_parameters and share > 0.3 else losses.mean()
         optimizer.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+        if not is_plain:
+            nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         optimizer.step()
     network.eval()

@@ -150,7 +150,7 @@ def learn_proposer(
         Stacks(folder, "train"),
         recipe.detector,
         run,
-        motion_source=Residual() if stills else None,
+        motion_source=Residual() if stills and recipe.detector.scheme != "base" else None,
         augment=None if swap is None else swap.in_scenes,
         threads=threads,
         progress=progress,

@@ -3,14 +3,16 @@
 from dataclasses import replace
 from typing import Literal
 
-from ocperception.agents.refactor.settings import GraphSettings, StudyRecipe
+from ocperception.agents.refactor.settings import GraphSettings, PaperSizes, StudyRecipe
 from ocperception.agents.refactor.tasks import TASKS, task_class
+from ocperception.training.settings import TrainSettings
 
 __all__ = ["GraphSettings", "Recipe", "StudyPreset", "StudyRecipe", "recipe_for"]
 
 StudyPreset = Literal["compact", "paper"]
 Recipe = StudyRecipe
 """Its released name."""
+_DETECTOR_STEPS, _ANNEALING_END, _DROP_EVERY = 100_000, 50_000, 100_000
 
 
 def recipe_for(task: str, preset: StudyPreset = "compact") -> StudyRecipe:
@@ -18,8 +20,8 @@ def recipe_for(task: str, preset: StudyPreset = "compact") -> StudyRecipe:
 
     Args:
         task: FallingDigit, Forager, MultiMNIST, BigFish, or an ALE game.
-        preset: "compact" takes minutes on a CPU. "paper" has the published numbers of steps and wider networks, but
-            not the published schedule: learning rates, batches and losses stay ours. It is not for ALE games.
+        preset: "compact" takes minutes on a CPU. "paper" has the published optimisers, schedules and losses, wider
+            networks, and a detector that learns without motion. It is not for ALE games.
 
     Returns:
         The recipe, for `refactor`.
@@ -34,13 +36,51 @@ def recipe_for(task: str, preset: StudyPreset = "compact") -> StudyRecipe:
     if preset != "paper" or sizes is None or recipe.detector is None:
         names = ", ".join(name for name, known in TASKS.items() if known.paper_sizes is not None)
         raise ValueError(f"preset must be compact, or paper for {names}; got {preset!r} for {task}")
-    model = replace(recipe.detector.space, fine_channels=64, trunk_channels=128, head_width=128, coder_width=256)
+    drops = sizes.drops or range(_DROP_EVERY, sizes.steps, _DROP_EVERY)
     return replace(
         recipe,
         demonstrations=sizes.demonstrations,
         steps=sizes.steps,
+        baseline_steps=None,
         graph=replace(sizes.graph, encoding=max(sizes.graph.encoding, 128), width=max(sizes.graph.width, 128)),
-        detector=replace(recipe.detector, steps=100_000, learning_rate=1e-3, space=model),
-        learning_rate=1e-3,
+        detector=_published_detector(recipe.detector, sizes),
+        batch=sizes.batch,
+        learning_rate=sizes.learning_rate,
+        rate_drops=tuple((step / sizes.steps, sizes.drop_factor) for step in drops),
+        epsilons=sizes.epsilons,
+        loss="squares",
+        baseline_loss="squares",
+        threshold=0.1,
+        swap_backgrounds=0,
         cnn_width=128,
+    )
+
+
+def without_motion(detector: TrainSettings) -> TrainSettings:
+    """The same detector, learning from reconstruction alone."""
+    return replace(detector, scheme="base", motion="mode", sprites=False, pasted=0)
+
+
+def _published_detector(compact: TrainSettings, sizes: PaperSizes) -> TrainSettings:
+    widths = {"fine_channels": 64, "trunk_channels": 128, "head_width": 128, "coder_width": 256}
+    elbo = replace(
+        compact.elbo,
+        first_presence_prior=sizes.presence_priors[0],
+        presence_prior=sizes.presence_priors[1],
+        first_temperature=sizes.temperatures[0],
+        temperature=sizes.temperatures[1],
+        annealing=(sizes.annealing_start / _DETECTOR_STEPS, _ANNEALING_END / _DETECTOR_STEPS),
+        scale_std=sizes.scale_std,
+        rendered_proposals=256,
+    )
+    return replace(
+        without_motion(compact),
+        steps=_DETECTOR_STEPS,
+        pairs=sizes.detector_batch // 2,
+        learning_rate=1e-3,
+        warm_up=0,
+        decay="none",
+        max_gradient_norm=1,
+        space=replace(compact.space, what_dim=sizes.what_dim, **widths),  # type: ignore[arg-type]
+        elbo=elbo,
     )

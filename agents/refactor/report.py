@@ -47,13 +47,19 @@ def _set_up(report: dict[str, Any]) -> str:
         f"Each student had {recipe['steps']:,} steps of {recipe['batch']} out of {recipe['demonstrations']:,} frames.",
         *(f"{name.capitalize()}: {report[name]}." for name in ("background", "digits") if report[name]),
         *([f"Teacher: {report['teacher']}."] if task.has_actions else []),
-        task.differences,
     ]
+    if recipe["baseline_steps"]:
+        notes.insert(1, f"The CNN and the Relation Net had {recipe['baseline_steps']:,} steps.")
+    if recipe["detector"] and recipe["detector"]["scheme"] != "base":
+        notes.append(task.detector_help)
+    if recipe["swap_backgrounds"]:
+        notes.append("Training frames, the baselines' too, get random backgrounds, which the paper's do not.")
+    notes.append(task.differences)
     if report["robustness"]:
         notes.append(f"The student trained with 25 false had batches of {recipe['batch'] // CROWDED_BATCH_DIVISOR}.")
     if report["rl_steps"]:
         notes.append(f"Networks trained by RL had {report['rl_steps']:,} env steps.")
-    return as_text(" ".join(notes))
+    return as_text(" ".join(filter(None, notes)))
 
 
 def save_report(report: dict[str, Any], folder: Path) -> None:

@@ -8,7 +8,8 @@ from ocperception.core.checks import check_choice, check_int, check_number
 from ocperception.models.space.elbo import ElboSettings
 from ocperception.training.settings import TrainSettings
 
-Loss = Literal["values", "actions"]
+Loss = Literal["values", "actions", "squares"]
+RateDrops = tuple[tuple[float, float], ...]
 MAX_DEMONSTRATIONS = 1_000_000
 
 
@@ -79,9 +80,13 @@ class StudyRecipe:
         detector: How the detector is trained. None in Atari games, whose bundle finds the objects.
         batch: Frames a gradient step.
         learning_rate: The students' peak.
+        rate_drops: Pairs of a share of the steps and a factor for the rate from there on, under plain Adam. With None,
+            the rate rises and then falls linearly, under AdamW with clipped gradients.
+        baseline_steps: Gradient steps of the CNN and the Relation Net, if they are more or fewer than `steps`.
         epsilons: Episodes take turns at these chances of a random action.
         episode_steps: A demonstration ends here. Many short ones show each background without its objects.
-        loss: Squared error on the teacher's "values", or cross-entropy on its best "actions".
+        loss: The error in the teacher's "values", less most of what all actions share; its plain "squares"; or
+            cross-entropy on its best "actions".
         baseline_loss: That of the CNN and the Relation Net.
         data_parameters: Learn a weight for each frame. They mute frames with missed objects, but also hard ones, so
             they can harm where proposals are sure.
@@ -99,6 +104,8 @@ class StudyRecipe:
     detector: TrainSettings | None
     batch: int = 64
     learning_rate: float = 3e-3
+    rate_drops: RateDrops | None = None
+    baseline_steps: int | None = None
     epsilons: tuple[float, ...] = (0.0, 0.3, 0.5)
     episode_steps: int = 1500
     loss: Loss = "values"
@@ -114,7 +121,11 @@ class StudyRecipe:
         check_int("demonstrations", self.demonstrations, 64, MAX_DEMONSTRATIONS)
         check_int("steps", self.steps, 1, 10**8)
         for loss in (self.loss, self.baseline_loss):
-            check_choice("a loss", loss, ("values", "actions"))
+            check_choice("a loss", loss, ("values", "actions", "squares"))
+        check_int("baseline_steps", self.steps if self.baseline_steps is None else self.baseline_steps, 1, 10**8)
+        for share, factor in self.rate_drops or ():
+            check_number("the share of the steps at a drop", share, 0, 1)
+            check_number("the factor of a drop", factor, 0, 1)
         check_int("batch", self.batch, 8, 4096)
         check_int("episode_steps", self.episode_steps, 1, 10**8)
         check_number("threshold", self.threshold, 0.001, 0.999)
@@ -126,17 +137,39 @@ class StudyRecipe:
 
 @dataclass(frozen=True, kw_only=True)
 class PaperSizes:
-    """What the "paper" preset takes from Mu et al. for one task.
+    """What the "paper" preset takes from Mu et al. for one task. The defaults are those of their two grid games.
 
     Args:
         demonstrations: Frames.
         steps: Gradient steps of each student.
         graph: A GNN near to theirs.
+        batch: Frames a gradient step of a student.
+        learning_rate: The students' first.
+        drops: The steps at which that rate falls. By default it is every 100,000th.
+        drop_factor: By which it falls.
+        epsilons: The demonstrations' chances of a random action.
+        detector_batch: Frames a gradient step of the detector.
+        presence_priors: The detector's first and last.
+        temperatures: Its first and last.
+        annealing_start: The step from which those two fall, until step 50,000.
+        scale_std: Of its prior on a box's log size.
+        what_dim: The size of its encodings.
     """
 
     demonstrations: int
     steps: int
     graph: GraphSettings
+    batch: int = 64
+    learning_rate: float = 1e-3
+    drops: tuple[int, ...] | None = None
+    drop_factor: float = 0.5
+    epsilons: tuple[float, ...] = (0.0,)
+    detector_batch: int = 8
+    presence_priors: tuple[float, float] = (0.1, 0.005)
+    temperatures: tuple[float, float] = (2.5, 0.5)
+    annealing_start: int = 0
+    scale_std: float = 0.2
+    what_dim: int = 32
 
 
 def detector_settings(

@@ -90,7 +90,7 @@ class LearnerTrainer:
         if learner.data_parameters is not None:
             recipe = replace(recipe, data_parameters=learner.data_parameters)
         if learner.network != "gnn":
-            recipe = replace(recipe, loss=recipe.baseline_loss)
+            recipe = replace(recipe, loss=recipe.baseline_loss, steps=recipe.baseline_steps or recipe.steps)
         if learner.faults.false:
             recipe = replace(recipe, batch=recipe.batch // CROWDED_BATCH_DIVISOR)
         imitate(network, batch, torch.from_numpy(self._targets), recipe, learner.title, self._progress)

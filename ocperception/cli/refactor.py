@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ocperception.agents.refactor import study
-from ocperception.agents.refactor.recipes import StudyPreset, recipe_for
+from ocperception.agents.refactor.recipes import StudyPreset, recipe_for, without_motion
 from ocperception.agents.refactor.reinforcement import RlAlgorithm
 from ocperception.agents.refactor.report import report_tables
 from ocperception.agents.refactor.tasks import task_name
@@ -32,17 +32,18 @@ def refactor(
     threads: int = 1,
     overwrite: bool = False,
     json: bool = False,
+    baseline_steps: int | None = None,
+    no_motion: bool = False,
 ) -> None:
     """Distil a teacher into a GNN over objects, and test it on more objects. The same command resumes a run.
 
     Args:
         task: FallingDigit, Forager, MultiMNIST, BigFish, or an ALE game with a bundle and an agent.
         out: The folder for the student and its scores; runs/TASK-student-SEED by default.
-        preset: paper has the published numbers of steps and wider networks, and takes days on a CPU.
-            It is not the published schedule: the optimiser, the rate's decay, the batches and the losses stay ours.
+        preset: paper has the published optimisers, schedules and losses, and takes days on a CPU.
         teacher: A saved agent's folder; by default the task's script, or the game's shipped agent.
         background: black, photo, or a folder of images or of CIFAR-10's binary files.
-        digits: A folder of MNIST's files, in place of scikit-learn's digits.
+        digits: A folder of MNIST's files or of mnist_5k.csv.gz, in place of scikit-learn's digits.
         bundle: For an ALE game, a bundle other than the shipped one.
         demonstrations: Frames that the teacher gives. This and the next three default to the task's own.
         detector_steps: Gradient steps of the detector.
@@ -56,15 +57,18 @@ def refactor(
         threads: CPU threads for torch.
         overwrite: Replace a finished result, or an unfinished run with other settings.
         json: Print the report as JSON.
+        baseline_steps: Gradient steps of the CNN and the Relation Net.
+        no_motion: The detector learns from reconstruction alone, as the paper's does.
     """
     name = task_name(task)
     recipe = recipe_for(name, preset)
-    sizes = {"demonstrations": demonstrations, "steps": steps, "episodes": episodes}
+    sizes = {"demonstrations": demonstrations, "steps": steps, "episodes": episodes, "baseline_steps": baseline_steps}
     recipe = replace(recipe, **{key: value for key, value in sizes.items() if value is not None})  # type: ignore[arg-type]
-    if detector_steps is not None:
+    if detector_steps is not None or no_motion:
         if recipe.detector is None:
-            raise ValueError(f"{name} uses its bundle's detector. Leave out --detector-steps.")
-        recipe = replace(recipe, detector=replace(recipe.detector, steps=detector_steps))
+            raise ValueError(f"{name} uses its bundle's detector. Leave out --detector-steps and --no-motion.")
+        detector = recipe.detector if detector_steps is None else replace(recipe.detector, steps=detector_steps)
+        recipe = replace(recipe, detector=without_motion(detector) if no_motion else detector)
     folder = out or Path("runs") / f"{name}-student-{seed}"
     result = study.refactor(
         name,

@@ -1,4 +1,4 @@
-"""Scores a bundle on labelled frames, beside motion alone."""
+"""Scores a bundle on labelled frames, beside what motion finds without a network."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -15,7 +15,8 @@ from ocperception.evaluation.metrics import ClassTally, Counts, Tally
 from ocperception.evaluation.repainted import with_other_scenery
 from ocperception.games import UncheckedGame, find_game
 from ocperception.motion.sources import BACKGROUND_FRAMES, ModeImage
-from ocperception.motion.targets import read_scene
+from ocperception.motion.targets import Scene, read_scene
+from ocperception.motion.teacher import MotionTeacher
 from ocperception.perception.bundle import Bundle
 from ocperception.perception.flicker import join_frames, special_reaches
 
@@ -24,13 +25,14 @@ _MIN_MOVING_SHARE = 0.02
 _REPAINTED_FRAMES = 1000
 
 
-def evaluate_bundle(bundle: Bundle, stacks: Stacks) -> dict[str, Any]:
+def evaluate_bundle(bundle: Bundle, stacks: Stacks, teacher: MotionTeacher | None = None) -> dict[str, Any]:
     """Scores the last frame of each stack against the relevant RAM objects that are drawn.
 
     In a flickering game the last two frames count together, as they do in `make_env`. The class F-score covers
     every class but the game's scenery and HUD. The counts in "overall" leave out optional classes, and in a game
     without a module those that never move. Where OCAtari's objects are repaired, "unrepaired" scores the same
-    detections against them as they are.
+    detections against them as they are. "motion_only" scores the blobs that differ from the mode image, and
+    "teacher_only" the boxes of `teacher`.
     """
     if stacks.game != bundle.game:
         raise ValueError(f"This bundle is for {bundle.game}, but {stacks.folder} holds {stacks.game}")
@@ -56,8 +58,8 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks) -> dict[str, Any]:
     def true(source: Labels, index: int, stack: np.ndarray, names: Mapping[str, str | None]) -> Detections:
         return joined([_renamed(source.read(index, time, stack).visible, names) for time in times])
 
-    def moving(stack: np.ndarray, time: int) -> Detections:
-        boxes = np.array(read_scene(stack, time, motion, None).boxes).reshape(-1, 4)
+    def unnamed(scene: Scene) -> Detections:
+        boxes = np.array(scene.boxes).reshape(-1, 4)
         boxes = boxes[centered_in(boxes, spec.playfield)]
         return Detections(boxes, ["Motion"] * len(boxes))
 
@@ -67,7 +69,7 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks) -> dict[str, Any]:
     def detected(frames: np.ndarray) -> Detections:
         return joined([bundle.network_classifier.label(runtime.propose_one(frame)) for frame in frames])
 
-    ours, extras, baseline = Tally(), Tally(), Tally()
+    ours, extras, baseline, taught = Tally(), Tally(), Tally(), Tally()
     named, later, repainted, levels = ClassTally(), ClassTally(), ClassTally(), defaultdict[int, ClassTally](ClassTally)
     unrepaired = ClassTally()
     rng = np.random.default_rng(0)
@@ -83,13 +85,14 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks) -> dict[str, Any]:
                 unrepaired.add(found, true(raw_labels, index, stack, aliases))
             if index % -(-len(stacks) // _REPAINTED_FRAMES) == 0:
                 repainted.add(detected(with_other_scenery(stack[times[0] :], truth.boxes, rng)), truth)
-        extra_truth, extra_found = np.isin(truth.labels, apart), np.isin(found.labels, apart)
-        if not bundle.has_ram_names:  # A cluster has no name to tell by.
-            rows, columns = match_boxes(found.boxes, truth.boxes)
-            extra_found[rows] = extra_truth[columns]
+        extra_truth = np.isin(truth.labels, apart)
+        extra_found = np.isin(found.labels, apart) if bundle.has_ram_names else _matching(found, truth, extra_truth)
         ours.add(found[~extra_found], truth[~extra_truth])
         extras.add(found[extra_found], truth[extra_truth])
-        baseline.add(joined([moving(stack, time) for time in times]), truth[~extra_truth])
+        baseline.add(joined([unnamed(read_scene(stack, time, motion, None)) for time in times]), truth[~extra_truth])
+        if teacher is not None:
+            boxes = joined([unnamed(teacher.scene(stack, time)) for time in times])
+            taught.add(boxes[~_matching(boxes, truth, extra_truth)], truth[~extra_truth])
 
     def scores(counts: Counts) -> dict[str, Any]:
         return counts.scores() | ({} if bundle.has_ram_names else {"class_accuracy": None})
@@ -111,7 +114,15 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks) -> dict[str, Any]:
         "classes": {name: scores(ours.classes[name]) for name in names if name not in apart},
         "classes_apart": {name: scores(extras.classes[name]) for name in apart},
         "motion_only": {**baseline.overall.scores(), "class_accuracy": None},
+        **({} if teacher is None else {"teacher_only": {**taught.overall.scores(), "class_accuracy": None}}),
     }
+
+
+def _matching(found: Detections, truth: Detections, chosen: np.ndarray) -> np.ndarray:
+    """Which of `found`, that have no name to tell by, match one of the `chosen` true objects."""
+    matches, (rows, columns) = np.zeros(len(found), bool), match_boxes(found.boxes, truth.boxes)
+    matches[rows] = chosen[columns]
+    return matches
 
 
 def _renamed(objects: Detections, names: Mapping[str, str | None]) -> Detections:

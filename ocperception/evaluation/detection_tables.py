@@ -47,7 +47,9 @@ def detection_rows(report: dict[str, Any]) -> Rows:
         ("All", None, report["overall"]),
         *((name, named.get(name), scores) for name, scores in report["classes"].items()),
         *((f"{name} ({notes[name]})", named.get(name), scores) for name, scores in report["classes_apart"].items()),
-        ("Motion alone", None, report["motion_only"]),
+        ("The teacher alone", None, report["teacher_only"])
+        if "teacher_only" in report
+        else ("Motion alone", None, report["motion_only"]),
     ]
     header = ["", "F-score with the right name", *_COLUMNS.values()]
     return header, [[name, own, *map(scores.get, _COLUMNS)] for name, own, scores in rows]

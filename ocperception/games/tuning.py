@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypedDict
 
-Experiment = Literal["space", "slot-attention", "play"]
+Experiment = Literal["discovery", "play", "ablation"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -11,7 +11,8 @@ class PaperSettings:
     """What the MOC paper sets game by game. The defaults serve games that it lacks.
 
     Args:
-        experiments: Where `reproduce` uses the game by default: to train either base model, and to let an agent play.
+        experiments: Where `reproduce` uses the game by default: to train the base models, to let an agent play, and
+            to take our recipe apart.
         slots: Slot Attention's number of slots; None for the model's default.
         slot_continuity_weight: The weight of the continuity loss under Slot Attention.
         count_tolerance: As in `MOCSettings`.

@@ -10,11 +10,12 @@ from ocperception.envs.inspection import resolve_game
 from ocperception.evaluation.episodes import HELD_OUT_SEED
 from ocperception.games import checked_games, find_game
 from ocperception.games.tuning import Experiment
+from ocperception.reproduction.ablation import VARIANTS
 from ocperception.sweep.grid import MAX_JOBS
 from ocperception.sweep.runner import Job
 from ocperception.training.moc.objective import Scheme
 from ocperception.training.presets import TrainPreset, settings_for
-from ocperception.training.settings import ModelName
+from ocperception.training.settings import ModelName, TrainSettings
 
 _STEPS = {"space": 600, "slot-attention": 1000}
 
@@ -24,7 +25,7 @@ class Plan:
     """The grid. Its defaults are those of docs/results.md."""
 
     games: tuple[str, ...] | None = None
-    """All eight for SPACE, and Boxing, Pong and AirRaid for Slot Attention, by default."""
+    """All eight by default, and for the ablation Boxing, MsPacman, Riverraid and SpaceInvaders."""
     models: tuple[ModelName, ...] = ("space", "slot-attention")
     """The base models."""
     schemes: tuple[Scheme, ...] | None = None
@@ -34,11 +35,14 @@ class Plan:
     seeds: tuple[int, ...] | None = None
     """By default: 0, 1 and 2 for the compact SPACE on Boxing and Pong, and 0 elsewhere."""
     steps: int | None = None
-    """Of each run: by default 600 for SPACE, 1000 for Slot Attention, and the paper preset's own."""
+    """Of each run: by default 600 for SPACE, 1000 for Slot Attention, and train's own for the paper preset and the
+    ablation."""
     stacks: tuple[int, int, int] = (1536, 400, 500)
     """Of each game, for training, validation and test. The paper has 8192 1024 1024."""
     episodes: int = 5
     """For each detector in the playing table; 0 leaves it out."""
+    ablate: bool | None = None
+    """Also train our recipe without each of its parts. By default it does, unless --games or --schemes is given."""
 
     def __post_init__(self) -> None:
         for count in self.stacks:
@@ -50,7 +54,7 @@ class Plan:
             if any("," in game for game in self.games):
                 raise ValueError("Separate the games with spaces, not commas: --games Pong Boxing")
             games = tuple(resolve_game(game) for game in self.games)
-            offered = _games_of("space")
+            offered = _games_of("discovery")
             if unknown := sorted(set(games) - set(offered)):
                 raise ValueError(f"The paper has no {', '.join(unknown)}. Choose from {', '.join(offered)}.")
             self.__dict__.update(games=games)
@@ -59,7 +63,7 @@ class Plan:
         """One job for each detector to train."""
         jobs = {}
         for model, preset in itertools.product(self.models, self.presets):
-            games = self.games or _usual_games(model)
+            games = self.games or _games_of("discovery")
             for scheme, game in itertools.product(self.schemes or _usual_schemes(model, preset), games):
                 own = settings_for(game, model, scheme, preset)
                 steps = self.steps if self.steps is not None else own.steps if preset == "paper" else _STEPS[model]
@@ -72,6 +76,20 @@ class Plan:
         if not 1 <= len(jobs) <= MAX_JOBS:
             raise ValueError(f"The plan needs from 1 to {MAX_JOBS:,} runs, and has {len(jobs):,}. Name its --schemes.")
         return list(jobs.values())
+
+    def ablations(self) -> list[Job]:
+        """One job for each variant of the recipe, game and seed."""
+        if not (self.games is None and self.schemes is None if self.ablate is None else self.ablate):
+            return []
+        steps = TrainSettings().steps if self.steps is None else self.steps
+        grid = itertools.product(self.games or _games_of("ablation"), VARIANTS, dict.fromkeys(self.seeds or (0,)))
+        return [
+            Job(
+                f"{game}_{variant.lower().replace(' ', '-')}_seed={seed}",
+                {"game": game, "variant": variant, "seed": seed, "steps": steps, "stacks": list(self.stacks)},
+            )
+            for game, variant, seed in grid
+        ]
 
     def preparations(self) -> list[Job]:
         """One for each game: its data set, and the returns that need no detector."""
@@ -88,12 +106,6 @@ def _games_of(experiment: Experiment) -> list[str]:
 
 def _is_played(game: str) -> bool:
     return "play" in find_game(game).paper.experiments
-
-
-def _usual_games(model: ModelName) -> list[str]:
-    """Slot Attention's start with those of the playing table."""
-    games = _games_of(model)
-    return games if model == "space" else sorted(games, key=lambda game: not _is_played(game))
 
 
 def _usual_schemes(model: ModelName, preset: TrainPreset) -> tuple[Scheme, ...]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ocperception.reproduction.ablation import train_variant
 from ocperception.reproduction.plan import Plan
 from ocperception.reproduction.runs import prepare, train_and_score
 from ocperception.sweep.runner import Job, Work, run_jobs
@@ -40,12 +41,14 @@ class Results:
         runs: Each one's settings and scores.
         references: By game, the returns from `ram` and of `random` play.
         failures: A line for each job that failed.
+        ablations: The settings and scores of each run of the ablation.
     """
 
     plan: Plan
     runs: list[dict[str, Any]]
     references: dict[str, dict[str, list[float]]]
     failures: list[str]
+    ablations: list[dict[str, Any]]
 
     @property
     def games(self) -> list[str]:
@@ -72,10 +75,15 @@ def run_plan(plan: Plan, out: str | os.PathLike[str], **runner_options: Any) -> 
     failures: list[str] = []
 
     def finish(work: Work, jobs: list[Job]) -> list[tuple[dict[str, Any], Any]]:
+        if not jobs:
+            return []
         outcomes = list(zip(jobs, run_jobs(work, jobs, Path(out), **runner_options), strict=True))
         failures.extend(f"{Path(out) / job.name}: {own.error}" for job, own in outcomes if own.error)
         return [(job.settings, own.result) for job, own in outcomes if not own.error]
 
     references = {settings["game"]: returns for settings, returns in finish(prepare, plan.preparations())}
-    jobs = [job for job in plan.runs() if job.settings["game"] in references]
-    return Results(plan, [own | scores for own, scores in finish(train_and_score, jobs)], references, failures)
+    runs, ablations = (
+        [own | scores for own, scores in finish(work, [job for job in jobs if job.settings["game"] in references])]
+        for work, jobs in ((train_and_score, plan.runs()), (train_variant, plan.ablations()))
+    )
+    return Results(plan, runs, references, failures, ablations)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ocperception.evaluation.tables import table
+from ocperception.reproduction.ablation import SCORES, VARIANTS, WHOLE
 from ocperception.reproduction.results import Results
 
 METRICS = {
@@ -100,6 +101,27 @@ def metric_table(results: Results, objects: str, metric: str) -> str:
     return _by_game(results, (objects, metric), lambda run: run[objects][metric])
 
 
+def ablation_table(results: Results, score: str) -> str:
+    """One score by variant of our recipe and game. Where a run failed, its row has no mean.
+
+    Args:
+        results: Of a reproduction with an ablation.
+        score: A key of `SCORES`.
+    """
+    games = sorted({run["game"] for run in results.ablations})
+
+    def row(title: str, variant: str, key: str) -> list[str | None]:
+        runs = [run for run in results.ablations if run["variant"] == variant and run[key] is not None]
+        values = [[run[key] for run in runs if run["game"] == game] for game in games]
+        means = [float(np.mean(own)) for own in values] if all(values) else []
+        return [title, *(_cell(own, None) for own in values), _cell(means, None, spread=False)]
+
+    rows = [row(variant, variant, score) for variant in VARIANTS]
+    if score == "f_score":  # The teacher names nothing, and has no encodings.
+        rows.append(row("The teacher alone", WHOLE, "teacher"))
+    return table(["", *games, "Mean"], rows)
+
+
 def all_tables(results: Results) -> str:
     """Every table, as Markdown.
 
@@ -119,4 +141,7 @@ def all_tables(results: Results) -> str:
     if playing := playing_table(results):
         parts.append(f"## Returns of an agent trained on RAM objects\n\n{playing}")
     parts.append(f"## CPU minutes of training\n\n{_by_game(results, ('', ''), lambda run: run['cpu_minutes'])}")
+    if results.ablations:
+        parts.append("## Our recipe without each of its parts")
+        parts += [f"### {title}\n\n{ablation_table(results, score)}" for score, title in SCORES.items()]
     return "\n\n".join(parts) + "\n"

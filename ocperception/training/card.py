@@ -117,12 +117,16 @@ def _player(bundle: Bundle) -> str:
 def _scores(bundle: Bundle) -> str:
     if not bundle.scores:
         return ""
+    last_row = (
+        "The last row scores the\nboxes of the motion teacher from which the network learned; it names nothing."
+        if "teacher_only" in bundle.scores
+        else '"Motion alone" takes each blob that differs\nfrom the mode image as an object.'
+    )
     return f"""{detection_table(bundle.scores)}
 
 The truth is the relevant RAM objects that are drawn, under the names that training gave. A detection counts if its
 centre is within half the true box's diagonal. The class F-score is the mean, over all classes that have a true object,
-of the F-score with the right name; the other scores match without names. "Motion alone" takes each blob that differs
-from the mode image as an object.
+of the F-score with the right name; the other scores match without names. {last_row}
 
 """
 

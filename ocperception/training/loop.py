@@ -25,8 +25,6 @@ Watch = Callable[[int, Any], None]
 """Gets the count of steps and the model after each."""
 
 _LOG_EVERY = 20
-_MAX_GRADIENT_NORM = 100.0
-_WARM_UP_SHARE = 0.03
 _FROZEN_NORM_SHARE = 0.5
 """For this last share of training, batch norm uses the fixed statistics of inference, so that boxes settle exactly."""
 
@@ -44,6 +42,8 @@ def run_steps(
     device = options.device
     settings = settings.decoding_all() if settings.scheme == "base" else settings
     model.to(device)
+    if isinstance(model, Space) and not settings.trains_encoder:
+        model.coder.encoder.requires_grad_(False)
     objective = MOCObjective(model, settings.moc, settings.scheme)
     optimizer = torch.optim.Adam(_parameter_groups(model, settings), betas=(0.9, 0.99), fused=True)
     peaks = [group["lr"] for group in optimizer.param_groups]
@@ -74,7 +74,7 @@ def run_steps(
             if isinstance(model, Space):
                 decoding_weight = 0 if step % settings.elbo.every else settings.elbo.every
                 model.elbo_settings, model.decodes = settings.elbo.at(share), decoding_weight > 0
-            warm_up = min(1.0, (step + 1) / (_WARM_UP_SHARE * settings.steps))
+            warm_up = min(1.0, (step + 1) / max(settings.warm_up * settings.steps, 1))
             decay = (1 + math.cos(math.pi * share)) / 2 if settings.decay == "cosine" else 1
             for group, peak in zip(optimizer.param_groups, peaks, strict=True):
                 group["lr"] = peak * warm_up * decay
@@ -93,7 +93,7 @@ def run_steps(
             optimizer.zero_grad()
             terms["loss"].backward()
             for part in parts:  # Apart, since their losses differ in scale.
-                _clip_gradients(part)
+                _clip_gradients(part, settings.max_gradient_norm)
             optimizer.step()
             if step % _LOG_EVERY == 0:
                 values = {name: term.item() for name, term in terms.items()}
@@ -125,11 +125,11 @@ def _seed_torch(seed: int, device: str) -> None:
     (torch.default_generator.manual_seed if device == "cpu" else torch.manual_seed)(seed)
 
 
-def _clip_gradients(parameters: list[torch.nn.Parameter]) -> None:
+def _clip_gradients(parameters: list[torch.nn.Parameter], limit: float) -> None:
     """Scaling costs more than measuring, and is rarely needed."""
     gradients = [parameter.grad for parameter in parameters if parameter.grad is not None]
-    if gradients and (norm := torch.stack(torch._foreach_norm(gradients)).norm()) > _MAX_GRADIENT_NORM:
-        torch.nn.utils.clip_grads_with_norm_(parameters, _MAX_GRADIENT_NORM, norm)
+    if gradients and (norm := torch.stack(torch._foreach_norm(gradients)).norm()) > limit:
+        torch.nn.utils.clip_grads_with_norm_(parameters, limit, norm)
 
 
 def _set_mode(model: torch.nn.Module, frozen: bool, mixed: bool) -> None:

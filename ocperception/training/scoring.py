@@ -28,7 +28,7 @@ def score_detector(detector: NamingDetector, teacher: MotionTeacher, stacks: Sta
     unrecorded = detector.bundle(provenance={}, scores={})  # Evaluation takes a bundle, and reads neither.
     return Scores(
         quality=measure_quality(unrecorded, stacks, teacher),
-        against_ram=evaluate_bundle(unrecorded, stacks) if ram and has_labels(stacks) else {},
+        against_ram=evaluate_bundle(unrecorded, stacks, teacher) if ram and has_labels(stacks) else {},
     )
 
 

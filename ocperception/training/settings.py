@@ -25,13 +25,16 @@ class TrainSettings:
         pairs: Pairs of frames a step.
         learning_rate: The peak.
         background_rate: The peak for SPACE's background, if it is another.
+        warm_up: The share of the steps over which the learning rates rise.
         decay: Of the learning rates.
+        max_gradient_norm: Of each part of the model. Losses are per pixel.
         motion: For flat colours, for video, for a moving camera (opencv extra), the paper's, or for many backgrounds.
         sprites: With sprites, recurring ones split merged blobs, steady boxes and are pasted. Without, a blob is one
             object.
         pasted: The most sprites pasted into a frame.
         repainted: The share of frames whose scenery gets other colours and walls. Only flat-coloured scenery is
             repainted.
+        trains_encoder: Without, SPACE's glimpse encoder keeps its random first weights.
         precision: mixed runs the convolutions in bfloat16 until batch norm freezes; auto does so on GPUs that have it.
         seed: Fixes the data, the weights and the batches.
         space: The size of SPACE; by default with `dilations=(1,)`.
@@ -51,11 +54,14 @@ class TrainSettings:
     pairs: int = 3
     learning_rate: float = 5e-3
     background_rate: float | None = None
+    warm_up: float = 0.03
     decay: Literal["cosine", "none"] = "cosine"
+    max_gradient_norm: float = 100.0
     motion: Literal["auto", "scenery", "median", "flow", "mode", "backdrops"] = "auto"
     sprites: bool = True
     pasted: int = 48
     repainted: float = 0.7
+    trains_encoder: bool = True
     precision: Literal["auto", "full", "mixed"] = "auto"
     seed: int = 0
     space: SpaceSettings = field(default_factory=lambda: SpaceSettings(dilations=(1,)))
@@ -71,6 +77,8 @@ class TrainSettings:
         check_number("repainted", self.repainted, 0, 1)
         check_int("seed", self.seed, 0, MAX_SEED)
         check_number("learning_rate", self.learning_rate, 1e-9, 1)
+        check_number("warm_up", self.warm_up, 0, 1)
+        check_number("max_gradient_norm", self.max_gradient_norm, 1e-12, 1e12)
         if self.background_rate is not None:
             check_number("background_rate", self.background_rate, 1e-9, 1)
         check_choice("model", self.model, ("space", "slot-attention"))

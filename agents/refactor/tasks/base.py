@@ -18,7 +18,6 @@ from ocperception.core.run_folder import Input, RunFolder
 STAND_IN_PICTURES = (
     "By default, digits are scikit-learn's and photos are a few of scikit-image's, not MNIST and CIFAR-10."
 )
-LEARNS_FROM_MOTION = "Unlike the paper's, the detector also learns from motion."
 
 
 class Task(ABC):
@@ -46,6 +45,8 @@ class Task(ABC):
     """What a score is."""
     differences: ClassVar[str]
     """From the paper's set-up, in sentences for the report."""
+    detector_help: ClassVar[str] = "Unlike the paper's, the detector also learns from motion."
+    """For the report, unless the detector learns from reconstruction alone."""
     picture_options: ClassVar[tuple[str, ...]] = ()
     """Which of `background` and `digits` it takes."""
     has_actions: ClassVar[bool] = True

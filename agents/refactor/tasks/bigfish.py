@@ -5,7 +5,6 @@ from typing import Any
 import gymnasium as gym
 
 from ocperception.agents.refactor.settings import GraphSettings, PaperSizes, StudyRecipe, detector_settings
-from ocperception.agents.refactor.tasks.base import LEARNS_FROM_MOTION
 from ocperception.agents.refactor.tasks.game import GameTask
 
 _FIRST_UNSEEN_LEVEL = 200
@@ -16,9 +15,7 @@ class BigFishTask(GameTask):
 
     varies = "backgrounds"
     tests = ("water", "space")
-    differences = (
-        f"{LEARNS_FROM_MOTION} Training frames, the baselines' too, get random backgrounds, which the paper's do not."
-    )
+    differences = ""
     recipe = StudyRecipe(
         demonstrations=40_000,
         steps=5000,
@@ -32,6 +29,15 @@ class BigFishTask(GameTask):
         demonstrations=800_000,
         steps=1_150_000,
         graph=GraphSettings(head=True, patch=12, convolutions=(32, 64), encoding=512, width=512),
+        batch=128,
+        learning_rate=8e-4,
+        drops=(560_000, 750_000),
+        drop_factor=0.1,
+        epsilons=(0.5,) * 5 + (0.3,) * 3 + (0.0,),
+        detector_batch=32,
+        presence_priors=(0.15, 0.05),
+        annealing_start=10_000,
+        scale_std=0.3,
     )
 
     def make_env(self, test: Any = None) -> gym.Env:

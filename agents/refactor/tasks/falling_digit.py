@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium as gym
 
 from ocperception.agents.refactor.settings import GraphSettings, PaperSizes, StudyRecipe, detector_settings
-from ocperception.agents.refactor.tasks.base import LEARNS_FROM_MOTION, STAND_IN_PICTURES
+from ocperception.agents.refactor.tasks.base import STAND_IN_PICTURES
 from ocperception.agents.refactor.tasks.game import GameTask
 
 
@@ -15,7 +15,7 @@ class FallingDigitTask(GameTask):
     varies = "targets"
     tests = (3, 5, 7, 9)
     picture_options = ("background", "digits")
-    differences = f"{LEARNS_FROM_MOTION} {STAND_IN_PICTURES}"
+    differences = STAND_IN_PICTURES
     recipe = StudyRecipe(
         demonstrations=16_000,
         steps=4000,
@@ -26,7 +26,10 @@ class FallingDigitTask(GameTask):
         cnn_width=16,
     )
     paper_sizes = PaperSizes(
-        demonstrations=60_000, steps=200_000, graph=GraphSettings(head=True, patch=16, convolutions=(16, 32, 64, 128))
+        demonstrations=60_000,
+        steps=200_000,
+        graph=GraphSettings(head=True, patch=16, convolutions=(16, 32, 64, 128)),
+        what_dim=50,
     )
 
     def make_env(self, test: Any = None) -> gym.Env:

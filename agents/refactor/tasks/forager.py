@@ -5,7 +5,6 @@ from typing import Any
 import gymnasium as gym
 
 from ocperception.agents.refactor.settings import GraphSettings, PaperSizes, StudyRecipe, detector_settings
-from ocperception.agents.refactor.tasks.base import LEARNS_FROM_MOTION
 from ocperception.agents.refactor.tasks.game import GameTask
 
 
@@ -15,9 +14,7 @@ class ForagerTask(GameTask):
     varies = "dots"
     tests = (2, 3, 5, 10)
     picture_options = ("background",)
-    differences = (
-        f"{LEARNS_FROM_MOTION} The game has the rules of the paper's dot-collecting task, with other art and photos."
-    )
+    differences = "The game has the rules of the paper's dot-collecting task, with other art and photos."
     recipe = StudyRecipe(
         demonstrations=20_000,
         steps=3000,

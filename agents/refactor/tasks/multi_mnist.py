@@ -20,9 +20,8 @@ class MultiMNISTTask(Task):
     picture_options = ("background", "digits")
     has_actions = False
     shows_stills = True
-    differences = (
-        f"The detector's targets are what its background autoencoder fails to reconstruct. {STAND_IN_PICTURES}"
-    )
+    differences = STAND_IN_PICTURES
+    detector_help = "The detector's targets are what its background autoencoder fails to reconstruct."
     recipe = StudyRecipe(
         demonstrations=20_000,
         steps=8000,
@@ -55,6 +54,11 @@ class MultiMNISTTask(Task):
             encoding=256,
             width=512,
         ),
+        detector_batch=64,
+        presence_priors=(0.1, 0.01),
+        temperatures=(2.0, 0.1),
+        annealing_start=10_000,
+        what_dim=50,
     )
 
     def demonstrate(self, recipe: StudyRecipe, seed: int) -> Demonstrations:

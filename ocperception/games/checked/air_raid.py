@@ -69,6 +69,6 @@ GAME = CheckedGame(
         **dict.fromkeys(("Player", "Building", "Enemy25", "Enemy50", "Enemy75", "Enemy100"), HidesBackground(_SKY)),
         "Missile": HidesBackground(_SKY, share=0.5, reach=(0, 4)),
     },
-    paper=PaperSettings(experiments=("space", "slot-attention")),
+    paper=PaperSettings(experiments=("discovery",)),
     recipes={"dueling-dqn": {"always_fire": True}},
 )

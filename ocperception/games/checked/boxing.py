@@ -28,7 +28,7 @@ GAME = CheckedGame(
     read_ram=_objects,
     drawn_rules={"Player": AlwaysDrawn(), "Enemy": AlwaysDrawn()},
     # Boxers are far larger than the anchors. The paper, too, has another prior for them.
-    paper=PaperSettings(experiments=("space", "slot-attention", "play"), slots=10, base_scale_std=1.0),
+    paper=PaperSettings(experiments=("discovery", "play", "ablation"), slots=10, base_scale_std=1.0),
     recipes={
         # A knockout ends the bout at 100 points however long it takes, so only punches taken lower the score.
         # The boxers' arms are not in the vector, so targets are noisy: replay them evenly.

@@ -73,7 +73,7 @@ GAME = CheckedGame(
         "FlyingDuck": HasColors((0xBBBB35,)),
     },
     levels=Levels("round", _next_level),
-    paper=PaperSettings(experiments=("space",), slots=50, slot_continuity_weight=1),
+    paper=PaperSettings(experiments=("discovery",), slots=50, slot_continuity_weight=1),
     recipes={
         # The game ends with the last bullet, but the vector does not say how many are left. So misses cost, as does a
         # duck that lands and eats bullets, and every hit pays, since spare bullets and flying ducks give no points.

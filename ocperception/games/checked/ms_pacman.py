@@ -100,6 +100,6 @@ GAME = CheckedGame(
         "Pill": HasColors(_MAZE_COLORS, share=0.4),
     },
     levels=Levels("maze", _next_level),
-    paper=PaperSettings(experiments=("space",), count_tolerance=1.5),
+    paper=PaperSettings(experiments=("discovery", "ablation"), count_tolerance=1.5),
     recipes={"dueling-dqn": {"reward_unit": 10.0, "max_reward": 5.0, "life_penalty": 5.0}},
 )

@@ -23,7 +23,5 @@ GAME = CheckedGame(
     spec=Game("Pong", SlotSchema({"Player": 1, "Ball": 1, "Enemy": 1}), playfield=(0, 34, 160, 194)),
     read_ram=_objects,
     drawn_rules={"Player": AlwaysDrawn(), "Ball": AlwaysDrawn(), "Enemy": AlwaysDrawn()},
-    paper=PaperSettings(
-        experiments=("space", "slot-attention", "play"), slots=10, slot_continuity_weight=1, count_tolerance=1.5
-    ),
+    paper=PaperSettings(experiments=("discovery", "play"), slots=10, slot_continuity_weight=1, count_tolerance=1.5),
 )

@@ -71,6 +71,6 @@ GAME = CheckedGame(
         "Alien": HasColors((0x86861D,)),
     },
     levels=Levels("wave", _next_level),
-    paper=PaperSettings(experiments=("space",), slots=50, slot_continuity_weight=1),
+    paper=PaperSettings(experiments=("discovery", "ablation"), slots=50, slot_continuity_weight=1),
     recipes={"dueling-dqn": {"always_fire": True}},
 )

@@ -43,7 +43,7 @@ GAME = CheckedGame(
         "Ball": HasColors((0xECECEC,), share=0.25),
         "BallShadow": HasColors((0x4A4A4A,), share=0.25),
     },
-    paper=PaperSettings(experiments=("space",), slots=10, count_tolerance=0.75, mismatch_tolerance=0.01),
+    paper=PaperSettings(experiments=("discovery",), slots=10, count_tolerance=0.75, mismatch_tolerance=0.01),
     recipes={
         # Without the button, the agent learns that it cannot lose if it never serves. On pixels, players hide the ball.
         "dueling-dqn": {

@@ -22,6 +22,8 @@ class ElboSettings:
         scale_std: Of the prior on a box's log size around its anchor's. Without motion, a wide one lets a box cover the
             frame.
         temperature: Of the relaxed presence samples.
+        first_temperature: If set, the temperature falls linearly from here during training.
+        annealing: The shares of training at which the prior and the temperature start and stop falling.
         reconstructed_frames: Frames of each batch that are decoded; decoding costs more than detecting.
         every: Only every n-th step decodes, and its decoding counts n times.
         rendered_proposals: Without motion, the proposals of a decoded frame that are tried even if their presence is
@@ -34,6 +36,8 @@ class ElboSettings:
     first_presence_prior: float | None = None
     scale_std: float = 1.0
     temperature: float = 0.5
+    first_temperature: float | None = None
+    annealing: tuple[float, float] = (0.0, 1.0)
     reconstructed_frames: int = 1
     every: int = 1
     rendered_proposals: int = 32
@@ -43,18 +47,27 @@ class ElboSettings:
             check_number(name, getattr(self, name), 1e-4, 100)
         for prior in (self.presence_prior, self.first_presence_prior or self.presence_prior):
             check_number("a presence prior", prior, 1e-30, 0.999)
+        check_number("first_temperature", self.first_temperature or self.temperature, 1e-4, 100)
+        start, end = self.annealing
+        check_number("the end of annealing", end, check_number("the start of annealing", start, 0, 0.999) + 1e-3, 1)
         check_int("reconstructed_frames", self.reconstructed_frames, 1, 512)
         check_int("every", self.every, 1, 1000)
         check_int("rendered_proposals", self.rendered_proposals, 1, 2048)
 
     def at(self, progress: float) -> "ElboSettings":
-        """These settings, with the presence prior of a point in training.
+        """These settings, with the presence prior and the temperature of a point in training.
 
         Args:
             progress: The share of training that is done, from 0 to 1.
         """
-        first = self.first_presence_prior or self.presence_prior
-        return replace(self, presence_prior=first * (self.presence_prior / first) ** progress)
+        start, end = self.annealing
+        fallen = min(max((progress - start) / (end - start), 0), 1)
+        prior, heat = self.first_presence_prior or self.presence_prior, self.first_temperature or self.temperature
+        return replace(
+            self,
+            presence_prior=prior * (self.presence_prior / prior) ** fallen,
+            temperature=heat + fallen * (self.temperature - heat),
+        )
 
 
 def sample_normal(mean: Tensor, raw_spread: Tensor, prior_std: Tensor | float = 1.0) -> tuple[Tensor, Tensor]:

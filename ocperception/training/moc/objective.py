@@ -25,6 +25,7 @@ class MOCSettings:
 
     Args:
         form: paper: the published squared errors and plain continuity sum.
+        base_weight: Of the model's own loss, such as SPACE's ELBO.
         alpha_weight: Of the foreground mask's loss.
         presence_weight: Of the presence loss.
         where_weight: Of the box loss.
@@ -39,6 +40,7 @@ class MOCSettings:
     """
 
     form: Literal["tuned", "paper"] = "tuned"
+    base_weight: float = 1.0
     alpha_weight: float = 10.0
     presence_weight: float = 100.0
     where_weight: float = 50.0
@@ -87,7 +89,7 @@ class MOCObjective:
         weights = {name: getattr(settings, f"{name}_weight") for name in terms}
         motion = sum(weights[name] * (decoding_weight if name == "alpha" else 1) * terms[name] for name in terms)
         aligned = min(aligned, settings.max_alignment)
-        loss = decoding_weight * output.base_loss + (1 - aligned) * motion
+        loss = settings.base_weight * decoding_weight * output.base_loss + (1 - aligned) * motion
         if self._scheme == "moc":
             terms["continuity"] = self._continuity(output, identities, frames[..., 0].numel())
             loss = loss + aligned * settings.continuity_weight * terms["continuity"]
