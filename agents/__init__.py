@@ -9,6 +9,7 @@ from ocperception.agents.concepts.rewards import ObjectRewardWrapper
 from ocperception.agents.dqn.dueling_dqn import DuelingDQN
 from ocperception.agents.features import RelativeFeatures, SetFeatures, TokenFeatures
 from ocperception.agents.learning.learn import learn
+from ocperception.agents.learning.scoring import evaluate_learned
 from ocperception.agents.learning.settings import LearnSettings
 from ocperception.agents.rules.distill import distill_agent
 from ocperception.agents.saved import load_agent
@@ -25,6 +26,7 @@ __all__ = [
     "SetFeatures",
     "TokenFeatures",
     "distill_agent",
+    "evaluate_learned",
     "evaluate_transfer",
     "explain_agent",
     "explain_decision",

@@ -3,11 +3,14 @@
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from typing import Any
 
+import ale_py
 import gymnasium as gym
 import numpy as np
 from tqdm import tqdm
 
+from ocperception.agents.learning.agent import LearnedAgent
 from ocperception.agents.saved import load_agent
 from ocperception.agents.vector_agent import VectorAgent
 from ocperception.core.checks import MAX_SEED, check_int
@@ -29,6 +32,8 @@ def evaluate_transfer(
     *,
     bundle: str | os.PathLike[str] | None = None,
     features: Sequence[str] | None = None,
+    include: Sequence[str] = (),
+    observation: str = "vector",
     mode: int | None = None,
     difficulty: int | None = None,
     variant: str | Sequence[str] = (),
@@ -50,6 +55,8 @@ def evaluate_transfer(
             brings its own `features` and frame skip.
         bundle: A bundle's folder; the shipped one by default.
         features: The entries of each slot, for a model that was not trained on the default ones.
+        include: Optional classes that a model was trained with.
+        observation: The form that a model takes: "vector", "tokens" or "planes".
         mode: Another mode of the game.
         difficulty: Another difficulty of it.
         variant: One or more of HackAtari's modifications, such as `"lazy_enemy"`. It needs the hackatari extra.
@@ -85,18 +92,24 @@ def evaluate_transfer(
     frame_skip = DEFAULT_FRAME_SKIP
     if isinstance(policy, VectorAgent):
         features, frame_skip = features or policy.schema.chosen_features, policy.frame_skip
+    if isinstance(policy, LearnedAgent):
+        if policy.learned_its_objects:
+            raise ValueError("What learn finds has no RAM twin to compare with. Score it with evaluate_learned.")
+        bundle = bundle or policy.provenance["bundle"]
+    view: dict[str, Any] = {"bundle": bundle, "features": features, "include": include, "observation": observation}
     with ExitStack() as stack:
         with python_seeded(seed):
             frames = stack.enter_context(change.frames(game, frame_skip))
-        ram = RAMObjectWrapper(frames, bundle=bundle, features=features)
-        pixels = MOCObjectWrapper(frames, bundle, device=device, features=features)
+        ram = RAMObjectWrapper(frames, **view)
+        pixels = MOCObjectWrapper(frames, device=device, **view)
         if isinstance(policy, VectorAgent):
             policy.check_env(ram)
         if differences := ram.schema.differences(pixels.schema):
             raise ValueError(f"The bundle's schema is not the RAM twin's. {'; '.join(differences)}.")
         players: dict[str, tuple] = {"ram": (ram, policy), "pixels": (pixels, policy), "random": (ram, None)}
         if change.description:
-            original = make_env(game, source="ram", bundle=bundle, features=features, frameskip=frame_skip)
+            all_actions = frames.action_space == gym.spaces.Discrete(len(ale_py.Action.__members__))
+            original = make_env(game, source="ram", frameskip=frame_skip, full_action_space=all_actions, **view)
             players["original"] = stack.enter_context(closing(original)), policy
         warned = stack.enter_context(noting_warnings())
         played: dict[str, list] = {name: [] for name in players}

@@ -28,8 +28,8 @@ VARIANTS = {
     "relocate_shields_off_by_one relocate_shields_right controlable_missile",
     "Tennis": "wind_effect always_upper_pitches always_lower_pitches always_upper_player always_lower_player",
 }
-WRONG = 10
-"""Points of class F-score under the unchanged game's."""
+WRONG, WRONG_CLASS = 10, 20
+"""Points under the unchanged game's class F-score, or under that of its weakest class."""
 
 
 class UnderWay(gym.Wrapper):
@@ -47,7 +47,7 @@ def spread(episodes: list[Episode]) -> str:
     return f"{np.mean(returns):,.0f} ± {np.std(returns, ddof=len(returns) > 1):,.0f}{cut}"
 
 
-def measure(game: str, variants: list[str], seeds: range, max_steps: int, ram_play: bool) -> tuple[float, int, list]:
+def measure(game: str, variants: list[str], seeds: range, max_steps: int, ram_play: bool) -> tuple[tuple, int, list]:
     agent, gaps, on_ram, warned = load_agent(game), [], [], 0
     for seed in seeds:
         with python_seeded(seed), closing(UnderWay(make_hackatari(game, variants))) as frames:
@@ -60,7 +60,8 @@ def measure(game: str, variants: list[str], seeds: range, max_steps: int, ram_pl
     scores = sum((gap.named for gap in gaps[1:]), gaps[0].named).summary()
     weakest = f"{scores['weakest_class']} {scores['class_f_scores'][scores['weakest_class']]:.0f}"
     cells = [f"{scores['class_f_score']:.1f}", weakest, f"{warned} of {len(seeds)}", on_ram and spread(on_ram)]
-    return scores["class_f_score"], warned, [*cells, spread([gap.episode for gap in gaps])]
+    both = scores["class_f_score"], min(scores["class_f_scores"].values())
+    return both, warned, [*cells, spread([gap.episode for gap in gaps])]
 
 
 def main(
@@ -78,7 +79,8 @@ def main(
         for name in ["", *(own for own in VARIANTS[game].split() if not only or own in only)]:
             score, warned, cells = measure(game, [name] if name else [], seeds, max_steps, ram_play)
             usual = usual or score
-            verdict = "right" if score >= usual - WRONG else "wrong, warned" if warned == episodes else "WRONG, SILENT"
+            is_right = score[0] >= usual[0] - WRONG and score[1] >= usual[1] - WRONG_CLASS
+            verdict = "right" if is_right else "wrong, warned" if warned == episodes else "WRONG, SILENT"
             rows.append([game, name or "(unchanged)", *cells, verdict])
             print(*rows[-1], flush=True)
     print(table(["Game", "Variant", "Class F-score", "Weakest class", "Warned", "RAM", "Pixels", "By F-score"], rows))

@@ -21,6 +21,13 @@ def needs(module):
 
 needs_ram, needs_contrib, needs_gnn = needs("ocatari"), needs("sb3_contrib"), needs("torch_geometric")
 
+
+def without_ocatari(patch):
+    """A submodule that is already loaded would still be found."""
+    for name in {"ocatari", *(name for name in sys.modules if name.startswith("ocatari."))}:
+        patch.setitem(sys.modules, name, None)
+
+
 TOY_SIZE = (64, 72)
 TINY_MODEL = SpaceSettings(
     fine_channels=12, trunk_channels=20, dilations=(1,), head_width=40, glimpse=6, coder_width=24, what_dim=8

@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from ocperception.agents.learning.learn import check_budget, learn
+from ocperception.agents.learning.scoring import evaluate_learned
 from ocperception.agents.learning.settings import LearnSettings
+from ocperception.agents.saved import load_agent
 from ocperception.envs.inspection import resolve_game
 from ocperception.games.atari100k import RANDOM_AND_HUMAN
 from ocperception.sweep.runner import Job
+from ocperception.training.classes.player import PLAYER
 
 
 def jobs_for(
@@ -30,14 +33,24 @@ def jobs_for(
 
 
 def run_job(job: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """It may have finished without storing its result, hence the overwriting."""
-    settings = LearnSettings(**job["settings"])
-    options = {
-        "settings": settings,
-        "seed": job["seed"],
-        "episodes": job["episodes"],
-        "overwrite": (folder / "agent.json").exists(),
+    """A finished run without a stored result is only scored, if it has the job's settings."""
+    if not (folder / "agent.json").exists():
+        options = {"seed": job["seed"], "episodes": job["episodes"], "command": _command(job, folder)}
+        learn(job["game"], folder, job["steps"], settings=LearnSettings(**job["settings"]), **options)
+    agent = load_agent(folder)
+    made: dict[str, Any] = agent.provenance | {"game": agent.game}
+    if others := [name for name in ("game", "steps", "seed", "settings") if made.get(name) != job[name]]:
+        raise FileExistsError(f"{folder} holds an agent with other {' and '.join(others)}. Choose another folder.")
+    is_scored = len(made["score"]["returns"]) == job["episodes"]
+    return {
+        "score": made["score"] if is_scored else evaluate_learned(folder, episodes=job["episodes"]),
+        "cpu_minutes": made["cpu_minutes"],
+        "has_player": agent.schema.class_names[0] == PLAYER,
     }
-    agent = learn(job["game"], folder, job["steps"], **options)
-    made, classes = agent.provenance, agent.schema.class_names
-    return {"score": made["score"], "cpu_minutes": made["cpu_minutes"], "has_player": classes[0] == "Player"}
+
+
+def _command(job: dict[str, Any], folder: Path) -> str:
+    """The one that makes this run alone."""
+    changed = dict(job["settings"].items() - asdict(LearnSettings()).items())
+    flags = "".join(f" --{name.replace('_', '-')} {changed[name]}" for name in sorted(changed))
+    return f"ocperception learn {job['game']} --steps {job['steps']} --seed {job['seed']}{flags} --out {folder.name}"

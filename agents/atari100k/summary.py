@@ -25,6 +25,7 @@ def summarize_runs(runs: Sequence[Mapping[str, Any]], failures: int = 0) -> dict
             "scores": scores,
             "normalized": [human_normalized(game, score) for score in scores],
             "cpu_minutes": [run["cpu_minutes"] for run in own],
+            "has_player": [run["has_player"] for run in own],
         }
     untuned = [game for game in games if game not in TUNING_GAMES]
     groups = {"all": list(games), **({"untuned": untuned} if 0 < len(untuned) < len(games) else {})}
@@ -42,7 +43,10 @@ def summary_tables(summary: Mapping[str, Any]) -> str:
         [
             game + " (tuning)" * (game in TUNING_GAMES),
             *(f"{score:,.1f}" for score in (*RANDOM_AND_HUMAN[game], np.mean(own["scores"]))),
-            " / ".join(f"{score:,.1f}" for score in own["scores"]),
+            " / ".join(
+                f"{score:,.1f}{'' if found else '†'}"
+                for score, found in zip(own["scores"], own["has_player"], strict=True)
+            ),
             float(np.mean(own["normalized"])),
             f"{np.mean(own['cpu_minutes']):.1f}",
         ]
@@ -60,6 +64,8 @@ def summary_tables(summary: Mapping[str, Any]) -> str:
     ]
     overall = table(["Agent", "Mean", "Median", "IQM", "Compute a game"], [*ours, *PUBLISHED])
     notes = [f"Each run is scored on {summary['episodes']} episodes with ε = {EPSILON}; papers play 100."]
+    if not all(all(own["has_player"]) for own in games.values()):
+        notes.append("† No class was found to follow the actions, so the agent had no player.")
     if not ours:
         notes.append("Ours has no row until every run has finished.")
     if len(games) < len(RANDOM_AND_HUMAN) or summary["steps"] != _STEPS:

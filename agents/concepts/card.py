@@ -36,7 +36,8 @@ def write_agent_card(path: Path, agent: Any, summary: dict[str, Any], command: s
 
 Each row is the mean ± standard deviation of {summary["episodes"]} greedy episodes from seed {summary["seed"]:,}, \
 of at most {summary["max_steps"]:,} steps.
-The agent depends on a class if the whole interval lies below zero; more episodes may show more of them. Measured by:
+The agent depends on a class if the whole interval lies below zero; more episodes may show more of them. The share
+of actions is that of its usual steps with the class in view in which hiding it changes the choice. Measured by:
 
 {_as_code(command)}
 {rules}"""

@@ -8,14 +8,16 @@ import numpy as np
 from scipy.special import softmax
 
 from ocperception.agents.concepts.playing import action_names
-from ocperception.agents.concepts.probes import Probes, probes_of
+from ocperception.agents.concepts.probes import Probes, probes_of, slots_in_view
 from ocperception.agents.concepts.reader import AnyAgent, Reader, open_agent, reader_of
-from ocperception.agents.concepts.tables import concept_table
 from ocperception.core.schema import SlotSchema
+from ocperception.evaluation.tables import table
 
 _SOFTNESS = 0.5
 """The temperature of the preference, in standard deviations of the action values."""
 _PROBES_PER_CONCEPT = 16
+_MOST_MOVED = 16
+"""Of more objects, only those are moved whose hiding matters most."""
 _DIRECTIONS = {"x": ("left", "right"), "y": ("up", "down")}
 _PRINTED = 8
 
@@ -56,7 +58,7 @@ class Decision:
     objects: dict[str, float]
     """The importance of each object in view, by slot, the highest first."""
     concepts: dict[str, float]
-    """The importance of each concept that the agent reads, the highest first."""
+    """The importance of each concept that the agent reads, but for presence, the highest first."""
     counterfactuals: tuple[Counterfactual, ...]
     """For each object and feature, the smallest change that was found to alter the action, the smallest first."""
     action_names: Sequence[str]
@@ -64,7 +66,7 @@ class Decision:
     def __str__(self) -> str:
         def ranking(title: str, weights: dict[str, float]) -> str:
             rows = list(shares(weights).items())[:_PRINTED]
-            return concept_table([title, "Share"], [(name, f"{share:.0%}") for name, share in rows])
+            return table([title, "Share"], [(name, f"{share:.0%}") for name, share in rows])
 
         changes = [(change, self.action_names[change.action]) for change in self.counterfactuals[:_PRINTED]]
         return "\n\n".join(
@@ -72,9 +74,7 @@ class Decision:
                 f"The agent chose {self.action_names[self.action]}.",
                 ranking("Object", self.objects),
                 ranking("Concept", self.concepts),
-                concept_table(["With", "It would choose"], changes)
-                if changes
-                else "No change to one object alters that.",
+                table(["With", "It would choose"], changes) if changes else "No change to one object alters that.",
             ]
         )
 
@@ -90,7 +90,8 @@ def explain_decision(agent: AnyAgent, vector: np.ndarray, *, schema: SlotSchema 
     Each object is hidden, moved by 1 to 64 pixels each way, and given other motions. The effect of such a change, from
     0 to 1, is the share of a softmax of the action values that goes to other actions. An object's importance is half
     the effect of hiding it, and half the mean effect of moving it. A concept's is the mean effect of letting it alone
-    take the values that it has under those changes.
+    take the values that it has under those changes, or without the scenery. In a crowd, only the 16 objects whose
+    hiding matters most are moved, and the others count by their hiding alone.
 
     Args:
         agent: An agent, its name or folder, or an SB3 model. Not a recurrent one.
@@ -114,8 +115,9 @@ def explain_decision(agent: AnyAgent, vector: np.ndarray, *, schema: SlotSchema 
 
 def decide(reader: Reader, vector: np.ndarray, names: Sequence[str]) -> Decision:
     """`explain_decision`, for checked arguments. Actions without `names` are numbered."""
-    probes = probes_of(vector, reader.schema)
-    inputs, turned = reader.read(np.vstack([vector, probes.vectors]))
+    probes = probes_of(vector, reader.schema, _worth_moving(reader, vector))
+    without_scenery = vector * (np.arange(len(vector)) < reader.schema.slot_entries)
+    inputs, turned = reader.read(np.vstack([vector, probes.vectors, without_scenery]))
     differs = np.abs(inputs - inputs[0]) > 1e-6
     # What the agent cannot see keeps the very same values, free of a batch's rounding errors.
     seen = differs.any(axis=1) | (turned != turned[0])
@@ -123,7 +125,7 @@ def decide(reader: Reader, vector: np.ndarray, names: Sequence[str]) -> Decision
     values = np.tile(own, (len(inputs), 1))
     if seen.any():
         values[seen] = reader.values(inputs[seen], turned[seen])
-    action, effects = int(np.nanargmax(own)), _effects(values[1:], own)
+    action, effects = int(np.nanargmax(own)), _effects(values[1:-1], own)
 
     objects = {}
     for slot in np.unique(probes.slots):
@@ -134,9 +136,16 @@ def decide(reader: Reader, vector: np.ndarray, names: Sequence[str]) -> Decision
         values=own,
         objects=_ranked(objects),
         concepts=_ranked(_concept_weights(reader, inputs, differs, turned[0], own)),
-        counterfactuals=_counterfactuals(probes, np.nanargmax(values, axis=1)[1:], action, reader.schema),
+        counterfactuals=_counterfactuals(probes, np.nanargmax(values, axis=1)[1:-1], action, reader.schema),
         action_names=names or [f"action {index}" for index in range(len(own))],
     )
+
+
+def _worth_moving(reader: Reader, vector: np.ndarray) -> np.ndarray:
+    if len(slots := slots_in_view(vector, reader.schema)) <= _MOST_MOVED:
+        return slots
+    values = reader.values(*reader.read(np.vstack([vector, probes_of(vector, reader.schema, slots[:0]).vectors])))
+    return slots[np.argsort(-_effects(values[1:], values[0]), kind="stable")[:_MOST_MOVED]]
 
 
 def _effects(values: np.ndarray, own: np.ndarray) -> np.ndarray:
@@ -170,7 +179,9 @@ def _concept_weights(
 
 @functools.lru_cache(maxsize=16)
 def _concept_columns(concepts: tuple[str, ...]) -> dict[str, np.ndarray]:
-    return {name: np.flatnonzero(np.array(concepts) == name) for name in dict.fromkeys(concepts)}
+    """Without presence, whose one extreme change would outweigh the rest. The objects' importance covers it."""
+    weighed = (name for name in dict.fromkeys(concepts) if not name.endswith(".present"))
+    return {name: np.flatnonzero(np.array(concepts) == name) for name in weighed}
 
 
 def _counterfactuals(

@@ -5,19 +5,44 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from scipy import stats
 
 from ocperception.agents.concepts.interventions import InterventionWrapper
+from ocperception.agents.features.names import SCENERY_CLASS, removed_entries
 from ocperception.core.policy import Policy
-from ocperception.evaluation.episodes import Episode, play_episode, summarize
+from ocperception.core.schema import SlotSchema
+from ocperception.evaluation.episodes import Episode, estimate, play_episode, summarize
 from ocperception.evaluation.tables import as_text, table
 
 VERDICTS = {
     "needed": "Depends on",
     "harmful": "Plays better without",
-    "unclear": "No clear effect of",
+    "unclear": "The return does not clearly depend on",
     "none": "No effect at all of",
+    "unseen": "Never in view:",
 }
+_COMPARED_STEPS = 5000
+
+
+class _Noting:
+    """A policy that keeps its actions, and if asked to, what it saw."""
+
+    def __init__(self, agent: Policy, keeps_vectors: bool) -> None:
+        self._agent, self._keeps_vectors = agent, keeps_vectors
+        self.actions: list[int] = []
+        self.vectors: list[np.ndarray] = []
+        self.has_memory = False
+
+    def predict(self, observation: Any, *arguments: Any, **options: Any) -> Any:
+        action, state = self._agent.predict(observation, *arguments, **options)
+        self.actions.append(int(action))
+        self.vectors += [observation.copy()] if self._keeps_vectors else []
+        self.has_memory = state is not None
+        return action, state
+
+
+def hideable(schema: SlotSchema) -> tuple[str, ...]:
+    """The classes, and the scenery if the vector has it."""
+    return tuple(dict.fromkeys((*schema.class_names, *[SCENERY_CLASS] * schema.scenery)))
 
 
 def measure_dependence(
@@ -26,30 +51,39 @@ def measure_dependence(
     """Play the same seeds with everything in view, and with each class hidden. The result is JSON values."""
     edited = InterventionWrapper(env)
 
-    def play(*hidden: str) -> list[Episode]:
+    def play(*hidden: str) -> tuple[list[Episode], _Noting]:
         edited.intervene(hide=hidden)
-        episodes = []
+        episodes, noting = [], _Noting(agent, keeps_vectors=not hidden)
         for seed in seeds:
-            episodes.append(play_episode(edited, agent, seed, max_steps))
+            episodes.append(play_episode(edited, noting, seed, max_steps))
             on_episode()
-        return episodes
+        return episodes, noting
 
-    whole, without = play(), {}
-    for name in edited.schema.class_names:
-        episodes = play(name)
-        without[name] = summarize(episodes) | compare(whole, episodes)
+    (whole, usual), without = play(), {}
+    vectors = np.array(usual.vectors)
+    for name in hideable(edited.schema):
+        entries = removed_entries(edited.schema, [name])
+        in_view = vectors[vectors[:, entries].any(axis=1)]
+        episodes, noting = play(name) if len(in_view) else (whole, usual)
+        changed = _changed_share(agent, in_view, entries) if len(in_view) and not usual.has_memory else None
+        without[name] = summarize(episodes) | compare(whole, episodes) | {"actions_changed": changed}
+        if noting.actions == usual.actions:
+            without[name]["verdict"] = "none" if len(in_view) else "unseen"
     return {"whole": summarize(whole), "without": without}
+
+
+def _changed_share(agent: Policy, vectors: np.ndarray, entries: np.ndarray) -> float:
+    vectors = vectors[:: -(-len(vectors) // _COMPARED_STEPS)]
+    before, after = (agent.predict(own, deterministic=True)[0] for own in (vectors, vectors * ~entries))
+    return float(np.mean(before != after))
 
 
 def compare(whole: list[Episode], hidden: list[Episode]) -> dict[str, Any]:
     """The mean change in return, its 95% Student-t interval over the shared seeds, and a key of `VERDICTS`."""
-    changes = np.array([after.score - before.score for before, after in zip(whole, hidden, strict=True)])
-    mean, interval, verdict = float(changes.mean()), None, "none" if whole == hidden else "unclear"
-    if len(changes) > 1:
-        margin = float(stats.t.ppf(0.975, len(changes) - 1) * stats.sem(changes))
-        interval = [mean - margin, mean + margin]
-        verdict = "needed" if interval[1] < 0 else "harmful" if interval[0] > 0 else verdict
-    return {"change": mean, "change_ci95": interval, "verdict": verdict}
+    change = estimate(np.array([after.score - before.score for before, after in zip(whole, hidden, strict=True)]))
+    low, high = change["ci95"] or (0, 0)
+    verdict = "needed" if high < 0 else "harmful" if low > 0 else "unclear"
+    return {"change": change["mean"], "change_ci95": change["ci95"], "verdict": verdict}
 
 
 def dependence_rows(returns: dict[str, Any]) -> list[list[str]]:
@@ -59,10 +93,11 @@ def dependence_rows(returns: dict[str, Any]) -> list[list[str]]:
         spread = "" if own["std"] is None else f" ± {own['std']:,.1f}"
         change = f"{own['change']:+,.1f}" if "change" in own else ""
         interval = " ({:+,.1f} to {:+,.1f})".format(*own["change_ci95"]) if own.get("change_ci95") else ""
-        return [title, f"{own['mean']:,.1f}{spread}", change + interval, str(own["cut_short"])]
+        actions = "" if own.get("actions_changed") is None else f"{own['actions_changed']:.0%}"
+        return [title, f"{own['mean']:,.1f}{spread}", change + interval, actions, str(own["cut_short"])]
 
     rows = [row("(nothing)", returns["whole"]), *(row(name, own) for name, own in returns["without"].items())]
-    return [["Hidden", "Return", "Change (95% interval)", "Cut short"], *rows]
+    return [["Hidden", "Return", "Change (95% interval)", "Actions that change", "Cut short"], *rows]
 
 
 def dependence_sentences(returns: dict[str, Any]) -> list[str]:

@@ -10,18 +10,18 @@ import numpy as np
 from tqdm import tqdm
 
 from ocperception.agents.concepts.decision import Decision, decide, shares
-from ocperception.agents.concepts.dependence import dependence_text, measure_dependence
+from ocperception.agents.concepts.dependence import dependence_text, hideable, measure_dependence
 from ocperception.agents.concepts.page import Moment, png, render_page
 from ocperception.agents.concepts.playing import action_names, home_env
 from ocperception.agents.concepts.reader import AnyAgent, Reader, open_agent, reader_of
 from ocperception.agents.concepts.scene import check_unchanged, latest_tracks, object_layer
-from ocperception.agents.concepts.tables import concept_table
 from ocperception.agents.rules.agent import RuleAgent
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.files import write_atomically
 from ocperception.core.interrupts import interruptible
 from ocperception.core.paths import user_path
 from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS
+from ocperception.evaluation.tables import table
 
 MAX_PAGE_STEPS = 5_000
 _PRINTED_CONCEPTS = 8
@@ -46,7 +46,7 @@ class Explanation:
         parts = []
         for title, key, most in (("Class", "classes", None), ("Concept", "concepts", _PRINTED_CONCEPTS)):
             if rows := [(name, f"{share:.0%}") for name, share in self.summary[key].items()][:most]:
-                parts.append(concept_table([title, "Share of importance"], rows))
+                parts.append(table([title, "Share of importance"], rows))
         if self.summary["returns"]:
             parts.append(dependence_text(self.summary["returns"]))
         return "\n\n".join(parts)
@@ -112,7 +112,7 @@ def explain_agent(
         moments = [] if reader is None else _watch(env, reader, game, seed, range(skip, skip + steps), progress)
         returns = None
         if episodes:
-            total = episodes * (1 + len(schema.classes))
+            total = episodes * (1 + len(hideable(schema)))
             bar = stack.enter_context(tqdm(total=total, desc="Hiding each class", unit="episode", disable=not progress))
             returns = measure_dependence(env, player, range(seed, seed + episodes), max_steps, bar.update)
     kinds = dict(zip(schema.slot_names, (own.name for own in schema.classes for _ in range(own.capacity)), strict=True))

@@ -20,6 +20,7 @@ from ocperception.agents.concepts.edits import (
 )
 from ocperception.agents.concepts.ram_tracks import RamTracks
 from ocperception.agents.concepts.scene import TrackEditor, check_unchanged, latest_tracks, object_layer
+from ocperception.agents.features.names import SCENERY_CLASS, name_list
 from ocperception.core.detections import UNTRACKED
 
 
@@ -28,6 +29,7 @@ class _Plan:
     """Each array has a row a slot."""
 
     hidden: np.ndarray
+    hides_scenery: bool
     frozen: np.ndarray
     shifts: np.ndarray
     values: np.ndarray
@@ -51,7 +53,7 @@ class InterventionWrapper(TrackEditor, gym.utils.RecordConstructorArgs):
 
     Args:
         env: One that gives objects, from pixels or RAM, under any wrapper that changes its observations.
-        hide: Objects whose slots stay empty.
+        hide: Objects whose slots stay empty, and `"Scenery"` for zeros in place of that feature.
         freeze: Objects that stand still where each is first seen.
         shift: For each name, the pixels to the right and downwards by which it is moved.
         set: Values in pixels, such as `{"Enemy.y": 114}`, for objects in view. A set `x` or `y` stops the motion along
@@ -115,8 +117,10 @@ class InterventionWrapper(TrackEditor, gym.utils.RecordConstructorArgs):
         if (np.isin(self._labels, self._labels[read]) != read).any():
             raise ValueError("from_ram takes whole classes, since the two sources fill a class's slots differently.")
         earlier = self._plan.ram if hasattr(self, "_plan") else None
+        has_no_slots = schema.scenery and SCENERY_CLASS not in schema.class_names
         self._plan: _Plan = _Plan(
-            hidden=slot_mask(schema, hide),
+            hidden=slot_mask(schema, [name for name in name_list(hide) if name != SCENERY_CLASS or not has_no_slots]),
+            hides_scenery=schema.scenery and SCENERY_CLASS in name_list(hide),
             frozen=slot_mask(schema, freeze),
             shifts=shift_table(schema, {} if shift is None else shift),
             values=value_table(schema, {} if set is None else set),
@@ -181,5 +185,7 @@ class InterventionWrapper(TrackEditor, gym.utils.RecordConstructorArgs):
         slots[:, X : Y + 1] += plan.shifts
         np.copyto(slots, plan.values, where=~np.isnan(plan.values))
         slots[plan.hidden | (slots[:, PRESENT] == 0)] = 0
+        if plan.hides_scenery and tracks.scenery is not None:
+            tracks = tracks._replace(scenery=np.zeros_like(tracks.scenery))
         self.shown = with_slots(tracks, slots, self._labels, ids)
         return self._objects._encoder.encode(self.shown), info | self.shown.info()

@@ -7,6 +7,8 @@ from contextlib import closing
 from typing import Any
 
 from ocperception.agents.concepts.reader import schema_of
+from ocperception.agents.learning.agent import LearnedAgent
+from ocperception.agents.learning.scoring import protocol_env_of
 from ocperception.core.checks import check_choice
 from ocperception.envs.hackatari import make_hackatari
 from ocperception.envs.inspection import is_ale_game
@@ -34,6 +36,9 @@ def home_env(
     check_choice("source", source, ("pixels", "ram"))
     if not hasattr(agent, "provenance"):
         raise ValueError("An SB3 model does not know its game. Pass the env that it plays in.")
+    is_learned = isinstance(agent, LearnedAgent) and agent.learned_its_objects
+    if is_learned and (not is_ale_game(agent.game) or (source == "pixels" and not variants)):
+        return protocol_env_of(agent, bundle)
     schema, bundle = schema_of(agent, None), bundle or agent.provenance.get("bundle")
     if bundle is None and source == "ram":
         bundle = twin_for_agent(agent.game, schema)

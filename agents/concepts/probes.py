@@ -23,17 +23,22 @@ class Probes(NamedTuple):
     """In pixels."""
 
 
-def probes_of(vector: np.ndarray, schema: SlotSchema) -> Probes:
-    """Of each object in view. Changes that would take it off the screen are left out."""
+def slots_in_view(vector: np.ndarray, schema: SlotSchema) -> np.ndarray:
+    return np.flatnonzero(vector[: schema.slot_entries].reshape(-1, len(schema.features)).any(axis=1))
+
+
+def probes_of(vector: np.ndarray, schema: SlotSchema, moved: np.ndarray) -> Probes:
+    """Each object in view is hidden, and those in the slots `moved` are also moved, but never off the screen."""
     moves = [(name, way * size) for name in schema.features for way in (-1, 1) for size in _SIZES.get(name, ())]
     features, amounts = map(np.array, zip(("present", -1), *moves, strict=True))
     scale, _, low, high = schema.encoding().T
     blocks = vector[: schema.slot_entries].reshape(-1, len(schema.features))
-    in_view = np.flatnonzero(blocks.any(axis=1))
+    in_view = slots_in_view(vector, schema)
 
     changed = blocks[in_view, None] + np.equal.outer(features, schema.features) * amounts[:, None] * scale
     changed[:, 0] = 0
     allowed = (((low <= changed) & (changed <= high)) | (changed == blocks[in_view, None])).all(axis=2)
+    allowed[~np.isin(in_view, moved), 1:] = False
     objects, kinds = np.nonzero(allowed)
     vectors, entries = np.tile(vector, (len(objects), 1)), np.arange(blocks.size).reshape(blocks.shape)
     np.put_along_axis(vectors, entries[in_view[objects]], changed[objects, kinds], axis=1)

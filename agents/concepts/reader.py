@@ -11,7 +11,7 @@ import torch
 from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
 
-from ocperception.agents.features.names import Input, vector_inputs
+from ocperception.agents.features.names import Input, pooled_inputs, vector_inputs
 from ocperception.agents.learning.agent import LearnedAgent
 from ocperception.agents.mirror import Mirror
 from ocperception.agents.networks import acting_part
@@ -109,7 +109,7 @@ def reader_of(agent: Any, schema: SlotSchema | None = None) -> Reader:
             extractor, layers = torch.nn.Identity(), [extractor, *layers]
         inputs, encode, score = named or vector_inputs(schema), _stage([extractor], policy), _stage(layers, policy)
     elif isinstance(agent, LearnedAgent):
-        inputs, encode, score, measure = vector_inputs(schema), agent.reader.visible, agent.action_values, "Q-values"
+        inputs, encode, score, measure = pooled_inputs(schema), agent.reader.visible, agent.action_values, "Q-values"
     else:
         inputs, encode, measure = vector_inputs(schema), np.asarray, "1 for the chosen action"
         score = functools.partial(_choices, agent)
@@ -128,6 +128,8 @@ def named_inputs(agent: Any, schema: SlotSchema | None = None) -> tuple[Input, .
     """What the agent reads. Unlike `reader_of`, it takes a recurrent agent too."""
     if isinstance(agent, RuleAgent):
         return agent.inputs
+    if isinstance(agent, LearnedAgent):
+        return pooled_inputs(agent.schema)
     schema, policy = schema_of(agent, schema), getattr(agent, "policy", None)
     return (isinstance(policy, BasePolicy) and getattr(_extractor(policy), "inputs", None)) or vector_inputs(schema)
 
@@ -136,7 +138,8 @@ def input_names(agent: AnyAgent, *, schema: SlotSchema | None = None) -> tuple[s
     """One name for each number that an agent's network or rules read, in their order.
 
     A name is a concept, such as `Ball.offset_y`, and after a colon the form in which this input gives it, such as
-    `tanh4` for tanh(pixels / 4).
+    `tanh4` for tanh(pixels / 4). For a `set-q` agent, the names are those of the vector's entries, with the slot as
+    the form. Its network derives the rest for whichever objects are nearest.
 
     Args:
         agent: An agent, its name or folder, or an SB3 model.

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import json
 import math
 import numbers
 from collections.abc import Callable
@@ -77,17 +78,18 @@ def reward_record(reward: ObjectReward) -> dict[str, str]:
     """A function's name, and a digest of its text and the plain values bound to it. Its code is never stored."""
     bound: list[Any] = []
     while isinstance(reward, functools.partial):
-        bound += [*reward.args, *reward.keywords.values()]
+        bound += [*reward.args, *reward.keywords.items()]
         reward = reward.func
     if inspect.isfunction(reward):
         variables = inspect.getclosurevars(reward)
         bound += [*variables.nonlocals.values(), *variables.globals.values()]
+    bound.append(getattr(getattr(reward, "__self__", reward), "__dict__", {}))
     definition: Any = reward if inspect.isroutine(reward) else type(reward)
     try:
         text = inspect.getsource(definition)
     except (OSError, TypeError):  # Typed at a prompt, or not written in Python.
         text = ""
-    plain = [own for own in bound if isinstance(own, int | float | str)]
+    plain = json.dumps(bound, skipkeys=True, default=lambda own: own.tolist() if isinstance(own, np.ndarray) else None)
     return {"name": definition.__qualname__, "fingerprint": fingerprint([text, plain], {})}
 
 

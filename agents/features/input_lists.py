@@ -63,6 +63,7 @@ def set_inputs(
             yield Input(f"{kind.name}.count", f"how many of {kind.name} are in view", (f"{kind.name}.present",))
             for edge, axis in zip(EDGES, "xyxy", strict=True):
                 meaning = offset_meaning(f"the {edge} {kind.name}", player.name, axis)
+                meaning += ", or 0 if all are on its other side while the largest class is not full"
                 yield Input(f"{kind.name}.{edge}", meaning, (f"{kind.name}.{axis}", f"{player.name}.{axis}"))
     for speed in reversed(shot_speeds):
         meaning = f"by how much a shot at {speed:g} pixels a step would miss the best-placed object of any crowd"

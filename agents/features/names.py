@@ -21,6 +21,8 @@ _MEANINGS = {
     "blue": "how blue {} is",
     "lean": "how far the weight of {}'s sprite lies to the right",
 }
+SCENERY_CLASS = "Scenery"
+"""The name that stands for all of the scenery's entries."""
 _PLACES = ("", "second ", "third ")
 AHEAD = {"x": "right of", "y": "below"}
 """Where a positive offset points."""
@@ -69,6 +71,21 @@ def scenery_inputs(schema: SlotSchema) -> tuple[Input, ...]:
         Input(cell, f"the colour of the scenery at {cell.partition('.')[2]}, from the player", (name,), color)
         for name, cell, color in cells
     )
+
+
+def pooled_inputs(schema: SlotSchema) -> tuple[Input, ...]:
+    """The vector's entries for a reader to whom a class's slots are alike: a concept covers all of them."""
+    kinds = [kind for kind in schema.classes for _ in range(kind.capacity)]
+    of_slots = (
+        Input(f"{kind.name}.{feature}", entry_meaning(f"each {kind.name}", feature), (f"{slot}.{feature}",), slot)
+        if kind.capacity > 1
+        else entry_input(slot, feature)
+        for slot, kind in zip(schema.slot_names, kinds, strict=True)
+        for feature in schema.features
+    )
+    meaning = "the colours around the player"
+    cells = (Input(SCENERY_CLASS, meaning, (name,), name.partition(".")[2]) for name in SCENERY_NAMES * schema.scenery)
+    return (*of_slots, *cells)
 
 
 def ranked(kind: str, capacity: int, rank: int) -> tuple[str, str]:
@@ -137,7 +154,7 @@ def removed_inputs(schema: SlotSchema, inputs: Sequence[Input], without: Sequenc
 def _entries_by_name(schema: SlotSchema) -> dict[str, list[int]]:
     table = np.arange(schema.slot_entries).reshape(-1, len(schema.features))
     cells = {name: [entry] for entry, name in enumerate(SCENERY_NAMES * schema.scenery, table.size)}
-    entries = cells | ({"Scenery": [entry for (entry,) in cells.values()]} if cells else {})
+    entries = cells | ({SCENERY_CLASS: [entry for (entry,) in cells.values()]} if cells else {})
     for name, slots in slots_by_name(schema).items():
         entries[name] = table[slots].ravel().tolist()
         entries |= {f"{name}.{own}": table[slots, column].tolist() for column, own in enumerate(schema.features)}

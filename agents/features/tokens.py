@@ -15,7 +15,7 @@ class TokenFeatures(BaseFeaturesExtractor):
     """Embeds each token beside its difference from the player's, and pools them by maximum and by mean.
 
     The player is the schema's first class. Empty slots are left out. Stacked steps are joined slot by slot, so that a
-    token has its object's past.
+    token has its object's past. A stack of vectors has the same shape as tokens, and cannot be told from them here.
 
     Args:
         observation_space: The env's, which SB3 passes: `(slots, F)`, `(steps, slots, F)` from Gymnasium's

@@ -1,7 +1,7 @@
 """The agent that `learn` and `agent train --algorithm set-q` make."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,7 +15,10 @@ from ocperception.agents.learning.scenes import SceneReader
 from ocperception.agents.vector_agent import VectorAgent
 from ocperception.core.files import blame
 from ocperception.core.fingerprints import fingerprint
+from ocperception.core.schema import SlotSchema
 from ocperception.core.store import read_weights, write_with_weights
+from ocperception.perception.bundle import load_bundle
+from ocperception.training.classes.player import PLAYER
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,6 +55,11 @@ class LearnedAgent(VectorAgent):
         """The classes, slots and entries that it cannot see."""
         return self.reader.without
 
+    @property
+    def learned_its_objects(self) -> bool:
+        """Whether it comes from `learn`, and so from the benchmark's protocol or an env of the user's."""
+        return "settings" in self.provenance
+
     def action_values(self, vector: np.ndarray) -> np.ndarray:
         """The value of each action, for one vector or a row for each of a batch."""
         vectors = np.atleast_2d(self._checked(vector))
@@ -86,10 +94,24 @@ class LearnedAgent(VectorAgent):
         """From a folder and the contents of its `agent.json`."""
         with blame(folder / "agent.json"):
             fields = cls._read_fields(manifest)
+            made, beside = fields["provenance"], (folder / "bundle.json").exists()
+            # The agent and its bundle may have been moved or copied together.
+            if beside and made.get("bundle") and ("settings" in made or not Path(made["bundle"]).exists()):
+                fields["provenance"] |= {"bundle": str(folder.resolve())}
+                fields["schema"] = fields["schema"] if manifest.get("without") else _renamed(fields["schema"], folder)
             reader = SceneReader(fields["schema"], bool(manifest["relative"]), manifest.get("without", ()))
             names = tuple(manifest["action_names"])
             network = SetNetwork(reader.input_sizes, names)
             network.take(safetensors.numpy.load(read_weights(folder, manifest)))
-        if "score" in fields["provenance"] and (folder / "bundle.json").exists():  # What `learn` made may have moved.
-            fields["provenance"] |= {"bundle": str(folder.resolve())}
         return cls(network=network, reader=reader, action_names=names, **fields)
+
+
+def _renamed(schema: SlotSchema, folder: Path) -> SlotSchema:
+    """With the names that its classes have since got in the bundle. The player's name decides how all else is read."""
+    spec = load_bundle(folder, device="cpu").spec
+    names = [spec.renamed(name) for name in schema.class_names]
+    same_player = [name == PLAYER for name in names] == [name == PLAYER for name in schema.class_names]
+    if tuple(names) != spec.schema.class_names or not same_player:
+        return schema
+    classes = [replace(kind, name=name) for kind, name in zip(schema.classes, spec.schema.class_names, strict=True)]
+    return SlotSchema(classes, schema.frame_size, schema.chosen_features)

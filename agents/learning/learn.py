@@ -1,7 +1,6 @@
 """From nothing to a bundle and an agent: watch, learn the objects, practise, score, save."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict
@@ -12,9 +11,9 @@ import gymnasium as gym
 from ocperception.agents.learning.agent import LearnedAgent
 from ocperception.agents.learning.learner import Learner
 from ocperception.agents.learning.practice import practise
-from ocperception.agents.learning.protocol import Arena, Budget, make_protocol_env
+from ocperception.agents.learning.protocol import Budget, Playground, make_protocol_env
 from ocperception.agents.learning.scenes import SceneReader
-from ocperception.agents.learning.scoring import EPSILON, score_agent
+from ocperception.agents.learning.scoring import EPSILON, score_agent, without_health_warnings
 from ocperception.agents.learning.settings import MAX_STEPS, LearnSettings
 from ocperception.agents.learning.watching import learn_objects
 from ocperception.core.checks import MAX_SEED, check_int
@@ -23,7 +22,6 @@ from ocperception.core.interrupts import interruptible
 from ocperception.core.isolation import isolated
 from ocperception.core.paths import user_path
 from ocperception.core.run_folder import RunFolder, check_output, lock_output, open_run
-from ocperception.core.warning import PerceptionWarning
 from ocperception.data.dataset import Stacks
 from ocperception.data.env_play import EnvPlay, make_visible
 from ocperception.data.sources import identify
@@ -35,7 +33,7 @@ from ocperception.sweep.cpu_clock import counting_cpu, read_seconds
 from ocperception.training.saving import save_with_reports
 
 GIF = "play.gif"
-_GIF_STEPS = 300
+_GIF_STEPS = 600
 _MIN_STEPS = 200
 _CHECKPOINT_EVERY = 10_000
 """Or a twentieth of a long run, since each checkpoint holds all steps so far."""
@@ -87,7 +85,7 @@ def learn(
     may_replace = RunFolder.inside(folder, "agent").work / "may-replace-bundle"
     if not may_replace.exists():
         check_output(folder, "bundle", overwrite)
-    with _open_arena(game) as (name, identity, arena):
+    with _open_playground(game) as (name, identity, playground):
         recipe = {"algorithm": LearnedAgent.algorithm, "steps": steps, "seed": seed, "settings": asdict(settings)}
         with (
             open_run(folder, "agent", recipe | {"game": identity}, overwrite) as run,
@@ -98,13 +96,13 @@ def learn(
                 may_replace.touch()
             watched, clock = min(settings.watch_steps, steps // 2), run.work / "cpu-time.json"
             with counting_cpu(clock):
-                bundle = learn_objects(name, arena, watched, run.work, settings, seed, command or "", progress)
+                bundle = learn_objects(name, playground, watched, run.work, settings, seed, command or "", progress)
                 bundle.save(run.work / "sight", overwrite=True)
-                env = MOCObjectWrapper(arena.steps, run.work / "sight", device="cpu")
+                env = MOCObjectWrapper(playground.steps, run.work / "sight", device="cpu")
                 reader = SceneReader(env.schema, settings.relative)
-                budget = Budget(env, steps - watched, arena.is_protocol)
-                learner = Learner(reader, arena.action_names, settings, budget.limit, seed)
-                with _without_health_warnings():
+                budget = Budget(env, steps - watched, playground.is_protocol)
+                learner = Learner(reader, playground.action_names, settings, budget.limit, seed)
+                with without_health_warnings():
                     curve = practise(budget, learner, run, seed, max(_CHECKPOINT_EVERY, steps // 20), progress)
             provenance: dict[str, Any] = {
                 "command": command,
@@ -116,7 +114,7 @@ def learn(
             }
             skip = env.atari_setup and env.atari_setup.frame_skip
             agent = LearnedAgent.of(learner, name, skip if isinstance(skip, int) else DEFAULT_FRAME_SKIP, provenance)
-            with _without_health_warnings():
+            with without_health_warnings():
                 provenance["score"] = score_agent(env, agent, episodes, progress)
                 record_gif(env, agent, folder / GIF, _GIF_STEPS, HELD_OUT_SEED, epsilon=EPSILON)
             may_replace.touch()
@@ -132,12 +130,12 @@ def check_budget(steps: int, seed: int, episodes: int) -> None:
 
 
 @contextmanager
-def _open_arena(game: str | gym.Env) -> Iterator[tuple[str, str, Arena]]:
-    """The game's name, what tells a resumed run that it is the same, and its arena. Only our own envs are closed."""
+def _open_playground(game: str | gym.Env) -> Iterator[tuple[str, str, Playground]]:
+    """The game's name, what a resumed run knows it by, and its playground. Only our own envs are closed."""
     if isinstance(game, str) and (is_ale_game(game) or (game not in gym.registry and ":" not in game)):
         name = resolve_game(game)
         with closing(make_protocol_env(name)) as frames:
-            yield name, name, Arena(frames, is_protocol=True)
+            yield name, name, Playground(frames, is_protocol=True)
         return
     if not isinstance(game, str | gym.Env):
         raise TypeError(f"Expected a game's name, or a single Gymnasium env or its id; got {type(game).__name__}")
@@ -148,9 +146,4 @@ def _open_arena(game: str | gym.Env) -> Iterator[tuple[str, str, Arena]]:
                 f"learn needs discrete actions that count from 0, but {checked.name} has {env.action_space}. Choose "
                 "a few of its actions with gymnasium.wrappers.TransformAction."
             )
-        yield checked.name, identify(game, checked), Arena(env, is_protocol=False)
-
-
-def _without_health_warnings() -> warnings.catch_warnings:
-    """Better play shows what the detector has not seen, and a run cannot act on a warning. Its score has the health."""
-    return warnings.catch_warnings(action="ignore", category=PerceptionWarning)
+        yield checked.name, identify(game, checked), Playground(env, is_protocol=False)

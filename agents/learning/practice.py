@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import numpy as np
 from torch.utils.tensorboard import SummaryWriter
@@ -67,7 +67,9 @@ def practise(
         SummaryWriter(str(run.logs), purge_step=int(env.used)) as log,
         tqdm(None, "Playing", steps, initial=int(env.used), unit="step", mininterval=1, disable=not progress) as bar,
         suppress(BudgetSpent),
+        ExitStack() as ending,
     ):
+        ending.callback(lambda: bar.update(int(env.used) - bar.n))
         episode_seed: int | None = int(rng.integers(HELD_OUT_SEED))
         while True:
             vector, info = env.reset(seed=episode_seed)

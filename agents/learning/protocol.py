@@ -22,7 +22,7 @@ def make_protocol_env(game: str) -> gym.Env:
     return NoopResetEnv(env, _MAX_NO_OPS) if has_no_op else env
 
 
-class Arena:
+class Playground:
     """Where a run plays: an ALE game under the protocol, or the user's env as it is.
 
     Args:

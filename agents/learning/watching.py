@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ocperception.agents.learning.protocol import Arena, Budget, BudgetSpent
+from ocperception.agents.learning.protocol import Budget, BudgetSpent, Playground
 from ocperception.agents.learning.settings import LearnSettings
 from ocperception.core.schema import SlotSchema
 from ocperception.core.shrink import Shrink
@@ -34,11 +34,11 @@ class Watching:
 
     labelled, play = False, "random"
 
-    def __init__(self, name: str, arena: Arena, steps: int, seed: int) -> None:
+    def __init__(self, name: str, playground: Playground, steps: int, seed: int) -> None:
         self.name, self.random_action = name, NO_ACTION
-        self.frame_size = tuple(arena.frames.observation_space.shape[:2])  # type: ignore[index]
-        self._env = Budget(arena.frames, steps, arena.is_protocol, arena.frames_a_step)
-        self._frames_a_stack, self._steps = _STEPS_A_STACK * arena.frames_a_step, steps
+        self.frame_size = tuple(playground.frames.observation_space.shape[:2])  # type: ignore[index]
+        self._env = Budget(playground.frames, steps, playground.is_protocol, playground.frames_a_step)
+        self._frames_a_stack, self._steps = _STEPS_A_STACK * playground.frames_a_step, steps
         self._seeds: list[int] = []
         self._stacks = self._play(np.random.default_rng([seed, 0]))
 
@@ -52,7 +52,7 @@ class Watching:
         record["episode_seeds"] = list(self._seeds)
 
     def close(self) -> None:
-        """The env is the arena's."""
+        """The env is the playground's."""
 
     def _play(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
         held, ended = 0, True
@@ -74,13 +74,20 @@ class Watching:
 
 
 def learn_objects(
-    name: str, arena: Arena, steps: int, work: Path, settings: LearnSettings, seed: int, command: str, progress: bool
+    name: str,
+    playground: Playground,
+    steps: int,
+    work: Path,
+    settings: LearnSettings,
+    seed: int,
+    command: str,
+    progress: bool,
 ) -> Bundle:
     """A bundle with the agent's features, from the frames in `work`/data. What is already in `work` is kept."""
     data, folder = work / "data", work / "bundle"
     if not data.exists():
-        footage: Any = Watching(name, arena, steps, seed)
-        expected = steps // (_STEPS_A_STACK - arena.is_protocol)
+        footage: Any = Watching(name, playground, steps, seed)
+        expected = steps // (_STEPS_A_STACK - playground.is_protocol)
         store_footage(footage, data, {"train": expected}, seed, Shrink.choose(footage.frame_size, None), progress)
     if not (folder / "bundle.json").exists() or (folder / "unfinished-bundle").exists():
         training = TrainSettings(steps=settings.detector_steps, repainted=_REPAINTED, seed=seed)

@@ -27,7 +27,7 @@ from ocperception.core.paths import user_path
 from ocperception.core.run_folder import check_output, lock_output
 from ocperception.core.store import find_folder
 from ocperception.envs.bundle_choice import bundle_path
-from ocperception.envs.inspection import resolve_game
+from ocperception.envs.inspection import is_ale_game, resolve_game
 from ocperception.envs.make import ObjectSource, make_env
 from ocperception.envs.twin_choice import twin_for_agent
 
@@ -98,6 +98,8 @@ def distill_agent(
         game, features = game or player.game, features or schema_of(player, None).chosen_features
     if game is None:
         raise ValueError("An SB3 model does not know its game. Name it, as in game='Pong'.")
+    if "settings" in earlier and not is_ale_game(game):
+        raise ValueError(f"Rules are distilled in ALE games only, and this agent learned in {game}.")
     game, frame_skip = resolve_game(game), getattr(player, "frame_skip", DEFAULT_FRAME_SKIP)
     origin: dict[str, Any] = {
         "source": source or earlier.get("source", "ram"),

@@ -22,7 +22,9 @@ def rules_text(
         mirror: The agent's.
     """
     notes = [f"{own.name}: {own.meaning}" for own in inputs]
-    notes.append(f"Units are pixels and steps. Out of view or never, distances and steps are {FAR:g}, and the rest 0.")
+    notes.append(f"Units are pixels and steps. Out of view, distances and steps are {FAR:g}, and the rest 0.")
+    notes.append(f"For what does not approach, steps are {FAR:g} and a miss is the present offset.")
+    notes.append(f"While {schema.slot_names[0]} is out of view, offsets count from the top left corner.")
     if mirror is not None:
         first, second = schema.slot_names[:2]
         notes.append(

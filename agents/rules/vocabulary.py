@@ -40,7 +40,10 @@ class Vocabulary:
         self.schema, self.without = schema, tuple(without)
         slots = slots_by_name(schema)
         groups = {name: [slot for slot in slots[name] if slot] for name in schema.class_names}
-        self._groups = {name: own for name, own in groups.items() if own}
+        # The one other slot of the player's class goes by its own name.
+        self._groups = {
+            schema.slot_names[own[0]] if len(own) == 1 else name: own for name, own in groups.items() if own
+        }
         self._singles = [own[0] for own in self._groups.values() if len(own) == 1]
         self._crowds = [slice(own[0], own[-1] + 1) for own in self._groups.values() if len(own) > 1]
 

@@ -143,8 +143,8 @@ def train_agent(
     threads = check_int("threads", threads, 1, 1024)
     check_int("checkpoint_every", checkpoint_every, 1, 10**10)
     if algorithm == LearnedAgent.algorithm:
-        if envs not in (None, 1) or torch_device(device) != "cpu":
-            raise ValueError(f"{algorithm} plays one env and learns on the CPU. Leave out envs and device.")
+        if envs not in (None, 1) or threads != 1 or torch_device(device) != "cpu":
+            raise ValueError(f"{algorithm} plays one env on one CPU thread. Leave out envs, threads and device.")
         return train_set_q(
             setup,
             folder,
@@ -166,6 +166,11 @@ def train_agent(
     recipe = recipe_for(algorithm, game, schema, refine=start is not None)
     if start is not None:
         recipe = replace(recipe, network=start.network, mirror_row=None if start.mirror is None else start.mirror.row)
+    if reward is not None and recipe.mirror_row is not None:
+        if start is None:  # The reward may tell apart what the mirror shows as one.
+            recipe = replace(recipe, mirror_row=None)
+        else:
+            warn_once(["The refined agent sees the game mirrored, so your reward must not tell up from down."])
     recipe = leaving_out(recipe, schema, name_list(without))
     relearns = start is not None and recipe.network != start.network
     recipe = recipe.sized(
@@ -269,7 +274,9 @@ def _agent_to_refine(name: Agent | str | os.PathLike[str], algorithm: str, out: 
         raise ValueError(f"Refining trains a {able}, not {algorithm}. Leave out one of the two options.")
     agent = load_agent(name) if isinstance(name, str | os.PathLike) else name
     if not isinstance(agent, PolicyAgent) or agent.algorithm != algorithm:
-        raise ValueError(f"Only saved {algorithm} agents can be refined, and {name} is not one. Train it for longer.")
+        raise ValueError(
+            f"Only saved {algorithm} agents can be refined, and {name} is not one. Train a new one for more steps."
+        )
     if isinstance(name, str | os.PathLike) and find_folder(name, "agent", "").resolve() == out.resolve():
         raise ValueError(f"{out} holds the agent to refine, which would be lost. Choose another folder for the output.")
     return agent

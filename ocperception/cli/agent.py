@@ -51,7 +51,7 @@ def train(
     Args:
         game: An ALE game, such as Pong.
         out: The folder for the agent; runs/GAME-ALGORITHM-SEED by default, with -refined after --refine.
-        algorithm: set-q is the learner of `learn`. qr-dqn and recurrent-ppo need the contrib extra.
+        algorithm: set-q is the learner of `learn`, on given objects. qr-dqn and recurrent-ppo need the contrib extra.
         refine: A trained Dueling DQN's folder or game. Training starts from it, with a recipe for fewer mistakes.
         source: Where the objects come from; by default the refined agent's, or ram, or without a RAM twin, pixels.
         bundle: The shipped one by default, or the refined agent's. With --source ram, it gives the classes and slots.
@@ -62,6 +62,7 @@ def train(
         steps: Env steps in all; the recipe's by default. With --refine and --without, 0 only copies the agent's play.
         envs: Envs played side by side; the recipe's by default.
         hyperparameters: Keywords of the algorithm that replace the recipe's, as in gamma=0.95 learning_rate=3e-4.
+            Those of set-q are the learner's among `learn`'s flags, as in discount=0.95.
         seed: Fixes the weights, the exploration and the episodes.
         device: Where the network trains. Networks this small are fastest on the CPU.
         threads: CPU threads for torch.
@@ -72,7 +73,7 @@ def train(
     game = resolve_game(game)
     folder = out or Path("runs") / f"{game}-{algorithm}-{seed}{'' if refine is None else '-refined'}"
     if source is None and refine is None and default_source(game, bundle) == "pixels":
-        print(f"Training on pixels, since {game} has no RAM twin here.", file=sys.stderr)
+        print(f"Training on pixels, since {bundle or game} has no RAM twin here.", file=sys.stderr)
     agent = train_agent(
         game,
         folder,
@@ -95,6 +96,8 @@ def train(
         command=command_line(),
     )
     hint = f"Saved the agent in {folder}."
+    if (final := agent.provenance["final_return"]) is not None:
+        hint += f" Its last training episodes scored {final:,.1f}."
     bundle = agent.provenance["bundle"]
     if bundle != NO_BUNDLE and has_twin(game, bundle):
         words = [game, "--agent", str(folder), *(["--bundle", bundle] if bundle else [])]

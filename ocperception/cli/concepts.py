@@ -11,7 +11,6 @@ from ocperception.agents.concepts.explanation import explain_agent
 from ocperception.agents.concepts.interventions import InterventionWrapper
 from ocperception.agents.concepts.playing import home_env
 from ocperception.agents.concepts.reader import named_inputs
-from ocperception.agents.concepts.tables import concept_table
 from ocperception.agents.features.names import removed_inputs
 from ocperception.agents.rules.agent import RuleAgent
 from ocperception.agents.rules.distill import distill_agent
@@ -19,6 +18,9 @@ from ocperception.agents.saved import load_agent
 from ocperception.cli.output import command_line, report, shell_words
 from ocperception.envs.make import ObjectSource
 from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS
+from ocperception.evaluation.tables import table
+
+_LISTED_FORMS = 12
 
 
 def concepts(agent: str, /, json: bool = False) -> None:
@@ -36,11 +38,14 @@ def concepts(agent: str, /, json: bool = False) -> None:
         {"name": own.name, "concept": own.concept, "meaning": own.meaning, "left_out": gone}
         for own, gone in zip(inputs, removed, strict=True)
     ]
-    rows = []
-    for concept, meaning in {own.concept: own.meaning for own in inputs}.items():
-        forms = [own.form or "plain" for own in inputs if own.concept == concept and not removed[inputs.index(own)]]
-        rows.append([concept, " ".join(forms) or "(left out)", meaning])
-    text = str(player) if is_tree else concept_table(["Concept", "Inputs", "Meaning"], rows)
+    forms: dict[tuple[str, str], list[str]] = {(own.concept, own.meaning): [] for own in inputs}
+    for own, gone in zip(inputs, removed, strict=True):
+        forms[own.concept, own.meaning] += [] if gone else [own.form or "plain"]
+    rows = [
+        [concept, f"{len(own)} of them" if len(own) > _LISTED_FORMS else " ".join(own) or "(left out)", meaning]
+        for (concept, meaning), own in forms.items()
+    ]
+    text = str(player) if is_tree else table(["Concept", "Inputs", "Meaning"], rows)
     report({"inputs": listed, "rules": text if is_tree else None}, text, json)
 
 
@@ -71,7 +76,7 @@ def explain(
         source: Where the objects come from.
         bundle: A bundle's folder, in place of the agent's own.
         variant: HackAtari's modifications of the game, such as lazy_enemy. It needs the hackatari extra.
-        hide: Classes or slots that stay hidden throughout.
+        hide: Classes or slots that stay hidden throughout, or Scenery.
         freeze: Classes or slots that stand still where they are first seen.
         from_ram: Classes that are read from RAM, while the rest come from pixels.
         steps: Steps to explain, up to 5,000.

@@ -12,8 +12,10 @@ from ocperception.agents.learning import learn as learning
 from ocperception.agents.learning.settings import LearnSettings
 from ocperception.cli.output import command_line, raise_failures, report
 from ocperception.cli.sweep import RayOption, ray_address
+from ocperception.evaluation.bundle_report import REPORT
 from ocperception.games.atari100k import RANDOM_AND_HUMAN
 from ocperception.sweep.runner import run_jobs
+from ocperception.training.classes.player import PLAYER
 
 Recipe = Annotated[LearnSettings, tyro.conf.OmitArgPrefixes, tyro.conf.FlagConversionOff]
 _DEFAULTS = LearnSettings()
@@ -57,7 +59,12 @@ def learn(
                 *RANDOM_AND_HUMAN[agent.game], human_normalized(agent.game, score["mean"])
             )
         )
-    lines.append(f"It found {', '.join(agent.schema.class_names)}. Watch it play in {out / learning.GIF}.")
+    lines.append(
+        f"It found {', '.join(agent.schema.class_names)}, with a mean health of {score['health']:.2f}. "
+        f"See them in {out / REPORT}, and watch it play in {out / learning.GIF}."
+    )
+    if PLAYER not in agent.schema.class_names:
+        lines.append("No class follows the actions, so it had no player to steer by. More --watch-steps may help.")
     report(made, "\n".join(lines), json)
 
 

@@ -3,8 +3,11 @@
 from contextlib import closing
 from pathlib import Path
 
+from ocperception.agents.learning.agent import LearnedAgent
+from ocperception.agents.saved import load_agent
 from ocperception.cli.options import agent_option
 from ocperception.core.games import DEFAULT_FRAME_SKIP
+from ocperception.core.paths import user_path
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import ObjectSource, make_env
 from ocperception.envs.twin_choice import twin_for_agent
@@ -49,7 +52,8 @@ def record(
         out: The GIF to write; by default GAME.gif, numbered if that exists.
         source: Where the objects come from.
         bundle: A bundle's folder, in place of the shipped bundle.
-        agent: Who plays: auto (the shipped agent, if one fits), none (random play), or an agent's folder.
+        agent: Who plays: auto (the bundle's agent from `learn`, or the shipped one if it fits), none (random play),
+            or an agent's folder.
         steps: Steps to record, up to 3,000.
         skip: Steps to play before recording.
         seed: Fixes the episode.
@@ -61,6 +65,10 @@ def record(
     if path.exists() and not overwrite:
         raise FileExistsError(f"{path} exists. Choose another name, or pass --overwrite.")
     player = agent_option(agent, game, any_frame_skip=True)
+    if agent == "auto" and bundle is not None and (beside := _learned_with(bundle)) is not None:
+        player = beside
+    if bundle is None and isinstance(player, LearnedAgent):
+        bundle = player.provenance["bundle"]
     features, frame_skip = (player.schema.chosen_features, player.frame_skip) if player else (None, DEFAULT_FRAME_SKIP)
     if source == "ram" and bundle is None and player is not None:
         bundle = twin_for_agent(game, player.schema)
@@ -76,6 +84,11 @@ def record(
             player = None  # The shipped agent cannot read the slots of an edited bundle.
         score = record_gif(env, player, path, steps, seed, skip)
     print(f"Wrote {path}: {'an agent' if player else 'random play'} on {game}, objects from {source}, score {score:g}.")
+
+
+def _learned_with(bundle: str) -> LearnedAgent | None:
+    agent = load_agent(bundle) if (user_path(bundle) / "agent.json").exists() else None
+    return agent if isinstance(agent, LearnedAgent) else None
 
 
 def _unused_name(stem: str) -> Path:

@@ -11,7 +11,15 @@ Box = tuple[int, int, int, int]
 
 
 class GameObject:
-    """It is updated in place, so a script may keep it from step to step. It is false while its slot is empty."""
+    """An object of the drop-in. It is updated in place, so a script may keep it, and is false while out of view.
+
+    Example:
+        >>> from ocperception.compat import OCAtari
+        >>> env = OCAtari("ALE/Boxing-v5")
+        >>> _ = env.reset(seed=0)
+        >>> isinstance(env.objects[0], GameObject), env.objects[0].category
+        (True, 'Player')
+    """
 
     hud = False
 
@@ -28,8 +36,9 @@ class GameObject:
         if name.startswith("_"):
             raise AttributeError(name)
         raise AttributeError(
-            f"{self.category}.{name} cannot be known from pixels, which give an object's class, box, motion and "
-            "colour. For what only the RAM holds, such as orientation or value, use the ocatari package or get_ram()."
+            f"{self.category}.{name} is misspelt or cannot be known from pixels, which give an object's class, box, "
+            "motion and colour. For what only the RAM holds, such as orientation or value, use the ocatari package or "
+            "get_ram()."
         )
 
     def __bool__(self) -> bool:
@@ -45,6 +54,9 @@ class GameObject:
     def category(self) -> str:
         return type(self).__name__
 
+    _xy = property(lambda self: self.xy)
+    _nsrepr = property(lambda self: list(self.xy))
+    _ns_meaning = property(lambda self: ["POSITION"])
     x = property(lambda self: self.xy[0])
     y = property(lambda self: self.xy[1])
     w = property(lambda self: self.wh[0])
@@ -81,7 +93,12 @@ class GameObject:
 
 
 class NoObject(GameObject):
-    """What an empty slot holds."""
+    """What an empty slot holds, but for the player's.
+
+    Example:
+        >>> bool(NoObject()), NoObject().xy
+        (False, (0, 0))
+    """
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, NoObject)

@@ -70,5 +70,9 @@ _LAYOUTS = {
 }
 
 
+COMPARED = ("Freeway", "Kangaroo", "Seaquest")
+"""Besides the checked games, those whose slots were compared with OCAtari's one by one."""
+
+
 def layout_of(game: str) -> Layout:
     return _LAYOUTS.get(game, Layout())

@@ -10,13 +10,19 @@ import numpy as np
 
 from ocperception.compat.game_objects import GameObject
 from ocperception.compat.grey import SIDE, small_grey
-from ocperception.compat.layouts import layout_of
+from ocperception.compat.layouts import COMPARED, layout_of
 from ocperception.compat.ocatari_setup import check_knowable, make_frames, wrap
 from ocperception.core.checks import check_int
 from ocperception.envs.bundle_choice import BundleName
-from ocperception.envs.inspection import resolve_game
+from ocperception.envs.inspection import resolve_game, warn_once
 from ocperception.envs.make import ObjectSource
 from ocperception.envs.ocatari_envs import base_env
+from ocperception.games import find_game
+
+_UNCOMPARED = (
+    "In {game}, objects may sit in other slots than OCAtari's, and the 'obj' observation may have another width. Train "
+    "on this env, rather than load an agent that was trained on OCAtari's."
+)
 
 
 class OCAtari(gym.Env):
@@ -76,6 +82,8 @@ class OCAtari(gym.Env):
         if "obj" in stacks:
             self._check_state_is_knowable()
         self._wrapper, self._seating = wrap(self._env, self.game_name, source, bundle, device, render_oc_overlay)
+        if "obj" in stacks and self.game_name not in COMPARED and not find_game(self.game_name).checked:
+            warn_once([_UNCOMPARED.format(game=self.game_name)])
         in_window = render_oc_overlay and render_mode == "human"
         self._played: gym.Env = gym.wrappers.HumanRendering(self._wrapper) if in_window else self._wrapper
 
@@ -93,7 +101,7 @@ class OCAtari(gym.Env):
         if self._layout.needs_orientation:
             raise ValueError(
                 f"OCAtari's object state of {self.game_name} has the player's orientation in it, which cannot be known "
-                "from pixels. Use obs_mode='ori' or 'dqn', and read env.objects."
+                "from pixels and is left out with source='ram' too. Use obs_mode='ori' or 'dqn', and read env.objects."
             )
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:

@@ -28,8 +28,8 @@ def check_knowable(mode: str, hud: bool, obs_mode: str) -> None:
         )
     if hud:
         raise ValueError(
-            "hud=True asks for scores and lives, which cannot be known from pixels: the detector leaves the HUD out. "
-            "Pass hud=False, and use the rewards and info['lives']."
+            "hud=True asks for scores and lives, which cannot be known from pixels: the HUD is left out, with "
+            "source='ram' too. Pass hud=False, and use the rewards and info['lives']."
         )
 
 

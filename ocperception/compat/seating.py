@@ -54,7 +54,10 @@ class Seating:
                 self._residents[slot]._see(box, track not in kept, frames)
         for slot, resident in enumerate(self._residents):
             resident.visible = slot in taken
-            self.objects[slot] = resident if resident.visible else self._vacant
+            # Scripts keep the player's object from a reset, whose frame may not show it yet.
+            self.objects[slot] = resident if resident.visible or not slot else self._vacant
+            if not (slot or resident.visible):
+                resident.xy = resident.prev_xy = resident.wh = (0, 0)
 
     def _may_stay(self, track: int, name: str, box: Box) -> bool:
         if (slot := self._seats.get(track)) is None:

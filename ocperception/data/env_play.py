@@ -14,7 +14,7 @@ from ocperception.data.dataset import NO_ACTION, STACK
 from ocperception.data.footage import Sample
 from ocperception.data.play import AGENT_EPSILON, GAPS, AgentView, Play, check_agent
 from ocperception.envs.inspection import AtariSetup, check_frames, check_single_env
-from ocperception.envs.ocatari_envs import base_env, ocatari_of
+from ocperception.envs.ocatari_envs import base_env, keep_variant, ocatari_of
 
 _LONGEST_HOLDS = (1, 8, 64)
 """Steps for which an episode may hold a random action. Jitter alone would keep many players near their start."""
@@ -62,6 +62,7 @@ class EnvPlay(Play):
         check_single_env(env)
         setup = AtariSetup.of(env)
         self.name = setup.game if setup else env.spec.id if env.spec else type(env.unwrapped).__name__
+        keep_variant(env)
         if ocatari_of(env) is not None:
             check_frames(env, base_env(env).ale.getScreenDims())
         if not gives_frames(env):

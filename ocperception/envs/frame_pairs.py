@@ -1,7 +1,6 @@
 """Finds the two emulator frames behind an observation, which a skipping wrapper has pooled or cut to one."""
 
 import copy
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -64,13 +63,12 @@ class Unpacker:
         if self._strays == _STRAY_STEPS and not self._warned:
             self._warned = True
             harm = "Max-pooling doubles moving sprites" if self.pooled else "Flickering sprites are missed"
-            warnings.warn(
+            concern = (
                 f"{harm}, because a wrapper changes the frames after the frame skip in a way that cannot be repeated "
                 "on single emulator frames. Apply that wrapper before the one that skips frames, or make it a "
-                "gymnasium.ObservationWrapper without randomness, under MOCObjectWrapper.",
-                UserWarning,
-                stacklevel=2,
+                "gymnasium.ObservationWrapper without randomness, under MOCObjectWrapper."
             )
+            warn_once([concern])
 
 
 class FramePairs:

@@ -43,7 +43,7 @@ def make_hackatari(game: str, variants: Sequence[str], **kwargs: Any) -> gym.Env
 
 
 def let_through(category: type[Warning], text: str = "") -> None:
-    """Exempt a warning of ours from HackAtari's filter. The user's own filters still apply, whenever they were set.
+    """Exempt a warning of ours from HackAtari's filter. The user's own filters still apply, unless they equal that one.
 
     Args:
         category: The warning's class.

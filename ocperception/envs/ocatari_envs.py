@@ -29,6 +29,20 @@ def base_env(env: gym.Env) -> Any:
     return (env if holder is None else holder._env).unwrapped
 
 
+def keep_variant(env: gym.Env) -> None:
+    """HackAtari sets its mode and difficulty on the emulator alone, where a seeded reset would drop them.
+
+    Args:
+        env: Any env.
+    """
+    if ocatari_of(env) is not None:
+        base = base_env(env)
+        state = base.ale.cloneState()
+        if state.getCurrentMode() in base.ale.getAvailableModes()[1:]:
+            base._game_mode = state.getCurrentMode()
+        base._game_difficulty = state.getDifficulty() or base._game_difficulty
+
+
 def own_frame_skip(layer: object) -> int:
     """The frames that a HackAtari env skips outside the emulator; 1 for anything else.
 

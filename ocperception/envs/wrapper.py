@@ -16,7 +16,7 @@ from ocperception.envs.array_conversion import let_objects_pass
 from ocperception.envs.emulator_state import UnsavedState
 from ocperception.envs.frame_skip import FrameSkip
 from ocperception.envs.inspection import AtariSetup, check_frames, check_single_env, layers
-from ocperception.envs.ocatari_envs import base_env, in_gymnasium_order, ocatari_of
+from ocperception.envs.ocatari_envs import base_env, in_gymnasium_order, keep_variant, ocatari_of
 from ocperception.perception.appearance import AppearanceReader
 from ocperception.perception.detector import Detector, FrameDetector, frame_detector
 from ocperception.perception.encoders import make_encoder
@@ -54,6 +54,7 @@ class BaseObjectWrapper(gym.Wrapper):
         self.schema = schema
         self.atari_setup = AtariSetup.of(env)
         self._ocatari = ocatari_of(env)
+        keep_variant(env)
         self.show_objects = show_objects
         self._tracker, self._encoder = Tracker(schema), make_encoder(observation, schema)
         self._appearance = AppearanceReader.wanted_by(schema)

@@ -27,7 +27,7 @@ _MAX_MOVING_SHARE = 15
 
 
 def measure_quality(bundle: Bundle, stacks: Stacks, source: MotionSource | MotionTeacher) -> dict[str, float | None]:
-    """Each of `SIGNS`, and the `moving_share` of the picture, in percent."""
+    """Each of `SIGNS`, and the `moving_share` of the picture that no detection covers, in percent."""
     runtime, hits = bundle.runtime(), {name: list[float]() for name in (*SIGNS, "moving_share")}
     classifier = bundle.network_classifier
     for index in range(0, len(stacks), -(-len(stacks) // _STACKS)):
@@ -40,7 +40,10 @@ def measure_quality(bundle: Bundle, stacks: Stacks, source: MotionSource | Motio
         touching = ((found.boxes[:, None, :2] < blobs[:, 2:]) & (found.boxes[:, None, 2:] > blobs[:, :2])).all(axis=2)
         hits["motion_found"] += touching.any(axis=0).tolist()
         hits["detections_moving"] += touching.any(axis=1).tolist()
-        hits["moving_share"].append(float(mask.mean()))
+        undetected = mask.copy()  # A wall of bricks is no moving camera.
+        for x0, y0, x1, y1 in found.boxes.round().astype(int).clip(0):
+            undetected[y0:y1, x0:x1] = False
+        hits["moving_share"].append(float(undetected.mean()))
         _follow(found, Detections.concatenate(later), hits)
     return {name: round(100 * float(np.mean(own)), 1) if own else None for name, own in hits.items()}
 

@@ -14,6 +14,8 @@ SCALE = 3
 _COLORS = ("#ffe119", "#42d4f4", "#ff7ad9", "#bfef45", "#ffa94d", "#dcbeff", "#aaffc3")
 """Light, since names are written on them in black."""
 _GOLDEN_TURN = 0.381966
+_MOST_NAMED = 8
+"""Of a larger crowd, only the first is named, or the names would hide it."""
 
 
 def _color(index: int) -> str:
@@ -46,10 +48,12 @@ def draw_objects(
         canvas.rectangle((x, y, x + length + 3, y + 15), fill=color)
         canvas.text((x + 2, y), text, fill="black", font=_font())
 
-    for box, label in zip((objects.boxes * SCALE).round().tolist(), objects.labels.tolist(), strict=True):
+    labels = objects.labels.tolist()
+    for index, (box, label) in enumerate(zip((objects.boxes * SCALE).round().tolist(), labels, strict=True)):
         color = _color(order.index(label))
         canvas.rectangle((box[0] - 3, box[1] - 3, box[2] + 2, box[3] + 2), outline=color, width=2)
-        write(" ".join(label.split()), box[0] - 3, box[1] - 19, color)
+        if labels.count(label) <= _MOST_NAMED or labels.index(label) == index:
+            write(" ".join(label.split()), box[0] - 3, box[1] - 19, color)
     if caption:
         write(caption, 0, image.height - 16, "white")
     return np.array(image)

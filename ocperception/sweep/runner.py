@@ -88,7 +88,8 @@ def _stored(job: Job, out: Path) -> Outcome | None:
     with blame(path):
         settings, result = stored["settings"], stored["result"]
     if settings != job.settings:
-        raise FileExistsError(f"{path} is the result of other settings, {settings}. Choose another folder.")
+        others = {name: own for name, own in settings.items() if job.settings.get(name) != own} or settings
+        raise FileExistsError(f"{path} is the result of other settings, {others}. Choose another folder.")
     if changed := [name for name, old in stored.get("inputs", {}).items() if job.inputs.get(name, old) != old]:
         raise FileExistsError(
             f"The {changed[0]} has changed since {path} was made. Choose another folder, or remove {path.parent}."

@@ -5,11 +5,13 @@ import warnings
 
 import gymnasium as gym
 import pytest
+from stable_baselines3 import PPO
 from support import needs
 
-from ocperception import PerceptionWarning
+from ocperception import MOCObjectWrapper, PerceptionWarning, RAMObjectWrapper
 from ocperception.agents import evaluate_transfer
 from ocperception.cli import run_command
+from ocperception.envs.hackatari import make_hackatari
 from ocperception.envs.inspection import AtariSetup
 from ocperception.envs.make import make_variant
 
@@ -68,3 +70,19 @@ def test_a_bad_change_is_named(change, message):
 def test_the_command_takes_a_variant(capsys):
     run_command(["agent", "transfer", "Pong", "--variant", "lazy_enemy", "--episodes=1", "--max-steps=5", "--json"])
     assert json.loads(capsys.readouterr().out)["change"] == "lazy_enemy"
+
+
+@needs("hackatari")
+def test_hackataris_own_difficulty_outlasts_a_seeded_reset_under_a_wrapper():
+    with pytest.warns(UserWarning, match="difficulty=3"):
+        env = MOCObjectWrapper(make_hackatari("Boxing", [], difficulty=3))
+    env.reset(seed=0)
+    assert AtariSetup.of(env).variant == {"difficulty": 3}
+
+
+def test_a_model_over_tokens_with_all_actions_is_taken():
+    frames = gym.make("ALE/Pong-v5", full_action_space=True)
+    model = PPO("MlpPolicy", RAMObjectWrapper(frames, observation="tokens"), seed=0, device="cpu")
+    model.policy.action_net.bias.data[17] = 9
+    summary = evaluate_transfer("Pong", model, observation="tokens", env=frames, max_steps=20, **SHORT).summary
+    assert summary["drop"]["policy"]["mean"] == 0 and summary["gap"]["steps"] == 20

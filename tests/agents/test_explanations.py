@@ -87,7 +87,8 @@ def test_other_algorithms(kind, pong, rally):
     decisions = [explain_decision(agent, vector, schema=pong.schema) for vector in rally[:4]]
     assert [own.action for own in decisions] == agent.predict(rally[:4], deterministic=True)[0].tolist()
     assert all(min(own.objects.values()) > 0 for own in decisions) and "Concept" in str(decisions[0])
-    assert set(decisions[0].concepts) == {name.partition(":")[0] for name in input_names(agent, schema=pong.schema)}
+    read = {name.partition(":")[0] for name in input_names(agent, schema=pong.schema)}
+    assert set(decisions[0].concepts) == {name for name in read if not name.endswith(".present")}
 
 
 @pytest.mark.parametrize("name", [name for name in shipped("agent") if name.partition("-")[0] in shipped("bundle")])
@@ -124,11 +125,38 @@ def test_only_a_class_that_is_used_changes_the_return(pong):
     returns = explain_agent(Follower(), pong, steps=0, episodes=1, max_steps=250, progress=False).summary["returns"]
     assert returns["without"]["Enemy"]["verdict"] == "none"
     assert returns["without"]["Ball"]["mean"] < returns["whole"]["mean"]
+    assert returns["without"]["Enemy"]["actions_changed"] == 0 < returns["without"]["Ball"]["actions_changed"]
+
+
+def test_an_equal_return_is_not_taken_for_no_effect(pong):
+    returns = explain_agent("Pong", pong, steps=0, episodes=1, max_steps=10, progress=False).summary["returns"]
+    assert returns["without"]["Player"]["change"] == 0
+    assert [returns["without"][name]["verdict"] for name in ("Player", "Ball")] == ["unclear", "unseen"]
+
+
+def test_a_set_agents_concepts_are_whole_classes_and_the_scenery():
+    agent = load_agent(V1_AGENTS.parents[1] / "v1-set-q")
+    explanation = explain_agent(agent, steps=1, skip=60, episodes=1, max_steps=40, progress=False)
+    concepts, hidden = explanation.decisions[0].concepts, explanation.summary["returns"]["without"]
+    assert concepts["Alien.x"] > 0 and concepts["Scenery"] > 0 == concepts["Shield.x"] and "Alien2.x" not in concepts
+    assert len(explanation.decisions[0].objects) > 36
+    assert hidden["Shield"]["verdict"] == "none" and hidden["Scenery"]["actions_changed"] is not None
+
+
+def test_the_top_object_also_matters_most_by_a_measure_that_the_ranking_does_not_use(rally):
+    """Each object takes the entries that it has in another step."""
+    agent, changes = load_agent("Pong"), []
+    for vector in rally:
+        decision = explain_decision(agent, vector)
+        top, *_, last = (without_slot(np.ones(15), agent.schema, slot) > 0 for slot in decision.objects)
+        swapped = (np.where(kept, vector, rally) for kept in (top, last))
+        changes.append([np.mean(agent.predict(own)[0] != decision.action) for own in swapped])
+    assert np.mean(changes, axis=0) @ (1, -1) > 0
 
 
 @pytest.mark.parametrize(
     ("after", "verdict"),
-    [([1, 2, 3], "none"), ([-9, -9, -8], "needed"), ([9, 9, 11], "harmful"), ([-9, 2, 4], "unclear")],
+    [([1, 2, 3], "unclear"), ([-9, -9, -8], "needed"), ([9, 9, 11], "harmful"), ([-9, 2, 4], "unclear")],
 )
 def test_verdicts(after, verdict):
     whole, hidden = ([Episode(score, 100, False) for score in scores] for scores in ([1, 2, 3], after))
@@ -158,5 +186,5 @@ def test_names_stay_text_in_the_page(pong, tmp_path):
     schema = SlotSchema({name: 1, "Ball": 1})
     env = ObjectWrapper(pong.env, lambda frame: Detections([[1, 2, 3, 4]], [name]), schema)
     explain_agent(Follower(), env, steps=1, episodes=1, max_steps=1, progress=False).save(tmp_path / "page.html")
-    assert "<b>" not in (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert not re.search("<b>|innerHTML|outerHTML|insertAdjacentHTML", (tmp_path / "page.html").read_text("utf-8"))
     assert page_data(tmp_path / "page.html")["moments"][0]["objects"][0][0] == name

@@ -179,3 +179,23 @@ def test_a_refined_agent_relearns_what_it_did_with_a_class(tmp_path, monkeypatch
     naive, relearned = (np.abs(own.action_values(emptied) - wanted).mean() for own in (teacher, student))
     assert relearned < naive / 2
     np.testing.assert_array_equal(student.action_values(states), student.action_values(emptied))
+
+
+def test_a_rewards_record_holds_its_tables_and_attributes():
+    class Shaper:
+        def __init__(self, weights):
+            self.weights = weights
+
+        def __call__(self, objects, reward):
+            return reward * self.weights["Ball"]
+
+    for make in (Shaper, lambda weights: lambda objects, reward: reward * weights["Ball"]):
+        first, same, other = (reward_record(make({"Ball": weight})) for weight in (1, 1, -5))
+        assert first == same != other
+
+
+def test_an_own_reward_is_not_learned_through_a_mirror(tmp_path):
+    agent = train_agent(
+        "Boxing", tmp_path, reward=lambda objects, _: -objects["Player"].y, steps=8, envs=1, progress=False
+    )
+    assert agent.mirror is None

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import ale_py
 import gymnasium as gym
@@ -11,13 +12,14 @@ from support import play
 from toy_game import ToyGame
 
 from ocperception import MOCObjectWrapper, load_bundle, make_env
-from ocperception.agents import LearnSettings, explain_decision, learn, load_agent
+from ocperception.agents import LearnSettings, evaluate_learned, explain_agent, explain_decision, learn, load_agent
 from ocperception.agents.learning import learn as learning
 from ocperception.agents.learning import practice, scoring
 from ocperception.cli import main
 from ocperception.sweep import runner
 from ocperception.training import pipeline
 from ocperception.training.classes import broadening
+from ocperception.training.classes.editing import edit_classes
 
 
 @pytest.fixture(autouse=True)
@@ -77,6 +79,17 @@ def test_an_env_is_learned_from_nothing_through_an_interruption(monkeypatch, tmp
     assert (loaded.fingerprint, loaded.provenance["bundle"]) == (agent.fingerprint, str(tmp_path / "moved"))
     assert loaded.action_values(vector) == pytest.approx(agent.action_values(np.stack([vector, vector]))[1], abs=1e-4)
     assert "Player" in explain_decision(loaded, vector).objects and (tmp_path / "moved/play.gif").is_file()
+    again = evaluate_learned("moved", MOCObjectWrapper(env, "moved"), episodes=3, progress=False)
+    assert again["returns"] == agent.provenance["score"]["returns"]
+    with pytest.raises(ValueError, match="pass it as env"):
+        explain_agent("moved")
+
+    table, last = tmp_path / "moved/classes.csv", agent.schema.class_names[-1]
+    table.write_text(table.read_text().replace(f"{last},{last},", f"{last},Thing,"))
+    edit_classes("moved")
+    renamed = load_agent("moved", env=MOCObjectWrapper(ToyGame(), "moved"))
+    assert renamed.schema.class_names[-1] == "Thing"
+    assert np.array_equal(renamed.action_values(vector), loaded.action_values(vector))
 
 
 def test_learn_stays_within_its_steps_and_never_reads_ram(shipped_network, monkeypatch, capsys):
@@ -106,6 +119,9 @@ def test_learn_stays_within_its_steps_and_never_reads_ram(shipped_network, monke
     env = make_env("Pong", bundle="mine")
     assert env.bundle.provenance["classes"] == "clusters" and env.schema.scenery
     assert all(vector in env.observation_space for vector, _ in play(env, 30, policy=load_agent("mine", env=env)))
+    for option in ("--agent", "--bundle"):
+        main(["record", "Pong", option, "mine", "--steps", "2"])
+        assert "an agent on Pong" in capsys.readouterr().out
 
 
 def test_a_grid_is_resumed_and_set_beside_the_published_results(shipped_network, monkeypatch, capsys):
@@ -118,6 +134,16 @@ def test_a_grid_is_resumed_and_set_beside_the_published_results(shipped_network,
     main([*command, "--seeds", "4"])
     printed = capsys.readouterr().out
     assert "SPR" in printed and "unlike ours" in printed
+
+    monkeypatch.setattr(runner, "_launch_locally", lambda task: task())
+    Path("grid/Boxing-4/result.json").unlink()
+    weights = load_agent("grid/Boxing-4").fingerprint
+    with pytest.raises(SystemExit):
+        main([*command, "--seeds", "4", "--trace", "0"])
+    assert "an agent with other settings" in capsys.readouterr().err
+    main([*command, "--seeds", "4", "--episodes", "2"])
+    scored = json.loads(Path("grid/Boxing-4/result.json").read_text())["result"]["score"]["returns"]
+    assert scored[:1] == boxing["scores"] and len(scored) == 2 and load_agent("grid/Boxing-4").fingerprint == weights
     with pytest.raises(SystemExit):
         main(["atari100k", "Tennis", "--out", "grid"])
     assert "does not have Tennis" in capsys.readouterr().err

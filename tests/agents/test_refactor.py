@@ -13,7 +13,7 @@ from ocperception.agents import load_agent
 from ocperception.agents.refactor import study
 from ocperception.agents.refactor.gnn import GraphNetwork
 from ocperception.agents.refactor.graphs import Graphs
-from ocperception.agents.refactor.imitation import DataParameters
+from ocperception.agents.refactor.imitation import DataParameters, learning_rate
 from ocperception.agents.refactor.recipes import recipe_for
 from ocperception.agents.refactor.settings import Faults, GraphSettings
 from ocperception.agents.refactor.tasks.forager import ForagerTask
@@ -129,3 +129,23 @@ def test_a_study_runs_every_learner_and_resumes(tmp_path, monkeypatch):
     assert trained.count("GNN student") == 1 and {"Relation Net by DQN", "CNN student"} < set(rows)
     assert set(rows["GNN student"]["faults_in_play"]) == {"10% dropped", "50% dropped", "90% dropped", "25 false"}
     assert load_agent(tmp_path).game == "Forager" and "recall" in (tmp_path / "scores.md").read_text()
+
+
+def test_the_paper_preset_has_the_supplements_schedules():
+    fish, digits = recipe_for("BigFish", "paper"), recipe_for("MultiMNIST", "paper")
+    assert [learning_rate(fish, step) for step in (0, 559_999, 560_000, 750_000)] == pytest.approx(
+        [8e-4, 8e-4, 8e-5, 8e-6]
+    )
+    assert [learning_rate(digits, step) for step in (99_999, 100_000, 499_999)] == [1e-3, 5e-4, 1e-3 / 16]
+    annealed = [digits.detector.elbo.at(step / digits.detector.steps) for step in (10_000, 30_000, 50_000, 90_000)]
+    assert [own.temperature for own in annealed] == pytest.approx([2, 1.05, 0.1, 0.1])
+    assert [own.presence_prior for own in annealed] == pytest.approx([0.1, 0.001**0.5, 0.01, 0.01])
+
+
+def test_the_paper_preset_runs(tmp_path, monkeypatch):
+    monkeypatch.setattr("ocperception.agents.refactor.tasks.game.MAX_STEPS", 3)
+    recipe = recipe_for("Forager", "paper")
+    detector = replace(recipe.detector, steps=2, pairs=1)
+    recipe = replace(recipe, demonstrations=64, steps=2, batch=8, episodes=1, detector=detector, threshold=0.9)
+    report = study.refactor("Forager", tmp_path, recipe, baselines=False, progress=False)
+    assert report["recipe"]["detector"]["scheme"] == "base" and "motion" not in (tmp_path / "scores.md").read_text()

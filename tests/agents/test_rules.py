@@ -12,11 +12,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import vectors
 
-from ocperception import make_env
+from ocperception import SlotSchema, make_env
 from ocperception.agents import distill_agent, explain_decision, input_names, load_agent
 from ocperception.agents.rules.fitting import fit_tree
 from ocperception.agents.rules.polishing import polish
 from ocperception.agents.rules.tree import Tree
+from ocperception.agents.rules.vocabulary import Vocabulary
 from ocperception.cli import run_command
 from ocperception.core.files import FormatError
 
@@ -126,3 +127,9 @@ def test_damaged_rules_are_refused(boxer, tmp_path):
         path.write_text(json.dumps(manifest | change))
         with pytest.raises(FormatError, match=message):
             load_agent(path)
+
+
+def test_the_players_one_classmate_goes_by_its_slot():
+    vocabulary = Vocabulary(SlotSchema({"Chicken": 2, "Car": 3}), ["Chicken1.y"])
+    names = {own.name for own in vocabulary.inputs}
+    assert {"Chicken2.y", "Chicken2.offset_x"} <= names and not {"Chicken.y", "Chicken2.offset_y"} & names

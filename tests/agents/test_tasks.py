@@ -8,7 +8,7 @@ from PIL import Image
 from support import needs
 
 import ocperception  # noqa: F401
-from ocperception.agents.refactor.envs.pictures import make_backgrounds
+from ocperception.agents.refactor.envs.pictures import load_digit_images, make_backgrounds
 from ocperception.agents.tasks.multi_mnist import multi_mnist
 
 
@@ -71,3 +71,12 @@ def test_multi_mnist_takes_the_users_digits_and_pictures(tmp_path):
 def test_bad_options_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         gym.make("ocperception/FallingDigit-v0", **options)
+
+
+def test_a_table_of_digits_that_is_sorted_by_class_is_split_within_each(tmp_path):
+    images, values = np.zeros((50, 28, 28), np.uint8), np.arange(50) // 5
+    images[:, 8:20, 8:20] = 100 + np.arange(50)[:, None, None]
+    np.savetxt(tmp_path / "mnist_5k.csv.gz", np.column_stack([images.reshape(50, -1), values]), "%d", ",")
+    (train, _), (test, tested) = (load_digit_images(str(tmp_path), split, 14) for split in ("train", "test"))
+    assert tested.tolist() == list(range(10)) and len(train) == 40
+    assert not set(train[:, 7, 7]) & set(test[:, 7, 7])

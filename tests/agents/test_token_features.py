@@ -43,7 +43,8 @@ def test_ppo_trains_it_and_loads_it_again(tmp_path):
     model = PPO("MlpPolicy", envs, n_steps=64, n_epochs=1, policy_kwargs={"features_extractor_class": TokenFeatures})
     before = model.policy.features_extractor.embed[0].weight.clone()
     model.learn(64).save(tmp_path / "model")
-    assert not torch.equal(PPO.load(tmp_path / "model").policy.features_extractor.embed[0].weight, before)
+    trained, loaded = (own.policy.features_extractor.embed[0].weight for own in (model, PPO.load(tmp_path / "model")))
+    assert torch.equal(loaded, trained) and not torch.equal(trained, before)
 
 
 @pytest.mark.parametrize("form", ["vector", "planes"])

@@ -95,6 +95,23 @@ def test_reproduce_writes_tables_and_figures_and_skips_finished_runs(run, tmp_pa
     assert len(list((tmp_path / "paper").glob("*.png"))) == 6
 
 
+def test_the_ablation_takes_out_what_it_names(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("ocperception.sweep.runner._launch_locally", lambda task: task())
+    monkeypatch.setattr("ocperception.training.classes.broadening._FRAMES", 8)
+    monkeypatch.setattr("ocperception.reproduction.plan.VARIANTS", ["The whole recipe", "Untrained encoder"])
+    trained = []
+
+    def note_and_lend(stacks, teacher, settings, *_):
+        trained.append(settings.trains_encoder)
+        return load_bundle("Pong").network
+
+    monkeypatch.setattr("ocperception.training.pipeline.train_network", note_and_lend)
+    command = "reproduce --games Pong --models space --presets compact --schemes base --seeds 0 --steps 1 --workers 1"
+    whole, _ = json.loads(run(f"{command} --stacks 64 8 8 --episodes 0 --ablate True --out paper --json"))["ablations"]
+    assert trained == [True, False] and whole["class_f_score"] > 80 and whole["teacher"] > 50
+    assert f"| The teacher alone   | {whole['teacher']:.1f} " in (tmp_path / "paper" / "results.md").read_text()
+
+
 @needs_gnn
 def test_refactor_on_an_atari_game(run, tmp_path, monkeypatch):
     monkeypatch.setattr("ocperception.agents.refactor.tasks.game.MAX_STEPS", 300)

@@ -7,7 +7,7 @@ import sys
 import gymnasium as gym
 import pytest
 from stable_baselines3 import PPO
-from support import ROOT, needs, needs_ram
+from support import ROOT, needs, needs_ram, without_ocatari
 
 from ocperception.agents import TokenFeatures
 
@@ -48,7 +48,7 @@ def returned_balls(script, capsys):
 
 
 def test_the_ocatari_script_plays_without_ocatari(capsys, monkeypatch):
-    monkeypatch.setitem(sys.modules, "ocatari", None)
+    without_ocatari(monkeypatch)
     assert returned_balls((EXAMPLES / "ocatari_script.py").read_text(), capsys) >= 3
 
 

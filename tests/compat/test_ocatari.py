@@ -41,6 +41,39 @@ def test_the_slots_are_ocataris(game):
     assert list(ours.max_objects_per_cat.items()) == list(theirs.max_objects_per_cat.items())
     for name in ("observation_space", "action_space", "ns_meaning", "game_name", "nb_actions"):
         assert getattr(ours, name) == getattr(theirs, name)
+    assert game == "Carnival" or ours.reset(seed=0)[0].shape == theirs.reset(seed=0)[0].shape
+
+
+def test_another_games_slots_come_with_a_warning_and_its_player_can_be_kept():
+    with pytest.warns(UserWarning, match="other slots than OCAtari's"):
+        env = OCAtari("ALE/Asterix-v5")
+    env.reset(seed=0)
+    player = env.objects[0]
+    assert not player and player.category == "Player" and env.ns_state[:2] == [0, 0]
+    for _ in range(30):
+        env.step(0)
+    assert player and env.ns_state[:2] == list(player.xy)
+
+
+@needs_ram
+@pytest.mark.parametrize(
+    ("game", "classes"),
+    [
+        ("Freeway", "Chicken Car"),
+        ("Kangaroo", "Player Child Fruit Bell"),
+        ("Seaquest", "Player"),
+        ("MsPacman", "Player"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:The shipped", "ignore:This .* seldom")
+def test_each_main_class_is_within_two_pixels_from_pixels(game, classes):
+    ours, theirs = OCAtari(f"ALE/{game}-v5"), original(f"ALE/{game}-v5")
+    errors = {name: [] for name in classes.split()}
+    for _ in side_by_side(ours, theirs, 100):
+        for own, other in zip(ours.objects, theirs.objects, strict=True):
+            if other and other.category in errors:
+                errors[other.category].append(np.abs(np.subtract(own.xy, other.xy)).max())
+    assert all(np.median(own) <= 2 for own in errors.values()), errors
 
 
 @needs_ram
@@ -115,7 +148,7 @@ def test_what_pixels_cannot_tell_is_refused():
     env = OCAtari("ALE/Pong-v5")
     play(env, 1)
     for name in ("orientation", "value"):
-        with pytest.raises(AttributeError, match=f"Player.{name} cannot be known from pixels"):
+        with pytest.raises(AttributeError, match=f"Player.{name} is misspelt or cannot be known from pixels"):
             getattr(env.objects[0], name)
     assert not env.objects[1] and env.objects[1].category == "NoObject"
     with pytest.raises(ValueError, match="no ALE game"):

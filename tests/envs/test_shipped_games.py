@@ -1,7 +1,6 @@
 """What holds for every shipped game, and for unchecked ones in particular."""
 
 import json
-import sys
 import warnings
 from dataclasses import astuple, replace
 
@@ -9,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from stable_baselines3.common.env_util import make_vec_env
-from support import ROOT, needs_ram, play
+from support import ROOT, needs_ram, play, without_ocatari
 
 from ocperception import (
     Detections,
@@ -38,10 +37,6 @@ from ocperception.training.shipping import stored_bytes
 
 RECORDED = json.loads((ROOT / "tests/fixtures/shipped-schemas.json").read_text(encoding="utf-8"))
 pytestmark = pytest.mark.filterwarnings("ignore:The RAM objects", "ignore:The shipped", "ignore:This .* seldom")
-
-
-def without_ocatari(patch):
-    patch.setitem(sys.modules, "ocatari", None)
 
 
 @pytest.mark.parametrize("game", sorted({*shipped("bundle"), *RECORDED}))

@@ -178,6 +178,13 @@ def test_only_the_compact_recipe_skips_decoding(toy_data, tmp_path):
     assert [step for step in range(1, TINY.steps) if not torch.equal(stills[step], stills[step - 1])] == [4]
 
 
+def test_the_encoder_and_the_elbo_can_be_left_out_of_training(toy_data, tmp_path):
+    settings = replace(TINY, trains_encoder=False, moc=MOCSettings(base_weight=0))
+    early, late = (train(toy_data, tmp_path / str(steps), replace(settings, steps=steps)) for steps in (1, 5))
+    assert same_weights(early.coder.encoder, late.coder.encoder) and same_weights(early.background, late.background)
+    assert not same_weights(early.proposer, late.proposer)
+
+
 def test_a_games_settings_do_not_depend_on_its_spelling():
     pong = settings_for("Pong", "slot-attention")
     assert settings_for("ALE/pong-v5", "slot-attention") == pong != settings_for("Freeway", "slot-attention")
