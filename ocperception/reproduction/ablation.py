@@ -23,7 +23,7 @@ VARIANTS: dict[str, Callable[[TrainSettings], TrainSettings]] = {
     "No sprite splitting": lambda own: replace(own, teacher=replace(own.teacher, max_sprites_in_blob=1)),
     "No pasting": lambda own: replace(own, pasted=0),
     "No scenery changes": lambda own: replace(own, repainted=0),
-    "Untrained encoder": lambda own: replace(own, trains_encoder=False),
+    "Untrained encoder": lambda own: replace(own, untrained_encoder=True),
 }
 SCORES = {
     "f_score": "F-score",

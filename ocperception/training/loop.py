@@ -42,7 +42,7 @@ def run_steps(
     device = options.device
     settings = settings.decoding_all() if settings.scheme == "base" else settings
     model.to(device)
-    if isinstance(model, Space) and not settings.trains_encoder:
+    if isinstance(model, Space) and settings.untrained_encoder:
         model.coder.encoder.requires_grad_(False)
     objective = MOCObjective(model, settings.moc, settings.scheme)
     optimizer = torch.optim.Adam(_parameter_groups(model, settings), betas=(0.9, 0.99), fused=True)

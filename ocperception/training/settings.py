@@ -34,7 +34,7 @@ class TrainSettings:
         pasted: The most sprites pasted into a frame.
         repainted: The share of frames whose scenery gets other colours and walls. Only flat-coloured scenery is
             repainted.
-        trains_encoder: Without, SPACE's glimpse encoder keeps its random first weights.
+        untrained_encoder: SPACE's glimpse encoder keeps its random first weights.
         precision: mixed runs the convolutions in bfloat16 until batch norm freezes; auto does so on GPUs that have it.
         seed: Fixes the data, the weights and the batches.
         space: The size of SPACE; by default with `dilations=(1,)`.
@@ -61,7 +61,7 @@ class TrainSettings:
     sprites: bool = True
     pasted: int = 48
     repainted: float = 0.7
-    trains_encoder: bool = True
+    untrained_encoder: bool = False
     precision: Literal["auto", "full", "mixed"] = "auto"
     seed: int = 0
     space: SpaceSettings = field(default_factory=lambda: SpaceSettings(dilations=(1,)))

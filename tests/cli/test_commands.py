@@ -102,13 +102,13 @@ def test_the_ablation_takes_out_what_it_names(run, tmp_path, monkeypatch):
     trained = []
 
     def note_and_lend(stacks, teacher, settings, *_):
-        trained.append(settings.trains_encoder)
+        trained.append(settings.untrained_encoder)
         return load_bundle("Pong").network
 
     monkeypatch.setattr("ocperception.training.pipeline.train_network", note_and_lend)
     command = "reproduce --games Pong --models space --presets compact --schemes base --seeds 0 --steps 1 --workers 1"
     whole, _ = json.loads(run(f"{command} --stacks 64 8 8 --episodes 0 --ablate True --out paper --json"))["ablations"]
-    assert trained == [True, False] and whole["class_f_score"] > 80 and whole["teacher"] > 50
+    assert trained == [False, True] and whole["class_f_score"] > 80 and whole["teacher"] > 50
     assert f"| The teacher alone   | {whole['teacher']:.1f} " in (tmp_path / "paper" / "results.md").read_text()
 
 

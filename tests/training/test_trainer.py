@@ -179,7 +179,7 @@ def test_only_the_compact_recipe_skips_decoding(toy_data, tmp_path):
 
 
 def test_the_encoder_and_the_elbo_can_be_left_out_of_training(toy_data, tmp_path):
-    settings = replace(TINY, trains_encoder=False, moc=MOCSettings(base_weight=0))
+    settings = replace(TINY, untrained_encoder=True, moc=MOCSettings(base_weight=0))
     early, late = (train(toy_data, tmp_path / str(steps), replace(settings, steps=steps)) for steps in (1, 5))
     assert same_weights(early.coder.encoder, late.coder.encoder) and same_weights(early.background, late.background)
     assert not same_weights(early.proposer, late.proposer)
