@@ -17,6 +17,7 @@ from ocperception.envs.bundle_choice import NO_BUNDLE
 from ocperception.envs.inspection import resolve_game
 from ocperception.envs.make import ObjectSource
 from ocperception.envs.twin_choice import has_twin
+from ocperception.games import find_game
 
 if TYPE_CHECKING:
     AlgorithmName = str
@@ -102,6 +103,8 @@ def train(
     if bundle != NO_BUNDLE and has_twin(game, bundle):
         words = [game, "--agent", str(folder), *(["--bundle", bundle] if bundle else [])]
         hint += f" Score it with: ocperception agent transfer {shell_words(words)}"
+    if algorithm == "dueling-dqn" and refine is None and not find_game(game).checked:
+        hint += "\nThis recipe was not tuned for the game. --algorithm set-q may learn more from as many steps."
     report(agent.provenance, hint, json)
 
 
