@@ -98,7 +98,7 @@ def distill_agent(
         game, features = game or player.game, features or schema_of(player, None).chosen_features
     if game is None:
         raise ValueError("An SB3 model does not know its game. Name it, as in game='Pong'.")
-    if "settings" in earlier and not is_ale_game(game):
+    if getattr(player, "learned_its_objects", False) and not is_ale_game(game):
         raise ValueError(f"Rules are distilled in ALE games only, and this agent learned in {game}.")
     game, frame_skip = resolve_game(game), getattr(player, "frame_skip", DEFAULT_FRAME_SKIP)
     origin: dict[str, Any] = {

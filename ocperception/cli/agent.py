@@ -73,7 +73,7 @@ def train(
     """
     game = resolve_game(game)
     folder = out or Path("runs") / f"{game}-{algorithm}-{seed}{'' if refine is None else '-refined'}"
-    if source is None and refine is None and default_source(game, bundle) == "pixels":
+    if source is None and refine is None and (source := default_source(game, bundle)) == "pixels":
         print(f"Training on pixels, since {bundle or game} has no RAM twin here.", file=sys.stderr)
     agent = train_agent(
         game,
