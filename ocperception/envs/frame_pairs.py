@@ -98,6 +98,11 @@ class FramePairs:
         self._unpack = Unpacker(pooled, self.sees_two_frames, transforms)
         self._is_direct = not between and not pooled
 
+    @property
+    def tap(self) -> FrameTap | None:
+        """Of a HackAtari env whose frames arrive as it drew them."""
+        return self._skipper if isinstance(self._skipper, FrameTap) and not self._unpack.transforms else None
+
     def behind(self, observation: np.ndarray, after_reset: bool) -> Frames:
         if self._skipper is None:
             return (observation,)

@@ -1,5 +1,6 @@
 """OCAtari's and HackAtari's envs. They hold an ALE env without being wrappers of it, so `unwrapped` stops short."""
 
+from collections import deque
 from typing import Any
 
 import ale_py
@@ -81,14 +82,16 @@ def in_gymnasium_order(holder: Any, first: bool, second: bool) -> tuple[bool, bo
 
 
 class FrameTap:
-    """Keeps the frame before a HackAtari env's latest one. It is called with the env's hooks, before each frame.
+    """Keeps the frames that a HackAtari env skips. It is called with the env's hooks, before each frame.
 
     Args:
         ale: The env's emulator.
+        frame_skip: The env's frames a step.
     """
 
-    def __init__(self, ale: Any) -> None:
-        self._ale, self._frame, self._number = ale, ale.getScreenRGB(), -2
+    def __init__(self, ale: Any, frame_skip: int) -> None:
+        self._ale, self._number, self.frame_skip = ale, -2, frame_skip
+        self._frames = deque[np.ndarray](maxlen=frame_skip - 1)
 
     @classmethod
     def on(cls, env: Any) -> "FrameTap":
@@ -99,15 +102,21 @@ class FrameTap:
         """
         tap = next((hook for hook in env.step_modifs if isinstance(hook, cls)), None)
         if tap is None:
-            env.step_modifs.append(tap := cls(base_env(env).ale))
+            env.step_modifs.append(tap := cls(base_env(env).ale, own_frame_skip(env)))
         return tap
 
     def __call__(self) -> None:
-        self._frame, self._number = self._ale.getScreenRGB(), self._ale.getEpisodeFrameNumber()
+        self._frames.append(self._ale.getScreenRGB())
+        self._number = self._ale.getEpisodeFrameNumber()
+
+    @property
+    def skipped_frames(self) -> list[np.ndarray]:
+        """The latest step's frames before its last two."""
+        return list(self._frames)[:-1] if self.last_frames else []
 
     @property
     def last_frames(self) -> tuple[np.ndarray, np.ndarray] | None:
         """The last two emulator frames; None after a reset."""
         now = self._ale.getEpisodeFrameNumber()
         # The count stands still once the game is over.
-        return (self._frame, self._ale.getScreenRGB()) if now and now - self._number in (0, 1) else None
+        return (self._frames[-1], self._ale.getScreenRGB()) if now and now - self._number in (0, 1) else None

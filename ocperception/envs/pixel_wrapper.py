@@ -12,6 +12,7 @@ from ocperception.core.detections import Detections
 from ocperception.envs.bundle_choice import bundle_for, concerns, recordable
 from ocperception.envs.frame_pairs import FramePairs, Frames
 from ocperception.envs.inspection import AtariSetup, check_single_env, warn_once
+from ocperception.envs.skipped_frames import SkipAudit
 from ocperception.envs.wrapper import BaseObjectWrapper, feature_list
 from ocperception.perception.health import Health
 from ocperception.perception.streams import Streams
@@ -65,6 +66,7 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         self._health, self._is_first = 1.0, True
         self._follow: Any = None
         self._pairs = FramePairs(env, self.bundle.spec.flickers)
+        self._audit = self._pairs.tap and SkipAudit(self._pairs.tap, self.bundle)
         self._streams = Streams(self.bundle, 1, setup and setup.frame_skip)
         warn_once(concerns(self.bundle, bundle, setup, self._pairs.sees_two_frames))
 
@@ -87,6 +89,8 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         frames = self._pairs.behind(frame, False)
         found, self._health = self._follow(frames) or self._see(frames)
         tracks = self._tracker.track_all(ONLY_ENV, found).tracks(0)
+        if self._audit:
+            self._audit(tracks.objects)
         added = {"objects": tracks.objects, "objects_overflow": tracks.overflow, "objects_health": self._health}
         return self._encode(frame, tracks), info | added
 

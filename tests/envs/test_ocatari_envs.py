@@ -9,7 +9,14 @@ import pytest
 from stable_baselines3.common.vec_env import DummyVecEnv
 from support import needs, play, run_python, vectors
 
-from ocperception import MOCObjectWrapper, MOCVectorWrapper, RAMObjectWrapper, VecMOCWrapper, make_env
+from ocperception import (
+    MOCObjectWrapper,
+    MOCVectorWrapper,
+    PerceptionWarning,
+    RAMObjectWrapper,
+    VecMOCWrapper,
+    make_env,
+)
 from ocperception.agents import load_agent
 from ocperception.data.sources import identify, open_footage
 from ocperception.envs.hackatari import make_hackatari
@@ -35,6 +42,19 @@ def test_hackatari_shows_both_frames_of_a_flicker(pooling):
     env = MOCObjectWrapper(make_hackatari("SpaceInvaders", [], dopamine_pooling=pooling))
     for seed in (0, 1):
         assert np.array_equal(vectors(env, 80, seed), vectors(make_env("SpaceInvaders"), 80, seed))
+
+
+def test_ghosts_that_the_frame_skip_always_hides_are_reported_and_the_advice_finds_them():
+    def ghosts(variants, **options):
+        env = MOCObjectWrapper(make_hackatari("MsPacman", variants, **options))
+        return np.median([(info["objects"].labels == "Ghost").sum() for _, info in play(env, 400)])
+
+    with pytest.warns(PerceptionWarning, match="missing objects of the class Ghost.*frameskip=5"):
+        assert ghosts(["caged_ghosts"]) == 2
+    with pytest.warns(UserWarning, match="not for frameskip=5"):
+        warnings.simplefilter("error", PerceptionWarning)
+        assert ghosts(["caged_ghosts"], frameskip=5) == 4
+    assert ghosts([]) == 4
 
 
 def test_both_sources_see_a_variant():
