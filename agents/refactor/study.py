@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ocperception.agents.refactor.learners import FAULTS, NO_FAULTS, STUDENT, Learner, choose_learners
+from ocperception.agents.refactor.pixel_teacher import learn_teacher
 from ocperception.agents.refactor.recipes import recipe_for
 from ocperception.agents.refactor.reinforcement import RlAlgorithm
 from ocperception.agents.refactor.report import save_report
@@ -16,16 +17,18 @@ from ocperception.agents.refactor.scoring import Scorer
 from ocperception.agents.refactor.settings import StudyRecipe
 from ocperception.agents.refactor.student import Student
 from ocperception.agents.refactor.tasks import task_class, task_name
+from ocperception.agents.refactor.tasks.game import GameTask
 from ocperception.agents.refactor.trainer import LearnerTrainer
 from ocperception.core.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.core.checks import check_int, require_extra
 from ocperception.core.files import checksum, write_atomically
 from ocperception.core.isolation import isolated
 from ocperception.core.paths import user_path
-from ocperception.core.run_folder import open_run
+from ocperception.core.run_folder import Input, open_run
 from ocperception.evaluation.episodes import HELD_OUT_SEED
 
 _COMPARED_TARGETS = 200
+_TEACHER_FILE = "teacher.safetensors"
 
 
 def refactor(
@@ -34,6 +37,7 @@ def refactor(
     recipe: StudyRecipe | None = None,
     *,
     teacher: Any = None,
+    teacher_steps: int | None = None,
     background: str | None = None,
     digits: str | None = None,
     bundle: str | None = None,
@@ -55,6 +59,7 @@ def refactor(
         recipe: The run's sizes and settings; `recipe_for(task)` by default.
         teacher: An SB3 model, a saved agent or its folder, or a function from an observation to an action or to one
             value an action. By default it is the task's script, or an ALE game's shipped agent.
+        teacher_steps: In FallingDigit and Forager, train the teacher instead: by DQN on frames, for this many env steps.
         background: "black", "photo", or a folder of images or of CIFAR-10's binary files.
         digits: A folder of MNIST's files, in place of scikit-learn's digits.
         bundle: For an ALE game, a bundle other than the shipped one.
@@ -90,6 +95,13 @@ def refactor(
         raise ValueError(
             "The robustness study needs a detector's proposals. In Atari games, false objects are always tested."
         )
+    if teacher_steps is not None:
+        if not chosen.has_pixel_teacher:
+            raise ValueError(f"teacher_steps is for FallingDigit and Forager, not for {name}. Leave it out.")
+        if teacher is not None:
+            raise ValueError("teacher_steps trains a teacher. Give it or teacher, not both.")
+        title = f"a CNN after {check_int('teacher_steps', teacher_steps, 1, 10**10):,} steps of DQN on frames"
+        chosen.teacher_input = Input(title, title)
     if recipe.detector is not None:
         recipe = replace(recipe, detector=replace(recipe.detector, seed=seed))
     settings = {
@@ -104,6 +116,8 @@ def refactor(
         "rl_steps": rl_steps if rl else None,
     }
     with open_run(folder, "agent", settings | chosen.stored_inputs(), overwrite) as run, isolated(seed, threads):
+        if teacher_steps is not None and isinstance(chosen, GameTask):
+            chosen.follow(learn_teacher(chosen.make_env, teacher_steps, seed, run.work / _TEACHER_FILE, progress))
         demonstrations = chosen.demonstrate(recipe, seed)
         _check_same_teacher(run.work, demonstrations.targets)
         proposer = chosen.make_proposer(demonstrations.seen, recipe, run, threads, progress)

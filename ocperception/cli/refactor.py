@@ -34,6 +34,7 @@ def refactor(
     json: bool = False,
     baseline_steps: int | None = None,
     no_motion: bool = False,
+    teacher_steps: int | None = None,
 ) -> None:
     """Distil a teacher into a GNN over objects, and test it on more objects. The same command resumes a run.
 
@@ -59,6 +60,7 @@ def refactor(
         json: Print the report as JSON.
         baseline_steps: Gradient steps of the CNN and the Relation Net.
         no_motion: The detector learns from reconstruction alone, as the paper's does.
+        teacher_steps: In FallingDigit and Forager, train the teacher by DQN on frames, for this many env steps.
     """
     name = task_name(task)
     recipe = recipe_for(name, preset)
@@ -75,6 +77,7 @@ def refactor(
         folder,
         recipe,
         teacher=teacher,
+        teacher_steps=teacher_steps,
         background=background,
         digits=digits,
         bundle=bundle,

@@ -39,8 +39,8 @@ class SpaceSettings:
     """Hidden units of the glimpse encoder and decoder."""
     what_dim: int = 32
     """Length of an encoding."""
-    background: Literal["still", "autoencoder", "mixture"] = "still"
-    """A learned picture; a plain autoencoder, for backgrounds that vary; or SPACE's own several components."""
+    background: Literal["still", "autoencoder", "framed", "mixture"] = "still"
+    """A learned picture; a plain autoencoder, for backgrounds that vary; the first over the second; or SPACE's mixture."""
     background_components: int = 3
     """Of the mixture."""
     background_dim: int = 8
@@ -51,7 +51,7 @@ class SpaceSettings:
     def __post_init__(self) -> None:
         for name in ("fine_channels", "trunk_channels", "head_width", "coder_width", "what_dim", "background_dim"):
             check_int(name, getattr(self, name), 1, 512)
-        check_choice("background", self.background, ("still", "autoencoder", "mixture"))
+        check_choice("background", self.background, ("still", "autoencoder", "framed", "mixture"))
         check_int("background_components", self.background_components, 1, 16)
         check_int("pixel_channels", self.pixel_channels, 0, 64)
         check_int("glimpse", self.glimpse, 2, 64)

@@ -51,6 +51,8 @@ class Task(ABC):
     """Which of `background` and `digits` it takes."""
     has_actions: ClassVar[bool] = True
     """Without them, there is neither a teacher nor reinforcement learning."""
+    has_pixel_teacher: ClassVar[bool] = False
+    """Whether DQN can learn it from its frames, with `pixel_teacher`'s network."""
     takes_bundle: ClassVar[bool] = False
     """If it does, the bundle gives the objects, and there are no proposals to drop or add."""
     shows_stills: ClassVar[bool] = False

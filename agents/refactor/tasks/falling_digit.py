@@ -15,6 +15,7 @@ class FallingDigitTask(GameTask):
     varies = "targets"
     tests = (3, 5, 7, 9)
     picture_options = ("background", "digits")
+    has_pixel_teacher = True
     differences = STAND_IN_PICTURES
     recipe = StudyRecipe(
         demonstrations=16_000,

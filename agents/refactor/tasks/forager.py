@@ -14,6 +14,7 @@ class ForagerTask(GameTask):
     varies = "dots"
     tests = (2, 3, 5, 10)
     picture_options = ("background",)
+    has_pixel_teacher = True
     differences = "The game has the rules of the paper's dot-collecting task, with other art and photos."
     recipe = StudyRecipe(
         demonstrations=20_000,

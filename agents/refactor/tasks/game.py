@@ -45,6 +45,10 @@ class GameTask(Task):
         title = os.fspath(choice) if is_stored else getattr(choice, "__name__", type(choice).__name__)
         return as_teacher(player), Input(title, getattr(player, "fingerprint", title))
 
+    def follow(self, player: Any) -> None:
+        """Let this player teach from now on, as `as_teacher` takes it."""
+        self._teacher = as_teacher(player)
+
     @abstractmethod
     def make_env(self, test: Any = None) -> gym.Env:
         """The env of one of `tests`, or by default the one for training."""

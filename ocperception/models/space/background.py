@@ -12,6 +12,8 @@ from ocperception.models.space.elbo import sample_normal
 _COARSE = (14, 10)
 _COARSE_VALUES = 3 * _COARSE[0] * _COARSE[1]
 _WIDTH = 32
+_FRAME_PACE = 20
+"""Lets the shared picture settle before the objects have had time to take it for theirs."""
 
 
 class Scenery(NamedTuple):
@@ -64,6 +66,19 @@ class AutoencoderBackground(nn.Module):
         return Scenery(colors.permute(0, 2, 3, 1)[:, None], images.new_zeros(()), images.new_zeros(()))
 
 
+class FramedBackground(AutoencoderBackground):
+    """The autoencoder behind a learned picture with holes, which draws what all frames share with sharp edges."""
+
+    def __init__(self, settings: SpaceSettings, frame_size: tuple[int, int]) -> None:
+        super().__init__(settings, frame_size)
+        self.frame = nn.Parameter(torch.zeros(*frame_size, 4))
+
+    def forward(self, images: Tensor) -> Scenery:
+        scenery = super().forward(images)
+        colors, opacity = (_FRAME_PACE * self.frame).sigmoid().split([3, 1], dim=2)
+        return scenery._replace(colors=scenery.colors.lerp(colors, opacity))
+
+
 class MixtureBackground(nn.Module):
     """SPACE's own: a recurrent net gives each component a mask, by breaking a stick, and a latent for its colours."""
 
@@ -88,4 +103,4 @@ class MixtureBackground(nn.Module):
         return Scenery(colors, log_shares, (mask_divergence + color_divergence).sum())
 
 
-BACKGROUNDS = {"still": StillBackground, "autoencoder": AutoencoderBackground, "mixture": MixtureBackground}
+BACKGROUNDS = {"still": StillBackground, "autoencoder": AutoencoderBackground, "framed": FramedBackground, "mixture": MixtureBackground}

@@ -21,6 +21,7 @@ class ElboSettings:
         first_presence_prior: If set, the prior falls geometrically from here during training.
         scale_std: Of the prior on a box's log size around its anchor's. Without motion, a wide one lets a box cover the
             frame.
+        shift_std: Of the prior on a box's place around its anchor's, in cells.
         temperature: Of the relaxed presence samples.
         first_temperature: If set, the temperature falls linearly from here during training.
         annealing: The shares of training at which the prior and the temperature start and stop falling.
@@ -35,6 +36,7 @@ class ElboSettings:
     presence_prior: float = 0.002
     first_presence_prior: float | None = None
     scale_std: float = 1.0
+    shift_std: float = 1.0
     temperature: float = 0.5
     first_temperature: float | None = None
     annealing: tuple[float, float] = (0.0, 1.0)
@@ -43,7 +45,7 @@ class ElboSettings:
     rendered_proposals: int = 32
 
     def __post_init__(self) -> None:
-        for name in ("foreground_std", "background_std", "scale_std", "temperature"):
+        for name in ("foreground_std", "background_std", "scale_std", "shift_std", "temperature"):
             check_number(name, getattr(self, name), 1e-4, 100)
         for prior in (self.presence_prior, self.first_presence_prior or self.presence_prior):
             check_number("a presence prior", prior, 1e-30, 0.999)

@@ -19,6 +19,19 @@ def cut_glimpses(images: Tensor, frames: Tensor, boxes: Tensor, size: int) -> Te
     return images.flatten(0, 2).index_select(0, pixels.flatten()).view(len(boxes), size, size, 3)
 
 
+def blend_glimpses(images: Tensor, frames: Tensor, boxes: Tensor, size: int) -> Tensor:
+    """`cut_glimpses` for float images and any boxes. It is bilinear, so that the boxes get a gradient."""
+    count, height, width, _ = images.shape
+    fractions = (torch.arange(size, device=boxes.device) + 0.5) / size
+    points = boxes[:, :2, None] + (boxes[:, 2:] - boxes[:, :2])[..., None] * fractions
+    columns = points[:, 0] / width
+    rows = (points[:, 1].clamp(0.5, height - 0.5) / height + frames[:, None]) / count
+    grid = 2 * torch.stack(torch.broadcast_tensors(columns[:, None], rows[..., None]), dim=3) - 1
+    sheet = images.flatten(0, 1).permute(2, 0, 1)[None]
+    samples = nn.functional.grid_sample(sheet, grid.flatten(0, 1)[None], padding_mode="border", align_corners=False)
+    return samples[0].permute(1, 2, 0).unflatten(0, (len(boxes), size))
+
+
 class GlimpseCoder(nn.Module):
     def __init__(self, settings: SpaceSettings) -> None:
         super().__init__()
@@ -28,11 +41,14 @@ class GlimpseCoder(nn.Module):
 
     def encode(self, images: Tensor, frames: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
         """Mean and raw spread of the what latent, for boxes with whole-pixel edges. `images` are uint8 or in [0, 1]."""
-        glimpses = cut_glimpses(images, frames, boxes, self.size).flatten(1)
-        glimpses = glimpses if glimpses.is_floating_point() else glimpses.float().div_(255)
+        glimpses = cut_glimpses(images, frames, boxes, self.size)
+        return self.read(glimpses if glimpses.is_floating_point() else glimpses.float().div_(255), boxes)
+
+    def read(self, glimpses: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
+        """`encode` for glimpses that are already cut, in [0, 1]."""
         # A glimpse hides the scale, so the size goes in beside it.
         log_sizes = (boxes[:, 2:] - boxes[:, :2]).log()
-        mean, spread = self.encoder(torch.cat([glimpses - 0.5, log_sizes], dim=1)).chunk(2, dim=1)
+        mean, spread = self.encoder(torch.cat([glimpses.flatten(1) - 0.5, log_sizes], dim=1)).chunk(2, dim=1)
         return mean, spread
 
     def decode(self, what: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from ocperception.core.architecture import CELL, SpaceSettings
 from ocperception.models.outputs import Guide, ModelOutput, Objects
 from ocperception.models.space import elbo
 from ocperception.models.space.background import BACKGROUNDS
-from ocperception.models.space.glimpses import GlimpseCoder, paste_glimpses
+from ocperception.models.space.glimpses import GlimpseCoder, blend_glimpses, paste_glimpses
 from ocperception.models.space.proposer import Proposer
 from ocperception.models.space.voting import most_confident, snap, vote, vote_by_score
 
@@ -126,19 +126,24 @@ class Space(nn.Module):
         presence = (sampled[owners, proposals] / settings.temperature).sigmoid()
         if guide is not None:
             presence = presence.lerp(guide.presence[owners, proposals], guide.weight)
-        prior = images.new_tensor([1, 1, settings.scale_std, settings.scale_std, 1])
+        prior = images.new_tensor([settings.shift_std] * 2 + [settings.scale_std] * 2 + [1])
         where, where_divergence = elbo.sample_normal(where_posterior[0][:count], where_posterior[1][:count], prior)
-        what, what_divergence = elbo.sample_normal(objects.encodings[:count], what_spread[:count])
+        boxes = self._guide_boxes(self.proposer.to_boxes(where, proposals), owners, proposals, guide)
+        what_posterior = objects.encodings[:count], what_spread[:count]
+        if guide is None:  # An untaught box is far from sure, so its glimpse must come from where it will be drawn.
+            what_posterior = self.coder.read(blend_glimpses(images, owners, boxes, self.coder.size), boxes)
+        what, what_divergence = elbo.sample_normal(*what_posterior)
         scenery = self.background(images)
 
-        boxes = self._guide_boxes(self.proposer.to_boxes(where, proposals), owners, proposals, guide)
         canvas = len(images), images.shape[1], images.shape[2]
         foreground, masks = paste_glimpses(self.coder.decode(what), owners, boxes, presence, where[:, 4], canvas)
         alpha = masks if guide is None else masks.lerp(guide.masks[: len(images)], guide.weight)
         likelihood = elbo.log_likelihood(images, foreground, alpha, scenery.colors, scenery.log_shares, settings)
+        # At a discount, an untaught proposal would stay nearly absent and still lend the mixture its colours.
+        charged = 1 if guide is None else presence
         divergence = (
             elbo.presence_divergence(logits[: len(images)], settings.presence_prior).sum()
-            + (presence * (where_divergence + what_divergence)).sum()
+            + (charged * (where_divergence + what_divergence)).sum()
             + scenery.divergence
         )
         return masks, (divergence - likelihood.sum()) / likelihood.numel()
