@@ -50,6 +50,8 @@ def learn_teacher(
             )
         save_checkpoint(checkpoint, trained.state_dict())
     weights = load_checkpoint(checkpoint)
-    network = nn.Sequential(PooledCNN(FEATURES), nn.ReLU(), nn.Sequential(nn.Linear(FEATURES, len(weights["2.0.bias"]))))
+    network = nn.Sequential(
+        PooledCNN(FEATURES), nn.ReLU(), nn.Sequential(nn.Linear(FEATURES, len(weights["2.0.bias"])))
+    )
     network.load_state_dict(weights)
     return torch.no_grad()(lambda frame: network(torch.from_numpy(frame[None]))[0].numpy())

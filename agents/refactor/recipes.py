@@ -5,6 +5,7 @@ from typing import Literal
 
 from ocperception.agents.refactor.settings import GraphSettings, PaperSizes, StudyRecipe
 from ocperception.agents.refactor.tasks import TASKS, task_class
+from ocperception.core.architecture import CELL
 from ocperception.training.settings import TrainSettings
 
 __all__ = ["GraphSettings", "Recipe", "StudyPreset", "StudyRecipe", "recipe_for"]
@@ -13,6 +14,7 @@ StudyPreset = Literal["compact", "paper"]
 Recipe = StudyRecipe
 """Its released name."""
 _DETECTOR_STEPS, _ANNEALING_END, _DROP_EVERY = 100_000, 50_000, 100_000
+_UNGUIDED_SLOWDOWN = 4
 
 
 def recipe_for(task: str, preset: StudyPreset = "compact") -> StudyRecipe:
@@ -58,7 +60,23 @@ def recipe_for(task: str, preset: StudyPreset = "compact") -> StudyRecipe:
 
 def without_motion(detector: TrainSettings) -> TrainSettings:
     """The same detector, learning from reconstruction alone."""
-    return replace(detector, scheme="base", motion="mode", sprites=False, pasted=0)
+    elbo = replace(
+        detector.elbo,
+        first_presence_prior=0.1,
+        presence_prior=0.005,
+        first_temperature=1,
+        scale_std=0.1,
+        shift_std=_shift_std(detector, 0.2),
+        rendered_proposals=96,
+    )
+    space = replace(detector.space, background="framed", what_dim=8)
+    steps = _UNGUIDED_SLOWDOWN * detector.steps
+    return replace(detector, steps=steps, scheme="base", motion="mode", sprites=False, pasted=0, space=space, elbo=elbo)
+
+
+def _shift_std(detector: TrainSettings, anchors: float) -> float:
+    """In cells, from the paper's unit."""
+    return anchors * max(detector.space.anchors[0]) / CELL
 
 
 def _published_detector(compact: TrainSettings, sizes: PaperSizes) -> TrainSettings:
@@ -71,16 +89,18 @@ def _published_detector(compact: TrainSettings, sizes: PaperSizes) -> TrainSetti
         temperature=sizes.temperatures[1],
         annealing=(sizes.annealing_start / _DETECTOR_STEPS, _ANNEALING_END / _DETECTOR_STEPS),
         scale_std=sizes.scale_std,
+        shift_std=_shift_std(compact, sizes.scale_std),
         rendered_proposals=256,
     )
+    unguided = without_motion(compact)
     return replace(
-        without_motion(compact),
+        unguided,
         steps=_DETECTOR_STEPS,
         pairs=sizes.detector_batch // 2,
         learning_rate=1e-3,
         warm_up=0,
         decay="none",
         max_gradient_norm=1,
-        space=replace(compact.space, what_dim=sizes.what_dim, **widths),  # type: ignore[arg-type]
+        space=replace(unguided.space, what_dim=sizes.what_dim, **widths),  # type: ignore[arg-type]
         elbo=elbo,
     )

@@ -152,7 +152,7 @@ class PaperSizes:
         presence_priors: The detector's first and last.
         temperatures: Its first and last.
         annealing_start: The step from which those two fall, until step 50,000.
-        scale_std: Of its prior on a box's log size.
+        scale_std: Of its prior on a box's log size, and on its place in anchors.
         what_dim: The size of its encodings.
     """
 

@@ -59,7 +59,7 @@ def refactor(
         recipe: The run's sizes and settings; `recipe_for(task)` by default.
         teacher: An SB3 model, a saved agent or its folder, or a function from an observation to an action or to one
             value an action. By default it is the task's script, or an ALE game's shipped agent.
-        teacher_steps: In FallingDigit and Forager, train the teacher instead: by DQN on frames, for this many env steps.
+        teacher_steps: In FallingDigit and Forager, train a teacher by DQN on frames, for this many env steps.
         background: "black", "photo", or a folder of images or of CIFAR-10's binary files.
         digits: A folder of MNIST's files, in place of scikit-learn's digits.
         bundle: For an ALE game, a bundle other than the shipped one.

@@ -69,8 +69,10 @@ def refactor(
     if detector_steps is not None or no_motion:
         if recipe.detector is None:
             raise ValueError(f"{name} uses its bundle's detector. Leave out --detector-steps and --no-motion.")
-        detector = recipe.detector if detector_steps is None else replace(recipe.detector, steps=detector_steps)
-        recipe = replace(recipe, detector=without_motion(detector) if no_motion else detector)
+        detector = without_motion(recipe.detector) if no_motion and preset != "paper" else recipe.detector
+        recipe = replace(
+            recipe, detector=detector if detector_steps is None else replace(detector, steps=detector_steps)
+        )
     folder = out or Path("runs") / f"{name}-student-{seed}"
     result = study.refactor(
         name,

@@ -40,7 +40,7 @@ class SpaceSettings:
     what_dim: int = 32
     """Length of an encoding."""
     background: Literal["still", "autoencoder", "framed", "mixture"] = "still"
-    """A learned picture; a plain autoencoder, for backgrounds that vary; the first over the second; or SPACE's mixture."""
+    """A learned picture; an autoencoder, for backgrounds that vary; the first over the second; or SPACE's mixture."""
     background_components: int = 3
     """Of the mixture."""
     background_dim: int = 8

@@ -18,6 +18,8 @@ from ocperception.training.presets import TrainPreset, settings_for
 from ocperception.training.settings import ModelName, TrainSettings
 
 _STEPS = {"space": 600, "slot-attention": 1000}
+_BASELINE_STEPS = 1500
+"""For SPACE alone and under plain MOC, which learn more slowly than our recipe."""
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,15 @@ class Plan:
     models: tuple[ModelName, ...] = ("space", "slot-attention")
     """The base models."""
     schemes: tuple[Scheme, ...] | None = None
-    """By default: all three for SPACE, base and moc for Slot Attention, and for plain, SPACE's moc alone."""
+    """By default: all three for SPACE, base and moc for Slot Attention, and for plain, SPACE's moc, which is also
+    trained on the raw mode image."""
     presets: tuple[TrainPreset, ...] = ("compact", "plain")
     """As in train."""
     seeds: tuple[int, ...] | None = None
     """By default: 0, 1 and 2 for the compact SPACE on Boxing and Pong, and 0 elsewhere."""
     steps: int | None = None
-    """Of each run: by default 600 for SPACE, 1000 for Slot Attention, and train's own for the paper preset and the
-    ablation."""
+    """Of each run: by default 600 for SPACE, or 1500 alone and under plain MOC; 1000 for Slot Attention; and train's
+    own for the paper preset and the ablation."""
     stacks: tuple[int, int, int] = (1536, 400, 500)
     """Of each game, for training, validation and test. The paper has 8192 1024 1024."""
     episodes: int = 5
@@ -66,13 +69,20 @@ class Plan:
             games = self.games or _games_of("discovery")
             for scheme, game in itertools.product(self.schemes or _usual_schemes(model, preset), games):
                 own = settings_for(game, model, scheme, preset)
-                steps = self.steps if self.steps is not None else own.steps if preset == "paper" else _STEPS[model]
+                is_baseline = model == "space" and (scheme == "base" or preset == "plain")
+                usual = own.steps if preset == "paper" else _BASELINE_STEPS if is_baseline else _STEPS[model]
+                steps = usual if self.steps is None else self.steps
                 repeated = (model, preset) == ("space", "compact") and _is_played(game)
                 for seed in self.seeds or ((0, 1, 2) if repeated else (0,)):
                     settings: dict[str, Any] = {"game": game, "model": model, "scheme": scheme, "preset": preset}
                     settings |= {"seed": seed, "steps": replace(own, steps=steps).steps, "stacks": list(self.stacks)}
-                    name = f"{game}_{model}_{scheme}_{preset}_seed={seed}"
-                    jobs[name] = Job(name, settings | {"episodes": self.episodes if _is_played(game) else 0})
+                    settings["episodes"] = self.episodes if _is_played(game) else 0
+                    # The steps keep a baseline apart from the first release's, whose results a folder may hold.
+                    name = f"{game}_{model}_{scheme}_{preset}_seed={seed}" + f"_steps={steps}" * is_baseline
+                    jobs[name] = Job(name, settings)
+                    if preset == "plain" and self.schemes is None:
+                        raw = Job(f"{name}_motion=mode", settings | {"motion": "mode"})
+                        jobs[raw.name] = raw
         if not 1 <= len(jobs) <= MAX_JOBS:
             raise ValueError(f"The plan needs from 1 to {MAX_JOBS:,} runs, and has {len(jobs):,}. Name its --schemes.")
         return list(jobs.values())

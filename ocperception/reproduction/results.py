@@ -19,17 +19,20 @@ class Method(NamedTuple):
         model: The base model.
         scheme: How it is trained.
         preset: Its sizes and schedules.
+        motion: Its motion source, if that is not the preset's.
     """
 
     model: str
     scheme: str
     preset: str
+    motion: str | None = None
 
     @property
     def title(self) -> str:
         model = "SPACE" if self.model == "space" else "Slot Attention"
         scheme = {"base": "", "motion": "+motion", "moc": "+MOC"}[self.scheme]
-        return model + scheme + ("" if self.preset == "compact" else f", {self.preset}")
+        preset = "" if self.preset == "compact" else f", {self.preset}"
+        return model + scheme + preset + (f", raw {self.motion} image" if self.motion else "")
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,8 @@ class Results:
         """And then by game: the runs of each seed."""
         grouped: dict[Method, dict[str, list[dict[str, Any]]]] = defaultdict(dict)
         for run in self.runs:
-            grouped[Method(run["model"], run["scheme"], run["preset"])].setdefault(run["game"], []).append(run)
+            method = Method(run["model"], run["scheme"], run["preset"], run.get("motion"))
+            grouped[method].setdefault(run["game"], []).append(run)
         return grouped
 
 

@@ -66,6 +66,7 @@ def train_and_score(job: dict[str, Any], folder: Path) -> dict[str, Any]:
     # Like the paper, these runs stay with a game's first screens and their own scenery.
     settings = settings_for(game, job["model"], job["scheme"], job["preset"])
     settings = replace(settings, seed=job["seed"], steps=job["steps"], repainted=0)
+    settings = replace(settings, motion=job.get("motion", settings.motion))
     stacks, examiner = Stacks(data, "train"), Examiner(Stacks(data, "validation"), _CURVE_FRAMES)
     with open_run(folder, "detector", job, overwrite=False) as run, isolated(settings.seed, 1):
         path = run.work / "curve.json"

@@ -42,11 +42,17 @@ def settings_for(
     if model != "space" or scheme == "base" or preset != "compact":
         settings = replace(settings, repainted=0)
     if preset != "compact":
-        settings = replace(settings, motion="mode", sprites=False, moc=_published_moc(paper, model))
-        settings = replace(settings, space=SpaceSettings(dilations=(1, 2)), elbo=ElboSettings(scale_std=0.1))
+        # The authors mended their mode images by hand. The default motion source stands in for that.
+        settings = replace(settings, sprites=False, moc=_published_moc(paper, model))
+        settings = replace(settings, elbo=ElboSettings(scale_std=0.1))
     if scheme == "base":  # It learns from decoded frames alone, and two of them cost as much as MOC's batch.
         elbo = ElboSettings(scale_std=paper.base_scale_std)
         settings = replace(settings, pairs=1, sprites=False, elbo=elbo, learning_rate=_BASE_RATES[model])
+    if (model, scheme) == ("space", "base"):
+        # A still picture cannot draw scenery that scrolls, which then uses up the objects.
+        space = replace(settings.space, background="framed", background_dim=2)
+        elbo = replace(settings.elbo, first_temperature=1, rendered_proposals=64)
+        settings = replace(settings, space=space, elbo=elbo)
     return _published_sizes(settings, paper).decoding_all() if preset == "paper" else settings
 
 

@@ -14,6 +14,7 @@ from ocperception.agents.refactor import study
 from ocperception.agents.refactor.gnn import GraphNetwork
 from ocperception.agents.refactor.graphs import Graphs
 from ocperception.agents.refactor.imitation import DataParameters, learning_rate
+from ocperception.agents.refactor.pixel_teacher import learn_teacher
 from ocperception.agents.refactor.recipes import recipe_for
 from ocperception.agents.refactor.settings import Faults, GraphSettings
 from ocperception.agents.refactor.tasks.forager import ForagerTask
@@ -98,6 +99,8 @@ def test_a_studys_student_learns_to_play(tmp_path, monkeypatch):
         ("Forager", {"bundle": "Pong"}, "Atari games only"),
         ("Forager", {"teacher": "Pong"}, "plays Pong, not Forager"),
         ("MultiMNIST", {"teacher": "Pong"}, "need no teacher"),
+        ("Forager", {"teacher": "Forager", "teacher_steps": 99}, "not both"),
+        ("Pong", {"teacher_steps": 99}, "for FallingDigit and Forager"),
         ("MultiMNIST", {"rl": "dqn"}, "a task with actions"),
         ("Pong", {"background": "black"}, "no background to choose"),
         ("Pong", {"robustness": True}, "a detector's proposals"),
@@ -131,6 +134,26 @@ def test_a_study_runs_every_learner_and_resumes(tmp_path, monkeypatch):
     assert load_agent(tmp_path).game == "Forager" and "recall" in (tmp_path / "scores.md").read_text()
 
 
+def test_a_teacher_by_dqn_learns_from_rewards_and_is_trained_once(tmp_path):
+    class Bright(gym.Env):
+        """The second action pays on a bright frame, and the first on a dark one."""
+
+        observation_space, action_space = gym.spaces.Box(0, 255, (4, 4, 3), np.uint8), gym.spaces.Discrete(2)
+
+        def reset(self, *, seed=None, options=None):
+            super().reset(seed=seed)
+            self.frame = np.full((4, 4, 3), 255 * self.np_random.integers(2), np.uint8)
+            return self.frame, {}
+
+        def step(self, action):
+            return self.frame, float(action == self.frame.any()), True, False, {}
+
+    for make_env in (Bright, None):
+        teacher = learn_teacher(make_env, 1500, 0, tmp_path / "teacher.safetensors", progress=False)
+        values = [teacher(np.full((4, 4, 3), shade, np.uint8)) for shade in (0, 255)]
+        np.testing.assert_allclose(values, np.eye(2), atol=0.3)
+
+
 def test_the_paper_preset_has_the_supplements_schedules():
     fish, digits = recipe_for("BigFish", "paper"), recipe_for("MultiMNIST", "paper")
     assert [learning_rate(fish, step) for step in (0, 559_999, 560_000, 750_000)] == pytest.approx(
@@ -147,5 +170,7 @@ def test_the_paper_preset_runs(tmp_path, monkeypatch):
     recipe = recipe_for("Forager", "paper")
     detector = replace(recipe.detector, steps=2, pairs=1)
     recipe = replace(recipe, demonstrations=64, steps=2, batch=8, episodes=1, detector=detector, threshold=0.9)
-    report = study.refactor("Forager", tmp_path, recipe, baselines=False, progress=False)
-    assert report["recipe"]["detector"]["scheme"] == "base" and "motion" not in (tmp_path / "scores.md").read_text()
+    report = study.refactor("Forager", tmp_path, recipe, teacher_steps=16, baselines=False, progress=False)
+    written = (tmp_path / "scores.md").read_text()
+    assert report["recipe"]["detector"]["scheme"] == "base" and "motion" not in written
+    assert "16 steps of DQN" in written and "Scripted" not in written

@@ -88,7 +88,7 @@ def test_reproduce_writes_tables_and_figures_and_skips_finished_runs(run, tmp_pa
     command = "reproduce --games Pong --models space --presets compact --schemes base --seeds 0 --steps 3"
     command += " --stacks 16 8 8 --episodes 0 --out paper"
     (result,) = json.loads(run(f"{command} --json"))["runs"]
-    stored = tmp_path / "paper" / "Pong_space_base_compact_seed=0" / "result.json"
+    stored = tmp_path / "paper" / "Pong_space_base_compact_seed=0_steps=3" / "result.json"
     written = stored.stat().st_mtime_ns
     assert f"| {result['relevant']['f_score']:.1f} (0.2) " in run(command) and stored.stat().st_mtime_ns == written
     assert "### 64-shot accuracy" in (tmp_path / "paper" / "results.md").read_text()

@@ -4,7 +4,7 @@ from support import TINY_MODEL, TOY_SIZE
 from torch.distributions import Bernoulli, Normal, kl_divergence
 
 from ocperception.models.space import elbo
-from ocperception.models.space.glimpses import cut_glimpses, paste_glimpses
+from ocperception.models.space.glimpses import blend_glimpses, cut_glimpses, paste_glimpses
 from ocperception.models.space.model import Space
 
 
@@ -42,6 +42,12 @@ def test_pasting_undoes_cutting():
     colors, alpha = paste_glimpses(sprite, frames, boxes, torch.ones(1), torch.zeros(1), (2, 12, 16))
     torch.testing.assert_close(colors[1, 5:9, 3:7], images[1, 5:9, 3:7], atol=1e-4, rtol=0)
     assert alpha.sum().item() == pytest.approx(16, abs=1e-3)
+
+
+def test_blended_glimpses_equal_cut_ones_on_the_pixel_grid():
+    images, frames = torch.rand(3, 12, 16, 3), torch.tensor([0, 1, 2])
+    boxes = torch.tensor([[3.0, 5, 7, 9], [-1, -2, 3, 2], [13, 10, 17, 14]])
+    torch.testing.assert_close(blend_glimpses(images, frames, boxes, 4), cut_glimpses(images, frames, boxes, 4))
 
 
 def test_the_nearer_object_hides_the_deeper():

@@ -103,4 +103,9 @@ class MixtureBackground(nn.Module):
         return Scenery(colors, log_shares, (mask_divergence + color_divergence).sum())
 
 
-BACKGROUNDS = {"still": StillBackground, "autoencoder": AutoencoderBackground, "framed": FramedBackground, "mixture": MixtureBackground}
+BACKGROUNDS = {
+    "still": StillBackground,
+    "autoencoder": AutoencoderBackground,
+    "framed": FramedBackground,
+    "mixture": MixtureBackground,
+}

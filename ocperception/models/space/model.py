@@ -130,7 +130,7 @@ class Space(nn.Module):
         where, where_divergence = elbo.sample_normal(where_posterior[0][:count], where_posterior[1][:count], prior)
         boxes = self._guide_boxes(self.proposer.to_boxes(where, proposals), owners, proposals, guide)
         what_posterior = objects.encodings[:count], what_spread[:count]
-        if guide is None:  # An untaught box is far from sure, so its glimpse must come from where it will be drawn.
+        if guide is None:  # An untaught box is far from sure, so its glimpse comes from where it will be drawn.
             what_posterior = self.coder.read(blend_glimpses(images, owners, boxes, self.coder.size), boxes)
         what, what_divergence = elbo.sample_normal(*what_posterior)
         scenery = self.background(images)
