@@ -11,6 +11,8 @@ from ocperception.cli.bundles import report_bundle
 from ocperception.cli.options import agent_option
 from ocperception.cli.output import command_line, report
 from ocperception.core.checks import check_int
+from ocperception.core.paths import user_path
+from ocperception.core.run_folder import RunFolder
 from ocperception.data.collect import MAX_STACKS, SPLIT_SIZES, collect_dataset
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import has_labels
@@ -20,7 +22,7 @@ from ocperception.evaluation.detection_tables import detection_table
 from ocperception.games import find_game
 from ocperception.perception.bundle import find_bundle, load_bundle
 from ocperception.training.pipeline import train_bundle
-from ocperception.training.presets import TrainPreset, settings_for
+from ocperception.training.presets import TrainPreset, as_begun, settings_for
 from ocperception.training.settings import TrainSettings
 
 _DEFAULT_SETTINGS = TrainSettings()
@@ -117,6 +119,8 @@ def train(
         typed_flags: The names of the flags on the command line, with underscores.
     """
     defaults = settings_for(game, settings.model, settings.scheme, preset)
+    if not overwrite:
+        defaults = as_begun(defaults, RunFolder.inside(user_path(out), "bundle").settings)
     bundle = train_bundle(
         game,
         out,

@@ -40,6 +40,11 @@ class RunFolder:
         return self.work / "run.json"
 
     @property
+    def settings(self) -> dict[str, Any]:
+        """Those of the unfinished run, flat, or none."""
+        return read_manifest(self.record, FORMAT_VERSION).get("settings", {}) if self.record.exists() else {}
+
+    @property
     def checkpoint(self) -> Path:
         return self.work / "checkpoint.safetensors"
 

@@ -1,7 +1,8 @@
 """The settings that suit a game, a model, a scheme and a preset."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from ocperception.core.architecture import SlotSettings, SpaceSettings
 from ocperception.core.checks import check_choice
@@ -54,6 +55,15 @@ def settings_for(
         elbo = replace(settings.elbo, first_temperature=1, rendered_proposals=64)
         settings = replace(settings, space=space, elbo=elbo)
     return _published_sizes(settings, paper).decoding_all() if preset == "paper" else settings
+
+
+def as_begun(defaults: TrainSettings, begun: Mapping[str, Any]) -> TrainSettings:
+    """`defaults`, with the first release's values where an unfinished run's flat settings show that it has them."""
+    if defaults.moc.form == "paper" and begun.get("motion") == "mode":
+        defaults = replace(defaults, motion="mode")
+    if defaults.space.background == "framed" and begun.get("space.background") == "still":
+        defaults = replace(defaults, space=SpaceSettings(), elbo=ElboSettings(scale_std=defaults.elbo.scale_std))
+    return defaults
 
 
 def _published_moc(paper: PaperSettings, model: ModelName) -> MOCSettings:
