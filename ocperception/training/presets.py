@@ -45,7 +45,7 @@ def settings_for(
     if preset != "compact":
         # The authors mended their mode images by hand. The default motion source stands in for that.
         settings = replace(settings, sprites=False, moc=_published_moc(paper, model))
-        settings = replace(settings, elbo=ElboSettings(scale_std=0.1))
+        settings = replace(settings, space=SpaceSettings(dilations=(1, 2)), elbo=ElboSettings(scale_std=0.1))
     if scheme == "base":  # It learns from decoded frames alone, and two of them cost as much as MOC's batch.
         elbo = ElboSettings(scale_std=paper.base_scale_std)
         settings = replace(settings, pairs=1, sprites=False, elbo=elbo, learning_rate=_BASE_RATES[model])
@@ -62,7 +62,9 @@ def as_begun(defaults: TrainSettings, begun: Mapping[str, Any]) -> TrainSettings
     if defaults.moc.form == "paper" and begun.get("motion") == "mode":
         defaults = replace(defaults, motion="mode")
     if defaults.space.background == "framed" and begun.get("space.background") == "still":
-        defaults = replace(defaults, space=SpaceSettings(), elbo=ElboSettings(scale_std=defaults.elbo.scale_std))
+        defaults = replace(defaults, space=TrainSettings().space, elbo=ElboSettings(scale_std=defaults.elbo.scale_std))
+    if defaults.space.dilations == (1,) and begun.get("space.dilations") == [1, 2]:
+        defaults = replace(defaults, space=replace(defaults.space, dilations=(1, 2)))
     return defaults
 
 

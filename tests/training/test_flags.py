@@ -42,6 +42,7 @@ def test_negative_flags_and_the_teachers(settings_of):
 @pytest.mark.parametrize(
     ("words", "released"),
     [
+        ("", {"space": {"dilations": (1, 2)}}),
         ("--preset plain", {"motion": "mode"}),
         ("--scheme base", {"space": {"background": "still", "background_dim": 8}, "elbo": {"rendered_proposals": 32}}),
     ],
