@@ -108,6 +108,9 @@ class AtariPlay(Play):
         route = find_route(self._ale, steps, refills, rng)
         if refills.lives is None or sum(leg.reward > 0 for leg in route) >= _STUCK_REWARDS * steps:
             return route
+        # The second search can beat a route through many levels, by dying and scoring in the same one again.
+        if self._levels is not None and max(self._levels_along(route)) > 1:
+            return route
         self._ale.restoreState(start)
         return max(route, climb_scores(self._ale, steps, refills, rng), key=lambda own: sum(leg.reward for leg in own))
 
