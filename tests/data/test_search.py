@@ -20,7 +20,10 @@ def test_lives_and_bullets_are_found_and_the_game_is_left_alone(game, refills):
     np.testing.assert_array_equal(env.unwrapped.ale.getRAM(), before)
 
 
-def test_search_reaches_later_levels_and_a_held_out_one_is_only_tested(tmp_path):
+def test_search_reaches_later_levels_and_a_held_out_one_is_only_tested(tmp_path, monkeypatch):
+    # However few its rewards, a route into later levels needs no second search.
+    monkeypatch.setattr("ocperception.data.atari_play._STUCK_REWARDS", 1)
+    monkeypatch.delattr("ocperception.data.atari_play.climb_scores")
     sizes = {"train": 80, "test": 80}
     collect_dataset("Riverraid", tmp_path / "data", sizes, search_steps=5000, hold_out=[2], progress=False)
     train, test = ({Labels(Stacks(tmp_path / "data", own))[index, 3].level for index in range(80)} for own in sizes)
