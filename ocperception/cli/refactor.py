@@ -4,11 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ocperception.agents.refactor import study
-from ocperception.agents.refactor.recipes import StudyPreset, recipe_for, without_motion
+from ocperception.agents.refactor.recipes import StudyPreset, default_recipe, without_motion
 from ocperception.agents.refactor.reinforcement import RlAlgorithm
 from ocperception.agents.refactor.report import report_tables
 from ocperception.agents.refactor.tasks import task_name
 from ocperception.cli.output import command_line, report
+from ocperception.core.paths import user_path
 
 
 def refactor(
@@ -63,7 +64,8 @@ def refactor(
         teacher_steps: In FallingDigit and Forager, train the teacher by DQN on frames, for this many env steps.
     """
     name = task_name(task)
-    recipe = recipe_for(name, preset)
+    folder = out or Path("runs") / f"{name}-student-{seed}"
+    recipe = default_recipe(name, preset, user_path(folder))
     sizes = {"demonstrations": demonstrations, "steps": steps, "episodes": episodes, "baseline_steps": baseline_steps}
     recipe = replace(recipe, **{key: value for key, value in sizes.items() if value is not None})  # type: ignore[arg-type]
     if detector_steps is not None or no_motion:
@@ -73,7 +75,6 @@ def refactor(
         recipe = replace(
             recipe, detector=detector if detector_steps is None else replace(detector, steps=detector_steps)
         )
-    folder = out or Path("runs") / f"{name}-student-{seed}"
     result = study.refactor(
         name,
         folder,

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import Mock
 
 import gymnasium as gym
 import numpy as np
@@ -14,12 +15,16 @@ from ocperception.agents.refactor import study
 from ocperception.agents.refactor.gnn import GraphNetwork
 from ocperception.agents.refactor.graphs import Graphs
 from ocperception.agents.refactor.imitation import DataParameters, learning_rate
+from ocperception.agents.refactor.observations import Observations
 from ocperception.agents.refactor.pixel_teacher import learn_teacher
-from ocperception.agents.refactor.recipes import recipe_for
+from ocperception.agents.refactor.proposals import DetectorProposer
+from ocperception.agents.refactor.recipes import default_recipe, recipe_for, without_motion
 from ocperception.agents.refactor.settings import Faults, GraphSettings
 from ocperception.agents.refactor.tasks.forager import ForagerTask
 from ocperception.agents.refactor.teachers import as_teacher
+from ocperception.core.run_folder import open_run
 from ocperception.evaluation.episodes import play_episode
+from ocperception.models.outputs import Objects
 
 pytestmark = needs_gnn
 
@@ -174,3 +179,30 @@ def test_the_paper_preset_runs(tmp_path, monkeypatch):
     written = (tmp_path / "scores.md").read_text()
     assert report["recipe"]["detector"]["scheme"] == "base" and "motion" not in written
     assert "16 steps of DQN" in written and "Scripted" not in written
+
+
+def test_of_two_proposals_that_overlap_too_much_the_surer_stays():
+    boxes = torch.tensor([[0.0, 0, 10, 10], [2, 2, 6, 6], [8, 0, 18, 10], [2, 2, 6, 6]])
+    found = Objects(torch.tensor([0, 0, 0, 1]), torch.arange(4), boxes, torch.tensor([0.6, 0.9, 0.5, 0.2]), boxes)
+    model, seen = Mock(anchors=boxes, detect=lambda *_: found), Observations(np.zeros((2, 20, 20, 3), np.uint8))
+    assert DetectorProposer(model, (20, 20), 4, 0.1)(seen).present.sum() == 4
+    graphs = DetectorProposer(model, (20, 20), 4, 0.1, max_overlap=0.4)(seen)
+    torch.testing.assert_close(20 * graphs.boxes[graphs.present], boxes[1:])
+
+
+def test_a_multi_mnist_study_also_scores_the_training_distribution(tmp_path):
+    recipe = replace(recipe_for("MultiMNIST"), demonstrations=64, steps=2, baseline_steps=2, episodes=4)
+    recipe = replace(recipe, detector=replace(without_motion(recipe.detector), steps=2))
+    report = study.refactor("MultiMNIST", tmp_path, recipe, progress=False)
+    assert [0 <= row["as_trained"]["mean"] <= 100 for row in report["rows"]] == [True] * 5
+    assert "As trained" in (tmp_path / "scores.md").read_text()
+    assert load_agent(tmp_path).proposer.max_overlap == recipe.max_overlap < 1
+
+
+def test_an_unfinished_run_keeps_the_first_releases_recipe(tmp_path):
+    assert default_recipe("MultiMNIST", "compact", tmp_path) == recipe_for("MultiMNIST")
+    begun = {"recipe": {"threshold": 0.3, "steps": 8000, "graph": {"patch": 12}}}
+    with pytest.raises(KeyboardInterrupt), open_run(tmp_path, "agent", begun, overwrite=False):
+        raise KeyboardInterrupt
+    recipe = default_recipe("MultiMNIST", "compact", tmp_path)
+    assert (recipe.steps, recipe.graph.patch, recipe.max_overlap) == (8000, 12, 1)
