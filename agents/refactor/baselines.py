@@ -17,14 +17,23 @@ class FrameNetwork(nn.Module):
         outputs: One an action, or one for a sum.
         width: Channels of its convolutions.
         relational: Whether self-attention joins the last map's cells.
+        fine: Whether it must tell small shapes apart wherever they are. It then halves the frame at each layer, pools
+            the last map by its maximum, and trains with shuffled colour channels.
     """
 
     grid: Tensor
 
-    def __init__(self, frame_size: tuple[int, int], outputs: int, width: int, relational: bool) -> None:
+    def __init__(
+        self, frame_size: tuple[int, int], outputs: int, width: int, relational: bool, fine: bool = False
+    ) -> None:
         super().__init__()
-        layers: list[nn.Module] = [ConvBlock(3, width, 4, 4)]
-        rows, columns = (side // 4 for side in frame_size)
+        self._fine, self._pools = fine, fine or relational
+        if fine:
+            layers = [ConvBlock(3, width // 3, 4, 2, 1), ConvBlock(width // 3, width, 3, 2, 1)]
+            rows, columns = (-(-(side // 2) // 2) for side in frame_size)
+        else:
+            layers = [ConvBlock(3, width, 4, 4)]
+            rows, columns = (side // 4 for side in frame_size)
         while max(rows, columns) > _MAX_GRID:
             layers.append(ConvBlock(width, width, 3, 2, 1))
             rows, columns = -(-rows // 2), -(-columns // 2)
@@ -34,14 +43,16 @@ class FrameNetwork(nn.Module):
         self.relations = (
             nn.TransformerEncoderLayer(2 * width, _HEADS, 2 * width, dropout=0, batch_first=True)
             if relational
-            else None
+            else nn.Identity()
         )
-        features = 2 * width * (1 if relational else len(grid))
+        features = 2 * width * (1 if self._pools else len(grid))
         self.head = nn.Sequential(
             nn.Linear(features, 4 * width), nn.LayerNorm(4 * width), nn.ReLU(), nn.Linear(4 * width, outputs)
         )
 
     def forward(self, frames: Tensor) -> Tensor:
+        if self._fine and self.training:
+            frames = frames[..., torch.randperm(3)]
         cells = self.convolutions(frames.permute(0, 3, 1, 2).float().div_(255)).flatten(2).transpose(1, 2)
-        cells = torch.cat([cells, self.grid.expand(len(cells), -1, -1)], dim=2)
-        return self.head(cells.flatten(1) if self.relations is None else self.relations(cells).amax(dim=1))
+        cells = self.relations(torch.cat([cells, self.grid.expand(len(cells), -1, -1)], dim=2))
+        return self.head(cells.amax(dim=1) if self._pools else cells.flatten(1))

@@ -32,10 +32,16 @@ class _Message(nn.Module):
         return self.layers(torch.cat([edges, *((gain * edges[:, -_PLACE:]).tanh() for gain in _SHARPNESS)], dim=1))
 
 
+class _Images(nn.Unflatten):
+    def forward(self, input: Tensor) -> Tensor:
+        # Max-pooling is several times slower with the channels first.
+        return super().forward(input).contiguous(memory_format=torch.channels_last)
+
+
 def _patch_encoder(settings: GraphSettings, appearance_size: int) -> nn.Sequential:
     layers: list[nn.Module] = []
     if settings.convolutions:
-        layers.append(nn.Unflatten(1, (3, settings.patch, settings.patch)))
+        layers.append(_Images(1, (3, settings.patch, settings.patch)))
         for inputs, outputs in zip((3, *settings.convolutions), settings.convolutions, strict=False):
             layers += [nn.Conv2d(inputs, outputs, 3, padding=1), nn.MaxPool2d(2), nn.GroupNorm(1, outputs), nn.ReLU()]
         layers.append(nn.Flatten())

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from ocperception.agents.refactor.backgrounds import BackgroundSwap
 from ocperception.agents.refactor.graphs import Graphs
@@ -37,12 +38,14 @@ class DetectorProposer:
         frame_size: Height and width in pixels.
         patch: Samples a side of an object's patch.
         threshold: The presence from which a proposal counts.
+        max_overlap: The share of the smaller of two proposals that they may have in common, before the less sure goes.
     """
 
     model: Space
     frame_size: tuple[int, int]
     patch: int
     threshold: float
+    max_overlap: float = 1.0
 
     def __call__(self, seen: Observations, spare: int = 0) -> Graphs:
         parts = []
@@ -53,8 +56,22 @@ class DetectorProposer:
             is_spare = torch.arange(len(owners)) >= len(owners) - spare * len(frames)
             # Spare proposals come in reading order, and the first few should be anywhere.
             order = torch.randperm(len(is_spare)) if spare else torch.arange(len(is_spare))
+            if self.max_overlap < 1:
+                sure = ~is_spare
+                is_kept = torch.ones_like(sure)
+                is_kept[sure] = ~_overlapped(owners[sure], boxes[sure], found.scores.cpu()[sure], self.max_overlap)
+                order = order[is_kept[order]]
             parts.append(Graphs.cut(frames, owners[order], boxes[order], is_spare[order], self.patch))
         return Graphs.join(parts)
+
+
+def _overlapped(owners: Tensor, boxes: Tensor, scores: Tensor, limit: float) -> Tensor:
+    """Which boxes share more than `limit` of the smaller one's area with a surer box of their frame."""
+    own, surer = ((owners[:, None] == owners) & (scores[:, None] < scores)).nonzero().T
+    low, high = boxes.chunk(2, dim=1)
+    shared = (high[own].minimum(high[surer]) - low[own].maximum(low[surer])).relu().prod(dim=1)
+    areas = (high - low).prod(dim=1)
+    return torch.isin(torch.arange(len(boxes)), own[shared > limit * areas[own].minimum(areas[surer])])
 
 
 @dataclass(frozen=True)
@@ -155,4 +172,4 @@ def learn_proposer(
         threads=threads,
         progress=progress,
     )
-    return DetectorProposer(model, footage.frame_size, recipe.graph.patch, recipe.threshold)
+    return DetectorProposer(model, footage.frame_size, recipe.graph.patch, recipe.threshold, recipe.max_overlap)

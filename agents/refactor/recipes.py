@@ -1,11 +1,13 @@
 """A task's recipe: sized for a CPU, or nearer to the sizes of Mu et al."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Literal
 
 from ocperception.agents.refactor.settings import GraphSettings, PaperSizes, StudyRecipe
 from ocperception.agents.refactor.tasks import TASKS, task_class
 from ocperception.core.architecture import CELL
+from ocperception.core.run_folder import RunFolder
 from ocperception.training.settings import TrainSettings
 
 __all__ = ["GraphSettings", "Recipe", "StudyPreset", "StudyRecipe", "recipe_for"]
@@ -55,7 +57,16 @@ def recipe_for(task: str, preset: StudyPreset = "compact") -> StudyRecipe:
         threshold=0.1,
         swap_backgrounds=0,
         cnn_width=128,
+        max_overlap=1,
     )
+
+
+def default_recipe(task: str, preset: StudyPreset, out: Path) -> StudyRecipe:
+    """`recipe_for`, unless `out` holds an unfinished run that began with the first release's."""
+    first, begun = task_class(task).first_recipe, RunFolder.inside(out, "agent").settings
+    if first and preset == "compact" and begun.get("recipe.threshold") == first.threshold:
+        return first
+    return recipe_for(task, preset)
 
 
 def without_motion(detector: TrainSettings) -> TrainSettings:
@@ -70,6 +81,8 @@ def without_motion(detector: TrainSettings) -> TrainSettings:
         rendered_proposals=96,
     )
     space = replace(detector.space, background="framed", what_dim=8)
+    if max(space.anchors[0]) < CELL:  # Untaught boxes should tile the frame, to meet objects anywhere.
+        space = replace(space, anchors=((CELL, CELL),), glimpse=CELL)
     steps = _UNGUIDED_SLOWDOWN * detector.steps
     return replace(detector, steps=steps, scheme="base", motion="mode", sprites=False, pasted=0, space=space, elbo=elbo)
 

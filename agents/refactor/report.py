@@ -1,5 +1,6 @@
 """A study's results as tables and a plot."""
 
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -28,10 +29,15 @@ def report_tables(report: dict[str, Any]) -> str:
             for row in rows
             if name in row["scores"][0]
         ]
+    headings = ["", *tests, "Training, CPU minutes"]
+    if any("as_trained" in row for row in rows):
+        headings.insert(1, "As trained")
+        for line, row in zip_longest(lines, rows, fillvalue={}):
+            line.insert(1, _cell(row.get("as_trained")))
     measure = task_class(report["task"]).measure
     text = (
         f"{report['task']}, mean {measure} with its 95% margin, over {report['recipe']['episodes']} held-out seeds:\n\n"
-        + table(["", *tests, "Training, CPU minutes"], lines)
+        + table(headings, lines)
     )
     if faulty := [row for row in rows if "faults_in_play" in row]:
         names = list(faulty[0]["faults_in_play"])

@@ -32,6 +32,10 @@ class Scorer:
         """One a test."""
         return [self._score(actor, test) for test in self._task.tests]
 
+    def training_score(self, actor: Actor) -> Score | None:
+        """On the task's `training_test`, if it has one."""
+        return self._score(actor, self._task.training_test) if self._task.training_test else None
+
     def scores_with_recall(self, learner: Learner, network: nn.Module) -> list[Score]:
         """One a test, with the recall and the precision of the proposals that a GNN played from."""
         return [self._score_with_recall(learner, network, test) for test in self._task.tests]

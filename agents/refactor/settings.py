@@ -96,6 +96,8 @@ class StudyRecipe:
             does not move.
         cnn_width: Channels of the baselines' convolutions.
         episodes: Episodes, or pictures, of each test.
+        max_overlap: The share of the smaller of two proposals that they may have in common, before the less sure goes.
+        fine_baselines: Give the baselines the slower layers that they need to tell small shapes apart anywhere.
     """
 
     demonstrations: int
@@ -116,6 +118,8 @@ class StudyRecipe:
     swap_backgrounds: float = 0.0
     cnn_width: int = 32
     episodes: int = 100
+    max_overlap: float = 1.0
+    fine_baselines: bool = False
 
     def __post_init__(self) -> None:
         check_int("demonstrations", self.demonstrations, 64, MAX_DEMONSTRATIONS)
@@ -129,6 +133,7 @@ class StudyRecipe:
         check_int("batch", self.batch, 8, 4096)
         check_int("episode_steps", self.episode_steps, 1, 10**8)
         check_number("threshold", self.threshold, 0.001, 0.999)
+        check_number("max_overlap", self.max_overlap, 0, 1)
         check_int("episodes", self.episodes, 1, 100_000)
         check_int("the number of epsilons", len(self.epsilons), 1, 100)
         for epsilon in self.epsilons:

@@ -107,7 +107,7 @@ class Student:
         if isinstance(self.proposer, DetectorProposer):
             modules["detector"] = self.proposer.model
             manifest |= {"detector": asdict(self.proposer.model.settings), "frame_size": self.proposer.frame_size}
-            manifest["threshold"] = self.proposer.threshold
+            manifest |= {"threshold": self.proposer.threshold, "max_overlap": self.proposer.max_overlap}
         else:
             manifest["schema"] = self.schema.to_dict()
         tensors = {name: own.cpu().contiguous() for name, own in torch.nn.ModuleDict(modules).state_dict().items()}
@@ -133,6 +133,7 @@ class Student:
                     (height, width),
                     settings.patch,
                     check_number("threshold", manifest["threshold"], 0.001, 0.999),
+                    check_number("max_overlap", manifest.get("max_overlap", 1.0), 0, 1),
                 )
             try:
                 modules.eval().load_state_dict(safetensors.torch.load(read_weights(folder, manifest)))

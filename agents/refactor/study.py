@@ -10,7 +10,7 @@ import numpy as np
 
 from ocperception.agents.refactor.learners import FAULTS, NO_FAULTS, STUDENT, Learner, choose_learners
 from ocperception.agents.refactor.pixel_teacher import learn_teacher
-from ocperception.agents.refactor.recipes import recipe_for
+from ocperception.agents.refactor.recipes import default_recipe
 from ocperception.agents.refactor.reinforcement import RlAlgorithm
 from ocperception.agents.refactor.report import save_report
 from ocperception.agents.refactor.scoring import Scorer
@@ -83,7 +83,7 @@ def refactor(
     """
     require_extra("torch_geometric", "gnn", "A GNN student")
     name, folder = task_name(task), user_path(out)
-    recipe = recipe or recipe_for(name)
+    recipe = recipe or default_recipe(name, "compact", folder)
     check_int("seed", seed, 0, HELD_OUT_SEED - 1)
     check_int("threads", threads, 1, 1024)
     check_int("rl_steps", rl_steps, 1, 10**10)
@@ -166,6 +166,8 @@ def _train_and_score(
         row["scores"] = scorer.scores_with_recall(learner, network)
     else:
         row["scores"] = scorer.scores(trainer.actor(learner, network, NO_FAULTS))
+    if as_trained := scorer.training_score(trainer.actor(learner, network, NO_FAULTS)):
+        row["as_trained"] = as_trained
     if robustness and learner.network == "gnn" and learner.data_parameters is None:
         row["faults_in_play"] = scorer.scores_with_faults(learner, network)
     return {"row": row, "weights": network.state_dict() if learner == STUDENT else {}}

@@ -65,7 +65,8 @@ class LearnerTrainer:
             appearance_size = self._proposer(Observations(self._seen.arrays[:1])).appearances.shape[2]
             return GraphNetwork(self._recipe.graph, appearance_size, outputs)
         _, height, width, _ = self._seen.arrays.shape
-        return FrameNetwork((height, width), outputs, self._recipe.cnn_width, learner.network == "relation")
+        recipe, relational = self._recipe, learner.network == "relation"
+        return FrameNetwork((height, width), outputs, recipe.cnn_width, relational, recipe.fine_baselines)
 
     def inputs(self, learner: Learner, seen: Observations, faults: Faults) -> Any:
         """What the learner's network takes: graphs with these faults, or frames."""

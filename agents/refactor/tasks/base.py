@@ -36,11 +36,15 @@ class Task(ABC):
 
     recipe: ClassVar[StudyRecipe]
     """Its default settings."""
+    first_recipe: ClassVar[StudyRecipe | None] = None
+    """The first release's, if they differ. An unfinished run may have them."""
     paper_sizes: ClassVar[PaperSizes | None] = None
     varies: ClassVar[str]
     """What changes from test to test."""
     tests: ClassVar[tuple[Any, ...]]
     """From the one that is like training to the hardest."""
+    training_test: ClassVar[str | None] = None
+    """A further test on the training distribution, where none of `tests` is on it."""
     measure: ClassVar[str] = "return"
     """What a score is."""
     differences: ClassVar[str]

@@ -1,5 +1,6 @@
 """Multi-MNIST as a task."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,14 @@ class MultiMNISTTask(Task):
 
     varies = "digits"
     tests = (3, 4)
+    training_test = "as trained"
     measure = "percent right"
     picture_options = ("background", "digits")
     has_actions = False
     shows_stills = True
     differences = STAND_IN_PICTURES
     detector_help = "The detector's targets are what its background autoencoder fails to reconstruct."
-    recipe = StudyRecipe(
+    first_recipe = StudyRecipe(
         demonstrations=20_000,
         steps=8000,
         graph=GraphSettings(
@@ -40,6 +42,19 @@ class MultiMNISTTask(Task):
         threshold=0.3,
         augmentation=1,
         episodes=2000,
+    )
+    recipe = replace(
+        first_recipe,
+        demonstrations=60_000,
+        steps=14_000,
+        baseline_steps=28_000,
+        batch=32,
+        graph=replace(first_recipe.graph, patch=16, convolutions=(16, 32, 64), warp=0.08),
+        threshold=0.1,
+        max_overlap=0.4,
+        augmentation=0,
+        cnn_width=48,
+        fine_baselines=True,
     )
     paper_sizes = PaperSizes(
         demonstrations=60_000,
@@ -66,6 +81,7 @@ class MultiMNISTTask(Task):
         return Demonstrations(Observations(pictures.frames, pictures.boxes), pictures.sums[:, None].astype(np.float32))
 
     def score(self, actor: Actor, test: Any, episodes: int) -> list[float]:
-        pictures = multi_mnist(episodes, [test], split="test", seed=HELD_OUT_SEED, **self.pictures)
+        unlike_training: dict[str, Any] = {} if test == self.training_test else {"counts": [test], "split": "test"}
+        pictures = multi_mnist(episodes, seed=HELD_OUT_SEED, **unlike_training, **self.pictures)
         answers = actor(Observations(pictures.frames, pictures.boxes))[:, 0]
         return (100.0 * (np.abs(answers - pictures.sums) < 0.5)).tolist()
