@@ -32,8 +32,8 @@ def report_tables(report: dict[str, Any]) -> str:
     headings = ["", *tests, "Training, CPU minutes"]
     if any("as_trained" in row for row in rows):
         headings.insert(1, "As trained")
-        for line, row in zip_longest(lines, rows, fillvalue={}):
-            line.insert(1, _cell(row.get("as_trained")))
+        for line, cell in zip_longest(lines, (_cell(row.get("as_trained")) for row in rows)):
+            line.insert(1, cell)
     measure = task_class(report["task"]).measure
     text = (
         f"{report['task']}, mean {measure} with its 95% margin, over {report['recipe']['episodes']} held-out seeds:\n\n"
