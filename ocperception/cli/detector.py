@@ -11,8 +11,6 @@ from ocperception.cli.bundles import report_bundle
 from ocperception.cli.options import agent_option
 from ocperception.cli.output import command_line, report
 from ocperception.core.checks import check_int
-from ocperception.core.paths import user_path
-from ocperception.core.run_folder import RunFolder
 from ocperception.data.collect import MAX_STACKS, SPLIT_SIZES, collect_dataset
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import has_labels
@@ -22,7 +20,7 @@ from ocperception.evaluation.detection_tables import detection_table
 from ocperception.games import find_game
 from ocperception.perception.bundle import find_bundle, load_bundle
 from ocperception.training.pipeline import train_bundle
-from ocperception.training.presets import TrainPreset, as_begun, settings_for
+from ocperception.training.presets import TrainPreset, settings_for
 from ocperception.training.settings import TrainSettings
 
 _DEFAULT_SETTINGS = TrainSettings()
@@ -102,8 +100,8 @@ def train(
         game: An ALE game such as Freeway, a Gymnasium env's id (MODULE:ID imports MODULE first), or a recording: a
             video, a folder of images, or a .npy array.
         out: The folder for the bundle.
-        preset: plain is MOC as published, and paper also has the published sizes, which need a GPU. The recipe's
-            defaults follow this, --model and --scheme; those shown here are the default choices' own.
+        preset: plain is MOC as published, but for the motion source, and paper also has the published sizes, which need
+            a GPU. The recipe's defaults follow this, --model and --scheme; those shown are the default choices' own.
         data: A data set from `collect`; by default, one is collected.
         agent: A shipped agent's game, or an agent's folder, to play half of the collected frames.
         no_ram: Find the classes by clustering, even if RAM could name them.
@@ -119,8 +117,6 @@ def train(
         typed_flags: The names of the flags on the command line, with underscores.
     """
     defaults = settings_for(game, settings.model, settings.scheme, preset)
-    if not overwrite:
-        defaults = as_begun(defaults, RunFolder.inside(user_path(out), "bundle").settings)
     bundle = train_bundle(
         game,
         out,

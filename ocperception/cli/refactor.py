@@ -4,12 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from ocperception.agents.refactor import study
-from ocperception.agents.refactor.recipes import StudyPreset, default_recipe, without_motion
+from ocperception.agents.refactor.recipes import StudyPreset, recipe_for, without_motion
 from ocperception.agents.refactor.reinforcement import RlAlgorithm
 from ocperception.agents.refactor.report import report_tables
 from ocperception.agents.refactor.tasks import task_name
 from ocperception.cli.output import command_line, report
-from ocperception.core.paths import user_path
 
 
 def refactor(
@@ -59,13 +58,15 @@ def refactor(
         threads: CPU threads for torch.
         overwrite: Replace a finished result, or an unfinished run with other settings.
         json: Print the report as JSON.
-        baseline_steps: Gradient steps of the CNN and the Relation Net.
+        baseline_steps: Gradient steps of the CNN and the Relation Net, if they are to differ from --steps.
         no_motion: The detector learns from reconstruction alone, as the paper's does.
         teacher_steps: In FallingDigit and Forager, train the teacher by DQN on frames, for this many env steps.
     """
     name = task_name(task)
     folder = out or Path("runs") / f"{name}-student-{seed}"
-    recipe = default_recipe(name, preset, user_path(folder))
+    recipe = recipe_for(name, preset)
+    if steps is not None:
+        recipe = replace(recipe, baseline_steps=None)
     sizes = {"demonstrations": demonstrations, "steps": steps, "episodes": episodes, "baseline_steps": baseline_steps}
     recipe = replace(recipe, **{key: value for key, value in sizes.items() if value is not None})  # type: ignore[arg-type]
     if detector_steps is not None or no_motion:

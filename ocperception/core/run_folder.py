@@ -15,6 +15,7 @@ from ocperception.core.paths import user_path
 FORMAT_VERSION = 1
 _OVERWRITE = "pass --overwrite (overwrite=True in Python)"
 _CONTENT = "'s content"
+_DEFAULTS_EDITION = 2
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,15 @@ class RunFolder:
         return self.work / "run.json"
 
     @property
-    def settings(self) -> dict[str, Any]:
-        """Those of the unfinished run, flat, or none."""
-        return read_manifest(self.record, FORMAT_VERSION).get("settings", {}) if self.record.exists() else {}
+    def first_release_settings(self) -> dict[str, Any]:
+        """Those of an unfinished run that the first release began, flat. Some defaults have changed since."""
+        record = read_manifest(self.record, FORMAT_VERSION) if self.record.exists() else {}
+        return {} if "defaults" in record or record.get("given_up") else record.get("settings", {})
+
+    def first_release_began(self, settings: dict[str, Any]) -> bool:
+        """Whether there is such a run, and it agrees with these settings."""
+        begun, wanted = self.first_release_settings, _recordable(_flatten(settings))
+        return bool(begun) and all(begun.get(key, own) == own for key, own in wanted.items())
 
     @property
     def checkpoint(self) -> Path:
@@ -128,7 +135,8 @@ def _start(out: Path, kind: str, settings: dict[str, Any], overwrite: bool) -> P
         if run.logs.exists():
             run.waiting_logs.mkdir()
     if wanted != stored or not record:
-        write_json(run.record, {"format_version": FORMAT_VERSION, "settings": wanted})
+        edition = {"defaults": _DEFAULTS_EDITION} if changes or not record or "defaults" in record else {}
+        write_json(run.record, {"format_version": FORMAT_VERSION, "settings": wanted} | edition)
     return run.waiting_logs if run.waiting_logs.exists() else run.logs
 
 

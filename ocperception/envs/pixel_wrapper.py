@@ -66,7 +66,8 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         self._health, self._is_first = 1.0, True
         self._follow: Any = None
         self._pairs = FramePairs(env, self.bundle.spec.flickers)
-        self._audit = self._pairs.tap and SkipAudit(self._pairs.tap, self.bundle)
+        tap = self._pairs.tap if self.bundle.spec.flickers else None
+        self._audit = tap and SkipAudit(tap, self.bundle)
         self._streams = Streams(self.bundle, 1, setup and setup.frame_skip)
         warn_once(concerns(self.bundle, bundle, setup, self._pairs.sees_two_frames))
 

@@ -77,8 +77,9 @@ class Plan:
                     settings: dict[str, Any] = {"game": game, "model": model, "scheme": scheme, "preset": preset}
                     settings |= {"seed": seed, "steps": replace(own, steps=steps).steps, "stacks": list(self.stacks)}
                     settings["episodes"] = self.episodes if _is_played(game) else 0
-                    # The steps keep a baseline apart from the first release's, whose results a folder may hold.
-                    name = f"{game}_{model}_{scheme}_{preset}_seed={seed}" + f"_steps={steps}" * is_baseline
+                    name = f"{game}_{model}_{scheme}_{preset}_seed={seed}"
+                    if is_baseline or preset != "compact":  # A folder may hold the first release's, which differ.
+                        name += f"_steps={steps}"
                     jobs[name] = Job(name, settings)
                     if preset == "plain" and self.schemes is None:
                         raw = Job(f"{name}_motion=mode", settings | {"motion": "mode"})

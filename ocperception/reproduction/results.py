@@ -32,7 +32,9 @@ class Method(NamedTuple):
         model = "SPACE" if self.model == "space" else "Slot Attention"
         scheme = {"base": "", "motion": "+motion", "moc": "+MOC"}[self.scheme]
         preset = "" if self.preset == "compact" else f", {self.preset}"
-        return model + scheme + preset + (f", raw {self.motion} image" if self.motion else "")
+        if self.motion:
+            return f"{model}{scheme}{preset}, raw {self.motion} image"
+        return model + scheme + preset + (", our background" if preset and scheme else "")
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,8 @@ def train_and_score(job: dict[str, Any], folder: Path) -> dict[str, Any]:
     settings = replace(settings, motion=job.get("motion", settings.motion))
     stacks, examiner = Stacks(data, "train"), Examiner(Stacks(data, "validation"), _CURVE_FRAMES)
     with open_run(folder, "detector", job, overwrite=False) as run, isolated(settings.seed, 1):
+        if run.first_release_settings:
+            settings = replace(settings, space=replace(settings.space, dilations=(1, 2)))
         path = run.work / "curve.json"
         curve = read_manifest(path, FORMAT_VERSION)["points"] if path.exists() else {}
 

@@ -7,6 +7,7 @@ from ocperception.core.interrupts import interruptible
 from ocperception.core.isolation import isolated
 from ocperception.core.paths import user_path
 from ocperception.core.policy import Policy
+from ocperception.core.run_folder import RunFolder
 from ocperception.data.labels import has_labels
 from ocperception.data.sources import FrameSource
 from ocperception.motion.sources import MotionSource
@@ -19,6 +20,7 @@ from ocperception.training.classes.naming import classes_from_clusters, classes_
 from ocperception.training.classes.sightings import Sightings
 from ocperception.training.collecting import collect, open_frames
 from ocperception.training.options import RunOptions
+from ocperception.training.presets import as_begun
 from ocperception.training.saving import provenance_of, save_with_reports
 from ocperception.training.scoring import score_detector
 from ocperception.training.settings import TrainSettings
@@ -76,7 +78,7 @@ def train_bundle(
         >>> train_bundle("Pong", "my-pong", TrainSettings(steps=2000)).schema.class_names  # doctest: +SKIP
         ('Player', 'Ball', 'Enemy')
     """
-    settings = settings or TrainSettings()
+    settings = as_begun(settings or TrainSettings(), RunFolder.inside(user_path(out), "bundle"))
     check_int("shots", shots, 1, MAX_SHOTS)
     if small and settings.model != "space":
         raise ValueError("Slot Attention needs its whole model to find objects. Leave out small, or train SPACE.")

@@ -1,11 +1,11 @@
 """The settings that suit a game, a model, a scheme and a preset."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, Literal
 
 from ocperception.core.architecture import SlotSettings, SpaceSettings
 from ocperception.core.checks import check_choice
+from ocperception.core.run_folder import RunFolder
 from ocperception.games import PaperSettings, find_game
 from ocperception.models.space.elbo import ElboSettings
 from ocperception.training.moc.objective import MOCSettings, Scheme
@@ -25,8 +25,8 @@ def settings_for(
         game: Any spelling of its name. It matters only where the paper has values of its own for the game.
         model: "space" or "slot-attention".
         scheme: "moc"; "motion" leaves out the continuity loss, and "base" is reconstruction alone.
-        preset: "compact" is ours. "plain" is the compact network under MOC as published. "paper" also has the
-            published sizes and schedules.
+        preset: "compact" is ours. "plain" is the compact network under the published MOC, with our motion source for
+            the authors' mended mode image. "paper" also has the published sizes and schedules.
 
     Example:
         >>> settings_for("Pong") == TrainSettings()
@@ -57,15 +57,17 @@ def settings_for(
     return _published_sizes(settings, paper).decoding_all() if preset == "paper" else settings
 
 
-def as_begun(defaults: TrainSettings, begun: Mapping[str, Any]) -> TrainSettings:
-    """`defaults`, with the first release's values where an unfinished run's flat settings show that it has them."""
-    if defaults.moc.form == "paper" and begun.get("motion") == "mode":
-        defaults = replace(defaults, motion="mode")
-    if defaults.space.background == "framed" and begun.get("space.background") == "still":
-        defaults = replace(defaults, space=TrainSettings().space, elbo=ElboSettings(scale_std=defaults.elbo.scale_std))
-    if defaults.space.dilations == (1,) and begun.get("space.dilations") == [1, 2]:
-        defaults = replace(defaults, space=replace(defaults.space, dilations=(1, 2)))
-    return defaults
+def as_begun(settings: TrainSettings, run: RunFolder) -> TrainSettings:
+    """`settings`, with the first release's defaults if that makes them those of a run that it left unfinished."""
+    begun = run.first_release_settings
+
+    def restored(own: Any, prefix: str, *names: str) -> Any:
+        return replace(own, **{name: begun[prefix + name] for name in names if prefix + name in begun})
+
+    space = restored(settings.space, "space.", "dilations", "background", "background_dim")
+    elbo = restored(settings.elbo, "elbo.", "first_temperature", "rendered_proposals")
+    earlier = replace(restored(settings, "", "motion"), space=space, elbo=elbo)
+    return earlier if run.first_release_began(asdict(earlier)) else settings
 
 
 def _published_moc(paper: PaperSettings, model: ModelName) -> MOCSettings:

@@ -18,11 +18,13 @@ from ocperception.agents.refactor.imitation import DataParameters, learning_rate
 from ocperception.agents.refactor.observations import Observations
 from ocperception.agents.refactor.pixel_teacher import learn_teacher
 from ocperception.agents.refactor.proposals import DetectorProposer
-from ocperception.agents.refactor.recipes import default_recipe, recipe_for, without_motion
+from ocperception.agents.refactor.recipes import as_begun, recipe_for, without_motion
 from ocperception.agents.refactor.settings import Faults, GraphSettings
 from ocperception.agents.refactor.tasks.forager import ForagerTask
+from ocperception.agents.refactor.tasks.multi_mnist import MultiMNISTTask
 from ocperception.agents.refactor.teachers import as_teacher
-from ocperception.core.run_folder import open_run
+from ocperception.core.files import write_json
+from ocperception.core.run_folder import RunFolder
 from ocperception.evaluation.episodes import play_episode
 from ocperception.models.outputs import Objects
 
@@ -194,15 +196,25 @@ def test_a_multi_mnist_study_also_scores_the_training_distribution(tmp_path):
     recipe = replace(recipe_for("MultiMNIST"), demonstrations=64, steps=2, baseline_steps=2, episodes=4)
     recipe = replace(recipe, detector=replace(without_motion(recipe.detector), steps=2))
     report = study.refactor("MultiMNIST", tmp_path, recipe, progress=False)
-    assert [0 <= row["as_trained"]["mean"] <= 100 for row in report["rows"]] == [True] * 5
+    assert sum("as_trained" in row for row in report["rows"]) == 5
+    task, counts = MultiMNISTTask("MultiMNIST", teacher=None, pictures={}, bundle=None), set()
+    task.score(lambda seen: counts.update(map(len, seen.boxes)) or np.zeros((30, 1)), task.training_test, 30)
+    assert counts == {1, 2, 3}
     assert "As trained" in (tmp_path / "scores.md").read_text()
     assert load_agent(tmp_path).proposer.max_overlap == recipe.max_overlap < 1
 
 
 def test_an_unfinished_run_keeps_the_first_releases_recipe(tmp_path):
-    assert default_recipe("MultiMNIST", "compact", tmp_path) == recipe_for("MultiMNIST")
-    begun = {"recipe": {"threshold": 0.3, "steps": 8000, "graph": {"patch": 12}}}
-    with pytest.raises(KeyboardInterrupt), open_run(tmp_path, "agent", begun, overwrite=False):
-        raise KeyboardInterrupt
-    recipe = default_recipe("MultiMNIST", "compact", tmp_path)
-    assert (recipe.steps, recipe.graph.patch, recipe.max_overlap) == (8000, 12, 1)
+    run, recipe = RunFolder.inside(tmp_path, "agent"), replace(recipe_for("MultiMNIST"), episodes=7)
+    assert as_begun("MultiMNIST", recipe, run) == recipe
+    run.work.mkdir()
+    write_json(run.record, {"format_version": 1, "settings": {"recipe.threshold": 0.3, "recipe.episodes": 7}})
+    resumed = as_begun("MultiMNIST", recipe, run)
+    assert (resumed.steps, resumed.graph.patch, resumed.max_overlap, resumed.episodes) == (8000, 12, 1, 7)
+    assert as_begun("MultiMNIST", recipe_for("MultiMNIST"), run) == recipe_for("MultiMNIST")
+
+
+def test_without_motion_only_a_task_of_tiny_objects_gets_other_anchors():
+    forager, fish = recipe_for("Forager").detector, recipe_for("BigFish").detector
+    assert without_motion(forager).space.anchors == ((4, 4),)
+    assert without_motion(fish).space.anchors == fish.space.anchors

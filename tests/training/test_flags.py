@@ -1,5 +1,6 @@
 """From the flags of `train` to its settings."""
 
+import json
 from dataclasses import asdict, replace
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from ocperception.cli import detector, run_command
 from ocperception.core.run_folder import open_run
 from ocperception.training import settings_for
+from ocperception.training.presets import as_begun
 
 
 @pytest.fixture
@@ -39,19 +41,30 @@ def test_negative_flags_and_the_teachers(settings_of):
     assert not chosen.sprites and chosen.teacher.join_rows == 1
 
 
+def left_unfinished(folder, settings, by_first_release):
+    with pytest.raises(KeyboardInterrupt), open_run(folder, "bundle", asdict(settings), overwrite=False) as run:
+        raise KeyboardInterrupt
+    if by_first_release:
+        record = json.loads(run.record.read_text())
+        del record["defaults"], record["settings"]["elbo.shift_std"]
+        run.record.write_text(json.dumps(record))
+    return run
+
+
 @pytest.mark.parametrize(
     ("words", "released"),
     [
-        ("", {"space": {"dilations": (1, 2)}}),
-        ("--preset plain", {"motion": "mode"}),
-        ("--scheme base", {"space": {"background": "still", "background_dim": 8}, "elbo": {"rendered_proposals": 32}}),
+        ("", "--space.dilations 1 2"),
+        ("--preset plain", "--motion mode"),
+        ("--scheme base", "--space.background still --space.background-dim 8 --elbo.rendered-proposals 32"),
     ],
 )
-def test_the_same_command_resumes_a_run_with_the_first_releases_defaults(settings_of, tmp_path, words, released):
-    with pytest.raises(KeyboardInterrupt), open_run(tmp_path, "bundle", released, overwrite=False):
-        raise KeyboardInterrupt
-    assert settings_of(f"Pong {words} --overwrite", tmp_path) == settings_of(f"Pong {words}")
-    with pytest.raises(FileExistsError), open_run(tmp_path, "bundle", asdict(settings_of(f"Pong {words}")), False):
-        pass
-    with open_run(tmp_path, "bundle", asdict(settings_of(f"Pong {words}", tmp_path)), overwrite=False):
-        pass
+def test_only_the_first_releases_runs_resume_with_its_defaults(settings_of, tmp_path, words, released):
+    now, then = settings_of(f"Pong {words}"), settings_of(f"Pong {words} {released}")
+    assert as_begun(now, left_unfinished(tmp_path / "new", then, by_first_release=False)) == now != then
+    run = left_unfinished(tmp_path / "old", then, by_first_release=True)
+    assert as_begun(now, run) == then
+    assert as_begun(now, left_unfinished(tmp_path / "old", then, by_first_release=False)) == then, "resumed again"
+    assert as_begun(replace(now, seed=1), run) == replace(now, seed=1)
+    run.give_up()
+    assert as_begun(now, run) == now
