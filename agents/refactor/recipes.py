@@ -1,7 +1,6 @@
 """A task's recipe: sized for a CPU, or nearer to the sizes of Mu et al."""
 
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import asdict, replace
 from typing import Literal
 
 from ocperception.agents.refactor.settings import GraphSettings, PaperSizes, StudyRecipe
@@ -42,7 +41,7 @@ def recipe_for(task: str, preset: StudyPreset = "compact") -> StudyRecipe:
         raise ValueError(f"preset must be compact, or paper for {names}; got {preset!r} for {task}")
     drops = sizes.drops or range(_DROP_EVERY, sizes.steps, _DROP_EVERY)
     return replace(
-        recipe,
+        task_class(task).first_recipe or recipe,
         demonstrations=sizes.demonstrations,
         steps=sizes.steps,
         baseline_steps=None,
@@ -57,20 +56,22 @@ def recipe_for(task: str, preset: StudyPreset = "compact") -> StudyRecipe:
         threshold=0.1,
         swap_backgrounds=0,
         cnn_width=128,
-        max_overlap=1,
     )
 
 
-def default_recipe(task: str, preset: StudyPreset, out: Path) -> StudyRecipe:
-    """`recipe_for`, unless `out` holds an unfinished run that began with the first release's."""
-    first, begun = task_class(task).first_recipe, RunFolder.inside(out, "agent").settings
-    if first and preset == "compact" and begun.get("recipe.threshold") == first.threshold:
-        return first
-    return recipe_for(task, preset)
+def as_begun(task: str, recipe: StudyRecipe, run: RunFolder) -> StudyRecipe:
+    """`recipe`, with the first release's defaults if that makes it that of a run that it left unfinished."""
+    usual, first = task_class(task).recipe, task_class(task).first_recipe
+    chosen = {name: own for name, own in vars(recipe).items() if own != getattr(usual, name)}
+    earlier = replace(first or usual, **chosen)
+    return earlier if run.first_release_began({"recipe": asdict(earlier)}) else recipe
 
 
 def without_motion(detector: TrainSettings) -> TrainSettings:
     """The same detector, learning from reconstruction alone."""
+    space = replace(detector.space, background="framed", what_dim=8)
+    if max(map(max, space.anchors)) < CELL:  # Untaught boxes should tile the frame, to meet objects anywhere.
+        space = replace(space, anchors=((CELL, CELL),), glimpse=CELL)
     elbo = replace(
         detector.elbo,
         first_presence_prior=0.1,
@@ -80,9 +81,6 @@ def without_motion(detector: TrainSettings) -> TrainSettings:
         shift_std=_shift_std(detector, 0.2),
         rendered_proposals=96,
     )
-    space = replace(detector.space, background="framed", what_dim=8)
-    if max(space.anchors[0]) < CELL:  # Untaught boxes should tile the frame, to meet objects anywhere.
-        space = replace(space, anchors=((CELL, CELL),), glimpse=CELL)
     steps = _UNGUIDED_SLOWDOWN * detector.steps
     return replace(detector, steps=steps, scheme="base", motion="mode", sprites=False, pasted=0, space=space, elbo=elbo)
 
@@ -93,6 +91,7 @@ def _shift_std(detector: TrainSettings, anchors: float) -> float:
 
 
 def _published_detector(compact: TrainSettings, sizes: PaperSizes) -> TrainSettings:
+    unguided = without_motion(compact)
     widths = {"fine_channels": 64, "trunk_channels": 128, "head_width": 128, "coder_width": 256}
     elbo = replace(
         compact.elbo,
@@ -102,10 +101,9 @@ def _published_detector(compact: TrainSettings, sizes: PaperSizes) -> TrainSetti
         temperature=sizes.temperatures[1],
         annealing=(sizes.annealing_start / _DETECTOR_STEPS, _ANNEALING_END / _DETECTOR_STEPS),
         scale_std=sizes.scale_std,
-        shift_std=_shift_std(compact, sizes.scale_std),
+        shift_std=_shift_std(unguided, sizes.scale_std),
         rendered_proposals=256,
     )
-    unguided = without_motion(compact)
     return replace(
         unguided,
         steps=_DETECTOR_STEPS,

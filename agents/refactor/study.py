@@ -10,7 +10,7 @@ import numpy as np
 
 from ocperception.agents.refactor.learners import FAULTS, NO_FAULTS, STUDENT, Learner, choose_learners
 from ocperception.agents.refactor.pixel_teacher import learn_teacher
-from ocperception.agents.refactor.recipes import default_recipe
+from ocperception.agents.refactor.recipes import as_begun, recipe_for
 from ocperception.agents.refactor.reinforcement import RlAlgorithm
 from ocperception.agents.refactor.report import save_report
 from ocperception.agents.refactor.scoring import Scorer
@@ -24,7 +24,7 @@ from ocperception.core.checks import check_int, require_extra
 from ocperception.core.files import checksum, write_atomically
 from ocperception.core.isolation import isolated
 from ocperception.core.paths import user_path
-from ocperception.core.run_folder import Input, open_run
+from ocperception.core.run_folder import Input, RunFolder, open_run
 from ocperception.evaluation.episodes import HELD_OUT_SEED
 
 _COMPARED_TARGETS = 200
@@ -83,7 +83,7 @@ def refactor(
     """
     require_extra("torch_geometric", "gnn", "A GNN student")
     name, folder = task_name(task), user_path(out)
-    recipe = recipe or default_recipe(name, "compact", folder)
+    recipe = recipe or recipe_for(name)
     check_int("seed", seed, 0, HELD_OUT_SEED - 1)
     check_int("threads", threads, 1, 1024)
     check_int("rl_steps", rl_steps, 1, 10**10)
@@ -100,10 +100,12 @@ def refactor(
             raise ValueError(f"teacher_steps is for FallingDigit and Forager, not for {name}. Leave it out.")
         if teacher is not None:
             raise ValueError("teacher_steps trains a teacher. Give it or teacher, not both.")
-        title = f"a CNN after {check_int('teacher_steps', teacher_steps, 1, 10**10):,} steps of DQN on frames"
+        check_int("teacher_steps", teacher_steps, 1, 10**10)
+        title = f"a CNN after {teacher_steps:,} steps of DQN on frames"
         chosen.teacher_input = Input(title, title)
     if recipe.detector is not None:
         recipe = replace(recipe, detector=replace(recipe.detector, seed=seed))
+    recipe = as_begun(name, recipe, RunFolder.inside(folder, "agent"))
     settings = {
         "task": name,
         "teacher": chosen.teacher_input.name,

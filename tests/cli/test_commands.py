@@ -9,6 +9,7 @@ from ocperception import SlotSchema, load_bundle, make_env
 from ocperception.cli import _COMMANDS, main
 from ocperception.core.checks import is_installed
 from ocperception.data.dataset import Stacks
+from ocperception.reproduction.plan import Plan
 
 
 @pytest.fixture
@@ -93,6 +94,11 @@ def test_reproduce_writes_tables_and_figures_and_skips_finished_runs(run, tmp_pa
     assert f"| {result['relevant']['f_score']:.1f} (0.2) " in run(command) and stored.stat().st_mtime_ns == written
     assert "### 64-shot accuracy" in (tmp_path / "paper" / "results.md").read_text()
     assert len(list((tmp_path / "paper").glob("*.png"))) == 6
+
+
+def test_plain_moc_is_reproduced_with_both_backgrounds():
+    jobs = Plan(games=("Pong",), presets=("plain",)).runs()
+    assert [(job.settings["steps"], job.settings.get("motion")) for job in jobs] == [(1500, None), (1500, "mode")]
 
 
 def test_the_ablation_takes_out_what_it_names(run, tmp_path, monkeypatch):

@@ -56,6 +56,17 @@ def test_a_tiny_model_learns_a_toy_scene(toy_data, tmp_path, device):
     assert similarities[alike].mean() > 0.9 and similarities[~alike].mean() < 0.3
 
 
+def test_reconstruction_alone_finds_objects_in_a_toy_scene(toy_data, tmp_path):
+    settings = settings_for("Pong", scheme="base")
+    model = train(toy_data, tmp_path, replace(settings, steps=400))
+    rng = np.random.default_rng(99)
+    found = matched = 0
+    for stack, truth in (toy_stack(rng) for _ in range(50)):
+        boxes = model.detect(torch.from_numpy(stack[-1:]), (0, 0, *TOY_SIZE[::-1])).boxes.numpy()
+        found, matched = found + len(boxes), matched + len(match_boxes(boxes, truth)[0])
+    assert matched > 30 and found < 200
+
+
 def test_mixed_precision_trains_to_nearly_the_same_float32_weights(toy_data, tmp_path):
     full, mixed = (train(toy_data, tmp_path / kind, replace(TINY, precision=kind)) for kind in ("full", "mixed"))
     first, second = (model.proposer.fine.conv.weight for model in (full, mixed))
@@ -124,7 +135,7 @@ def test_other_schemes_train_to_other_finite_weights(toy_data, tmp_path, changes
 @pytest.mark.parametrize("model", ["space", "slot-attention"])
 def test_the_paper_preset_trains(toy_data, tmp_path, model):
     settings = settings_for("Riverraid", model, preset="paper")
-    assert (settings.steps, settings.moc.beta, settings.motion) == (5000, 5, "mode")
+    assert (settings.steps, settings.moc.beta, settings.motion) == (5000, 5, "auto")
     one, two = (train(toy_data, tmp_path / str(n), replace(settings, steps=n, pairs=1)) for n in (1, 2))
     assert all(weight.isfinite().all() for weight in two.parameters()) and not same_weights(one, two)
     if model == "space":
