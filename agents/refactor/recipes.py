@@ -18,13 +18,14 @@ _DETECTOR_STEPS, _ANNEALING_END, _DROP_EVERY = 100_000, 50_000, 100_000
 _UNGUIDED_SLOWDOWN = 4
 
 
-def recipe_for(task: str, preset: StudyPreset = "compact") -> StudyRecipe:
+def recipe_for(task: str, preset: StudyPreset = "compact", *, motion: bool = True) -> StudyRecipe:
     """The default settings of a study. Change them with `dataclasses.replace`.
 
     Args:
         task: FallingDigit, Forager, MultiMNIST, BigFish, or an ALE game.
         preset: "compact" takes minutes on a CPU. "paper" has the published optimisers, schedules and losses, wider
             networks, and a detector that learns without motion. It is not for ALE games.
+        motion: If False, the compact detector also learns without motion. ALE games use their bundle's in any case.
 
     Returns:
         The recipe, for `refactor`.
@@ -35,7 +36,9 @@ def recipe_for(task: str, preset: StudyPreset = "compact") -> StudyRecipe:
     """
     recipe, sizes = task_class(task).recipe, task_class(task).paper_sizes
     if preset == "compact":
-        return recipe
+        if motion or recipe.detector is None:
+            return recipe
+        return replace(recipe, detector=without_motion(recipe.detector), **task_class(task).for_clutter)
     if preset != "paper" or sizes is None or recipe.detector is None:
         names = ", ".join(name for name, known in TASKS.items() if known.paper_sizes is not None)
         raise ValueError(f"preset must be compact, or paper for {names}; got {preset!r} for {task}")

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ocperception.agents.refactor import study
-from ocperception.agents.refactor.recipes import StudyPreset, recipe_for, without_motion
+from ocperception.agents.refactor.recipes import StudyPreset, recipe_for
 from ocperception.agents.refactor.reinforcement import RlAlgorithm
 from ocperception.agents.refactor.report import report_tables
 from ocperception.agents.refactor.tasks import task_name
@@ -64,7 +64,7 @@ def refactor(
     """
     name = task_name(task)
     folder = out or Path("runs") / f"{name}-student-{seed}"
-    recipe = recipe_for(name, preset)
+    recipe = recipe_for(name, preset, motion=not no_motion)
     if steps is not None:
         recipe = replace(recipe, baseline_steps=None)
     sizes = {"demonstrations": demonstrations, "steps": steps, "episodes": episodes, "baseline_steps": baseline_steps}
@@ -72,10 +72,8 @@ def refactor(
     if detector_steps is not None or no_motion:
         if recipe.detector is None:
             raise ValueError(f"{name} uses its bundle's detector. Leave out --detector-steps and --no-motion.")
-        detector = without_motion(recipe.detector) if no_motion and preset != "paper" else recipe.detector
-        recipe = replace(
-            recipe, detector=detector if detector_steps is None else replace(detector, steps=detector_steps)
-        )
+        if detector_steps is not None:
+            recipe = replace(recipe, detector=replace(recipe.detector, steps=detector_steps))
     result = study.refactor(
         name,
         folder,

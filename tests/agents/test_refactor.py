@@ -215,6 +215,5 @@ def test_an_unfinished_run_keeps_the_first_releases_recipe(tmp_path):
 
 
 def test_without_motion_only_a_task_of_tiny_objects_gets_other_anchors():
-    forager, fish = recipe_for("Forager").detector, recipe_for("BigFish").detector
-    assert without_motion(forager).space.anchors == ((4, 4),)
-    assert without_motion(fish).space.anchors == fish.space.anchors
+    assert recipe_for("Forager", motion=False).detector.space.anchors == ((4, 4),)
+    assert recipe_for("BigFish", motion=False).detector.space.anchors == recipe_for("BigFish").detector.space.anchors

@@ -38,6 +38,8 @@ class Task(ABC):
     """Its default settings."""
     first_recipe: ClassVar[StudyRecipe | None] = None
     """The first release's, if they differ. An unfinished run may have them."""
+    for_clutter: ClassVar[Mapping[str, Any]] = {}
+    """Changes to its recipe for a detector without motion, which also proposes details of the background."""
     paper_sizes: ClassVar[PaperSizes | None] = None
     varies: ClassVar[str]
     """What changes from test to test."""

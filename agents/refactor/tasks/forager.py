@@ -1,5 +1,6 @@
 """Forager as a task."""
 
+from types import MappingProxyType
 from typing import Any
 
 import gymnasium as gym
@@ -22,6 +23,9 @@ class ForagerTask(GameTask):
         graph=GraphSettings(patch=3),
         detector=detector_settings(steps=800, anchors=((3, 3),), glimpse=6, sprites=True),
         episode_steps=30,
+    )
+    for_clutter = MappingProxyType(
+        {"loss": "actions", "threshold": 0.5, "batch": 32, "augmentation": 0, "graph": GraphSettings(patch=4)}
     )
     paper_sizes = PaperSizes(
         demonstrations=60_000, steps=500_000, graph=GraphSettings(layer="point-conv", convolutions=(32, 64, 128))
