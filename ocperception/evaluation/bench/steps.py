@@ -114,11 +114,12 @@ def time_stages(bundle: Bundle, actions: Sequence[int]) -> dict[str, float]:
             "ridge": lambda table: bundle.classifier.label_rows(table.rows),
             "tracker and vector": lambda found: encoder.encode(tracker.track(found)),
         }
-        seconds = dict.fromkeys(stages, 0.0)
+        seconds: dict[str, list[float]] = {name: [] for name in stages}
         env.reset(seed=SEED)
         for value in actions:
             for name, stage in stages.items():
                 began = time.perf_counter()
                 value = stage(value)
-                seconds[name] += time.perf_counter() - began
-    return {name: total / len(actions) * 1e6 for name, total in seconds.items()}
+                seconds[name].append(time.perf_counter() - began)
+    # A stage's slowest call may be the one that compiles it.
+    return {name: float(np.mean(sorted(own)[:-1] or own)) * 1e6 for name, own in seconds.items()}
