@@ -9,6 +9,8 @@ from ocperception import SlotSchema, load_bundle, make_env
 from ocperception.cli import _COMMANDS, main
 from ocperception.core.checks import is_installed
 from ocperception.data.dataset import Stacks
+from ocperception.models.build import build_model
+from ocperception.perception.network import Network
 from ocperception.reproduction.plan import Plan
 
 
@@ -109,7 +111,9 @@ def test_the_ablation_takes_out_what_it_names(run, tmp_path, monkeypatch):
 
     def note_and_lend(stacks, teacher, settings, *_):
         trained.append(settings.untrained_encoder)
-        return load_bundle("Pong").network
+        shipped = load_bundle("Pong").network
+        untrained = Network.of(build_model(shipped.settings, stacks.frame_size))  # A small bundle has no decoder.
+        return Network(shipped.settings, untrained.tensors | shipped.tensors)
 
     monkeypatch.setattr("ocperception.training.pipeline.train_network", note_and_lend)
     command = "reproduce --games Pong --models space --presets compact --schemes base --seeds 0 --steps 1 --workers 1"

@@ -1,10 +1,9 @@
 import json
 from dataclasses import replace
 
-import gymnasium as gym
 import numpy as np
 import pytest
-from support import ROOT, play
+from support import ROOT
 
 from ocperception import load_bundle
 from ocperception.training import TrainSettings, train_bundle
@@ -13,13 +12,14 @@ V2 = ROOT / "tests/fixtures/v2"
 
 
 def test_a_small_bundle_is_stored_as_it_was_scored_and_sees_like_the_full_one(tmp_path):
-    full = load_bundle("Carnival", device="cpu")
+    full = load_bundle(ROOT / "tests/fixtures/v1/bundle", device="cpu")
     small = replace(full, network=full.network.small(), ridge=full.ridge.small())
     small.save(tmp_path)
     assert sum(path.stat().st_size for path in tmp_path.iterdir()) <= 300_000
     assert load_bundle(tmp_path).fingerprint == small.fingerprint != full.fingerprint
-    frames = np.array([frame for frame, _ in play(gym.make("ALE/Carnival-v5"), 100)[::10]])
+    frames = np.load(ROOT / "tests/fixtures/v1/frame.npy")[None]
     expected = [sorted(own.labels) for own in full.perceive(frames)]
+    assert all(expected)
     for device in ("cpu", "torch-cpu"):
         assert [sorted(own.labels) for own in load_bundle(tmp_path, device=device).perceive(frames)] == expected
 

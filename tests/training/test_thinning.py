@@ -11,7 +11,7 @@ from ocperception.training.classes.naming import FoundClasses
 from ocperception.training.classes.ridge import similarity_matrix
 from ocperception.training.classes.sightings import Sightings
 from ocperception.training.shipping import stored_bytes
-from ocperception.training.thinning import within_size
+from ocperception.training.thinning import thinned, within_size
 
 
 def test_a_small_bundle_of_many_classes_keeps_its_size_and_its_names(tmp_path):
@@ -36,4 +36,5 @@ def test_a_small_bundle_of_many_classes_keeps_its_size_and_its_names(tmp_path):
     stored = load_bundle(tmp_path / "thin").ridge
     assert np.array_equal((similarity_matrix(seen, stored.examples) @ stored.weights.T).argmax(axis=1), kinds)
     assert (stored.examples @ seen[0] > 0.99).sum() >= 6
-    assert within_size(thin, sightings) is thin
+    fitting = replace(large, ridge=thinned(ridge, 200, sightings).small())
+    assert within_size(fitting, sightings) is fitting
