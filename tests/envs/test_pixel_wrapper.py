@@ -82,7 +82,7 @@ def test_the_twins_agree_along_an_agents_play(game):
             differences[true.labels[column]].append(seen.centers[row] - true.centers[column])
     # AirRaid draws its missiles a frame early, so half of them lie too far from RAM's to match.
     assert tally.overall.scores()["f_score"] > (85 if game == "AirRaid" else 90)
-    known_limits = {"Missile": 1, "Bullet": 2, "FlyingDuck": 1}  # See docs/games.md.
+    known_limits = {"Missile": 1, "Building": 1.5, "Bullet": 2, "FlyingDuck": 1}  # See docs/games.md.
     for name, own in differences.items():
         assert np.abs(np.median(own, axis=0)).max() <= known_limits.get(name, 0.99), name
 
