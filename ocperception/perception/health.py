@@ -19,7 +19,7 @@ _GRACE, _FADE = 50, 60
 _FORGIVEN = 0.8
 """What a sighting leaves of a class's time away."""
 _COLOR_EVERY = 8
-"""Steps between two checks of colours."""
+"""Steps between two checks of colours. A class that has been away is checked whenever it seems to be back."""
 PATIENCE = 100
 """Steps of low health before a warning."""
 
@@ -84,7 +84,9 @@ class Health(Block):
 def check_colors(health: Health, objects: np.ndarray, previous: np.ndarray, latest: np.ndarray) -> None:
     """A class that lacks the colour that it always wears counts as unseen. BGR turns one player into the other."""
     health.steps += 1
-    for sign in range(len(health.watched) if health.steps % _COLOR_EVERY == 1 else 0):
+    for sign in range(len(health.watched)):
+        if health.steps % _COLOR_EVERY != 1 and health.away[sign] < _COLOR_EVERY:
+            continue
         bits, kind, color = health.watched[sign, 0], health.watched[sign, 1], health.watched[sign, 2]
         for index in range(len(objects) if color >= 0 else 0):
             if objects[index, KIND] == kind:
