@@ -12,8 +12,9 @@ from ocperception.core.architecture import SpaceSettings
 from ocperception.core.games import Game
 from ocperception.core.interrupts import interruptible
 from ocperception.core.isolation import isolated
+from ocperception.core.paths import user_path
 from ocperception.core.policy import Policy
-from ocperception.core.run_folder import check_output
+from ocperception.core.run_folder import RunFolder, check_output
 from ocperception.core.schema import SlotSchema
 from ocperception.data.atari_play import Exploration
 from ocperception.data.sources import FrameSource, open_footage
@@ -27,7 +28,7 @@ from ocperception.training.classes.inheritance import classes_from_bundle
 from ocperception.training.classes.sightings import Sightings
 from ocperception.training.collecting import collect, open_frames
 from ocperception.training.options import RunOptions
-from ocperception.training.presets import settings_for
+from ocperception.training.presets import as_begun, settings_for
 from ocperception.training.saving import provenance_of, save_with_reports
 from ocperception.training.scoring import score_detector
 from ocperception.training.settings import TrainSettings
@@ -81,7 +82,7 @@ def adapt_bundle(
         True
     """
     old = load_bundle(bundle, device="cpu")
-    settings = settings or adaptation_settings(old)
+    settings = as_begun(settings or adaptation_settings(old), RunFolder.inside(user_path(out), "bundle"))
     options = RunOptions(device=device, threads=threads, checkpoint_every=checkpoint_every, progress=progress)
     check_output(Path(out), "bundle", overwrite)
     with closing(open_footage(changed, agent, labels=False)) as footage:

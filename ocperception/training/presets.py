@@ -61,12 +61,13 @@ def as_begun(settings: TrainSettings, run: RunFolder) -> TrainSettings:
     """`settings`, with the first release's defaults if that makes them those of a run that it left unfinished."""
     begun = run.first_release_settings
 
-    def restored(own: Any, prefix: str, *names: str) -> Any:
-        return replace(own, **{name: begun[prefix + name] for name in names if prefix + name in begun})
+    def restored(own: Any, prefix: str, **defaults: Any) -> Any:
+        names = (name for name, default in defaults.items() if getattr(own, name) == default and prefix + name in begun)
+        return replace(own, **{name: begun[prefix + name] for name in names})
 
-    space = restored(settings.space, "space.", "dilations", "background", "background_dim")
-    elbo = restored(settings.elbo, "elbo.", "first_temperature", "rendered_proposals")
-    earlier = replace(restored(settings, "", "motion"), space=space, elbo=elbo)
+    space = restored(settings.space, "space.", dilations=(1,), background="framed", background_dim=2)
+    elbo = restored(settings.elbo, "elbo.", first_temperature=1, rendered_proposals=64)
+    earlier = replace(restored(settings, "", motion="auto"), space=space, elbo=elbo)
     return earlier if run.first_release_began(asdict(earlier)) else settings
 
 

@@ -66,5 +66,6 @@ def test_only_the_first_releases_runs_resume_with_its_defaults(settings_of, tmp_
     assert as_begun(now, run) == then
     assert as_begun(now, left_unfinished(tmp_path / "old", then, by_first_release=False)) == then, "resumed again"
     assert as_begun(replace(now, seed=1), run) == replace(now, seed=1)
+    assert as_begun(replace(now, motion="flow"), run) == replace(now, motion="flow")
     run.give_up()
     assert as_begun(now, run) == now
