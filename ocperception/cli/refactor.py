@@ -69,11 +69,11 @@ def refactor(
         recipe = replace(recipe, baseline_steps=None)
     sizes = {"demonstrations": demonstrations, "steps": steps, "episodes": episodes, "baseline_steps": baseline_steps}
     recipe = replace(recipe, **{key: value for key, value in sizes.items() if value is not None})  # type: ignore[arg-type]
-    if detector_steps is not None or no_motion:
-        if recipe.detector is None:
+    if recipe.detector is None:
+        if detector_steps is not None or no_motion:
             raise ValueError(f"{name} uses its bundle's detector. Leave out --detector-steps and --no-motion.")
-        if detector_steps is not None:
-            recipe = replace(recipe, detector=replace(recipe.detector, steps=detector_steps))
+    elif detector_steps is not None:
+        recipe = replace(recipe, detector=replace(recipe.detector, steps=detector_steps))
     result = study.refactor(
         name,
         folder,

@@ -1,1 +1,1 @@
-"""The experiments of the MOC paper. `published.csv` holds the means of its tables 1, 2 and 9 to 24, and of its text."""
+"""The papers' experiments. `published.csv` holds the means of the MOC paper's text and tables 1, 2 and 9 to 24."""

@@ -11,6 +11,7 @@ from ocperception.evaluation.episodes import HELD_OUT_SEED
 from ocperception.games import checked_games, find_game
 from ocperception.games.tuning import Experiment
 from ocperception.reproduction.ablation import VARIANTS
+from ocperception.reproduction.studies import study_jobs
 from ocperception.sweep.grid import MAX_JOBS
 from ocperception.sweep.runner import Job
 from ocperception.training.moc.objective import Scheme
@@ -39,15 +40,21 @@ class Plan:
     """By default: 0, 1 and 2 for the compact SPACE on Boxing and Pong, and 0 elsewhere."""
     steps: int | None = None
     """Of each run: by default 600 for SPACE, or 1500 alone and under plain MOC; 1000 for Slot Attention; and train's
-    own for the paper preset and the ablation."""
+    own for the paper preset and the ablation. If given, it also holds for --refactor's detectors and students."""
     stacks: tuple[int, int, int] = (1536, 400, 500)
     """Of each game, for training, validation and test. The paper has 8192 1024 1024."""
     episodes: int = 5
     """For each detector in the playing table; 0 leaves it out."""
     ablate: bool | None = None
     """Also train our recipe without each of its parts. By default it does, unless --games or --schemes is given."""
+    refactor: bool = False
+    """Also rerun the refactorization paper's Forager and Multi-MNIST. Needs the gnn extra."""
+    digits: str | None = None
+    """For that Multi-MNIST: a folder of MNIST's files or of mnist_5k.csv.gz, in place of scikit-learn's digits."""
 
     def __post_init__(self) -> None:
+        if self.digits is not None and not self.refactor:
+            raise ValueError("--digits is for Multi-MNIST. Add --refactor, or leave it out.")
         for count in self.stacks:
             check_int("a number of stacks", count, 8, MAX_STACKS)
         for seed in self.seeds or ():
@@ -101,6 +108,10 @@ class Plan:
             )
             for game, variant, seed in grid
         ]
+
+    def studies(self) -> list[Job]:
+        """One job for each refactorization task and seed."""
+        return study_jobs(self.seeds or (0,), self.steps, self.digits) if self.refactor else []
 
     def preparations(self) -> list[Job]:
         """One for each game: its data set, and the returns that need no detector."""

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ocperception.reproduction.ablation import train_variant
 from ocperception.reproduction.plan import Plan
 from ocperception.reproduction.runs import prepare, train_and_score
+from ocperception.reproduction.studies import run_study
 from ocperception.sweep.runner import Job, Work, run_jobs
 
 
@@ -47,6 +48,7 @@ class Results:
         references: By game, the returns from `ram` and of `random` play.
         failures: A line for each job that failed.
         ablations: The settings and scores of each run of the ablation.
+        studies: The report of each refactorization run.
     """
 
     plan: Plan
@@ -54,6 +56,7 @@ class Results:
     references: dict[str, dict[str, list[float]]]
     failures: list[str]
     ablations: list[dict[str, Any]]
+    studies: list[dict[str, Any]]
 
     @property
     def games(self) -> list[str]:
@@ -77,8 +80,8 @@ def run_plan(plan: Plan, out: str | os.PathLike[str], **runner_options: Any) -> 
         out: The folder for the data sets and the runs.
         **runner_options: For `run_jobs`.
     """
-
     failures: list[str] = []
+    studies = plan.studies()
 
     def finish(work: Work, jobs: list[Job]) -> list[tuple[dict[str, Any], Any]]:
         if not jobs:
@@ -92,4 +95,4 @@ def run_plan(plan: Plan, out: str | os.PathLike[str], **runner_options: Any) -> 
         [own | scores for own, scores in finish(work, [job for job in jobs if job.settings["game"] in references])]
         for work, jobs in ((train_and_score, plan.runs()), (train_variant, plan.ablations()))
     )
-    return Results(plan, runs, references, failures, ablations)
+    return Results(plan, runs, references, failures, ablations, [report for _, report in finish(run_study, studies)])

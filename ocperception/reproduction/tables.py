@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from ocperception.agents.refactor.report import report_tables
 from ocperception.evaluation.tables import table
 from ocperception.reproduction.ablation import SCORES, VARIANTS, WHOLE
 from ocperception.reproduction.results import Results
+from ocperception.reproduction.studies import STUDIES
 
 METRICS = {
     "f_score": "F-score",
@@ -144,4 +146,11 @@ def all_tables(results: Results) -> str:
     if results.ablations:
         parts.append("## Our recipe without each of its parts")
         parts += [f"### {title}\n\n{ablation_table(results, score)}" for score, title in SCORES.items()]
+    if results.studies:
+        parts.append("## Policy refactorization")
+        parts += [
+            f"### {report['task']}, seed {report['seed']}\n\n{report_tables(report)}\n\n"
+            f"On the last test, the paper's GNN student has {STUDIES[report['task']].published}."
+            for report in results.studies
+        ]
     return "\n\n".join(parts) + "\n"

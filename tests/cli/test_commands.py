@@ -6,12 +6,14 @@ from PIL import Image
 from support import needs_gnn, play
 
 from ocperception import SlotSchema, load_bundle, make_env
+from ocperception.agents.refactor.recipes import recipe_for
 from ocperception.cli import _COMMANDS, main
 from ocperception.core.checks import is_installed
 from ocperception.data.dataset import Stacks
 from ocperception.models.build import build_model
 from ocperception.perception.network import Network
 from ocperception.reproduction.plan import Plan
+from ocperception.reproduction.studies import STUDIES
 
 
 @pytest.fixture
@@ -123,6 +125,25 @@ def test_the_ablation_takes_out_what_it_names(run, tmp_path, monkeypatch):
 
 
 @needs_gnn
+def test_reproduce_refactors_and_finds_a_student_whose_result_was_lost(run, tmp_path, monkeypatch):
+    def small(task, motion):
+        return replace(recipe_for(task, motion=motion), demonstrations=64, episodes=1)
+
+    monkeypatch.setattr("ocperception.sweep.runner._launch_locally", lambda task: task())
+    monkeypatch.setattr("ocperception.reproduction.studies.recipe_for", small)
+    monkeypatch.setitem(STUDIES, "Forager", STUDIES["Forager"]._replace(teacher_steps=8))
+    command = "reproduce --games Pong --models space --presets compact --schemes base --seeds 0 --steps 1 --workers 1"
+    command += " --stacks 8 8 8 --episodes 0 --refactor --out paper --json"
+    assert "nowhere" in run(f"{command} --digits nowhere", status=1) and not (tmp_path / "paper").exists()
+    digits, forager = studies = json.loads(run(command))["studies"]
+    assert "DQN" in forager["teacher"] and forager["recipe"]["detector"]["scheme"] == "base"
+    assert "CNN student" in [row["title"] for row in digits["rows"]]
+    assert "the paper's GNN student has 8.32" in (tmp_path / "paper" / "results.md").read_text()
+    (tmp_path / "paper" / "Forager_refactor_seed=0" / "result.json").unlink()
+    assert json.loads(run(command))["studies"] == studies
+
+
+@needs_gnn
 def test_refactor_on_an_atari_game(run, tmp_path, monkeypatch):
     monkeypatch.setattr("ocperception.agents.refactor.tasks.game.MAX_STEPS", 300)
     command = "refactor Pong --out student --demonstrations 64 --steps 2 --episodes 1 --no-baselines --json"
@@ -167,6 +188,7 @@ def test_a_sweep_runs_a_command_for_each_setting(run, tmp_path):
         ("sweep train --games Pong --out x --vary seed=1", 1, "the sweep sets"),
         ("reproduce --games Freeway", 1, "The paper has no Freeway"),
         ("reproduce --games Pong,Boxing", 1, "spaces, not commas"),
+        ("reproduce --digits mnist", 1, "Add --refactor"),
         ("refactor Nothing", 1, "Unknown task"),
         ("agent train PongNoFrameskip-v4", 1, "other dynamics than ALE/Pong-v5"),
         ("agent train Pong --frame-skip 0", 1, "from 1 to 1,000"),

@@ -88,7 +88,7 @@ class Task(ABC):
 
     def stored_inputs(self) -> dict[str, Input]:
         """All that a resumed run must find unchanged."""
-        pictures = {option: _pictures_input(self.pictures.get(option)) for option in ("background", "digits")}
+        pictures = {option: pictures_input(self.pictures.get(option)) for option in ("background", "digits")}
         return {"teacher": self.teacher_input, **pictures}
 
     def make_proposer(
@@ -104,7 +104,8 @@ class Task(ABC):
             swap.in_frames(seen.arrays, np.random.default_rng(seed))
 
 
-def _pictures_input(choice: str | None) -> Input:
+def pictures_input(choice: str | None) -> Input:
+    """A choice of backgrounds or digits, with the fingerprint of its files."""
     if choice is None or choice in ("black", "photo") or not (folder := user_path(choice)).is_dir():
         return Input(choice, choice)
     return Input(choice, file_fingerprint(*visible_files(folder)[:MAX_PICTURES]))
