@@ -19,6 +19,7 @@ class PaperSettings:
         mismatch_tolerance: As in `MOCSettings`.
         background_components: Of SPACE's background mixture, at the published sizes.
         base_scale_std: The spread of the prior on box sizes, for SPACE without MOC.
+        scrolls: Whether the scenery does, so that SPACE without MOC needs more than a still picture for it.
     """
 
     experiments: tuple[Experiment, ...] = ()
@@ -28,6 +29,7 @@ class PaperSettings:
     mismatch_tolerance: float = 0.1
     background_components: int = 3
     base_scale_std: float = 0.05
+    scrolls: bool = False
 
 
 class Departure(NamedTuple):

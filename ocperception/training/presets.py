@@ -50,10 +50,9 @@ def settings_for(
         elbo = ElboSettings(scale_std=paper.base_scale_std)
         settings = replace(settings, pairs=1, sprites=False, elbo=elbo, learning_rate=_BASE_RATES[model])
     if (model, scheme) == ("space", "base"):
-        # A still picture cannot draw scenery that scrolls, which then uses up the objects.
-        space = replace(settings.space, background="framed", background_dim=2)
-        elbo = replace(settings.elbo, first_temperature=1, rendered_proposals=64)
-        settings = replace(settings, space=space, elbo=elbo)
+        settings = replace(settings, elbo=replace(settings.elbo, first_temperature=1, rendered_proposals=64))
+        if paper.scrolls:  # What a still picture cannot draw uses up the objects.
+            settings = replace(settings, space=replace(settings.space, background="framed", background_dim=2))
     return _published_sizes(settings, paper).decoding_all() if preset == "paper" else settings
 
 

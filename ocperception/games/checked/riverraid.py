@@ -73,7 +73,9 @@ GAME = CheckedGame(
         "Bridge": HasColors((0x69690F, 0x86861D, 0xBBBB35, 0x7C2C00)),
     },
     levels=Levels("river section", _next_level),
-    paper=PaperSettings(experiments=("discovery", "ablation"), count_tolerance=1.5, background_components=4),
+    paper=PaperSettings(
+        experiments=("discovery", "ablation"), count_tolerance=1.5, background_components=4, scrolls=True
+    ),
     # The detector loses the missile where it touches something, and sprites that the screen's edge cuts.
     recipes={"dueling-dqn": {"steps": 300_000, "always_fire": True, "dropout": 0.05, "occlusion": 0.5}},
 )
