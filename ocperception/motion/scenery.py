@@ -39,15 +39,18 @@ class SceneryMode:
 
     def _sort_colors(self, images: np.ndarray, regions: list[FlatRegions]) -> None:
         """Whether a colour changes in small regions or in scenery says what it paints."""
-        votes, areas, covered = Counter[int](), Counter[int](), defaultdict[int, list[float]](list)
+        votes, areas, covered = Counter[int](), Counter[int](), defaultdict[int, list[tuple[float, int]]](list)
         for image, own in zip(images, regions, strict=True):
             pixels = own.areas * own.shares(image != self._background(image, own))
             for color in np.unique(own.colors[pixels > 0]).tolist():
-                small, large = (int(pixels[(own.colors == color) & (own.is_scenery == kind)].sum()) for kind in (0, 1))
+                pieces = pixels[(own.colors == color) & ~own.is_scenery]
+                small, large = int(pieces.sum()), int(pixels[(own.colors == color) & own.is_scenery].sum())
                 votes[color] += (small > 0) - 2 * (large > 0)
                 areas[color] += 2 * small - large
-                covered[color].append(small / image.size)
-        patterns = [color for color, shares in covered.items() if np.median(shares) > self._settings.pattern_share]
+                covered[color].append((small / image.size, int(np.count_nonzero(pieces))))
+        # A few large things, such as AirRaid's buildings, can cover as much as a pattern does.
+        least = (self._settings.pattern_share, self._settings.max_still_copies)
+        patterns = [color for color, seen in covered.items() if (np.median(seen, axis=0) > least).all()]
         self._pattern_colors = np.array(patterns, np.int32)
         self._sprite_colors = np.array([color for color in votes if min(votes[color], areas[color]) > 0], np.int32)
         self._scenery_colors = np.array([color for color, balance in votes.items() if balance < 0], np.int32)

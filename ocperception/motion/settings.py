@@ -28,7 +28,8 @@ class TeacherSettings:
             changes, such as a key.
         max_still_copies: More copies of such a shape are a pattern of the scenery.
         min_wall_area: In pixels. A patch of a scenery colour from this size on is scenery even if it stands alone.
-        pattern_share: A colour whose small changing regions usually cover more of the frame paints a pattern.
+        pattern_share: A colour whose small changing regions usually cover more of the frame paints a pattern, if they
+            outnumber `max_still_copies`.
         min_tiles: The copies of a shape that a frame must show at fixed places for them to be tiles, such as bricks.
         median_change: The least change in a colour channel that the median source counts.
         median_noise_margin: How many times the noise a change must be, up to twice median_change.
