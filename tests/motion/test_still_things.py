@@ -101,3 +101,13 @@ def test_a_door_that_a_house_gains_is_an_object_of_its_own():
     teacher = MotionTeacher.fit(play)
     assert play.others(teacher, 20) == [(30, 40, 60, 60)]
     assert play.others(teacher, 40) == [(30, 40, 60, 60), (42, 52, 48, 60)]
+
+
+@pytest.mark.parametrize(("side", "copies", "found"), [(22, 2, 2), (10, 9, 0)])
+def test_many_patches_of_a_colour_are_a_pattern_but_two_of_the_same_area_are_not(side, copies, found):
+    pictures, random = [ground() for _ in range(40)], np.random.default_rng(0)
+    for picture in pictures:
+        for copy, top in enumerate(random.integers(12, 80, copies)):
+            picture[top : top + side, 4 + (side + 2) * copy :][:, :side] = RED
+    play = Play(pictures)
+    assert len(play.others(MotionTeacher.fit(play, sprites=False), 7)) == found
