@@ -17,8 +17,8 @@ class FrameNetwork(nn.Module):
         outputs: One an action, or one for a sum.
         width: Channels of its convolutions.
         relational: Whether self-attention joins the last map's cells.
-        fine: Whether it must tell small shapes apart wherever they are. It then halves the frame at each layer, pools
-            the last map by its maximum, and trains with shuffled colour channels.
+        fine: Whether it must tell small shapes apart wherever they are. It then halves the frame at each layer and
+            trains with shuffled colour channels, and the CNN sums its last map's cells in place of flattening them.
     """
 
     grid: Tensor
@@ -27,7 +27,7 @@ class FrameNetwork(nn.Module):
         self, frame_size: tuple[int, int], outputs: int, width: int, relational: bool, fine: bool = False
     ) -> None:
         super().__init__()
-        self._fine, self._pools = fine, fine or relational
+        self._fine, self._relational = fine, relational
         if fine:
             layers = [ConvBlock(3, width // 3, 4, 2, 1), ConvBlock(width // 3, width, 3, 2, 1)]
             rows, columns = (-(-(side // 2) // 2) for side in frame_size)
@@ -40,19 +40,22 @@ class FrameNetwork(nn.Module):
         self.convolutions = nn.Sequential(*layers, ConvBlock(width, 2 * width - 2, 3, padding=1))
         grid = torch.cartesian_prod(torch.linspace(-1, 1, rows), torch.linspace(-1, 1, columns))
         self.register_buffer("grid", grid, persistent=False)
-        self.relations = (
-            nn.TransformerEncoderLayer(2 * width, _HEADS, 2 * width, dropout=0, batch_first=True)
-            if relational
-            else nn.Identity()
-        )
-        features = 2 * width * (1 if self._pools else len(grid))
-        self.head = nn.Sequential(
-            nn.Linear(features, 4 * width), nn.LayerNorm(4 * width), nn.ReLU(), nn.Linear(4 * width, outputs)
-        )
+        features, hidden = 2 * width, 4 * width
+        self.relations: nn.Module = nn.Identity()
+        if relational:
+            self.relations = nn.TransformerEncoderLayer(features, _HEADS, features, dropout=0, batch_first=True)
+        elif fine:
+            self.relations = nn.Sequential(nn.Linear(features, features), nn.ReLU())
+        else:
+            features *= len(grid)
+        norm = nn.Identity() if fine and not relational else nn.LayerNorm(hidden)  # It would hide the size of a sum.
+        self.head = nn.Sequential(nn.Linear(features, hidden), norm, nn.ReLU(), nn.Linear(hidden, outputs))
 
     def forward(self, frames: Tensor) -> Tensor:
         if self._fine and self.training:
             frames = frames[..., torch.randperm(3)]
         cells = self.convolutions(frames.permute(0, 3, 1, 2).float().div_(255)).flatten(2).transpose(1, 2)
         cells = self.relations(torch.cat([cells, self.grid.expand(len(cells), -1, -1)], dim=2))
-        return self.head(cells.amax(dim=1) if self._pools else cells.flatten(1))
+        if self._relational:
+            return self.head(cells.amax(dim=1))
+        return self.head(cells.sum(dim=1) / len(self.grid) ** 0.5 if self._fine else cells.flatten(1))
