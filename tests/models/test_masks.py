@@ -37,5 +37,14 @@ def test_the_mask_loss_finds_each_objects_slot(order, tuned):
     assert undecided > 1 if tuned else undecided == pytest.approx(-2 * (math.log(0.25) + 3 * math.log(0.75)) / 4)
 
 
+def test_a_crowd_that_would_take_every_slot_is_background():
+    moving = np.zeros((8, 8), bool)
+    moving[::4, ::4] = True
+    boxes = [(x, y, x + 1, y + 1) for y in (0, 4) for x in (0, 4)]
+    scene = Scene(np.zeros((8, 8, 3), np.uint8), moving, boxes, [7, 7, 7, 9])
+    matching = match_masks(as_masks([[0, 0], [0, 1]], 3), [scene], 4, True)
+    assert matching.loss < 1e-4 and matching.identities.tolist() == [[-1, 9, -1]]
+
+
 def test_the_linear_schedule():
     assert list(map(linear_alignment, (0, 0.25, 0.5, 0.9))) == [0, 0.5, 1, 1]

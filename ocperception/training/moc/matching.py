@@ -1,7 +1,8 @@
 """Matches motion's objects to the slots of a model that locates them by masks: equations 19 to 21."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -23,6 +24,7 @@ def match_masks(masks: Tensor, scenes: Sequence[Scene], cell: int, tuned: bool) 
     """The paper's form teaches the objects' slots alone. The tuned one also keeps the background in one slot."""
     total, identities = masks.new_zeros(()), np.full(masks.shape[:2], UNKNOWN)
     for index, scene in enumerate(scenes):
+        scene = _without_crowds(scene, masks.shape[1]) if tuned else scene
         objects, background = (torch.from_numpy(part).to(masks) for part in motion_masks(scene, cell))
         own = masks[index].flatten(1)
         if tuned:
@@ -36,6 +38,19 @@ def match_masks(masks: Tensor, scenes: Sequence[Scene], cell: int, tuned: bool) 
         total = total + costs[slots, matched].sum() / (max(len(slots), 1) if tuned else 1)
         identities[index, slots] = np.array([*scene.identities, UNKNOWN])[matched]
     return Matching(total / len(scenes), torch.from_numpy(identities).to(masks.device))
+
+
+def _without_crowds(scene: Scene, slots: int) -> Scene:
+    """A sprite with copies for every slot, such as a maze's pills, would take them all. It joins the background."""
+    copies, mask, kept = Counter(scene.identities), scene.mask.copy(), []
+    for index, ((x0, y0, x1, y1), identity) in enumerate(zip(scene.boxes, scene.identities, strict=True)):
+        if identity != UNKNOWN and copies[identity] >= slots:
+            mask[max(y0, 0) : y1, max(x0, 0) : x1] = False
+        else:
+            kept.append(index)
+    return replace(
+        scene, mask=mask, boxes=[scene.boxes[own] for own in kept], identities=[scene.identities[own] for own in kept]
+    )
 
 
 def motion_masks(scene: Scene, cell: int) -> tuple[np.ndarray, np.ndarray]:
