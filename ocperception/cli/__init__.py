@@ -37,7 +37,7 @@ _COMMANDS = {
     "agent explain": ("concepts", "explain", "step through an agent's decisions, and find the classes that it needs"),
     "agent distill": ("concepts", "distill", "turn an agent into a few readable rules"),
     "refactor": ("refactor", "refactor", "distil a teacher into a GNN over objects"),
-    "reproduce": ("reproduce", "reproduce", "rerun the MOC paper's experiments, with its figures beside ours"),
+    "reproduce": ("reproduce", "reproduce", "rerun the papers' experiments, with their figures beside ours"),
     "sweep": ("sweep", "sweep", "run a command over games, seeds and settings, locally or on Ray"),
 }
 

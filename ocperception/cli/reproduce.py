@@ -26,7 +26,7 @@ def reproduce(
     json: bool = False,
     plan: Annotated[Plan, tyro.conf.arg(name="")] = _DEFAULT_PLAN,
 ) -> None:
-    """Rerun the MOC paper's experiments, and write its tables and figures. A restart skips the finished runs.
+    """Rerun the papers' experiments, and write their tables and figures. A restart skips the finished runs.
 
     Args:
         out: The folder for the data sets, the runs, results.md and its figures.
@@ -51,7 +51,8 @@ def _write(results: Results, out: Path, json: bool) -> None:
     write_atomically(out / "results.md", f"# Results\n\n{all_tables(results)}\n## Figures\n{links}".encode())
     write_json(out / "results.json", asdict(results))
     headlines = "".join(
-        f"{METRICS[metric]}, with the paper's in brackets:\n\n{metric_table(results, 'relevant', metric)}\n\n"
+        f"{METRICS[metric]}, with the paper's in brackets (its mean is of eight games):\n\n"
+        f"{metric_table(results, 'relevant', metric)}\n\n"
         for metric in ("f_score", "ami")
     )
     report(asdict(results), f"{headlines}All tables and figures are in {out / 'results.md'}.", json)

@@ -35,7 +35,7 @@ class Plan:
     """By default: all three for SPACE, base and moc for Slot Attention, and for plain, SPACE's moc, which is also
     trained on the raw mode image."""
     presets: tuple[TrainPreset, ...] = ("compact", "plain")
-    """As in train."""
+    """compact is our recipe; plain has the published losses; paper also has the published sizes, and is slow."""
     seeds: tuple[int, ...] | None = None
     """By default: 0, 1 and 2 for the compact SPACE on Boxing and Pong, and 0 elsewhere."""
     steps: int | None = None
@@ -48,7 +48,7 @@ class Plan:
     ablate: bool | None = None
     """Also train our recipe without each of its parts. By default it does, unless --games or --schemes is given."""
     refactor: bool = False
-    """Also rerun the refactorization paper's Forager and Multi-MNIST. Needs the gnn extra."""
+    """Also rerun the refactorization paper's Forager and Multi-MNIST, in about 50 CPU minutes. Needs the gnn extra."""
     digits: str | None = None
     """For that Multi-MNIST: a folder of MNIST's files or of mnist_5k.csv.gz, in place of scikit-learn's digits."""
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,8 +55,8 @@ class Results:
     runs: list[dict[str, Any]]
     references: dict[str, dict[str, list[float]]]
     failures: list[str]
-    ablations: list[dict[str, Any]]
-    studies: list[dict[str, Any]]
+    ablations: list[dict[str, Any]] = field(default_factory=list)
+    studies: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def games(self) -> list[str]:
@@ -81,7 +81,6 @@ def run_plan(plan: Plan, out: str | os.PathLike[str], **runner_options: Any) -> 
         **runner_options: For `run_jobs`.
     """
     failures: list[str] = []
-    studies = plan.studies()
 
     def finish(work: Work, jobs: list[Job]) -> list[tuple[dict[str, Any], Any]]:
         if not jobs:
@@ -90,9 +89,10 @@ def run_plan(plan: Plan, out: str | os.PathLike[str], **runner_options: Any) -> 
         failures.extend(f"{Path(out) / job.name}: {own.error}" for job, own in outcomes if own.error)
         return [(job.settings, own.result) for job, own in outcomes if not own.error]
 
+    studies = [report for _, report in finish(run_study, plan.studies())]  # First, so that bad digits stop it early.
     references = {settings["game"]: returns for settings, returns in finish(prepare, plan.preparations())}
     runs, ablations = (
         [own | scores for own, scores in finish(work, [job for job in jobs if job.settings["game"] in references])]
         for work, jobs in ((train_and_score, plan.runs()), (train_variant, plan.ablations()))
     )
-    return Results(plan, runs, references, failures, ablations, [report for _, report in finish(run_study, studies)])
+    return Results(plan, runs, references, failures, ablations, studies)

@@ -1,6 +1,5 @@
 """The refactorization paper's experiments, as near to their published form as a CPU allows."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -37,7 +36,7 @@ STUDIES = {
 
 
 def study_jobs(seeds: tuple[int, ...], steps: int | None, digits: str | None) -> list[Job]:
-    """One for each study and seed. What would make them fail is refused here, before hours of other runs."""
+    """One for each study and seed. What would make them fail is refused here."""
     require_extra("torch_geometric", "gnn", "A GNN student")
     multi_mnist(1, digits=digits)
     jobs = []
@@ -59,8 +58,6 @@ def run_study(job: dict[str, Any], folder: Path) -> dict[str, Any]:
         folder: The job's own.
     """
     study, out = STUDIES[job["task"]], folder / "student"
-    if (out / "scores.json").exists() and not RunFolder.inside(out, "agent").work.exists():
-        return json.loads((out / "scores.json").read_bytes())
     recipe = recipe_for(job["task"], motion=study.motion)
     if (steps := job["steps"]) is not None and recipe.detector is not None:
         recipe = replace(recipe, steps=steps, baseline_steps=None, detector=replace(recipe.detector, steps=steps))
@@ -72,4 +69,5 @@ def run_study(job: dict[str, Any], folder: Path) -> dict[str, Any]:
         digits=job["digits"],
         baselines=study.baselines,
         seed=job["seed"],
+        overwrite=not RunFolder.inside(out, "agent").work.exists(),  # A student whose job has no result is made anew.
     )

@@ -132,7 +132,8 @@ def all_tables(results: Results) -> str:
     """
     parts = [
         "Scores are in percent, as the mean ± standard deviation over seeds, and returns over episodes. The paper's "
-        "values are in brackets; its means are over all eight games."
+        "values are in brackets; its means are over all eight games. Rows with 'plain' have the published losses, and "
+        "the other rows with motion have our additions."
     ]
     for objects in ("relevant", "all"):
         parts.append(f"## {objects.capitalize()} objects")

@@ -125,7 +125,7 @@ def test_the_ablation_takes_out_what_it_names(run, tmp_path, monkeypatch):
 
 
 @needs_gnn
-def test_reproduce_refactors_and_finds_a_student_whose_result_was_lost(run, tmp_path, monkeypatch):
+def test_reproduce_refactors_as_published(run, tmp_path, monkeypatch):
     def small(task, motion):
         return replace(recipe_for(task, motion=motion), demonstrations=64, episodes=1)
 
@@ -134,13 +134,12 @@ def test_reproduce_refactors_and_finds_a_student_whose_result_was_lost(run, tmp_
     monkeypatch.setitem(STUDIES, "Forager", STUDIES["Forager"]._replace(teacher_steps=8))
     command = "reproduce --games Pong --models space --presets compact --schemes base --seeds 0 --steps 1 --workers 1"
     command += " --stacks 8 8 8 --episodes 0 --refactor --out paper --json"
-    assert "nowhere" in run(f"{command} --digits nowhere", status=1) and not (tmp_path / "paper").exists()
-    digits, forager = studies = json.loads(run(command))["studies"]
+    assert "nowhere does not exist" in run(f"{command} --digits nowhere", status=1) and not list(tmp_path.iterdir())
+    digits, forager = json.loads(run(command))["studies"]
     assert "DQN" in forager["teacher"] and forager["recipe"]["detector"]["scheme"] == "base"
     assert "CNN student" in [row["title"] for row in digits["rows"]]
     assert "the paper's GNN student has 8.32" in (tmp_path / "paper" / "results.md").read_text()
-    (tmp_path / "paper" / "Forager_refactor_seed=0" / "result.json").unlink()
-    assert json.loads(run(command))["studies"] == studies
+    assert "other settings" in run(command.replace("--steps 1", "--steps 2"), status=1)
 
 
 @needs_gnn
