@@ -83,6 +83,7 @@ def without_motion(detector: TrainSettings) -> TrainSettings:
         scale_std=0.1,
         shift_std=_shift_std(detector, 0.2),
         rendered_proposals=96,
+        what_warm_up=0.5,
     )
     steps = _UNGUIDED_SLOWDOWN * detector.steps
     return replace(detector, steps=steps, scheme="base", motion="mode", sprites=False, pasted=0, space=space, elbo=elbo)

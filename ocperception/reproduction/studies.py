@@ -31,7 +31,7 @@ class Study(NamedTuple):
 
 STUDIES = {
     "MultiMNIST": Study(51.2),
-    "Forager": Study(8.32, motion=False, baselines=False, teacher_steps=40_000),
+    "Forager": Study(8.32, motion=False, baselines=False, teacher_steps=100_000),
 }
 
 

@@ -214,6 +214,11 @@ def test_an_unfinished_run_keeps_the_first_releases_recipe(tmp_path):
     assert as_begun("MultiMNIST", recipe_for("MultiMNIST"), run) == recipe_for("MultiMNIST")
 
 
+def test_only_the_compact_detector_without_motion_starts_with_free_encodings():
+    recipes = recipe_for("Forager", motion=False), recipe_for("Forager"), recipe_for("Forager", "paper")
+    assert [recipe.detector.elbo.at(0).what_weight for recipe in recipes] == [0, 1, 1]
+
+
 def test_without_motion_only_a_task_of_tiny_objects_gets_other_anchors():
     assert recipe_for("Forager", motion=False).detector.space.anchors == ((4, 4),)
     assert recipe_for("BigFish", motion=False).detector.space.anchors == recipe_for("BigFish").detector.space.anchors

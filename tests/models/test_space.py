@@ -16,6 +16,20 @@ def test_the_elbo_alone_reaches_every_weight():
     assert model.proposer.head[-1].weight.grad.any(dim=1).all()  # Shift, scale and depth, with their spreads.
 
 
+def test_the_prior_on_encodings_is_charged_as_it_warms_up():
+    torch.manual_seed(0)
+    model, frames = Space(TINY_MODEL, TOY_SIZE), torch.randint(256, (2, *TOY_SIZE, 3), dtype=torch.uint8)
+
+    def loss(progress, **changes):
+        torch.manual_seed(1)
+        model.elbo_settings = elbo.ElboSettings(**changes).at(progress)
+        return model(frames).base_loss.item()
+
+    free, full = loss(1, what_weight=0), loss(0)
+    shares = [(loss(progress, what_warm_up=0.5) - free) / (full - free) for progress in (0, 0.125, 0.5, 1)]
+    assert free < full and shares == pytest.approx([0, 0.25, 1, 1], abs=1e-3)
+
+
 def test_divergences_equal_torch_distributions():
     mean, spread, logits = torch.tensor([[0.3, -1.0]]), torch.tensor([[0.0, 3.0]]), torch.tensor([-3.0, 2.0])
     posterior = Normal(mean, torch.nn.functional.softplus(spread - 2) + 1e-4)

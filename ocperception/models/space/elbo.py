@@ -29,6 +29,9 @@ class ElboSettings:
         every: Only every n-th step decodes, and its decoding counts n times.
         rendered_proposals: Without motion, the proposals of a decoded frame that are tried even if their presence is
             low.
+        what_weight: Of the prior on an object's encoding.
+        what_warm_up: The share of training over which that weight rises from 0. Without motion, the full weight can
+            blank the encodings before they have learned colour, and rare objects are then never found.
     """
 
     foreground_std: float = 0.2
@@ -43,6 +46,8 @@ class ElboSettings:
     reconstructed_frames: int = 1
     every: int = 1
     rendered_proposals: int = 32
+    what_weight: float = 1.0
+    what_warm_up: float = 0.0
 
     def __post_init__(self) -> None:
         for name in ("foreground_std", "background_std", "scale_std", "shift_std", "temperature"):
@@ -55,9 +60,11 @@ class ElboSettings:
         check_int("reconstructed_frames", self.reconstructed_frames, 1, 512)
         check_int("every", self.every, 1, 1000)
         check_int("rendered_proposals", self.rendered_proposals, 1, 2048)
+        check_number("what_weight", self.what_weight, 0, 1000)
+        check_number("what_warm_up", self.what_warm_up, 0, 1)
 
     def at(self, progress: float) -> "ElboSettings":
-        """These settings, with the presence prior and the temperature of a point in training.
+        """These settings, with the presence prior, the temperature and the `what_weight` of a point in training.
 
         Args:
             progress: The share of training that is done, from 0 to 1.
@@ -69,6 +76,7 @@ class ElboSettings:
             self,
             presence_prior=prior * (self.presence_prior / prior) ** fallen,
             temperature=heat + fallen * (self.temperature - heat),
+            what_weight=self.what_weight * (progress / self.what_warm_up if progress < self.what_warm_up else 1),
         )
 
 

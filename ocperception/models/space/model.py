@@ -143,7 +143,7 @@ class Space(nn.Module):
         charged = 1 if guide is None else presence
         divergence = (
             elbo.presence_divergence(logits[: len(images)], settings.presence_prior).sum()
-            + (charged * (where_divergence + what_divergence)).sum()
+            + (charged * (where_divergence + settings.what_weight * what_divergence)).sum()
             + scenery.divergence
         )
         return masks, (divergence - likelihood.sum()) / likelihood.numel()
