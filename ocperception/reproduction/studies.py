@@ -40,11 +40,12 @@ def study_jobs(seeds: tuple[int, ...], steps: int | None, digits: str | None) ->
     require_extra("torch_geometric", "gnn", "A GNN student")
     multi_mnist(1, digits=digits)
     jobs = []
-    for task in STUDIES:
+    for task, study in STUDIES.items():
+        name = f"{task}_refactor" + (f"_teacher={study.teacher_steps}" if study.teacher_steps else "")
         own = digits if task == "MultiMNIST" else None
         inputs = {} if own is None else {"folder of digits": str(pictures_input(own).fingerprint)}
         jobs += [
-            Job(f"{task}_refactor_seed={seed}", {"task": task, "seed": seed, "steps": steps, "digits": own}, inputs)
+            Job(f"{name}_seed={seed}", {"task": task, "seed": seed, "steps": steps, "digits": own}, inputs)
             for seed in dict.fromkeys(seeds)
         ]
     return jobs

@@ -140,6 +140,8 @@ def test_reproduce_refactors_as_published(run, tmp_path, monkeypatch):
     assert "CNN student" in [row["title"] for row in digits["rows"]]
     assert "the paper's GNN student has 8.32" in (tmp_path / "paper" / "results.md").read_text()
     assert "other settings" in run(command.replace("--steps 1", "--steps 2"), status=1)
+    monkeypatch.setitem(STUDIES, "Forager", STUDIES["Forager"]._replace(teacher_steps=16))
+    assert "16 steps" in json.loads(run(command))["studies"][1]["teacher"]
 
 
 @needs_gnn

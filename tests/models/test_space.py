@@ -23,11 +23,14 @@ def test_the_prior_on_encodings_is_charged_as_it_warms_up():
     def loss(progress, **changes):
         torch.manual_seed(1)
         model.elbo_settings = elbo.ElboSettings(**changes).at(progress)
-        return model(frames).base_loss.item()
+        return model(frames).base_loss
 
     free, full = loss(1, what_weight=0), loss(0)
-    shares = [(loss(progress, what_warm_up=0.5) - free) / (full - free) for progress in (0, 0.125, 0.5, 1)]
+    shares = [((loss(progress, what_warm_up=0.5) - free) / (full - free)).item() for progress in (0, 0.125, 0.5, 1)]
     assert free < full and shares == pytest.approx([0, 0.25, 1, 1], abs=1e-3)
+    assert torch.autograd.grad(full - free, model.coder.encoder[-1].bias)[0].abs().min() > 1e-4
+    with pytest.raises(ValueError, match="what_warm_up"):
+        elbo.ElboSettings(what_warm_up=500)  # Steps, where it takes a share.
 
 
 def test_divergences_equal_torch_distributions():

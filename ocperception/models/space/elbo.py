@@ -29,7 +29,7 @@ class ElboSettings:
         every: Only every n-th step decodes, and its decoding counts n times.
         rendered_proposals: Without motion, the proposals of a decoded frame that are tried even if their presence is
             low.
-        what_weight: Of the prior on an object's encoding.
+        what_weight: The weight of the divergence of an object's encoding from its prior.
         what_warm_up: The share of training over which that weight rises from 0. Without motion, the full weight can
             blank the encodings before they have learned colour, and rare objects are then never found.
     """
