@@ -48,7 +48,7 @@ class Plan:
     ablate: bool | None = None
     """Also train our recipe without each of its parts. By default it does, unless --games or --schemes is given."""
     refactor: bool = False
-    """Also rerun the refactorization paper's Forager and Multi-MNIST, in about 50 CPU minutes. Needs the gnn extra."""
+    """Also rerun the refactorization paper's Forager and Multi-MNIST, in about 55 CPU minutes. Needs the gnn extra."""
     digits: str | None = None
     """For that Multi-MNIST: a folder of MNIST's files or of mnist_5k.csv.gz, in place of scikit-learn's digits."""
 
