@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from ocperception.core.policy import Policy
-from ocperception.evaluation.episodes import HELD_OUT_SEED
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 
 
 class Rollout(NamedTuple):

@@ -16,11 +16,11 @@ from ocperception.agents.dqn.fast_network import FastNetwork
 from ocperception.agents.dqn.policy import runs_fast
 from ocperception.agents.networks import acting_part, checked_network, frozen_policy, weight_arrays
 from ocperception.agents.vector_agent import VectorAgent
-from ocperception.core.files import FormatError, blame
-from ocperception.core.fingerprints import fingerprint
-from ocperception.core.interrupts import interruptible
-from ocperception.core.store import read_weights, write_with_weights
 from ocperception.core.torch_state import torch_defaults
+from ocperception.formats.files import FormatError, blame
+from ocperception.formats.fingerprints import fingerprint
+from ocperception.formats.store import read_weights, write_with_weights
+from ocperception.kernels.interrupts import interruptible
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -7,9 +7,9 @@ from ocperception.agents.agent import FORMAT_VERSION, Agent, AnyEnv
 from ocperception.agents.learning.agent import LearnedAgent
 from ocperception.agents.policy_agent import PolicyAgent
 from ocperception.agents.rules.agent import RuleAgent
-from ocperception.core.files import read_manifest
-from ocperception.core.paths import user_path
-from ocperception.core.store import find_folder
+from ocperception.formats.files import read_manifest
+from ocperception.formats.paths import user_path
+from ocperception.formats.store import find_folder
 from ocperception.perception.devices import torch_device
 
 

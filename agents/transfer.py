@@ -16,13 +16,20 @@ from ocperception.agents.vector_agent import VectorAgent
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.policy import Policy
-from ocperception.envs.inspection import resolve_game
+from ocperception.envs.atari.inspection import resolve_game
 from ocperception.envs.make import make_env
-from ocperception.envs.pixel_wrapper import MOCObjectWrapper
-from ocperception.envs.ram_wrapper import RAMObjectWrapper
-from ocperception.evaluation.changed_game import Change, noting_warnings, python_seeded
-from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS, estimate, play_episode, retention, summarize
-from ocperception.evaluation.gap import explain_gap
+from ocperception.envs.wrappers.pixels import MOCObjectWrapper
+from ocperception.envs.wrappers.ram import RAMObjectWrapper
+from ocperception.evaluation.rollout.changed_game import Change, noting_warnings, python_seeded
+from ocperception.evaluation.rollout.episodes import (
+    HELD_OUT_SEED,
+    MAX_STEPS,
+    estimate,
+    play_episode,
+    retention,
+    summarize,
+)
+from ocperception.evaluation.rollout.gap import explain_gap
 from ocperception.evaluation.transfer_report import TransferReport
 
 

@@ -13,7 +13,7 @@ from ocperception.agents.agent import FORMAT_VERSION, AnyEnv, env_attribute
 from ocperception.agents.mirror import Mirror
 from ocperception.core.checks import check_int, check_number
 from ocperception.core.schema import SlotSchema
-from ocperception.envs.inspection import warn_once
+from ocperception.envs.atari.inspection import warn_once
 from ocperception.perception.encoders.vector import VectorEncoder
 
 

@@ -9,7 +9,7 @@ import tyro
 
 from ocperception.agents import explain_decision, load_agent
 from ocperception.agents.concepts.playing import home_env
-from ocperception.evaluation.episodes import HELD_OUT_SEED, play_episode, summarize
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, play_episode, summarize
 
 
 def returns(names: tuple[str, ...], /, variant: tuple[str, ...] = (), episodes: int = 30) -> None:

@@ -18,7 +18,7 @@ import torch
 import tyro
 
 from ocperception import MOCObjectWrapper, load_bundle
-from ocperception.evaluation.tables import table
+from ocperception.evaluation.reports.tables import table
 
 ROOT = Path(__file__).parents[1]
 _TEST_SECONDS = 300

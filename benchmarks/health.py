@@ -13,10 +13,10 @@ import tyro
 from ocperception import PerceptionWarning, load_bundle, make_env
 from ocperception.cli.options import agent_option
 from ocperception.core.policy import Player
-from ocperception.data.refills import find_refills
-from ocperception.data.search import Leg, find_route
+from ocperception.data.search.refills import find_refills
+from ocperception.data.search.survival import Leg, find_route
 from ocperception.envs.make import make_frame_env
-from ocperception.evaluation.metrics import ClassTally
+from ocperception.evaluation.detection.metrics import ClassTally
 from ocperception.games import find_game
 
 EPISODE_STEPS = 1500

@@ -9,7 +9,7 @@ import tyro
 
 from ocperception import load_bundle, make_env
 from ocperception.cli.options import agent_option
-from ocperception.evaluation.gap import explain_gap
+from ocperception.evaluation.rollout.gap import explain_gap
 
 
 def main(bundles: list[str], /, steps: int = 20_000, seed: int = 5000) -> None:

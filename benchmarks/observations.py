@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from ocperception import make_env
 from ocperception.agents import TokenFeatures
-from ocperception.evaluation.episodes import HELD_OUT_SEED, play_episode, summarize
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, play_episode, summarize
 
 
 class Sampling:

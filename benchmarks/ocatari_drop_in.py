@@ -9,8 +9,8 @@ import tyro
 from ocatari.core import OCAtari as Original
 
 from ocperception.compat import OCAtari
-from ocperception.evaluation.episodes import HELD_OUT_SEED
-from ocperception.evaluation.tables import table
+from ocperception.evaluation.reports.tables import table
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 
 NEAR = 2
 

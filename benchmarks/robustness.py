@@ -9,11 +9,11 @@ import tyro
 
 from ocperception import MOCObjectWrapper, PerceptionWarning, RAMObjectWrapper
 from ocperception.agents import load_agent
-from ocperception.envs.hackatari import make_hackatari
-from ocperception.evaluation.changed_game import noting_warnings, python_seeded
-from ocperception.evaluation.episodes import HELD_OUT_SEED, Episode, play_episode
-from ocperception.evaluation.gap import explain_gap
-from ocperception.evaluation.tables import table
+from ocperception.envs.foreign.hackatari import make_hackatari
+from ocperception.evaluation.reports.tables import table
+from ocperception.evaluation.rollout.changed_game import noting_warnings, python_seeded
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, Episode, play_episode
+from ocperception.evaluation.rollout.gap import explain_gap
 
 # All that run in HackAtari 0.0.6, but for those that only repeat the default game.
 VARIANTS = {

@@ -15,15 +15,15 @@ import tyro
 from PIL import Image, ImageDraw, ImageFont
 
 from ocperception import Detections, load_bundle, make_env
-from ocperception.core.files import write_atomically
 from ocperception.core.policy import Player
-from ocperception.core.store import shipped
-from ocperception.evaluation.detection_tables import weakest_class
-from ocperception.evaluation.episodes import HELD_OUT_SEED
-from ocperception.evaluation.tables import as_text
+from ocperception.evaluation.detection.tables import weakest_class
+from ocperception.evaluation.reports.tables import as_text
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
+from ocperception.formats.files import write_atomically
+from ocperception.formats.store import shipped
 from ocperception.games import find_game
-from ocperception.perception.bundle import Bundle
-from ocperception.perception.grades import GOOD_MEAN, grade
+from ocperception.perception.bundle.bundle import Bundle
+from ocperception.perception.bundle.grades import GOOD_MEAN, grade
 from ocperception.perception.overlay import _color
 from ocperception.training.classes.sightings import Sightings
 from ocperception.training.collecting import Splits

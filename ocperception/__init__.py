@@ -13,12 +13,12 @@ from ocperception.core.warning import PerceptionWarning
 
 if TYPE_CHECKING:
     from ocperception.envs.make import make_env
-    from ocperception.envs.pixel_wrapper import MOCObjectWrapper
-    from ocperception.envs.ram_wrapper import RAMObjectWrapper
-    from ocperception.envs.sb3_wrapper import VecMOCWrapper
-    from ocperception.envs.vector_wrapper import MOCVectorWrapper
-    from ocperception.envs.wrapper import ObjectWrapper
-    from ocperception.perception.bundle import load_bundle
+    from ocperception.envs.wrappers.base import ObjectWrapper
+    from ocperception.envs.wrappers.pixels import MOCObjectWrapper
+    from ocperception.envs.wrappers.ram import RAMObjectWrapper
+    from ocperception.envs.wrappers.sb3 import VecMOCWrapper
+    from ocperception.envs.wrappers.vector import MOCVectorWrapper
+    from ocperception.perception.bundle.bundle import load_bundle
 
 # In a clone without symlinks, as on Windows, the links to agents/ and pretrained/ are text files.
 if Path(__file__).with_name("agents").is_file():
@@ -50,12 +50,12 @@ __all__ = [
 __getattr__ = lazy_exports(
     __name__,
     {
-        "MOCObjectWrapper": "ocperception.envs.pixel_wrapper",
-        "MOCVectorWrapper": "ocperception.envs.vector_wrapper",
-        "VecMOCWrapper": "ocperception.envs.sb3_wrapper",
-        "ObjectWrapper": "ocperception.envs.wrapper",
-        "RAMObjectWrapper": "ocperception.envs.ram_wrapper",
-        "load_bundle": "ocperception.perception.bundle",
+        "MOCObjectWrapper": "ocperception.envs.wrappers.pixels",
+        "MOCVectorWrapper": "ocperception.envs.wrappers.vector",
+        "VecMOCWrapper": "ocperception.envs.wrappers.sb3",
+        "ObjectWrapper": "ocperception.envs.wrappers.base",
+        "RAMObjectWrapper": "ocperception.envs.wrappers.ram",
+        "load_bundle": "ocperception.perception.bundle.bundle",
         "make_env": "ocperception.envs.make",
     },
 )

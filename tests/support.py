@@ -9,8 +9,8 @@ import pytest
 
 from ocperception.core.architecture import SpaceSettings
 from ocperception.core.checks import is_installed
-from ocperception.core.files import write_json
 from ocperception.data.dataset import FORMAT_VERSION, MANIFEST, STACK, write_stacks
+from ocperception.formats.files import write_json
 
 ROOT = Path(__file__).parents[1]
 

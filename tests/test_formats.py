@@ -16,10 +16,10 @@ from ocperception.agents.recipe import AgentRecipe
 from ocperception.agents.training.model import build_model
 from ocperception.agents.training.progress import Progress
 from ocperception.cli import run_command
-from ocperception.core.checkpoint import load_checkpoint
-from ocperception.core.run_folder import open_run
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import Labels
+from ocperception.runs.checkpoint import load_checkpoint
+from ocperception.runs.run_folder import open_run
 from ocperception.sweep.grid import grid
 from ocperception.sweep.runner import run_jobs
 from ocperception.training.classes.table import read_table

@@ -9,7 +9,7 @@ from ocperception.agents.learning.learn import check_budget, learn
 from ocperception.agents.learning.scoring import evaluate_learned
 from ocperception.agents.learning.settings import LearnSettings
 from ocperception.agents.saved import load_agent
-from ocperception.envs.inspection import resolve_game
+from ocperception.envs.atari.inspection import resolve_game
 from ocperception.games.atari100k import RANDOM_AND_HUMAN
 from ocperception.sweep.runner import Job
 from ocperception.training.classes.player import PLAYER

@@ -8,7 +8,7 @@ import numpy as np
 from ocperception.agents.atari100k.aggregates import aggregate
 from ocperception.agents.atari100k.references import PUBLISHED, TUNING_GAMES, human_normalized
 from ocperception.agents.learning.scoring import EPSILON
-from ocperception.evaluation.tables import table
+from ocperception.evaluation.reports.tables import table
 from ocperception.games.atari100k import RANDOM_AND_HUMAN
 
 _STEPS = 100_000

@@ -5,8 +5,8 @@ from typing import Any
 
 from ocperception.agents.concepts.dependence import dependence_text
 from ocperception.agents.rules.agent import RuleAgent
-from ocperception.core.files import write_atomically
-from ocperception.evaluation.tables import as_text
+from ocperception.evaluation.reports.tables import as_text
+from ocperception.formats.files import write_atomically
 
 
 def write_agent_card(path: Path, agent: Any, summary: dict[str, Any], command: str) -> None:

@@ -11,7 +11,7 @@ from ocperception.agents.concepts.playing import action_names
 from ocperception.agents.concepts.probes import Probes, probes_of, slots_in_view
 from ocperception.agents.concepts.reader import AnyAgent, Reader, open_agent, reader_of
 from ocperception.core.schema import SlotSchema
-from ocperception.evaluation.tables import table
+from ocperception.evaluation.reports.tables import table
 
 _SOFTNESS = 0.5
 """The temperature of the preference, in standard deviations of the action values."""

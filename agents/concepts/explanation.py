@@ -17,11 +17,11 @@ from ocperception.agents.concepts.reader import AnyAgent, Reader, open_agent, re
 from ocperception.agents.concepts.scene import check_unchanged, latest_tracks, object_layer
 from ocperception.agents.rules.agent import RuleAgent
 from ocperception.core.checks import MAX_SEED, check_int
-from ocperception.core.files import write_atomically
-from ocperception.core.interrupts import interruptible
-from ocperception.core.paths import user_path
-from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS
-from ocperception.evaluation.tables import table
+from ocperception.evaluation.reports.tables import table
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS
+from ocperception.formats.files import write_atomically
+from ocperception.formats.paths import user_path
+from ocperception.kernels.interrupts import interruptible
 
 MAX_PAGE_STEPS = 5_000
 _PRINTED_CONCEPTS = 8

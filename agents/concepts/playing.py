@@ -10,13 +10,13 @@ from ocperception.agents.concepts.reader import schema_of
 from ocperception.agents.learning.agent import LearnedAgent
 from ocperception.agents.learning.scoring import protocol_env_of
 from ocperception.core.checks import check_choice
-from ocperception.envs.hackatari import make_hackatari
-from ocperception.envs.inspection import is_ale_game
+from ocperception.envs.atari.inspection import is_ale_game
+from ocperception.envs.foreign.hackatari import make_hackatari
 from ocperception.envs.make import ObjectSource, make_env, make_frame_env
-from ocperception.envs.pixel_wrapper import MOCObjectWrapper
-from ocperception.envs.ram_wrapper import RAMObjectWrapper
-from ocperception.envs.twin_choice import twin_for_agent
-from ocperception.envs.wrapper import BaseObjectWrapper
+from ocperception.envs.wrappers.base import BaseObjectWrapper
+from ocperception.envs.wrappers.pixels import MOCObjectWrapper
+from ocperception.envs.wrappers.ram import RAMObjectWrapper
+from ocperception.envs.wrappers.twin_choice import twin_for_agent
 
 
 def home_env(

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ocperception.core.detections import UNTRACKED
-from ocperception.envs.ocatari_envs import base_env
-from ocperception.envs.ram import RamDecoder
-from ocperception.envs.wrapper import BaseObjectWrapper
-from ocperception.perception.tracker import Tracker
+from ocperception.envs.atari.ram_decoder import RamDecoder
+from ocperception.envs.foreign.ocatari import base_env
+from ocperception.envs.wrappers.base import BaseObjectWrapper
+from ocperception.perception.tracking.tracker import Tracker
 
 _FIRST_ID = 2**32
 """Keeps its track ids apart from those of perceived objects."""

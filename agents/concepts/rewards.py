@@ -12,7 +12,7 @@ import gymnasium as gym
 import numpy as np
 
 from ocperception.agents.concepts.scene import latest_tracks, object_layer
-from ocperception.core.fingerprints import fingerprint
+from ocperception.formats.fingerprints import fingerprint
 
 
 class SeenObject(NamedTuple):

@@ -5,8 +5,8 @@ import itertools
 import gymnasium as gym
 
 from ocperception.core.tracks import Tracks
-from ocperception.envs.inspection import layers
-from ocperception.envs.wrapper import BaseObjectWrapper
+from ocperception.envs.atari.inspection import layers
+from ocperception.envs.wrappers.base import BaseObjectWrapper
 
 
 class TrackEditor(gym.Wrapper):

@@ -15,7 +15,7 @@ from ocperception.agents.dqn.fast_network import FastNetwork
 from ocperception.agents.dqn.policy import DuelingPolicy, runs_fast
 from ocperception.agents.dqn.replay import PrioritizedReplay, take_transitions
 from ocperception.core.checks import check_int, check_number
-from ocperception.core.interrupts import interruptible
+from ocperception.kernels.interrupts import interruptible
 
 QFunction = Callable[[torch.Tensor], torch.Tensor]
 

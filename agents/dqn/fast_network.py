@@ -6,7 +6,7 @@ from stable_baselines3.dqn.policies import QNetwork
 from torch import nn
 
 from ocperception.agents.dqn.layer_norm import back_through_norm, norm_and_relu
-from ocperception.core.kernel import reordering_kernel
+from ocperception.kernels.compiling import reordering_kernel
 
 
 class FastNetwork:

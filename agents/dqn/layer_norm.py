@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ocperception.core.kernel import reordering_kernel
+from ocperception.kernels.compiling import reordering_kernel
 
 _NORM_EPS = np.float32(1e-5)
 

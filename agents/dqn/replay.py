@@ -7,7 +7,7 @@ from stable_baselines3.common.buffers import ReplayBuffer
 from stable_baselines3.common.type_aliases import ReplayBufferSamples
 from stable_baselines3.common.vec_env import VecNormalize
 
-from ocperception.core.kernel import kernel
+from ocperception.kernels.compiling import kernel
 
 TRANSITION_FIELDS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
 _CANDIDATES = 8

@@ -9,8 +9,8 @@ from ocperception.agents.features.input_lists import set_inputs
 from ocperception.agents.features.layout import RANGES, check_layout
 from ocperception.agents.features.names import scenery_inputs
 from ocperception.core.checks import check_int
-from ocperception.core.kernel import kernel
 from ocperception.core.schema import SlotSchema
+from ocperception.kernels.compiling import kernel
 
 _PERIODS = (16.0, 32.0, 64.0, 128.0)
 """Pixels. Waves of the player's position let a small network learn a maze."""

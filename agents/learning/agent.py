@@ -13,11 +13,11 @@ from ocperception.agents.learning.learner import Learner
 from ocperception.agents.learning.network import SetNetwork
 from ocperception.agents.learning.scenes import SceneReader
 from ocperception.agents.vector_agent import VectorAgent
-from ocperception.core.files import blame
-from ocperception.core.fingerprints import fingerprint
 from ocperception.core.schema import SlotSchema
-from ocperception.core.store import read_weights, write_with_weights
-from ocperception.perception.bundle import load_bundle
+from ocperception.formats.files import blame
+from ocperception.formats.fingerprints import fingerprint
+from ocperception.formats.store import read_weights, write_with_weights
+from ocperception.perception.bundle.bundle import load_bundle
 from ocperception.training.classes.player import PLAYER
 
 

@@ -18,17 +18,17 @@ from ocperception.agents.learning.settings import MAX_STEPS, LearnSettings
 from ocperception.agents.learning.watching import learn_objects
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.games import DEFAULT_FRAME_SKIP
-from ocperception.core.interrupts import interruptible
-from ocperception.core.isolation import isolated
-from ocperception.core.paths import user_path
-from ocperception.core.run_folder import RunFolder, check_output, lock_output, open_run
 from ocperception.data.dataset import Stacks
-from ocperception.data.env_play import EnvPlay, make_visible
-from ocperception.data.sources import identify
-from ocperception.envs.inspection import is_ale_game, resolve_game
-from ocperception.envs.pixel_wrapper import MOCObjectWrapper
-from ocperception.evaluation.episodes import HELD_OUT_SEED
-from ocperception.evaluation.recording import record_gif
+from ocperception.data.sources.env_play import EnvPlay, make_visible
+from ocperception.data.sources.kinds import identify
+from ocperception.envs.atari.inspection import is_ale_game, resolve_game
+from ocperception.envs.wrappers.pixels import MOCObjectWrapper
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
+from ocperception.evaluation.rollout.recording import record_gif
+from ocperception.formats.paths import user_path
+from ocperception.kernels.interrupts import interruptible
+from ocperception.runs.isolation import isolated
+from ocperception.runs.run_folder import RunFolder, check_output, lock_output, open_run
 from ocperception.sweep.cpu_clock import counting_cpu, read_seconds
 from ocperception.training.saving import save_with_reports
 

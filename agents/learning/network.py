@@ -8,7 +8,7 @@ import numpy as np
 
 from ocperception.agents.dqn.layer_norm import back_through_norm, norm_and_relu
 from ocperception.agents.learning.scenes import Inputs
-from ocperception.core.kernel import reordering_kernel
+from ocperception.kernels.compiling import reordering_kernel
 
 _OBJECT_UNITS, _SCENERY_UNITS, _UNITS = 64, 32, 160
 _PARTS = ("UP", "DOWN", "LEFT", "RIGHT", "FIRE")

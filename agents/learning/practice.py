@@ -12,9 +12,9 @@ from ocperception.agents.learning.learner import ROUND, Learner
 from ocperception.agents.learning.protocol import Budget, BudgetSpent
 from ocperception.agents.learning.replay import BREAKS_OFF, ENDS, GOES_ON
 from ocperception.agents.learning.settings import LearnSettings
-from ocperception.core.checkpoint import load_checkpoint, save_checkpoint
-from ocperception.core.run_folder import RunFolder
-from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS
+from ocperception.runs.checkpoint import load_checkpoint, save_checkpoint
+from ocperception.runs.run_folder import RunFolder
 
 GAME_EPISODE = "game_episode"
 """The key of an env's `RecordEpisodeStatistics` that lies under other rewards than the game's."""

@@ -8,7 +8,7 @@ import gymnasium as gym
 from stable_baselines3.common.atari_wrappers import NoopResetEnv
 
 from ocperception.core.games import DEFAULT_FRAME_SKIP
-from ocperception.envs.frame_skip import FrameSkip
+from ocperception.envs.atari.frame_skip import FrameSkip
 
 _MAX_NO_OPS = 30
 _MAX_FRAMES = 108_000

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from ocperception.core.kernel import kernel
+from ocperception.kernels.compiling import kernel
 
 GOES_ON, ENDS, BREAKS_OFF = range(3)
 """After a row: the next one follows; nothing more is earned in this life; the row only lends its value."""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ocperception.agents.features.names import removed_inputs, vector_inputs
-from ocperception.core.kernel import kernel, reordering_kernel, subkernel
 from ocperception.core.schema import FEATURES, LOOKS, SCENERY_NAMES, SlotSchema, frame_scale
+from ocperception.kernels.compiling import kernel, reordering_kernel, subkernel
 
 _NEAREST = 10
 """Objects that are read one by one."""

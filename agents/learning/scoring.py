@@ -15,9 +15,9 @@ from ocperception.agents.saved import load_agent
 from ocperception.core.checks import check_int
 from ocperception.core.policy import Policy
 from ocperception.core.warning import PerceptionWarning
-from ocperception.envs.inspection import is_ale_game
-from ocperception.envs.pixel_wrapper import MOCObjectWrapper
-from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS, play_episode, summarize
+from ocperception.envs.atari.inspection import is_ale_game
+from ocperception.envs.wrappers.pixels import MOCObjectWrapper
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS, play_episode, summarize
 
 EPSILON = 0.01
 """Without sticky actions, a greedy agent that forgets to serve would wait for ever."""

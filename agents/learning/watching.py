@@ -14,8 +14,8 @@ from ocperception.core.schema import SlotSchema
 from ocperception.core.shrink import Shrink
 from ocperception.data.collect import store_footage
 from ocperception.data.dataset import NO_ACTION, STACK
-from ocperception.data.footage import Sample
-from ocperception.perception.bundle import Bundle, load_bundle
+from ocperception.data.sources.footage import Sample
+from ocperception.perception.bundle.bundle import Bundle, load_bundle
 from ocperception.training.classes.player import PLAYER
 from ocperception.training.pipeline import train_bundle
 from ocperception.training.settings import TrainSettings

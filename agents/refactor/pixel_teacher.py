@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from ocperception.agents.refactor.reinforcement import FEATURES, reinforce
-from ocperception.core.checkpoint import load_checkpoint, save_checkpoint
+from ocperception.runs.checkpoint import load_checkpoint, save_checkpoint
 
 _CELL, _WIDTH = 4, 24
 _DILATIONS = (1, 2, 4)

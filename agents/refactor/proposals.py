@@ -13,16 +13,16 @@ from ocperception.agents.refactor.backgrounds import BackgroundSwap
 from ocperception.agents.refactor.graphs import Graphs
 from ocperception.agents.refactor.observations import Observations
 from ocperception.agents.refactor.settings import StudyRecipe
-from ocperception.core.run_folder import RunFolder
 from ocperception.core.schema import SlotSchema
 from ocperception.core.shrink import Shrink
 from ocperception.data.collect import store_footage
 from ocperception.data.dataset import NO_ACTION, STACK, Stacks
-from ocperception.data.footage import Sample
-from ocperception.evaluation.matching import match_boxes
+from ocperception.data.sources.footage import Sample
+from ocperception.evaluation.detection.matching import match_boxes
 from ocperception.models.space.model import Space
 from ocperception.motion.residual import Residual
 from ocperception.perception.encoders.vector import VectorEncoder
+from ocperception.runs.run_folder import RunFolder
 from ocperception.training.trainer import train_detector
 
 _CHUNK = 64

@@ -6,7 +6,7 @@ from typing import Literal
 from ocperception.agents.refactor.settings import GraphSettings, PaperSizes, StudyRecipe
 from ocperception.agents.refactor.tasks import TASKS, task_class
 from ocperception.core.architecture import CELL
-from ocperception.core.run_folder import RunFolder
+from ocperception.runs.run_folder import RunFolder
 from ocperception.training.settings import TrainSettings
 
 __all__ = ["GraphSettings", "Recipe", "StudyPreset", "StudyRecipe", "recipe_for"]

@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 
 from ocperception.agents.refactor.learners import CROWDED_BATCH_DIVISOR
 from ocperception.agents.refactor.tasks import task_class
-from ocperception.core.files import write_atomically, write_json
-from ocperception.evaluation.plots import png
-from ocperception.evaluation.tables import as_text, table
+from ocperception.evaluation.reports.plots import png
+from ocperception.evaluation.reports.tables import as_text, table
+from ocperception.formats.files import write_atomically, write_json
 
 
 def _cell(score: dict[str, Any] | None) -> str | None:

@@ -11,7 +11,7 @@ from ocperception.agents.refactor.observations import Actor, Observations
 from ocperception.agents.refactor.proposals import count_matches
 from ocperception.agents.refactor.tasks.base import Task
 from ocperception.agents.refactor.trainer import LearnerTrainer
-from ocperception.evaluation.episodes import Episode, summarize
+from ocperception.evaluation.rollout.episodes import Episode, summarize
 
 Score = dict[str, Any]
 

@@ -18,12 +18,12 @@ from ocperception.agents.refactor.proposals import DetectorProposer, SlotPropose
 from ocperception.agents.refactor.settings import GraphSettings
 from ocperception.core.architecture import SpaceSettings
 from ocperception.core.checks import check_int, check_number
-from ocperception.core.files import FormatError, blame
-from ocperception.core.fingerprints import fingerprint
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.schema import SlotSchema
-from ocperception.core.store import read_weights, write_with_weights
 from ocperception.core.torch_state import torch_defaults
+from ocperception.formats.files import FormatError, blame
+from ocperception.formats.fingerprints import fingerprint
+from ocperception.formats.store import read_weights, write_with_weights
 from ocperception.models.space.model import Space
 
 

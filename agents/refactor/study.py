@@ -19,13 +19,13 @@ from ocperception.agents.refactor.student import Student
 from ocperception.agents.refactor.tasks import task_class, task_name
 from ocperception.agents.refactor.tasks.game import GameTask
 from ocperception.agents.refactor.trainer import LearnerTrainer
-from ocperception.core.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.core.checks import check_int, require_extra
-from ocperception.core.files import checksum, write_atomically
-from ocperception.core.isolation import isolated
-from ocperception.core.paths import user_path
-from ocperception.core.run_folder import Input, RunFolder, open_run
-from ocperception.evaluation.episodes import HELD_OUT_SEED
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
+from ocperception.formats.files import checksum, write_atomically
+from ocperception.formats.paths import user_path
+from ocperception.runs.checkpoint import load_checkpoint, save_checkpoint
+from ocperception.runs.isolation import isolated
+from ocperception.runs.run_folder import Input, RunFolder, open_run
 
 _COMPARED_TARGETS = 200
 _TEACHER_FILE = "teacher.safetensors"

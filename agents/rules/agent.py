@@ -14,10 +14,10 @@ from ocperception.agents.rules.text import rules_text
 from ocperception.agents.rules.tree import Tree
 from ocperception.agents.rules.vocabulary import Vocabulary
 from ocperception.agents.vector_agent import VectorAgent
-from ocperception.core.files import blame, write_atomically
-from ocperception.core.fingerprints import fingerprint
-from ocperception.core.paths import user_path
-from ocperception.core.store import read_weights, write_with_weights
+from ocperception.formats.files import blame, write_atomically
+from ocperception.formats.fingerprints import fingerprint
+from ocperception.formats.paths import user_path
+from ocperception.formats.store import read_weights, write_with_weights
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -21,15 +21,15 @@ from ocperception.agents.rules.tree import MAX_LEAVES
 from ocperception.agents.rules.vocabulary import Vocabulary
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.games import DEFAULT_FRAME_SKIP
-from ocperception.core.interrupts import interruptible
-from ocperception.core.isolation import isolated
-from ocperception.core.paths import user_path
-from ocperception.core.run_folder import check_output, lock_output
-from ocperception.core.store import find_folder
-from ocperception.envs.bundle_choice import bundle_path
-from ocperception.envs.inspection import is_ale_game, resolve_game
+from ocperception.envs.atari.inspection import is_ale_game, resolve_game
 from ocperception.envs.make import ObjectSource, make_env
-from ocperception.envs.twin_choice import twin_for_agent
+from ocperception.envs.wrappers.bundle_choice import bundle_path
+from ocperception.envs.wrappers.twin_choice import twin_for_agent
+from ocperception.formats.paths import user_path
+from ocperception.formats.store import find_folder
+from ocperception.kernels.interrupts import interruptible
+from ocperception.runs.isolation import isolated
+from ocperception.runs.run_folder import check_output, lock_output
 
 
 @interruptible

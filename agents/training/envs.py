@@ -12,13 +12,13 @@ from ocperception.agents.concepts.rewards import ObjectReward, ObjectRewardWrapp
 from ocperception.agents.mirror import Mirror, MirroredEnv
 from ocperception.agents.recipe import AgentRecipe
 from ocperception.agents.training.rewards import TrainingRewards
-from ocperception.core.run_folder import Input
-from ocperception.core.store import shipped
-from ocperception.envs.bundle_choice import NO_BUNDLE
 from ocperception.envs.make import ObjectSource, make_env
-from ocperception.envs.twin_choice import has_twin
-from ocperception.envs.wrapper import BaseObjectWrapper
-from ocperception.perception.bundle import load_bundle
+from ocperception.envs.wrappers.base import BaseObjectWrapper
+from ocperception.envs.wrappers.bundle_choice import NO_BUNDLE
+from ocperception.envs.wrappers.twin_choice import has_twin
+from ocperception.formats.store import shipped
+from ocperception.perception.bundle.bundle import load_bundle
+from ocperception.runs.run_folder import Input
 
 
 def default_source(game: str, bundle: str | None) -> ObjectSource:

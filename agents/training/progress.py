@@ -12,8 +12,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 from tqdm import tqdm
 
 from ocperception.agents.dqn.replay import TRANSITION_FIELDS
-from ocperception.core.checkpoint import load_checkpoint, save_checkpoint
-from ocperception.core.files import write_atomically
+from ocperception.formats.files import write_atomically
+from ocperception.runs.checkpoint import load_checkpoint, save_checkpoint
 
 
 def recent_return(episodes: Sequence[Sequence[float]]) -> float | None:

@@ -19,9 +19,9 @@ from ocperception.agents.learning.settings import MAX_STEPS, OF_OBJECTS, LearnSe
 from ocperception.agents.training.envs import EnvSettings
 from ocperception.agents.training.progress import recent_return, write_curve
 from ocperception.core.checks import check_choice, check_int
-from ocperception.core.isolation import isolated
-from ocperception.core.run_folder import open_run
-from ocperception.evaluation import episodes
+from ocperception.evaluation.rollout import episodes
+from ocperception.runs.isolation import isolated
+from ocperception.runs.run_folder import open_run
 from ocperception.sweep.cpu_clock import counting_cpu, read_seconds
 
 _STEPS = 100_000

@@ -34,17 +34,17 @@ from ocperception.agents.training.recipes import leaving_out, recipe_for
 from ocperception.agents.training.set_q import train_set_q
 from ocperception.core.checks import MAX_SEED, check_choice, check_int
 from ocperception.core.games import DEFAULT_FRAME_SKIP
-from ocperception.core.interrupts import interruptible
-from ocperception.core.isolation import isolated
-from ocperception.core.paths import user_path
-from ocperception.core.run_folder import open_run
 from ocperception.core.schema import SlotSchema
-from ocperception.core.store import find_folder
-from ocperception.envs.bundle_choice import bundle_path
-from ocperception.envs.inspection import resolve_game, warn_once
+from ocperception.envs.atari.inspection import resolve_game, warn_once
 from ocperception.envs.make import ObjectSource
-from ocperception.envs.twin_choice import twin_for_agent
+from ocperception.envs.wrappers.bundle_choice import bundle_path
+from ocperception.envs.wrappers.twin_choice import twin_for_agent
+from ocperception.formats.paths import user_path
+from ocperception.formats.store import find_folder
+from ocperception.kernels.interrupts import interruptible
 from ocperception.perception.devices import torch_device
+from ocperception.runs.isolation import isolated
+from ocperception.runs.run_folder import open_run
 
 MAX_ENVS = 256
 

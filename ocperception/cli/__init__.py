@@ -10,8 +10,8 @@ from pathlib import Path
 import tyro
 
 from ocperception import __version__
-from ocperception.core.interrupts import interruptible
-from ocperception.core.paths import user_path
+from ocperception.formats.paths import user_path
+from ocperception.kernels.interrupts import interruptible
 
 # Each command's module is imported only when it runs, since some need torch.
 _COMMANDS = {

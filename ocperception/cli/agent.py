@@ -12,11 +12,11 @@ from ocperception.agents.training import train_agent
 from ocperception.agents.training.envs import default_source
 from ocperception.agents.training.train import algorithm_names
 from ocperception.cli.output import command_line, report, shell_words
-from ocperception.core.paths import user_path
-from ocperception.envs.bundle_choice import NO_BUNDLE
-from ocperception.envs.inspection import resolve_game
+from ocperception.envs.atari.inspection import resolve_game
 from ocperception.envs.make import ObjectSource
-from ocperception.envs.twin_choice import has_twin
+from ocperception.envs.wrappers.bundle_choice import NO_BUNDLE
+from ocperception.envs.wrappers.twin_choice import has_twin
+from ocperception.formats.paths import user_path
 from ocperception.games import find_game
 
 if TYPE_CHECKING:

@@ -2,10 +2,10 @@
 
 from ocperception.cli.options import agent_option
 from ocperception.cli.output import report
-from ocperception.core.store import shipped
 from ocperception.evaluation.bench.report import benchmark, benchmark_tables
+from ocperception.formats.store import shipped
 from ocperception.games import find_game
-from ocperception.perception.bundle import load_bundle
+from ocperception.perception.bundle.bundle import load_bundle
 
 
 def bench(

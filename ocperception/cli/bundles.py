@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ocperception.cli.options import agent_option
 from ocperception.cli.output import command_line, report
-from ocperception.evaluation.detection_tables import detection_table
-from ocperception.evaluation.quality import quality_warnings
-from ocperception.evaluation.tables import table
-from ocperception.perception.bundle import Bundle, load_bundle
+from ocperception.evaluation.detection.quality import quality_warnings
+from ocperception.evaluation.detection.tables import detection_table
+from ocperception.evaluation.reports.tables import table
+from ocperception.perception.bundle.bundle import Bundle, load_bundle
 from ocperception.training.classes.editing import edit_classes
 
 

@@ -17,8 +17,8 @@ from ocperception.agents.rules.distill import distill_agent
 from ocperception.agents.saved import load_agent
 from ocperception.cli.output import command_line, report, shell_words
 from ocperception.envs.make import ObjectSource
-from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS
-from ocperception.evaluation.tables import table
+from ocperception.evaluation.reports.tables import table
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS
 
 _LISTED_FORMS = 12
 

@@ -14,11 +14,11 @@ from ocperception.core.checks import check_int
 from ocperception.data.collect import MAX_STACKS, SPLIT_SIZES, collect_dataset
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import has_labels
-from ocperception.envs.inspection import is_ale_game, warn_once
-from ocperception.evaluation.detection import evaluate_bundle
-from ocperception.evaluation.detection_tables import detection_table
+from ocperception.envs.atari.inspection import is_ale_game, warn_once
+from ocperception.evaluation.detection.scoring import evaluate_bundle
+from ocperception.evaluation.detection.tables import detection_table
 from ocperception.games import find_game
-from ocperception.perception.bundle import find_bundle, load_bundle
+from ocperception.perception.bundle.bundle import find_bundle, load_bundle
 from ocperception.training.pipeline import train_bundle
 from ocperception.training.presets import TrainPreset, settings_for
 from ocperception.training.settings import TrainSettings

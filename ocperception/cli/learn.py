@@ -12,7 +12,7 @@ from ocperception.agents.learning import learn as learning
 from ocperception.agents.learning.settings import LearnSettings
 from ocperception.cli.output import command_line, raise_failures, report
 from ocperception.cli.sweep import RayOption, ray_address
-from ocperception.evaluation.bundle_report import REPORT
+from ocperception.evaluation.reports.bundle import REPORT
 from ocperception.games.atari100k import RANDOM_AND_HUMAN
 from ocperception.sweep.runner import run_jobs
 from ocperception.training.classes.player import PLAYER

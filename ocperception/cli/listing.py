@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from ocperception.cli.output import report
-from ocperception.core.files import read_manifest
 from ocperception.core.schema import SlotSchema
-from ocperception.core.store import shipped
-from ocperception.evaluation.detection_tables import weakest_class
-from ocperception.evaluation.tables import table
-from ocperception.perception.grades import grade
+from ocperception.evaluation.detection.tables import weakest_class
+from ocperception.evaluation.reports.tables import table
+from ocperception.formats.files import read_manifest
+from ocperception.formats.store import shipped
+from ocperception.perception.bundle.grades import grade
 
 _NEWEST_BUNDLE_FORMAT = 2
 """`perception.storage` has it too, but loads numba."""

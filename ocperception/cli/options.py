@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from ocperception.core.games import DEFAULT_FRAME_SKIP
-from ocperception.core.store import shipped
-from ocperception.envs.inspection import is_ale_game, resolve_game, warn_once
+from ocperception.envs.atari.inspection import is_ale_game, resolve_game, warn_once
+from ocperception.formats.store import shipped
 
 if TYPE_CHECKING:
     from ocperception.agents.saved import Agent

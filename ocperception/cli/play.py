@@ -7,11 +7,11 @@ from ocperception.agents.learning.agent import LearnedAgent
 from ocperception.agents.saved import load_agent
 from ocperception.cli.options import agent_option
 from ocperception.core.games import DEFAULT_FRAME_SKIP
-from ocperception.core.paths import user_path
-from ocperception.envs.inspection import resolve_game
+from ocperception.envs.atari.inspection import resolve_game
 from ocperception.envs.make import ObjectSource, make_env
-from ocperception.envs.twin_choice import twin_for_agent
-from ocperception.evaluation.recording import record_gif
+from ocperception.envs.wrappers.twin_choice import twin_for_agent
+from ocperception.evaluation.rollout.recording import record_gif
+from ocperception.formats.paths import user_path
 
 
 def demo(

@@ -8,8 +8,8 @@ import tyro
 
 from ocperception.cli.output import report
 from ocperception.cli.sweep import RayOption, ray_address
-from ocperception.core.files import write_atomically, write_json
-from ocperception.evaluation.plots import png
+from ocperception.evaluation.reports.plots import png
+from ocperception.formats.files import write_atomically, write_json
 from ocperception.reproduction.figures import figures
 from ocperception.reproduction.plan import Plan
 from ocperception.reproduction.results import Results, run_plan

@@ -14,11 +14,11 @@ import tyro
 
 from ocperception.cli import run_command
 from ocperception.cli.output import raise_failures, report
-from ocperception.core.fingerprints import file_fingerprint, visible_files
-from ocperception.core.paths import user_path
-from ocperception.envs.inspection import is_ale_game
-from ocperception.evaluation.episodes import HELD_OUT_SEED
-from ocperception.evaluation.tables import table
+from ocperception.envs.atari.inspection import is_ale_game
+from ocperception.evaluation.reports.tables import table
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
+from ocperception.formats.fingerprints import file_fingerprint, visible_files
+from ocperception.formats.paths import user_path
 from ocperception.sweep.grid import grid
 from ocperception.sweep.runner import Job, run_jobs
 

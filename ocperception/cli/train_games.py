@@ -6,13 +6,13 @@ from typing import Any
 
 from ocperception.cli.output import raise_failures, report
 from ocperception.core.checks import check_int, require_extra
-from ocperception.core.files import read_manifest
-from ocperception.envs.inspection import resolve_game
-from ocperception.evaluation.detection_tables import weakest_class
-from ocperception.evaluation.tables import table
+from ocperception.envs.atari.inspection import resolve_game
+from ocperception.evaluation.detection.tables import weakest_class
+from ocperception.evaluation.reports.tables import table
+from ocperception.formats.files import read_manifest
 from ocperception.games import find_game
-from ocperception.perception.grades import grade
-from ocperception.perception.storage import MANIFEST, SMALL_FORMAT_VERSION
+from ocperception.perception.bundle.grades import grade
+from ocperception.perception.bundle.storage import MANIFEST, SMALL_FORMAT_VERSION
 from ocperception.sweep.runner import Job, run_jobs
 from ocperception.training.game_jobs import train_game
 from ocperception.training.game_list import default_games

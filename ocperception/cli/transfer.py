@@ -4,8 +4,8 @@ from pathlib import Path
 
 from ocperception.agents.transfer import evaluate_transfer
 from ocperception.cli.output import report
-from ocperception.core.run_folder import check_output
-from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS
+from ocperception.runs.run_folder import check_output
 
 
 def transfer(

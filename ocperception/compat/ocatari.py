@@ -13,10 +13,10 @@ from ocperception.compat.grey import SIDE, small_grey
 from ocperception.compat.layouts import COMPARED, layout_of
 from ocperception.compat.ocatari_setup import check_knowable, make_frames, wrap
 from ocperception.core.checks import check_int
-from ocperception.envs.bundle_choice import BundleName
-from ocperception.envs.inspection import resolve_game, warn_once
+from ocperception.envs.atari.inspection import resolve_game, warn_once
+from ocperception.envs.foreign.ocatari import base_env
 from ocperception.envs.make import ObjectSource
-from ocperception.envs.ocatari_envs import base_env
+from ocperception.envs.wrappers.bundle_choice import BundleName
 from ocperception.games import find_game
 
 _UNCOMPARED = (

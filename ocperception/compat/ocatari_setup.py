@@ -7,15 +7,21 @@ import gymnasium as gym
 from ocperception.compat.layouts import Layout, layout_of
 from ocperception.compat.seating import Seating
 from ocperception.core.checks import check_choice
-from ocperception.envs.bundle_choice import NO_BUNDLE, BundleName, bundle_for, is_weak_and_shipped, missed_scenery
-from ocperception.envs.frame_skip import FrameSkip
-from ocperception.envs.inspection import AtariSetup, resolve_game, warn_once
-from ocperception.envs.pixel_wrapper import MOCObjectWrapper
-from ocperception.envs.ram_wrapper import RAMObjectWrapper
-from ocperception.envs.wrapper import BaseObjectWrapper
+from ocperception.envs.atari.frame_skip import FrameSkip
+from ocperception.envs.atari.inspection import AtariSetup, resolve_game, warn_once
+from ocperception.envs.wrappers.base import BaseObjectWrapper
+from ocperception.envs.wrappers.bundle_choice import (
+    NO_BUNDLE,
+    BundleName,
+    bundle_for,
+    is_weak_and_shipped,
+    missed_scenery,
+)
+from ocperception.envs.wrappers.pixels import MOCObjectWrapper
+from ocperception.envs.wrappers.ram import RAMObjectWrapper
 from ocperception.games import find_game
-from ocperception.perception.bundle import Bundle
-from ocperception.perception.grades import FAIR_CLASS
+from ocperception.perception.bundle.bundle import Bundle
+from ocperception.perception.bundle.grades import FAIR_CLASS
 
 
 def check_knowable(mode: str, hud: bool, obs_mode: str) -> None:

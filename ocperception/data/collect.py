@@ -13,16 +13,16 @@ import numpy as np
 from tqdm import tqdm
 
 from ocperception.core.checks import MAX_SEED, check_choice, check_int
-from ocperception.core.files import partial_path, remove_partials, write_json
-from ocperception.core.locks import locked
-from ocperception.core.paths import user_path
 from ocperception.core.policy import Policy
 from ocperception.core.shrink import Shrink
-from ocperception.data.atari_play import Exploration
 from ocperception.data.dataset import FORMAT_VERSION, MANIFEST, NO_ACTION, SPLITS, write_actions, write_stacks
-from ocperception.data.footage import Footage
 from ocperception.data.labels import LabelWriter
-from ocperception.data.sources import FrameSource, open_footage
+from ocperception.data.sources.atari_play import Exploration
+from ocperception.data.sources.footage import Footage
+from ocperception.data.sources.kinds import FrameSource, open_footage
+from ocperception.formats.files import partial_path, remove_partials, write_json
+from ocperception.formats.paths import user_path
+from ocperception.runs.locks import locked
 
 SPLIT_SIZES = {
     "default": {"train": 3072, "validation": 256, "test": 1000},

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from ocperception.core.checks import check_int
-from ocperception.core.files import FormatError, blame, read_manifest, write_atomically
-from ocperception.core.fingerprints import file_fingerprint
-from ocperception.core.paths import user_path
 from ocperception.core.shrink import MAX_NETWORK_SIDE, Shrink
+from ocperception.formats.files import FormatError, blame, read_manifest, write_atomically
+from ocperception.formats.fingerprints import file_fingerprint
+from ocperception.formats.paths import user_path
 
 FORMAT_VERSION = 1
 STACK = 4

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from ocperception.core.detections import Detections
-from ocperception.core.files import FormatError, blame, write_atomically
 from ocperception.data.dataset import STACK, Stacks
+from ocperception.formats.files import FormatError, blame, write_atomically
 from ocperception.games import find_game
 
 _ROW = np.dtype([("box", "<i2", 4), ("name", "u1"), ("relevant", "?"), ("drawn", "?")])

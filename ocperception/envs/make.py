@@ -10,11 +10,11 @@ import ale_py
 import gymnasium as gym
 
 from ocperception.core.games import DEFAULT_FRAME_SKIP
-from ocperception.envs.frame_skip import FrameSkip
-from ocperception.envs.hackatari import make_hackatari
-from ocperception.envs.inspection import resolve_game
-from ocperception.envs.ocatari_envs import base_env
-from ocperception.envs.wrapper import BaseObjectWrapper
+from ocperception.envs.atari.frame_skip import FrameSkip
+from ocperception.envs.atari.inspection import resolve_game
+from ocperception.envs.foreign.hackatari import make_hackatari
+from ocperception.envs.foreign.ocatari import base_env
+from ocperception.envs.wrappers.base import BaseObjectWrapper
 from ocperception.games import find_game
 
 ObjectSource = Literal["pixels", "ram"]
@@ -112,7 +112,7 @@ def make_env(
         return functools.reduce(lambda env, wrap: wrap(env), wrappers, make_frame_env(game, **kwargs))
 
     if source == "pixels":
-        from ocperception.envs.pixel_wrapper import MOCObjectWrapper
+        from ocperception.envs.wrappers.pixels import MOCObjectWrapper
 
         if position_noise or dropout or occlusion:
             raise ValueError("position_noise, dropout and occlusion apply to source='ram' only")
@@ -126,7 +126,7 @@ def make_env(
             show_objects=show_objects,
         )
     if source == "ram":
-        from ocperception.envs.ram_wrapper import RAMObjectWrapper
+        from ocperception.envs.wrappers.ram import RAMObjectWrapper
 
         return RAMObjectWrapper(
             frames(),

@@ -10,11 +10,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from ocperception.core.files import write_atomically, write_json
-from ocperception.core.paths import user_path
-from ocperception.evaluation.gap import BadFrame, Gap
-from ocperception.evaluation.plots import png
-from ocperception.evaluation.tables import as_text, table
+from ocperception.evaluation.reports.plots import png
+from ocperception.evaluation.reports.tables import as_text, table
+from ocperception.evaluation.rollout.gap import BadFrame, Gap
+from ocperception.formats.files import write_atomically, write_json
+from ocperception.formats.paths import user_path
 from ocperception.perception.overlay import draw_objects
 
 _ARMS = {"original": "RAM, unchanged game", "ram": "RAM", "pixels": "Pixels", "random": "Random"}

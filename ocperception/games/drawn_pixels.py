@@ -6,8 +6,8 @@ import numpy as np
 
 from ocperception.core.boxes import sizes
 from ocperception.core.detections import Detections
-from ocperception.core.kernel import kernel
 from ocperception.games.drawn_rules import AlwaysDrawn, DrawnRule, HasColors, HidesColors, SharesColor
+from ocperception.kernels.compiling import kernel
 
 _LEAST_SHARE = 0.1
 _MARGIN = 3

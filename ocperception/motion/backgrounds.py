@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ocperception.core.kernel import kernel
+from ocperception.kernels.compiling import kernel
 from ocperception.motion.flat_regions import FlatRegions
 from ocperception.motion.islands import clear_islands
 from ocperception.motion.settings import TeacherSettings

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ocperception.core.kernel import kernel
+from ocperception.kernels.compiling import kernel
 from ocperception.motion.regions import unpack
 from ocperception.motion.sprites import SpriteLibrary
 from ocperception.motion.targets import Scene

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ocperception.core.kernel import kernel
+from ocperception.kernels.compiling import kernel
 from ocperception.motion.regions import pack, unpack
 from ocperception.motion.targets import Box, Scene
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocperception.core.kernel import kernel
+from ocperception.kernels.compiling import kernel
 from ocperception.motion.flat_regions import FlatRegions
 from ocperception.motion.settings import TeacherSettings
 

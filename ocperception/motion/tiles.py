@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocperception.core.kernel import kernel
+from ocperception.kernels.compiling import kernel
 from ocperception.motion.flat_regions import FlatRegions
 from ocperception.motion.regions import CLEAR, cut_blobs
 from ocperception.motion.settings import TeacherSettings

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ocperception.core.kernel import step_kernel
 from ocperception.core.schema import LOOKS, SCENERY_COLUMNS, SCENERY_ROWS, SlotSchema, frame_scale
 from ocperception.core.tracks import Tracks
+from ocperception.kernels.compiling import step_kernel
 
 _CELL_HEIGHT, _CELL_WIDTH = 10, 8
 """Pixels of an Atari frame: about one sprite."""

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ocperception.core.block import Block, Floats
-from ocperception.core.kernel import step_kernel
-from ocperception.perception.classifier import classifier_at, name_proposals
-from ocperception.perception.flicker import is_shown
-from ocperception.perception.health import PATIENCE, Health, check_colors, update_health
+from ocperception.kernels.block import Block, Floats
+from ocperception.kernels.compiling import step_kernel
+from ocperception.perception.bundle.classifier import classifier_at, name_proposals
+from ocperception.perception.health.signal import PATIENCE, Health, check_colors, update_health
+from ocperception.perception.tracking.flicker import is_shown
 
 
 class JudgedEnvs(Block):

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from ocperception.core.warning import PerceptionWarning
-from ocperception.perception.bundle import Bundle
-from ocperception.perception.flicker import class_reaches, special_reaches
-from ocperception.perception.health import ANYTHING, Health
+from ocperception.perception.bundle.bundle import Bundle
+from ocperception.perception.health.signal import ANYTHING, Health
 from ocperception.perception.judging import JudgedEnvs, judge
 from ocperception.perception.runtimes.tuned import TunedRuntime
 from ocperception.perception.tables import ONLY_ENV, ObjectTable, ProposalTable
-from ocperception.perception.tracker import compile_tracker_beside
+from ocperception.perception.tracking.flicker import class_reaches, special_reaches
+from ocperception.perception.tracking.tracker import compile_tracker_beside
 
 
 class Streams:

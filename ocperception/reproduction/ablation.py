@@ -9,7 +9,7 @@ import torch
 
 from ocperception.evaluation.discovery.scores import score_model
 from ocperception.models.build import build_model
-from ocperception.perception.bundle import load_bundle
+from ocperception.perception.bundle.bundle import load_bundle
 from ocperception.sweep.cpu_clock import counting_cpu, read_seconds
 from ocperception.training.classes.sightings import NothingFound
 from ocperception.training.pipeline import train_bundle

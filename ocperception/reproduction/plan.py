@@ -6,8 +6,8 @@ from typing import Any
 
 from ocperception.core.checks import check_int
 from ocperception.data.collect import MAX_STACKS
-from ocperception.envs.inspection import resolve_game
-from ocperception.evaluation.episodes import HELD_OUT_SEED
+from ocperception.envs.atari.inspection import resolve_game
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 from ocperception.games import checked_games, find_game
 from ocperception.games.tuning import Experiment
 from ocperception.reproduction.ablation import VARIANTS

@@ -12,22 +12,22 @@ import safetensors.numpy
 
 from ocperception.agents.saved import load_agent
 from ocperception.core.detections import Detections
-from ocperception.core.files import read_manifest, write_atomically, write_json
 from ocperception.core.games import DEFAULT_FRAME_SKIP
-from ocperception.core.isolation import isolated
 from ocperception.core.policy import Policy
-from ocperception.core.run_folder import FORMAT_VERSION, open_run
 from ocperception.data.collect import collect_dataset
 from ocperception.data.dataset import SPLITS, Stacks
 from ocperception.envs.make import make_env, make_frame_env
-from ocperception.envs.wrapper import ObjectWrapper
+from ocperception.envs.wrappers.base import ObjectWrapper
 from ocperception.evaluation.discovery.scores import Examiner, detection_scores, score_model
-from ocperception.evaluation.episodes import HELD_OUT_SEED, play_episode
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, play_episode
+from ocperception.formats.files import read_manifest, write_atomically, write_json
 from ocperception.games import find_game
-from ocperception.perception.bundle import Bundle
+from ocperception.perception.bundle.bundle import Bundle
+from ocperception.perception.bundle.network import Network
 from ocperception.perception.detector import FrameDetector
 from ocperception.perception.devices import torch_device
-from ocperception.perception.network import Network
+from ocperception.runs.isolation import isolated
+from ocperception.runs.run_folder import FORMAT_VERSION, open_run
 from ocperception.training.classes.naming import classes_from_ram
 from ocperception.training.classes.sightings import NothingFound, Sightings
 from ocperception.training.settings import settings_for

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ocperception.agents.refactor.report import report_tables
-from ocperception.evaluation.tables import table
+from ocperception.evaluation.reports.tables import table
 from ocperception.reproduction.ablation import SCORES, VARIANTS, WHOLE
 from ocperception.reproduction.results import Results
 from ocperception.reproduction.studies import STUDIES

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ocperception.core.files import blame, read_manifest, write_json
+from ocperception.formats.files import blame, read_manifest, write_json
 
 FORMAT_VERSION = 1
 _INTERVAL = 5.0

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ocperception.core.files import checksum
+from ocperception.formats.files import checksum
 from ocperception.sweep.runner import Job
 
 MAX_JOBS = 10_000

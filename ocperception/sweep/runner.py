@@ -16,8 +16,8 @@ from typing import Any
 from tqdm import tqdm
 
 from ocperception.core.checks import check_int
-from ocperception.core.files import blame, read_manifest, write_json
-from ocperception.core.paths import user_path
+from ocperception.formats.files import blame, read_manifest, write_json
+from ocperception.formats.paths import user_path
 
 FORMAT_VERSION = 1
 ATTEMPTS = 3

@@ -10,18 +10,18 @@ import numpy as np
 
 from ocperception.core.architecture import SpaceSettings
 from ocperception.core.games import Game
-from ocperception.core.interrupts import interruptible
-from ocperception.core.isolation import isolated
-from ocperception.core.paths import user_path
 from ocperception.core.policy import Policy
-from ocperception.core.run_folder import RunFolder, check_output
 from ocperception.core.schema import SlotSchema
-from ocperception.data.atari_play import Exploration
-from ocperception.data.sources import FrameSource, open_footage
-from ocperception.envs.inspection import AtariSetup
-from ocperception.perception.bundle import Bundle, load_bundle
-from ocperception.perception.classifier import Classifier
-from ocperception.perception.small import is_small
+from ocperception.data.sources.atari_play import Exploration
+from ocperception.data.sources.kinds import FrameSource, open_footage
+from ocperception.envs.atari.inspection import AtariSetup
+from ocperception.formats.paths import user_path
+from ocperception.kernels.interrupts import interruptible
+from ocperception.perception.bundle.bundle import Bundle, load_bundle
+from ocperception.perception.bundle.classifier import Classifier
+from ocperception.perception.bundle.small import is_small
+from ocperception.runs.isolation import isolated
+from ocperception.runs.run_folder import RunFolder, check_output
 from ocperception.training.bundle_run import open_bundle_run
 from ocperception.training.classes.detector import fit_classifier
 from ocperception.training.classes.inheritance import classes_from_bundle

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from ocperception.core.run_folder import RunFolder, open_run
 from ocperception.motion.sources import MotionSource
+from ocperception.runs.run_folder import RunFolder, open_run
 from ocperception.training.classes.sightings import NothingFound
 from ocperception.training.collecting import NewFrames, StoredFrames
 from ocperception.training.settings import TrainSettings

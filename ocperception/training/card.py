@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from ocperception.core.files import write_atomically
-from ocperception.evaluation.detection_tables import detection_table
-from ocperception.evaluation.quality import SIGNS, quality_warnings
-from ocperception.evaluation.tables import as_text, table
+from ocperception.evaluation.detection.quality import SIGNS, quality_warnings
+from ocperception.evaluation.detection.tables import detection_table
+from ocperception.evaluation.reports.tables import as_text, table
+from ocperception.formats.files import write_atomically
 from ocperception.games import find_game
-from ocperception.perception.bundle import Bundle
-from ocperception.perception.grades import FAIR_CLASS, FAIR_MEAN, GOOD_CLASS, GOOD_MEAN, grade
+from ocperception.perception.bundle.bundle import Bundle
+from ocperception.perception.bundle.grades import FAIR_CLASS, FAIR_MEAN, GOOD_CLASS, GOOD_MEAN, grade
 
 CARD = "MODEL_CARD.md"
 _GRADES = {

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from ocperception.core.policy import Policy
-from ocperception.core.run_folder import Input, RunFolder
 from ocperception.core.shrink import Shrink
 from ocperception.data.collect import SPLIT_SIZES, choose_shrink, store_footage
 from ocperception.data.dataset import Stacks
-from ocperception.data.footage import Footage
 from ocperception.data.labels import Labels, has_labels
-from ocperception.data.recordings import Recording
-from ocperception.data.sources import FrameSource, identify, open_footage
-from ocperception.envs.inspection import is_ale_game, resolve_game
+from ocperception.data.sources.footage import Footage
+from ocperception.data.sources.kinds import FrameSource, identify, open_footage
+from ocperception.data.sources.recordings import Recording
+from ocperception.envs.atari.inspection import is_ale_game, resolve_game
+from ocperception.runs.run_folder import Input, RunFolder
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from ocperception.data.atari_play import _SEARCH_STEPS, _SEARCH_STEPS_A_STACK
 from ocperception.data.collect import SPLIT_SIZES
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import has_labels
+from ocperception.data.sources.atari_play import _SEARCH_STEPS, _SEARCH_STEPS_A_STACK
 from ocperception.games import find_game
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ocperception.core.run_folder import RunFolder
 from ocperception.data.collect import SPLIT_SIZES, collect_dataset
 from ocperception.data.dataset import MANIFEST
-from ocperception.perception.bundle import Bundle
+from ocperception.perception.bundle.bundle import Bundle
+from ocperception.runs.run_folder import RunFolder
 from ocperception.sweep.cpu_clock import counting_cpu, read_seconds, write_seconds
 from ocperception.training.card import write_card
 from ocperception.training.data_commands import collect_command

@@ -9,11 +9,11 @@ import torch
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from ocperception.core.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.core.checks import MAX_SEED
-from ocperception.core.run_folder import RunFolder
 from ocperception.models.space.model import Space
 from ocperception.motion.targets import Scene
+from ocperception.runs.checkpoint import load_checkpoint, save_checkpoint
+from ocperception.runs.run_folder import RunFolder
 from ocperception.training.batches import Batches
 from ocperception.training.moc.objective import MOCObjective
 from ocperception.training.options import RunOptions

@@ -3,15 +3,15 @@
 import os
 
 from ocperception.core.checks import check_int
-from ocperception.core.interrupts import interruptible
-from ocperception.core.isolation import isolated
-from ocperception.core.paths import user_path
 from ocperception.core.policy import Policy
-from ocperception.core.run_folder import RunFolder
 from ocperception.data.labels import has_labels
-from ocperception.data.sources import FrameSource
+from ocperception.data.sources.kinds import FrameSource
+from ocperception.formats.paths import user_path
+from ocperception.kernels.interrupts import interruptible
 from ocperception.motion.sources import MotionSource
-from ocperception.perception.bundle import Bundle
+from ocperception.perception.bundle.bundle import Bundle
+from ocperception.runs.isolation import isolated
+from ocperception.runs.run_folder import RunFolder
 from ocperception.training import player_check
 from ocperception.training.bundle_run import open_bundle_run
 from ocperception.training.classes.detector import fit_classifier

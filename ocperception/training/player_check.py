@@ -9,10 +9,10 @@ import numpy as np
 from ocperception.core.detections import Detections
 from ocperception.data.dataset import STACK, Stacks
 from ocperception.data.labels import Labels
-from ocperception.evaluation.matching import match_boxes
-from ocperception.perception.calibration import Calibration
-from ocperception.perception.classifier import Classifier
-from ocperception.perception.network import Network
+from ocperception.evaluation.detection.matching import match_boxes
+from ocperception.perception.bundle.classifier import Classifier
+from ocperception.perception.bundle.network import Network
+from ocperception.perception.health.calibration import Calibration
 from ocperception.training.classes.naming import classes_from_clusters
 from ocperception.training.classes.player import PLAYER
 from ocperception.training.classes.sightings import NothingFound, Sightings

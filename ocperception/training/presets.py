@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 from ocperception.core.architecture import SlotSettings, SpaceSettings
 from ocperception.core.checks import check_choice
-from ocperception.core.run_folder import RunFolder
 from ocperception.games import PaperSettings, find_game
 from ocperception.models.space.elbo import ElboSettings
+from ocperception.runs.run_folder import RunFolder
 from ocperception.training.moc.objective import MOCSettings, Scheme
 from ocperception.training.settings import ModelName, TrainSettings
 

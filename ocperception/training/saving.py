@@ -4,14 +4,14 @@ import os
 from dataclasses import asdict
 from typing import Any
 
-from ocperception.core.files import write_atomically
-from ocperception.core.paths import user_path
 from ocperception.data.dataset import Stacks
-from ocperception.evaluation.bundle_report import EARLIER_REPORT, REPORT, bundle_report
-from ocperception.evaluation.report_samples import ReportSamples
+from ocperception.evaluation.reports.bundle import EARLIER_REPORT, REPORT, bundle_report
+from ocperception.evaluation.reports.samples import ReportSamples
+from ocperception.formats.files import write_atomically
+from ocperception.formats.paths import user_path
 from ocperception.games import find_game
 from ocperception.motion.teacher import MotionTeacher
-from ocperception.perception.bundle import Bundle
+from ocperception.perception.bundle.bundle import Bundle
 from ocperception.training.card import write_card
 from ocperception.training.classes.naming import FoundClasses
 from ocperception.training.classes.table import FILE_NAME, write_table

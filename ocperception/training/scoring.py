@@ -7,9 +7,9 @@ from ocperception.core.boxes import centered_in
 from ocperception.core.detections import Detections
 from ocperception.data.dataset import STACK, Stacks
 from ocperception.data.labels import Labels, has_labels
-from ocperception.evaluation.detection import evaluate_bundle
-from ocperception.evaluation.metrics import Tally
-from ocperception.evaluation.quality import measure_quality
+from ocperception.evaluation.detection.metrics import Tally
+from ocperception.evaluation.detection.quality import measure_quality
+from ocperception.evaluation.detection.scoring import evaluate_bundle
 from ocperception.games import find_game
 from ocperception.motion.teacher import MotionTeacher
 from ocperception.training.classes.detector import NamingDetector

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from ocperception.core.files import read_manifest, write_atomically
-from ocperception.core.store import read_weights, write_with_weights
-from ocperception.perception.small import MAX_BYTES
-from ocperception.perception.storage import MANIFEST, SMALL_FORMAT_VERSION
+from ocperception.formats.files import read_manifest, write_atomically
+from ocperception.formats.store import read_weights, write_with_weights
+from ocperception.perception.bundle.small import MAX_BYTES
+from ocperception.perception.bundle.storage import MANIFEST, SMALL_FORMAT_VERSION
 from ocperception.training.card import CARD
 
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ocperception.perception.classifier import Ridge
-from ocperception.perception.network import Network
-from ocperception.perception.small import MAX_BYTES, pack
+from ocperception.perception.bundle.classifier import Ridge
+from ocperception.perception.bundle.network import Network
+from ocperception.perception.bundle.small import MAX_BYTES, pack
 from ocperception.training.classes.calibration import calibrate
 from ocperception.training.classes.detector import NamingDetector
 from ocperception.training.classes.ridge import similarity_matrix

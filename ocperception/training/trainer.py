@@ -7,16 +7,16 @@ from typing import Any
 
 import torch
 
-from ocperception.core.isolation import isolated
-from ocperception.core.run_folder import Input, RunFolder, open_run
 from ocperception.data.dataset import Stacks
 from ocperception.models.build import build_model
 from ocperception.models.space.background import StillBackground
 from ocperception.models.space.model import Space
 from ocperception.motion.sources import MotionSource
 from ocperception.motion.teacher import MotionTeacher
+from ocperception.perception.bundle.network import Network
 from ocperception.perception.devices import training_device
-from ocperception.perception.network import Network
+from ocperception.runs.isolation import isolated
+from ocperception.runs.run_folder import Input, RunFolder, open_run
 from ocperception.training.batches import Batches
 from ocperception.training.loop import Augment, Watch, run_steps
 from ocperception.training.options import RunOptions

@@ -11,8 +11,8 @@ from support import needs
 from ocperception import MOCObjectWrapper, PerceptionWarning, RAMObjectWrapper
 from ocperception.agents import evaluate_transfer
 from ocperception.cli import run_command
-from ocperception.envs.hackatari import make_hackatari
-from ocperception.envs.inspection import AtariSetup
+from ocperception.envs.atari.inspection import AtariSetup
+from ocperception.envs.foreign.hackatari import make_hackatari
 from ocperception.envs.make import make_variant
 
 SHORT = {"episodes": 1, "progress": False}

@@ -13,8 +13,8 @@ from ocperception.agents import InterventionWrapper, ObjectRewardWrapper, load_a
 from ocperception.agents.concepts.rewards import reward_record
 from ocperception.agents.training import progress, relearning
 from ocperception.cli import run_command
-from ocperception.core.checkpoint import load_checkpoint
 from ocperception.perception.encoders.vector import VectorEncoder
+from ocperception.runs.checkpoint import load_checkpoint
 
 STEPS = 40
 SMALL = {"envs": 1, "progress": False, "hyperparameters": {"buffer_size": 100}}

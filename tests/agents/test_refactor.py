@@ -23,10 +23,10 @@ from ocperception.agents.refactor.settings import Faults, GraphSettings
 from ocperception.agents.refactor.tasks.forager import ForagerTask
 from ocperception.agents.refactor.tasks.multi_mnist import MultiMNISTTask
 from ocperception.agents.refactor.teachers import as_teacher
-from ocperception.core.files import write_json
-from ocperception.core.run_folder import RunFolder
-from ocperception.evaluation.episodes import play_episode
+from ocperception.evaluation.rollout.episodes import play_episode
+from ocperception.formats.files import write_json
 from ocperception.models.outputs import Objects
+from ocperception.runs.run_folder import RunFolder
 
 pytestmark = needs_gnn
 

@@ -19,7 +19,7 @@ from ocperception.agents.rules.polishing import polish
 from ocperception.agents.rules.tree import Tree
 from ocperception.agents.rules.vocabulary import Vocabulary
 from ocperception.cli import run_command
-from ocperception.core.files import FormatError
+from ocperception.formats.files import FormatError
 
 QUICK = {"rounds": 2, "episodes": 1, "max_steps": 150, "progress": False}
 

@@ -18,11 +18,11 @@ from ocperception.agents.recipe import AgentRecipe
 from ocperception.agents.training import progress, train
 from ocperception.agents.training.model import build_model
 from ocperception.agents.training.recipes import recipe_for
-from ocperception.core.checkpoint import load_checkpoint, save_checkpoint
-from ocperception.core.files import FormatError
-from ocperception.core.store import shipped
-from ocperception.evaluation.episodes import play_episode
+from ocperception.evaluation.rollout.episodes import play_episode
+from ocperception.formats.files import FormatError
+from ocperception.formats.store import shipped
 from ocperception.games import checked_games
+from ocperception.runs.checkpoint import load_checkpoint, save_checkpoint
 
 SMALL = {"source": "pixels", "envs": 1, "progress": False}
 

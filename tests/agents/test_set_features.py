@@ -9,7 +9,7 @@ from stable_baselines3 import PPO
 from ocperception import Detections, SlotSchema, make_env
 from ocperception.agents import SetFeatures
 from ocperception.perception.encoders import VectorEncoder
-from ocperception.perception.tracker import Tracker
+from ocperception.perception.tracking.tracker import Tracker
 
 SCHEMA = SlotSchema({"Player": 1, "Alien": 6, "Shot": 2})
 EXTRACTOR = SetFeatures(gym.spaces.Box(*SCHEMA.bounds()), SCHEMA, aim=True)

@@ -11,7 +11,7 @@ from ocperception.cli import _COMMANDS, main
 from ocperception.core.checks import is_installed
 from ocperception.data.dataset import Stacks
 from ocperception.models.build import build_model
-from ocperception.perception.network import Network
+from ocperception.perception.bundle.network import Network
 from ocperception.reproduction.plan import Plan
 from ocperception.reproduction.studies import STUDIES
 

@@ -10,8 +10,8 @@ from support import ROOT, run_python
 from ocperception import load_bundle
 from ocperception.agents import load_agent
 from ocperception.cli import main, run_command, sweep
-from ocperception.core.paths import user_path
 from ocperception.data.dataset import Stacks
+from ocperception.formats.paths import user_path
 
 
 @pytest.fixture
@@ -75,7 +75,7 @@ def test_a_clone_without_symlinks(tmp_path):
     for name in ("agents", "pretrained"):
         (tmp_path / "ocperception" / name).write_text(f"../{name}")
     program = """
-import importlib.util, ocperception.core.store as store
+import importlib.util, ocperception.formats.store as store
 print(store.shipped("agent")["Pong"], importlib.util.find_spec("ocperception.agents").origin, sep="\\n")
 """
     found = run_python("-c", program, cwd=tmp_path, env=os.environ | {"PYTHONPATH": ""}).stdout.splitlines()

@@ -14,7 +14,7 @@ from ocperception import Detections
 from ocperception.compat import OCAtari
 from ocperception.compat.layouts import layout_of
 from ocperception.compat.seating import Seating
-from ocperception.core.store import shipped
+from ocperception.formats.store import shipped
 from ocperception.games import checked_games
 
 

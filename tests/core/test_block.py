@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numba import njit
 
-from ocperception.core.block import Block, FloatRows
+from ocperception.kernels.block import Block, FloatRows
 
 
 class Leaf(Block):

@@ -4,7 +4,7 @@ import numba
 import numpy as np
 import pytest
 
-from ocperception.core.interrupts import interruptible
+from ocperception.kernels.interrupts import interruptible
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs POSIX timers")

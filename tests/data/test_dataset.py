@@ -6,11 +6,11 @@ import pytest
 from support import needs_ram
 
 from ocperception import load_bundle, make_env
-from ocperception.core.files import FormatError
 from ocperception.core.policy import Player
 from ocperception.data.collect import SPLIT_SIZES, collect_dataset
 from ocperception.data.dataset import SPLITS, Stacks
 from ocperception.data.labels import Labels
+from ocperception.formats.files import FormatError
 
 
 def test_splits_have_their_sizes_and_their_own_episodes(pong_data):

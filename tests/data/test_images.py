@@ -8,9 +8,9 @@ from PIL import ExifTags, Image
 from toy_game import recording
 
 from ocperception.agents.refactor.envs.pictures import make_backgrounds
-from ocperception.data.frame_order import in_time_order
-from ocperception.data.images import read_rgb
-from ocperception.data.sources import open_footage
+from ocperception.data.sources.frame_order import in_time_order
+from ocperception.data.sources.images import read_rgb
+from ocperception.data.sources.kinds import open_footage
 
 GREY = np.arange(256, dtype=np.uint8).reshape(16, 16)
 

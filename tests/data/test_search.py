@@ -4,8 +4,8 @@ import pytest
 from ocperception.data.collect import collect_dataset
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import Labels
-from ocperception.data.refills import Refills, find_refills
-from ocperception.data.score_search import climb_scores
+from ocperception.data.search.refills import Refills, find_refills
+from ocperception.data.search.score import climb_scores
 from ocperception.envs.make import make_frame_env
 
 
@@ -22,8 +22,8 @@ def test_lives_and_bullets_are_found_and_the_game_is_left_alone(game, refills):
 
 def test_search_reaches_later_levels_and_a_held_out_one_is_only_tested(tmp_path, monkeypatch):
     # However few its rewards, a route into later levels needs no second search.
-    monkeypatch.setattr("ocperception.data.atari_play._STUCK_REWARDS", 1)
-    monkeypatch.delattr("ocperception.data.atari_play.climb_scores")
+    monkeypatch.setattr("ocperception.data.sources.atari_play._STUCK_REWARDS", 1)
+    monkeypatch.delattr("ocperception.data.sources.atari_play.climb_scores")
     sizes = {"train": 80, "test": 80}
     collect_dataset("Riverraid", tmp_path / "data", sizes, search_steps=5000, hold_out=[2], progress=False)
     train, test = ({Labels(Stacks(tmp_path / "data", own))[index, 3].level for index in range(80)} for own in sizes)

@@ -9,7 +9,7 @@ from toy_game import ENV_ID, recording
 
 from ocperception.data.collect import collect_dataset
 from ocperception.data.dataset import Stacks
-from ocperception.data.sources import open_footage
+from ocperception.data.sources.kinds import open_footage
 from ocperception.motion.sources import choose_source
 
 SIZES = {"train": 500, "test": 500}

@@ -9,7 +9,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 from support import play
 
 from ocperception import MOCVectorWrapper, PerceptionWarning, VecMOCWrapper, load_bundle, make_env
-from ocperception.core.store import shipped
+from ocperception.formats.store import shipped
 from ocperception.games import checked_games
 
 FAULTS = {

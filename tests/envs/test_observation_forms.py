@@ -10,7 +10,7 @@ from support import play, vectors
 
 from ocperception import Detections, MOCVectorWrapper, SlotSchema, VecMOCWrapper, make_env
 from ocperception.perception.encoders import make_encoder
-from ocperception.perception.tracker import Tracker
+from ocperception.perception.tracking.tracker import Tracker
 
 SCHEMA = SlotSchema({"Player": 1, "Alien": 3})
 corners = st.tuples(st.integers(-20, 170), st.integers(-20, 220), st.integers(1, 30), st.integers(1, 30))

@@ -18,8 +18,8 @@ from ocperception import (
     make_env,
 )
 from ocperception.agents import load_agent
-from ocperception.data.sources import identify, open_footage
-from ocperception.envs.hackatari import make_hackatari
+from ocperception.data.sources.kinds import identify, open_footage
+from ocperception.envs.foreign.hackatari import make_hackatari
 
 pytestmark = [needs("hackatari"), pytest.mark.filterwarnings("error::UserWarning")]
 WRAPPERS = {"pixels": MOCObjectWrapper, "ram": RAMObjectWrapper}

@@ -9,10 +9,10 @@ from support import play, run_python, vectors
 
 from ocperception import MOCObjectWrapper, RAMObjectWrapper, make_env
 from ocperception.agents import load_agent
-from ocperception.core.store import shipped
-from ocperception.envs.inspection import resolve_game
-from ocperception.evaluation.matching import match_boxes
-from ocperception.evaluation.metrics import Tally
+from ocperception.envs.atari.inspection import resolve_game
+from ocperception.evaluation.detection.matching import match_boxes
+from ocperception.evaluation.detection.metrics import Tally
+from ocperception.formats.store import shipped
 from ocperception.games import checked_games
 
 

@@ -11,13 +11,13 @@ from support import needs_ram, play
 
 from ocperception.core.boxes import inside_larger
 from ocperception.core.detections import Detections
+from ocperception.envs.atari.ram_decoder import RamDecoder
 from ocperception.envs.drawn import drawn
 from ocperception.envs.make import make_env, make_frame_env
-from ocperception.envs.ram import RamDecoder
-from ocperception.envs.ram_wrapper import RAMObjectWrapper
+from ocperception.envs.wrappers.ram import RAMObjectWrapper
 from ocperception.games import checked_games, find_game
 from ocperception.games.drawn_rules import AlwaysDrawn, HasColors
-from ocperception.perception.tracker import Tracker
+from ocperception.perception.tracking.tracker import Tracker
 
 GAMES = {name: game.spec for name, game in checked_games().items()}
 every_game = pytest.mark.parametrize("name", GAMES)

@@ -27,12 +27,12 @@ from ocperception.cli import main
 from ocperception.compat import OCAtari
 from ocperception.core.games import Game
 from ocperception.core.schema import ObjectClass
-from ocperception.core.store import shipped
-from ocperception.envs.twin_choice import twin_for_agent
+from ocperception.envs.wrappers.twin_choice import twin_for_agent
+from ocperception.formats.store import shipped
 from ocperception.games import find_game
 from ocperception.games.ocatari_decoder import capacities
-from ocperception.perception.grades import grade
-from ocperception.perception.small import MAX_BYTES
+from ocperception.perception.bundle.grades import grade
+from ocperception.perception.bundle.small import MAX_BYTES
 from ocperception.training.shipping import stored_bytes
 
 RECORDED = json.loads((ROOT / "tests/fixtures/shipped-schemas.json").read_text(encoding="utf-8"))

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from ocperception import MOCVectorWrapper, make_env
-from ocperception.core.threads import Workers, thread_count
 from ocperception.envs.make import make_frame_env
+from ocperception.kernels.threads import Workers, thread_count
 
 
 def test_threads_give_the_results_of_single_wrappers():

@@ -5,11 +5,11 @@ from ocperception import Detections, load_bundle, make_env
 from ocperception.agents import load_agent
 from ocperception.data.collect import collect_dataset
 from ocperception.data.dataset import Stacks
-from ocperception.evaluation.detection import evaluate_bundle
-from ocperception.evaluation.episodes import Episode, play_episode, retention, summarize
-from ocperception.evaluation.gap import Gap
-from ocperception.evaluation.metrics import ClassTally, Tally
-from ocperception.evaluation.tables import table
+from ocperception.evaluation.detection.metrics import ClassTally, Tally
+from ocperception.evaluation.detection.scoring import evaluate_bundle
+from ocperception.evaluation.reports.tables import table
+from ocperception.evaluation.rollout.episodes import Episode, play_episode, retention, summarize
+from ocperception.evaluation.rollout.gap import Gap
 from ocperception.games import checked_games
 
 

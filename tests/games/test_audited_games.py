@@ -9,10 +9,10 @@ import pytest
 from ocperception import Detections, load_bundle
 from ocperception.core.schema import SlotSchema
 from ocperception.data import Labels, Stacks, collect_dataset
+from ocperception.envs.atari.ram_decoder import RamDecoder
 from ocperception.envs.drawn import drawn
-from ocperception.envs.ram import RamDecoder
-from ocperception.evaluation.detection import evaluate_bundle
-from ocperception.evaluation.detection_tables import detection_table
+from ocperception.evaluation.detection.scoring import evaluate_bundle
+from ocperception.evaluation.detection.tables import detection_table
 from ocperception.games import AuditedGame, audited_games, find_game, lookup, repairs
 from ocperception.games.drawn_rules import AlwaysDrawn
 from tests.support import needs_ram

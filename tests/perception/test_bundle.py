@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from ocperception import load_bundle
-from ocperception.core import store
-from ocperception.core.files import FormatError
-from ocperception.perception.network import Network
+from ocperception.formats import store
+from ocperception.formats.files import FormatError
+from ocperception.perception.bundle.network import Network
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ from ocperception.models.space import fixed_shapes
 from ocperception.models.space.fixed_shapes import FixedShapeDetector, Room
 from ocperception.models.space.model import Space
 from ocperception.perception import runtimes
-from ocperception.perception.network import Network
+from ocperception.perception.bundle.network import Network
 from ocperception.perception.runtimes import graph, place
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -6,9 +6,9 @@ from support import play
 
 from ocperception import Detections, ObjectClass, SlotSchema, make_env
 from ocperception.agents import load_agent
-from ocperception.evaluation.gap import explain_gap
+from ocperception.evaluation.rollout.gap import explain_gap
 from ocperception.perception.encoders import VectorEncoder
-from ocperception.perception.tracker import Tracker
+from ocperception.perception.tracking.tracker import Tracker
 
 RED, PINK, BLUE = np.eye(3).tolist()
 

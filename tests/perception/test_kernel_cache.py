@@ -7,7 +7,7 @@ import os
 import numba
 import pytest
 
-from ocperception.core.kernel import _say_compiling, compile_beside, kernel
+from ocperception.kernels.compiling import _say_compiling, compile_beside, kernel
 
 
 @pytest.fixture
@@ -49,11 +49,11 @@ def test_compiling_is_announced_and_loading_is_not(fresh_kernel, caplog):
 @pytest.mark.parametrize(("rehearsal", "hits"), [("double(1)", 1), ("raise SystemExit(1)", 0)])
 def test_another_process_can_compile_a_kernel_and_may_fail(rehearsal, hits, tmp_path, monkeypatch):
     (tmp_path / f"beside{hits}.py").write_text(
-        "from ocperception.core.kernel import kernel\n"
+        "from ocperception.kernels.compiling import kernel\n"
         f"@kernel\ndef double(x):\n    return 2 * x\ndef rehearse():\n    {rehearsal}\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr("ocperception.core.kernel.usable_cores", lambda: 2)
+    monkeypatch.setattr("ocperception.kernels.compiling.usable_cores", lambda: 2)
     module = importlib.import_module(f"beside{hits}")
     compile_beside(module.double, module.rehearse)
     assert module.double(2) == 4 and len(module.double.stats.cache_hits) == hits

@@ -10,12 +10,12 @@ from numba import njit
 from support import TINY_MODEL, play
 
 from ocperception import load_bundle
-from ocperception.core.kernel import kernel
 from ocperception.games import checked_games
+from ocperception.kernels.compiling import kernel
 from ocperception.models.space.model import Space
+from ocperception.perception.bundle.network import Network
 from ocperception.perception.cpu import memory
 from ocperception.perception.cpu.matmul import Layer, apply_layer, apply_narrow, pack_layer
-from ocperception.perception.network import Network
 
 
 @pytest.mark.parametrize("game", checked_games())

@@ -11,8 +11,8 @@ from support import play, run_python
 
 from ocperception import load_bundle, make_env
 from ocperception.agents import load_agent
-from ocperception.core.isolation import isolated
 from ocperception.core.torch_state import torch_defaults
+from ocperception.runs.isolation import isolated
 
 
 @contextmanager
@@ -93,7 +93,7 @@ import ast, os, traceback, numpy, torch
 from torch import backends
 from ocperception.core.architecture import SpaceSettings
 from ocperception.models.space.model import Space
-from ocperception.perception.network import Network
+from ocperception.perception.bundle.network import Network
 
 torch.set_num_threads(1)
 network = Network.of(Space(SpaceSettings(), (16, 16)))

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from ocperception import Detections, ObjectClass, SlotSchema
 from ocperception.perception.encoders import VectorEncoder
-from ocperception.perception.flicker import join_frames
-from ocperception.perception.tracker import Tracker
+from ocperception.perception.tracking.flicker import join_frames
+from ocperception.perception.tracking.tracker import Tracker
 
 CROWD = SlotSchema([ObjectClass("Ball"), ObjectClass("Alien", 3), ObjectClass("Ghost", 2, hold=2)])
 

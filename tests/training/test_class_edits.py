@@ -6,9 +6,9 @@ import pytest
 from support import ROOT
 
 from ocperception import load_bundle
-from ocperception.core.run_folder import open_run
 from ocperception.data.dataset import Stacks
-from ocperception.evaluation.report_samples import ReportSamples
+from ocperception.evaluation.reports.samples import ReportSamples
+from ocperception.runs.run_folder import open_run
 from ocperception.training.classes.editing import edit_classes
 
 V1 = ROOT / "tests/fixtures/v1"

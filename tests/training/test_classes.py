@@ -6,7 +6,7 @@ import pytest
 from ocperception import SlotSchema, load_bundle
 from ocperception.data.dataset import STACK, Stacks
 from ocperception.data.labels import Labels
-from ocperception.evaluation.detection import evaluate_bundle
+from ocperception.evaluation.detection.scoring import evaluate_bundle
 from ocperception.training.classes.clusters import cluster_appearances
 from ocperception.training.classes.fewshot import name_appearances
 from ocperception.training.classes.layout import size_slots

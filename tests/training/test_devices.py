@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from ocperception.core.isolation import isolated
+from ocperception.runs.isolation import isolated
 from ocperception.training.pipeline import train_bundle
 
 

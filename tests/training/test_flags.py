@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 import pytest
 
 from ocperception.cli import detector, run_command
-from ocperception.core.run_folder import open_run
+from ocperception.runs.run_folder import open_run
 from ocperception.training import settings_for
 from ocperception.training.presets import as_begun
 

@@ -14,10 +14,10 @@ from toy_game import ENV_ID, recording
 from ocperception import MOCObjectWrapper, RAMObjectWrapper, load_bundle
 from ocperception.data.collect import SPLIT_SIZES, collect_dataset
 from ocperception.data.dataset import Stacks
-from ocperception.data.sources import identify, open_footage
-from ocperception.evaluation.bundle_report import bundle_report
-from ocperception.evaluation.matching import match_boxes
-from ocperception.evaluation.quality import measure_quality, quality_warnings
+from ocperception.data.sources.kinds import identify, open_footage
+from ocperception.evaluation.detection.matching import match_boxes
+from ocperception.evaluation.detection.quality import measure_quality, quality_warnings
+from ocperception.evaluation.reports.bundle import bundle_report
 from ocperception.motion.scenery import SceneryMode
 from ocperception.training import adaptation, pipeline
 from ocperception.training.classes.editing import edit_classes

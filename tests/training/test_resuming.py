@@ -8,9 +8,9 @@ import pytest
 from support import TINY_MODEL
 from toy_game import ToyGame
 
-from ocperception.core.run_folder import Input, open_run
 from ocperception.data.collect import collect_dataset
 from ocperception.motion import TeacherSettings
+from ocperception.runs.run_folder import Input, open_run
 from ocperception.training import pipeline
 from ocperception.training.classes.sightings import NothingFound
 from ocperception.training.settings import TrainSettings

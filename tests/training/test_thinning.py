@@ -4,8 +4,8 @@ import numpy as np
 from sklearn.preprocessing import normalize
 
 from ocperception import SlotSchema, load_bundle
-from ocperception.perception.classifier import Ridge
-from ocperception.perception.small import MAX_BYTES
+from ocperception.perception.bundle.classifier import Ridge
+from ocperception.perception.bundle.small import MAX_BYTES
 from ocperception.training.classes.detector import NamingDetector
 from ocperception.training.classes.naming import FoundClasses
 from ocperception.training.classes.ridge import similarity_matrix

@@ -7,13 +7,13 @@ import pytest
 import torch
 from support import TINY_MODEL, TOY_SIZE, toy_stack, write_toy_dataset
 
-from ocperception.core.checkpoint import load_checkpoint, save_checkpoint
-from ocperception.core.run_folder import RunFolder, open_run
 from ocperception.data.dataset import Stacks
-from ocperception.evaluation.matching import match_boxes
+from ocperception.evaluation.detection.matching import match_boxes
 from ocperception.models.space.model import Space
 from ocperception.motion import MotionTeacher
 from ocperception.motion.sources import ModeImage
+from ocperception.runs.checkpoint import load_checkpoint, save_checkpoint
+from ocperception.runs.run_folder import RunFolder, open_run
 from ocperception.training import loop
 from ocperception.training.batches import Batches
 from ocperception.training.moc.objective import MOCObjective, MOCSettings

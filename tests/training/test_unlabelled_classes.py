@@ -10,8 +10,8 @@ from support import needs_ram, play
 from ocperception import SlotSchema, load_bundle
 from ocperception.data import Stacks, collect_dataset
 from ocperception.data.labels import has_labels
-from ocperception.evaluation.quality import quality_warnings
-from ocperception.evaluation.report_samples import ReportSamples
+from ocperception.evaluation.detection.quality import quality_warnings
+from ocperception.evaluation.reports.samples import ReportSamples
 from ocperception.games.ocatari_decoder import OCAtariDecoder
 from ocperception.training.classes.editing import edit_classes
 from ocperception.training.classes.layout import trim_slots

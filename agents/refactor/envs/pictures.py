@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image
 from sklearn.datasets import load_digits
 
-from ocperception.core.paths import user_path
-from ocperception.data.images import read_rgb
+from ocperception.data.sources.images import read_rgb
+from ocperception.formats.paths import user_path
 
 Split = Literal["train", "test"]
 MAX_PICTURES = 2000

@@ -7,7 +7,7 @@ from ocperception.agents.refactor.tasks.falling_digit import FallingDigitTask
 from ocperception.agents.refactor.tasks.forager import ForagerTask
 from ocperception.agents.refactor.tasks.multi_mnist import MultiMNISTTask
 from ocperception.core.games import name_key
-from ocperception.envs.inspection import is_ale_game, resolve_game
+from ocperception.envs.atari.inspection import is_ale_game, resolve_game
 
 TASKS: dict[str, type[Task]] = {
     "FallingDigit": FallingDigitTask,

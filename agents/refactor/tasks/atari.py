@@ -12,11 +12,11 @@ from ocperception.agents.refactor.proposals import SlotProposer
 from ocperception.agents.refactor.settings import GraphSettings, StudyRecipe
 from ocperception.agents.refactor.tasks.game import GameTask
 from ocperception.core.detections import Detections
-from ocperception.core.run_folder import Input, RunFolder
 from ocperception.envs.make import make_frame_env
-from ocperception.envs.pixel_wrapper import MOCObjectWrapper
-from ocperception.perception.bundle import load_bundle
-from ocperception.perception.tracker import Tracker
+from ocperception.envs.wrappers.pixels import MOCObjectWrapper
+from ocperception.perception.bundle.bundle import load_bundle
+from ocperception.perception.tracking.tracker import Tracker
+from ocperception.runs.run_folder import Input, RunFolder
 
 _FALSE_OBJECTS = (0, 3)
 _FALSE_SIZE = 8

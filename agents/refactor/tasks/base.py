@@ -11,9 +11,9 @@ from ocperception.agents.refactor.envs.pictures import MAX_PICTURES
 from ocperception.agents.refactor.observations import Actor, Demonstrations, Observations
 from ocperception.agents.refactor.proposals import DetectorProposer, SlotProposer, learn_proposer
 from ocperception.agents.refactor.settings import PaperSizes, StudyRecipe
-from ocperception.core.fingerprints import file_fingerprint, visible_files
-from ocperception.core.paths import user_path
-from ocperception.core.run_folder import Input, RunFolder
+from ocperception.formats.fingerprints import file_fingerprint, visible_files
+from ocperception.formats.paths import user_path
+from ocperception.runs.run_folder import Input, RunFolder
 
 STAND_IN_PICTURES = (
     "By default, digits are scikit-learn's and photos are a few of scikit-image's, not MNIST and CIFAR-10."

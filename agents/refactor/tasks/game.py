@@ -16,8 +16,8 @@ from ocperception.agents.refactor.settings import StudyRecipe
 from ocperception.agents.refactor.tasks.base import Task
 from ocperception.agents.refactor.teachers import Teacher, as_teacher, scripted_teacher
 from ocperception.agents.saved import load_agent
-from ocperception.core.run_folder import Input
-from ocperception.evaluation.episodes import HELD_OUT_SEED, MAX_STEPS
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS
+from ocperception.runs.run_folder import Input
 
 _SIDE_BY_SIDE = 50
 

@@ -12,12 +12,12 @@ from threadpoolctl import threadpool_limits
 
 from ocperception.core.checks import check_int
 from ocperception.core.policy import Policy
-from ocperception.envs.inspection import is_ale_game
+from ocperception.envs.atari.inspection import is_ale_game
 from ocperception.evaluation.bench.footprint import megabytes_per_env, start_up_seconds
 from ocperception.evaluation.bench.scaling import time_batches, time_native
 from ocperception.evaluation.bench.steps import record_actions, time_stages, time_variants
-from ocperception.evaluation.tables import table
-from ocperception.perception.bundle import load_bundle
+from ocperception.evaluation.reports.tables import table
+from ocperception.perception.bundle.bundle import load_bundle
 from ocperception.perception.devices import torch_device
 
 

@@ -8,10 +8,10 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from ocperception.core.threads import usable_cores
-from ocperception.envs.vector_wrapper import MOCVectorWrapper
+from ocperception.envs.wrappers.vector import MOCVectorWrapper
 from ocperception.evaluation.bench.steps import SEED, compare
-from ocperception.perception.bundle import load_bundle
+from ocperception.kernels.threads import usable_cores
+from ocperception.perception.bundle.bundle import load_bundle
 from ocperception.perception.cpu.memory import forget_memories
 
 _WARM_UP_STEPS = 60

@@ -13,14 +13,14 @@ from ocperception.core.checks import is_installed
 from ocperception.core.policy import Player, Policy
 from ocperception.core.schema import DEFAULT_FEATURES
 from ocperception.envs.make import make_env
-from ocperception.envs.pixel_wrapper import MOCObjectWrapper
-from ocperception.envs.ram_wrapper import RAMObjectWrapper
+from ocperception.envs.wrappers.pixels import MOCObjectWrapper
+from ocperception.envs.wrappers.ram import RAMObjectWrapper
 from ocperception.games import find_game
-from ocperception.perception.bundle import Bundle
+from ocperception.perception.bundle.bundle import Bundle
 from ocperception.perception.cpu.memory import forget_memories
 from ocperception.perception.devices import torch_device
 from ocperception.perception.encoders import VectorEncoder
-from ocperception.perception.tracker import Tracker
+from ocperception.perception.tracking.tracker import Tracker
 
 SEED = 0
 BARE = "bare env"

@@ -13,9 +13,9 @@ from ocperception.core.boxes import centered_in
 from ocperception.core.detections import Detections
 from ocperception.data.dataset import STACK, Stacks
 from ocperception.data.labels import Labels
+from ocperception.evaluation.detection.matching import match_boxes
+from ocperception.evaluation.detection.metrics import Counts
 from ocperception.evaluation.discovery import encodings, localization
-from ocperception.evaluation.matching import match_boxes
-from ocperception.evaluation.metrics import Counts
 from ocperception.games import find_game
 
 _BATCH = 8

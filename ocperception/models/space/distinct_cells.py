@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from ocperception.core.architecture import CELL, trunk_grid
-from ocperception.core.kernel import kernel
+from ocperception.kernels.compiling import kernel
 from ocperception.models.layers import ConvBlock
 
 PADDING = -1

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from ocperception.core.architecture import SAME_OBJECT_IOU
-from ocperception.core.kernel import kernel
+from ocperception.kernels.compiling import kernel
 
 
 def most_confident(scores: Tensor, chosen: Tensor, limit: int) -> Tensor:

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from ocperception.core.architecture import CELL, MAX_LOG_SCALE, TRUNK_CELL
-from ocperception.core.kernel import subkernel
+from ocperception.kernels.compiling import subkernel
 from ocperception.perception.cpu.matmul import add_rows, add_three, apply_layer, apply_narrow
 from ocperception.perception.cpu.memo import find
 from ocperception.perception.cpu.memory import LOGIT, WEIGHT, Memory, forget_taps

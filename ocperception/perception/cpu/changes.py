@@ -8,7 +8,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from ocperception.core.architecture import CELL
-from ocperception.core.kernel import subkernel
+from ocperception.kernels.compiling import subkernel
 from ocperception.perception.cpu.stream import Stream
 from ocperception.perception.cpu.vectors import WHOLE, Emitter, lowest_bit
 

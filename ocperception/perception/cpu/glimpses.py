@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ocperception.core.architecture import CELL
-from ocperception.core.kernel import subkernel
+from ocperception.kernels.compiling import subkernel
 from ocperception.perception.cpu.matmul import apply_layer
 from ocperception.perception.cpu.memo import find
 from ocperception.perception.cpu.memory import Memory

@@ -11,8 +11,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ocperception.core.block import Block, FloatRows
-from ocperception.core.kernel import subkernel
+from ocperception.kernels.block import Block, FloatRows
+from ocperception.kernels.compiling import subkernel
 from ocperception.perception.cpu.vectors import LANES, RUN, WHOLE, ZEROS, Emitter, aligned_zeros, padded
 
 _WIDE = 3 * RUN

@@ -4,8 +4,8 @@ import itertools
 
 import numpy as np
 
-from ocperception.core.block import Block, FloatRows, WordRows, Words
-from ocperception.core.kernel import subkernel
+from ocperception.kernels.block import Block, FloatRows, WordRows, Words
+from ocperception.kernels.compiling import subkernel
 from ocperception.perception.cpu.vectors import aligned_zeros, prefetch
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)

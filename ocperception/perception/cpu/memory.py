@@ -6,8 +6,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ocperception.core.architecture import CELL, SpaceSettings, trunk_grid
-from ocperception.core.block import Block, FloatRows, Floats, WordRows, Words
-from ocperception.core.kernel import subkernel
+from ocperception.kernels.block import Block, FloatRows, Floats, WordRows, Words
+from ocperception.kernels.compiling import subkernel
 from ocperception.perception.cpu.memo import Memo, clear_if, new_memo
 from ocperception.perception.cpu.vectors import RUN, aligned_zeros, padded
 from ocperception.perception.cpu.weights import PackedWeights

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ocperception.core.kernel import parallel_kernel
+from ocperception.kernels.compiling import parallel_kernel
 from ocperception.perception.cpu.boxes import choose, update_boxes, update_windows
 from ocperception.perception.cpu.changes import take_frame
 from ocperception.perception.cpu.glimpses import ENTRY, update_glimpses

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ocperception.core.architecture import TRUNK_CELL, SpaceSettings, trunk_grid
-from ocperception.core.block import Block, ByteRows, Flags, FloatRows, IntRows, Ints, Words
-from ocperception.core.kernel import subkernel
+from ocperception.kernels.block import Block, ByteRows, Flags, FloatRows, IntRows, Ints, Words
+from ocperception.kernels.compiling import subkernel
 from ocperception.perception.cpu.memory import Memory
 from ocperception.perception.cpu.wiring import Wiring, wire
 from ocperception.perception.runtimes import View

@@ -7,7 +7,7 @@ in turn. Only entries that are new have to be computed.
 import numpy as np
 
 from ocperception.core.architecture import CELL
-from ocperception.core.kernel import subkernel
+from ocperception.kernels.compiling import subkernel
 from ocperception.perception.cpu.matmul import add_taps, apply_layer, apply_narrow
 from ocperception.perception.cpu.memo import find
 from ocperception.perception.cpu.memory import LOGIT, Memory

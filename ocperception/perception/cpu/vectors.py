@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ocperception.core.kernel import subkernel
+from ocperception.kernels.compiling import subkernel
 
 LANES = 8
 """Wider vectors make the kernels faster, but lower the clock for the emulator by more than that saves."""

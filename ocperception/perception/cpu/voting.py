@@ -8,7 +8,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from ocperception.core.architecture import SAME_OBJECT_IOU, TRUNK_CELL
-from ocperception.core.kernel import subkernel
+from ocperception.kernels.compiling import subkernel
 from ocperception.perception.cpu.boxes import KIND_BITS, ballot_of
 from ocperception.perception.cpu.memory import LOGIT, WEIGHT, X0, X1, Y0, Y1, Memory
 from ocperception.perception.cpu.stream import Stream

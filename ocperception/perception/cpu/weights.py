@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ocperception.core.architecture import BATCH_NORM_EPS, SpaceSettings
-from ocperception.core.block import Block, FloatRows
+from ocperception.kernels.block import Block, FloatRows
 from ocperception.perception.cpu.matmul import Layer, pack_layer
 from ocperception.perception.cpu.vectors import padded
 

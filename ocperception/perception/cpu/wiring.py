@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from ocperception.core.architecture import CELL, SpaceSettings, trunk_grid
-from ocperception.core.block import Block, Flags, FloatRows, WordRows, Words
+from ocperception.kernels.block import Block, Flags, FloatRows, WordRows, Words
 from ocperception.perception.cpu.vectors import RUN, padded
 from ocperception.perception.runtimes import View
 

@@ -3,9 +3,9 @@
 import gymnasium as gym
 import numpy as np
 
-from ocperception.core.kernel import step_kernel
 from ocperception.core.schema import FEATURES, LOOKS, SlotSchema
 from ocperception.core.tracks import Tracks
+from ocperception.kernels.compiling import step_kernel
 
 
 class VectorEncoder:

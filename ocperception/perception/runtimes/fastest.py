@@ -19,7 +19,7 @@ from ocperception.perception.devices import split_device
 from ocperception.perception.runtimes import Placement, Proposals, View, tuned
 
 if TYPE_CHECKING:
-    from ocperception.perception.network import Network
+    from ocperception.perception.bundle.network import Network
     from ocperception.perception.runtimes.graph import GraphRuntime
 
 LARGE_BATCH = 32

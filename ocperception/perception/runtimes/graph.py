@@ -23,7 +23,7 @@ from ocperception.core.architecture import ModelSettings, SpaceSettings
 from ocperception.core.torch_state import exact_convolutions, torch_defaults
 from ocperception.models.space.fixed_shapes import FixedShapeDetector, Room
 from ocperception.models.space.model import Space
-from ocperception.perception.network import Network
+from ocperception.perception.bundle.network import Network
 from ocperception.perception.runtimes import Proposals, View
 from ocperception.perception.runtimes.torch import shared_model
 

@@ -9,9 +9,9 @@ import torch
 from ocperception.core.architecture import ModelSettings
 from ocperception.core.torch_state import exact_convolutions, torch_defaults
 from ocperception.models.build import build_model
-from ocperception.perception.network import Network
+from ocperception.perception.bundle.network import Network
+from ocperception.perception.bundle.small import is_small
 from ocperception.perception.runtimes import Proposals, View
-from ocperception.perception.small import is_small
 
 _BATCH = 64
 _MODELS: WeakKeyDictionary[Network, dict[tuple[tuple[int, int], str], torch.nn.Module]] = WeakKeyDictionary()

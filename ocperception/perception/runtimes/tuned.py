@@ -10,12 +10,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ocperception.core.architecture import ModelSettings, SpaceSettings, trunk_grid
-from ocperception.core.threads import Workers
+from ocperception.kernels.threads import Workers
+from ocperception.perception.bundle.network import Network
 from ocperception.perception.cpu.memory import thread_memory
 from ocperception.perception.cpu.propose import propose
 from ocperception.perception.cpu.stream import Stream, new_stream
 from ocperception.perception.cpu.weights import PackedWeights, pack_weights
-from ocperception.perception.network import Network
 from ocperception.perception.runtimes import View
 from ocperception.perception.tables import ENCODING, Proposals, ProposalTable
 

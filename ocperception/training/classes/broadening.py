@@ -9,11 +9,11 @@ from sklearn.preprocessing import normalize
 
 from ocperception.core.boxes import centered_in, sizes
 from ocperception.data.dataset import STACK, Stacks
-from ocperception.evaluation.matching import match_boxes
+from ocperception.evaluation.detection.matching import match_boxes
 from ocperception.motion.repainting import repaint
 from ocperception.motion.sources import MotionSource
 from ocperception.motion.targets import Scene
-from ocperception.perception.classifier import Ridge
+from ocperception.perception.bundle.classifier import Ridge
 from ocperception.perception.runtimes import Runtime
 from ocperception.training.classes.naming import FoundClasses
 from ocperception.training.classes.ridge import similarity_matrix

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ocperception.core.kernel import kernel
 from ocperception.data.dataset import STACK
-from ocperception.perception.calibration import MAX_DISTANCE, Calibration
-from ocperception.perception.classifier import Ridge, choose
+from ocperception.kernels.compiling import kernel
+from ocperception.perception.bundle.classifier import Ridge, choose
+from ocperception.perception.health.calibration import MAX_DISTANCE, Calibration
 from ocperception.training.classes.sightings import Sightings
 
 _FAMILIAR_SHARE, _KNOWN_SHARE = 0.98, 0.998

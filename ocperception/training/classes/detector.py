@@ -8,11 +8,11 @@ from ocperception.core.shrink import Shrink
 from ocperception.data.dataset import Stacks
 from ocperception.motion.sources import has_flat_colors
 from ocperception.motion.teacher import MotionTeacher
-from ocperception.perception.bundle import Bundle
-from ocperception.perception.calibration import Calibration
-from ocperception.perception.classifier import Ridge
-from ocperception.perception.network import Network
-from ocperception.perception.small import is_small
+from ocperception.perception.bundle.bundle import Bundle
+from ocperception.perception.bundle.classifier import Ridge
+from ocperception.perception.bundle.network import Network
+from ocperception.perception.bundle.small import is_small
+from ocperception.perception.health.calibration import Calibration
 from ocperception.training.classes.broadening import broaden
 from ocperception.training.classes.calibration import calibrate
 from ocperception.training.classes.naming import FoundClasses

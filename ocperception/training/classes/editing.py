@@ -5,14 +5,14 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from ocperception.core.files import write_atomically
-from ocperception.core.locks import has_lock
-from ocperception.core.paths import user_path
-from ocperception.core.run_folder import lock_output
-from ocperception.core.store import is_shipped
-from ocperception.evaluation.bundle_report import EARLIER_REPORT, REPORT, bundle_report
-from ocperception.evaluation.report_samples import ReportSamples
-from ocperception.perception.bundle import Bundle, find_bundle, load_bundle
+from ocperception.evaluation.reports.bundle import EARLIER_REPORT, REPORT, bundle_report
+from ocperception.evaluation.reports.samples import ReportSamples
+from ocperception.formats.files import write_atomically
+from ocperception.formats.paths import user_path
+from ocperception.formats.store import is_shipped
+from ocperception.perception.bundle.bundle import Bundle, find_bundle, load_bundle
+from ocperception.runs.locks import has_lock
+from ocperception.runs.run_folder import lock_output
 from ocperception.training.card import write_card
 from ocperception.training.classes.splitting import parent_of, split_class, split_names, sprite_numbers, without_splits
 from ocperception.training.classes.table import FILE_NAME, found_cells, read_table, write_table

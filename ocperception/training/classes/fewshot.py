@@ -10,7 +10,7 @@ from sklearn.kernel_ridge import KernelRidge
 from ocperception.core.boxes import center_divergence, centered_in, sizes
 from ocperception.data.dataset import STACK
 from ocperception.data.labels import Labels
-from ocperception.evaluation.matching import MAX_DIVERGENCE, match_boxes
+from ocperception.evaluation.detection.matching import MAX_DIVERGENCE, match_boxes
 from ocperception.training.classes.ridge import Example, similarity_matrix
 from ocperception.training.classes.sightings import NothingFound, Sightings
 

@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 
 from ocperception.core.boxes import centers, sizes
-from ocperception.perception.bundle import Bundle
+from ocperception.perception.bundle.bundle import Bundle
 from ocperception.training.classes.clusters import cluster_appearances, cluster_examples
 from ocperception.training.classes.naming import FoundClasses
 from ocperception.training.classes.ridge import count_examples, fit_ridge

@@ -10,7 +10,7 @@ from ocperception.core.schema import SlotSchema
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import Labels
 from ocperception.games import UncheckedGame, find_game
-from ocperception.perception.classifier import Ridge
+from ocperception.perception.bundle.classifier import Ridge
 from ocperception.training.classes.clusters import cluster_appearances, cluster_examples
 from ocperception.training.classes.fewshot import name_appearances, widen_playfield
 from ocperception.training.classes.layout import find_playfield, flickering, size_slots, trim_slots

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.kernel_ridge import KernelRidge
 
 from ocperception.core.boxes import sizes
-from ocperception.perception.classifier import Ridge
+from ocperception.perception.bundle.classifier import Ridge
 from ocperception.training.classes.sightings import Sightings
 
 REJECTS = "(rejects)"

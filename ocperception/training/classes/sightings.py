@@ -9,9 +9,9 @@ from sklearn.cluster import kmeans_plusplus
 from sklearn.preprocessing import normalize
 
 from ocperception.core.boxes import centered_in, centers
-from ocperception.core.kernel import kernel
 from ocperception.data.dataset import STACK, Stacks
-from ocperception.perception.network import Network
+from ocperception.kernels.compiling import kernel
+from ocperception.perception.bundle.network import Network
 from ocperception.perception.runtimes import Runtime
 
 _MAX_STACKS = 3072

@@ -8,7 +8,7 @@ import numpy as np
 from ocperception.core.games import Game
 from ocperception.motion.regions import pack
 from ocperception.motion.repainting import scenery_colors
-from ocperception.perception.classifier import Classifier, Ridge
+from ocperception.perception.bundle.classifier import Classifier, Ridge
 from ocperception.perception.runtimes import Runtime
 
 FRAMES = 600

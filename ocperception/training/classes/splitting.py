@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import normalize
 
-from ocperception.evaluation.report_samples import ReportSamples
-from ocperception.perception.bundle import Bundle
-from ocperception.perception.classifier import Ridge
-from ocperception.perception.small import is_small
+from ocperception.evaluation.reports.samples import ReportSamples
+from ocperception.perception.bundle.bundle import Bundle
+from ocperception.perception.bundle.classifier import Ridge
+from ocperception.perception.bundle.small import is_small
 from ocperception.training.classes.ridge import similarity_matrix
 
 _ALPHA = 1e-3

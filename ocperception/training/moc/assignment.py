@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from ocperception.core.boxes import centers, sizes
-from ocperception.core.kernel import kernel
+from ocperception.kernels.compiling import kernel
 from ocperception.models.outputs import Guide
 from ocperception.motion.targets import UNKNOWN, Scene
 

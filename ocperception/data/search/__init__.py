@@ -1,0 +1,1 @@
+"""Routes into a game's later levels."""

@@ -1,0 +1,199 @@
+"""Footage of an ALE game, with labels from its RAM."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ocperception.core.checks import check_int
+from ocperception.core.games import DEFAULT_FRAME_SKIP
+from ocperception.core.policy import Player, Policy
+from ocperception.data.dataset import NO_ACTION, STACK
+from ocperception.data.labels import FrameLabels
+from ocperception.data.search.refills import Refills, find_refills
+from ocperception.data.search.score import climb_scores
+from ocperception.data.search.survival import Leg, find_route
+from ocperception.data.sources.footage import Sample
+from ocperception.data.sources.labeller import Labeller
+from ocperception.data.sources.play import AGENT_EPSILON, GAPS, AgentView, Play, check_agent, episode_seed
+from ocperception.envs.make import make_frame_env
+from ocperception.games import checked_games, find_game
+from ocperception.games.levels import ON_THE_ROUTE
+
+_SEARCH_STEPS, _SEARCH_STEPS_A_STACK = 60_000, 30
+_STUCK_REWARDS = 0.0008
+"""For each step of search. A route with fewer is stuck, and the second search tries."""
+_EXCURSION_STACKS = 4
+_IDLE_WEIGHT = 0.1
+"""Of a leg without a reward. Random play spends most of its time on the last few targets of a level."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exploration:
+    """How far into an ALE game its frames go.
+
+    Args:
+        search_steps: For each split. With 0, all frames come from the start of the game; by default it grows with the
+            split.
+        hold_out: Levels that are kept out of the training split.
+    """
+
+    search_steps: int | None = None
+    hold_out: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.search_steps is not None:
+            check_int("search_steps", self.search_steps, 0, 10**8)
+        for level in self.hold_out:
+            check_int("a held-out level", level, 2, 1000)
+
+
+class AtariPlay(Play):
+    """Half of the stacks come from whole episodes, and half from short excursions along a searched route.
+
+    Args:
+        game: As ALE spells it.
+        labels: Whether each frame gets its RAM objects. With None it does if they can be read to the end.
+        agent: Plays half of the episodes, from RAM objects; None for random play alone.
+        exploration: How far into the game to go.
+    """
+
+    def __init__(self, game: str, labels: bool | None, agent: Policy | None, exploration: Exploration) -> None:
+        super().__init__(agent)
+        self._game = find_game(game)
+        self._levels = None if labels is False else self._game.levels
+        if exploration.hold_out and self._levels is None:
+            offered = ", ".join(name for name, other in checked_games().items() if other.levels)
+            raise ValueError(f"Levels can be held out only with labels, in {offered}. Leave out hold_out.")
+        self.name, self._exploration = game, exploration
+        self._uses_ram = labels is not False  # To refill lives and supplies in the search.
+        if exploration.search_steps != 0:
+            self.play += ", from the start and along a searched route"
+        self._env = make_frame_env(game, max_num_frames_per_episode=None)
+        base: Any = self._env.unwrapped
+        self._ale, self._actions = base.ale, base._action_set
+        self.frame_size = self._ale.getScreenDims()
+        check_agent(game, self.frame_size, agent)
+        self._labeller = Labeller(self._game, self._ale, labels)
+        self._hidden_levels: tuple[int, ...] = ()
+
+    @property
+    def labelled(self) -> bool:
+        return self._labeller.is_on
+
+    def close(self) -> None:
+        self._env.close()
+
+    def samples(self, split: str, count: int, seed: int, record: dict[str, Any]) -> Iterator[Sample]:
+        steps = self._exploration.search_steps
+        steps = min(_SEARCH_STEPS, _SEARCH_STEPS_A_STACK * count) if steps is None else steps
+        far = count // 2 if steps else 0
+        self._hidden_levels = self._exploration.hold_out if split == "train" else ()
+        yield from super().samples(split, count - far, seed, record)
+        if far:
+            rng = np.random.default_rng([seed, *split.encode()])
+            record |= {"search_steps": steps, "held_out_levels": list(self._hidden_levels)}
+            record["episode_seeds"].append(episode_seed(split, rng))
+            self._start(record["episode_seeds"][-1])
+            refills = find_refills(self._ale, rng) if self._uses_ram else Refills()
+            route = self._search(steps, refills, rng)
+            excursions = itertools.chain.from_iterable(self._along(route, far, rng) for _ in itertools.count())
+            yield from itertools.islice(excursions, far)
+
+    def _search(self, steps: int, refills: Refills, rng: np.random.Generator) -> list[Leg]:
+        start = self._ale.cloneState()
+        route = find_route(self._ale, steps, refills, rng)
+        if refills.lives is None or sum(leg.reward > 0 for leg in route) >= _STUCK_REWARDS * steps:
+            return route
+        # The second search can beat a route through many levels, by dying and scoring in the same one again.
+        if self._levels is not None and max(self._levels_along(route)) > 1:
+            return route
+        self._ale.restoreState(start)
+        return max(route, climb_scores(self._ale, steps, refills, rng), key=lambda own: sum(leg.reward for leg in own))
+
+    def episode(self, seed: int, policy: Policy | None, steps: int) -> Iterator[Sample]:
+        self._start(seed)
+        return self._play(seed, policy, steps, level=1, score=0, after_reset=True)
+
+    def _start(self, seed: int) -> None:
+        self._env.reset(seed=seed)
+        self._labeller.reset()
+
+    def _along(self, route: list[Leg], count: int, rng: np.random.Generator) -> Iterator[Sample]:
+        """About `count` stacks, as many from each level as from any other."""
+        levels = self._levels_along(route)
+        weights = np.array([1.0 if leg.reward else _IDLE_WEIGHT for leg in route])
+        weights *= np.isin(levels, self._hidden_levels, invert=True) / np.bincount(levels, weights)[levels]
+        visits = Counter(rng.choice(len(route), -(-count // _EXCURSION_STACKS), p=weights / weights.sum()).tolist())
+        score = 0.0
+        for index, leg in enumerate(route):
+            self._ale.restoreState(leg.start)
+            if index == 0 and self._labeller.needs_history:
+                self._labeller.reset()
+            for _ in range(visits[index]):
+                history = self._labeller.clone()
+                policy = self._agent if rng.random() < 0.5 else None
+                steps = _EXCURSION_STACKS * GAPS[1]
+                stacks = self._play(int(rng.integers(2**31)), policy, steps, levels[index], score, after_reset=False)
+                yield from itertools.islice(stacks, _EXCURSION_STACKS)
+                self._ale.restoreState(leg.start)
+                self._labeller.restore(history)
+            score += leg.reward
+            if self._labeller.needs_history:
+                for action in leg.actions:
+                    self._step(action)
+
+    def _levels_along(self, route: list[Leg]) -> list[int]:
+        if self._levels is None:
+            return [ON_THE_ROUTE] * len(route)
+        rams = []
+        for leg in route:
+            self._ale.restoreState(leg.start)
+            rams.append(self._ale.getRAM().tolist())
+        return self._levels.along(rams)
+
+    def _play(
+        self, seed: int, policy: Policy | None, steps: int, level: int, score: float, after_reset: bool
+    ) -> Iterator[Sample]:
+        """On from the emulator's state. Its screen is that state's only `after_reset`."""
+        player = Player(policy, len(self._actions), seed, AGENT_EPSILON)
+        view = None if policy is None else AgentView(self.name, self._ale, policy)
+        gaps = np.random.default_rng([seed, 1])
+        next_stack = 0 if after_reset else int(gaps.integers(GAPS[1]))
+        ram = [] if self._levels is None else self._ale.getRAM().tolist()
+        for step in range(steps):
+            captures = [self._capture(level)] if after_reset and step == 0 else []
+            action = self._actions[choice := player.act(None if view is None else view.vector())]
+            if step == next_stack:
+                for _ in range(DEFAULT_FRAME_SKIP):
+                    score += self._ale.act(action)
+                    captures.append(self._capture(level))
+            else:
+                score += self._step(action)
+            if self._levels is not None:
+                before, ram = ram, self._ale.getRAM().tolist()
+                if (level := self._levels.advance(level, before, ram)) in self._hidden_levels:
+                    return
+                self._note_highest("level", level)
+            self._note_highest("score", score)
+            if step == next_stack:
+                frames, labels = zip(*captures[:STACK], strict=True)
+                self.random_action = choice if policy is None else NO_ACTION
+                yield np.stack(frames), [label for label in labels if label is not None]
+                next_stack += int(gaps.integers(*GAPS))
+            if self._ale.game_over():
+                return
+
+    def _step(self, action: Any) -> float:
+        reward = 0
+        for _ in range(DEFAULT_FRAME_SKIP):
+            reward += self._ale.act(action)
+            self._labeller.advance()
+        return reward
+
+    def _capture(self, level: int) -> tuple[np.ndarray, FrameLabels | None]:
+        frame = self._ale.getScreenRGB()
+        return frame, self._labeller.label(frame, level)

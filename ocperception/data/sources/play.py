@@ -1,0 +1,119 @@
+"""Footage from episodes of play: which episodes a split gets, and who plays them."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ocperception.core.checks import MAX_SEED
+from ocperception.core.policy import Policy
+from ocperception.data.dataset import NO_ACTION, SPLITS
+from ocperception.data.sources.footage import Sample
+from ocperception.envs.atari.ram_decoder import RamDecoder
+from ocperception.games import find_game
+from ocperception.perception.appearance import AppearanceReader
+from ocperception.perception.encoders import VectorEncoder
+from ocperception.perception.tracking.tracker import Tracker
+
+GAPS = (2, 14)
+"""Steps between stacks: irregular, so that they do not lock on to an animation."""
+AGENT_EPSILON = 0.05
+_MAX_EPISODE_STEPS = 3000
+_OPENINGS = 0.005
+"""The share of training stacks that come from the start of an episode, whose first frame may look unlike all others."""
+
+
+class Play:
+    """Footage from episodes.
+
+    Args:
+        agent: Plays half of the episodes, from RAM objects; None for random play alone.
+    """
+
+    def __init__(self, agent: Policy | None) -> None:
+        self._agent, self.random_action = agent, NO_ACTION
+        self._record: dict[str, Any] = {}
+        self.play = "random" if agent is None else "half random, half agent"
+
+    def episode(self, seed: int, policy: Policy | None, steps: int) -> Iterator[Sample]:
+        """The stacks of one episode, of which there is at least one.
+
+        Args:
+            seed: Fixes it.
+            policy: Who plays; None for random play.
+            steps: The most steps to play.
+        """
+        raise NotImplementedError
+
+    def _note_highest(self, name: str, value: float) -> None:
+        """In the current split's record."""
+        self._record[f"highest_{name}"] = max(value, self._record.get(f"highest_{name}", value))
+
+    def samples(self, split: str, count: int, seed: int, record: dict[str, Any]) -> Iterator[Sample]:
+        rng = np.random.default_rng([seed, SPLITS.index(split)])
+        seeds = record["episode_seeds"] = []
+        self._record = record
+
+        def episodes(policy: Policy | None, steps: int) -> Iterator[Sample]:
+            while True:
+                seeds.append(episode_seed(split, rng))
+                yield from self.episode(seeds[-1], policy, steps)
+
+        openings = 0 if split == "test" else int(np.ceil(count * _OPENINGS))
+        played = 0 if self._agent is None else count // 2
+        yield from itertools.islice(episodes(None, 1), openings)
+        yield from itertools.islice(episodes(None, _MAX_EPISODE_STEPS), count - openings - played)
+        yield from itertools.islice(episodes(self._agent, _MAX_EPISODE_STEPS), played)
+
+
+def episode_seed(split: str, rng: np.random.Generator) -> int:
+    """A new seed whose remainder names the split, so that no episode can be in two.
+
+    Args:
+        split: `"train"`, `"validation"` or `"test"`.
+        rng: Draws it.
+    """
+    return int(rng.integers(MAX_SEED // len(SPLITS))) * len(SPLITS) + SPLITS.index(split)
+
+
+def check_agent(game: str, frame_size: tuple[int, int], agent: Policy | None) -> None:
+    """Refuse now an agent that would fail after the random half of the play.
+
+    Args:
+        game: As ALE spells it.
+        frame_size: The height and width of its frames.
+        agent: None passes.
+    """
+    if (schema := getattr(agent, "schema", None)) is not None:
+        own, names = schema.class_names, find_game(game).describe(frame_size).schema.class_names
+        if not set(names) <= set(own):
+            raise ValueError(
+                f"An agent collects frames by playing from the RAM objects {', '.join(names)}, but this one knows "
+                f"{', '.join(own)}. Record its play, and train on the frames."
+            )
+
+
+class AgentView:
+    """The vectors from RAM that an agent plays by during one episode.
+
+    Args:
+        game: As ALE spells it.
+        ale: ALE's emulator.
+        agent: Its `schema`, if it has one, lays out the vectors.
+    """
+
+    def __init__(self, game: str, ale: Any, agent: Policy) -> None:
+        spec = find_game(game).describe(ale.getScreenDims())
+        schema = getattr(agent, "schema", spec.schema)
+        self._ale, self._decoder = ale, RamDecoder(spec)
+        self._tracker, self._encoder = Tracker(schema), VectorEncoder(schema)
+        self._appearance = AppearanceReader.wanted_by(schema)
+        self._decoder.reset(ale.getRAM())
+
+    def vector(self) -> np.ndarray:
+        """The vector now. Call it once a step."""
+        tracks = self._tracker.track(self._decoder.decode(self._ale.getRAM()))
+        if self._appearance is not None:
+            tracks = self._appearance.added_to(tracks, self._ale.getScreenRGB())
+        return self._encoder.encode(tracks)

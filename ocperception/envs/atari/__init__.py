@@ -1,0 +1,1 @@
+"""Getting frames, RAM and settings from ALE."""

@@ -1,0 +1,301 @@
+"""Facts about the env that is being wrapped, and refusals of envs that cannot work."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import re
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import ale_py
+import gymnasium as gym
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from ocperception.core.games import match_name, name_key
+from ocperception.envs.atari.frame_skip import FrameSkip
+from ocperception.envs.foreign.hackatari import let_through
+from ocperception.envs.foreign.ocatari import base_env, ocatari_of, own_frame_skip
+
+_DYNAMICS = (
+    "repeat_action_probability",
+    "full_action_space",
+    "continuous",
+    "continuous_action_threshold",
+    "max_num_frames_per_episode",
+    "max_episode_steps",
+)
+_OCATARI_IN_WORKERS = (
+    "OCAtari's and HackAtari's envs swap terminated and truncated, and keep their skipped frames to themselves. A "
+    "vector wrapper can mend neither. Wrap each env in MOCObjectWrapper instead, which can."
+)
+
+
+@functools.cache
+def _ale_games() -> list[str]:
+    return [spec.name for spec in gym.registry.values() if spec.namespace == "ALE"]
+
+
+def resolve_game(name: str) -> str:
+    """ALE's spelling of a game: `"ms_pacman"` gives `"MsPacman"`. A name stands for the game's `-v5`.
+
+    Args:
+        name: In any spelling.
+    """
+    game = match_name(name, _ale_games())
+    if re.search(r"(?i)(-v[^5]|(noframeskip|deterministic)-v5)\s*$", str(name)):
+        raise ValueError(
+            f"{name} has other dynamics than ALE/{game}-v5, which would be played. Write {game!r} for those, or make "
+            "the env with gym.make and wrap it yourself."
+        )
+    return game
+
+
+def is_ale_game(name: str) -> bool:
+    """Whether a name spells an ALE game. Gymnasium's own `Blackjack-v1` does not.
+
+    Args:
+        name: Any name, id or path.
+    """
+    if name in gym.registry and "ale_py" not in str(gym.registry[name].entry_point):
+        return False
+    return name_key(name[:100]) in map(name_key, _ale_games())
+
+
+def layers(env: gym.Env) -> Iterator[gym.Env]:
+    """An env's wrappers from the outside in, and then the env itself.
+
+    Args:
+        env: Any env.
+    """
+    while isinstance(env, gym.Wrapper):
+        yield env
+        env = env.env
+    yield env
+
+
+def is_max_pool(layer: object) -> bool:
+    """Whether a wrapper skips frames and gives the pixel-wise maximum of the last two.
+
+    Args:
+        layer: One of an env's `layers`.
+    """
+    if isinstance(layer, gym.wrappers.AtariPreprocessing):
+        return layer.frame_skip > 1
+    return isinstance(layer, gym.Wrapper) and np.shape(vars(layer).get("_obs_buffer", ()))[:1] == (2,)
+
+
+def is_native(spec: EnvSpec | None) -> bool:
+    """Whether it is the spec of ALE's own vector env.
+
+    Args:
+        spec: A vector env's spec, if it has one.
+    """
+    return spec is not None and spec.kwargs.get("vectorization_mode") == "vector_entry_point"
+
+
+def _dynamics(spec: EnvSpec | None) -> tuple[tuple[str, Any], ...] | None:
+    if spec is None:
+        return None
+    defaults = {name: own.default for name, own in inspect.signature(ale_py.AtariEnv).parameters.items()}
+    usual = defaults | gym.spec("ALE/Pong-v5").kwargs | {"max_episode_steps": None}
+    own = defaults | spec.kwargs | {"max_episode_steps": spec.max_episode_steps}
+    return tuple((name, own[name]) for name in _DYNAMICS if name in own and own[name] != usual[name])
+
+
+@dataclass(frozen=True)
+class AtariSetup:
+    """How an ALE env was made.
+
+    Args:
+        game: As ALE spells it.
+        frame_skip: Emulator frames a step, or the range of a random number of them.
+        mode: None at the game's default.
+        difficulty: None at the game's default.
+        dynamics: The further `gym.make` keywords that set it apart from `-v5`; None if `make_env` cannot make the same
+            env.
+    """
+
+    game: str
+    frame_skip: int | tuple[int, int]
+    mode: int | None
+    difficulty: int | None
+    dynamics: tuple[tuple[str, Any], ...] | None = None
+
+    @classmethod
+    def of(cls, env: gym.Env) -> AtariSetup | None:
+        """An env's set-up, or None if it is not an ALE game.
+
+        Args:
+            env: With all its wrappers.
+        """
+        base = base_env(env)
+        if not isinstance(base, ale_py.AtariEnv):
+            return None
+        skip = next((layer.frame_skip for layer in layers(env) if isinstance(layer, FrameSkip)), base._frameskip)
+        mode = None if base._game_mode == base.ale.getAvailableModes()[0] else base._game_mode
+        setup = cls(resolve_game(base._game), skip, mode, base._game_difficulty or None, _dynamics(env.spec))
+        if (holder := ocatari_of(env)) is not None:
+            state = base.ale.cloneState()  # HackAtari sets these two on the emulator, past ALE's env.
+            mode = None if state.getCurrentMode() in (0, base.ale.getAvailableModes()[0]) else state.getCurrentMode()
+            setup = replace(setup, mode=mode, difficulty=state.getDifficulty() or None).skipping(own_frame_skip(holder))
+        for layer in filter(is_max_pool, layers(env)):
+            setup = setup.skipping(vars(layer).get("_skip") or vars(layer).get("frame_skip", 1))
+        return setup
+
+    @classmethod
+    def of_spec(cls, spec: EnvSpec | None) -> AtariSetup | None:
+        """The set-up of an env that is out of reach, in a worker or in ALE's native vector env.
+
+        Args:
+            spec: Its spec, if it has one.
+        """
+        if spec is None or "game" not in spec.kwargs or "ale_py" not in str(spec.entry_point):
+            return None
+        options = {
+            name: spec.kwargs[name] for name in ("game", "mode", "difficulty", "frameskip") if name in spec.kwargs
+        }
+        for wrapper in spec.additional_wrappers:
+            if wrapper.name == FrameSkip.__name__ and wrapper.kwargs:
+                options["frameskip"] = wrapper.kwargs["frame_skip"]
+        setup = cls.of(ale_py.AtariEnv(**options))
+        assert setup is not None
+        return replace(setup, dynamics=None if is_native(spec) else _dynamics(spec))
+
+    @classmethod
+    def of_workers(cls, get: Callable[[str], Sequence[Any]], has: Callable[[str], bool]) -> AtariSetup | None:
+        """The set-up of a vector env's envs, of which only attributes can be read.
+
+        Args:
+            get: Gives an attribute of each env.
+            has: Whether they have one.
+        """
+        spec = get("spec")[0]
+        if spec is not None or not (has("obs_mode") and has("_env")):
+            return cls.of_spec(spec)
+        if (mode := get("obs_mode")[0]) != "ori":
+            raise ValueError(f"Make OCAtari's or HackAtari's envs with obs_mode='ori', not {mode!r}.")
+        warn_once([_OCATARI_IN_WORKERS])
+        setup = cls.of(get("_env")[0])
+        return setup and setup.skipping(get("_frameskip")[0] if has("step_modifs") else 1)
+
+    def skipping(self, steps: int) -> AtariSetup:
+        """The set-up under a wrapper that repeats each action.
+
+        Args:
+            steps: How often it does.
+        """
+        skip = self.frame_skip * steps if isinstance(self.frame_skip, int) else self.frame_skip
+        return replace(self, frame_skip=skip, dynamics=None)
+
+    @property
+    def variant(self) -> dict[str, int]:
+        """The `gym.make` keywords that make it differ from the default game."""
+        return {name: int(value) for name in ("mode", "difficulty") if (value := getattr(self, name)) is not None}
+
+    def departures(self, frame_skip: int | None = None, variant: Mapping[str, int] | None = None) -> list[str]:
+        """What differs from the expected set-up, as `gym.make` keywords.
+
+        Args:
+            frame_skip: The expected one; None for any.
+            variant: The expected mode and difficulty; None for the default game.
+        """
+        own, other = self.variant, variant or {}
+        found = [f"{name}={own.get(name, 'default')}" for name in {**own, **other} if own.get(name) != other.get(name)]
+        if frame_skip is not None and self.frame_skip != frame_skip:
+            found.append(f"frameskip={self.frame_skip}")
+        return found
+
+
+def warn_once(concerns: list[str]) -> None:
+    """One warning for all that is unusual about a set-up, pointing at the user's call.
+
+    Args:
+        concerns: Whole sentences. Without any, there is no warning.
+    """
+    if concerns:
+        let_through(UserWarning, concerns[0])
+        warnings.warn(" ".join(concerns), UserWarning, stacklevel=3)
+
+
+def check_single_env(env: Any) -> None:
+    """Refuse anything but one Gymnasium env that has no object wrapper yet.
+
+    Args:
+        env: What the user passed.
+    """
+    if not isinstance(env, gym.Env):
+        raise TypeError(
+            f"Expected one Gymnasium env, such as gym.make('ALE/Pong-v5'); got {type(env).__name__}. "
+            "For a vector env, wrap each env inside it, or use MOCVectorWrapper (Gymnasium) or VecMOCWrapper (SB3)."
+        )
+    for layer in layers(env):
+        if hasattr(type(layer), "observe_objects"):
+            raise ValueError(
+                f"This env already gives object vectors through {type(layer).__name__}. Apply one object wrapper, "
+                "to the plain env; make_env has applied one already."
+            )
+
+
+def check_frames(env: gym.Env, frame_size: tuple[int, int]) -> None:
+    """Refuse an env whose observations are not whole uint8 RGB frames.
+
+    Args:
+        env: The env to be wrapped.
+        frame_size: The expected height and width.
+    """
+    space = env.observation_space
+    if isinstance(space, gym.spaces.Box) and space.shape == (*frame_size, 3) and space.dtype == np.uint8:
+        return
+    if (holder := ocatari_of(env)) is not None and holder.obs_mode != "ori":
+        fix = f"Make the {type(holder).__name__} env with obs_mode='ori'."
+    elif getattr(base_env(env), "_obs_type", "rgb") != "rgb":
+        fix = "Make the env with obs_type='rgb', the default."
+    elif getattr(env.unwrapped, "sound_obs", False) and isinstance(space, gym.spaces.Dict):
+        fix = "Make the env without sound_obs=True."
+    elif env.unwrapped.observation_space != space:
+        names = [
+            type(layer).__name__
+            for layer in layers(env)
+            if isinstance(layer, gym.Wrapper) and layer.observation_space != layer.env.observation_space
+        ]
+        fix = (
+            f"Remove {', '.join(dict.fromkeys(names))}: wrap the plain env, with no grey-scaling, resizing, stacking "
+            "or rescaling of frames (AtariWrapper does these). To stack object vectors, do so outside this wrapper."
+        )
+    elif _holds_frames(space):
+        fix = "Pick the frame out of each observation with gymnasium.wrappers.TransformObservation first."
+    elif len(space.shape or ()) < 3:
+        fix = "Make the env with render_mode='rgb_array', and wrap it in gymnasium.wrappers.AddRenderObservation first."
+    else:
+        fix = "Use an env with such frames, or a schema with this env's frame_size."
+    raise ValueError(f"Expected uint8 RGB frames of shape {(*frame_size, 3)}; got {_describe(space)}. {fix}")
+
+
+def check_vector_frames(space: gym.Space, frame_size: tuple[int, int]) -> None:
+    """Refuse a vector env whose envs do not give whole uint8 RGB frames.
+
+    Args:
+        space: The observation space of one env.
+        frame_size: The expected height and width.
+    """
+    shape = (*frame_size, 3)
+    if space.shape not in (shape, (1, *shape)) or space.dtype != np.uint8:
+        raise ValueError(
+            f"Expected uint8 RGB frames of shape {shape} from each env; got {_describe(space)}. Use plain envs, with "
+            "no object wrapper, sound_obs, grey-scaling, resizing or stacking. ALE's native vector env needs "
+            f"img_height={shape[0]}, img_width={shape[1]}, grayscale=False, stack_num=1, maxpool=False."
+        )
+
+
+def _holds_frames(space: gym.Space) -> bool:
+    return isinstance(space, gym.spaces.Dict) and any(len(part.shape or ()) == 3 for part in space.values())
+
+
+def _describe(space: gym.Space) -> str:
+    if isinstance(space, gym.spaces.Dict):
+        return f"a dict of {', '.join(map(str, space.keys()))}"
+    return type(space).__name__ if space.shape is None else f"{space.dtype} of shape {space.shape}"

@@ -1,0 +1,1 @@
+"""Other libraries' envs and wrappers."""

@@ -1,0 +1,1 @@
+"""The object wrappers, for one env or many, from pixels or RAM."""

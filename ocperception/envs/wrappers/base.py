@@ -1,0 +1,258 @@
+"""Frames in, object vectors out: what all object wrappers share."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, SupportsFloat
+
+import gymnasium as gym
+import numpy as np
+
+from ocperception.core.detections import Detections
+from ocperception.core.schema import SlotSchema
+from ocperception.core.tracks import Tracks
+from ocperception.envs.atari.emulator_state import UnsavedState
+from ocperception.envs.atari.frame_skip import FrameSkip
+from ocperception.envs.atari.inspection import AtariSetup, check_frames, check_single_env, layers
+from ocperception.envs.foreign.array_conversion import let_objects_pass
+from ocperception.envs.foreign.ocatari import base_env, in_gymnasium_order, keep_variant, ocatari_of
+from ocperception.kernels.interrupts import interruptible
+from ocperception.perception.appearance import AppearanceReader
+from ocperception.perception.detector import Detector, FrameDetector, frame_detector
+from ocperception.perception.encoders import make_encoder
+from ocperception.perception.tracking.tracker import Tracker
+
+let_objects_pass()
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A moment of play, from `clone_state`. It lives in memory and is not a stored format."""
+
+    schema: SlotSchema
+    action: Any
+    emulator: Any
+    emulator_frame: np.ndarray | None
+    unsaved: UnsavedState | None
+    source: Any
+    tracker: Tracker
+    frame: np.ndarray
+    tracks: Tracks
+
+
+class BaseObjectWrapper(gym.Wrapper):
+    """Tracks what `observe_objects` reports and encodes it by `schema`."""
+
+    _restarted = False
+    """Whether this is a copy whose env has lost its place in the game."""
+    _ocatari: Any = None
+    _appearance: AppearanceReader | None = None
+
+    def __init__(self, env: gym.Env, schema: SlotSchema, show_objects: bool, observation: str = "vector") -> None:
+        check_frames(env, schema.frame_size)
+        gym.Wrapper.__init__(self, env)
+        self.schema = schema
+        self.atari_setup = AtariSetup.of(env)
+        self._ocatari = ocatari_of(env)
+        keep_variant(env)
+        self.show_objects = show_objects
+        self._tracker, self._encoder = Tracker(schema), make_encoder(observation, schema)
+        self._appearance = AppearanceReader.wanted_by(schema)
+        self.observation_space = self._encoder.space
+        self._action: Any = None
+        self._latest: tuple[np.ndarray, Tracks] | None = None
+
+    def observe_objects(self, frame: np.ndarray) -> Detections:
+        """The labelled, untracked objects of the current step."""
+        raise NotImplementedError
+
+    def _source_info(self) -> dict[str, Any]:
+        """What the source adds to `info`, after `observe_objects`."""
+        return {}
+
+    def _reset_source(self, seed: int | None) -> None:
+        """Called after the env's reset, before its first frame is observed."""
+
+    def _clone_source(self) -> Any:
+        return None
+
+    def _restore_source(self, state: Any) -> None:
+        """Return to what `_clone_source` gave."""
+
+    @interruptible
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        frame, info = self.env.reset(seed=seed, options=options)
+        return self._begin(frame, info, seed)
+
+    def _begin(self, frame: np.ndarray, info: dict[str, Any], seed: int | None) -> tuple[np.ndarray, dict[str, Any]]:
+        self._tracker.reset()
+        self._action, self._restarted = None, False
+        self._reset_source(seed)
+        return self._observe(frame, info)
+
+    @interruptible
+    def step(self, action: Any) -> tuple[np.ndarray, SupportsFloat, bool, bool, dict[str, Any]]:
+        if self._restarted:
+            raise gym.error.ResetNeeded(f"A copy of {self.env.unwrapped} starts afresh. Call reset() first.")
+        frame, reward, terminated, truncated, info = self.env.step(action)
+        if self._ocatari is not None:
+            terminated, truncated = in_gymnasium_order(self._ocatari, terminated, truncated)
+        self._action = action
+        observation, info = self._observe(frame, info)
+        return observation, reward, terminated, truncated, info
+
+    def _observe(self, frame: np.ndarray, info: dict[str, Any]) -> tuple[np.ndarray, dict[str, Any]]:
+        tracks = self._tracker.track(self.observe_objects(frame))
+        return self._encode(frame, tracks), info | tracks.info() | self._source_info()
+
+    def _encode(self, frame: np.ndarray, tracks: Tracks) -> np.ndarray:
+        if self._appearance is not None:
+            tracks = self._appearance.added_to(tracks, frame)
+        self._latest = frame, tracks
+        return self._encoder.encode(tracks)
+
+    def follow(self, frame: np.ndarray, reset_seed: int | None = None) -> tuple[np.ndarray, dict[str, Any]]:
+        """Observe a step that another wrapper of the same env has made, or with `reset_seed`, its reset."""
+        return self._observe(frame, {}) if reset_seed is None else self._begin(frame, {}, reset_seed)
+
+    @property
+    def frame(self) -> np.ndarray:
+        """The RGB frame behind the latest observation."""
+        return self._require_latest()[0]
+
+    def _require_latest(self) -> tuple[np.ndarray, Tracks]:
+        if self._latest is None:
+            raise gym.error.ResetNeeded("Call reset() first.")
+        return self._latest
+
+    def render(self) -> Any:
+        """The env's own picture; with `show_objects`, three times as large, with boxes and names."""
+        if self.render_mode != "rgb_array" or not (self.show_objects or self.atari_setup):
+            return self.env.render()
+        from ocperception.perception.overlay import draw_objects
+
+        frame, tracks = self._require_latest()  # ALE's own screen is stale after `restore_state`.
+        if not self.show_objects:
+            return frame.copy()
+        return draw_objects(frame, tracks.objects, class_names=self.schema.class_names)
+
+    def clone_state(self) -> Snapshot:
+        """The emulator, with its random state, and the tracks, for `restore_state`."""
+        frame, tracks = self._require_latest()
+        emulator = self._saving_env().get_wrapper_attr("clone_state")(include_rng=True)
+        action, tracker = copy.deepcopy((self._action, self._tracker))
+        unsaved = None if self.atari_setup is None else UnsavedState.of(base_env(self.env), action)
+        screen = skipper.latest_frame if (skipper := self._frame_skip()) else None
+        return Snapshot(
+            schema=self.schema,
+            action=action,
+            emulator=emulator,
+            emulator_frame=screen,
+            unsaved=unsaved,
+            source=self._clone_source(),
+            tracker=tracker,
+            frame=frame,
+            tracks=tracks,
+        )
+
+    def restore_state(self, snapshot: Snapshot) -> np.ndarray:
+        """Return to an earlier moment, and give that moment's observation.
+
+        Args:
+            snapshot: From this wrapper's `clone_state`.
+        """
+        if not isinstance(snapshot, Snapshot):
+            raise TypeError(f"Expected the result of this wrapper's clone_state(); got {type(snapshot).__name__}")
+        if differences := self.schema.differences(snapshot.schema):
+            raise ValueError(f"This snapshot is from another kind of env. {'; '.join(differences)}.")
+        self._action = snapshot.action
+        if snapshot.unsaved is not None:
+            snapshot.unsaved.restore(base_env(self.env))
+        self._saving_env().get_wrapper_attr("restore_state")(snapshot.emulator)
+        if skipper := self._frame_skip():
+            skipper.latest_frame = snapshot.emulator_frame
+        self._restore_source(snapshot.source)
+        self._tracker = copy.deepcopy(snapshot.tracker)
+        self._latest = snapshot.frame, snapshot.tracks
+        return self._encoder.encode(snapshot.tracks)
+
+    def _saving_env(self) -> gym.Env:
+        return self.env if self._ocatari is None else base_env(self.env)
+
+    def _frame_skip(self) -> FrameSkip | None:
+        return next((layer for layer in layers(self.env) if isinstance(layer, FrameSkip)), None)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """An `EzPickle` env, such as ALE's, is copied by making it anew. Its place in the game has to travel here."""
+        base: Any = self.env.unwrapped
+        if self._latest is None or not isinstance(self.env.unwrapped, gym.utils.EzPickle):
+            return vars(self)
+        if self.atari_setup is None:
+            return vars(self) | {"_restarted": True}
+        return vars(self) | {"_place": (UnsavedState.of(base, self._action), base.clone_state(include_rng=True))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if place := vars(self).pop("_place", None):
+            base: Any = self.env.unwrapped
+            unsaved, emulator = place
+            unsaved.restore(base)
+            base.restore_state(emulator)
+
+    def __copy__(self) -> "BaseObjectWrapper":
+        """A shallow copy shares the env, which must be left alone."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+
+def feature_list(features: Sequence[str] | None) -> list[str] | None:
+    """`features` in a form that `env.spec` can record."""
+    return None if features is None else list(features)
+
+
+class ObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
+    """Puts your own detector behind the library's tracker and slots.
+
+    Args:
+        env: Any env with uint8 RGB frames of `schema.frame_size`.
+        detector: A function from a frame to `Detections`, or an object with `perceive(frames)`, such as a bundle.
+        schema: The classes that the detector reports, and their capacities.
+        observation: The form of the observations: "vector", "tokens", or "planes" (84x84, or as in "planes:42x42").
+        show_objects: Whether `render()` draws boxes and names.
+
+    Example:
+        >>> def one_ball(frame):
+        ...     return Detections([[78, 103, 82, 107]], ["Ball"])
+        >>> env = ObjectWrapper(gym.make("ALE/Pong-v5"), one_ball, SlotSchema({"Ball": 1}, features=("present",)))
+        >>> env.reset(seed=0)[0].tolist()
+        [1.0]
+    """
+
+    def __init__(
+        self,
+        env: gym.Env,
+        detector: Detector | FrameDetector,
+        schema: SlotSchema,
+        *,
+        observation: str = "vector",
+        show_objects: bool = False,
+    ) -> None:
+        check_single_env(env)
+        if not isinstance(schema, SlotSchema):
+            raise TypeError(f"schema must be a SlotSchema, such as SlotSchema({{'Ball': 1}}); got {schema!r}")
+        gym.utils.RecordConstructorArgs.__init__(
+            self,
+            detector=detector,
+            schema=schema,
+            observation=observation,
+            show_objects=show_objects,
+            _disable_deepcopy=True,
+        )
+        BaseObjectWrapper.__init__(self, env, schema, show_objects, observation)
+        self._detect = frame_detector(detector)
+
+    def observe_objects(self, frame: np.ndarray) -> Detections:
+        return self._detect(frame)

@@ -1,0 +1,121 @@
+"""The one-line wrapper: object vectors from pixels."""
+
+import copy
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from ocperception.core.detections import Detections
+from ocperception.envs.atari.frame_pairs import FramePairs, Frames
+from ocperception.envs.atari.inspection import AtariSetup, check_single_env, warn_once
+from ocperception.envs.atari.skipped_frames import SkipAudit
+from ocperception.envs.wrappers.base import BaseObjectWrapper, feature_list
+from ocperception.envs.wrappers.bundle_choice import bundle_for, concerns, recordable
+from ocperception.perception.health.signal import Health
+from ocperception.perception.streams import Streams
+from ocperception.perception.tables import ONLY_ENV, ObjectTable
+
+
+class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
+    """Turns frames into a vector of named objects with a trained detector. It never reads RAM.
+
+    Args:
+        env: An env with the game's own RGB frames.
+        bundle: A shipped game's name or a bundle's folder; by default the env's game.
+        device: "cpu" is the tuned path, and so is "auto" for a single env. "cuda" runs a CUDA graph. Other torch
+            devices, "torch-cpu" and "torch-cuda" run the network in eager torch.
+        features: The entries of each slot; `present, x, y, dx, dy` by default.
+        include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.
+        observation: The form of the observations: "vector", "tokens", or "planes" (84x84, or as in "planes:42x42").
+        show_objects: Whether `render()` draws boxes and names.
+
+    Example:
+        >>> env = MOCObjectWrapper(gym.make("ALE/Boxing-v5"))
+        >>> observation, info = env.reset(seed=0)
+        >>> observation.shape, info["objects"].labels.tolist(), info["objects_health"]
+        ((10,), ['Player', 'Enemy'], 1.0)
+    """
+
+    def __init__(
+        self,
+        env: gym.Env,
+        bundle: str | os.PathLike[str] | None = None,
+        *,
+        device: str = "auto",
+        features: Sequence[str] | None = None,
+        include: Sequence[str] = (),
+        observation: str = "vector",
+        show_objects: bool = False,
+    ) -> None:
+        check_single_env(env)
+        setup = AtariSetup.of(env)
+        self.bundle = bundle_for(setup, bundle, device, include).for_frames(env.observation_space.shape)
+        BaseObjectWrapper.__init__(self, env, self.bundle.schema.with_features(features), show_objects, observation)
+        gym.utils.RecordConstructorArgs.__init__(
+            self,
+            bundle=recordable(bundle),
+            device=str(device),
+            features=feature_list(features),
+            include=list(include),
+            observation=observation,
+            show_objects=show_objects,
+        )
+        self._health, self._is_first = 1.0, True
+        self._follow: Any = None
+        self._pairs = FramePairs(env, self.bundle.spec.flickers)
+        tap = self._pairs.tap if self.bundle.spec.flickers else None
+        self._audit = tap and SkipAudit(tap, self.bundle)
+        self._streams = Streams(self.bundle, 1, setup and setup.frame_skip)
+        warn_once(concerns(self.bundle, bundle, setup, self._pairs.sees_two_frames))
+
+    @property
+    def device(self) -> str:
+        """Where the detector runs, with "auto" resolved."""
+        return self.bundle.device
+
+    def observe_objects(self, frame: np.ndarray) -> Detections:
+        frames = self._pairs.behind(frame, after_reset=self._is_first)
+        self._is_first = False
+        found, self._health = self._see(frames)
+        return found.detections(0)
+
+    def _observe(self, frame: np.ndarray, info: dict[str, Any]) -> tuple[np.ndarray, dict[str, Any]]:
+        # A user's own `observe_objects` has to be asked at every step.
+        if self._follow is None or self._is_first or getattr(self.observe_objects, "__func__", 0) is not _OWN_OBSERVE:
+            self._follow = self._follow or self._streams.follower()
+            return super()._observe(frame, info)
+        frames = self._pairs.behind(frame, False)
+        found, self._health = self._follow(frames) or self._see(frames)
+        tracks = self._tracker.track_all(ONLY_ENV, found).tracks(0)
+        if self._audit:
+            self._audit(tracks.objects)
+        added = {"objects": tracks.objects, "objects_overflow": tracks.overflow, "objects_health": self._health}
+        return self._encode(frame, tracks), info | added
+
+    def _see(self, frames: Frames) -> tuple[ObjectTable, float]:
+        found, healths = self._streams.see(ONLY_ENV, frames[-1][None], frames[0][None] if len(frames) > 1 else None)
+        return found, healths.item()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_follow": None}
+
+    def _source_info(self) -> dict[str, Any]:
+        return {"objects_health": self._health}
+
+    def _reset_source(self, seed: int | None) -> None:
+        self._is_first = True
+        if seed is not None:  # Otherwise the signs go on, since an episode may be too short to show them.
+            self._streams.healths[0].clear()
+
+    def _clone_source(self) -> Any:
+        return copy.deepcopy(self._streams.healths)
+
+    def _restore_source(self, state: Any) -> None:
+        if all(isinstance(own, Health) for own in state or [None]):  # The snapshot may be the twin's.
+            self._streams.healths = copy.deepcopy(state)
+
+
+_OWN_OBSERVE = MOCObjectWrapper.observe_objects

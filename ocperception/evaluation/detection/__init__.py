@@ -1,0 +1,1 @@
+"""Scores of a bundle's objects against RAM labels."""

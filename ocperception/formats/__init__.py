@@ -1,0 +1,1 @@
+"""Stored files: atomic writes, guarded reads, and the upgrades of older versions."""

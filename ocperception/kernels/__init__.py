@@ -1,0 +1,1 @@
+"""How the per-step loops are compiled, cached and run."""

@@ -1,0 +1,1 @@
+"""Whether an env's frames still match a bundle."""

@@ -1,0 +1,122 @@
+"""Tells, without labels, when an env's frames have stopped matching a bundle."""
+
+import numpy as np
+
+from ocperception.kernels.block import Block, Doubles, IntRows
+from ocperception.kernels.compiling import subkernel
+from ocperception.perception.health.calibration import Calibration
+from ocperception.perception.tables import KIND
+
+LOW = 0.5
+ANYTHING = "known object"
+"""What every bundle should find, whatever its constant classes are."""
+_MEMORY = 16
+"""Steps over which shares are averaged. Like the other spans, it is for the bundle's own frame skip."""
+_LONG_MEMORY = 80
+"""Where no colour can be checked, half the usual limit of strange things is too much over this many steps."""
+_GRACE, _FADE = 50, 60
+"""A constant class may be away for `_GRACE` steps, as between two lives. Health then falls to 0 within `_FADE` more."""
+_FORGIVEN = 0.8
+"""What a sighting leaves of a class's time away."""
+_COLOR_EVERY = 8
+"""Steps between two checks of colours. A class that has been away is checked whenever it seems to be back."""
+PATIENCE = 100
+"""Steps of low health before a warning."""
+
+
+class Health(Block):
+    """One env's running signs. Each gives a doubt from 0 to 1, and the health is one minus the greatest."""
+
+    strange_share: float
+    most_objects: int
+    pace: float
+    """The length of a step, in steps at the bundle's frame skip."""
+    watched: IntRows
+    """For each thing that should be in view: the bits of `Classifier.sure` of which one should be set, its class in
+    the schema, and the colour that it always wears, or -1."""
+    has_colors: int
+
+    steps: int
+    off_color: int
+    strange: float
+    long_strange: float
+    crowded: float
+    away: Doubles
+    low_steps: float
+    has_warned: int
+    strange_doubt: float
+    away_doubt: float
+
+    def __init__(self, limits: Calibration, watched: dict[str, tuple[int, int, int]], pace: float) -> None:
+        super().__init__(
+            strange_share=limits.strange_share,
+            most_objects=limits.most_objects,
+            pace=pace,
+            watched=list(watched.values()),
+            has_colors=any(color >= 0 for _, _, color in watched.values()),
+            away=np.zeros(len(watched)),
+        )
+        self.names = list(watched)
+
+    def clear(self) -> None:
+        """Forget the signs, but not how long they have been bad."""
+        self.strange = self.long_strange = self.crowded = self.away[:] = 0.0
+        self.steps = self.off_color = 0
+
+    @property
+    def has_failed(self) -> bool:
+        return self.low_steps >= PATIENCE
+
+    def sign(self) -> str:
+        """The worst one, in words."""
+        doubts = [self.strange_doubt, self.crowded, self.away_doubt]
+        missing = [name for name, steps in zip(self.names, self.away, strict=True) if steps > _GRACE]
+        missing = missing[-1:] if ANYTHING in missing else missing
+        signs = (
+            f"{max(self.strange, self.long_strange):.0%} of the things in view resemble no known class",
+            f"it finds more than {self.most_objects} objects, which its training play never showed",
+            f"it has long found no {' and no '.join(missing)} that looks right",
+        )
+        return signs[doubts.index(max(doubts))]
+
+
+@subkernel
+def check_colors(health: Health, objects: np.ndarray, previous: np.ndarray, latest: np.ndarray) -> None:
+    """A class that lacks the colour that it always wears counts as unseen. BGR turns one player into the other."""
+    health.steps += 1
+    for sign in range(len(health.watched)):
+        if health.steps % _COLOR_EVERY != 1 and health.away[sign] < _COLOR_EVERY:
+            continue
+        bits, kind, color = health.watched[sign, 0], health.watched[sign, 1], health.watched[sign, 2]
+        for index in range(len(objects) if color >= 0 else 0):
+            if objects[index, KIND] == kind:
+                is_worn = _shows(previous, objects[index], color) or _shows(latest, objects[index], color)
+                health.off_color = health.off_color & ~bits if is_worn else health.off_color | bits
+                break
+
+
+@subkernel
+def _shows(frame: np.ndarray, box: np.ndarray, color: int) -> bool:
+    for y in range(max(int(box[1]), 0), min(int(box[3]), len(frame))):
+        for x in range(max(int(box[0]), 0), min(int(box[2]), frame.shape[1])):
+            if frame[y, x, 0] << 16 | frame[y, x, 1] << 8 | frame[y, x, 2] == color:
+                return True
+    return False
+
+
+@subkernel
+def update_health(own: Health, things: int, strange: int, sure: int) -> float:
+    """Take a step's counts, as `Classifier` has them."""
+    pace, share, longest = own.pace, strange / max(things, 1), 0.0
+    own.strange += (share - own.strange) * pace / _MEMORY
+    own.long_strange += (min(share, 2 * own.strange_share) - own.long_strange) * pace / _LONG_MEMORY
+    own.crowded += ((things > own.most_objects) - own.crowded) * pace / _MEMORY
+    for sign in range(len(own.away)):
+        is_seen = sure & ~own.off_color & own.watched[sign, 0]
+        own.away[sign] = own.away[sign] * _FORGIVEN**pace if is_seen else min(own.away[sign] + pace, _GRACE + _FADE)
+        longest = max(longest, own.away[sign])
+    share = own.strange if own.has_colors else max(own.strange, 2 * own.long_strange)
+    own.strange_doubt, own.away_doubt = LOW * share / own.strange_share, (longest - _GRACE) / _FADE
+    health = max(0.0, 1 - max(max(own.strange_doubt, own.crowded), own.away_doubt))
+    own.low_steps = own.low_steps + pace if health < LOW else max(0.0, own.low_steps - pace)
+    return health

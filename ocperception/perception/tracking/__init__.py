@@ -1,0 +1,1 @@
+"""From a step's objects to tracks in slots."""

@@ -1,0 +1,238 @@
+"""Which detection is which track's object, by motion and by looks. Costs are in squared pixels of an Atari frame."""
+
+import math
+import re
+
+import numpy as np
+
+from ocperception.core.schema import MAX_JUMP, ObjectClass, SlotSchema
+from ocperception.kernels.compiling import reordering_subkernel, subkernel
+from ocperception.perception.tracking.cast import move_cost
+from ocperception.perception.tracking.formation import CROWD_SLOTS, mark_shift
+from ocperception.perception.tracking.slots import (
+    ALIVE,
+    COURSE_X,
+    COURSE_Y,
+    DORMANT,
+    DX,
+    DY,
+    EMPTY,
+    NOBODY,
+    SEATED,
+    SHIFT_X,
+    SHIFT_Y,
+    SHOT_SPEED,
+    SIGHTINGS,
+    SOURCE_ID,
+    STATE,
+    UNSEEN,
+    WAITING,
+    Slots,
+    Step,
+    X,
+    Y,
+    reads_before,
+)
+
+PLAIN, CAST, SHOT, PLAYER_SHOT = range(4)
+"""How a class behaves. A cast, such as four ghosts, hides and comes back; a shot flies straight and never returns."""
+_SHOT_NAME = re.compile(r"((?i:missile|bullet|projectile|torpedo|laser)|(?<![A-Za-z])shot|Shot|SHOT)$")
+_STOP_COST = 0.25
+"""Of the squared speed. An object is likelier to have kept its course, which tells apart two that cross."""
+_SAME_LOOK, _OTHER_LOOK = 0.04, 0.3
+"""The fall in cosine from which looks cost anything, and at which they cost most."""
+_LOOK_COST = 150.0
+"""Less than a neighbour 16 pixels away, so that a change of pose never shifts a row of aliens."""
+_RETURN_REACH = 8.0
+_RETURN_COST = 2 * MAX_JUMP**2 + _LOOK_COST
+"""More than any live track pays, so those choose first."""
+_CAST_LOOK_COST = 4 * _RETURN_COST
+"""A cast's members cover each other for long, so there looks count more than anything."""
+_SLOW_SHOT = 4.0
+"""Pixels a step, up to which a shot may seem to pause."""
+_LEARNING, _DRIFT = 0.05, 0.003
+"""How fast a track's look follows a like one, and an unlike one: a ghost that was blue for a while is known again."""
+
+
+def behaviour(kind: ObjectClass) -> int:
+    if _SHOT_NAME.search(kind.name):
+        return PLAYER_SHOT if kind.name.lower().startswith("player") else SHOT
+    return CAST if kind.capacity > 1 and kind.hold > 1 else PLAIN
+
+
+def casts(schema: SlotSchema) -> dict[str, int]:
+    """The size of each class that is one."""
+    return {kind.name: kind.capacity for kind in schema.classes if behaviour(kind) == CAST}
+
+
+def dormancy(kind: ObjectClass) -> int:
+    """Steps for which a lost track waits for its object."""
+    return {PLAIN: 12, CAST: 40 * kind.hold}.get(behaviour(kind), 0)
+
+
+@subkernel
+def continue_tracks(slots: Slots, step: Step) -> None:
+    """Give tracks their own object again, cheapest pair first, as `step.owners`."""
+    table, classes, owners, cheapest, costs = slots.table, step.slot_classes, step.owners, step.cheapest, step.costs
+    first, is_complete = 0, True
+    for slot in range(len(table)):
+        # Only a cast that is complete can tell by elimination who has come back.
+        is_complete &= step.behaviours[slot] == CAST and table[slot, STATE] != EMPTY
+        if slot + 1 == len(table) or classes[slot + 1] != classes[slot]:
+            if slot + 1 - first >= CROWD_SLOTS:
+                mark_shift(table[first : slot + 1], classes[slot], step)
+            step.by_class[classes[slot]], first, is_complete = is_complete, slot + 1, True
+    for slot in range(len(table)):
+        owners[slot] = NOBODY
+        _find_cheapest(slots, step, slot)
+    while True:
+        slot, least = NOBODY, np.float32(np.inf)
+        for other in range(len(table)):
+            if costs[other] < least:
+                slot, least = other, costs[other]
+        if slot == NOBODY:
+            break
+        if step.states[cheapest[slot]] == SEATED:
+            _find_cheapest(slots, step, slot)
+        else:
+            owners[slot], step.states[cheapest[slot]], costs[slot] = cheapest[slot], SEATED, np.inf
+    _trade(slots, step)
+    for slot in range(len(table)):
+        index = owners[slot]
+        if index != NOBODY:
+            jump = max(abs(step.xs[index] - table[slot, X]), abs(step.ys[index] - table[slot, Y]))
+            if jump > MAX_JUMP * step.scale:
+                table[slot, STATE] = DORMANT  # How it got there is unknown.
+
+
+@subkernel
+def _trade(slots: Slots, step: Step) -> None:
+    """Two members of a cast exchange their objects where that lowers the sum of the costs."""
+    classes, owners = step.slot_classes, step.owners
+    for first in range(len(classes)):
+        for second in range(first if step.by_class[classes[first]] else 0):
+            one, other = owners[first], owners[second]
+            if classes[first] == classes[second] and one != NOBODY and other != NOBODY:
+                gain = 0.0
+                for slot, old, new in ((first, one, other), (second, other, one)):
+                    gain += _cost(slots, step, slot, old, np.inf)
+                    gain -= _cost(slots, step, slot, new, np.inf)
+                if gain > 0:
+                    owners[first], owners[second] = other, one
+
+
+@subkernel
+def _find_cheapest(slots: Slots, step: Step, slot: int) -> None:
+    track, kind, distances = slots.table[slot], step.slot_classes[slot], step.distances
+    x, y, best, best_cost, far = track[X], track[Y], NOBODY, np.inf, np.float32(np.inf)
+    count, reach = 0 if track[STATE] == EMPTY else step.count, np.inf
+    for index in range(count):
+        is_free = (step.states[index] == WAITING) & (step.classes[index] == kind)
+        distances[index] = max(abs(step.xs[index] - x), abs(step.ys[index] - y)) if is_free else far
+    if track[STATE] == ALIVE and step.behaviours[slot] != CAST:
+        # What the nearest object costs tells how far off a cheaper one can be, which rules out most of a crowd.
+        nearest = NOBODY
+        for index in range(count):
+            if distances[index] < reach:
+                nearest, reach = index, distances[index]
+        if nearest != NOBODY:
+            ahead = (track[UNSEEN] + 1) * max(abs(track[DX]), abs(track[DY]))
+            best_cost, distances[nearest] = _cost(slots, step, slot, nearest, np.inf), far
+            best = nearest if best_cost < np.inf else NOBODY
+            reach = ahead + abs(track[SHIFT_X]) + abs(track[SHIFT_Y]) + math.sqrt(best_cost) * step.scale + 1
+    for index in range(count):
+        if distances[index] < reach:
+            cost = _cost(slots, step, slot, index, best_cost)
+            if cost < best_cost or (cost == best_cost and best != NOBODY and reads_before(step, index, best)):
+                best, best_cost = index, cost
+    step.cheapest[slot], step.costs[slot] = best, best_cost
+
+
+@subkernel
+def _cost(slots: Slots, step: Step, slot: int, index: int, limit: float) -> float:
+    """That the detection `index` is the slot's object. Infinite if that cannot be, or perhaps if over `limit`."""
+    table, behaves, scale, source_id = slots.table, step.behaviours[slot], step.scale, step.source_ids[index]
+    steps, alive, has_looks = table[slot, UNSEEN] + 1, table[slot, STATE] == ALIVE, step.looks.shape[1] > 0
+    dx, dy = (step.xs[index] - table[slot, X]) / scale, (step.ys[index] - table[slot, Y]) / scale
+    is_complete = step.by_class[step.slot_classes[slot]]
+    is_known = is_complete and (source_id >= 0 or has_looks)
+    if max(abs(dx), abs(dy)) > (MAX_JUMP if alive else _RETURN_REACH) and not is_known:
+        return np.inf
+    if behaves == CAST:
+        cost = move_cost(table, slot, dx, dy, scale)
+    elif not alive:
+        cost = _RETURN_COST + max(abs(dx), abs(dy))
+    elif behaves >= SHOT and not _flies_on(table, slot, dx / steps, dy / steps, step):
+        return np.inf
+    else:
+        speed_x, speed_y = table[slot, DX] / scale, table[slot, DY] / scale
+        stopped = dx**2 + dy**2 + _STOP_COST * (speed_x**2 + speed_y**2)
+        cost = min(stopped, (dx - steps * speed_x) ** 2 + (dy - steps * speed_y) ** 2, 2 * MAX_JUMP**2 - 1)
+        if table[slot, SHIFT_X] or table[slot, SHIFT_Y]:
+            cost = min(cost, (dx - table[slot, SHIFT_X] / scale) ** 2 + (dy - table[slot, SHIFT_Y] / scale) ** 2)
+    if cost > limit:
+        return np.inf
+    unlike = 0.0
+    if source_id >= 0 and table[slot, SOURCE_ID] >= 0:
+        unlike = 1.0 * (source_id != table[slot, SOURCE_ID])
+    elif has_looks:
+        excess = _unlikeness(slots.looks[slot], step.looks[index]) - _SAME_LOOK
+        unlike = min(max(excess / (_OTHER_LOOK - _SAME_LOOK), 0), 1)
+    if behaves != CAST:
+        return cost + _LOOK_COST * unlike
+    # Until all have been seen, one that looks different is another member.
+    return np.inf if unlike == 1 and not is_complete else cost + _CAST_LOOK_COST * unlike
+
+
+@subkernel
+def _flies_on(table: np.ndarray, slot: int, dx: float, dy: float, step: Step) -> bool:
+    """Whether a shot can have made this step. If not, it is another shot."""
+    kind, player, scale = step.behaviours[slot], step.player, step.scale
+    course_x, course_y = table[slot, COURSE_X] / scale, table[slot, COURSE_Y] / scale
+    speed = length(course_x, course_y)
+    if speed > 0:
+        along, aside = (dx * course_x + dy * course_y) / speed, abs(dx * course_y - dy * course_x) / speed
+        least = -1.0 if speed <= _SLOW_SHOT else 0.2 * speed
+        return least <= along <= 2.5 * speed + _SLOW_SHOT and aside <= _SLOW_SHOT + 0.35 * speed
+    # It has been seen once, so all that is known is that it should fly much as the slot's last shot did.
+    usual = table[slot, SHOT_SPEED] / scale
+    if usual >= 1 and length(dx, dy) > 2 * usual + _SLOW_SHOT:
+        return False
+    if kind != PLAYER_SHOT or player == NOBODY or table[player, STATE] != ALIVE or table[slot, SIGHTINGS] > 1:
+        return True
+    away_x, away_y = table[slot, X] - table[player, X], table[slot, Y] - table[player, Y]
+    before = length(away_x, away_y) / scale
+    return length(away_x / scale + dx, away_y / scale + dy) - before >= 0.7 * usual - 2
+
+
+@subkernel
+def length(x: float, y: float) -> float:
+    return math.sqrt(x * x + y * y)
+
+
+@reordering_subkernel
+def _unlikeness(first: np.ndarray, second: np.ndarray) -> float:
+    """One minus the cosine of two looks."""
+    shared = np.float32(0)
+    for axis in range(len(second)):
+        shared += first[axis] * second[axis]
+    return 1 - shared  # type: ignore[return-value]
+
+
+@reordering_subkernel
+def normalize(look: np.ndarray) -> None:
+    squares = np.float32(1e-12)
+    for axis in range(len(look)):
+        squares += look[axis] * look[axis]
+    scale = np.float32(1) / math.sqrt(squares)
+    for axis in range(len(look)):
+        look[axis] *= scale
+
+
+@subkernel
+def remember_look(look: np.ndarray, seen: np.ndarray, sightings: float) -> None:
+    alike = sightings == 1 or _unlikeness(look, seen) < _OTHER_LOOK
+    rate = np.float32(max(1 / sightings, _LEARNING) if alike else _DRIFT)
+    for axis in range(len(seen)):
+        look[axis] += rate * (seen[axis] - look[axis])
+    normalize(look)

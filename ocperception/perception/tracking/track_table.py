@@ -1,0 +1,44 @@
+"""What the tracker gives for a batch."""
+
+from typing import Any
+
+import numpy as np
+
+from ocperception.core.detections import Detections
+from ocperception.core.schema import FEATURES
+from ocperception.core.tracks import Tracks
+from ocperception.perception import tables
+from ocperception.perception.tracking.slots import (
+    DX,
+    DY,
+)
+
+
+class TrackTable:
+    """One step's tracks in several envs."""
+
+    __slots__ = ("_labels", "numbers", "rows", "slots")
+
+    def __init__(self, envs: int, labels: np.ndarray, encoding: int) -> None:
+        self._labels, self.slots = labels, np.zeros((envs, len(labels), len(FEATURES)), np.float32)
+        self.rows = np.empty((envs, len(labels), tables.KIND + encoding), np.float32)
+        """The box, score and encoding of each object."""
+        self.numbers = np.empty((envs, len(labels) + 1, 2), np.int64)
+        """Its slot and id. Last come the number of objects and the overflow."""
+
+    @property
+    def overflows(self) -> np.ndarray:
+        return self.numbers[:, -1, 1]
+
+    def detections(self, index: int) -> Detections:
+        return Detections._defer(self, index)
+
+    def tracks(self, index: int) -> Tracks:
+        return Tracks(self.slots[index], Detections._defer(self, index), self.numbers.item(index, -1, 1))
+
+    def columns(self, index: int) -> tuple[Any, ...]:
+        count = self.numbers.item(index, -1, 0)
+        rows, (slots, ids) = self.rows[index, :count], self.numbers[index, :count].T.copy()
+        encodings = rows[:, tables.KIND :].copy() if rows.shape[1] > tables.KIND else None
+        boxes, scores = rows[:, : tables.SCORE].copy(), rows[:, tables.SCORE].copy()
+        return boxes, self._labels.take(slots), scores, ids, encodings, self.slots[index, slots, DX : DY + 1], slots

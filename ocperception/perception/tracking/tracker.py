@@ -1,0 +1,93 @@
+"""Follows objects from step to step, and keeps each in its slot."""
+
+import numpy as np
+
+from ocperception.core.detections import Detections
+from ocperception.core.schema import SlotSchema, frame_scale
+from ocperception.core.tracks import Tracks
+from ocperception.kernels.compiling import compile_beside
+from ocperception.perception import tables
+from ocperception.perception.tables import ObjectTable
+from ocperception.perception.tracking.identity import (
+    behaviour,
+    dormancy,
+)
+from ocperception.perception.tracking.slots import (
+    COLUMNS,
+    NOBODY,
+    Slots,
+    Step,
+)
+from ocperception.perception.tracking.step import TrackedEnvs, track_envs
+from ocperception.perception.tracking.track_table import TrackTable
+
+
+class Tracker:
+    """The only state between a source of objects and the observation. `copy.deepcopy` takes a snapshot."""
+
+    def __init__(self, schema: SlotSchema, envs: int = 1) -> None:
+        capacities = [kind.capacity for kind in schema.classes]
+        self._names = tuple(schema.class_names)
+        self._kinds = {name: kind for kind, name in enumerate(self._names)}
+        slot_classes, count = np.repeat(np.arange(len(capacities)), capacities), sum(capacities)
+        self._slot_labels = np.array(self._names)[slot_classes]
+        step = Step(
+            slot_classes=slot_classes,
+            behaviours=np.repeat([behaviour(kind) for kind in schema.classes], capacities),
+            patience=np.repeat([(kind.hold, dormancy(kind)) for kind in schema.classes], capacities, axis=0),
+            player=schema.slot_names.index("Player") if "Player" in schema.slot_names else NOBODY,
+            scale=frame_scale(schema.frame_size),
+            **{name: np.zeros(count) for name in ("owners", "cheapest", "costs", "by_class")},
+            **_room_for_objects(count, 0),
+        )
+        empty = np.zeros((count, 0))
+        slots = [
+            Slots(table=np.zeros((count, COLUMNS)), ids=np.zeros(count), encodings=empty, looks=empty)
+            for _ in range(envs)
+        ]
+        self._envs, self._encoding = TrackedEnvs(step=step, slots=tuple(slots)), 0
+
+    def reset(self, env: int = 0) -> None:
+        slots = self._envs.slots[env]
+        slots.table[:] = slots.encodings[:] = slots.looks[:] = slots.next_id = 0
+        self._encoding *= len(self._envs.slots) > 1
+
+    def track(self, found: Detections) -> Tracks:
+        """Take one step's labelled objects."""
+        table = vars(found).get("_source")
+        if type(table) is not ObjectTable or len(table.spans) > 1 or table.names != self._names:
+            try:
+                table = ObjectTable.of(found, self._kinds)
+            except KeyError as error:
+                raise ValueError(
+                    f"The detector reported the class {error}, but the schema has only {list(self._names)}. "
+                    "Add the class to the schema, or leave such objects out."
+                ) from None
+        return self.track_all(tables.ONLY_ENV, table).tracks(0)
+
+    def track_all(self, envs: np.ndarray, found: ObjectTable) -> TrackTable:
+        """Take a step's objects in each of `envs`. Their kinds follow the schema."""
+        state, encoding = self._envs, found.rows.shape[1] - tables.ENCODING
+        if encoding and encoding != self._encoding:
+            self._encoding = encoding
+            for slots in state.slots:
+                slots.encodings, slots.looks = np.zeros((2, len(slots.table), encoding), np.float32)
+        out = TrackTable(len(envs), self._slot_labels, self._encoding)
+        while most := track_envs(state.address, envs, found.rows, found.spans, out.slots, out.rows, out.numbers):
+            for name, array in _room_for_objects(2 * most, encoding).items():
+                setattr(state.step, name, array)
+        return out
+
+
+def compile_tracker_beside() -> None:
+    """For a caller that is about to compile the network."""
+    compile_beside(track_envs, _rehearse)
+
+
+def _rehearse() -> None:
+    Tracker(SlotSchema({"Ball": 1})).track(Detections())
+
+
+def _room_for_objects(count: int, encoding: int) -> dict[str, np.ndarray]:
+    names = ("xs", "ys", "classes", "scores", "source_ids", "states", "distances")
+    return {"looks": np.zeros((count, encoding))} | {name: np.zeros(count) for name in names}
