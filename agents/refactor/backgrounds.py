@@ -3,7 +3,7 @@
 import numpy as np
 
 from ocperception.agents.refactor.envs.pictures import make_backgrounds
-from ocperception.motion.backdrops import Backdrops
+from ocperception.motion.sources.backdrops import Backdrops
 from ocperception.motion.targets import Scene
 
 _PICTURES = 1000

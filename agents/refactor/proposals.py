@@ -20,7 +20,7 @@ from ocperception.data.dataset import NO_ACTION, STACK, Stacks
 from ocperception.data.sources.footage import Sample
 from ocperception.evaluation.detection.matching import match_boxes
 from ocperception.models.space.model import Space
-from ocperception.motion.residual import Residual
+from ocperception.motion.sources.residual import Residual
 from ocperception.perception.encoders.vector import VectorEncoder
 from ocperception.runs.run_folder import RunFolder
 from ocperception.training.trainer import train_detector

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ocperception.motion.matching import shows
-from ocperception.motion.regions import find_blobs, pack
+from ocperception.motion.blobs import find_blobs, pack
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 from ocperception.motion.sources import MotionSource
-from ocperception.motion.sprites import SpriteLibrary
-from ocperception.motion.tiles import Tiles
+from ocperception.motion.sprites.library import SpriteLibrary
+from ocperception.motion.sprites.matching import shows
+from ocperception.motion.sprites.tiles import Tiles
 
 Box = tuple[int, int, int, int]
 UNKNOWN = -1

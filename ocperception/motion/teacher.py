@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 
 from ocperception.core.checks import check_choice
-from ocperception.motion.regions import Blob, find_blobs, pack
-from ocperception.motion.repainting import scenery_colors
+from ocperception.motion.augment.repainting import scenery_colors
+from ocperception.motion.blobs import Blob, find_blobs, pack
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 from ocperception.motion.sources import (
     BACKGROUND_FRAMES,
@@ -17,9 +17,9 @@ from ocperception.motion.sources import (
     choose_source,
     has_flat_colors,
 )
-from ocperception.motion.sprites import SpriteLibrary
+from ocperception.motion.sprites.library import SpriteLibrary
+from ocperception.motion.sprites.tiles import Tiles, find_tiles
 from ocperception.motion.targets import Scene, read_scene
-from ocperception.motion.tiles import Tiles, find_tiles
 
 _LIBRARY_STACKS = 4096
 """Bounds the time and memory that a large data set takes."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ocperception.data.dataset import Stacks
-from ocperception.motion.pasting import Paster
-from ocperception.motion.repainting import repaint
+from ocperception.motion.augment.pasting import Paster
+from ocperception.motion.augment.repainting import repaint
 from ocperception.motion.targets import Box, Scene
 from ocperception.motion.teacher import MotionTeacher
 

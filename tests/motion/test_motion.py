@@ -5,11 +5,11 @@ from hypothesis.extra.numpy import arrays
 from scipy import ndimage
 from support import needs
 
-from ocperception.motion.flat_regions import FlatRegions
-from ocperception.motion.pasting import Paster
-from ocperception.motion.regions import CLEAR, Blob, find_blobs, pack, unpack
+from ocperception.motion.augment.pasting import Paster
+from ocperception.motion.blobs import CLEAR, Blob, find_blobs, pack, unpack
+from ocperception.motion.scenery.flat_regions import FlatRegions
 from ocperception.motion.sources import MedianImage, ModeImage, OpticalFlow, SceneryMode, choose_source
-from ocperception.motion.sprites import SpriteLibrary
+from ocperception.motion.sprites.library import SpriteLibrary
 from ocperception.motion.targets import Scene, read_scene
 
 RED, BLUE = 0xFF0000, 0x0000FF

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import toy_stack
 
-from ocperception.motion.repainting import count_colors, repaint
+from ocperception.motion.augment.repainting import count_colors, repaint
 from ocperception.motion.targets import Scene
 
 

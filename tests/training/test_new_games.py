@@ -18,7 +18,7 @@ from ocperception.data.sources.kinds import identify, open_footage
 from ocperception.evaluation.detection.matching import match_boxes
 from ocperception.evaluation.detection.quality import measure_quality, quality_warnings
 from ocperception.evaluation.reports.bundle import bundle_report
-from ocperception.motion.scenery import SceneryMode
+from ocperception.motion.scenery.source import SceneryMode
 from ocperception.training import adaptation, pipeline
 from ocperception.training.classes.editing import edit_classes
 from ocperception.training.settings import TrainSettings

@@ -8,7 +8,7 @@ import numpy as np
 from ocperception.core.boxes import center_distances, centered_in
 from ocperception.core.detections import Detections
 from ocperception.data.dataset import Stacks
-from ocperception.motion.regions import find_blobs
+from ocperception.motion.blobs import find_blobs
 from ocperception.motion.sources import MotionSource
 from ocperception.motion.teacher import MotionTeacher
 from ocperception.perception.bundle.bundle import Bundle

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ocperception.motion.regions import pack, unpack
-from ocperception.motion.repainting import count_colors, first_distinct, replace_colors
+from ocperception.motion.augment.repainting import count_colors, first_distinct, replace_colors
+from ocperception.motion.blobs import pack, unpack
 
 _SCENERY_SHARE = 0.02
 _MIN_CONTRAST = 40

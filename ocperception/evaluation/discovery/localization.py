@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from ocperception.core.boxes import sizes
 from ocperception.core.detections import Detections
-from ocperception.motion.regions import pack
+from ocperception.motion.blobs import pack
 
 IOU_THRESHOLDS = tuple(np.arange(1, 10) / 10)
 

@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 from ocperception.core.boxes import centered_in, sizes
 from ocperception.data.dataset import STACK, Stacks
 from ocperception.evaluation.detection.matching import match_boxes
-from ocperception.motion.repainting import repaint
+from ocperception.motion.augment.repainting import repaint
 from ocperception.motion.sources import MotionSource
 from ocperception.motion.targets import Scene
 from ocperception.perception.bundle.classifier import Ridge

@@ -5,7 +5,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ocperception.core.boxes import centers
 from ocperception.data.dataset import STACK, Stacks
-from ocperception.motion.regions import pack
+from ocperception.motion.blobs import pack
 from ocperception.training.classes.sightings import Sightings
 
 _LOOKS = 8

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ocperception.core.games import Game
-from ocperception.motion.regions import pack
-from ocperception.motion.repainting import scenery_colors
+from ocperception.motion.augment.repainting import scenery_colors
+from ocperception.motion.blobs import pack
 from ocperception.perception.bundle.classifier import Classifier, Ridge
 from ocperception.perception.runtimes import Runtime
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ocperception.kernels.compiling import kernel
-from ocperception.motion.regions import unpack
-from ocperception.motion.sprites import SpriteLibrary
+from ocperception.motion.blobs import unpack
+from ocperception.motion.sprites.library import SpriteLibrary
 from ocperception.motion.targets import Scene
 
 _ROAMING_SHARE = 0.5

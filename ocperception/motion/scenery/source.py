@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from ocperception.motion.backgrounds import empty_background, find_screens, scenery_difference
-from ocperception.motion.flat_regions import FlatRegions
-from ocperception.motion.outlines import drop_outlineless
-from ocperception.motion.regions import pack
-from ocperception.motion.screens import Screen
+from ocperception.motion.blobs import pack
+from ocperception.motion.scenery.backgrounds import empty_background, find_screens, scenery_difference
+from ocperception.motion.scenery.flat_regions import FlatRegions
+from ocperception.motion.scenery.outlines import drop_outlineless
+from ocperception.motion.scenery.screens import Screen
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 
 

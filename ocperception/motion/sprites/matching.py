@@ -3,7 +3,7 @@
 import numpy as np
 
 from ocperception.kernels.compiling import kernel
-from ocperception.motion.regions import CLEAR
+from ocperception.motion.blobs import CLEAR
 
 
 def pixel_list(colors: np.ndarray) -> np.ndarray:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ocperception.kernels.compiling import kernel
-from ocperception.motion.flat_regions import FlatRegions
-from ocperception.motion.islands import clear_islands
+from ocperception.motion.scenery.flat_regions import FlatRegions
+from ocperception.motion.scenery.islands import clear_islands
 from ocperception.motion.settings import TeacherSettings
 
 _STRIDE = 4

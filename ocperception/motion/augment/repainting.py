@@ -3,7 +3,7 @@
 import numpy as np
 
 from ocperception.kernels.compiling import kernel
-from ocperception.motion.regions import pack, unpack
+from ocperception.motion.blobs import pack, unpack
 from ocperception.motion.targets import Box, Scene
 
 _SCENERY_SHARE = 0.02

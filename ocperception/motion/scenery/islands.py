@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from ocperception.motion.flat_regions import FlatRegions
-from ocperception.motion.regions import CLEAR, cut_blobs
+from ocperception.motion.blobs import CLEAR, cut_blobs
+from ocperception.motion.scenery.flat_regions import FlatRegions
 from ocperception.motion.settings import TeacherSettings
 
 _MIN_OWN_COLOR = 0.5

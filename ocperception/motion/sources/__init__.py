@@ -6,13 +6,13 @@ from typing import Protocol
 import numpy as np
 
 from ocperception.core.checks import is_installed
-from ocperception.motion.backdrops import Backdrops
-from ocperception.motion.backgrounds import mode_image
-from ocperception.motion.flow import OpticalFlow
-from ocperception.motion.median import MedianImage
-from ocperception.motion.regions import pack
-from ocperception.motion.scenery import SceneryMode
+from ocperception.motion.blobs import pack
+from ocperception.motion.scenery.backgrounds import mode_image
+from ocperception.motion.scenery.source import SceneryMode
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
+from ocperception.motion.sources.backdrops import Backdrops
+from ocperception.motion.sources.flow import OpticalFlow
+from ocperception.motion.sources.median import MedianImage
 
 BACKGROUND_FRAMES = 384
 """Frames that a source is fitted on, unless it has a `sample_size`."""

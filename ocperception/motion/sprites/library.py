@@ -12,9 +12,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ocperception.motion.matching import best_overlap, best_part, pixel_list, places_showing
-from ocperception.motion.regions import CLEAR, Blob, cut_blobs
+from ocperception.motion.blobs import CLEAR, Blob, cut_blobs
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
+from ocperception.motion.sprites.matching import best_overlap, best_part, pixel_list, places_showing
 
 _MAX_CANDIDATES = 50_000
 _MAX_RESTING_COPIES = 4

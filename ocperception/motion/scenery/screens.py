@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ocperception.kernels.compiling import kernel
-from ocperception.motion.flat_regions import FlatRegions
+from ocperception.motion.scenery.flat_regions import FlatRegions
 from ocperception.motion.settings import TeacherSettings
 
 _AGREEMENT = 0.75

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ocperception.motion.backgrounds import mode_image
-from ocperception.motion.regions import pack
+from ocperception.motion.blobs import pack
+from ocperception.motion.scenery.backgrounds import mode_image
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 
 _STRIDE = 4

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ocperception.kernels.compiling import kernel
-from ocperception.motion.flat_regions import FlatRegions
-from ocperception.motion.regions import CLEAR, cut_blobs
+from ocperception.motion.blobs import CLEAR, cut_blobs
+from ocperception.motion.scenery.flat_regions import FlatRegions
 from ocperception.motion.settings import TeacherSettings
 
 _MIN_AREA = 24

@@ -1,0 +1,1 @@
+"""Changes to training frames: more sprites, and other scenery."""

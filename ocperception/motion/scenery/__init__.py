@@ -1,0 +1,1 @@
+"""Tells objects from scenery in pictures that are drawn in flat colours."""

@@ -1,0 +1,1 @@
+"""The shapes that recur, by which moving pixels are cut into objects."""
