@@ -68,8 +68,8 @@ nav:
   - Measurements:
       - Performance: docs/performance.md
       - Robustness: docs/robustness.md
-      - Results: docs/results.md
-      - MOC tables: docs/results/moc.md
+      - Results: docs/results/papers.md
+      - MOC tables: docs/results/papers-tables.md
       - Refactorization tables: docs/results/refactorization.md
   - API reference:
       - Wrappers and objects: docs/api/index.md

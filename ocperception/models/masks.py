@@ -3,7 +3,6 @@
 import numpy as np
 import torch
 from scipy import ndimage
-from skimage.measure import label
 from torch import Tensor
 
 from ocperception.models.outputs import ModelOutput, Objects
@@ -31,17 +30,13 @@ def output_from_masks(masks: Tensor, encodings: Tensor, base_loss: Tensor, cell_
     boxes, scores = np.zeros((*masks.shape[:2], 4), np.float32), np.zeros(masks.shape[:2], np.float32)
     shares, winners = (part.cpu().numpy() for part in masks.detach().max(dim=1))
     for frame, own in enumerate(winners):
-        patches = label(own + 1, connectivity=2)
-        areas, spans = np.bincount(patches.ravel()), ndimage.find_objects(patches)
-        slots = np.zeros(len(areas), int)
-        slots[patches] = own
-        sureness = np.bincount(patches.ravel(), shares[frame].ravel())
-        by_area = np.argsort(-areas[1:], kind="stable") + 1
-        for patch in by_area[np.unique(slots[by_area], return_index=True)[1]]:
-            rows, columns = spans[patch - 1]
+        for slot in np.unique(own):
+            patches, _ = ndimage.label(own == slot, np.ones((3, 3)))
+            largest = np.bincount(patches.ravel())[1:].argmax()
+            rows, columns = ndimage.find_objects(patches)[largest]
             if own[rows, columns].size <= _MAX_BOX_SHARE * own.size:
-                boxes[frame, slots[patch]] = columns.start, rows.start, columns.stop, rows.stop
-                scores[frame, slots[patch]] = sureness[patch] / areas[patch]
+                boxes[frame, slot] = columns.start, rows.start, columns.stop, rows.stop
+                scores[frame, slot] = shares[frame][patches == largest + 1].mean()
     all_boxes, presence = (torch.from_numpy(array).to(masks.device) for array in (cell_size * boxes, scores))
     found = (presence > 0.5).nonzero(as_tuple=True)
     objects = Objects(found[0], found[1], all_boxes[found], presence[found], encodings[found])

@@ -25,7 +25,7 @@ _BASELINE_STEPS = 1500
 
 @dataclass(frozen=True)
 class Plan:
-    """The grid. Its defaults are those of docs/results.md."""
+    """The grid. Its defaults are those of docs/results/papers.md."""
 
     games: tuple[str, ...] | None = None
     """All eight by default, and for the ablation Boxing, MsPacman, Riverraid and SpaceInvaders."""
