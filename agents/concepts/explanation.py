@@ -11,10 +11,10 @@ from tqdm import tqdm
 
 from ocperception.agents.concepts.decision import Decision, decide, shares
 from ocperception.agents.concepts.dependence import dependence_text, hideable, measure_dependence
+from ocperception.agents.concepts.env_layers import check_unchanged, latest_tracks, object_layer
 from ocperception.agents.concepts.page import Moment, png, render_page
 from ocperception.agents.concepts.playing import action_names, home_env
 from ocperception.agents.concepts.reader import AnyAgent, Reader, open_agent, reader_of
-from ocperception.agents.concepts.scene import check_unchanged, latest_tracks, object_layer
 from ocperception.agents.rules.agent import RuleAgent
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.evaluation.reports.tables import table

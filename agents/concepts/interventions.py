@@ -18,8 +18,8 @@ from ocperception.agents.concepts.edits import (
     value_table,
     with_slots,
 )
+from ocperception.agents.concepts.env_layers import TrackEditor, check_unchanged, latest_tracks, object_layer
 from ocperception.agents.concepts.ram_tracks import RamTracks
-from ocperception.agents.concepts.scene import TrackEditor, check_unchanged, latest_tracks, object_layer
 from ocperception.agents.features.names import SCENERY_CLASS, name_list
 from ocperception.core.detections import UNTRACKED
 

@@ -11,7 +11,7 @@ import torch
 from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
 
-from ocperception.agents.features.names import Input, pooled_inputs, vector_inputs
+from ocperception.agents.features.names import NamedInput, pooled_inputs, vector_inputs
 from ocperception.agents.learning.agent import LearnedAgent
 from ocperception.agents.mirror import Mirror
 from ocperception.agents.networks import acting_part
@@ -32,7 +32,7 @@ class Reader:
     """The two halves, each for a batch."""
 
     schema: SlotSchema
-    inputs: tuple[Input, ...]
+    inputs: tuple[NamedInput, ...]
     encode: Stage
     """From vectors, folded by the mirror, to `inputs`."""
     score: Stage
@@ -124,7 +124,7 @@ def reader_of(agent: Any, schema: SlotSchema | None = None) -> Reader:
     )
 
 
-def named_inputs(agent: Any, schema: SlotSchema | None = None) -> tuple[Input, ...]:
+def named_inputs(agent: Any, schema: SlotSchema | None = None) -> tuple[NamedInput, ...]:
     """What the agent reads. Unlike `reader_of`, it takes a recurrent agent too."""
     if isinstance(agent, RuleAgent):
         return agent.inputs

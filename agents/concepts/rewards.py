@@ -11,11 +11,11 @@ from typing import Any, NamedTuple, SupportsFloat
 import gymnasium as gym
 import numpy as np
 
-from ocperception.agents.concepts.scene import latest_tracks, object_layer
+from ocperception.agents.concepts.env_layers import latest_tracks, object_layer
 from ocperception.formats.fingerprints import fingerprint
 
 
-class SeenObject(NamedTuple):
+class VisibleObject(NamedTuple):
     """An object's class, and its centre, its motion in the last step and its size, in pixels."""
 
     label: str
@@ -27,7 +27,7 @@ class SeenObject(NamedTuple):
     h: float
 
 
-ObjectReward = Callable[[dict[str, SeenObject], float], float]
+ObjectReward = Callable[[dict[str, VisibleObject], float], float]
 
 
 class ObjectRewardWrapper(gym.Wrapper, gym.utils.RecordConstructorArgs):
@@ -59,7 +59,7 @@ class ObjectRewardWrapper(gym.Wrapper, gym.utils.RecordConstructorArgs):
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         observation, usual, terminated, truncated, info = self.env.step(action)
         slots = zip(self._names, self._labels, latest_tracks(self.env).slots.tolist(), strict=True)
-        objects = {name: SeenObject(label, *row[1:]) for name, label, row in slots if row[0]}
+        objects = {name: VisibleObject(label, *row[1:]) for name, label, row in slots if row[0]}
         try:
             reward = self._reward(objects, float(usual))
         except KeyError as error:

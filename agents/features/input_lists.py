@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ocperception.agents.features.layout import RANGES
-from ocperception.agents.features.names import AHEAD, Input, entry_input, entry_meaning, ranked, vector_inputs
+from ocperception.agents.features.names import AHEAD, NamedInput, entry_input, entry_meaning, ranked, vector_inputs
 from ocperception.core.schema import SlotSchema
 
 _SATURATING = [f"tanh{pixels:g}" for pixels in RANGES]
@@ -22,15 +22,15 @@ def miss_meaning(subject: str, player: str, axis: str) -> str:
     )
 
 
-def relative_inputs(schema: SlotSchema, intercepts: bool, periods: Sequence[float]) -> Iterator[Input]:
+def relative_inputs(schema: SlotSchema, intercepts: bool, periods: Sequence[float]) -> Iterator[NamedInput]:
     """Those of `RelativeFeatures`."""
     player, *others = schema.slot_names
     pairs = [(other, axis) for other in others for axis in "xy"]
 
-    def offsets(forms: Sequence[str]) -> Iterator[Input]:
+    def offsets(forms: Sequence[str]) -> Iterator[NamedInput]:
         for other, axis in pairs:
             meaning, needs = offset_meaning(other, player, axis), (f"{other}.{axis}", f"{player}.{axis}")
-            yield from (Input(f"{other}.offset_{axis}", meaning, needs, form) for form in forms)
+            yield from (NamedInput(f"{other}.offset_{axis}", meaning, needs, form) for form in forms)
 
     yield from vector_inputs(schema)
     yield from offsets(_SATURATING)
@@ -39,17 +39,19 @@ def relative_inputs(schema: SlotSchema, intercepts: bool, periods: Sequence[floa
             across = OTHER_AXIS[axis]
             course = (*(f"{other}.{own}" for own in ("x", "y", "dx", "dy")), f"{player}.x", f"{player}.y")
             meaning = miss_meaning(other, player, across)
-            yield from (Input(f"{other}.miss_{across}", meaning, course, form) for form in _SATURATING)
+            yield from (NamedInput(f"{other}.miss_{across}", meaning, course, form) for form in _SATURATING)
         for other, axis in pairs:
             meaning = f"how soon {other} reaches {player}'s {_LINES[axis]}: 1 now, 0 never"
-            yield Input(f"{other}.arrival_{axis}", meaning, (f"{other}.{axis}", f"{other}.d{axis}", f"{player}.{axis}"))
+            yield NamedInput(
+                f"{other}.arrival_{axis}", meaning, (f"{other}.{axis}", f"{other}.d{axis}", f"{player}.{axis}")
+            )
     for wave in ("sin", "cos"):
         yield from offsets([f"{wave}{period:g}" for period in periods])
 
 
 def set_inputs(
     schema: SlotSchema, nearest: int, periods: Sequence[float], shot_speeds: Sequence[float]
-) -> Iterator[Input]:
+) -> Iterator[NamedInput]:
     """Those of `SetFeatures`."""
     player, *others = schema.classes
     yield from (entry_input(player.name, feature) for feature in schema.features)
@@ -60,24 +62,24 @@ def set_inputs(
             yield from _object_inputs(kind.name, *ranked(kind.name, kind.capacity, rank), player.name)
     for kind in others:
         if kind.capacity > nearest:
-            yield Input(f"{kind.name}.count", f"how many of {kind.name} are in view", (f"{kind.name}.present",))
+            yield NamedInput(f"{kind.name}.count", f"how many of {kind.name} are in view", (f"{kind.name}.present",))
             for edge, axis in zip(EDGES, "xyxy", strict=True):
                 meaning = offset_meaning(f"the {edge} {kind.name}", player.name, axis)
                 meaning += ", or 0 if all are on its other side while the largest class is not full"
-                yield Input(f"{kind.name}.{edge}", meaning, (f"{kind.name}.{axis}", f"{player.name}.{axis}"))
+                yield NamedInput(f"{kind.name}.{edge}", meaning, (f"{kind.name}.{axis}", f"{player.name}.{axis}"))
     for speed in reversed(shot_speeds):
         meaning = f"by how much a shot at {speed:g} pixels a step would miss the best-placed object of any crowd"
         for form in ("peak", *_SATURATING[:2]):
-            yield Input(f"{player.name}.aim{speed:g}", meaning, (f"{player.name}.x",), form)
+            yield NamedInput(f"{player.name}.aim{speed:g}", meaning, (f"{player.name}.x",), form)
 
 
-def _object_inputs(kind: str, name: str, words: str, player: str) -> Iterator[Input]:
+def _object_inputs(kind: str, name: str, words: str, player: str) -> Iterator[NamedInput]:
     place = {axis: (f"{kind}.{axis}", f"{player}.{axis}") for axis in "xy"}
-    yield Input(f"{name}.present", entry_meaning(words, "present"), (f"{kind}.present",))
+    yield NamedInput(f"{name}.present", entry_meaning(words, "present"), (f"{kind}.present",))
     for axis in "xy":
         meaning = offset_meaning(words, player, axis)
-        yield from (Input(f"{name}.offset_{axis}", meaning, place[axis], form) for form in _SATURATING)
+        yield from (NamedInput(f"{name}.offset_{axis}", meaning, place[axis], form) for form in _SATURATING)
     for motion in ("dx", "dy"):
-        yield Input(f"{name}.{motion}", entry_meaning(words, motion), (f"{kind}.{motion}",), "tanh4")
-    yield Input(f"{name}.aligned", f"how nearly {words} is in {player}'s column", place["x"])
-    yield Input(f"{name}.closeness", f"how close {words} is to {player}", place["x"] + place["y"])
+        yield NamedInput(f"{name}.{motion}", entry_meaning(words, motion), (f"{kind}.{motion}",), "tanh4")
+    yield NamedInput(f"{name}.aligned", f"how nearly {words} is in {player}'s column", place["x"])
+    yield NamedInput(f"{name}.closeness", f"how close {words} is to {player}", place["x"] + place["y"])

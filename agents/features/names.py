@@ -29,7 +29,7 @@ AHEAD = {"x": "right of", "y": "below"}
 
 
 @dataclass(frozen=True)
-class Input:
+class NamedInput:
     """One number that an agent reads.
 
     Args:
@@ -49,42 +49,44 @@ class Input:
         return f"{self.concept}:{self.form}" if self.form else self.concept
 
 
-def entry_input(subject: str, feature: str, form: str = "") -> Input:
+def entry_input(subject: str, feature: str, form: str = "") -> NamedInput:
     """The input that tells one feature of one slot."""
-    return Input(f"{subject}.{feature}", entry_meaning(subject, feature), (f"{subject}.{feature}",), form)
+    return NamedInput(f"{subject}.{feature}", entry_meaning(subject, feature), (f"{subject}.{feature}",), form)
 
 
 def entry_meaning(subject: str, feature: str) -> str:
     return _MEANINGS[feature].format(subject)
 
 
-def vector_inputs(schema: SlotSchema) -> tuple[Input, ...]:
+def vector_inputs(schema: SlotSchema) -> tuple[NamedInput, ...]:
     """The vector's own entries."""
     of_slots = (entry_input(slot, feature) for slot in schema.slot_names for feature in schema.features)
     return (*of_slots, *scenery_inputs(schema))
 
 
-def scenery_inputs(schema: SlotSchema) -> tuple[Input, ...]:
+def scenery_inputs(schema: SlotSchema) -> tuple[NamedInput, ...]:
     """The vector's entries after its slots. A cell's three colours are one concept."""
     cells = ((name, *name.rsplit("_", 1)) for name in SCENERY_NAMES * schema.scenery)
     return tuple(
-        Input(cell, f"the colour of the scenery at {cell.partition('.')[2]}, from the player", (name,), color)
+        NamedInput(cell, f"the colour of the scenery at {cell.partition('.')[2]}, from the player", (name,), color)
         for name, cell, color in cells
     )
 
 
-def pooled_inputs(schema: SlotSchema) -> tuple[Input, ...]:
+def pooled_inputs(schema: SlotSchema) -> tuple[NamedInput, ...]:
     """The vector's entries for a reader to whom a class's slots are alike: a concept covers all of them."""
     kinds = [kind for kind in schema.classes for _ in range(kind.capacity)]
     of_slots = (
-        Input(f"{kind.name}.{feature}", entry_meaning(f"each {kind.name}", feature), (f"{slot}.{feature}",), slot)
+        NamedInput(f"{kind.name}.{feature}", entry_meaning(f"each {kind.name}", feature), (f"{slot}.{feature}",), slot)
         if kind.capacity > 1
         else entry_input(slot, feature)
         for slot, kind in zip(schema.slot_names, kinds, strict=True)
         for feature in schema.features
     )
     meaning = "the colours around the player"
-    cells = (Input(SCENERY_CLASS, meaning, (name,), name.partition(".")[2]) for name in SCENERY_NAMES * schema.scenery)
+    cells = (
+        NamedInput(SCENERY_CLASS, meaning, (name,), name.partition(".")[2]) for name in SCENERY_NAMES * schema.scenery
+    )
     return (*of_slots, *cells)
 
 
@@ -127,7 +129,7 @@ def removed_entries(schema: SlotSchema, without: Sequence[str]) -> np.ndarray:
     return removed
 
 
-def removed_inputs(schema: SlotSchema, inputs: Sequence[Input], without: Sequence[str]) -> np.ndarray:
+def removed_inputs(schema: SlotSchema, inputs: Sequence[NamedInput], without: Sequence[str]) -> np.ndarray:
     """A mask of the `inputs` that `without` names, or that are computed from an entry which it names.
 
     >>> schema = SlotSchema({"Player": 1, "Ghost": 2}, features=("x", "y"))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ocperception.agents.refactor.envs.pictures import make_backgrounds
+from ocperception.agents.tasks.pictures import make_backgrounds
 from ocperception.motion.sources.backdrops import Backdrops
 from ocperception.motion.targets import Scene
 

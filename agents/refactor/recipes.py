@@ -3,17 +3,13 @@
 from dataclasses import asdict, replace
 from typing import Literal
 
-from ocperception.agents.refactor.settings import GraphSettings, PaperSizes, StudyRecipe
+from ocperception.agents.refactor.settings import PaperSizes, StudyRecipe
 from ocperception.agents.refactor.tasks import TASKS, task_class
 from ocperception.core.architecture import CELL
 from ocperception.runs.run_folder import RunFolder
 from ocperception.training.settings import TrainSettings
 
-__all__ = ["GraphSettings", "Recipe", "StudyPreset", "StudyRecipe", "recipe_for"]
-
 StudyPreset = Literal["compact", "paper"]
-Recipe = StudyRecipe
-"""Its released name."""
 _DETECTOR_STEPS, _ANNEALING_END, _DROP_EVERY = 100_000, 50_000, 100_000
 _UNGUIDED_SLOWDOWN = 4
 

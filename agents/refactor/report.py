@@ -6,8 +6,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ocperception.agents.refactor.learners import CROWDED_BATCH_DIVISOR
 from ocperception.agents.refactor.tasks import task_class
+from ocperception.agents.refactor.variants import CROWDED_BATCH_DIVISOR
 from ocperception.evaluation.reports.plots import png
 from ocperception.evaluation.reports.tables import as_text, table
 from ocperception.formats.files import write_atomically, write_json

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from ocperception.agents.refactor.learners import FAULTS, NO_FAULTS, Learner
 from ocperception.agents.refactor.observations import Actor, Observations
 from ocperception.agents.refactor.proposals import count_matches
 from ocperception.agents.refactor.tasks.base import Task
-from ocperception.agents.refactor.trainer import LearnerTrainer
+from ocperception.agents.refactor.trainer import VariantTrainer
+from ocperception.agents.refactor.variants import FAULTS, NO_FAULTS, Variant
 from ocperception.evaluation.rollout.episodes import Episode, summarize
 
 Score = dict[str, Any]
@@ -21,11 +21,11 @@ class Scorer:
 
     Args:
         task: Gives the tests.
-        trainer: Knows what each learner sees.
+        trainer: Knows what each variant sees.
         episodes: Of each test.
     """
 
-    def __init__(self, task: Task, trainer: LearnerTrainer, episodes: int) -> None:
+    def __init__(self, task: Task, trainer: VariantTrainer, episodes: int) -> None:
         self._task, self._trainer, self._episodes = task, trainer, episodes
 
     def scores(self, actor: Actor) -> list[Score]:
@@ -36,28 +36,28 @@ class Scorer:
         """On the task's `training_test`, if it has one."""
         return self._score(actor, self._task.training_test) if self._task.training_test else None
 
-    def scores_with_recall(self, learner: Learner, network: nn.Module) -> list[Score]:
+    def scores_with_recall(self, variant: Variant, network: nn.Module) -> list[Score]:
         """One a test, with the recall and the precision of the proposals that a GNN played from."""
-        return [self._score_with_recall(learner, network, test) for test in self._task.tests]
+        return [self._score_with_recall(variant, network, test) for test in self._task.tests]
 
-    def scores_with_faults(self, learner: Learner, network: nn.Module) -> dict[str, Score]:
-        """On the hardest test: under the fault that the learner trained with, or if there was none, under each."""
+    def scores_with_faults(self, variant: Variant, network: nn.Module) -> dict[str, Score]:
+        """On the hardest test: under the fault that the variant trained with, or if there was none, under each."""
         return {
-            name: self._score(self._trainer.actor(learner, network, faults), self._task.tests[-1])
+            name: self._score(self._trainer.actor(variant, network, faults), self._task.tests[-1])
             for name, faults in FAULTS.items()
-            if learner.faults in (NO_FAULTS, faults)
+            if variant.faults in (NO_FAULTS, faults)
         }
 
     def _score(self, actor: Actor, test: Any) -> Score:
         summary = summarize([Episode(score, 0, False) for score in self._task.score(actor, test, self._episodes)])
         return {key: summary[key] for key in ("mean", "std", "ci95")}
 
-    def _score_with_recall(self, learner: Learner, network: nn.Module, test: Any) -> Score:
+    def _score_with_recall(self, variant: Variant, network: nn.Module, test: Any) -> Score:
         counts = []
 
         @torch.no_grad()
         def count_and_act(seen: Observations) -> np.ndarray:
-            graphs = self._trainer.inputs(learner, seen, NO_FAULTS)
+            graphs = self._trainer.inputs(variant, seen, NO_FAULTS)
             counts.append(count_matches(graphs, seen))
             return network(graphs).numpy()
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ocperception.agents.refactor.learners import FAULTS, NO_FAULTS, STUDENT, Learner, choose_learners
 from ocperception.agents.refactor.pixel_teacher import learn_teacher
 from ocperception.agents.refactor.recipes import as_begun, recipe_for
 from ocperception.agents.refactor.reinforcement import RlAlgorithm
@@ -18,7 +17,8 @@ from ocperception.agents.refactor.settings import StudyRecipe
 from ocperception.agents.refactor.student import Student
 from ocperception.agents.refactor.tasks import task_class, task_name
 from ocperception.agents.refactor.tasks.game import GameTask
-from ocperception.agents.refactor.trainer import LearnerTrainer
+from ocperception.agents.refactor.trainer import VariantTrainer
+from ocperception.agents.refactor.variants import FAULTS, NO_FAULTS, STUDENT, Variant, choose_variants
 from ocperception.core.checks import check_int, require_extra
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 from ocperception.formats.files import checksum, write_atomically
@@ -125,7 +125,7 @@ def refactor(
         proposer = chosen.make_proposer(demonstrations.seen, recipe, run, threads, progress)
         chosen.augment(demonstrations.seen, recipe, seed)
         most_false = max(faults.false for faults in FAULTS.values()) if robustness else 0
-        trainer = LearnerTrainer(
+        trainer = VariantTrainer(
             chosen,
             recipe,
             demonstrations,
@@ -139,9 +139,9 @@ def refactor(
 
         references = chosen.reference_actors(demonstrations.targets.shape[1])
         rows = [{"title": title, "scores": scorer.scores(actor)} for title, actor in references.items()]
-        for learner in choose_learners(recipe, baselines, robustness, rl):
-            if not (path := _checkpoint(run.work, learner)).exists():
-                save_checkpoint(path, _train_and_score(learner, trainer, scorer, recipe, robustness))
+        for variant in choose_variants(recipe, baselines, robustness, rl):
+            if not (path := _checkpoint(run.work, variant)).exists():
+                save_checkpoint(path, _train_and_score(variant, trainer, scorer, recipe, robustness))
             rows.append(load_checkpoint(path)["row"])
 
         network: Any = trainer.build(STUDENT)
@@ -153,26 +153,26 @@ def refactor(
     return report
 
 
-def _checkpoint(work: Path, learner: Learner) -> Path:
-    return work / f"{learner.title.replace('%', '')}.safetensors"
+def _checkpoint(work: Path, variant: Variant) -> Path:
+    return work / f"{variant.title.replace('%', '')}.safetensors"
 
 
 def _train_and_score(
-    learner: Learner, trainer: LearnerTrainer, scorer: Scorer, recipe: StudyRecipe, robustness: bool
+    variant: Variant, trainer: VariantTrainer, scorer: Scorer, recipe: StudyRecipe, robustness: bool
 ) -> dict[str, Any]:
-    """The learner's row of the report, and the weights if they are the student's."""
+    """The variant's row of the report, and the weights if they are the student's."""
     began = time.process_time()
-    network = trainer.train(learner)
-    row: dict[str, Any] = {"title": learner.title, "cpu_minutes": (time.process_time() - began) / 60}
-    if learner == STUDENT and recipe.detector is not None:
-        row["scores"] = scorer.scores_with_recall(learner, network)
+    network = trainer.train(variant)
+    row: dict[str, Any] = {"title": variant.title, "cpu_minutes": (time.process_time() - began) / 60}
+    if variant == STUDENT and recipe.detector is not None:
+        row["scores"] = scorer.scores_with_recall(variant, network)
     else:
-        row["scores"] = scorer.scores(trainer.actor(learner, network, NO_FAULTS))
-    if as_trained := scorer.training_score(trainer.actor(learner, network, NO_FAULTS)):
+        row["scores"] = scorer.scores(trainer.actor(variant, network, NO_FAULTS))
+    if as_trained := scorer.training_score(trainer.actor(variant, network, NO_FAULTS)):
         row["as_trained"] = as_trained
-    if robustness and learner.network == "gnn" and learner.data_parameters is None:
-        row["faults_in_play"] = scorer.scores_with_faults(learner, network)
-    return {"row": row, "weights": network.state_dict() if learner == STUDENT else {}}
+    if robustness and variant.network == "gnn" and variant.data_parameters is None:
+        row["faults_in_play"] = scorer.scores_with_faults(variant, network)
+    return {"row": row, "weights": network.state_dict() if variant == STUDENT else {}}
 
 
 def _check_same_teacher(work: Path, targets: np.ndarray) -> None:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 import safetensors.numpy
 
-from ocperception.agents.features.names import Input, name_list
+from ocperception.agents.features.names import NamedInput, name_list
 from ocperception.agents.rules.text import rules_text
 from ocperception.agents.rules.tree import Tree
 from ocperception.agents.rules.vocabulary import Vocabulary
@@ -60,7 +60,7 @@ class RuleAgent(VectorAgent):
         return self.vocabulary.without
 
     @property
-    def inputs(self) -> tuple[Input, ...]:
+    def inputs(self) -> tuple[NamedInput, ...]:
         return tuple(self.vocabulary.inputs[column] for column in self._columns)
 
     @cached_property

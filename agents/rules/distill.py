@@ -15,8 +15,8 @@ from ocperception.agents.concepts.playing import action_names
 from ocperception.agents.concepts.reader import AnyAgent, open_agent, reader_of, schema_of
 from ocperception.agents.features.names import name_list
 from ocperception.agents.rules.agent import RuleAgent
-from ocperception.agents.rules.lessons import Lessons
-from ocperception.agents.rules.search import best_rules
+from ocperception.agents.rules.dagger import best_rules
+from ocperception.agents.rules.dataset import Dataset
 from ocperception.agents.rules.tree import MAX_LEAVES
 from ocperception.agents.rules.vocabulary import Vocabulary
 from ocperception.core.checks import MAX_SEED, check_int
@@ -116,11 +116,11 @@ def distill_agent(
             player.check_env(envs[0])
         reader = reader_of(player, envs[0].schema)
         vocabulary = Vocabulary.for_student(reader.schema, getattr(player, "without", ()), name_list(without))
-        lessons = Lessons(reader, vocabulary, game, frame_skip, action_names(game), rng)
+        dataset = Dataset(reader, vocabulary, game, frame_skip, action_names(game), rng)
         stack.enter_context(lock_output(folder, "agent"))
         bar = stack.enter_context(tqdm(desc=f"Rules for {game}", unit="round", disable=not progress))
         arena = Arena(envs, max_steps, rng)
-        agent, returns = best_rules(player, lessons, arena, leaves, rounds, bar)
+        agent, returns = best_rules(player, dataset, arena, leaves, rounds, bar)
         provenance = {
             "seed": seed,
             **origin,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ocperception.agents.features.names import Input
+from ocperception.agents.features.names import NamedInput
 from ocperception.agents.mirror import Mirror
 from ocperception.agents.rules.tree import LEAF, Tree
 from ocperception.agents.rules.vocabulary import FAR
@@ -10,7 +10,7 @@ from ocperception.core.schema import SlotSchema
 
 
 def rules_text(
-    tree: Tree, inputs: Sequence[Input], actions: Sequence[str], schema: SlotSchema, mirror: Mirror | None
+    tree: Tree, inputs: Sequence[NamedInput], actions: Sequence[str], schema: SlotSchema, mirror: Mirror | None
 ) -> str:
     """Comments that explain the concepts, and then nested `if`s.
 

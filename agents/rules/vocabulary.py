@@ -6,7 +6,7 @@ import numpy as np
 
 from ocperception.agents.features.input_lists import EDGES, OTHER_AXIS, miss_meaning, offset_meaning
 from ocperception.agents.features.names import (
-    Input,
+    NamedInput,
     entry_input,
     entry_meaning,
     name_list,
@@ -87,7 +87,7 @@ class Vocabulary:
         values = np.concatenate([player[:, 0], objects, *crowds], axis=1)
         return values[:, self._columns].round(_DECIMALS).astype(np.float32)
 
-    def _every_input(self) -> Iterator[Input]:
+    def _every_input(self) -> Iterator[NamedInput]:
         player = self.schema.slot_names[0]
         yield from (entry_input(player, feature) for feature in DEFAULT_FEATURES)
         crowds = [kind for kind, slots in self._groups.items() if len(slots) > 1]
@@ -95,10 +95,10 @@ class Vocabulary:
             for rank in range(_NEAREST if kind in crowds else 1):
                 yield from _object_inputs(kind, *ranked(kind, len(self._groups[kind]), rank), player)
         for kind in crowds:
-            yield Input(f"{kind}.count", f"how many of {kind} are in view", (f"{kind}.present",))
+            yield NamedInput(f"{kind}.count", f"how many of {kind} are in view", (f"{kind}.present",))
             for edge, axis in zip(EDGES, "xyxy", strict=True):
                 meaning = offset_meaning(f"the {edge} {kind}", player, axis)
-                yield Input(f"{kind}.{edge}", meaning, (f"{kind}.{axis}", f"{player}.{axis}"))
+                yield NamedInput(f"{kind}.{edge}", meaning, (f"{kind}.{axis}", f"{player}.{axis}"))
 
 
 def _describe(objects: np.ndarray, player: np.ndarray) -> np.ndarray:
@@ -120,9 +120,9 @@ def _describe(objects: np.ndarray, player: np.ndarray) -> np.ndarray:
     return np.concatenate(columns, axis=2)
 
 
-def _object_inputs(kind: str, name: str, words: str, player: str) -> Iterator[Input]:
+def _object_inputs(kind: str, name: str, words: str, player: str) -> Iterator[NamedInput]:
     for feature in DEFAULT_FEATURES:
-        yield Input(f"{name}.{feature}", entry_meaning(words, feature), (f"{kind}.{feature}",))
+        yield NamedInput(f"{name}.{feature}", entry_meaning(words, feature), (f"{kind}.{feature}",))
     per_axis = []
     for axis, across in OTHER_AXIS.items():
         place, motion, own_motion = (f"{kind}.{axis}", f"{player}.{axis}"), f"{kind}.d{axis}", f"{player}.d{axis}"
@@ -131,12 +131,14 @@ def _object_inputs(kind: str, name: str, words: str, player: str) -> Iterator[In
         line = "column" if axis == "x" else "row"
         per_axis.append(
             [
-                Input(f"{name}.offset_{axis}", offset, place),
-                Input(f"{name}.distance_{axis}", f"the {line}s between {words} and {player}", place),
-                Input(f"{name}.next_offset_{axis}", f"{offset} after one more step", (*place, motion, own_motion)),
-                Input(f"{name}.steps_{axis}", f"steps until {words} reaches {player}'s {line}", (*place, motion)),
-                Input(f"{name}.miss_{axis}", miss, course),
-                Input(f"{name}.next_miss_{axis}", f"{miss}, if {player} moves one more step", (*course, own_motion)),
+                NamedInput(f"{name}.offset_{axis}", offset, place),
+                NamedInput(f"{name}.distance_{axis}", f"the {line}s between {words} and {player}", place),
+                NamedInput(f"{name}.next_offset_{axis}", f"{offset} after one more step", (*place, motion, own_motion)),
+                NamedInput(f"{name}.steps_{axis}", f"steps until {words} reaches {player}'s {line}", (*place, motion)),
+                NamedInput(f"{name}.miss_{axis}", miss, course),
+                NamedInput(
+                    f"{name}.next_miss_{axis}", f"{miss}, if {player} moves one more step", (*course, own_motion)
+                ),
             ]
         )
     for pair in zip(*per_axis, strict=True):

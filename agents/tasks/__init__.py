@@ -1,1 +1,1 @@
-"""The released paths of `refactor.envs`, which users' imports and stored env specs name."""
+"""The games and pictures of Mu et al. They work without the rest of refactorization."""

@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ocperception.agents.refactor.envs.multi_mnist import multi_mnist
 from ocperception.agents.refactor.recipes import recipe_for
 from ocperception.agents.refactor.study import refactor
 from ocperception.agents.refactor.tasks.base import pictures_input
+from ocperception.agents.tasks.multi_mnist import multi_mnist
 from ocperception.core.checks import require_extra
 from ocperception.runs.run_folder import RunFolder
 from ocperception.sweep.runner import Job

@@ -12,7 +12,7 @@ from support import ROOT, needs_gnn
 
 from ocperception import load_bundle
 from ocperception.agents import load_agent, saved, train_agent
-from ocperception.agents.refactor.envs.pictures import load_digit_images
+from ocperception.agents.tasks.pictures import load_digit_images
 from ocperception.agents.training.progress import Progress
 from ocperception.training.classes.editing import edit_classes
 

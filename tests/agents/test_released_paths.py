@@ -1,10 +1,9 @@
-"""SB3's files and Gymnasium's specs name our classes by their import paths, so those of 0.1.0 must stay.
+"""SB3's files name our classes by their import paths, so those of 0.1.0 must stay.
 
 The files in `released` were written by 0.1.0's `DuelingDQN.save` and `save_replay_buffer`, and are never remade.
 """
 
 import json
-import pkgutil
 from pathlib import Path
 
 import numpy as np
@@ -31,18 +30,3 @@ def test_a_released_zip_gives_its_values_and_trains_on(name, extractor):
     model.learn(8, reset_num_timesteps=False)
     assert (type(model.replay_buffer), model.replay_buffer.size()) == (PrioritizedReplay, 24)
     assert (model.policy.parameters_to_vector() != before).any()
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("tasks.bigfish:BigFish", "refactor.envs.bigfish:BigFish"),
-        ("tasks.falling_digit:FallingDigit", "refactor.envs.falling_digit:FallingDigit"),
-        ("tasks.forager:Forager", "refactor.envs.forager:Forager"),
-        ("tasks.multi_mnist:multi_mnist", "refactor.envs.multi_mnist:multi_mnist"),
-        ("refactor.recipes:Recipe", "refactor.settings:StudyRecipe"),
-        ("refactor.recipes:GraphSettings", "refactor.settings:GraphSettings"),
-    ],
-)
-def test_a_released_path_leads_to_the_same_object(old, new):
-    assert pkgutil.resolve_name(f"ocperception.agents.{old}") is pkgutil.resolve_name(f"ocperception.agents.{new}")

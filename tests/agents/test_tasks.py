@@ -8,8 +8,8 @@ from PIL import Image
 from support import needs
 
 import ocperception  # noqa: F401
-from ocperception.agents.refactor.envs.pictures import load_digit_images, make_backgrounds
 from ocperception.agents.tasks.multi_mnist import multi_mnist
+from ocperception.agents.tasks.pictures import load_digit_images, make_backgrounds
 
 
 def scripted_rewards(env, seed, steps=100):

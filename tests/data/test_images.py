@@ -7,7 +7,7 @@ import pytest
 from PIL import ExifTags, Image
 from toy_game import recording
 
-from ocperception.agents.refactor.envs.pictures import make_backgrounds
+from ocperception.agents.tasks.pictures import make_backgrounds
 from ocperception.data.sources.frame_order import in_time_order
 from ocperception.data.sources.images import read_rgb
 from ocperception.data.sources.kinds import open_footage

@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ocperception.agents.refactor.backgrounds import BackgroundSwap
-from ocperception.agents.refactor.envs.pictures import MAX_PICTURES
 from ocperception.agents.refactor.observations import Actor, Demonstrations, Observations
 from ocperception.agents.refactor.proposals import DetectorProposer, SlotProposer, learn_proposer
 from ocperception.agents.refactor.settings import PaperSizes, StudyRecipe
+from ocperception.agents.tasks.pictures import MAX_PICTURES
 from ocperception.formats.fingerprints import file_fingerprint, visible_files
 from ocperception.formats.paths import user_path
 from ocperception.runs.run_folder import Input, RunFolder

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ocperception.agents.refactor.envs.multi_mnist import multi_mnist
 from ocperception.agents.refactor.observations import Actor, Demonstrations, Observations
 from ocperception.agents.refactor.settings import GraphSettings, PaperSizes, StudyRecipe, detector_settings
 from ocperception.agents.refactor.tasks.base import STAND_IN_PICTURES, Task
+from ocperception.agents.tasks.multi_mnist import multi_mnist
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 
 

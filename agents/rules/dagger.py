@@ -5,7 +5,7 @@ from tqdm import tqdm
 
 from ocperception.agents.arena import Arena
 from ocperception.agents.rules.agent import RuleAgent
-from ocperception.agents.rules.lessons import Lessons
+from ocperception.agents.rules.dataset import Dataset
 from ocperception.core.policy import Policy
 
 _FINALISTS = (4, 2, 2)
@@ -13,13 +13,13 @@ _FINALISTS = (4, 2, 2)
 
 
 def best_rules(
-    teacher: Policy, lessons: Lessons, arena: Arena, leaves: int, rounds: int, bar: tqdm
+    teacher: Policy, dataset: Dataset, arena: Arena, leaves: int, rounds: int, bar: tqdm
 ) -> tuple[RuleAgent, dict[str, float]]:
     """The tree with the best mean return, and that return beside the teacher's. Having been picked, it flatters."""
     heats = [min(size, rounds) for size in _FINALISTS if rounds > 1]
     bar.reset(1 + rounds + sum(heats))
     shown = arena.play(teacher)
-    lessons.add(shown.vectors)
+    dataset.add(shown.vectors)
     bar.update()
     returns: dict[RuleAgent, list[float]] = {}
 
@@ -34,7 +34,7 @@ def best_rules(
         return sorted(agents, key=lambda agent: -np.mean(returns[agent]))
 
     for _ in range(rounds):
-        lessons.add(play(lessons.fit(leaves)))
+        dataset.add(play(dataset.fit(leaves)))
     finalists = list(returns)
     for size in heats:
         finalists = ranked(finalists)[:size]

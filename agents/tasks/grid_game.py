@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import gymnasium as gym
 import numpy as np
 
-from ocperception.agents.refactor.envs.pictures import make_backgrounds, stamp
+from ocperception.agents.tasks.pictures import make_backgrounds, stamp
 
 _BACKGROUNDS = 100
 Sprite = tuple[np.ndarray, tuple[int, int, int], int, int]

@@ -19,7 +19,7 @@ _MOST_STATES = 100_000
 """A random share of more is kept, which bounds memory and the time of a fit."""
 
 
-class Lessons:
+class Dataset:
     """Collects what a teacher would do.
 
     Args:

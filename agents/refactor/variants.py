@@ -1,4 +1,4 @@
-"""The learners that a study compares."""
+"""The variants that a study compares."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -13,7 +13,7 @@ FAULTS = {f"{share:.0%} dropped": Faults(dropped=share) for share in (0.1, 0.5, 
 
 
 @dataclass(frozen=True)
-class Learner:
+class Variant:
     """One row of the report: a network, what it sees and how it is trained.
 
     Args:
@@ -33,33 +33,33 @@ class Learner:
     algorithm: RlAlgorithm | None = None
 
 
-STUDENT = Learner("GNN student")
+STUDENT = Variant("GNN student")
 
 
-def choose_learners(
+def choose_variants(
     recipe: StudyRecipe, baselines: bool, robustness: bool, algorithm: RlAlgorithm | None
-) -> list[Learner]:
+) -> list[Variant]:
     """The GNN student, and those that the options of `refactor` add."""
-    learners, has_frames = [STUDENT], recipe.detector is not None
+    variants, has_frames = [STUDENT], recipe.detector is not None
     if baselines:
         other = not recipe.data_parameters
-        learners.append(Learner(f"GNN, {'with' if other else 'no'} data parameters", data_parameters=other))
+        variants.append(Variant(f"GNN, {'with' if other else 'no'} data parameters", data_parameters=other))
     if baselines and has_frames:
-        learners.append(Learner("GNN, true boxes (upper bound)", true_boxes=True, data_parameters=False))
-        learners += [
-            Learner("CNN student", "cnn", data_parameters=False),
-            Learner("Relation Net student", "relation", data_parameters=False),
+        variants.append(Variant("GNN, true boxes (upper bound)", true_boxes=True, data_parameters=False))
+        variants += [
+            Variant("CNN student", "cnn", data_parameters=False),
+            Variant("Relation Net student", "relation", data_parameters=False),
         ]
     if robustness:
-        learners += [Learner(f"GNN, trained with {name}", faults=faults) for name, faults in FAULTS.items()]
+        variants += [Variant(f"GNN, trained with {name}", faults=faults) for name, faults in FAULTS.items()]
     if algorithm is not None:
         by = f"by {algorithm.upper()}"
-        learners.append(Learner(f"GNN {by}", algorithm=algorithm))
+        variants.append(Variant(f"GNN {by}", algorithm=algorithm))
         if baselines and has_frames:
-            learners += [
-                Learner(f"CNN {by}", "cnn", algorithm=algorithm),
-                Learner(f"Relation Net {by}", "relation", algorithm=algorithm),
+            variants += [
+                Variant(f"CNN {by}", "cnn", algorithm=algorithm),
+                Variant(f"Relation Net {by}", "relation", algorithm=algorithm),
             ]
         if robustness:
-            learners.append(Learner(f"GNN {by}, trained with 25 false", faults=FAULTS["25 false"], algorithm=algorithm))
-    return learners
+            variants.append(Variant(f"GNN {by}, trained with 25 false", faults=FAULTS["25 false"], algorithm=algorithm))
+    return variants

@@ -1,1 +1,0 @@
-"""The games and pictures of Mu et al., which work without the rest of refactorization."""
