@@ -1,6 +1,7 @@
 """Agents that play from object vectors."""
 
-from ocperception.agents.agent import Agent
+from ocperception.agents.agent.agent import Agent
+from ocperception.agents.agent.loading import load_agent
 from ocperception.agents.concepts.decision import explain_decision
 from ocperception.agents.concepts.explanation import explain_agent
 from ocperception.agents.concepts.interventions import InterventionWrapper
@@ -10,10 +11,9 @@ from ocperception.agents.dqn.dueling_dqn import DuelingDQN
 from ocperception.agents.features import RelativeFeatures, SetFeatures, TokenFeatures
 from ocperception.agents.learning.learn import learn
 from ocperception.agents.learning.scoring import evaluate_learned
-from ocperception.agents.learning.settings import LearnSettings
 from ocperception.agents.rules.distill import distill_agent
-from ocperception.agents.saved import load_agent
-from ocperception.agents.training import train_agent
+from ocperception.agents.set_q.settings import LearnSettings
+from ocperception.agents.train import train_agent
 from ocperception.agents.transfer import evaluate_transfer
 
 __all__ = [

@@ -10,8 +10,8 @@ import gymnasium as gym
 import numpy as np
 from tqdm import tqdm
 
-from ocperception.agents.learning.agent import LearnedAgent
-from ocperception.agents.saved import load_agent
+from ocperception.agents.agent.loading import load_agent
+from ocperception.agents.set_q.agent import SetQAgent
 from ocperception.agents.vector_agent import VectorAgent
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.games import DEFAULT_FRAME_SKIP
@@ -99,7 +99,7 @@ def evaluate_transfer(
     frame_skip = DEFAULT_FRAME_SKIP
     if isinstance(policy, VectorAgent):
         features, frame_skip = features or policy.schema.chosen_features, policy.frame_skip
-    if isinstance(policy, LearnedAgent):
+    if isinstance(policy, SetQAgent):
         if policy.learned_its_objects:
             raise ValueError("What learn finds has no RAM twin to compare with. Score it with evaluate_learned.")
         bundle = bundle or policy.provenance["bundle"]

@@ -9,8 +9,8 @@ import gymnasium as gym
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv, unwrap_vec_normalize
 
-from ocperception.agents.agent import FORMAT_VERSION, AnyEnv, env_attribute
-from ocperception.agents.mirror import Mirror
+from ocperception.agents.agent.agent import FORMAT_VERSION, AnyEnv, env_attribute
+from ocperception.agents.agent.mirror import Mirror
 from ocperception.core.checks import check_int, check_number
 from ocperception.core.schema import SlotSchema
 from ocperception.envs.atari.inspection import warn_once

@@ -13,8 +13,8 @@ from tqdm import tqdm
 from ocperception import load_bundle, make_env
 from ocperception.agents import load_agent
 from ocperception.agents.recipe import AgentRecipe
-from ocperception.agents.training.model import build_model
-from ocperception.agents.training.progress import Progress
+from ocperception.agents.sb3.model import build_model
+from ocperception.agents.sb3.progress import Progress
 from ocperception.cli import run_command
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import Labels

@@ -5,10 +5,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from ocperception.agents.agent.loading import load_agent
 from ocperception.agents.learning.learn import check_budget, learn
 from ocperception.agents.learning.scoring import evaluate_learned
-from ocperception.agents.learning.settings import LearnSettings
-from ocperception.agents.saved import load_agent
+from ocperception.agents.set_q.settings import LearnSettings
 from ocperception.envs.atari.inspection import resolve_game
 from ocperception.games.atari100k import RANDOM_AND_HUMAN
 from ocperception.sweep.runner import Job

@@ -7,8 +7,8 @@ from contextlib import closing
 from typing import Any
 
 from ocperception.agents.concepts.reader import schema_of
-from ocperception.agents.learning.agent import LearnedAgent
 from ocperception.agents.learning.scoring import protocol_env_of
+from ocperception.agents.set_q.agent import SetQAgent
 from ocperception.core.checks import check_choice
 from ocperception.envs.atari.inspection import is_ale_game
 from ocperception.envs.foreign.hackatari import make_hackatari
@@ -36,7 +36,7 @@ def home_env(
     check_choice("source", source, ("pixels", "ram"))
     if not hasattr(agent, "provenance"):
         raise ValueError("An SB3 model does not know its game. Pass the env that it plays in.")
-    is_learned = isinstance(agent, LearnedAgent) and agent.learned_its_objects
+    is_learned = isinstance(agent, SetQAgent) and agent.learned_its_objects
     if is_learned and (not is_ale_game(agent.game) or (source == "pixels" and not variants)):
         return protocol_env_of(agent, bundle)
     schema, bundle = schema_of(agent, None), bundle or agent.provenance.get("bundle")

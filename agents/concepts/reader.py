@@ -11,12 +11,12 @@ import torch
 from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
 
+from ocperception.agents.agent.loading import load_agent
+from ocperception.agents.agent.mirror import Mirror
 from ocperception.agents.features.names import NamedInput, pooled_inputs, vector_inputs
-from ocperception.agents.learning.agent import LearnedAgent
-from ocperception.agents.mirror import Mirror
-from ocperception.agents.networks import acting_part
 from ocperception.agents.rules.agent import RuleAgent
-from ocperception.agents.saved import load_agent
+from ocperception.agents.sb3.networks import acting_part
+from ocperception.agents.set_q.agent import SetQAgent
 from ocperception.core.policy import Policy
 from ocperception.core.schema import SlotSchema
 from ocperception.core.torch_state import torch_defaults
@@ -108,7 +108,7 @@ def reader_of(agent: Any, schema: SlotSchema | None = None) -> Reader:
         ):  # Its outputs have no names, but its inputs do.
             extractor, layers = torch.nn.Identity(), [extractor, *layers]
         inputs, encode, score = named or vector_inputs(schema), _stage([extractor], policy), _stage(layers, policy)
-    elif isinstance(agent, LearnedAgent):
+    elif isinstance(agent, SetQAgent):
         inputs, encode, score, measure = pooled_inputs(schema), agent.reader.visible, agent.action_values, "Q-values"
     else:
         inputs, encode, measure = vector_inputs(schema), np.asarray, "1 for the chosen action"
@@ -128,7 +128,7 @@ def named_inputs(agent: Any, schema: SlotSchema | None = None) -> tuple[NamedInp
     """What the agent reads. Unlike `reader_of`, it takes a recurrent agent too."""
     if isinstance(agent, RuleAgent):
         return agent.inputs
-    if isinstance(agent, LearnedAgent):
+    if isinstance(agent, SetQAgent):
         return pooled_inputs(agent.schema)
     schema, policy = schema_of(agent, schema), getattr(agent, "policy", None)
     return (isinstance(policy, BasePolicy) and getattr(_extractor(policy), "inputs", None)) or vector_inputs(schema)

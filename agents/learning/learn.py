@@ -1,4 +1,4 @@
-"""From nothing to a bundle and an agent: watch, learn the objects, practise, score, save."""
+"""From nothing to a bundle and an agent: watch, learn the objects, play_and_learn, score, save."""
 
 import os
 from collections.abc import Iterator
@@ -8,14 +8,14 @@ from typing import Any
 
 import gymnasium as gym
 
-from ocperception.agents.learning.agent import LearnedAgent
-from ocperception.agents.learning.learner import Learner
-from ocperception.agents.learning.practice import practise
 from ocperception.agents.learning.protocol import Budget, Playground, make_protocol_env
-from ocperception.agents.learning.scenes import SceneReader
+from ocperception.agents.learning.random_play import learn_objects
 from ocperception.agents.learning.scoring import EPSILON, score_agent, without_health_warnings
-from ocperception.agents.learning.settings import MAX_STEPS, LearnSettings
-from ocperception.agents.learning.watching import learn_objects
+from ocperception.agents.set_q.agent import SetQAgent
+from ocperception.agents.set_q.encoder import SetEncoder
+from ocperception.agents.set_q.loop import play_and_learn
+from ocperception.agents.set_q.q_lambda import QLambda
+from ocperception.agents.set_q.settings import MAX_STEPS, LearnSettings
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.data.dataset import Stacks
@@ -51,7 +51,7 @@ def learn(
     overwrite: bool = False,
     progress: bool = True,
     command: str | None = None,
-) -> LearnedAgent:
+) -> SetQAgent:
     """Learn a game's objects and learn to play it, from pixels and rewards alone. The same call resumes a run.
 
     It uses no RAM, label, snapshot or shipped weight, and one CPU thread. `out` gets a bundle, an agent and `play.gif`,
@@ -86,7 +86,7 @@ def learn(
     if not may_replace.exists():
         check_output(folder, "bundle", overwrite)
     with _open_playground(game) as (name, identity, playground):
-        recipe = {"algorithm": LearnedAgent.algorithm, "steps": steps, "seed": seed, "settings": asdict(settings)}
+        recipe = {"algorithm": SetQAgent.algorithm, "steps": steps, "seed": seed, "settings": asdict(settings)}
         with (
             open_run(folder, "agent", recipe | {"game": identity}, overwrite) as run,
             lock_output(folder, "bundle"),
@@ -99,11 +99,11 @@ def learn(
                 bundle = learn_objects(name, playground, watched, run.work, settings, seed, command or "", progress)
                 bundle.save(run.work / "sight", overwrite=True)
                 env = MOCObjectWrapper(playground.steps, run.work / "sight", device="cpu")
-                reader = SceneReader(env.schema, settings.relative)
+                reader = SetEncoder(env.schema, settings.relative)
                 budget = Budget(env, steps - watched, playground.is_protocol)
-                learner = Learner(reader, playground.action_names, settings, budget.limit, seed)
+                learner = QLambda(reader, playground.action_names, settings, budget.limit, seed)
                 with without_health_warnings():
-                    curve = practise(budget, learner, run, seed, max(_CHECKPOINT_EVERY, steps // 20), progress)
+                    curve = play_and_learn(budget, learner, run, seed, max(_CHECKPOINT_EVERY, steps // 20), progress)
             provenance: dict[str, Any] = {
                 "command": command,
                 **recipe,
@@ -113,7 +113,7 @@ def learn(
                 "curve": [(watched + step, score) for step, score in curve],
             }
             skip = env.atari_setup and env.atari_setup.frame_skip
-            agent = LearnedAgent.of(learner, name, skip if isinstance(skip, int) else DEFAULT_FRAME_SKIP, provenance)
+            agent = SetQAgent.of(learner, name, skip if isinstance(skip, int) else DEFAULT_FRAME_SKIP, provenance)
             with without_health_warnings():
                 provenance["score"] = score_agent(env, agent, episodes, progress)
                 record_gif(env, agent, folder / GIF, _GIF_STEPS, HELD_OUT_SEED, epsilon=EPSILON)

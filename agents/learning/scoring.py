@@ -9,9 +9,9 @@ import gymnasium as gym
 import numpy as np
 from tqdm import trange
 
-from ocperception.agents.learning.agent import LearnedAgent
+from ocperception.agents.agent.loading import load_agent
 from ocperception.agents.learning.protocol import Playground, make_protocol_env
-from ocperception.agents.saved import load_agent
+from ocperception.agents.set_q.agent import SetQAgent
 from ocperception.core.checks import check_int
 from ocperception.core.policy import Policy
 from ocperception.core.warning import PerceptionWarning
@@ -47,7 +47,7 @@ def without_health_warnings() -> warnings.catch_warnings:
     return warnings.catch_warnings(action="ignore", category=PerceptionWarning)
 
 
-def protocol_env_of(agent: LearnedAgent, bundle: str | os.PathLike[str] | None = None) -> MOCObjectWrapper:
+def protocol_env_of(agent: SetQAgent, bundle: str | os.PathLike[str] | None = None) -> MOCObjectWrapper:
     """The ALE game as `learn` played it."""
     if not is_ale_game(agent.game):
         raise ValueError(
@@ -77,7 +77,7 @@ def evaluate_learned(
     """
     check_int("episodes", episodes, 1, 10**4)
     agent = load_agent(folder)
-    if not isinstance(agent, LearnedAgent) or not agent.learned_its_objects:
+    if not isinstance(agent, SetQAgent) or not agent.learned_its_objects:
         raise ValueError(f"{folder} is no result of learn. Score other agents with evaluate_transfer.")
     with closing(protocol_env_of(agent)) if env is None else nullcontext(env) as own, without_health_warnings():
         agent.check_env(own)

@@ -10,12 +10,12 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from ocperception.agents.agent import FORMAT_VERSION, env_attribute
-from ocperception.agents.networks import weight_arrays
+from ocperception.agents.agent.agent import FORMAT_VERSION, env_attribute
 from ocperception.agents.refactor.gnn import GraphNetwork
 from ocperception.agents.refactor.observations import Observations
 from ocperception.agents.refactor.proposals import DetectorProposer, SlotProposer
 from ocperception.agents.refactor.settings import GraphSettings
+from ocperception.agents.sb3.networks import weight_arrays
 from ocperception.core.architecture import SpaceSettings
 from ocperception.core.checks import check_int, check_number
 from ocperception.core.games import DEFAULT_FRAME_SKIP

@@ -3,7 +3,7 @@
 import numpy as np
 from tqdm import tqdm
 
-from ocperception.agents.arena import Arena
+from ocperception.agents.agent.arena import Arena
 from ocperception.agents.rules.agent import RuleAgent
 from ocperception.agents.rules.dataset import Dataset
 from ocperception.core.policy import Policy

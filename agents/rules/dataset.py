@@ -7,8 +7,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from ocperception.agents.agent.mirror import mirror_shows
 from ocperception.agents.concepts.reader import Reader
-from ocperception.agents.mirror import mirror_shows
 from ocperception.agents.rules.agent import RuleAgent
 from ocperception.agents.rules.fitting import fit_tree
 from ocperception.agents.rules.tree import LEAF

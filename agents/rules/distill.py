@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from ocperception.agents.arena import Arena
+from ocperception.agents.agent.arena import Arena
 from ocperception.agents.concepts.playing import action_names
 from ocperception.agents.concepts.reader import AnyAgent, open_agent, reader_of, schema_of
 from ocperception.agents.features.names import name_list

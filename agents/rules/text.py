@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from ocperception.agents.agent.mirror import Mirror
 from ocperception.agents.features.names import NamedInput
-from ocperception.agents.mirror import Mirror
 from ocperception.agents.rules.tree import LEAF, Tree
 from ocperception.agents.rules.vocabulary import FAR
 from ocperception.core.schema import SlotSchema

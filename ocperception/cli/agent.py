@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from ocperception.agents.concepts.rewards import ObjectReward
-from ocperception.agents.training import train_agent
-from ocperception.agents.training.envs import default_source
-from ocperception.agents.training.train import algorithm_names
+from ocperception.agents.sb3.envs import default_source
+from ocperception.agents.train import algorithm_names, train_agent
 from ocperception.cli.output import command_line, report, shell_words
 from ocperception.envs.atari.inspection import resolve_game
 from ocperception.envs.make import ObjectSource

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import gymnasium as gym
 
+from ocperception.agents.agent.loading import load_agent
 from ocperception.agents.concepts.card import write_agent_card
 from ocperception.agents.concepts.explanation import explain_agent
 from ocperception.agents.concepts.interventions import InterventionWrapper
@@ -14,7 +15,6 @@ from ocperception.agents.concepts.reader import named_inputs
 from ocperception.agents.features.names import removed_inputs
 from ocperception.agents.rules.agent import RuleAgent
 from ocperception.agents.rules.distill import distill_agent
-from ocperception.agents.saved import load_agent
 from ocperception.cli.output import command_line, report, shell_words
 from ocperception.envs.make import ObjectSource
 from ocperception.evaluation.reports.tables import table

@@ -9,7 +9,7 @@ from ocperception.agents.atari100k.grid import jobs_for, run_job
 from ocperception.agents.atari100k.references import human_normalized
 from ocperception.agents.atari100k.summary import summarize_runs, summary_tables
 from ocperception.agents.learning import learn as learning
-from ocperception.agents.learning.settings import LearnSettings
+from ocperception.agents.set_q.settings import LearnSettings
 from ocperception.cli.output import command_line, raise_failures, report
 from ocperception.cli.sweep import RayOption, ray_address
 from ocperception.evaluation.reports.bundle import REPORT

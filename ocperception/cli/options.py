@@ -7,7 +7,7 @@ from ocperception.envs.atari.inspection import is_ale_game, resolve_game, warn_o
 from ocperception.formats.store import shipped
 
 if TYPE_CHECKING:
-    from ocperception.agents.saved import Agent
+    from ocperception.agents.agent.loading import Agent
 
 
 def agent_option(choice: str | None, game: str, any_frame_skip: bool = False) -> "Agent | None":
@@ -21,7 +21,7 @@ def agent_option(choice: str | None, game: str, any_frame_skip: bool = False) ->
     game = resolve_game(game) if is_ale_game(game) else game
     if choice is None or choice == "none" or (choice == "auto" and game not in shipped("agent")):
         return None
-    from ocperception.agents.saved import load_agent
+    from ocperception.agents.agent.loading import load_agent
 
     agent = load_agent(shipped("agent")[game] if choice == "auto" else choice)
     if agent.game != game:

@@ -3,8 +3,8 @@
 from contextlib import closing
 from pathlib import Path
 
-from ocperception.agents.learning.agent import LearnedAgent
-from ocperception.agents.saved import load_agent
+from ocperception.agents.agent.loading import load_agent
+from ocperception.agents.set_q.agent import SetQAgent
 from ocperception.cli.options import agent_option
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.envs.atari.inspection import resolve_game
@@ -67,7 +67,7 @@ def record(
     player = agent_option(agent, game, any_frame_skip=True)
     if agent == "auto" and bundle is not None and (beside := _learned_with(bundle)) is not None:
         player = beside
-    if bundle is None and isinstance(player, LearnedAgent):
+    if bundle is None and isinstance(player, SetQAgent):
         bundle = player.provenance["bundle"]
     features, frame_skip = (player.schema.chosen_features, player.frame_skip) if player else (None, DEFAULT_FRAME_SKIP)
     if source == "ram" and bundle is None and player is not None:
@@ -86,9 +86,9 @@ def record(
     print(f"Wrote {path}: {'an agent' if player else 'random play'} on {game}, objects from {source}, score {score:g}.")
 
 
-def _learned_with(bundle: str) -> LearnedAgent | None:
+def _learned_with(bundle: str) -> SetQAgent | None:
     agent = load_agent(bundle) if (user_path(bundle) / "agent.json").exists() else None
-    return agent if isinstance(agent, LearnedAgent) else None
+    return agent if isinstance(agent, SetQAgent) else None
 
 
 def _unused_name(stem: str) -> Path:

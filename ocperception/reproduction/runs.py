@@ -10,7 +10,7 @@ import gymnasium as gym
 import numpy as np
 import safetensors.numpy
 
-from ocperception.agents.saved import load_agent
+from ocperception.agents.agent.loading import load_agent
 from ocperception.core.detections import Detections
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.policy import Policy

@@ -11,9 +11,10 @@ import torch
 from support import ROOT, needs_gnn
 
 from ocperception import load_bundle
-from ocperception.agents import load_agent, saved, train_agent
+from ocperception.agents import load_agent, train_agent
+from ocperception.agents.agent import loading
+from ocperception.agents.sb3.progress import Progress
 from ocperception.agents.tasks.pictures import load_digit_images
-from ocperception.agents.training.progress import Progress
 from ocperception.training.classes.editing import edit_classes
 
 V1 = ROOT / "tests/fixtures/v1"
@@ -42,7 +43,7 @@ def test_inputs_go_to_the_networks_device(name, monkeypatch):
     def stop(network, inputs):
         raise InterruptedError(getattr(inputs[0], "appearances", inputs[0]).device)
 
-    monkeypatch.setattr(saved, "torch_device", str)
+    monkeypatch.setattr(loading, "torch_device", str)
     agent = load_agent(V1 / name, device="meta")
     is_student = name.startswith("students")
     (agent.network if is_student else agent.policy.q_net).register_forward_pre_hook(stop)

@@ -11,7 +11,7 @@ from support import play, vectors
 from ocperception import make_env
 from ocperception.agents import InterventionWrapper, ObjectRewardWrapper, load_agent, train_agent
 from ocperception.agents.concepts.rewards import reward_record
-from ocperception.agents.training import progress, relearning
+from ocperception.agents.sb3 import progress, relearning
 from ocperception.cli import run_command
 from ocperception.perception.encoders.vector import VectorEncoder
 from ocperception.runs.checkpoint import load_checkpoint

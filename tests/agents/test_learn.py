@@ -14,7 +14,8 @@ from toy_game import ToyGame
 from ocperception import MOCObjectWrapper, load_bundle, make_env
 from ocperception.agents import LearnSettings, evaluate_learned, explain_agent, explain_decision, learn, load_agent
 from ocperception.agents.learning import learn as learning
-from ocperception.agents.learning import practice, scoring
+from ocperception.agents.learning import scoring
+from ocperception.agents.set_q import loop
 from ocperception.cli import main
 from ocperception.sweep import runner
 from ocperception.training import pipeline
@@ -50,7 +51,7 @@ class KeepRight(gym.Wrapper):
 def test_an_env_is_learned_from_nothing_through_an_interruption(monkeypatch, tmp_path):
     settings, env = LearnSettings(watch_steps=1200, detector_steps=250, replays=16), KeepRight(ToyGame())
     monkeypatch.setattr(learning, "_CHECKPOINT_EVERY", 1000)
-    real = practice.save_checkpoint
+    real = loop.save_checkpoint
 
     def save_and_stop(path, state):
         real(path, state)
@@ -58,7 +59,7 @@ def test_an_env_is_learned_from_nothing_through_an_interruption(monkeypatch, tmp
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(practice, "save_checkpoint", save_and_stop)
+        patch.setattr(loop, "save_checkpoint", save_and_stop)
         learn(env, "toy", 5000, settings=settings, progress=False)
     with pytest.raises(FileExistsError, match="steps: 5000, now 6000"):
         learn(env, "toy", 6000, settings=settings, progress=False)

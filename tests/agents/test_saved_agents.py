@@ -11,13 +11,13 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from support import needs_contrib, run_python, vectors
 
 from ocperception import make_env
-from ocperception.agents import evaluate_transfer, load_agent, train_agent
+from ocperception.agents import evaluate_transfer, load_agent, train, train_agent
 from ocperception.agents.algorithms import ALGORITHMS, Algorithm
-from ocperception.agents.networks import acting_part
 from ocperception.agents.recipe import AgentRecipe
-from ocperception.agents.training import progress, train
-from ocperception.agents.training.model import build_model
-from ocperception.agents.training.recipes import recipe_for
+from ocperception.agents.sb3 import progress
+from ocperception.agents.sb3.model import build_model
+from ocperception.agents.sb3.networks import acting_part
+from ocperception.agents.sb3.recipes import recipe_for
 from ocperception.evaluation.rollout.episodes import play_episode
 from ocperception.formats.files import FormatError
 from ocperception.formats.store import shipped

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from ocperception import SlotSchema
 from ocperception.agents import LearnSettings
 from ocperception.agents.atari100k.aggregates import aggregate
-from ocperception.agents.learning.network import SetNetwork
-from ocperception.agents.learning.replay import BREAKS_OFF, ENDS, GOES_ON, Replay, lambda_returns
-from ocperception.agents.learning.scenes import SceneReader
+from ocperception.agents.set_q.encoder import SetEncoder
+from ocperception.agents.set_q.network import SetNetwork
+from ocperception.agents.set_q.replay import BREAKS_OFF, ENDS, GOES_ON, Replay, lambda_returns
 
 SCHEMA = SlotSchema({"Player": 1, "Ghost": 3, "Pill": 14}, features=LearnSettings().features)
 ACTIONS = ("NOOP", "UP", "UPFIRE", "LEFT")
@@ -25,7 +25,7 @@ def scenes(rng, count):
 
 
 def test_the_gradients_are_the_slopes_of_the_values():
-    rng, reader = np.random.default_rng(0), SceneReader(SCHEMA)
+    rng, reader = np.random.default_rng(0), SetEncoder(SCHEMA)
     network, inputs = SetNetwork(reader.input_sizes, ACTIONS), reader.inputs(reader.summarize(scenes(rng, 8)[0]))
     network.flat += 0.05 * rng.standard_normal(len(network.flat), np.float32)
     actions, slopes = rng.integers(4, size=8), rng.standard_normal(8, np.float32)
@@ -43,7 +43,7 @@ def test_the_gradients_are_the_slopes_of_the_values():
 
 @given(st.integers(0, 10**6))
 def test_the_order_of_a_classs_slots_changes_nothing(seed):
-    rng, reader = np.random.default_rng(seed), SceneReader(SCHEMA)
+    rng, reader = np.random.default_rng(seed), SetEncoder(SCHEMA)
     vectors, blocks = scenes(rng, 3)
     before = reader.summarize(vectors)
     blocks[:, 4:] = blocks[:, 4 + rng.permutation(14)]

@@ -5,7 +5,7 @@ import pytest
 
 from ocperception import make_env
 from ocperception.agents import explain_decision, load_agent, train_agent
-from ocperception.agents.learning import practice
+from ocperception.agents.set_q import loop
 from ocperception.cli import main
 from ocperception.evaluation.rollout.episodes import play_episode
 
@@ -34,7 +34,7 @@ def test_it_learns_a_reward_of_the_objects_and_reports_the_games_own(tmp_path):
 def test_the_command_resumes_on_pixels_with_the_scenery(tmp_path, monkeypatch, capsys):
     command = ["agent", "train", "MsPacman", "--algorithm", "set-q", "--source", "pixels", "--out", str(tmp_path)]
     command += ["--steps", "300", "--checkpoint-every", "100", "--features", "present", "x", "y", "scenery"]
-    real, saved_at = practice.save_checkpoint, []
+    real, saved_at = loop.save_checkpoint, []
 
     def save_and_stop_once(path, state):
         real(path, state)
@@ -42,7 +42,7 @@ def test_the_command_resumes_on_pixels_with_the_scenery(tmp_path, monkeypatch, c
         if state["used"] == 200:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(practice, "save_checkpoint", save_and_stop_once)
+    monkeypatch.setattr(loop, "save_checkpoint", save_and_stop_once)
     with pytest.raises(SystemExit):
         main(command)
     with pytest.raises(SystemExit):

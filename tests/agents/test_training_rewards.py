@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from ocperception import make_env
-from ocperception.agents.training.recipes import recipe_for
-from ocperception.agents.training.rewards import TrainingRewards
+from ocperception.agents.sb3.recipes import recipe_for
+from ocperception.agents.sb3.rewards import TrainingRewards
 
 
 def test_a_shot_is_judged_by_where_it_was_last_seen():

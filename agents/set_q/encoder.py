@@ -27,7 +27,7 @@ _PLAYER_INPUTS = _OWN_INPUTS + 2 * _PLACE_KNOTS + 1
 _CLASS_INPUTS = 11
 
 
-class Inputs(NamedTuple):
+class SetBatch(NamedTuple):
     """For a batch."""
 
     objects: np.ndarray
@@ -39,7 +39,7 @@ class Inputs(NamedTuple):
     scenery: np.ndarray
 
 
-class SceneReader:
+class SetEncoder:
     """For one schema.
 
     Args:
@@ -80,10 +80,10 @@ class SceneReader:
         )
         return summaries
 
-    def inputs(self, summaries: np.ndarray, shifts: np.ndarray | None = None) -> Inputs:
+    def inputs(self, summaries: np.ndarray, shifts: np.ndarray | None = None) -> SetBatch:
         """`shifts` (batch, 2) moves all objects but the player."""
         shifts = np.zeros((len(summaries), 2), np.float32) if shifts is None else shifts
-        return Inputs(*_expand(summaries, shifts, self._nearest, self._classes, self._size, *self.input_sizes))
+        return SetBatch(*_expand(summaries, shifts, self._nearest, self._classes, self._size, *self.input_sizes))
 
 
 @kernel

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ocperception.agents.dqn.layer_norm import back_through_norm, norm_and_relu
-from ocperception.agents.learning.scenes import Inputs
+from ocperception.agents.set_q.encoder import SetBatch
 from ocperception.kernels.compiling import reordering_kernel
 
 _OBJECT_UNITS, _SCENERY_UNITS, _UNITS = 64, 32, 160
@@ -22,7 +22,7 @@ class SetNetwork:
     """One small network reads each object, and the strongest responses join the overview and the scenery.
 
     Args:
-        input_sizes: From `SceneReader`.
+        input_sizes: From `SetEncoder`.
         action_names: Actions share what they learn through the parts of their names, such as UP and FIRE.
         seed: Fixes the first weights.
     """
@@ -64,7 +64,7 @@ class SetNetwork:
         for name, own in self.weights.items():
             own[:] = weights[name]
 
-    def __call__(self, inputs: Inputs) -> np.ndarray:
+    def __call__(self, inputs: SetBatch) -> np.ndarray:
         """(scenes, actions) values."""
         weights = self.weights
         read = _relu(inputs.objects @ weights["objects"])

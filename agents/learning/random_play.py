@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ocperception.agents.learning.protocol import Budget, BudgetSpent, Playground
-from ocperception.agents.learning.settings import LearnSettings
+from ocperception.agents.set_q.settings import LearnSettings
 from ocperception.core.schema import SlotSchema
 from ocperception.core.shrink import Shrink
 from ocperception.data.collect import store_footage

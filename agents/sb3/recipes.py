@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from ocperception.agents.agent.mirror import mirror_shows
 from ocperception.agents.algorithms import algorithm_named
-from ocperception.agents.mirror import mirror_shows
-from ocperception.agents.networks import layer_sizes
 from ocperception.agents.recipe import AgentRecipe
+from ocperception.agents.sb3.networks import layer_sizes
 from ocperception.core.schema import SlotSchema
 from ocperception.games import find_game
 

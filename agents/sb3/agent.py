@@ -14,7 +14,7 @@ from stable_baselines3.common.policies import BasePolicy
 from ocperception.agents.algorithms import ALGORITHMS
 from ocperception.agents.dqn.fast_network import FastNetwork
 from ocperception.agents.dqn.policy import runs_fast
-from ocperception.agents.networks import acting_part, checked_network, frozen_policy, weight_arrays
+from ocperception.agents.sb3.networks import acting_part, checked_network, frozen_policy, weight_arrays
 from ocperception.agents.vector_agent import VectorAgent
 from ocperception.core.torch_state import torch_defaults
 from ocperception.formats.files import FormatError, blame
@@ -24,7 +24,7 @@ from ocperception.kernels.interrupts import interruptible
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class PolicyAgent(VectorAgent):
+class SB3Agent(VectorAgent):
     """An `Agent` that is a frozen SB3 policy.
 
     Args:
@@ -112,7 +112,7 @@ class PolicyAgent(VectorAgent):
         write_with_weights(Path(folder), "agent", manifest, safetensors.torch.save(tensors), overwrite)
 
     @classmethod
-    def load(cls, folder: Path, manifest: dict[str, Any], device: str = "cpu") -> "PolicyAgent":
+    def load(cls, folder: Path, manifest: dict[str, Any], device: str = "cpu") -> "SB3Agent":
         """From a folder and the contents of its `agent.json`."""
         path = folder / "agent.json"
         with blame(path):

@@ -10,14 +10,14 @@ import gymnasium as gym
 import numpy as np
 
 from ocperception.agents.concepts.rewards import ObjectReward, ObjectRewardWrapper, reward_record
-from ocperception.agents.learning.agent import LearnedAgent
-from ocperception.agents.learning.learner import Learner
-from ocperception.agents.learning.practice import GAME_EPISODE, practise
 from ocperception.agents.learning.protocol import Budget
-from ocperception.agents.learning.scenes import SceneReader
-from ocperception.agents.learning.settings import MAX_STEPS, OF_OBJECTS, LearnSettings
-from ocperception.agents.training.envs import EnvSettings
-from ocperception.agents.training.progress import recent_return, write_curve
+from ocperception.agents.sb3.envs import EnvSettings
+from ocperception.agents.sb3.progress import recent_return, write_curve
+from ocperception.agents.set_q.agent import SetQAgent
+from ocperception.agents.set_q.encoder import SetEncoder
+from ocperception.agents.set_q.loop import GAME_EPISODE, play_and_learn
+from ocperception.agents.set_q.q_lambda import QLambda
+from ocperception.agents.set_q.settings import MAX_STEPS, OF_OBJECTS, LearnSettings
 from ocperception.core.checks import check_choice, check_int
 from ocperception.evaluation.rollout import episodes
 from ocperception.runs.isolation import isolated
@@ -40,7 +40,7 @@ def train_set_q(
     overwrite: bool,
     progress: bool,
     command: str | None,
-) -> LearnedAgent:
+) -> SetQAgent:
     """The arguments are those of `train_agent`."""
     steps, settings = check_int("steps", _STEPS if steps is None else steps, 1, MAX_STEPS), _settings(hyperparameters)
     recipe = {name: value for name, value in asdict(settings).items() if name not in OF_OBJECTS}
@@ -52,13 +52,13 @@ def train_set_q(
         **({} if reward is None else {"reward": reward_record(reward)}),
     }
     with isolated(seed, threads=1), closing(setup.make()) as plain:
-        reader = SceneReader(plain.schema, settings.relative, without)
+        reader = SetEncoder(plain.schema, settings.relative, without)
         names = plain.get_wrapper_attr("get_action_meanings")()
-        learner = Learner(reader, names, settings, steps, seed, scales_rewards=reward is None)
+        learner = QLambda(reader, names, settings, steps, seed, scales_rewards=reward is None)
         env = Budget(plain if reward is None else _rewarded(plain, reward), steps)
         repeated = {
             "game": setup.game,
-            "algorithm": LearnedAgent.algorithm,
+            "algorithm": SetQAgent.algorithm,
             "features": plain.schema.chosen_features,
             "frame_skip": setup.frame_skip,
             "without": sorted(without),
@@ -66,10 +66,10 @@ def train_set_q(
         }
         with open_run(folder, "agent", repeated | provenance | {"bundle": setup.bundle_input()}, overwrite) as run:
             with counting_cpu(clock := run.work / "cpu-time.json"):
-                curve = practise(env, learner, run, seed, checkpoint_every, progress)
+                curve = play_and_learn(env, learner, run, seed, checkpoint_every, progress)
             minutes = round((read_seconds(clock) or 0) / 60, 1)
             provenance |= {"command": command, "cpu_minutes": minutes, "final_return": recent_return(curve)}
-            agent = LearnedAgent.of(learner, setup.game, setup.frame_skip, provenance)
+            agent = SetQAgent.of(learner, setup.game, setup.frame_skip, provenance)
             agent.save(folder, overwrite=True)
             write_curve(folder, curve)
     return agent
@@ -78,7 +78,7 @@ def train_set_q(
 def _settings(hyperparameters: Mapping[str, Any]) -> LearnSettings:
     known = sorted(asdict(LearnSettings()).keys() - OF_OBJECTS)
     for name in hyperparameters:
-        check_choice(f"A hyperparameter of {LearnedAgent.algorithm}", name, known)
+        check_choice(f"A hyperparameter of {SetQAgent.algorithm}", name, known)
     return LearnSettings(**hyperparameters)
 
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from ocperception.agents.learning.network import SetNetwork
-from ocperception.agents.learning.replay import Replay, lambda_returns
-from ocperception.agents.learning.scenes import SceneReader
-from ocperception.agents.learning.settings import LearnSettings
+from ocperception.agents.set_q.encoder import SetEncoder
+from ocperception.agents.set_q.network import SetNetwork
+from ocperception.agents.set_q.replay import Replay, lambda_returns
+from ocperception.agents.set_q.settings import LearnSettings
 
 ROUND = 64
 """Steps between two rounds."""
@@ -23,12 +23,12 @@ _HORIZON_SHARE, _HORIZON_GROWS = 1 / 3, 0.5
 _DECAY_SHARE, _LAST_RATE = 0.3, 0.2
 
 
-class Learner:
+class QLambda:
     """The networks, the optimiser and the replay of a run of `steps`. It scales rewards unless told not to."""
 
     def __init__(
         self,
-        reader: SceneReader,
+        reader: SetEncoder,
         action_names: Sequence[str],
         settings: LearnSettings,
         steps: int,

@@ -8,10 +8,10 @@ import gymnasium as gym
 import numpy as np
 from stable_baselines3.common.monitor import Monitor
 
+from ocperception.agents.agent.mirror import Mirror, MirroredEnv
 from ocperception.agents.concepts.rewards import ObjectReward, ObjectRewardWrapper
-from ocperception.agents.mirror import Mirror, MirroredEnv
 from ocperception.agents.recipe import AgentRecipe
-from ocperception.agents.training.rewards import TrainingRewards
+from ocperception.agents.sb3.rewards import TrainingRewards
 from ocperception.envs.make import ObjectSource, make_env
 from ocperception.envs.wrappers.base import BaseObjectWrapper
 from ocperception.envs.wrappers.bundle_choice import NO_BUNDLE

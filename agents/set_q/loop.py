@@ -8,10 +8,10 @@ import numpy as np
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from ocperception.agents.learning.learner import ROUND, Learner
 from ocperception.agents.learning.protocol import Budget, BudgetSpent
-from ocperception.agents.learning.replay import BREAKS_OFF, ENDS, GOES_ON
-from ocperception.agents.learning.settings import LearnSettings
+from ocperception.agents.set_q.q_lambda import ROUND, QLambda
+from ocperception.agents.set_q.replay import BREAKS_OFF, ENDS, GOES_ON
+from ocperception.agents.set_q.settings import LearnSettings
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS
 from ocperception.runs.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.runs.run_folder import RunFolder
@@ -42,8 +42,8 @@ class Explorer:
         return self._action
 
 
-def practise(
-    env: Budget, learner: Learner, run: RunFolder, seed: int, checkpoint_every: int, progress: bool
+def play_and_learn(
+    env: Budget, learner: QLambda, run: RunFolder, seed: int, checkpoint_every: int, progress: bool
 ) -> list[tuple[int, float]]:
     """Play until `env`'s budget is spent. Returns the step and the score at each episode's end.
 

@@ -9,9 +9,9 @@ import gymnasium as gym
 import numpy as np
 import safetensors.numpy
 
-from ocperception.agents.learning.learner import Learner
-from ocperception.agents.learning.network import SetNetwork
-from ocperception.agents.learning.scenes import SceneReader
+from ocperception.agents.set_q.encoder import SetEncoder
+from ocperception.agents.set_q.network import SetNetwork
+from ocperception.agents.set_q.q_lambda import QLambda
 from ocperception.agents.vector_agent import VectorAgent
 from ocperception.core.schema import SlotSchema
 from ocperception.formats.files import blame
@@ -22,17 +22,17 @@ from ocperception.training.classes.player import PLAYER
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class LearnedAgent(VectorAgent):
+class SetQAgent(VectorAgent):
     """An `Agent` that is a Q-network over the set of objects. It runs on the CPU."""
 
     algorithm: ClassVar[str] = "set-q"
     has_action_values: ClassVar[bool] = True
     network: SetNetwork
-    reader: SceneReader
+    reader: SetEncoder
     action_names: tuple[str, ...]
 
     @classmethod
-    def of(cls, learner: Learner, game: str, frame_skip: int, provenance: dict[str, Any]) -> "LearnedAgent":
+    def of(cls, learner: QLambda, game: str, frame_skip: int, provenance: dict[str, Any]) -> "SetQAgent":
         """The learner's averaged network."""
         actions = len(learner.action_names)
         return cls(
@@ -90,7 +90,7 @@ class LearnedAgent(VectorAgent):
         write_with_weights(Path(folder), "agent", self._manifest() | own, weights, overwrite)
 
     @classmethod
-    def load(cls, folder: Path, manifest: dict[str, Any]) -> "LearnedAgent":
+    def load(cls, folder: Path, manifest: dict[str, Any]) -> "SetQAgent":
         """From a folder and the contents of its `agent.json`."""
         with blame(folder / "agent.json"):
             fields = cls._read_fields(manifest)
@@ -99,7 +99,7 @@ class LearnedAgent(VectorAgent):
             if beside and made.get("bundle") and ("settings" in made or not Path(made["bundle"]).exists()):
                 fields["provenance"] |= {"bundle": str(folder.resolve())}
                 fields["schema"] = fields["schema"] if manifest.get("without") else _renamed(fields["schema"], folder)
-            reader = SceneReader(fields["schema"], bool(manifest["relative"]), manifest.get("without", ()))
+            reader = SetEncoder(fields["schema"], bool(manifest["relative"]), manifest.get("without", ()))
             names = tuple(manifest["action_names"])
             network = SetNetwork(reader.input_sizes, names)
             network.take(safetensors.numpy.load(read_weights(folder, manifest)))

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from ocperception.agents.agent import FORMAT_VERSION, Agent, AnyEnv
-from ocperception.agents.learning.agent import LearnedAgent
-from ocperception.agents.policy_agent import PolicyAgent
+from ocperception.agents.agent.agent import FORMAT_VERSION, Agent, AnyEnv
 from ocperception.agents.rules.agent import RuleAgent
+from ocperception.agents.sb3.agent import SB3Agent
+from ocperception.agents.set_q.agent import SetQAgent
 from ocperception.formats.files import read_manifest
 from ocperception.formats.paths import user_path
 from ocperception.formats.store import find_folder
@@ -49,10 +49,10 @@ def load_agent(name_or_path: str | os.PathLike[str], *, env: AnyEnv | None = Non
         agent: Agent = Student.load(folder, manifest, torch_device(device))
     elif manifest.get("algorithm") == RuleAgent.algorithm:
         agent = RuleAgent.load(folder, manifest)
-    elif manifest.get("algorithm") == LearnedAgent.algorithm:
-        agent = LearnedAgent.load(folder, manifest)
+    elif manifest.get("algorithm") == SetQAgent.algorithm:
+        agent = SetQAgent.load(folder, manifest)
     else:
-        agent = PolicyAgent.load(folder, manifest, torch_device(device))
+        agent = SB3Agent.load(folder, manifest, torch_device(device))
     if env is not None:
         agent.check_env(env)
     return agent

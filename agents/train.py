@@ -14,24 +14,24 @@ from stable_baselines3.common.logger import configure
 from stable_baselines3.common.vec_env import DummyVecEnv
 from tqdm import tqdm
 
-from ocperception.agents.agent import Agent
+from ocperception.agents.agent.agent import Agent
+from ocperception.agents.agent.arena import Arena
+from ocperception.agents.agent.loading import load_agent
+from ocperception.agents.agent.mirror import Mirror
 from ocperception.agents.algorithms import ALGORITHMS
-from ocperception.agents.arena import Arena
 from ocperception.agents.concepts.rewards import ObjectReward, reward_record
 from ocperception.agents.features.names import name_list
-from ocperception.agents.learning.agent import LearnedAgent
-from ocperception.agents.mirror import Mirror
-from ocperception.agents.networks import acting_part, frozen_policy
-from ocperception.agents.policy_agent import PolicyAgent
 from ocperception.agents.recipe import AgentRecipe
-from ocperception.agents.saved import load_agent
-from ocperception.agents.training import relearning
-from ocperception.agents.training.envs import EnvSettings, default_source
-from ocperception.agents.training.hyperparameters import with_hyperparameters
-from ocperception.agents.training.model import build_model
-from ocperception.agents.training.progress import Progress, recent_return, write_curve
-from ocperception.agents.training.recipes import leaving_out, recipe_for
-from ocperception.agents.training.set_q import train_set_q
+from ocperception.agents.sb3 import relearning
+from ocperception.agents.sb3.agent import SB3Agent
+from ocperception.agents.sb3.envs import EnvSettings, default_source
+from ocperception.agents.sb3.hyperparameters import with_hyperparameters
+from ocperception.agents.sb3.model import build_model
+from ocperception.agents.sb3.networks import acting_part, frozen_policy
+from ocperception.agents.sb3.progress import Progress, recent_return, write_curve
+from ocperception.agents.sb3.recipes import leaving_out, recipe_for
+from ocperception.agents.set_q.agent import SetQAgent
+from ocperception.agents.set_q.trainer import train_set_q
 from ocperception.core.checks import MAX_SEED, check_choice, check_int
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.schema import SlotSchema
@@ -51,7 +51,7 @@ MAX_ENVS = 256
 
 def algorithm_names() -> tuple[str, ...]:
     """Those of SB3's kind, and `learn`'s own."""
-    return (*ALGORITHMS, LearnedAgent.algorithm)
+    return (*ALGORITHMS, SetQAgent.algorithm)
 
 
 @interruptible
@@ -142,7 +142,7 @@ def train_agent(
     seed = check_int("seed", seed, 0, MAX_SEED)
     threads = check_int("threads", threads, 1, 1024)
     check_int("checkpoint_every", checkpoint_every, 1, 10**10)
-    if algorithm == LearnedAgent.algorithm:
+    if algorithm == SetQAgent.algorithm:
         if envs not in (None, 1) or threads != 1 or torch_device(device) != "cpu":
             raise ValueError(f"{algorithm} plays one env on one CPU thread. Leave out envs, threads and device.")
         return train_set_q(
@@ -225,7 +225,7 @@ def train_agent(
                 "final_return": recent_return(tracking.episodes),
             }
             weights = acting_part(model.policy).state_dict()
-            agent = PolicyAgent(
+            agent = SB3Agent(
                 policy=frozen_policy(algorithm, recipe.network, schema, len(used), weights),
                 algorithm=algorithm,
                 network=recipe.network,
@@ -243,8 +243,8 @@ def train_agent(
 
 
 def _relearned(
-    start: PolicyAgent, recipe: AgentRecipe, mirror: Mirror | None, setup: EnvSettings, seed: int, progress: bool
-) -> PolicyAgent:
+    start: SB3Agent, recipe: AgentRecipe, mirror: Mirror | None, setup: EnvSettings, seed: int, progress: bool
+) -> SB3Agent:
     """`start`, without what the recipe leaves out."""
     weights = acting_part(start.policy).state_dict()
     policy = frozen_policy(start.algorithm, recipe.network, start.schema, len(start.actions_used), weights)
@@ -268,12 +268,12 @@ def _run_settings(
     }
 
 
-def _agent_to_refine(name: Agent | str | os.PathLike[str], algorithm: str, out: Path) -> PolicyAgent:
+def _agent_to_refine(name: Agent | str | os.PathLike[str], algorithm: str, out: Path) -> SB3Agent:
     if algorithm not in ALGORITHMS or ALGORITHMS[algorithm].refinement is None:
         able = " or ".join(entry.name for entry in ALGORITHMS.values() if entry.refinement is not None)
         raise ValueError(f"Refining trains a {able}, not {algorithm}. Leave out one of the two options.")
     agent = load_agent(name) if isinstance(name, str | os.PathLike) else name
-    if not isinstance(agent, PolicyAgent) or agent.algorithm != algorithm:
+    if not isinstance(agent, SB3Agent) or agent.algorithm != algorithm:
         raise ValueError(
             f"Only saved {algorithm} agents can be refined, and {name} is not one. Train a new one for more steps."
         )

@@ -5,9 +5,9 @@ import torch
 from torch.nn import functional
 from tqdm import tqdm
 
-from ocperception.agents.arena import Arena
-from ocperception.agents.networks import acting_part
-from ocperception.agents.policy_agent import PolicyAgent
+from ocperception.agents.agent.arena import Arena
+from ocperception.agents.sb3.agent import SB3Agent
+from ocperception.agents.sb3.networks import acting_part
 
 EPISODES = 6
 MAX_STEPS = 2_000
@@ -20,7 +20,7 @@ _EXPLORATION = 0.05
 """A skilled agent meets few situations by itself."""
 
 
-def relearn(student: PolicyAgent, teacher: PolicyAgent, arena: Arena, progress: bool) -> None:
+def relearn(student: SB3Agent, teacher: SB3Agent, arena: Arena, progress: bool) -> None:
     """Train the student's network, in place, towards the teacher's action values in the states that it reaches.
 
     Q-learning alone would have to find the skill again, since emptying an input ruins a network that leans on it.

@@ -8,8 +8,8 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from ocperception.agents.algorithms import algorithm_named
 from ocperception.agents.features.vec_env import VecFeatures
-from ocperception.agents.networks import policy_keywords
 from ocperception.agents.recipe import AgentRecipe
+from ocperception.agents.sb3.networks import policy_keywords
 from ocperception.core.schema import SlotSchema
 
 

@@ -1,0 +1,1 @@
+"""Agents that are Stable-Baselines3 policies, and their training by a recipe."""
