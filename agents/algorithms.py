@@ -8,7 +8,8 @@ from typing import Any
 from stable_baselines3.common.base_class import BaseAlgorithm
 
 from ocperception.agents.recipe import AgentRecipe
-from ocperception.core.checks import check_choice, require_extra
+from ocperception.core.checks import check_choice
+from ocperception.core.extras import require_extra
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -58,6 +58,7 @@ __getattr__ = lazy_exports(
         "load_bundle": "ocperception.perception.bundle.bundle",
         "make_env": "ocperception.envs.make",
     },
+    "agents",
 )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from ocperception.core.architecture import SpaceSettings
-from ocperception.core.checks import is_installed
+from ocperception.core.extras import is_installed
 from ocperception.data.dataset import FORMAT_VERSION, MANIFEST, STACK, write_stacks
 from ocperception.formats.files import write_json
 

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from ocperception.agents.refactor.graphs import Graphs
 from ocperception.agents.refactor.settings import GraphSettings
-from ocperception.core.checks import require_extra
+from ocperception.core.extras import require_extra
 
 _PLACE = 4
 """Centre and size."""

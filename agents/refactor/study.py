@@ -19,7 +19,8 @@ from ocperception.agents.refactor.tasks import task_class, task_name
 from ocperception.agents.refactor.tasks.game import GameTask
 from ocperception.agents.refactor.trainer import VariantTrainer
 from ocperception.agents.refactor.variants import FAULTS, NO_FAULTS, STUDENT, Variant, choose_variants
-from ocperception.core.checks import check_int, require_extra
+from ocperception.core.checks import check_int
+from ocperception.core.extras import require_extra
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 from ocperception.formats.files import checksum, write_atomically
 from ocperception.formats.paths import user_path

@@ -14,7 +14,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from ocperception.core.checks import check_int, require_extra
+from ocperception.core.checks import check_int
+from ocperception.core.extras import require_extra
 
 _SIDE, _WORLD = 64, 20
 _MOVES = np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)])

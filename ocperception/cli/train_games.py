@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ocperception.cli.output import raise_failures, report
-from ocperception.core.checks import check_int, require_extra
+from ocperception.core.checks import check_int
+from ocperception.core.extras import require_extra
 from ocperception.envs.atari.inspection import resolve_game
 from ocperception.evaluation.detection.tables import weakest_class
 from ocperception.evaluation.reports.tables import table

@@ -1,6 +1,5 @@
 """Argument checks whose errors name the cause and the fix."""
 
-import importlib.util
 import numbers
 from collections.abc import Collection
 from typing import Any
@@ -23,15 +22,3 @@ def check_number(name: str, value: Any, low: float, high: float) -> float:
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
     if value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(choices)}; got {value!r}")
-
-
-def is_installed(module: str) -> bool:
-    return importlib.util.find_spec(module) is not None
-
-
-def require_extra(module: str, extra: str, purpose: str) -> None:
-    if not is_installed(module):
-        note = " (it needs Python 3.11 or 3.12)" if extra in ("ram", "hackatari", "procgen") else ""
-        raise ModuleNotFoundError(
-            f'{purpose} needs {module}{note}. In a clone of ocperception, run: pip install ".[{extra}]"', name=module
-        )

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ocperception.core.checks import require_extra
+from ocperception.core.extras import require_extra
 from ocperception.games.decoder_faults import WORKAROUNDS
 from ocperception.games.readers import RamObject
 

@@ -9,8 +9,8 @@ from typing import ClassVar, get_args
 
 import numpy as np
 
-from ocperception.core.checks import is_installed
 from ocperception.core.detections import Detections
+from ocperception.core.extras import is_installed
 from ocperception.core.games import Game
 from ocperception.core.schema import SlotSchema
 from ocperception.games.drawn_rules import DrawnRule

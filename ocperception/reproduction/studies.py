@@ -8,7 +8,7 @@ from ocperception.agents.refactor.recipes import recipe_for
 from ocperception.agents.refactor.study import refactor
 from ocperception.agents.refactor.tasks.base import pictures_input
 from ocperception.agents.tasks.multi_mnist import multi_mnist
-from ocperception.core.checks import require_extra
+from ocperception.core.extras import require_extra
 from ocperception.runs.run_folder import RunFolder
 from ocperception.sweep.runner import Job
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from ocperception.core.checks import check_number, require_extra
+from ocperception.core.checks import check_number
+from ocperception.core.extras import require_extra
 
 LOCAL = "local"
 

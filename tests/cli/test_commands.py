@@ -8,7 +8,7 @@ from support import needs_gnn, play
 from ocperception import SlotSchema, load_bundle, make_env
 from ocperception.agents.refactor.recipes import recipe_for
 from ocperception.cli import _COMMANDS, main
-from ocperception.core.checks import is_installed
+from ocperception.core.extras import is_installed
 from ocperception.data.dataset import Stacks
 from ocperception.models.build import build_model
 from ocperception.perception.bundle.network import Network

@@ -134,7 +134,7 @@ def test_devices_without_cuda():
 
 
 def test_a_missing_extra_gets_the_install_command(monkeypatch):
-    monkeypatch.setattr("ocperception.core.checks.is_installed", lambda module: False)
+    monkeypatch.setattr("ocperception.core.extras.is_installed", lambda module: False)
     with pytest.raises(ModuleNotFoundError, match=r'pip install "\.\[ram\]"'):
         make_env("Freeway", source="ram")
 

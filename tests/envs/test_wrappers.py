@@ -13,7 +13,7 @@ from stable_baselines3.common.env_checker import check_env as sb3_check_env
 from support import play, vectors
 
 from ocperception import Detections, MOCObjectWrapper, ObjectWrapper, RAMObjectWrapper, SlotSchema, load_bundle
-from ocperception.core.checks import is_installed
+from ocperception.core.extras import is_installed
 
 
 @pytest.fixture(params=[MOCObjectWrapper, RAMObjectWrapper])

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ocperception.core.checks import is_installed
+from ocperception.core.extras import is_installed
 from ocperception.data.labels import FrameLabels
 from ocperception.envs.atari.ram_decoder import RamDecoder
 from ocperception.games.profile import GameProfile

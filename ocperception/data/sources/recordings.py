@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ocperception.core.checks import require_extra
+from ocperception.core.extras import require_extra
 from ocperception.core.schema import MAX_FRAME_SIDE
 from ocperception.data.dataset import NO_ACTION, STACK
 from ocperception.data.sources.footage import Sample

@@ -9,7 +9,7 @@ from typing import Any
 
 import gymnasium as gym
 
-from ocperception.core.checks import require_extra
+from ocperception.core.extras import require_extra
 
 _IGNORE_ALL = ("ignore", None, UserWarning, None, 0)
 """The filter that `import hackatari` installs for the whole process."""

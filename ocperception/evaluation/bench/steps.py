@@ -9,7 +9,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from ocperception.core.checks import is_installed
+from ocperception.core.extras import is_installed
 from ocperception.core.policy import Player, Policy
 from ocperception.core.schema import DEFAULT_FEATURES
 from ocperception.envs.make import make_env

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ocperception.core.checks import is_installed
+from ocperception.core.extras import is_installed
 from ocperception.motion.blobs import pack
 from ocperception.motion.scenery.backgrounds import mode_image
 from ocperception.motion.scenery.source import SceneryMode

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ocperception.core.checks import require_extra
+from ocperception.core.extras import require_extra
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 
 _GAP = 2
