@@ -28,7 +28,7 @@ from ocperception.agents.sb3.envs import EnvSettings, default_source
 from ocperception.agents.sb3.hyperparameters import with_hyperparameters
 from ocperception.agents.sb3.model import build_model
 from ocperception.agents.sb3.networks import acting_part, frozen_policy
-from ocperception.agents.sb3.progress import Progress, recent_return, write_curve
+from ocperception.agents.sb3.progress import CURVE, Progress, recent_return, write_curve
 from ocperception.agents.sb3.recipes import leaving_out, recipe_for
 from ocperception.agents.set_q.agent import SetQAgent
 from ocperception.agents.set_q.trainer import train_set_q
@@ -203,7 +203,7 @@ def train_agent(
         settings |= {"without": sorted(recipe.network.get("without", ())), "own reward": reward is not None}
         inputs = {"bundle": setup.bundle_input(), "refined agent": start and start.fingerprint}
         with (
-            open_run(folder, "agent", settings | provenance | inputs, overwrite) as run,
+            open_run(folder, "agent", settings | provenance | inputs, overwrite, [CURVE]) as run,
             tqdm(
                 total=recipe.steps, desc=f"{algorithm} on {game}", unit="step", mininterval=1, disable=not progress
             ) as bar,
@@ -237,8 +237,8 @@ def train_agent(
                 actions_used=used,
                 mirror=mirror,
             )
-            agent.save(folder, overwrite=True)
-            write_curve(folder, tracking.episodes)
+            agent.save(run.results)
+            write_curve(run.results, tracking.episodes)
     return agent
 
 

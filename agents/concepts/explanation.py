@@ -20,6 +20,7 @@ from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.evaluation.reports.tables import table
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS
 from ocperception.formats.files import write_atomically
+from ocperception.formats.outputs import check_output_file
 from ocperception.formats.paths import user_path
 from ocperception.kernels.interrupts import interruptible
 
@@ -59,8 +60,7 @@ class Explanation:
             overwrite: Replace a file that is already there.
         """
         file = user_path(path)
-        if file.exists() and not overwrite:
-            raise FileExistsError(f"{file} exists. Choose another name, or pass overwrite=True.")
+        check_output_file(file, overwrite)
         write_atomically(file, render_page(self.summary, self.moments, self.meanings, self.rules).encode())
 
 

@@ -28,9 +28,9 @@ from ocperception.evaluation.rollout.recording import record_gif
 from ocperception.formats.paths import user_path
 from ocperception.kernels.interrupts import interruptible
 from ocperception.runs.isolation import isolated
-from ocperception.runs.run_folder import RunFolder, check_output, lock_output, open_run
+from ocperception.runs.run_folder import open_run
 from ocperception.sweep.cpu_clock import counting_cpu, read_seconds
-from ocperception.training.saving import save_with_reports
+from ocperception.training.saving import BUNDLE_FILES, save_with_reports
 
 GIF = "play.gif"
 _GIF_STEPS = 600
@@ -82,18 +82,12 @@ def learn(
     check_budget(steps, seed, episodes)
     if not isinstance(settings, LearnSettings):
         raise TypeError(f"settings must be a LearnSettings; got {type(settings).__name__}")
-    may_replace = RunFolder.inside(folder, "agent").work / "may-replace-bundle"
-    if not may_replace.exists():
-        check_output(folder, "bundle", overwrite)
     with _open_playground(game) as (name, identity, playground):
         recipe = {"algorithm": SetQAgent.algorithm, "steps": steps, "seed": seed, "settings": asdict(settings)}
         with (
-            open_run(folder, "agent", recipe | {"game": identity}, overwrite) as run,
-            lock_output(folder, "bundle"),
+            open_run(folder, "agent", recipe | {"game": identity}, overwrite, (GIF, *BUNDLE_FILES)) as run,
             isolated(seed, threads=1),
         ):
-            if overwrite:
-                may_replace.touch()
             watched, clock = min(settings.watch_steps, steps // 2), run.work / "cpu-time.json"
             with counting_cpu(clock):
                 bundle = learn_objects(name, playground, watched, run.work, settings, seed, command or "", progress)
@@ -116,10 +110,9 @@ def learn(
             agent = SetQAgent.of(learner, name, skip if isinstance(skip, int) else DEFAULT_FRAME_SKIP, provenance)
             with without_health_warnings():
                 provenance["score"] = score_agent(env, agent, episodes, progress)
-                record_gif(env, agent, folder / GIF, _GIF_STEPS, HELD_OUT_SEED, epsilon=EPSILON)
-            may_replace.touch()
-            save_with_reports(bundle, Stacks(run.work / "data", "test"), folder)
-            agent.save(folder, overwrite=True)
+                record_gif(env, agent, run.results / GIF, _GIF_STEPS, HELD_OUT_SEED, epsilon=EPSILON)
+            save_with_reports(bundle, Stacks(run.work / "data", "test"), run.results)
+            agent.save(run.results)
     return agent
 
 

@@ -12,6 +12,8 @@ from ocperception.evaluation.reports.plots import png
 from ocperception.evaluation.reports.tables import as_text, table
 from ocperception.formats.files import write_atomically, write_json
 
+REPORT_FILES = ("scores.png", "scores.md", "scores.json")
+
 
 def _cell(score: dict[str, Any] | None) -> str | None:
     if score is None:

@@ -11,7 +11,7 @@ import numpy as np
 from ocperception.agents.refactor.pixel_teacher import learn_teacher
 from ocperception.agents.refactor.recipes import as_begun, recipe_for
 from ocperception.agents.refactor.reinforcement import RlAlgorithm
-from ocperception.agents.refactor.report import save_report
+from ocperception.agents.refactor.report import REPORT_FILES, save_report
 from ocperception.agents.refactor.scoring import Scorer
 from ocperception.agents.refactor.settings import StudyRecipe
 from ocperception.agents.refactor.student import Student
@@ -23,10 +23,11 @@ from ocperception.core.checks import check_int
 from ocperception.core.extras import require_extra
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 from ocperception.formats.files import checksum, write_atomically
+from ocperception.formats.fingerprints import Fingerprinted
 from ocperception.formats.paths import user_path
 from ocperception.runs.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.runs.isolation import isolated
-from ocperception.runs.run_folder import Input, RunFolder, open_run
+from ocperception.runs.run_folder import RunFolder, open_run
 
 _COMPARED_TARGETS = 200
 _TEACHER_FILE = "teacher.safetensors"
@@ -103,7 +104,7 @@ def refactor(
             raise ValueError("teacher_steps trains a teacher. Give it or teacher, not both.")
         check_int("teacher_steps", teacher_steps, 1, 10**10)
         title = f"a CNN after {teacher_steps:,} steps of DQN on frames"
-        chosen.teacher_input = Input(title, title)
+        chosen.teacher_input = Fingerprinted(title, title)
     if recipe.detector is not None:
         recipe = replace(recipe, detector=replace(recipe.detector, seed=seed))
     recipe = as_begun(name, recipe, RunFolder.inside(folder, "agent"))
@@ -118,7 +119,10 @@ def refactor(
         "robustness": robustness,
         "rl_steps": rl_steps if rl else None,
     }
-    with open_run(folder, "agent", settings | chosen.stored_inputs(), overwrite) as run, isolated(seed, threads):
+    with (
+        open_run(folder, "agent", settings | chosen.stored_inputs(), overwrite, REPORT_FILES) as run,
+        isolated(seed, threads),
+    ):
         if teacher_steps is not None and isinstance(chosen, GameTask):
             chosen.follow(learn_teacher(chosen.make_env, teacher_steps, seed, run.work / _TEACHER_FILE, progress))
         demonstrations = chosen.demonstrate(recipe, seed)
@@ -148,9 +152,9 @@ def refactor(
         network: Any = trainer.build(STUDENT)
         network.load_state_dict(load_checkpoint(_checkpoint(run.work, STUDENT))["weights"])
         provenance = settings | {"command": command}
-        Student(name, proposer, network.eval(), provenance).save(folder, overwrite=True)
+        Student(name, proposer, network.eval(), provenance).save(run.results)
         report = provenance | {"axis": chosen.varies, "tests": list(chosen.tests), "rows": rows}
-        save_report(report, folder)
+        save_report(report, run.results)
     return report
 
 

@@ -16,8 +16,11 @@ from ocperception.agents.rules.vocabulary import Vocabulary
 from ocperception.agents.vector_agent import VectorAgent
 from ocperception.formats.files import blame, write_atomically
 from ocperception.formats.fingerprints import fingerprint
+from ocperception.formats.outputs import check_output
 from ocperception.formats.paths import user_path
 from ocperception.formats.store import read_weights, write_with_weights
+
+RULE_FILES = ("agent.json", "rules.txt")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -99,6 +102,7 @@ class RuleAgent(VectorAgent):
             "without": self.without,
             "action_names": self.action_names,
         }
+        check_output(Path(folder), RULE_FILES, overwrite)
         write_with_weights(Path(folder), "agent", manifest, safetensors.numpy.save(self.tree.arrays()), overwrite)
         write_atomically(user_path(folder) / "rules.txt", f"{self.rules}\n".encode())
 

@@ -14,7 +14,7 @@ from ocperception.agents.agent.arena import Arena
 from ocperception.agents.concepts.playing import action_names
 from ocperception.agents.concepts.reader import AnyAgent, open_agent, reader_of, schema_of
 from ocperception.agents.features.names import name_list
-from ocperception.agents.rules.agent import RuleAgent
+from ocperception.agents.rules.agent import RULE_FILES, RuleAgent
 from ocperception.agents.rules.dagger import best_rules
 from ocperception.agents.rules.dataset import Dataset
 from ocperception.agents.rules.tree import MAX_LEAVES
@@ -25,11 +25,12 @@ from ocperception.envs.atari.inspection import is_ale_game, resolve_game
 from ocperception.envs.make import ObjectSource, make_env
 from ocperception.envs.wrappers.bundle_choice import bundle_path
 from ocperception.envs.wrappers.twin_choice import twin_for_agent
+from ocperception.formats.outputs import check_output
 from ocperception.formats.paths import user_path
 from ocperception.formats.store import find_folder
 from ocperception.kernels.interrupts import interruptible
 from ocperception.runs.isolation import isolated
-from ocperception.runs.run_folder import check_output, lock_output
+from ocperception.runs.locks import lock_output
 
 
 @interruptible
@@ -92,7 +93,7 @@ def distill_agent(
     seed, folder, player = check_int("seed", seed, 0, MAX_SEED), user_path(out), open_agent(teacher)
     if isinstance(teacher, str | os.PathLike) and find_folder(teacher, "agent", "").resolve() == folder.resolve():
         raise ValueError(f"{folder} holds the teacher, which would be lost. Choose another folder for the output.")
-    check_output(folder, "agent", overwrite)
+    check_output(folder, RULE_FILES, overwrite)
     earlier = getattr(player, "provenance", {})
     if hasattr(player, "provenance"):
         game, features = game or player.game, features or schema_of(player, None).chosen_features
@@ -117,7 +118,7 @@ def distill_agent(
         reader = reader_of(player, envs[0].schema)
         vocabulary = Vocabulary.for_student(reader.schema, getattr(player, "without", ()), name_list(without))
         dataset = Dataset(reader, vocabulary, game, frame_skip, action_names(game), rng)
-        stack.enter_context(lock_output(folder, "agent"))
+        stack.enter_context(lock_output(folder))
         bar = stack.enter_context(tqdm(desc=f"Rules for {game}", unit="round", disable=not progress))
         arena = Arena(envs, max_steps, rng)
         agent, returns = best_rules(player, dataset, arena, leaves, rounds, bar)
@@ -132,5 +133,5 @@ def distill_agent(
             **returns,
         }
         agent = replace(agent, provenance=provenance)
-        agent.save(folder, overwrite=True)
+        agent.save(folder, overwrite=overwrite)
     return agent

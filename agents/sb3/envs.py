@@ -16,9 +16,9 @@ from ocperception.envs.make import ObjectSource, make_env
 from ocperception.envs.wrappers.base import BaseObjectWrapper
 from ocperception.envs.wrappers.bundle_choice import NO_BUNDLE
 from ocperception.envs.wrappers.twin_choice import has_twin
+from ocperception.formats.fingerprints import Fingerprinted
 from ocperception.formats.store import shipped
 from ocperception.perception.bundle.bundle import load_bundle
-from ocperception.runs.run_folder import Input
 
 
 def default_source(game: str, bundle: str | None) -> ObjectSource:
@@ -49,10 +49,12 @@ class EnvSettings:
             **noise,
         )
 
-    def bundle_input(self) -> Input:
+    def bundle_input(self) -> Fingerprinted:
         """The bundle in use, as a resumed run knows it."""
         used = self.bundle or (f"ALE/{self.game}-v5" if self.source == "pixels" else None)
-        return Input(self.bundle, None if used in (None, NO_BUNDLE) else load_bundle(used, device="cpu").fingerprint)
+        return Fingerprinted(
+            self.bundle, None if used in (None, NO_BUNDLE) else load_bundle(used, device="cpu").fingerprint
+        )
 
     def make_for_training(
         self, recipe: AgentRecipe, actions_used: np.ndarray, mirror: Mirror | None, reward: ObjectReward | None = None

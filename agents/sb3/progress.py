@@ -15,6 +15,8 @@ from ocperception.agents.dqn.replay import TRANSITION_FIELDS
 from ocperception.formats.files import write_atomically
 from ocperception.runs.checkpoint import load_checkpoint, save_checkpoint
 
+CURVE = "episodes.csv"
+
 
 def recent_return(episodes: Sequence[Sequence[float]]) -> float | None:
     """The mean of the last 20 of the (step, return) pairs."""
@@ -24,7 +26,7 @@ def recent_return(episodes: Sequence[Sequence[float]]) -> float | None:
 def write_curve(folder: Path, episodes: Sequence[Sequence[float]]) -> None:
     """From (step, return) pairs."""
     curve = "step,return\n" + "".join(f"{step},{score:g}\n" for step, score in episodes)
-    write_atomically(folder / "episodes.csv", curve.encode())
+    write_atomically(folder / CURVE, curve.encode())
 
 
 def _fields(buffer: object) -> list[str]:

@@ -12,7 +12,7 @@ import numpy as np
 from ocperception.agents.concepts.rewards import ObjectReward, ObjectRewardWrapper, reward_record
 from ocperception.agents.learning.protocol import Budget
 from ocperception.agents.sb3.envs import EnvSettings
-from ocperception.agents.sb3.progress import recent_return, write_curve
+from ocperception.agents.sb3.progress import CURVE, recent_return, write_curve
 from ocperception.agents.set_q.agent import SetQAgent
 from ocperception.agents.set_q.encoder import SetEncoder
 from ocperception.agents.set_q.loop import GAME_EPISODE, play_and_learn
@@ -64,14 +64,16 @@ def train_set_q(
             "without": sorted(without),
             "own reward": reward is not None,
         }
-        with open_run(folder, "agent", repeated | provenance | {"bundle": setup.bundle_input()}, overwrite) as run:
+        with open_run(
+            folder, "agent", repeated | provenance | {"bundle": setup.bundle_input()}, overwrite, [CURVE]
+        ) as run:
             with counting_cpu(clock := run.work / "cpu-time.json"):
                 curve = play_and_learn(env, learner, run, seed, checkpoint_every, progress)
             minutes = round((read_seconds(clock) or 0) / 60, 1)
             provenance |= {"command": command, "cpu_minutes": minutes, "final_return": recent_return(curve)}
             agent = SetQAgent.of(learner, setup.game, setup.frame_skip, provenance)
-            agent.save(folder, overwrite=True)
-            write_curve(folder, curve)
+            agent.save(run.results)
+            write_curve(run.results, curve)
     return agent
 
 

@@ -40,16 +40,19 @@ def report_bundle(bundle: Bundle, out: Path, as_json: bool) -> None:
         print(f"Warning: this result looks poor. {' '.join(warnings)}", file=sys.stderr)
 
 
-def classes(bundle: str, /, file: Path | None = None, out: Path | None = None, json: bool = False) -> None:
+def classes(
+    bundle: str, /, file: Path | None = None, out: Path | None = None, overwrite: bool = False, json: bool = False
+) -> None:
     """Apply a bundle's classes.csv: rename, merge, split or ignore classes and size their slots.
 
     Args:
         bundle: A bundle's folder, or with --out, a shipped game's name.
         file: Another table than the folder's classes.csv, which is then rewritten to match.
         out: A new folder for the result; by default the bundle is changed in place.
+        overwrite: Replace files that are in the way.
         json: Print the schema as JSON.
     """
-    edited = edit_classes(bundle, file, out=out)
+    edited = edit_classes(bundle, file, out=out, overwrite=overwrite)
     report(edited.schema.to_dict(), f"{_class_table(edited)}\n\nSaved the bundle in {out or bundle}.", json)
 
 

@@ -19,6 +19,7 @@ from ocperception.cli.output import command_line, report, shell_words
 from ocperception.envs.make import ObjectSource
 from ocperception.evaluation.reports.tables import table
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS
+from ocperception.formats.outputs import check_output_file
 
 _LISTED_FORMS = 12
 
@@ -91,10 +92,9 @@ def explain(
     player = load_agent(agent)
     page = out or (Path(f"{_stem(agent)}-explained.html") if steps else None)
     for path in filter(None, (page, card)):
-        if path.is_dir():
-            raise IsADirectoryError(f"{path} is a folder. Name a file.")
-        if path.exists() and not overwrite:
-            raise FileExistsError(f"{path} exists. Choose another name, or pass --overwrite.")
+        check_output_file(path, overwrite)
+    if card and page and card.resolve() == page.resolve():
+        raise ValueError("--card and --out name one file. Give each its own.")
     if card and not episodes:
         raise ValueError("A card needs returns. Raise --episodes.")
     with closing(home_env(player, source, bundle, variant)) as plain:
@@ -106,7 +106,7 @@ def explain(
     if card:
         write_agent_card(card, player, explanation.summary, command_line())
     if page:
-        explanation.save(page, overwrite=True)
+        explanation.save(page, overwrite=overwrite)
     written = "".join(f"\n\nWrote {path}." for path in (card, page) if path)
     report(explanation.summary, f"{explanation}{written}", json)
 

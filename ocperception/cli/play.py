@@ -11,6 +11,7 @@ from ocperception.envs.atari.inspection import resolve_game
 from ocperception.envs.make import ObjectSource, make_env
 from ocperception.envs.wrappers.twin_choice import twin_for_agent
 from ocperception.evaluation.rollout.recording import record_gif
+from ocperception.formats.outputs import check_output_file
 from ocperception.formats.paths import user_path
 
 
@@ -62,8 +63,7 @@ def record(
     """
     game = resolve_game(game)
     path = out or _unused_name(game.lower())
-    if path.exists() and not overwrite:
-        raise FileExistsError(f"{path} exists. Choose another name, or pass --overwrite.")
+    check_output_file(path, overwrite)
     player = agent_option(agent, game, any_frame_skip=True)
     if agent == "auto" and bundle is not None and (beside := _learned_with(bundle)) is not None:
         player = beside

@@ -10,12 +10,16 @@ from ocperception.cli.output import report
 from ocperception.cli.sweep import RayOption, ray_address
 from ocperception.evaluation.reports.plots import png
 from ocperception.formats.files import write_atomically, write_json
+from ocperception.formats.outputs import check_output
 from ocperception.reproduction.figures import figures
 from ocperception.reproduction.plan import Plan
 from ocperception.reproduction.results import Results, run_plan
 from ocperception.reproduction.tables import METRICS, all_tables, metric_table
+from ocperception.sweep.runner import has_jobs
 
 _DEFAULT_PLAN = Plan()
+_FIGURES = ("scores", "learning", "precision-recall", "few-shot", "pca", "tsne")
+_FILES = ("results.md", "results.json", *(f"{name}.png" for name in _FIGURES))
 
 
 def reproduce(
@@ -23,6 +27,7 @@ def reproduce(
     workers: int = 2,
     ray: RayOption = None,
     gpus: float = 0.0,
+    overwrite: bool = False,
     json: bool = False,
     plan: Annotated[Plan, tyro.conf.arg(name="")] = _DEFAULT_PLAN,
 ) -> None:
@@ -33,9 +38,11 @@ def reproduce(
         workers: Runs at a time.
         ray: Run on Ray: on the cluster at ADDRESS, or without one, on a new local instance. Needs the ray extra.
         gpus: GPUs that Ray sets aside for each run.
+        overwrite: Replace a results.md, results.json or figure that no earlier start wrote.
         json: Print every run's scores as JSON.
         plan: The grid.
     """
+    check_output(out, _FILES, overwrite or has_jobs(out))
     results = run_plan(plan, out, workers=workers, ray_address=ray_address(ray, gpus), gpus=gpus)
     if results.runs:
         _write(results, out, json)

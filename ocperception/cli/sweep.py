@@ -13,12 +13,13 @@ from typing import Annotated, Any, Literal
 import tyro
 
 from ocperception.cli import run_command
-from ocperception.cli.output import raise_failures, report
+from ocperception.cli.output import command_line, raise_failures, report
 from ocperception.envs.atari.inspection import is_ale_game
 from ocperception.evaluation.reports.tables import table
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 from ocperception.formats.fingerprints import file_fingerprint, visible_files
 from ocperception.formats.paths import user_path
+from ocperception.formats.store import was_made_by
 from ocperception.sweep.grid import grid
 from ocperception.sweep.runner import Job, run_jobs
 
@@ -145,10 +146,11 @@ def run_job(settings: dict[str, Any], folder: Path) -> Any:
     seed = settings["seed"] if task.endswith("train") else HELD_OUT_SEED + settings["seed"] * _SEED_BLOCK
     words = [*task.split("-"), settings["game"], "--seed", str(seed), "--json"]
     words += [] if task == "evaluate" else ["--out", str(folder)]
-    words += ["--overwrite"] if task.endswith("train") else []  # It may have finished without storing its result.
     for name, value in settings["options"].items():
         words += _words(name, value)
     sys.argv = ["ocperception", *words]  # The command records itself.
+    if was_made_by(folder, "bundle" if task == "train" else "agent", command_line()):
+        words.append("--overwrite")  # It finished without storing its result.
     with redirect_stdout(io.StringIO()) as printed:
         try:
             run_command(words)

@@ -42,6 +42,7 @@ def train_games(
     workers: int = 2,
     steps: int = TrainSettings.steps,
     copy_to: Path | None = None,
+    overwrite: bool = False,
     json: bool = False,
 ) -> None:
     """Train a small bundle for each game by the default recipe, on the CPU. A restart skips the finished ones.
@@ -52,7 +53,8 @@ def train_games(
         data: The folder that has, or gets, a data set for each game; OUT/data by default.
         workers: Games at a time, each on one thread.
         steps: Gradient steps.
-        copy_to: Copy each finished bundle and its card to GAME in this folder, over any that is there.
+        copy_to: Copy each finished bundle and its card to GAME in this folder.
+        overwrite: Replace the bundles and cards that are there.
         json: Print the results as JSON.
     """
     names = list(dict.fromkeys(map(resolve_game, games))) or default_games()
@@ -62,7 +64,7 @@ def train_games(
     work = functools.partial(train_game, (data or out / "data").resolve())
     outcomes = run_jobs(work, jobs, out, workers=workers)
     results = [
-        {"game": name, "error": own.error} if own.error else _finish(name, out / name, copy_to)
+        {"game": name, "error": own.error} if own.error else _finish(name, out / name, copy_to, overwrite)
         for name, own in zip(names, outcomes, strict=True)
     ]
     rows = ([result.get(key) for key in _COLUMNS] for result in results)
@@ -70,7 +72,7 @@ def train_games(
     raise_failures([(out / result["game"], result["error"]) for result in results], "games")
 
 
-def _finish(game: str, folder: Path, copy_to: Path | None) -> dict[str, Any]:
+def _finish(game: str, folder: Path, copy_to: Path | None, overwrite: bool) -> dict[str, Any]:
     """Copy a trained bundle if that is asked for, and describe it."""
     result: dict[str, Any] = {"game": game, "error": None}
     try:
@@ -85,7 +87,7 @@ def _finish(game: str, folder: Path, copy_to: Path | None) -> dict[str, Any]:
             "bytes": stored_bytes(folder),
         }
         if copy_to is not None:
-            ship(folder, copy_to / game)
+            ship(folder, copy_to / game, overwrite)
     except (ValueError, OSError) as error:
         result["error"] = str(error)
     return result

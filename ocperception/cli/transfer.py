@@ -5,7 +5,8 @@ from pathlib import Path
 from ocperception.agents.transfer import evaluate_transfer
 from ocperception.cli.output import report
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS
-from ocperception.runs.run_folder import check_output
+from ocperception.evaluation.transfer_report import TRANSFER_FILES
+from ocperception.formats.outputs import check_output
 
 
 def transfer(
@@ -22,6 +23,7 @@ def transfer(
     max_steps: int = MAX_STEPS,
     device: str = "auto",
     out: Path | None = None,
+    overwrite: bool = False,
     json: bool = False,
 ) -> None:
     """Play one frozen agent on RAM objects and on pixels, beside random play, and explain any gap.
@@ -38,12 +40,12 @@ def transfer(
         seed: The first episode's seed.
         max_steps: Steps after which an episode is cut short.
         device: Where the detector runs.
-        out: A folder for transfer.json, returns.png and, if the sources differ, worst_frames.png. They replace earlier
-            ones.
+        out: A folder for transfer.json, returns.png and, if the sources differ, worst_frames.png.
+        overwrite: Replace those files.
         json: Print the report as JSON.
     """
     if out is not None:
-        check_output(out, "transfer", overwrite=True)
+        check_output(out, TRANSFER_FILES, overwrite)
         out.mkdir(parents=True, exist_ok=True)  # Fails now, not after the episodes.
     result = evaluate_transfer(
         game,
@@ -60,4 +62,4 @@ def transfer(
     )
     report(result.summary, str(result), json)
     if out is not None:
-        result.save(out)
+        result.save(out, overwrite=overwrite)

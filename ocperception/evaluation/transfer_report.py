@@ -14,9 +14,11 @@ from ocperception.evaluation.reports.plots import png
 from ocperception.evaluation.reports.tables import as_text, table
 from ocperception.evaluation.rollout.gap import BadFrame, Gap
 from ocperception.formats.files import write_atomically, write_json
+from ocperception.formats.outputs import check_output
 from ocperception.formats.paths import user_path
 from ocperception.perception.overlay import draw_objects
 
+TRANSFER_FILES = ("transfer.json", "returns.png", "worst_frames.png")
 _ARMS = {"original": "RAM, unchanged game", "ram": "RAM", "pixels": "Pixels", "random": "Random"}
 _GAP_COLUMNS = {
     "objects": "Objects",
@@ -47,13 +49,15 @@ class TransferReport:
     def __repr__(self) -> str:
         return _tables(self.summary)
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write transfer.json, returns.png, and worst_frames.png if the sources ever disagree.
 
         Args:
-            folder: Earlier files of these names in it are replaced.
+            folder: Where they go.
+            overwrite: Replace files of these names.
         """
         folder = user_path(folder)
+        check_output(folder, TRANSFER_FILES, overwrite)
         write_json(Path(folder, "transfer.json"), self.summary)
         write_atomically(Path(folder, "returns.png"), _plot_returns(self.summary))
         if self.gap.worst:

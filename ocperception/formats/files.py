@@ -1,5 +1,6 @@
 """Atomic writes and guarded reads of the stored formats."""
 
+import glob
 import hashlib
 import json
 import os
@@ -35,6 +36,7 @@ def remove_partials(folder: Path, pattern: str) -> None:
 def write_atomically(path: Path, data: bytes) -> None:
     """Afterwards `path` holds its old content or `data`, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    remove_partials(path.parent, glob.escape(path.name))
     partial = partial_path(path)
     try:
         with partial.open("wb") as file:

@@ -3,12 +3,21 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 _DIGITS = 16
+
+
+@dataclass(frozen=True)
+class Fingerprinted:
+    """A setting that names something stored. A run knows it by its content, so it may move but not change."""
+
+    name: Any
+    fingerprint: str | None
 
 
 def file_fingerprint(*paths: Path) -> str:

@@ -1,5 +1,6 @@
 """Folders that hold a manifest and its weights: bundles and agents, shipped or the user's own."""
 
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,8 +8,11 @@ from typing import Any
 
 from ocperception import pretrained
 from ocperception.core.games import name_key
-from ocperception.formats.files import checksum, read_verified, remove_partials, write_atomically, write_json
+from ocperception.formats.files import blame, checksum, read_verified, remove_partials, write_atomically, write_json
+from ocperception.formats.outputs import check_output
 from ocperception.formats.paths import user_path
+
+KINDS = ("bundle", "agent")
 
 
 def shipped(kind: str) -> dict[str, Path]:
@@ -54,20 +58,29 @@ def find_folder(name_or_folder: str | os.PathLike[str], kind: str, train_command
 def write_with_weights(folder: Path, kind: str, manifest: Mapping[str, Any], weights: bytes, overwrite: bool) -> None:
     """Weights are named by their checksum and the manifest goes last, so a crash leaves the old pair or the new."""
     folder = user_path(folder)
-    if (folder / f"{kind}.json").exists() and not overwrite:
-        raise FileExistsError(
-            f"{folder} already holds a trained {kind}. Choose another folder, or pass overwrite=True."
-        )
+    check_output(folder, [f"{kind}.json"], overwrite)
     digest = checksum(weights)
     name = f"{kind}-{digest[:8]}.safetensors"
     write_atomically(folder / name, weights)
     write_json(folder / f"{kind}.json", {**manifest, "weights": {"file": name, "sha256": digest}})
+    remove_unused_weights(folder, kind)
+
+
+def remove_unused_weights(folder: Path, kind: str) -> None:
+    """Those of an earlier result, or of a save that was killed."""
+    used = json.loads((folder / f"{kind}.json").read_bytes())["weights"]["file"]
     any_weights = f"{kind}-{'[0-9a-f]' * 8}.safetensors"
-    for stale in folder.glob(any_weights):
-        if stale.name != name:
-            stale.unlink()
-    remove_partials(folder, f"{kind}.json")
+    for path in folder.glob(any_weights):
+        if path.name != used:
+            path.unlink()
     remove_partials(folder, any_weights)
+
+
+def was_made_by(folder: Path, kind: str, command: str) -> bool:
+    """Whether `command` made the result in `folder`. A job that was killed just after may then make it again."""
+    path = folder / f"{kind}.json"
+    with blame(path):
+        return path.exists() and json.loads(path.read_bytes())["provenance"].get("command") == command
 
 
 def read_weights(folder: Path, manifest: Mapping[str, Any]) -> bytes:

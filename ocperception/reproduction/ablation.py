@@ -46,7 +46,7 @@ def train_variant(job: dict[str, Any], folder: Path) -> dict[str, Any]:
     if not (folder / "bundle.json").exists() or (folder / "unfinished-bundle").exists():
         try:
             with counting_cpu(clock):
-                train_bundle(job["game"], folder, settings, data=data, overwrite=(folder / "bundle.json").exists())
+                train_bundle(job["game"], folder, settings, data=data)
         except NothingFound:
             return dict.fromkeys(SCORES, 0.0) | {"teacher": None, "cpu_minutes": (read_seconds(clock) or 0) / 60}
     bundle = load_bundle(folder, device="cpu")

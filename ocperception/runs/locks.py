@@ -1,19 +1,27 @@
 """Keeps two processes from writing one result."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import filelock
+
+
+_OUTPUT = "output"
 
 
 def _lock_path(folder: Path, name: str) -> Path:
     return folder / f".{name}.lock"
 
 
-def has_lock(folder: Path, name: str) -> bool:
-    """Whether some process holds the lock, or was killed while it did."""
-    return _lock_path(folder, name).exists()
+def lock_output(folder: Path) -> AbstractContextManager[None]:
+    """For all that changes a bundle or an agent in `folder`."""
+    return locked(folder, _OUTPUT, f"Another process is training in {folder}. Wait for it, or choose another folder.")
+
+
+def is_output_locked(folder: Path) -> bool:
+    """Whether some process holds that lock, or was killed while it did."""
+    return _lock_path(folder, _OUTPUT).exists()
 
 
 @contextmanager

@@ -1,29 +1,25 @@
-"""The output folder of a training run: resumed when it fits, never overwritten unasked."""
+"""The output folder of a training run, which resumes after a kill and gets its results only when they are whole."""
 
 import json
 import shutil
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ocperception.formats.files import read_manifest, write_json
-from ocperception.runs.locks import locked
+import safetensors
+
+from ocperception.formats.files import read_manifest, remove_partials, write_json
+from ocperception.formats.fingerprints import Fingerprinted, file_fingerprint, visible_files
+from ocperception.formats.outputs import OutputExists, check_output
 from ocperception.formats.paths import user_path
+from ocperception.formats.store import KINDS, remove_unused_weights
+from ocperception.runs.locks import lock_output
 
 FORMAT_VERSION = 1
-_OVERWRITE = "pass --overwrite (overwrite=True in Python)"
 _CONTENT = "'s content"
 _DEFAULTS_EDITION = 2
-
-
-@dataclass(frozen=True)
-class Input:
-    """A setting that names something stored. A run knows it by its content; older runs recorded the name alone."""
-
-    name: Any
-    fingerprint: str | None
 
 
 @dataclass(frozen=True)
@@ -34,7 +30,7 @@ class RunFolder:
 
     @classmethod
     def inside(cls, out: Path, kind: str) -> "RunFolder":
-        return cls(out / f"unfinished-{kind}", out / "tensorboard" / kind)
+        return cls(out / f"unfinished-{kind}", out / "tensorboard" / f"unfinished-{kind}")
 
     @property
     def record(self) -> Path:
@@ -43,12 +39,12 @@ class RunFolder:
     @property
     def first_release_settings(self) -> dict[str, Any]:
         """Those of an unfinished run that the first release began, flat. Some defaults have changed since."""
-        record = read_manifest(self.record, FORMAT_VERSION) if self.record.exists() else {}
+        record = self.read_record() if not _is_damaged(self.record) else {}
         return {} if "defaults" in record or record.get("given_up") else record.get("settings", {})
 
     def first_release_began(self, settings: dict[str, Any]) -> bool:
         """Whether there is such a run, and it agrees with these settings."""
-        begun, wanted = self.first_release_settings, _recordable(_flatten(settings))
+        begun, wanted = self.first_release_settings, _recordable(settings)
         return bool(begun) and all(begun.get(key, own) == own for key, own in wanted.items())
 
     @property
@@ -56,63 +52,56 @@ class RunFolder:
         return self.work / "checkpoint.safetensors"
 
     @property
-    def waiting_logs(self) -> Path:
-        """Where a run logs while a finished result still owns `logs`."""
-        return self.logs.with_name(self.work.name)
+    def results(self) -> Path:
+        """Write the finished files here. They move to the output folder when the run ends well."""
+        return self.work / "results"
+
+    def read_record(self) -> dict[str, Any]:
+        return read_manifest(self.record, FORMAT_VERSION) if self.record.exists() else {}
 
     def give_up(self) -> None:
         """Its settings lead nowhere, so let a run with others take its place unasked."""
-        write_json(self.record, read_manifest(self.record, FORMAT_VERSION) | {"given_up": True})
-
-
-def check_output(out: Path, kind: str, overwrite: bool) -> None:
-    """Refuse a file, or a folder with a finished result. For callers that work before they open the run."""
-    out = user_path(out)
-    if out.exists() and not out.is_dir():
-        raise NotADirectoryError(f"{out} is a file; choose a folder for the output")
-    if (out / f"{kind}.json").exists() and not overwrite and not RunFolder.inside(out, kind).record.exists():
-        raise FileExistsError(f"{out} already holds a trained {kind}. Choose another folder, or {_OVERWRITE}.")
-
-
-def lock_output(out: Path, kind: str) -> AbstractContextManager[None]:
-    """For all that changes `out/<kind>.json`."""
-    return locked(out, kind, f"Another process is training in {out}. Wait for it, or choose another folder.")
+        write_json(self.record, self.read_record() | {"given_up": True})
 
 
 @contextmanager
-def open_run(out: Path, kind: str, settings: dict[str, Any], overwrite: bool) -> Iterator[RunFolder]:
-    """Start or resume the run that makes `out/<kind>.json`. A run with the same settings always resumes.
+def open_run(
+    out: Path, kind: str, settings: dict[str, Any], overwrite: bool, files: Sequence[str] = ()
+) -> Iterator[RunFolder]:
+    """Start the run that makes a `kind` of result in `out`, or resume the one with these settings.
 
-    `overwrite` lets it replace a run with other settings, or a finished result, which stays, with its logs, until the
-    new one is ready.
+    Args:
+        out: The output folder.
+        kind: Such as "bundle" or "agent".
+        settings: JSON values, or `Fingerprinted` ones, in nested dicts.
+        overwrite: Replace a run that is damaged or has other settings, and files that are in the way. Those stay until
+            the new ones are ready.
+        files: What it will write in `run.results` besides `<kind>.json`, so that a refusal comes before the work.
     """
-    out = user_path(out)
-    check_output(out, kind, overwrite)
-    run, is_new, refused = RunFolder.inside(out, kind), not out.exists(), False
+    out, files = user_path(out), [f"{kind}.json", *files]
+    run, is_new, bad_input = RunFolder.inside(out, kind), not out.exists(), False
+    check_output(out, files, overwrite or run.record.exists())
     try:
-        with lock_output(out, kind):
-            logs = _start(out, kind, _flatten(settings), overwrite)
+        with lock_output(out):
+            _start(run, out, _recordable(settings), files, overwrite)
             try:
-                yield replace(run, logs=logs)
+                yield run
             except (ValueError, FileNotFoundError):
-                # The input was at fault, so a mended one should not need --overwrite.
-                if refused := not any(run.work.glob("*.safetensors")):
-                    shutil.rmtree(run.work)
-                    shutil.rmtree(run.waiting_logs, ignore_errors=True)
+                # A mended input should not need --overwrite.
+                if bad_input := not any(run.work.glob("*.safetensors")):
+                    _remove(run)
                 raise
-            if logs != run.logs:
-                shutil.rmtree(run.logs, ignore_errors=True)
-                logs.rename(run.logs)
-            shutil.rmtree(run.work)
+            _finish(run, out, kind, files, overwrite)
     finally:
-        if refused and is_new and not any(out.iterdir()):
+        if bad_input and is_new and not any(out.iterdir()):
             out.rmdir()
 
 
-def _start(out: Path, kind: str, settings: dict[str, Any], overwrite: bool) -> Path:
-    """Record the settings, clearing away a run with others if that is allowed. Returns the folder for the logs."""
-    run, wanted = RunFolder.inside(out, kind), _recordable(settings)
-    record = read_manifest(run.record, FORMAT_VERSION) if run.record.exists() else {}
+def _start(run: RunFolder, out: Path, wanted: dict[str, Any], files: Sequence[str], overwrite: bool) -> None:
+    """Record the settings, clearing away a run that cannot be resumed if that is allowed."""
+    damaged = next((path for path in run.work.rglob("*") if _is_damaged(path) and run.results not in path.parents), None)
+    record = {} if damaged else run.read_record()
+    _check_files(out, files, record, overwrite)
     stored = record.get("settings", {})
     # Settings that a later release adds do not stop a run from resuming, and nor does moving an input.
     changes = [
@@ -120,35 +109,86 @@ def _start(out: Path, kind: str, settings: dict[str, Any], overwrite: bool) -> P
         for key, old in stored.items()
         if wanted.get(key) != old and not stored.get(key + _CONTENT)
     ]
-    overwrite = overwrite or record.get("given_up", False)
-    if changes and not overwrite:
-        raise FileExistsError(
-            f"{out} holds an unfinished run with other settings ({'; '.join(changes)}). "
-            f"Repeat its settings to resume it, or {_OVERWRITE} to start again."
-        )
-    if overwrite and (changes or not record):
-        # The record goes last: a checkpoint that outlived it would pass for the next run's.
-        for stale in sorted(run.work.glob("*"), key=run.record.__eq__):
-            shutil.rmtree(stale) if stale.is_dir() else stale.unlink()
-        replaces_unfinished_logs = record and not run.waiting_logs.exists()
-        shutil.rmtree(run.logs if replaces_unfinished_logs else run.waiting_logs, ignore_errors=True)
-        if run.logs.exists():
-            run.waiting_logs.mkdir()
-    if wanted != stored or not record:
-        edition = {"defaults": _DEFAULTS_EDITION} if changes or not record or "defaults" in record else {}
-        write_json(run.record, {"format_version": FORMAT_VERSION, "settings": wanted} | edition)
-    return run.waiting_logs if run.waiting_logs.exists() else run.logs
+    if not (overwrite or record.get("given_up")):
+        if damaged:
+            raise OutputExists(f"{damaged} is cut off or altered, so its run cannot resume.")
+        if changes:
+            raise OutputExists(
+                f"{out} holds an unfinished run with other settings ({'; '.join(changes)}); repeat those to resume it."
+            )
+        if not record and any(run.work.glob("[!.]*")):
+            raise OutputExists(f"{run.work} holds files that are not those of a run.")
+    if changes or not record:
+        _remove(run)
+        record = {"replaces": record.get("replaces", {}), "defaults": _DEFAULTS_EDITION}
+    shutil.rmtree(run.results, ignore_errors=True)
+    if overwrite:  # It holds after a kill, but only for the files as they are now.
+        record["replaces"] = {name: file_fingerprint(out / name) for name in files if (out / name).exists()}
+    write_json(run.record, record | {"format_version": FORMAT_VERSION, "settings": wanted})
 
 
-def _recordable(settings: dict[str, Any]) -> dict[str, Any]:
-    inputs = {key: value for key, value in settings.items() if isinstance(value, Input)}
-    names = {key: own.name for key, own in inputs.items()}
-    contents = {key + _CONTENT: own.fingerprint for key, own in inputs.items()}
-    return json.loads(json.dumps(settings | names | contents))
+def _check_files(out: Path, names: Sequence[str], record: dict[str, Any], overwrite: bool) -> None:
+    """Files that the run wrote itself, or was allowed to replace, are not in its way."""
+
+    def is_free(name: str) -> bool:
+        known = (record.get(group, {}).get(name) for group in ("replaces", "wrote"))
+        return (out / name).is_file() and file_fingerprint(out / name) in known
+
+    check_output(out, [name for name in names if not is_free(name)], overwrite)
 
 
-def _flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+def _finish(run: RunFolder, out: Path, kind: str, files: Sequence[str], overwrite: bool) -> None:
+    """Manifests move last, so that a kill leaves the earlier bundle or agent whole, or the new one."""
+    manifests = [f"{own}.json" for own in KINDS]
+    results = visible_files(run.results) if run.results.exists() else []
+    record, wrote = run.read_record(), {path.name: file_fingerprint(path) for path in results}
+    _check_files(out, list(wrote), record | {"wrote": wrote}, overwrite)  # Some may have come during the run.
+    replaces = record.get("replaces", {})
+    if f"{kind}.json" in replaces:
+        shutil.rmtree(run.logs.with_name(kind), ignore_errors=True)
+    write_json(run.record, record | {"wrote": wrote, "replaces": record.get("wrote", {}) | replaces})
+    for path in sorted(results, key=lambda path: (path.name in manifests, path.name == f"{kind}.json")):
+        path.replace(out / path.name)
+    for name in replaces.keys() - wrote.keys():  # What describes the earlier result must not pass for the new one's.
+        if wrote and (out / name).is_file() and file_fingerprint(out / name) == replaces[name]:
+            (out / name).unlink()
+    for own in KINDS:
+        if f"{own}.json" in wrote:
+            remove_unused_weights(out, own)
+    for name in files:
+        remove_partials(out, name)
+    if run.logs.exists():
+        shutil.copytree(run.logs, run.logs.with_name(kind), dirs_exist_ok=True)
+    _remove(run)
+
+
+def _remove(run: RunFolder) -> None:
+    """The record goes last: a checkpoint that outlived it would pass for the next run's."""
+    shutil.rmtree(run.logs, ignore_errors=True)
+    for path in sorted(run.work.glob("*"), key=run.record.__eq__):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    shutil.rmtree(run.work, ignore_errors=True)
+
+
+def _is_damaged(path: Path) -> bool:
+    try:
+        if path.suffix == ".json" and path.exists():
+            json.loads(path.read_bytes())
+        elif path.suffix == ".safetensors":
+            safetensors.safe_open(path, "numpy")
+    except (ValueError, safetensors.SafetensorError):
+        return True
+    return False
+
+
+def _recordable(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Flat, with dotted names, and as JSON gives it back."""
     flat = {}
     for key, value in settings.items():
-        flat.update(_flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value})
-    return flat
+        if isinstance(value, dict):
+            flat |= _recordable(value, f"{prefix}{key}.")
+        elif isinstance(value, Fingerprinted):
+            flat |= {f"{prefix}{key}": value.name, f"{prefix}{key}{_CONTENT}": value.fingerprint}
+        else:
+            flat[f"{prefix}{key}"] = value
+    return json.loads(json.dumps(flat))

@@ -17,11 +17,13 @@ from tqdm import tqdm
 
 from ocperception.core.checks import check_int
 from ocperception.formats.files import blame, read_manifest, write_json
+from ocperception.formats.outputs import OutputExists
 from ocperception.formats.paths import user_path
 
 FORMAT_VERSION = 1
 ATTEMPTS = 3
 """For a job whose process is lost. One that raises an error would only raise it again."""
+_LOG = "log.txt"
 
 Work = Callable[[dict[str, Any], Path], Any]
 """From a job's settings and folder to JSON values. Workers must be able to import it, and it should resume."""
@@ -80,6 +82,11 @@ def run_jobs(
     return [outcomes[job.name] for job in jobs]
 
 
+def has_jobs(out: Path) -> bool:
+    """Whether an earlier start has run any there."""
+    return any(out.glob(f"*/{_LOG}"))
+
+
 def _stored(job: Job, out: Path) -> Outcome | None:
     path = out / job.name / "result.json"
     if not path.exists():
@@ -130,7 +137,7 @@ def _attempt(work: Work, job: Job, out: Path) -> Outcome:
     folder = out / job.name
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with (folder / "log.txt").open("a", encoding="utf-8") as log, redirect_stdout(log), redirect_stderr(log):
+        with (folder / _LOG).open("a", encoding="utf-8") as log, redirect_stdout(log), redirect_stderr(log):
             try:
                 result = work(job.settings, folder)
             except Exception:
@@ -138,6 +145,8 @@ def _attempt(work: Work, job: Job, out: Path) -> Outcome:
                 raise
         stored = {"format_version": FORMAT_VERSION, "settings": job.settings, "inputs": job.inputs, "result": result}
         write_json(folder / "result.json", stored)
+    except OutputExists as error:
+        return Outcome(error=f"{error.cause} Move that away, or choose another folder.")
     except Exception as error:
         return Outcome(error=str(error) or repr(error))
     return Outcome(result)

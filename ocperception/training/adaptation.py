@@ -3,7 +3,6 @@
 import os
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -21,7 +20,7 @@ from ocperception.perception.bundle.bundle import Bundle, load_bundle
 from ocperception.perception.bundle.classifier import Classifier
 from ocperception.perception.bundle.small import is_small
 from ocperception.runs.isolation import isolated
-from ocperception.runs.run_folder import RunFolder, check_output
+from ocperception.runs.run_folder import RunFolder
 from ocperception.training.bundle_run import open_bundle_run
 from ocperception.training.classes.detector import fit_classifier
 from ocperception.training.classes.inheritance import classes_from_bundle
@@ -84,18 +83,19 @@ def adapt_bundle(
     old = load_bundle(bundle, device="cpu")
     settings = as_begun(settings or adaptation_settings(old), RunFolder.inside(user_path(out), "bundle"))
     options = RunOptions(device=device, threads=threads, checkpoint_every=checkpoint_every, progress=progress)
-    check_output(Path(out), "bundle", overwrite)
     with closing(open_footage(changed, agent, labels=False)) as footage:
         _check_size(old, footage.name, footage.frame_size)
     if original is None and old.provenance["data"]["play"] == "recorded":
         raise ValueError(f"{bundle} was trained on a recording. Pass that recording as original.")
-    old_boxes = _boxes_by_class(old, old.game if original is None else original, agent if original is None else None)
     setup = AtariSetup.of(changed) if isinstance(changed, gym.Env) else None
     variant = setup.variant if setup else {}
     with (
         open_frames(changed, data=None, agent=agent, ram=False, shrink=old.shrink.factor) as frames,
         open_bundle_run(out, frames, settings, motion_source=None, overwrite=overwrite) as run,
     ):
+        old_boxes = _boxes_by_class(
+            old, old.game if original is None else original, agent if original is None else None
+        )
         splits = collect(frames, run, settings.seed, progress)
         with isolated(settings.seed, threads):
             teacher = fit_teacher(splits.train, settings)
@@ -109,7 +109,7 @@ def adapt_bundle(
             scores = score_detector(detector, teacher, splits.test, ram=False)
             provenance = provenance_of(command, settings, splits.train, teacher, classes, scores)
             adapted = detector.bundle(provenance=provenance, scores=scores.against_ram)
-            save_with_reports(adapted, splits.test, out)
+            save_with_reports(adapted, splits.test, run.results)
     return adapted
 
 

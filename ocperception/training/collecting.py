@@ -15,7 +15,8 @@ from ocperception.data.sources.footage import Footage
 from ocperception.data.sources.kinds import FrameSource, identify, open_footage
 from ocperception.data.sources.recordings import Recording
 from ocperception.envs.atari.inspection import is_ale_game, resolve_game
-from ocperception.runs.run_folder import Input, RunFolder
+from ocperception.formats.fingerprints import Fingerprinted
+from ocperception.runs.run_folder import RunFolder
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def open_frames(
     with closing(open_footage(game, agent, None if ram else False)) as footage:
         chosen = choose_shrink(footage, shrink)
         identity = {
-            "agent": agent is not None and Input(True, getattr(agent, "fingerprint", None)),  # Only saved ones have it.
+            "agent": agent is not None and Fingerprinted(True, getattr(agent, "fingerprint", None)),
             "game": identify(game, footage),
             "labels": footage.labelled,
             "shrink": chosen.factor,
@@ -76,7 +77,7 @@ def _stored_frames(game: FrameSource, folder: Path, ram: bool) -> StoredFrames:
             raise ValueError(f"{folder} has no {stacks.split} stacks; collect it again with some")
         if ram and has_labels(stacks):
             Labels(stacks)
-    content = Input(str(folder.resolve()), splits.train.fingerprint)
+    content = Fingerprinted(str(folder.resolve()), splits.train.fingerprint)
     return StoredFrames(splits=splits, identity={"agent": False, "game": splits.train.game, "data": content})
 
 

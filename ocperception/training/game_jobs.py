@@ -7,6 +7,7 @@ from typing import Any
 
 from ocperception.data.collect import SPLIT_SIZES, collect_dataset
 from ocperception.data.dataset import MANIFEST
+from ocperception.formats.store import was_made_by
 from ocperception.perception.bundle.bundle import Bundle
 from ocperception.runs.run_folder import RunFolder
 from ocperception.sweep.cpu_clock import counting_cpu, read_seconds, write_seconds
@@ -32,14 +33,13 @@ def train_game(data_root: Path, job: dict[str, Any], folder: Path) -> dict[str, 
     if not RunFolder.inside(folder, "bundle").checkpoint.exists():
         clock.unlink(missing_ok=True)
     with counting_cpu(clock):
-        # It may have finished without storing its result, hence the overwriting.
         bundle = train_bundle(
             game,
             folder,
             TrainSettings(steps=steps),
             data=data,
             device="cpu",
-            overwrite=True,
+            overwrite=was_made_by(folder, "bundle", command),
             command=command,
             small=True,
         )

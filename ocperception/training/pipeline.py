@@ -107,5 +107,5 @@ def train_bundle(
             if classes.has_ram_names:
                 provenance[player_check.RECORD] = player_check.check_player(network, sightings, splits, settings.seed)
             bundle = detector.bundle(provenance=provenance, scores=scores.against_ram)
-            save_with_reports(bundle, splits.test, out)
+            save_with_reports(bundle, splits.test, run.results)
     return bundle

@@ -1,22 +1,24 @@
 """Records how a bundle was made, and writes it with its card, report and class table."""
 
-import os
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from ocperception.data.dataset import Stacks
 from ocperception.evaluation.reports.bundle import EARLIER_REPORT, REPORT, bundle_report
+from ocperception.evaluation.reports.samples import FILE_NAME as SAMPLES
 from ocperception.evaluation.reports.samples import ReportSamples
 from ocperception.formats.files import write_atomically
-from ocperception.formats.paths import user_path
 from ocperception.games import find_game
 from ocperception.motion.teacher import MotionTeacher
 from ocperception.perception.bundle.bundle import Bundle
-from ocperception.training.card import write_card
+from ocperception.training.card import CARD, write_card
 from ocperception.training.classes.naming import FoundClasses
 from ocperception.training.classes.table import FILE_NAME, write_table
 from ocperception.training.scoring import Scores
 from ocperception.training.settings import TrainSettings
+
+BUNDLE_FILES = ("bundle.json", CARD, REPORT, EARLIER_REPORT, SAMPLES, FILE_NAME)
 
 
 def provenance_of(
@@ -50,13 +52,11 @@ def _ocatari_slots(stacks: Stacks, classes: FoundClasses) -> dict[str, Any]:
     return {"ocatari_slots": {kind.name: kind.capacity for kind in schema.classes}}
 
 
-def save_with_reports(bundle: Bundle, held_out: Stacks, out: str | os.PathLike[str]) -> None:
-    """The report is drawn first, so that a failure there leaves an earlier bundle whole."""
-    folder, samples = user_path(out), ReportSamples.take(bundle, held_out)
-    report = bundle_report(bundle, samples)
-    bundle.save(folder, overwrite=True)
+def save_with_reports(bundle: Bundle, held_out: Stacks, folder: Path) -> None:
+    """Write the `BUNDLE_FILES` into a run's `results`."""
+    samples = ReportSamples.take(bundle, held_out)
+    bundle.save(folder)
     write_card(bundle, folder)
-    write_atomically(folder / REPORT, report.encode())
+    write_atomically(folder / REPORT, bundle_report(bundle, samples).encode())
     samples.save(bundle, folder)
-    (folder / EARLIER_REPORT).unlink(missing_ok=True)
     write_atomically(folder / FILE_NAME, write_table(bundle.spec, bundle.ridge.names).encode())

@@ -1,8 +1,10 @@
 """Copies a trained bundle to where bundles are shipped from."""
 
+import filecmp
 from pathlib import Path
 
 from ocperception.formats.files import read_manifest, write_atomically
+from ocperception.formats.outputs import check_output
 from ocperception.formats.store import read_weights, write_with_weights
 from ocperception.perception.bundle.small import MAX_BYTES
 from ocperception.perception.bundle.storage import MANIFEST, SMALL_FORMAT_VERSION
@@ -14,13 +16,17 @@ def stored_bytes(folder: Path) -> int:
     return sum((folder / name).stat().st_size for name in (MANIFEST, weights))
 
 
-def ship(folder: Path, target: Path) -> None:
-    """The bundle and its card alone. They replace those in `target`, whose other files stay."""
+def ship(folder: Path, target: Path, overwrite: bool) -> None:
+    """The bundle and its card alone. Other files in `target` stay."""
     if (size := stored_bytes(folder)) > MAX_BYTES:
         raise ValueError(
             f"It has {size:,} bytes, and a shipped bundle at most {MAX_BYTES:,}, so it was not copied. Use it from "
             "its folder."
         )
     manifest = read_manifest(folder / MANIFEST, SMALL_FORMAT_VERSION)
+    if not all(
+        (target / name).is_file() and filecmp.cmp(folder / name, target / name, False) for name in (MANIFEST, CARD)
+    ):
+        check_output(target, (MANIFEST, CARD), overwrite)
     write_with_weights(target, "bundle", manifest, read_weights(folder, manifest), overwrite=True)
     write_atomically(target / CARD, (folder / CARD).read_bytes())

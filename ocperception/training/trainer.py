@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from ocperception.data.dataset import Stacks
+from ocperception.formats.fingerprints import Fingerprinted
 from ocperception.models.build import build_model
 from ocperception.models.space.background import StillBackground
 from ocperception.models.space.model import Space
@@ -16,7 +17,7 @@ from ocperception.motion.teacher import MotionTeacher
 from ocperception.perception.bundle.network import Network
 from ocperception.perception.devices import training_device
 from ocperception.runs.isolation import isolated
-from ocperception.runs.run_folder import Input, RunFolder, open_run
+from ocperception.runs.run_folder import RunFolder, open_run
 from ocperception.training.batches import Batches
 from ocperception.training.loop import Augment, Watch, run_steps
 from ocperception.training.options import RunOptions
@@ -91,6 +92,6 @@ def train_model(
         device: Where it trains: "auto", "cpu" or a torch device.
     """
     stacks = Stacks(data, "train")
-    device, given = training_device(device), Input(str(stacks.folder.resolve()), stacks.fingerprint)
+    device, given = training_device(device), Fingerprinted(str(stacks.folder.resolve()), stacks.fingerprint)
     with open_run(Path(out), "model", {"data": given, **asdict(settings)}, overwrite=False) as run:
         train_detector(stacks, settings, run, model=model, device=device)

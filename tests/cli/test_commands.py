@@ -79,7 +79,7 @@ def test_train_makes_a_bundle_that_works(run, pong_data, tmp_path):
     assert "| Ball " in run("classes mine") and "Ball" in (tmp_path / "mine" / "report.html").read_text()
     assert "## Limits" in (tmp_path / "mine" / "MODEL_CARD.md").read_text()
     assert make_env("Pong", bundle="mine").observation_space == make_env("Pong").observation_space
-    assert "already holds a trained bundle" in run(command, status=1)
+    assert "already holds bundle.json" in run(command, status=1)
 
 
 def test_slot_attention_is_a_bundle_with_its_own_defaults(run, pong_data):

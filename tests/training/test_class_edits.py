@@ -42,11 +42,11 @@ def test_the_report_follows_the_edit(folder, toy_data, tmp_path):
 
 
 def test_a_report_whose_pictures_cannot_be_drawn_again_is_kept_beside_the_new_one(folder):
-    (folder / "report.html").write_text("Bar")
+    (folder / "report.html").write_text("<title>Toy bundle</title>Bar")
     for name in ("Paddle", "Bat"):
         edit(folder, name)
         assert f"<td>{name}</td>" in (folder / "report.html").read_text()
-    assert (folder / "report-from-training.html").read_text() == "Bar"
+    assert (folder / "report-from-training.html").read_text().endswith("</title>Bar")
 
 
 @pytest.mark.parametrize("name", ["=1+1", "@Ball", "+Ball", "-Ball", "'=Ball"])

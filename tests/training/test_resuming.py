@@ -9,8 +9,10 @@ from support import TINY_MODEL
 from toy_game import ToyGame
 
 from ocperception.data.collect import collect_dataset
+from ocperception.formats.fingerprints import Fingerprinted
 from ocperception.motion import TeacherSettings
-from ocperception.runs.run_folder import Input, open_run
+from ocperception.runs.checkpoint import save_checkpoint
+from ocperception.runs.run_folder import open_run
 from ocperception.training import pipeline
 from ocperception.training.classes.sightings import NothingFound
 from ocperception.training.settings import TrainSettings
@@ -57,7 +59,7 @@ def interrupt(out, settings, overwrite=False, log="new"):
     with pytest.raises(KeyboardInterrupt), open_run(out, "agent", settings, overwrite) as run:
         run.logs.mkdir(parents=True, exist_ok=True)
         (run.logs / log).touch()
-        run.checkpoint.touch()
+        save_checkpoint(run.checkpoint, {})
         raise KeyboardInterrupt
     return run
 
@@ -65,8 +67,8 @@ def interrupt(out, settings, overwrite=False, log="new"):
 def test_a_run_that_recorded_names_alone_resumes_and_learns_the_content(tmp_path):
     run = interrupt(tmp_path, {"data": "a"})
     with pytest.raises(FileExistsError, match="data: a, now b"):
-        interrupt(tmp_path, {"data": Input("b", "1")})
-    interrupt(tmp_path, {"data": Input("a", "1")})
+        interrupt(tmp_path, {"data": Fingerprinted("b", "1")})
+    interrupt(tmp_path, {"data": Fingerprinted("a", "1")})
     assert json.loads(run.record.read_text())["settings"] == {"data": "a", "data's content": "1"}
 
 

@@ -157,7 +157,7 @@ def test_the_motion_source_is_replaceable_and_stillness_is_refused(toy_data, tmp
 
 def test_a_run_folder_refuses_what_would_lose_work(tmp_path):
     with pytest.raises(KeyboardInterrupt), open_run(tmp_path, "bundle", {"steps": 5}, overwrite=False) as run:
-        run.checkpoint.touch()
+        save_checkpoint(run.checkpoint, {})
         with pytest.raises(FileExistsError, match="Another process"), open_run(tmp_path, "bundle", {}, overwrite=True):
             pass
         raise KeyboardInterrupt

@@ -14,9 +14,10 @@ from ocperception.agents.refactor.tasks.game import GameTask
 from ocperception.core.detections import Detections
 from ocperception.envs.make import make_frame_env
 from ocperception.envs.wrappers.pixels import MOCObjectWrapper
+from ocperception.formats.fingerprints import Fingerprinted
 from ocperception.perception.bundle.bundle import load_bundle
 from ocperception.perception.tracking.tracker import Tracker
-from ocperception.runs.run_folder import Input, RunFolder
+from ocperception.runs.run_folder import RunFolder
 
 _FALSE_OBJECTS = (0, 3)
 _FALSE_SIZE = 8
@@ -88,9 +89,9 @@ class AtariTask(GameTask):
         """While it demonstrates, the teacher is spared the false objects that its student sees."""
         return super().teach(env.clean_vector if env.count is None else observation, env, first)
 
-    def stored_inputs(self) -> dict[str, Input]:
+    def stored_inputs(self) -> dict[str, Fingerprinted]:
         fingerprint = load_bundle(self.bundle or self._shipped, device="cpu").fingerprint
-        return super().stored_inputs() | {"bundle": Input(self.bundle, fingerprint)}
+        return super().stored_inputs() | {"bundle": Fingerprinted(self.bundle, fingerprint)}
 
     def make_proposer(
         self, seen: Observations, recipe: StudyRecipe, run: RunFolder, threads: int, progress: bool

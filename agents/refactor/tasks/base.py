@@ -11,9 +11,9 @@ from ocperception.agents.refactor.observations import Actor, Demonstrations, Obs
 from ocperception.agents.refactor.proposals import DetectorProposer, SlotProposer, learn_proposer
 from ocperception.agents.refactor.settings import PaperSizes, StudyRecipe
 from ocperception.agents.tasks.pictures import MAX_PICTURES
-from ocperception.formats.fingerprints import file_fingerprint, visible_files
+from ocperception.formats.fingerprints import Fingerprinted, file_fingerprint, visible_files
 from ocperception.formats.paths import user_path
-from ocperception.runs.run_folder import Input, RunFolder
+from ocperception.runs.run_folder import RunFolder
 
 STAND_IN_PICTURES = (
     "By default, digits are scikit-learn's and photos are a few of scikit-image's, not MNIST and CIFAR-10."
@@ -72,7 +72,7 @@ class Task(ABC):
         if surplus := set(pictures) - set(self.picture_options):
             raise ValueError(f"{name} has no {' or '.join(sorted(surplus))} to choose. Leave it out.")
         self.name, self.pictures, self.bundle = name, pictures, bundle
-        self.teacher_input = Input("script", "script")
+        self.teacher_input = Fingerprinted("script", "script")
 
     @abstractmethod
     def demonstrate(self, recipe: StudyRecipe, seed: int) -> Demonstrations:
@@ -86,7 +86,7 @@ class Task(ABC):
         """The players that the report shows above the trained ones, by title."""
         return {}
 
-    def stored_inputs(self) -> dict[str, Input]:
+    def stored_inputs(self) -> dict[str, Fingerprinted]:
         """All that a resumed run must find unchanged."""
         pictures = {option: pictures_input(self.pictures.get(option)) for option in ("background", "digits")}
         return {"teacher": self.teacher_input, **pictures}
@@ -104,8 +104,8 @@ class Task(ABC):
             swap.in_frames(seen.arrays, np.random.default_rng(seed))
 
 
-def pictures_input(choice: str | None) -> Input:
+def pictures_input(choice: str | None) -> Fingerprinted:
     """A choice of backgrounds or digits, with the fingerprint of its files."""
     if choice is None or choice in ("black", "photo") or not (folder := user_path(choice)).is_dir():
-        return Input(choice, choice)
-    return Input(choice, file_fingerprint(*visible_files(folder)[:MAX_PICTURES]))
+        return Fingerprinted(choice, choice)
+    return Fingerprinted(choice, file_fingerprint(*visible_files(folder)[:MAX_PICTURES]))

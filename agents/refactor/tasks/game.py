@@ -17,7 +17,7 @@ from ocperception.agents.refactor.tasks.base import Task
 from ocperception.agents.refactor.teachers import Teacher, as_teacher, scripted_teacher
 from ocperception.agents.sb3.agent import SB3Agent
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS
-from ocperception.runs.run_folder import Input
+from ocperception.formats.fingerprints import Fingerprinted
 
 _SIDE_BY_SIDE = 50
 
@@ -34,7 +34,7 @@ class GameTask(Task):
         if teacher is not None:
             self._teacher, self.teacher_input = self._open_teacher(teacher)
 
-    def _open_teacher(self, choice: Any) -> tuple[Teacher, Input]:
+    def _open_teacher(self, choice: Any) -> tuple[Teacher, Fingerprinted]:
         is_stored = isinstance(choice, str | os.PathLike)
         player = load_agent(choice) if is_stored else choice
         if getattr(player, "game", self.name) != self.name:
@@ -43,7 +43,7 @@ class GameTask(Task):
             with closing(self.make_env()) as env:
                 player.check_env(env)
         title = os.fspath(choice) if is_stored else getattr(choice, "__name__", type(choice).__name__)
-        return as_teacher(player), Input(title, getattr(player, "fingerprint", title))
+        return as_teacher(player), Fingerprinted(title, getattr(player, "fingerprint", title))
 
     def follow(self, player: Any) -> None:
         """Let this player teach from now on, as `as_teacher` takes it."""

@@ -1,26 +1,35 @@
 """Applies a class table to a bundle, without training."""
 
 import os
+import re
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 from ocperception.evaluation.reports.bundle import EARLIER_REPORT, REPORT, bundle_report
+from ocperception.evaluation.reports.samples import FILE_NAME as SAMPLES
 from ocperception.evaluation.reports.samples import ReportSamples
 from ocperception.formats.files import write_atomically
+from ocperception.formats.outputs import check_output
 from ocperception.formats.paths import user_path
 from ocperception.formats.store import is_shipped
 from ocperception.perception.bundle.bundle import Bundle, find_bundle, load_bundle
-from ocperception.runs.locks import has_lock
-from ocperception.runs.run_folder import lock_output
-from ocperception.training.card import write_card
+from ocperception.runs.locks import is_output_locked, lock_output
+from ocperception.training.card import CARD, write_card
 from ocperception.training.classes.splitting import parent_of, split_class, split_names, sprite_numbers, without_splits
 from ocperception.training.classes.table import FILE_NAME, found_cells, read_table, write_table
 
 Folder = str | os.PathLike[str]
+_HEADINGS = {
+    CARD: rb"\A# .* bundle\r?\n",
+    REPORT: rb"<title>.* bundle</title>",
+    FILE_NAME: rb"(?i)found\W+name\W+capacity",
+}
 
 
-def edit_classes(bundle: Folder, file: Folder | None = None, *, out: Folder | None = None) -> Bundle:
+def edit_classes(
+    bundle: Folder, file: Folder | None = None, *, out: Folder | None = None, overwrite: bool = False
+) -> Bundle:
     """Give a bundle the classes of `file`, by default its own `classes.csv`, in place or in the new folder `out`.
 
     The classifier keeps all that it found, so any edit can be undone by another.
@@ -29,6 +38,7 @@ def edit_classes(bundle: Folder, file: Folder | None = None, *, out: Folder | No
         bundle: A bundle's folder, or with `out`, a shipped game's name.
         file: Another class table than the folder's `classes.csv`, which is then rewritten to match.
         out: A new folder for the result. By default, the bundle is changed in place.
+        overwrite: Replace files in the way. In place, the bundle's own card, report and table are not in the way.
 
     Returns:
         The edited bundle.
@@ -46,24 +56,34 @@ def edit_classes(bundle: Folder, file: Folder | None = None, *, out: Folder | No
     if is_shipped(target):
         raise ValueError(f"{bundle} is a shipped bundle. Pass --out DIR, and edit that copy.")
     in_place = target.resolve() == folder.resolve()
-    if not in_place and (target / "bundle.json").exists():
-        raise FileExistsError(f"{target} already holds a bundle. Choose another folder.")
     with ExitStack() as locks:
-        if in_place or has_lock(folder, "bundle"):  # A folder that is only read may be read-only.
-            locks.enter_context(lock_output(folder, "bundle"))
+        if in_place or is_output_locked(folder):  # A folder that is only read may be read-only.
+            locks.enter_context(lock_output(folder))
         edited = load_bundle(folder, device="cpu")
         samples = ReportSamples.load(edited, folder)
+        check_output(target, _in_the_way(target, table, in_place), overwrite)
         if file is not None or table.exists():
             edited, samples = _with_splits(edited, samples, table)
             edited = replace(edited, spec=read_table(table, edited.spec, edited.ridge.names))
         if not in_place:
-            locks.enter_context(lock_output(target, "bundle"))
+            locks.enter_context(lock_output(target))
         edited.save(target, overwrite=True)
         write_card(edited, target)
         if table.resolve() != (target / FILE_NAME).resolve() or not table.exists():
             write_atomically(target / FILE_NAME, write_table(edited.spec, edited.ridge.names).encode())
         _rewrite_report(edited, samples, folder, target)
     return edited
+
+
+def _in_the_way(target: Path, table: Path, in_place: bool) -> list[str]:
+    """The files that an edit writes, but for the table that it reads and the bundle's own, known by their headings."""
+    names = [] if in_place else ["bundle.json", SAMPLES, EARLIER_REPORT]
+    for name, heading in _HEADINGS.items():
+        path = target / name
+        is_own = in_place and path.is_file() and re.search(heading, path.read_bytes()[:1000])
+        if not is_own and path.resolve() != table.resolve():
+            names.append(name)
+    return names
 
 
 def _with_splits(bundle: Bundle, samples: ReportSamples | None, table: Path) -> tuple[Bundle, ReportSamples | None]:
