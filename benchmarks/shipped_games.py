@@ -26,9 +26,9 @@ from ocperception.perception.bundle.bundle import Bundle
 from ocperception.perception.bundle.grades import GOOD_MEAN, grade
 from ocperception.perception.overlay import _color
 from ocperception.training.classes.sightings import Sightings
-from ocperception.training.collecting import Splits
-from ocperception.training.game_list import ATARI_100K
-from ocperception.training.player_check import RECORD, check_player
+from ocperception.training.pipeline.frames import Splits
+from ocperception.training.pipeline.player_check import RECORD, check_player
+from ocperception.training.shipping.game_list import ATARI_100K
 
 ROOT = Path(__file__).parents[1]
 START, END = "<!-- benchmarks/shipped_games.py writes from here -->", "<!-- to here -->"

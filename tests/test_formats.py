@@ -24,7 +24,7 @@ from ocperception.sweep.grid import grid
 from ocperception.sweep.runner import run_jobs
 from ocperception.training.classes.table import read_table
 from ocperception.training.settings import TrainSettings
-from ocperception.training.trainer import train_detector
+from ocperception.training.trainer.fitting import train_detector
 
 V1 = ROOT / "tests" / "fixtures" / "v1"
 EXPECTED = json.loads((V1 / "expected.json").read_text())

@@ -30,7 +30,7 @@ from ocperception.kernels.interrupts import interruptible
 from ocperception.runs.isolation import isolated
 from ocperception.runs.run_folder import open_run
 from ocperception.sweep.cpu_clock import counting_cpu, read_seconds
-from ocperception.training.saving import BUNDLE_FILES, save_with_reports
+from ocperception.training.pipeline.saving import BUNDLE_FILES, save_with_reports
 
 GIF = "play.gif"
 _GIF_STEPS = 600

@@ -17,7 +17,7 @@ from ocperception.data.dataset import NO_ACTION, STACK
 from ocperception.data.sources.footage import Sample
 from ocperception.perception.bundle.bundle import Bundle, load_bundle
 from ocperception.training.classes.player import PLAYER
-from ocperception.training.pipeline import train_bundle
+from ocperception.training.pipeline.train import train_bundle
 from ocperception.training.settings import TrainSettings
 
 _STEPS_A_STACK = 4

@@ -23,7 +23,7 @@ from ocperception.models.space.model import Space
 from ocperception.motion.sources.residual import Residual
 from ocperception.perception.encoders.vector import VectorEncoder
 from ocperception.runs.run_folder import RunFolder
-from ocperception.training.trainer import train_detector
+from ocperception.training.trainer.fitting import train_detector
 
 _CHUNK = 64
 _STACKS = 4096

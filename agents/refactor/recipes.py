@@ -1,12 +1,11 @@
 """A task's recipe: sized for a CPU, or nearer to the sizes of Mu et al."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Literal
 
 from ocperception.agents.refactor.settings import PaperSizes, StudyRecipe
 from ocperception.agents.refactor.tasks import TASKS, task_class
 from ocperception.core.architecture import CELL
-from ocperception.runs.run_folder import RunFolder
 from ocperception.training.settings import TrainSettings
 
 StudyPreset = Literal["compact", "paper"]
@@ -56,14 +55,6 @@ def recipe_for(task: str, preset: StudyPreset = "compact", *, motion: bool = Tru
         swap_backgrounds=0,
         cnn_width=128,
     )
-
-
-def as_begun(task: str, recipe: StudyRecipe, run: RunFolder) -> StudyRecipe:
-    """`recipe`, with the first release's defaults if that makes it that of a run that it left unfinished."""
-    usual, first = task_class(task).recipe, task_class(task).first_recipe
-    chosen = {name: own for name, own in vars(recipe).items() if own != getattr(usual, name)}
-    earlier = replace(first or usual, **chosen)
-    return earlier if run.first_release_began({"recipe": asdict(earlier)}) else recipe
 
 
 def without_motion(detector: TrainSettings) -> TrainSettings:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ocperception.agents.refactor.pixel_teacher import learn_teacher
-from ocperception.agents.refactor.recipes import as_begun, recipe_for
+from ocperception.agents.refactor.recipes import recipe_for
 from ocperception.agents.refactor.reinforcement import RlAlgorithm
 from ocperception.agents.refactor.report import REPORT_FILES, save_report
 from ocperception.agents.refactor.scoring import Scorer
@@ -25,6 +25,7 @@ from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 from ocperception.formats.files import checksum, write_atomically
 from ocperception.formats.fingerprints import Fingerprinted
 from ocperception.formats.paths import user_path
+from ocperception.formats.upgrades.run import as_begun
 from ocperception.runs.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.runs.isolation import isolated
 from ocperception.runs.run_folder import RunFolder, open_run
@@ -107,7 +108,7 @@ def refactor(
         chosen.teacher_input = Fingerprinted(title, title)
     if recipe.detector is not None:
         recipe = replace(recipe, detector=replace(recipe.detector, seed=seed))
-    recipe = as_begun(name, recipe, RunFolder.inside(folder, "agent"))
+    recipe = as_begun(recipe, RunFolder.inside(folder, "agent").record, name, "recipe.")
     settings = {
         "task": name,
         "teacher": chosen.teacher_input.name,

@@ -93,7 +93,7 @@ def adapt(
     """
     # Here, so that `classes` does not wait for torch.
     from ocperception.envs.make import make_variant
-    from ocperception.training.adaptation import adapt_bundle, adaptation_settings
+    from ocperception.training.pipeline.adapt import adapt_bundle, adaptation_settings
 
     if (to is None) == (mode is None and difficulty is None and not variant):
         raise ValueError("Say what has changed: either --to ENV_OR_RECORDING, or --mode, --difficulty and --variant")

@@ -19,7 +19,7 @@ from ocperception.evaluation.detection.scoring import evaluate_bundle
 from ocperception.evaluation.detection.tables import detection_table
 from ocperception.games import find_game
 from ocperception.perception.bundle.bundle import find_bundle, load_bundle
-from ocperception.training.pipeline import train_bundle
+from ocperception.training.pipeline.train import train_bundle
 from ocperception.training.presets import TrainPreset, settings_for
 from ocperception.training.settings import TrainSettings
 

@@ -15,11 +15,11 @@ from ocperception.games import find_game
 from ocperception.perception.bundle.grades import grade
 from ocperception.perception.bundle.storage import MANIFEST, SMALL_FORMAT_VERSION
 from ocperception.sweep.runner import Job, run_jobs
-from ocperception.training.game_jobs import train_game
-from ocperception.training.game_list import default_games
-from ocperception.training.player_check import RECORD
+from ocperception.training.pipeline.player_check import RECORD
 from ocperception.training.settings import TrainSettings
-from ocperception.training.shipping import ship, stored_bytes
+from ocperception.training.shipping.copying import ship, stored_bytes
+from ocperception.training.shipping.game_list import default_games
+from ocperception.training.shipping.job import train_game
 
 _COLUMNS = {
     "game": "Game",

@@ -13,6 +13,7 @@ from ocperception.core.shrink import MAX_NETWORK_SIDE, Shrink
 from ocperception.formats.files import FormatError, blame, read_manifest, write_atomically
 from ocperception.formats.fingerprints import file_fingerprint
 from ocperception.formats.paths import user_path
+from ocperception.formats.upgrades.dataset import upgrade_dataset
 
 FORMAT_VERSION = 1
 STACK = 4
@@ -85,13 +86,13 @@ class Stacks:
             raise FileNotFoundError(
                 f"{path} is missing. Make a data set with: ocperception collect GAME --out {folder}"
             )
-        self.manifest = read_manifest(path, FORMAT_VERSION)
         with blame(path):
+            self.manifest = upgrade_dataset(read_manifest(path, FORMAT_VERSION))
             self.game: str = self.manifest["game"]
             height, width = (
                 check_int("a frame side", side, 1, MAX_NETWORK_SIDE) for side in self.manifest["frame_size"]
             )
-            self.shrink = Shrink(**self.manifest.get("shrink", {"frame_size": (height, width)}))
+            self.shrink = Shrink(**self.manifest["shrink"])
             count = self.manifest["splits"][split]["stacks"]
         self.frame_size = height, width
         self._path = self.folder / f"{split}.frames"

@@ -54,6 +54,14 @@ def write_json(path: Path, content: Mapping[str, Any]) -> None:
     write_atomically(path, (json.dumps(content, indent=2) + "\n").encode())
 
 
+def flatten(content: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested dicts as one, with dotted keys."""
+    flat = {}
+    for key, value in content.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return flat
+
+
 def check_version(path: Path, found: Any, supported: int) -> None:
     if not isinstance(found, int) or found < 1:
         raise FormatError(f"{path} has no valid format_version (got {found!r}); restore it from a copy")

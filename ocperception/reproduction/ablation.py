@@ -12,7 +12,7 @@ from ocperception.models.build import build_model
 from ocperception.perception.bundle.bundle import load_bundle
 from ocperception.sweep.cpu_clock import counting_cpu, read_seconds
 from ocperception.training.classes.sightings import NothingFound
-from ocperception.training.pipeline import train_bundle
+from ocperception.training.pipeline.train import train_bundle
 from ocperception.training.settings import TrainSettings
 
 WHOLE = "The whole recipe"

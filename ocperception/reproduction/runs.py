@@ -21,6 +21,7 @@ from ocperception.envs.wrappers.base import ObjectWrapper
 from ocperception.evaluation.discovery.scores import Examiner, detection_scores, score_model
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, play_episode
 from ocperception.formats.files import read_manifest, write_atomically, write_json
+from ocperception.formats.upgrades.run import as_begun
 from ocperception.games import find_game
 from ocperception.perception.bundle.bundle import Bundle
 from ocperception.perception.bundle.network import Network
@@ -30,8 +31,8 @@ from ocperception.runs.isolation import isolated
 from ocperception.runs.run_folder import FORMAT_VERSION, open_run
 from ocperception.training.classes.naming import classes_from_ram
 from ocperception.training.classes.sightings import NothingFound, Sightings
-from ocperception.training.settings import settings_for
-from ocperception.training.trainer import train_detector
+from ocperception.training.presets import settings_for
+from ocperception.training.trainer.fitting import train_detector
 
 _CURVE_POINTS, _CURVE_FRAMES = 40, 24
 _SHOTS = 16
@@ -69,8 +70,7 @@ def train_and_score(job: dict[str, Any], folder: Path) -> dict[str, Any]:
     settings = replace(settings, motion=job.get("motion", settings.motion))
     stacks, examiner = Stacks(data, "train"), Examiner(Stacks(data, "validation"), _CURVE_FRAMES)
     with open_run(folder, "detector", job, overwrite=False) as run, isolated(settings.seed, 1):
-        if run.first_release_settings:
-            settings = replace(settings, space=replace(settings.space, dilations=(1, 2)))
+        settings = as_begun(settings, run.record, "reproduction")
         path = run.work / "curve.json"
         curve = read_manifest(path, FORMAT_VERSION)["points"] if path.exists() else {}
 

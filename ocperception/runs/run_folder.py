@@ -10,7 +10,8 @@ from typing import Any
 
 import safetensors
 
-from ocperception.formats.files import read_manifest, remove_partials, write_json
+from ocperception.formats.upgrades.run import DEFAULTS_EDITION, upgrade_settings
+from ocperception.formats.files import flatten, read_manifest, remove_partials, write_json
 from ocperception.formats.fingerprints import Fingerprinted, file_fingerprint, visible_files
 from ocperception.formats.outputs import OutputExists, check_output
 from ocperception.formats.paths import user_path
@@ -19,7 +20,6 @@ from ocperception.runs.locks import lock_output
 
 FORMAT_VERSION = 1
 _CONTENT = "'s content"
-_DEFAULTS_EDITION = 2
 
 
 @dataclass(frozen=True)
@@ -37,17 +37,6 @@ class RunFolder:
         return self.work / "run.json"
 
     @property
-    def first_release_settings(self) -> dict[str, Any]:
-        """Those of an unfinished run that the first release began, flat. Some defaults have changed since."""
-        record = self.read_record() if not _is_damaged(self.record) else {}
-        return {} if "defaults" in record or record.get("given_up") else record.get("settings", {})
-
-    def first_release_began(self, settings: dict[str, Any]) -> bool:
-        """Whether there is such a run, and it agrees with these settings."""
-        begun, wanted = self.first_release_settings, _recordable(settings)
-        return bool(begun) and all(begun.get(key, own) == own for key, own in wanted.items())
-
-    @property
     def checkpoint(self) -> Path:
         return self.work / "checkpoint.safetensors"
 
@@ -62,6 +51,14 @@ class RunFolder:
     def give_up(self) -> None:
         """Its settings lead nowhere, so let a run with others take its place unasked."""
         write_json(self.record, self.read_record() | {"given_up": True})
+
+    @contextmanager
+    def giving_up_on(self, fault: type[Exception]) -> Iterator[None]:
+        try:
+            yield
+        except fault:
+            self.give_up()
+            raise
 
 
 @contextmanager
@@ -102,7 +99,7 @@ def _start(run: RunFolder, out: Path, wanted: dict[str, Any], files: Sequence[st
     damaged = next((path for path in run.work.rglob("*") if _is_damaged(path) and run.results not in path.parents), None)
     record = {} if damaged else run.read_record()
     _check_files(out, files, record, overwrite)
-    stored = record.get("settings", {})
+    stored = upgrade_settings(record.get("settings", {}), wanted)
     # Settings that a later release adds do not stop a run from resuming, and nor does moving an input.
     changes = [
         f"{key}: {old}, now {wanted.get(key)}"
@@ -120,7 +117,7 @@ def _start(run: RunFolder, out: Path, wanted: dict[str, Any], files: Sequence[st
             raise OutputExists(f"{run.work} holds files that are not those of a run.")
     if changes or not record:
         _remove(run)
-        record = {"replaces": record.get("replaces", {}), "defaults": _DEFAULTS_EDITION}
+        record = {"replaces": record.get("replaces", {}), "defaults": DEFAULTS_EDITION}
     shutil.rmtree(run.results, ignore_errors=True)
     if overwrite:  # It holds after a kill, but only for the files as they are now.
         record["replaces"] = {name: file_fingerprint(out / name) for name in files if (out / name).exists()}
@@ -181,14 +178,10 @@ def _is_damaged(path: Path) -> bool:
     return False
 
 
-def _recordable(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Flat, with dotted names, and as JSON gives it back."""
-    flat = {}
-    for key, value in settings.items():
-        if isinstance(value, dict):
-            flat |= _recordable(value, f"{prefix}{key}.")
-        elif isinstance(value, Fingerprinted):
-            flat |= {f"{prefix}{key}": value.name, f"{prefix}{key}{_CONTENT}": value.fingerprint}
-        else:
-            flat[f"{prefix}{key}"] = value
+def _recordable(settings: dict[str, Any]) -> dict[str, Any]:
+    """Flat, and as JSON gives it back."""
+    flat = flatten(settings)
+    for key, value in list(flat.items()):
+        if isinstance(value, Fingerprinted):
+            flat |= {key: value.name, key + _CONTENT: value.fingerprint}
     return json.loads(json.dumps(flat))

@@ -19,6 +19,7 @@ from ocperception.core.checks import check_int
 from ocperception.formats.files import blame, read_manifest, write_json
 from ocperception.formats.outputs import OutputExists
 from ocperception.formats.paths import user_path
+from ocperception.formats.upgrades.sweep import upgrade_result
 
 FORMAT_VERSION = 1
 ATTEMPTS = 3
@@ -91,13 +92,13 @@ def _stored(job: Job, out: Path) -> Outcome | None:
     path = out / job.name / "result.json"
     if not path.exists():
         return None
-    stored = read_manifest(path, FORMAT_VERSION)
+    stored = upgrade_result(read_manifest(path, FORMAT_VERSION))
     with blame(path):
         settings, result = stored["settings"], stored["result"]
     if settings != job.settings:
         others = {name: own for name, own in settings.items() if job.settings.get(name) != own} or settings
         raise FileExistsError(f"{path} is the result of other settings, {others}. Choose another folder.")
-    if changed := [name for name, old in stored.get("inputs", {}).items() if job.inputs.get(name, old) != old]:
+    if changed := [name for name, old in stored["inputs"].items() if job.inputs.get(name, old) != old]:
         raise FileExistsError(
             f"The {changed[0]} has changed since {path} was made. Choose another folder, or remove {path.parent}."
         )

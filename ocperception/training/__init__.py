@@ -1,13 +1,13 @@
-"""From frames to a bundle. Start reading at `train_bundle` in pipeline.py, which calls each stage in turn."""
+"""From frames to a bundle. Start reading at pipeline/stages.py, which calls each stage in turn."""
 
 from typing import TYPE_CHECKING
 
 from ocperception.core.exports import lazy_exports
 
 if TYPE_CHECKING:
-    from ocperception.training.adaptation import adapt_bundle
     from ocperception.training.classes.editing import edit_classes
-    from ocperception.training.pipeline import train_bundle
+    from ocperception.training.pipeline.adapt import adapt_bundle
+    from ocperception.training.pipeline.train import train_bundle
     from ocperception.training.presets import settings_for
     from ocperception.training.settings import TrainSettings
 
@@ -18,10 +18,10 @@ __getattr__ = lazy_exports(
     __name__,
     {
         "TrainSettings": "ocperception.training.settings",
-        "adapt_bundle": "ocperception.training.adaptation",
+        "adapt_bundle": "ocperception.training.pipeline.adapt",
         "edit_classes": "ocperception.training.classes.editing",
         "settings_for": "ocperception.training.presets",
-        "train_bundle": "ocperception.training.pipeline",
+        "train_bundle": "ocperception.training.pipeline.train",
     },
 )
 

@@ -1,20 +1,19 @@
 """How a detector is trained."""
 
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import field, replace
+from typing import Annotated, Literal
 
 from ocperception.core.architecture import ModelSettings, SlotSettings, SpaceSettings
-from ocperception.core.checks import MAX_SEED, check_choice, check_int, check_number
-from ocperception.core.exports import lazy_exports
+from ocperception.core.settings import Seed, Share, between, settings_type
 from ocperception.models.space.elbo import ElboSettings
 from ocperception.motion.settings import TeacherSettings
-from ocperception.motion.sources import MOTION_SOURCES
 from ocperception.training.moc.objective import MOCSettings, Scheme
 
 ModelName = Literal["space", "slot-attention"]
+_Rate = Annotated[float, between(1e-9, 1)]
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_type
 class TrainSettings:
     """How a detector is trained. The defaults are SPACE's under MOC; `settings_for` gives the others.
 
@@ -48,44 +47,27 @@ class TrainSettings:
         1
     """
 
-    steps: int = 3000
+    steps: Annotated[int, between(1, 10**8)] = 3000
     model: ModelName = "space"
     scheme: Scheme = "moc"
-    pairs: int = 3
-    learning_rate: float = 5e-3
-    background_rate: float | None = None
-    warm_up: float = 0.03
+    pairs: Annotated[int, between(1, 256)] = 3
+    learning_rate: _Rate = 5e-3
+    background_rate: _Rate | None = None
+    warm_up: Share = 0.03
     decay: Literal["cosine", "none"] = "cosine"
-    max_gradient_norm: float = 100.0
+    max_gradient_norm: Annotated[float, between(1e-12, 1e12)] = 100.0
     motion: Literal["auto", "scenery", "median", "flow", "mode", "backdrops"] = "auto"
     sprites: bool = True
-    pasted: int = 48
-    repainted: float = 0.7
+    pasted: Annotated[int, between(0, 256)] = 48
+    repainted: Share = 0.7
     untrained_encoder: bool = False
     precision: Literal["auto", "full", "mixed"] = "auto"
-    seed: int = 0
+    seed: Seed = 0
     space: SpaceSettings = field(default_factory=lambda: SpaceSettings(dilations=(1,)))
     slots: SlotSettings = field(default_factory=SlotSettings)
     moc: MOCSettings = field(default_factory=MOCSettings)
     elbo: ElboSettings = field(default_factory=lambda: ElboSettings(every=4))
     teacher: TeacherSettings = field(default_factory=TeacherSettings)
-
-    def __post_init__(self) -> None:
-        check_int("steps", self.steps, 1, 10**8)
-        check_int("pairs", self.pairs, 1, 256)
-        check_int("pasted", self.pasted, 0, 256)
-        check_number("repainted", self.repainted, 0, 1)
-        check_int("seed", self.seed, 0, MAX_SEED)
-        check_number("learning_rate", self.learning_rate, 1e-9, 1)
-        check_number("warm_up", self.warm_up, 0, 1)
-        check_number("max_gradient_norm", self.max_gradient_norm, 1e-12, 1e12)
-        if self.background_rate is not None:
-            check_number("background_rate", self.background_rate, 1e-9, 1)
-        check_choice("model", self.model, ("space", "slot-attention"))
-        check_choice("scheme", self.scheme, ("base", "motion", "moc"))
-        check_choice("decay", self.decay, ("cosine", "none"))
-        check_choice("precision", self.precision, ("auto", "full", "mixed"))
-        check_choice("motion", self.motion, ("auto", *MOTION_SOURCES))
 
     @property
     def architecture(self) -> ModelSettings:
@@ -97,7 +79,3 @@ class TrainSettings:
         frames = 2 * self.pairs
         elbo = replace(self.elbo, reconstructed_frames=frames, every=1)
         return replace(self, elbo=elbo, slots=replace(self.slots, reconstructed_frames=frames))
-
-
-# The released path of `settings_for`. It is lazy since the presets read the games, which the trainer must not load.
-__getattr__ = lazy_exports(__name__, {"settings_for": "ocperception.training.presets"})

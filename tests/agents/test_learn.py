@@ -18,9 +18,9 @@ from ocperception.agents.learning import scoring
 from ocperception.agents.set_q import loop
 from ocperception.cli import main
 from ocperception.sweep import runner
-from ocperception.training import pipeline
 from ocperception.training.classes import broadening
 from ocperception.training.classes.editing import edit_classes
+from ocperception.training.pipeline import stages
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +34,7 @@ def brief(monkeypatch, tmp_path):
 @pytest.fixture
 def shipped_network(monkeypatch):
     """In place of the detector's gradient steps, which see stored frames only."""
-    monkeypatch.setattr(pipeline, "train_network", lambda stacks, *_: load_bundle(stacks.game).network)
+    monkeypatch.setattr(stages, "train_network", lambda stacks, *_: load_bundle(stacks.game).network)
 
 
 class KeepRight(gym.Wrapper):

@@ -117,7 +117,7 @@ def test_the_ablation_takes_out_what_it_names(run, tmp_path, monkeypatch):
         untrained = Network.of(build_model(shipped.settings, stacks.frame_size))  # A small bundle has no decoder.
         return Network(shipped.settings, untrained.tensors | shipped.tensors)
 
-    monkeypatch.setattr("ocperception.training.pipeline.train_network", note_and_lend)
+    monkeypatch.setattr("ocperception.training.pipeline.stages.train_network", note_and_lend)
     command = "reproduce --games Pong --models space --presets compact --schemes base --seeds 0 --steps 1 --workers 1"
     whole, _ = json.loads(run(f"{command} --stacks 64 8 8 --episodes 0 --ablate True --out paper --json"))["ablations"]
     assert trained == [False, True] and whole["class_f_score"] > 80 and whole["teacher"] > 50

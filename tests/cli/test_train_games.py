@@ -14,11 +14,12 @@ from ocperception.core.detections import Detections
 from ocperception.data import Labels, Stacks, collect_dataset
 from ocperception.sweep import runner
 from ocperception.sweep.cpu_clock import counting_cpu, read_seconds
-from ocperception.training import game_jobs, pipeline, shipping
 from ocperception.training.classes import broadening
 from ocperception.training.classes.sightings import Sightings
-from ocperception.training.collecting import Splits
-from ocperception.training.player_check import check_player, score_player
+from ocperception.training.pipeline import stages
+from ocperception.training.pipeline.frames import Splits
+from ocperception.training.pipeline.player_check import check_player, score_player
+from ocperception.training.shipping import copying, job
 
 
 @pytest.fixture
@@ -30,7 +31,7 @@ def trained(monkeypatch, tmp_path):
         games.append(stacks.game)
         return load_bundle(stacks.game).network
 
-    monkeypatch.setattr(pipeline, "train_network", train_network)
+    monkeypatch.setattr(stages, "train_network", train_network)
     monkeypatch.setattr(broadening, "_FRAMES", 50)
     monkeypatch.setattr(runner, "_launch_locally", lambda task: task())
     monkeypatch.chdir(tmp_path)
@@ -62,15 +63,15 @@ def test_a_game_is_kept_beside_a_failure_and_its_card_repeats_it(trained, pong_d
     assert (again.fingerprint, again.scores) == (first.fingerprint, first.scores)
     assert again.provenance["settings"] == first.provenance["settings"]
 
-    monkeypatch.setattr(shipping, "MAX_BYTES", 1000)
+    monkeypatch.setattr(copying, "MAX_BYTES", 1000)
     with pytest.raises(SystemExit):
         main([*command, "Pong", "--copy-to", "refused"])
     assert "at most 1,000" in capsys.readouterr().err and not (tmp_path / "refused").exists()
 
 
 def test_a_missing_data_set_is_collected_and_timed(trained, tmp_path, monkeypatch):
-    monkeypatch.setitem(game_jobs.SPLIT_SIZES, "default", {"train": 16, "validation": 5, "test": 4})
-    monkeypatch.setattr(game_jobs, "collect_dataset", functools.partial(collect_dataset, search_steps=0))
+    monkeypatch.setitem(job.SPLIT_SIZES, "default", {"train": 16, "validation": 5, "test": 4})
+    monkeypatch.setattr(job, "collect_dataset", functools.partial(collect_dataset, search_steps=0))
     main(["train-games", "Boxing", "--out", "runs"])
     made = load_bundle("runs/Boxing").provenance
     assert made["command"].startswith("ocperception collect Boxing --validation 0 --search-steps 0 --out Boxing-data\n")

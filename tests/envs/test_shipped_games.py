@@ -33,7 +33,7 @@ from ocperception.games import find_game
 from ocperception.games.ocatari_decoder import capacities
 from ocperception.perception.bundle.grades import grade
 from ocperception.perception.bundle.small import MAX_BYTES
-from ocperception.training.shipping import stored_bytes
+from ocperception.training.shipping.copying import stored_bytes
 
 RECORDED = json.loads((ROOT / "tests/fixtures/shipped-schemas.json").read_text(encoding="utf-8"))
 pytestmark = pytest.mark.filterwarnings("ignore:The RAM objects", "ignore:The shipped", "ignore:This .* seldom")

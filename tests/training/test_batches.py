@@ -2,7 +2,7 @@ import numpy as np
 
 from ocperception.data.dataset import Stacks
 from ocperception.motion import MotionTeacher
-from ocperception.training.batches import Batches
+from ocperception.training.trainer.batches import Batches
 
 
 def test_a_batch_drawn_again_is_the_same_and_does_not_ask_the_teacher(toy_data, monkeypatch):

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from ocperception.runs.isolation import isolated
-from ocperception.training.pipeline import train_bundle
+from ocperception.training.pipeline.train import train_bundle
 
 
 def test_training_on_the_cpu_does_not_start_cuda(monkeypatch):

@@ -6,9 +6,9 @@ from dataclasses import asdict, replace
 import pytest
 
 from ocperception.cli import detector, run_command
+from ocperception.formats.upgrades import run as upgrade
 from ocperception.runs.run_folder import open_run
 from ocperception.training import settings_for
-from ocperception.training.presets import as_begun
 
 
 @pytest.fixture
@@ -39,6 +39,10 @@ def test_a_flag_wins_over_the_preset_even_if_it_repeats_the_usual_default(settin
 def test_negative_flags_and_the_teachers(settings_of):
     chosen = settings_of("Pong --no-sprites --teacher.join-rows 1")
     assert not chosen.sprites and chosen.teacher.join_rows == 1
+
+
+def as_begun(settings, run):
+    return upgrade.as_begun(settings, run.record, "bundle")
 
 
 def left_unfinished(folder, settings, by_first_release):

@@ -19,7 +19,7 @@ from ocperception.evaluation.detection.matching import match_boxes
 from ocperception.evaluation.detection.quality import measure_quality, quality_warnings
 from ocperception.evaluation.reports.bundle import bundle_report
 from ocperception.motion.scenery.source import SceneryMode
-from ocperception.training import adaptation, pipeline
+from ocperception.training import adapt_bundle, train_bundle
 from ocperception.training.classes.editing import edit_classes
 from ocperception.training.settings import TrainSettings
 
@@ -37,7 +37,7 @@ def small_data_sets():
 @pytest.fixture(scope="module")
 def folder(small_data_sets, tmp_path_factory):
     out = tmp_path_factory.mktemp("toy") / "bundle"
-    pipeline.train_bundle(gym.make(ENV_ID, zoom=2), out, SETTINGS, shrink=2, progress=False, small=True)
+    train_bundle(gym.make(ENV_ID, zoom=2), out, SETTINGS, shrink=2, progress=False, small=True)
     return out
 
 
@@ -86,14 +86,14 @@ def test_a_bundle_from_enlarged_frames_serves_the_games_own_size(folder):
 
 def test_an_adapted_bundle_keeps_the_schema_and_the_meaning_though_colours_are_swapped(folder, tmp_path):
     changed, original = gym.make(ENV_ID, zoom=2, colors=SWAPPED), gym.make(ENV_ID, zoom=2)
-    adaptation.adapt_bundle(folder, changed, tmp_path, SETTINGS, original=original, progress=False)
+    adapt_bundle(folder, changed, tmp_path, SETTINGS, original=original, progress=False)
     old, new = MOCObjectWrapper(original, folder), MOCObjectWrapper(changed, tmp_path)
     share, names = named_boxes(new)
     assert new.schema == old.schema and share > 0.9 and names == named_boxes(old)[1]
     with pytest.raises(ValueError, match=r"takes frames of \(128, 144\)"):
-        adaptation.adapt_bundle(folder, ENV_ID, tmp_path / "other")
+        adapt_bundle(folder, ENV_ID, tmp_path / "other")
     with pytest.raises(FileExistsError, match="already holds"):  # Before it opens either game.
-        adaptation.adapt_bundle(folder, "no such game", tmp_path)
+        adapt_bundle(folder, "no such game", tmp_path)
 
 
 def test_the_report_stands_alone_keeps_names_as_text_and_warns_of_a_poor_result(folder, tmp_path):
@@ -126,7 +126,7 @@ def test_the_provenance_has_the_teachers_source_and_thresholds(folder):
 
 def test_a_recording_without_motion_is_refused(tmp_path):
     with pytest.raises(ValueError, match="Nothing moves"):
-        pipeline.train_bundle(recording(1).repeat(80, axis=0), tmp_path, SETTINGS, progress=False)
+        train_bundle(recording(1).repeat(80, axis=0), tmp_path, SETTINGS, progress=False)
     assert not (tmp_path / "unfinished-bundle").exists()
 
 

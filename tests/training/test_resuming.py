@@ -13,8 +13,9 @@ from ocperception.formats.fingerprints import Fingerprinted
 from ocperception.motion import TeacherSettings
 from ocperception.runs.checkpoint import save_checkpoint
 from ocperception.runs.run_folder import open_run
-from ocperception.training import pipeline
+from ocperception.training import train_bundle
 from ocperception.training.classes.sightings import NothingFound
+from ocperception.training.pipeline import stages
 from ocperception.training.settings import TrainSettings
 
 SETTINGS = TrainSettings(steps=1, pairs=1, pasted=0, sprites=False, space=TINY_MODEL)
@@ -29,9 +30,9 @@ def kill_training(data, out, monkeypatch):
     def killed(*arguments, **options):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(pipeline, "train_network", killed)
+    monkeypatch.setattr(stages, "train_network", killed)
     with pytest.raises(KeyboardInterrupt):
-        pipeline.train_bundle("Toy", out, SETTINGS, data=data)
+        train_bundle("Toy", out, SETTINGS, data=data)
 
 
 def test_a_data_set_is_known_by_its_content(tmp_path, monkeypatch):
@@ -52,7 +53,7 @@ def test_a_run_from_before_the_teachers_settings_resumes_and_then_holds_to_them(
     path.write_text(json.dumps(record | {"settings": older}))
     kill_training(data, out, monkeypatch)
     with pytest.raises(FileExistsError, match=r"teacher\.join_rows: 3, now 1"):
-        pipeline.train_bundle("Toy", out, replace(SETTINGS, teacher=TeacherSettings(join_rows=1)), data=data)
+        train_bundle("Toy", out, replace(SETTINGS, teacher=TeacherSettings(join_rows=1)), data=data)
 
 
 def interrupt(out, settings, overwrite=False, log="new"):
@@ -76,7 +77,7 @@ def test_more_steps_need_no_overwrite_after_nothing_was_found(tmp_path):
     data = collect(tmp_path / "data", seed=0)
     for steps in (1, 2):
         with pytest.raises(NothingFound, match="more steps"):
-            pipeline.train_bundle("Toy", tmp_path / "out", replace(SETTINGS, steps=steps), data=data, progress=False)
+            train_bundle("Toy", tmp_path / "out", replace(SETTINGS, steps=steps), data=data, progress=False)
 
 
 def test_old_logs_stay_until_their_result_is_replaced(tmp_path):

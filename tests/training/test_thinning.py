@@ -10,8 +10,8 @@ from ocperception.training.classes.detector import NamingDetector
 from ocperception.training.classes.naming import FoundClasses
 from ocperception.training.classes.ridge import similarity_matrix
 from ocperception.training.classes.sightings import Sightings
-from ocperception.training.shipping import stored_bytes
-from ocperception.training.thinning import thinned, within_size
+from ocperception.training.pipeline.thinning import thinned, within_size
+from ocperception.training.shipping.copying import stored_bytes
 
 
 def test_a_small_bundle_of_many_classes_keeps_its_size_and_its_names(tmp_path):

@@ -14,11 +14,12 @@ from ocperception.motion import MotionTeacher
 from ocperception.motion.sources import ModeImage
 from ocperception.runs.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.runs.run_folder import RunFolder, open_run
-from ocperception.training import loop
-from ocperception.training.batches import Batches
+from ocperception.training import settings_for
 from ocperception.training.moc.objective import MOCObjective, MOCSettings
-from ocperception.training.settings import TrainSettings, settings_for
-from ocperception.training.trainer import train_detector
+from ocperception.training.settings import TrainSettings
+from ocperception.training.trainer import loop
+from ocperception.training.trainer.batches import Batches
+from ocperception.training.trainer.fitting import train_detector
 
 TINY = TrainSettings(steps=8, pairs=2, pasted=8, space=TINY_MODEL)
 

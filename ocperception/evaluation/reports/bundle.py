@@ -18,11 +18,11 @@ from ocperception.evaluation.detection.quality import SIGNS, quality_warnings
 from ocperception.evaluation.detection.tables import detection_rows, level_rows
 from ocperception.evaluation.reports.plots import png
 from ocperception.evaluation.reports.samples import COMMON_LOOKS, ReportSamples
+from ocperception.formats.upgrades.report import EARLIER_REPORT
 from ocperception.perception.bundle.bundle import Bundle
 from ocperception.perception.overlay import draw_objects
 
 REPORT = "report.html"
-EARLIER_REPORT = "report-from-training.html"
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 64rem; margin: 2rem auto; padding: 0 1rem; color: #1c1c1c }
 table { border-collapse: collapse } td, th { border-bottom: 1px solid #ccc; padding: .3rem .8rem; text-align: left }

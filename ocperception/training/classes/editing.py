@@ -6,18 +6,19 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from ocperception.evaluation.reports.bundle import EARLIER_REPORT, REPORT, bundle_report
+from ocperception.evaluation.reports.bundle import REPORT, bundle_report
 from ocperception.evaluation.reports.samples import FILE_NAME as SAMPLES
 from ocperception.evaluation.reports.samples import ReportSamples
 from ocperception.formats.files import write_atomically
 from ocperception.formats.outputs import check_output
 from ocperception.formats.paths import user_path
 from ocperception.formats.store import is_shipped
+from ocperception.formats.upgrades.report import EARLIER_REPORT, keep_earlier_report
 from ocperception.perception.bundle.bundle import Bundle, find_bundle, load_bundle
 from ocperception.runs.locks import is_output_locked, lock_output
-from ocperception.training.card import CARD, write_card
 from ocperception.training.classes.splitting import parent_of, split_class, split_names, sprite_numbers, without_splits
 from ocperception.training.classes.table import FILE_NAME, found_cells, read_table, write_table
+from ocperception.training.pipeline.card import CARD, write_card
 
 Folder = str | os.PathLike[str]
 _HEADINGS = {
@@ -111,8 +112,6 @@ def _with_splits(bundle: Bundle, samples: ReportSamples | None, table: Path) -> 
 def _rewrite_report(bundle: Bundle, samples: ReportSamples | None, source: Path, target: Path) -> None:
     if samples is not None:
         samples.save(bundle, target)
-    elif earlier := [path for name in (EARLIER_REPORT, REPORT) if (path := source / name).exists()]:
-        write_atomically(target / EARLIER_REPORT, earlier[0].read_bytes())  # Its pictures cannot be drawn again.
-    else:
+    elif not keep_earlier_report(source / REPORT, target):
         return
     write_atomically(target / REPORT, bundle_report(bundle, samples).encode())

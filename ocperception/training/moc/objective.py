@@ -1,14 +1,13 @@
 """The whole MOC loss of a batch: equation 4."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ocperception.core.checks import check_choice, check_number
+from ocperception.core.settings import Share, between, settings_type
 from ocperception.models.outputs import DiscoveryModel, Guide, ModelOutput
 from ocperception.motion.targets import UNKNOWN, Scene
 from ocperception.training.moc import losses
@@ -17,9 +16,10 @@ from ocperception.training.moc.matching import match_masks
 from ocperception.training.moc.schedule import alignment, guidance_weight, linear_alignment
 
 Scheme = Literal["base", "motion", "moc"]
+_NotNegative = Annotated[float, between(0, 1e9)]
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_type
 class MOCSettings:
     """The weights and forms of the losses. docs/method.md gives the reason for each default.
 
@@ -40,24 +40,18 @@ class MOCSettings:
     """
 
     form: Literal["tuned", "paper"] = "tuned"
-    base_weight: float = 1.0
-    alpha_weight: float = 10.0
-    presence_weight: float = 100.0
-    where_weight: float = 50.0
-    mask_weight: float = 4.0
-    continuity_weight: float = 1.0
-    beta: float = 1.0
+    base_weight: _NotNegative = 1.0
+    alpha_weight: _NotNegative = 10.0
+    presence_weight: _NotNegative = 100.0
+    where_weight: _NotNegative = 50.0
+    mask_weight: _NotNegative = 4.0
+    continuity_weight: _NotNegative = 1.0
+    beta: _NotNegative = 1.0
     neighbours_only: bool = False
-    guided_share: float = 0.6
-    max_alignment: float = 0.5
-    mismatch_tolerance: float = 0.1
-    count_tolerance: float = 1.25
-
-    def __post_init__(self) -> None:
-        check_choice("form", self.form, ("tuned", "paper"))
-        for name, value in vars(self).items():
-            if name not in ("form", "neighbours_only"):
-                check_number(name, value, 0, 1 if name in ("guided_share", "max_alignment") else 1e9)
+    guided_share: Share = 0.6
+    max_alignment: Share = 0.5
+    mismatch_tolerance: _NotNegative = 0.1
+    count_tolerance: _NotNegative = 1.25
 
 
 class MOCObjective:

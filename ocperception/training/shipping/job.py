@@ -11,10 +11,10 @@ from ocperception.formats.store import was_made_by
 from ocperception.perception.bundle.bundle import Bundle
 from ocperception.runs.run_folder import RunFolder
 from ocperception.sweep.cpu_clock import counting_cpu, read_seconds, write_seconds
-from ocperception.training.card import write_card
-from ocperception.training.data_commands import collect_command
-from ocperception.training.pipeline import train_bundle
+from ocperception.training.pipeline.card import write_card
+from ocperception.training.pipeline.train import train_bundle
 from ocperception.training.settings import TrainSettings
+from ocperception.training.shipping.collect_command import collect_command
 
 _CLOCK = "cpu-time.json"
 

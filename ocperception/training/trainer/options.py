@@ -1,21 +1,19 @@
 """What may change when a run is resumed."""
 
-from dataclasses import dataclass
+from typing import Annotated
 
-from ocperception.core.checks import check_int
+from ocperception.core.settings import between, settings_type
 from ocperception.perception.devices import training_device
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_type
 class RunOptions:
     """Where a run trains and what it shows. Unlike the settings, these are not recorded."""
 
     device: str
-    threads: int = 1
-    checkpoint_every: int = 250
+    threads: Annotated[int, between(1, 1024)] = 1
+    checkpoint_every: Annotated[int, between(1, 10**8)] = 250
     progress: bool = True
 
     def __post_init__(self) -> None:
-        check_int("threads", self.threads, 1, 1024)
-        check_int("checkpoint_every", self.checkpoint_every, 1, 10**8)
         self.__dict__.update(device=training_device(self.device))

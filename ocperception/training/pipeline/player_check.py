@@ -16,7 +16,7 @@ from ocperception.perception.health.calibration import Calibration
 from ocperception.training.classes.naming import classes_from_clusters
 from ocperception.training.classes.player import PLAYER
 from ocperception.training.classes.sightings import NothingFound, Sightings
-from ocperception.training.collecting import Splits
+from ocperception.training.pipeline.frames import Splits
 
 RECORD = "player_without_ram"
 """Its key in a bundle's provenance."""

@@ -1,5 +1,6 @@
 """Keeps a small bundle within its size, however many classes it has, by thinning the classifier's examples."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -22,7 +23,7 @@ _ALPHA = 1e-3
 
 def within_size(detector: NamingDetector, sightings: Sightings) -> NamingDetector:
     """`detector` itself, if it fits."""
-    room = room_for_examples(detector.network, detector.ridge)
+    room = room_for_examples(detector.network, detector.ridge, detector.classes.provenance.get("adapts"))
     if not _LEAST_A_CLASS * len(detector.ridge.weights) <= room < len(detector.ridge.examples):
         return detector
     sightings = sightings.within(detector.classes.spec.playfield)
@@ -32,11 +33,13 @@ def within_size(detector: NamingDetector, sightings: Sightings) -> NamingDetecto
     return replace(detector, ridge=ridge, calibration=replace(limits, colors=colors))
 
 
-def room_for_examples(network: Network, ridge: Ridge) -> int:
+def room_for_examples(network: Network, ridge: Ridge, earlier_record: object = None) -> int:
+    """An adapted bundle's manifest also holds the record of the bundle that it started from."""
     network_bytes, ridge_bytes = (
         sum(tensor.nbytes for tensor in pack(tensors).values()) for tensors in (network.tensors, ridge.tensors())
     )
     free = MAX_BYTES - network_bytes - _RECORD_BYTES - _RECORD_BYTES_A_CLASS * len(ridge.names)
+    free -= len(json.dumps({"provenance": {"adapts": earlier_record}}, indent=2)) if earlier_record else 0
     return free * len(ridge.examples) // ridge_bytes
 
 

@@ -8,7 +8,7 @@ from ocperception.formats.outputs import check_output
 from ocperception.formats.store import read_weights, write_with_weights
 from ocperception.perception.bundle.small import MAX_BYTES
 from ocperception.perception.bundle.storage import MANIFEST, SMALL_FORMAT_VERSION
-from ocperception.training.card import CARD
+from ocperception.training.pipeline.card import CARD
 
 
 def stored_bytes(folder: Path) -> int:

@@ -22,7 +22,7 @@ def collect_command(folder: Path) -> str:
     ]
     if manifest["seed"]:
         flags.append(f"--seed {manifest['seed']}")
-    searched = {own["stacks"]: own.get("search_steps", 0) for own in splits.values() if own["stacks"] > 1}
+    searched = {own["stacks"]: own["search_steps"] for own in splits.values() if own["stacks"] > 1}
     if any(steps != _default_search_steps(stacks) for stacks, steps in searched.items()):
         flags.append(f"--search-steps {max(searched.values())}")
     if held_out := splits["train"].get("held_out_levels"):

@@ -18,10 +18,10 @@ from ocperception.perception.bundle.network import Network
 from ocperception.perception.devices import training_device
 from ocperception.runs.isolation import isolated
 from ocperception.runs.run_folder import RunFolder, open_run
-from ocperception.training.batches import Batches
-from ocperception.training.loop import Augment, Watch, run_steps
-from ocperception.training.options import RunOptions
 from ocperception.training.settings import TrainSettings
+from ocperception.training.trainer.batches import Batches
+from ocperception.training.trainer.loop import Augment, Watch, run_steps
+from ocperception.training.trainer.options import RunOptions
 
 
 def fit_teacher(stacks: Stacks, settings: TrainSettings, source: MotionSource | None = None) -> MotionTeacher:

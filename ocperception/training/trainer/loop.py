@@ -14,10 +14,10 @@ from ocperception.models.space.model import Space
 from ocperception.motion.targets import Scene
 from ocperception.runs.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.runs.run_folder import RunFolder
-from ocperception.training.batches import Batches
 from ocperception.training.moc.objective import MOCObjective
-from ocperception.training.options import RunOptions
 from ocperception.training.settings import TrainSettings
+from ocperception.training.trainer.batches import Batches
+from ocperception.training.trainer.options import RunOptions
 
 Augment = Callable[[list[Scene], np.random.Generator], None]
 """Changes a batch's scenes in place."""

@@ -5,16 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from ocperception.data.dataset import Stacks
-from ocperception.evaluation.reports.bundle import EARLIER_REPORT, REPORT, bundle_report
+from ocperception.evaluation.reports.bundle import REPORT, bundle_report
 from ocperception.evaluation.reports.samples import FILE_NAME as SAMPLES
 from ocperception.evaluation.reports.samples import ReportSamples
 from ocperception.formats.files import write_atomically
+from ocperception.formats.upgrades.report import EARLIER_REPORT
 from ocperception.games import find_game
 from ocperception.motion.teacher import MotionTeacher
 from ocperception.perception.bundle.bundle import Bundle
-from ocperception.training.card import CARD, write_card
 from ocperception.training.classes.naming import FoundClasses
 from ocperception.training.classes.table import FILE_NAME, write_table
+from ocperception.training.pipeline.card import CARD, write_card
 from ocperception.training.scoring import Scores
 from ocperception.training.settings import TrainSettings
 

@@ -1,0 +1,83 @@
+"""Unfinished runs of earlier releases resume with the defaults that they began with."""
+
+import functools
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ocperception.core.settings import Settings, with_values
+from ocperception.formats.files import flatten
+
+DEFAULTS_EDITION = 2
+"""Every run records it, but for those of the first release."""
+_RETIRED_GROUPS = ("teacher.",)
+"""Some settings with these prefixes have become constants."""
+
+
+class _Default(NamedTuple):
+    first: Any
+    today: Any
+
+
+_CHANGED_DEFAULTS = {
+    "bundle": {
+        "space.dilations": _Default((1, 2), (1,)),
+        "space.background": _Default("still", "framed"),
+        "space.background_dim": _Default(8, 2),
+        "elbo.first_temperature": _Default(None, 1),
+        "elbo.rendered_proposals": _Default(32, 64),
+        "motion": _Default("mode", "auto"),
+    },
+    "reproduction": {"space.dilations": _Default((1, 2), (1,))},
+    "MultiMNIST": {
+        "demonstrations": _Default(20_000, 60_000),
+        "steps": _Default(8000, 14_000),
+        "baseline_steps": _Default(None, 28_000),
+        "batch": _Default(64, 32),
+        "graph.patch": _Default(12, 16),
+        "graph.convolutions": _Default((16, 32), (16, 32, 64)),
+        "graph.warp": _Default(0.05, 0.08),
+        "threshold": _Default(0.3, 0.1),
+        "max_overlap": _Default(1.0, 0.4),
+        "augmentation": _Default(1, 0),
+        "cnn_width": _Default(32, 48),
+        "fine_baselines": _Default(False, True),
+    },
+}
+
+
+def upgrade_settings(stored: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
+    """A record's settings, without those that no longer exist."""
+    return {
+        key: value
+        for key, value in stored.items()
+        if key in wanted or not any(group in key for group in _RETIRED_GROUPS)
+    }
+
+
+def as_begun(settings: Settings, record: Path, kind: str, prefix: str = "") -> Settings:
+    """`settings`, with the first release's defaults if that makes them those of the run that it left unfinished.
+
+    Args:
+        settings: A dataclass.
+        record: The run's `run.json`, if there is one.
+        kind: "bundle", "reproduction" or a task of `refactor`.
+        prefix: Under which the run recorded these settings.
+    """
+    begun = {key.removeprefix(prefix): value for key, value in _first_release_settings(record).items()}
+    earlier, values = settings, flatten(asdict(settings))  # type: ignore[call-overload]
+    for key, default in _CHANGED_DEFAULTS.get(kind, {}).items() if begun else ():
+        if values[key] == default.today:
+            value = begun.get(key, default.first)
+            earlier = with_values(earlier, functools.reduce(lambda own, name: {name: own}, key.split(".")[::-1], value))
+    wanted = json.loads(json.dumps(flatten(asdict(earlier))))  # type: ignore[call-overload]
+    return earlier if all(begun.get(key, value) == value for key, value in wanted.items()) else settings
+
+
+def _first_release_settings(record: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(record.read_bytes())
+    except (OSError, ValueError):  # Opening the run deals with both.
+        return {}
+    return {} if "defaults" in content or content.get("given_up") else content["settings"]
