@@ -22,7 +22,7 @@ def test_lives_and_bullets_are_found_and_the_game_is_left_alone(game, refills):
 
 def test_search_reaches_later_levels_and_a_held_out_one_is_only_tested(tmp_path, monkeypatch):
     # However few its rewards, a route into later levels needs no second search.
-    monkeypatch.setattr("ocperception.data.sources.atari_play._STUCK_REWARDS", 1)
+    monkeypatch.setattr("ocperception.data.search.route._STUCK_REWARDS", 1)
     monkeypatch.delattr("ocperception.data.sources.atari_play.climb_scores")
     sizes = {"train": 80, "test": 80}
     collect_dataset("Riverraid", tmp_path / "data", sizes, search_steps=5000, hold_out=[2], progress=False)

@@ -14,8 +14,8 @@ from ocperception.core.policy import Player, Policy
 from ocperception.data.dataset import NO_ACTION, STACK
 from ocperception.data.labels import FrameLabels
 from ocperception.data.search.refills import Refills, find_refills
-from ocperception.data.search.score import climb_scores
-from ocperception.data.search.survival import Leg, find_route
+from ocperception.data.search.route import levels_along, search_route
+from ocperception.data.search.survival import Leg
 from ocperception.data.sources.footage import Sample
 from ocperception.data.sources.labeller import Labeller
 from ocperception.data.sources.play import AGENT_EPSILON, GAPS, AgentView, Play, check_agent, episode_seed
@@ -24,8 +24,6 @@ from ocperception.games import checked_games, find_game
 from ocperception.games.levels import ON_THE_ROUTE
 
 _SEARCH_STEPS, _SEARCH_STEPS_A_STACK = 60_000, 30
-_STUCK_REWARDS = 0.0008
-"""For each step of search. A route with fewer is stuck, and the second search tries."""
 _EXCURSION_STACKS = 4
 _IDLE_WEIGHT = 0.1
 """Of a leg without a reward. Random play spends most of its time on the last few targets of a level."""
@@ -99,20 +97,9 @@ class AtariPlay(Play):
             record["episode_seeds"].append(episode_seed(split, rng))
             self._start(record["episode_seeds"][-1])
             refills = find_refills(self._ale, rng) if self._uses_ram else Refills()
-            route = self._search(steps, refills, rng)
+            route = search_route(self._ale, steps, refills, self._levels, rng)
             excursions = itertools.chain.from_iterable(self._along(route, far, rng) for _ in itertools.count())
             yield from itertools.islice(excursions, far)
-
-    def _search(self, steps: int, refills: Refills, rng: np.random.Generator) -> list[Leg]:
-        start = self._ale.cloneState()
-        route = find_route(self._ale, steps, refills, rng)
-        if refills.lives is None or sum(leg.reward > 0 for leg in route) >= _STUCK_REWARDS * steps:
-            return route
-        # The second search can beat a route through many levels, by dying and scoring in the same one again.
-        if self._levels is not None and max(self._levels_along(route)) > 1:
-            return route
-        self._ale.restoreState(start)
-        return max(route, climb_scores(self._ale, steps, refills, rng), key=lambda own: sum(leg.reward for leg in own))
 
     def episode(self, seed: int, policy: Policy | None, steps: int) -> Iterator[Sample]:
         self._start(seed)
@@ -124,7 +111,7 @@ class AtariPlay(Play):
 
     def _along(self, route: list[Leg], count: int, rng: np.random.Generator) -> Iterator[Sample]:
         """About `count` stacks, as many from each level as from any other."""
-        levels = self._levels_along(route)
+        levels = [ON_THE_ROUTE] * len(route) if self._levels is None else levels_along(self._ale, route, self._levels)
         weights = np.array([1.0 if leg.reward else _IDLE_WEIGHT for leg in route])
         weights *= np.isin(levels, self._hidden_levels, invert=True) / np.bincount(levels, weights)[levels]
         visits = Counter(rng.choice(len(route), -(-count // _EXCURSION_STACKS), p=weights / weights.sum()).tolist())
@@ -145,15 +132,6 @@ class AtariPlay(Play):
             if self._labeller.needs_history:
                 for action in leg.actions:
                     self._step(action)
-
-    def _levels_along(self, route: list[Leg]) -> list[int]:
-        if self._levels is None:
-            return [ON_THE_ROUTE] * len(route)
-        rams = []
-        for leg in route:
-            self._ale.restoreState(leg.start)
-            rams.append(self._ale.getRAM().tolist())
-        return self._levels.along(rams)
 
     def _play(
         self, seed: int, policy: Policy | None, steps: int, level: int, score: float, after_reset: bool
