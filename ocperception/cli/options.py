@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from ocperception.core.extras import needs
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.envs.atari.inspection import is_ale_game, resolve_game, warn_once
 from ocperception.formats.store import shipped
@@ -21,7 +22,8 @@ def agent_option(choice: str | None, game: str, any_frame_skip: bool = False) ->
     game = resolve_game(game) if is_ale_game(game) else game
     if choice is None or choice == "none" or (choice == "auto" and game not in shipped("agent")):
         return None
-    from ocperception.agents.agent.loading import load_agent
+    with needs("agents", "Playing with an agent"):
+        from ocperception.agents.agent.loading import load_agent
 
     agent = load_agent(shipped("agent")[game] if choice == "auto" else choice)
     if agent.game != game:

@@ -4,8 +4,12 @@ import json
 import shlex
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
+
+_WORDS = ContextVar[Sequence[str]]("words", default=())
 
 
 def shell_words(words: Sequence[str]) -> str:
@@ -13,9 +17,18 @@ def shell_words(words: Sequence[str]) -> str:
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
+@contextmanager
+def running(words: Sequence[str]) -> Iterator[None]:
+    token = _WORDS.set(words)
+    try:
+        yield
+    finally:
+        _WORDS.reset(token)
+
+
 def command_line() -> str:
     """The running command, to be recorded beside what it makes."""
-    return shell_words(["ocperception", *sys.argv[1:]])
+    return shell_words(["ocperception", *_WORDS.get()])
 
 
 def report(content: Mapping[str, Any], table: str, as_json: bool) -> None:

@@ -4,7 +4,6 @@ import functools
 import io
 import json as json_module
 import shlex
-import sys
 from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import Annotated, Any, Literal
 import tyro
 
 from ocperception.cli import run_command
-from ocperception.cli.output import command_line, raise_failures, report
+from ocperception.cli.output import raise_failures, report, shell_words
 from ocperception.envs.atari.inspection import is_ale_game
 from ocperception.evaluation.reports.tables import table
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
@@ -148,12 +147,12 @@ def run_job(settings: dict[str, Any], folder: Path) -> Any:
     words += [] if task == "evaluate" else ["--out", str(folder)]
     for name, value in settings["options"].items():
         words += _words(name, value)
-    sys.argv = ["ocperception", *words]  # The command records itself.
-    if was_made_by(folder, "bundle" if task == "train" else "agent", command_line()):
+    command = shell_words(["ocperception", *words])
+    if was_made_by(folder, "bundle" if task == "train" else "agent", command):
         words.append("--overwrite")  # It finished without storing its result.
     with redirect_stdout(io.StringIO()) as printed:
         try:
             run_command(words)
         except SystemExit as error:
-            raise ValueError(f"The command did not accept its flags: {' '.join(sys.argv)}") from error
+            raise ValueError(f"The command did not accept its flags: {command}") from error
     return json_module.loads(printed.getvalue())

@@ -7,7 +7,8 @@ from support import needs_gnn, play
 
 from ocperception import SlotSchema, load_bundle, make_env
 from ocperception.agents.refactor.recipes import recipe_for
-from ocperception.cli import _COMMANDS, main
+from ocperception.cli import main
+from ocperception.cli.commands import COMMANDS
 from ocperception.core.extras import is_installed
 from ocperception.data.dataset import Stacks
 from ocperception.models.build import build_model
@@ -33,7 +34,7 @@ def run(capsys, tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("command", _COMMANDS)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_help(run, command):
     assert f"ocperception {command}" in run(f"{command} --help")
     assert command in run("--help")

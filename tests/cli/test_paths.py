@@ -62,7 +62,6 @@ def test_a_tilde_in_python(home):
 )
 def test_a_sweep_keeps_paths_whole(vary, words, tmp_path, monkeypatch):
     monkeypatch.setattr(sweep, "run_command", lambda got: print(int(got[-len(words) :] == words)))
-    monkeypatch.setattr("sys.argv", [])
     (job,) = sweep.grid("agent-train", ["Pong"], [0], sweep._options((vary,)))
     assert sweep.run_job(job.settings, tmp_path) == 1
 

@@ -26,6 +26,9 @@ GREY = np.arange(256, dtype=np.uint8).reshape(16, 16)
         [f"{episode}.{step:02}" for episode in (1, 2) for step in range(120)],
         [f"run{episode}_{step}_rgb" for episode in (2, 10) for step in range(12)],
         ["2024-01-02 at 9.59.58", "2024-01-02 at 9.59.59", "2024-01-02 at 10.00.00"],
+        [f"frame.{step}" for step in range(95, 160)],
+        [f"{1_700_000_000_123_456_789 + step}" for step in range(64)],
+        ["t0,05", "t0,1", "t0,15"],
         ["a", "B", "c"],
     ],
 )

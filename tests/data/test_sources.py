@@ -10,7 +10,6 @@ from toy_game import ENV_ID, recording
 from ocperception.data.collect import collect_dataset
 from ocperception.data.dataset import Stacks
 from ocperception.data.sources.kinds import open_footage
-from ocperception.motion.sources import choose_source
 
 SIZES = {"train": 500, "test": 500}
 FRAMES = recording(100)
@@ -36,23 +35,6 @@ def test_recordings_keep_their_frames_in_order_and_their_end_apart(tmp_path, kin
     stacks = collected(write_images(tmp_path / "shots", FRAMES) if source is None else source, tmp_path)
     np.testing.assert_array_equal([stack[0] for stack in stacks], FRAMES[:82])
     np.testing.assert_array_equal(Stacks(stacks.folder, "test")[0], FRAMES[90:94])
-
-
-@needs("cv2")
-def test_a_lossy_video_is_read_as_rgb_and_gets_the_tolerant_motion_source(tmp_path):
-    import cv2
-
-    writer = cv2.VideoWriter(str(tmp_path / "play.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 30, FRAMES.shape[2:0:-1])
-    for frame in FRAMES:
-        writer.write(np.ascontiguousarray(frame[..., ::-1]))
-    writer.release()
-    stacks = collected(tmp_path / "play.avi", tmp_path)
-    drawn = (FRAMES[40:44] != FRAMES[0, 30, 0]).any(axis=3)
-    assert np.abs(stacks[40] - FRAMES[40:44].astype(int))[drawn].mean() < 30
-    assert (choose_source(stacks.sample_frames(32)), choose_source(FRAMES[::3])) == ("median", "scenery")
-    (tmp_path / "notes.mp4").write_text("no video")
-    with pytest.raises(ValueError, match="not a video"):
-        open_footage(tmp_path / "notes.mp4")
 
 
 def test_images_of_mixed_size_or_damaged_are_named(tmp_path):

@@ -1,3 +1,4 @@
+import re
 import unicodedata
 
 import numpy as np
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from support import play
 
 from ocperception import load_bundle, make_env
+from ocperception.cli import run_command
 from ocperception.games import checked_games
 from ocperception.training.classes.editing import edit_classes
 from ocperception.training.classes.table import read_table, write_table
@@ -27,8 +29,8 @@ def read(tmp_path, content):
         TABLE,
         TABLE.replace("hold\n", "hold,remarks\n").replace("2,1\n", "2,1,fast\n"),
         TABLE.replace("\n", "\r\n").encode("utf-8-sig"),
-        TABLE.replace(",", "\t").encode("utf-16"),
-        TABLE.replace(",", ";").encode("cp1252"),
+        TABLE.replace(",", "\t"),
+        TABLE.replace(",", ";"),
         unicodedata.normalize("NFD", TABLE).replace("\n", "\r"),
         TABLE.replace(",", " ,\xa0 ").replace("Ball ", "BALL ").replace("found", "Found"),
         "My classes,,,\n,,,\n" + TABLE.replace("Enemy,Paddle,1,0", '\n# The other one\n"enemy", "paddle",1.0') + ",,,",
@@ -60,6 +62,24 @@ def test_a_table_reads_as_people_save_it(tmp_path, content):
 def test_a_mistake_gets_its_line_and_cause(tmp_path, old, new, message):
     with pytest.raises(ValueError, match=message):
         read(tmp_path, TABLE.replace(old, new))
+
+
+@pytest.mark.parametrize("name", ["Ball→", "€", "Ball²", "球", "Ã©"])
+def test_a_name_stays_as_typed(tmp_path, name):
+    assert read(tmp_path, TABLE.replace("Bälle été", name)).schema.class_names == (name, "Paddle")
+
+
+@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 2), ("utf-16", 1)])
+def test_another_encoding_is_refused_with_the_fix(tmp_path, encoding, line):
+    with pytest.raises(ValueError, match=f"line {line}: this is not UTF-8.*CSV UTF-8"):
+        read(tmp_path, TABLE.encode(encoding))
+
+
+def test_the_copy_of_a_shipped_bundle_names_only_files_that_it_has(tmp_path, capsys):
+    run_command(["classes", "Pong", "--out", str(tmp_path)])
+    texts = [(tmp_path / name).read_text(encoding="utf-8") for name in ("classes.csv", "MODEL_CARD.md")]
+    named = set(re.findall(r"[\w-]+\.(?:html|csv|safetensors|png)", "".join(texts) + capsys.readouterr().out))
+    assert named <= {path.name for path in tmp_path.iterdir()}
 
 
 @given(st.lists(st.sampled_from(["A", 'b, "c"', "É", "ignore"]), min_size=2, max_size=2), st.integers(1, 9))

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 
 import pytest
 
-from ocperception.cli import detector, run_command
+from ocperception.cli import run_command, train
 from ocperception.formats.upgrades import run as upgrade
 from ocperception.runs.run_folder import open_run
 from ocperception.training import settings_for
@@ -15,8 +15,8 @@ from ocperception.training import settings_for
 def settings_of(monkeypatch):
     def parse(words, out="unused"):
         given = []
-        monkeypatch.setattr(detector, "train_bundle", lambda game, out, settings, **_: given.append(settings))
-        monkeypatch.setattr(detector, "report_bundle", lambda *_: None)
+        monkeypatch.setattr(train, "train_bundle", lambda game, out, settings, **_: given.append(settings))
+        monkeypatch.setattr(train, "report_bundle", lambda *_: None)
         run_command(["train", *words.split(), "--out", str(out)])
         return given[0]
 
@@ -34,6 +34,11 @@ def test_a_flag_wins_over_the_preset_even_if_it_repeats_the_usual_default(settin
     chosen = settings_of("Pong --preset paper --steps=3000 --learning_rate 0.005 --moc.beta 1 --moc.neighbours-only")
     moc = replace(paper.moc, beta=1, neighbours_only=True)
     assert chosen == replace(paper, steps=3000, learning_rate=0.005, moc=moc)
+
+
+def test_a_switch_can_be_set_either_way_under_any_preset(settings_of):
+    assert settings_of("Pong --preset plain --sprites").sprites
+    assert not settings_of("Pong --preset plain --no-sprites").sprites
 
 
 def test_negative_flags_and_the_teachers(settings_of):

@@ -1,12 +1,12 @@
 """The order of a recording's images, by the numbers in their names."""
 
 import re
-from collections.abc import Iterable
-from decimal import Decimal
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from pathlib import Path
 
-_WHOLE, _DECIMAL = r"(\d+)", r"(\d+(?:[.,]\d+)?)"
+from natsort import natsort_keygen, ns
+
 _FIX = "Number the frames 1, 2, 3 and so on, in a folder of their own."
 
 
@@ -20,9 +20,9 @@ def in_time_order(paths: Iterable[Path]) -> list[Path]:
         >>> [path.name for path in in_time_order(map(Path, ["t0.15.png", "t0.1.png", "t0.05.png"]))]
         ['t0.05.png', 't0.1.png', 't0.15.png']
     """
-    counted = sorted(paths, key=lambda path: (_key(path, _WHOLE), path))
-    timed = sorted(counted, key=lambda path: _key(path, _DECIMAL))
-    counted_twins, timed_twins = _twins(counted, _WHOLE), _twins(timed, _DECIMAL)
+    counted = sorted(sorted(paths), key=_AS_COUNTS)
+    timed = sorted(counted, key=_AS_DECIMALS)
+    counted_twins, timed_twins = _twins(counted, _AS_COUNTS), _twins(timed, _AS_DECIMALS)
     if timed_twins and counted_twins:
         raise ValueError(f"{timed_twins[0]} and {timed_twins[1].name} have the same number. Keep one image a frame.")
     if timed_twins:  # 1.1 and 1.10 are an episode and a step.
@@ -33,14 +33,17 @@ def in_time_order(paths: Iterable[Path]) -> list[Path]:
     raise ValueError(f"Either {first} or {second.name} may come first: the numbers could be decimals or pairs. {_FIX}")
 
 
-def _key(path: Path, number: str) -> list[str | Decimal]:
+def _name(path: Path) -> str:
     """A note after the last number, as in `7 copy` or `7_mask`, does not make another frame."""
-    parts = re.split(number, re.sub(r"(?<=\d)[\W_]\D*$", "", path.stem.lower()))
-    return [Decimal(part.replace(",", ".")) if index % 2 else part for index, part in enumerate(parts)]
+    stem = re.sub(r"(?<=\d)[\W_]\D*$", "", path.stem.lower()).replace(",", ".")
+    return re.sub(r"(?<!\d)\.", "_", stem)
 
 
-def _twins(paths: list[Path], number: str) -> tuple[Path, Path] | None:
-    return next((pair for pair in pairwise(paths) if _key(pair[0], number) == _key(pair[1], number)), None)
+_AS_COUNTS, _AS_DECIMALS = natsort_keygen(_name), natsort_keygen(_name, ns.FLOAT | ns.NOEXP)
+
+
+def _twins(paths: list[Path], key: Callable[[Path], object]) -> tuple[Path, Path] | None:
+    return next((pair for pair in pairwise(paths) if key(pair[0]) == key(pair[1])), None)
 
 
 def _has_true_fractions(paths: list[Path]) -> bool:

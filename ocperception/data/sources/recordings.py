@@ -7,12 +7,13 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ocperception.core.extras import require_extra
 from ocperception.core.schema import MAX_FRAME_SIDE
 from ocperception.data.dataset import NO_ACTION, STACK
 from ocperception.data.sources.footage import Sample
 from ocperception.data.sources.frame_order import in_time_order
 from ocperception.data.sources.images import open_image, read_rgb
+from ocperception.data.sources.video import Video
+from ocperception.envs.atari.inspection import warn_once
 from ocperception.formats.files import checksum
 from ocperception.formats.fingerprints import array_fingerprint, file_fingerprint
 
@@ -50,7 +51,7 @@ class Recording:
     @property
     def full_fingerprint(self) -> str:
         """Of every frame."""
-        if isinstance(self._frames, _Images | _Video):
+        if isinstance(self._frames, _Images | Video):
             return file_fingerprint(*self._frames.paths)
         return array_fingerprint(self._frames[index] for index in range(len(self._frames)))
 
@@ -63,7 +64,7 @@ class Recording:
         )
 
     def close(self) -> None:
-        if isinstance(self._frames, _Video):
+        if isinstance(self._frames, Video):
             self._frames.close()
 
     def samples(self, split: str, count: int, seed: int, record: dict[str, Any]) -> Iterator[Sample]:
@@ -117,7 +118,10 @@ def _open(source: Path | np.ndarray) -> _Frames:
         return _checked_array(array)
     if source.suffix.lower() in (".npz", *_IMAGE_SUFFIXES):
         raise ValueError(f"{source} is no recording. Name a video, a folder of images, or a .npy array of frames.")
-    return _Video(source)
+    video = Video(source, MAX_FRAMES)
+    if video.damaged_packets:
+        warn_once([f"{source} is damaged in {video.damaged_packets} places. Its {len(video):,} other frames are used."])
+    return video
 
 
 def _checked_array(frames: np.ndarray) -> np.ndarray:
@@ -154,44 +158,3 @@ class _Images:
 
     def __getitem__(self, index: int) -> np.ndarray:
         return np.asarray(read_rgb(self.paths[index]))
-
-
-class _Video:
-    """Decoded from front to back, since seeking is inexact in many formats."""
-
-    def __init__(self, path: Path) -> None:
-        require_extra("cv2", "opencv", "Reading a video")
-        self._path, self.paths, self._count = path, [path], 0
-        self._rewind()
-        while self._count <= MAX_FRAMES and self._capture.grab():  # Headers often give a wrong count.
-            self._count += 1
-        self.close()
-        if not self._count:
-            raise ValueError(
-                f"{path} is not a video that OpenCV can read. Convert it to MP4, or to a folder of images."
-            )
-        self._rewind()
-
-    def _rewind(self) -> None:
-        import cv2
-
-        self._capture, self._next = cv2.VideoCapture(str(self._path.resolve())), 0
-        if self._capture.get(cv2.CAP_PROP_FRAME_COUNT) > MAX_FRAMES:
-            _check_count(f"video {self._path}", MAX_FRAMES + 1)
-
-    def close(self) -> None:
-        self._capture.release()
-
-    def __len__(self) -> int:
-        return self._count
-
-    def __getitem__(self, index: int) -> np.ndarray:
-        if index < self._next:
-            self.close()
-            self._rewind()
-        for _ in range(index - self._next):
-            self._capture.grab()
-        self._next, (read, frame) = index + 1, self._capture.read()
-        if not read:
-            raise ValueError(f"Frame {index} of {self._path} is damaged. Cut the video before it.")
-        return frame[..., ::-1]

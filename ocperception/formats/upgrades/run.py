@@ -49,6 +49,8 @@ _CHANGED_DEFAULTS = {
 
 def upgrade_settings(stored: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
     """A record's settings, without those that no longer exist."""
+    if stored.get("recording"):  # Its files tell it. The pixels of a video differ a little from decoder to decoder.
+        stored = {key: value for key, value in stored.items() if key != "game"}
     return {
         key: value
         for key, value in stored.items()

@@ -71,7 +71,8 @@ def edit_classes(
         edited.save(target, overwrite=True)
         write_card(edited, target)
         if table.resolve() != (target / FILE_NAME).resolve() or not table.exists():
-            write_atomically(target / FILE_NAME, write_table(edited.spec, edited.ridge.names).encode())
+            can_split = samples is not None and not edited.has_ram_names
+            write_atomically(target / FILE_NAME, write_table(edited.spec, edited.ridge.names, can_split))
         _rewrite_report(edited, samples, folder, target)
     return edited
 

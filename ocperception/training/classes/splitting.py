@@ -34,7 +34,7 @@ def parent_of(bundle: Bundle, samples: ReportSamples | None, numbers: list[int])
     if bundle.has_ram_names:
         raise ValueError("RAM could not follow a split. To split classes, train with --no-ram")
     if samples is None:
-        raise ValueError("this folder has no report-samples.safetensors, so its sprites have no numbers")
+        raise ValueError("this bundle has no report with numbered sprites. To split classes, train one with --no-ram")
     if max(numbers) >= len(samples.classes):
         raise ValueError(f"there is no sprite {max(numbers)}; the numbers are under the sprites in report.html")
     parent, *others = np.unique(samples.classes[numbers]).tolist()

@@ -9,8 +9,6 @@ from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from ocperception.core.games import Game
 from ocperception.core.schema import MAX_SLOTS, ObjectClass, SlotSchema
 from ocperception.games import find_game
@@ -18,6 +16,9 @@ from ocperception.games import find_game
 FILE_NAME = "classes.csv"
 MAX_BYTES = 100_000
 IGNORE = "ignore"
+ENCODING = "utf-8-sig"
+"""With the mark by which a spreadsheet knows UTF-8. Reading does not need it."""
+_SAVE_AS = 'Save it as UTF-8 text; in a spreadsheet, choose "CSV UTF-8".'
 _COLUMNS = ("found", "name", "capacity", "hold")
 _LIMITS = {"capacity": (1, MAX_SLOTS), "hold": (0, 1000)}
 _FORMULA = r"'*[=+\-@]"
@@ -26,11 +27,11 @@ _HELP = """\
 # Edit this table and run: ocperception classes FOLDER
 # Rename a class in the name column. Rows with one name merge and add up their capacities.
 # The name ignore leaves a class out. The order of the rows is the order of the slots.
-# To split a class, add a row whose found cell names sprites from report.html, as in: sprites 3+17
 """
+_SPLIT_HELP = "# To split a class, add a row whose found cell names sprites from report.html, as in: sprites 3+17\n"
 
 
-def write_table(spec: Game, found: Sequence[str]) -> str:
+def write_table(spec: Game, found: Sequence[str], can_split: bool = False) -> bytes:
     """The table that gives `spec` again."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
@@ -41,7 +42,7 @@ def write_table(spec: Game, found: Sequence[str]) -> str:
         for index, name in enumerate(members):
             writer.writerow([_as_text(name), _as_text(kind.name), (kind.capacity + index) // len(members), kind.hold])
     writer.writerows([_as_text(name), IGNORE, 1, 0] for name in found if targets[name] is None)
-    return _HELP + text.getvalue()
+    return (_HELP + (_SPLIT_HELP if can_split else "") + text.getvalue()).encode(ENCODING)
 
 
 def found_cells(path: Path, found: Sequence[str]) -> Iterator[tuple[int, str]]:
@@ -100,7 +101,7 @@ def _as_text(name: str) -> str:
 
 
 def _tidy(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", cell).replace("\0", "").split())
+    return " ".join(unicodedata.normalize("NFC", cell).split())
 
 
 def _key(name: str) -> str:
@@ -119,8 +120,11 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row under the header, with its line number. Whatever stands above the header is a title or a comment."""
     if (size := path.stat().st_size) > MAX_BYTES:
         raise ValueError(f"{path} has {size:,} bytes; the limit is {MAX_BYTES:,}")
-    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    lines = str(text or "").splitlines()
+    try:
+        lines = path.read_text(encoding=ENCODING).split("\n")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"{path}, line {line}: this is not UTF-8. {_SAVE_AS}") from None
     for start, line in enumerate(lines):
         for delimiter in ",;\t|":
             header = [_key(cell) for cell in _cells(line, delimiter)]
@@ -132,7 +136,7 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
                     )
                 yield from _body(path, lines, start + 1, header, delimiter)
                 return
-    raise ValueError(f"{path} has no header line. Save it as CSV text, with the header {','.join(_COLUMNS)}")
+    raise ValueError(f"{path} has no header line, such as {','.join(_COLUMNS)}. {_SAVE_AS}")
 
 
 def _body(

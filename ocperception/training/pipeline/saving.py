@@ -60,4 +60,6 @@ def save_with_reports(bundle: Bundle, held_out: Stacks, folder: Path) -> None:
     write_card(bundle, folder)
     write_atomically(folder / REPORT, bundle_report(bundle, samples).encode())
     samples.save(bundle, folder)
-    write_atomically(folder / FILE_NAME, write_table(bundle.spec, bundle.ridge.names).encode())
+    write_atomically(
+        folder / FILE_NAME, write_table(bundle.spec, bundle.ridge.names, can_split=not bundle.has_ram_names)
+    )
