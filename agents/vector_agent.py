@@ -59,7 +59,7 @@ class VectorAgent:
             schema, setup = (env_attribute(env, name) for name in ("schema", "atari_setup"))
         except AttributeError:
             raise ValueError(f"This agent needs an env that gives object vectors: make_env({self.game!r})") from None
-        differences = self.schema.differences(schema)
+        differences = self.schema.differences(schema, slot_order=False)
         if setup is not None and setup.game != self.game:
             differences.insert(0, f"game: expected {self.game}, got {setup.game}")
         actions = getattr(env, "single_action_space", env.action_space)

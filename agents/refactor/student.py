@@ -88,7 +88,7 @@ class Student:
                 f"{self.network.outputs} actions, but the env has {space.shape} and {actions}."
             )
         if isinstance(self.proposer, SlotProposer) and (
-            differences := self.schema.differences(env_attribute(env, "schema"))
+            differences := self.schema.differences(env_attribute(env, "schema"), slot_order=False)
         ):
             raise ValueError(f"This {self.game} student does not fit the env. {'; '.join(differences)}.")
 

@@ -19,6 +19,7 @@ from ocperception.formats.fingerprints import fingerprint
 from ocperception.formats.outputs import check_output
 from ocperception.formats.paths import user_path
 from ocperception.formats.store import read_weights, write_with_weights
+from ocperception.formats.upgrades.bundle import schema_facts
 
 RULE_FILES = ("agent.json", "rules.txt")
 
@@ -91,7 +92,7 @@ class RuleAgent(VectorAgent):
     @property
     def fingerprint(self) -> str:
         """Equal for agents that play alike, wherever they lie and however they were made."""
-        facts = self.schema.to_dict(), self.actions_used.tolist(), self.mirror and asdict(self.mirror)
+        facts = schema_facts(self.schema), self.actions_used.tolist(), self.mirror and asdict(self.mirror)
         return fingerprint((*facts, self.concepts, sorted(self.without)), self.tree.arrays())
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:

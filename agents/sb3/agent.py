@@ -20,6 +20,7 @@ from ocperception.core.torch_state import torch_defaults
 from ocperception.formats.files import FormatError, blame
 from ocperception.formats.fingerprints import fingerprint
 from ocperception.formats.store import read_weights, write_with_weights
+from ocperception.formats.upgrades.bundle import schema_facts
 from ocperception.kernels.interrupts import interruptible
 
 
@@ -94,7 +95,7 @@ class SB3Agent(VectorAgent):
     @property
     def fingerprint(self) -> str:
         """Equal for agents that play alike, wherever they lie and however they were made."""
-        facts = self.schema.to_dict(), self.actions_used.tolist(), self.mirror and asdict(self.mirror)
+        facts = schema_facts(self.schema), self.actions_used.tolist(), self.mirror and asdict(self.mirror)
         return fingerprint((*facts, *sorted(self.without)), weight_arrays(acting_part(self.policy)))
 
     @cached_property

@@ -17,6 +17,7 @@ from ocperception.core.schema import SlotSchema
 from ocperception.formats.files import blame
 from ocperception.formats.fingerprints import fingerprint
 from ocperception.formats.store import read_weights, write_with_weights
+from ocperception.formats.upgrades.bundle import schema_facts
 from ocperception.perception.bundle.bundle import load_bundle
 from ocperception.training.classes.player import PLAYER
 
@@ -75,7 +76,7 @@ class SetQAgent(VectorAgent):
     @property
     def fingerprint(self) -> str:
         """Equal for agents that play alike, wherever they lie and however they were made."""
-        facts = self.schema.to_dict(), self.reader.relative, self.action_names
+        facts = schema_facts(self.schema), self.reader.relative, self.action_names
         return fingerprint((*facts, *sorted(self.without)), self.network.weights)
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
@@ -114,4 +115,4 @@ def _renamed(schema: SlotSchema, folder: Path) -> SlotSchema:
     if tuple(names) != spec.schema.class_names or not same_player:
         return schema
     classes = [replace(kind, name=name) for kind, name in zip(schema.classes, spec.schema.class_names, strict=True)]
-    return SlotSchema(classes, schema.frame_size, schema.chosen_features)
+    return schema.with_classes(classes)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ocperception.agents.features.names import removed_inputs, vector_inputs
-from ocperception.core.schema import FEATURES, LOOKS, SCENERY_NAMES, SlotSchema, frame_scale
+from ocperception.core.schema import APPEARANCE, FEATURES, SCENERY_NAMES, SlotSchema, frame_scale
 from ocperception.kernels.compiling import kernel, reordering_kernel, subkernel
 
 _NEAREST = 10
@@ -55,14 +55,14 @@ class SetEncoder:
         self._kept = ~removed_inputs(schema, vector_inputs(schema), without)
         if not self._kept.any():
             raise ValueError(f"Without {', '.join(without)}, the agent would see nothing. Leave out less.")
-        self._has_player = relative and schema.slot_names[0] == "Player"
+        self._has_player = relative and schema.player_slot == 0
         capacities, zoom = [kind.capacity for kind in schema.classes], frame_scale(schema.frame_size)
         self._kinds, self._classes = np.repeat(np.arange(len(capacities)), capacities), len(capacities)
         self._nearest = int(np.clip(sum(capacities) - self._has_player, 1, _NEAREST))
         self._size = np.array(schema.frame_size[::-1], np.float32) / zoom
         scale, shift = schema.encoding().T[:2]
         scale = scale * np.where(np.isin(schema.features, FEATURES[1:]), zoom, 1)
-        self._columns = np.array([(*FEATURES, *LOOKS).index(name) for name in schema.features])
+        self._columns = np.array([(*FEATURES, *APPEARANCE).index(name) for name in schema.features])
         self._scaling, self._scenery = np.array([1 / scale, shift], np.float32), len(SCENERY_NAMES) * schema.scenery
         self.summary_size = (1 + self._nearest) * _COLUMNS + self._classes * _CLASS_COLUMNS + self._scenery
         self.input_sizes = _OBJECT_INPUTS + self._classes, _PLAYER_INPUTS + self._classes * _CLASS_INPUTS, self._scenery

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ocperception.core.checks import check_int, check_number
-from ocperception.core.schema import FEATURES, LOOKS, SCENERY
+from ocperception.core.schema import APPEARANCE, FEATURES, SCENERY
 
 MAX_STEPS = 5_000_000
 """Every step is kept, in up to 2 kB."""
@@ -67,4 +67,4 @@ class LearnSettings:
     @property
     def features(self) -> tuple[str, ...]:
         """Those of the agent's vector."""
-        return FEATURES + LOOKS * self.looks + (SCENERY,) * self.scenery
+        return FEATURES + APPEARANCE * self.looks + (SCENERY,) * self.scenery

@@ -34,7 +34,7 @@ def bench(
     for name in names:
         loaded = load_bundle(name, device="cpu")
         player = agent_option(agent, loaded.game)
-        if agent == "auto" and player is not None and player.schema != loaded.schema:
+        if agent == "auto" and player is not None and player.schema.differences(loaded.schema, slot_order=False):
             player = None
         results.append(benchmark(name, player, steps=steps, rounds=rounds, envs=envs, native=native))
     report({"benchmarks": results}, "\n".join(map(benchmark_tables, results)), json)

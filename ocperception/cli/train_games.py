@@ -13,7 +13,7 @@ from ocperception.evaluation.reports.tables import table
 from ocperception.formats.files import read_manifest
 from ocperception.games import find_game
 from ocperception.perception.bundle.grades import grade
-from ocperception.perception.bundle.storage import MANIFEST, SMALL_FORMAT_VERSION
+from ocperception.perception.bundle.storage import FORMAT_VERSION, MANIFEST
 from ocperception.sweep.runner import Job, run_jobs
 from ocperception.training.pipeline.player_check import RECORD
 from ocperception.training.settings import TrainSettings
@@ -76,7 +76,7 @@ def _finish(game: str, folder: Path, copy_to: Path | None, overwrite: bool) -> d
     """Copy a trained bundle if that is asked for, and describe it."""
     result: dict[str, Any] = {"game": game, "error": None}
     try:
-        manifest = read_manifest(folder / MANIFEST, SMALL_FORMAT_VERSION)
+        manifest = read_manifest(folder / MANIFEST, FORMAT_VERSION)
         scores, made = manifest["scores"], manifest["provenance"]
         result |= {
             "grade": grade(scores),

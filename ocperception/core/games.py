@@ -62,7 +62,7 @@ class Game:
             choice = f"a sequence of names from {offered}" if offered else "empty: it has no optional classes"
             raise ValueError(f"include for {self.name} must be {choice}; got {names!r}")
         added = [kind for kind in self.optional if kind.name in names]
-        schema = SlotSchema([*self.schema.classes, *added], self.schema.frame_size, self.schema.chosen_features)
+        schema = self.schema.with_classes([*self.schema.classes, *added])
         return replace(self, schema=schema, optional=tuple(kind for kind in self.optional if kind not in added))
 
 

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from ocperception.core.checks import check_int
+from ocperception.core.roles import ROLES, Role, suggest_role
 
 FEATURES = ("present", "x", "y", "dx", "dy", "w", "h")
 DEFAULT_FEATURES = FEATURES[:5]
-LOOKS = ("red", "green", "blue", "lean")
+APPEARANCE = ("red", "green", "blue", "lean")
 """Features of a slot that are read from the pixels in its box."""
 SCENERY = "scenery"
 """Among the features, it asks for the colours of a grid of cells around the player, after all slots."""
 SCENERY_ROWS = ("up3", "up2", "up1", "level", "down1", "down2", "down3")
 SCENERY_COLUMNS = ("left3", "left2", "left1", "middle", "right1", "right2", "right3")
 SCENERY_NAMES = tuple(
-    f"Scenery.{row}_{column}_{color}" for row in SCENERY_ROWS for column in SCENERY_COLUMNS for color in LOOKS[:3]
+    f"Scenery.{row}_{column}_{color}" for row in SCENERY_ROWS for column in SCENERY_COLUMNS for color in APPEARANCE[:3]
 )
 MOTION_UNIT = 8.0
 """Pixels per step that make `dx` or `dy` equal 1."""
@@ -28,6 +29,7 @@ MAX_JUMP = 40.0
 _USUAL_PIXELS = 40_000
 MAX_SLOTS = 1024
 MAX_FRAME_SIDE = 4096
+SlotOrder = Literal["position", "arrival"]
 
 
 def frame_scale(frame_size: Sequence[int]) -> int:
@@ -43,21 +45,30 @@ class ObjectClass:
         name: The label of its detections.
         capacity: Its slots: the most objects of this class that an observation holds.
         hold: Steps for which an unseen object stays present where it was last seen.
+        role: "player", from which the scenery and agents' offsets are measured; "shot" or "player_shot", which fly
+            straight; or "other". By default the name suggests it, once: a class that is renamed keeps its role.
 
     Example:
         >>> SlotSchema([ObjectClass("Player"), ObjectClass("Ghost", capacity=2, hold=3)]).slot_names
         ('Player', 'Ghost1', 'Ghost2')
+        >>> ObjectClass("PlayerMissile").role, ObjectClass("Frog", role="player").role
+        ('player_shot', 'player')
     """
 
     name: str
     capacity: int = 1
     hold: int = 0
+    role: Role | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
             raise ValueError(f"a class name must be a non-empty string; got {self.name!r}")
         check_int(f"the capacity of {self.name}", self.capacity, 1, MAX_SLOTS)
         check_int(f"the hold of {self.name}", self.hold, 0, 1000)
+        if self.role is None:
+            object.__setattr__(self, "role", suggest_role(self.name))
+        elif self.role not in ROLES:
+            raise ValueError(f"the role of {self.name} must be one of {ROLES}; got {self.role!r}")
 
 
 @dataclass(frozen=True, init=False)
@@ -71,6 +82,8 @@ class SlotSchema:
         features: The entries of each slot, in order, from `present`, `x`, `y`, `dx`, `dy`, `w`, `h`, `red`, `green`,
             `blue` and `lean`. The first five by default. `scenery` adds the colours around the player after all slots,
             and sets the attribute of that name.
+        slot_order: Which of its class's slots an object gets. By "position" that follows from where the objects are,
+            so all sources agree. By "arrival" a new object takes the first free slot, and keeps it.
 
     Example:
         >>> SlotSchema({"Player": 1, "Alien": 2}, features=("x",)).feature_names
@@ -81,12 +94,14 @@ class SlotSchema:
     frame_size: tuple[int, int]
     features: tuple[str, ...]
     scenery: bool = field(default=False, repr=False)
+    slot_order: SlotOrder = field(default="position", repr=False)
 
     def __init__(
         self,
         classes: Mapping[str, int] | Iterable[ObjectClass],
         frame_size: Sequence[int] = (210, 160),
         features: Sequence[str] = DEFAULT_FEATURES,
+        slot_order: SlotOrder = "position",
     ) -> None:
         kinds = tuple(ObjectClass(*item) for item in classes.items()) if isinstance(classes, Mapping) else (*classes,)
         if not kinds or not all(isinstance(kind, ObjectClass) for kind in kinds):
@@ -96,13 +111,17 @@ class SlotSchema:
             raise ValueError(f"frame_size must be (height, width); got {frame_size!r}")
         size = tuple(check_int("a frame side", side, 1, MAX_FRAME_SIDE) for side in frame_size)
         chosen = () if isinstance(features, str) else tuple(features)
-        of_slots, known = tuple(name for name in chosen if name != SCENERY), (*FEATURES, *LOOKS)
+        of_slots, known = tuple(name for name in chosen if name != SCENERY), (*FEATURES, *APPEARANCE)
         if not of_slots or len(set(chosen)) != len(chosen) or not set(of_slots) <= set(known):
             raise ValueError(
                 f"features must be a sequence of distinct names from {known}, which {SCENERY!r} may join; "
                 f"got {features!r}"
             )
+        if slot_order not in get_args(SlotOrder):
+            raise ValueError(f"slot_order must be one of {get_args(SlotOrder)}; got {slot_order!r}")
         self.__dict__.update(classes=kinds, frame_size=size, features=of_slots, scenery=SCENERY in chosen)
+        if any(kind.capacity > 1 for kind in kinds):  # Otherwise both orders give the same vectors, and are equal.
+            self.__dict__.update(slot_order=slot_order)
         for names in (self.class_names, self.slot_names):
             if repeated := sorted({name for name in names if names.count(name) > 1}):
                 raise ValueError(f"class and slot names must be distinct; rename {', '.join(repeated)}")
@@ -120,6 +139,16 @@ class SlotSchema:
             for kind in self.classes
             for number in range(1, kind.capacity + 1)
         )
+
+    @property
+    def player_slot(self) -> int | None:
+        """The slot of the first class that has the role "player" and one slot, or None."""
+        slot = 0
+        for kind in self.classes:
+            if kind.role == "player" and kind.capacity == 1:
+                return slot
+            slot += kind.capacity
+        return None
 
     @property
     def feature_names(self) -> tuple[str, ...]:
@@ -148,7 +177,25 @@ class SlotSchema:
         Args:
             features: The new entries of each slot, or None to keep these.
         """
-        return self if features is None else SlotSchema(self.classes, self.frame_size, features)
+        return self if features is None else SlotSchema(self.classes, self.frame_size, features, self.slot_order)
+
+    def with_classes(self, classes: Mapping[str, int] | Iterable[ObjectClass]) -> SlotSchema:
+        """Other classes, with all else as it is.
+
+        Args:
+            classes: As for a new schema.
+        """
+        return SlotSchema(classes, self.frame_size, self.chosen_features, self.slot_order)
+
+    def with_slot_order(self, slot_order: SlotOrder | None) -> SlotSchema:
+        """The same slots, filled in another order.
+
+        Args:
+            slot_order: As for a new schema, or None to keep this one.
+        """
+        if slot_order is None:
+            return self
+        return SlotSchema(self.classes, self.frame_size, self.chosen_features, slot_order)
 
     def encoding(self) -> np.ndarray:
         """(features, 4) rows of `scale, shift, low, high`: an entry is `pixels * scale + shift`, clipped."""
@@ -162,7 +209,7 @@ class SlotSchema:
             "dy": (1 / self.motion_unit, 0, -fastest, fastest),
             "w": (1 / width, 0, 0, 1),
             "h": (1 / height, 0, 0, 1),
-            **dict.fromkeys(LOOKS[:3], (1, 0, 0, 1)),
+            **dict.fromkeys(APPEARANCE[:3], (1, 0, 0, 1)),
             "lean": (1, 0, -1, 1),
         }
         return np.array([rows[feature] for feature in self.features], dtype=np.float32)
@@ -173,33 +220,57 @@ class SlotSchema:
         colors = np.zeros(len(SCENERY_NAMES) * self.scenery, np.float32)
         return np.append(rows[:, 2], colors), np.append(rows[:, 3], colors + 1)
 
-    def differences(self, other: SlotSchema) -> list[str]:
+    def differences(self, other: SlotSchema, *, names: bool = True, slot_order: bool = True) -> list[str]:
         """In words, each way in which `other` differs from this schema.
 
         Args:
             other: The schema that was found where this one was expected.
+            names: Whether the classes' names count. Their places, capacities, holds and roles always do.
+            slot_order: Whether the order within a class counts, which some networks ignore.
+
+        Example:
+            >>> SlotSchema({"Ball": 1}).differences(SlotSchema({"Puck": 1}), names=False)
+            []
         """
         mine, theirs = self._summary(), other._summary()
-        return [
-            f"{aspect}: expected {mine[aspect]}, got {theirs[aspect]}"
-            for aspect in mine
-            if mine[aspect] != theirs[aspect]
-        ]
+        same = {aspect for aspect in mine if mine[aspect] == theirs[aspect]}
+        if not names and self._unnamed_classes() == other._unnamed_classes():
+            same.add("classes")
+        if not slot_order or "classes" not in same:
+            same.add("slot_order")
+        return [f"{aspect}: expected {mine[aspect]}, got {theirs[aspect]}" for aspect in mine if aspect not in same]
+
+    def _unnamed_classes(self) -> list[tuple[int, int, Role | None]]:
+        return [(kind.capacity, kind.hold, kind.role) for kind in self.classes]
 
     def _summary(self) -> dict[str, Any]:
-        classes = [f"{c.name} x{c.capacity}" + (f" (hold {c.hold})" if c.hold else "") for c in self.classes]
-        return {"classes": classes, "frame size": self.frame_size, "features": self.chosen_features}
+        return {
+            "classes": [_describe(kind) for kind in self.classes],
+            "frame size": self.frame_size,
+            "features": self.chosen_features,
+            "slot_order": self.slot_order,
+        }
 
     def to_dict(self) -> dict[str, Any]:
         """The schema as JSON values, for `from_dict`."""
-        classes = [asdict(kind) for kind in self.classes]
-        return {"classes": classes, "frame_size": list(self.frame_size), "features": list(self.chosen_features)}
+        return {
+            "classes": [asdict(kind) for kind in self.classes],
+            "frame_size": list(self.frame_size),
+            "features": list(self.chosen_features),
+            "slot_order": self.slot_order,
+        }
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> SlotSchema:
         """Read a stored schema.
 
         Args:
-            fields: What `to_dict` gave.
+            fields: What `to_dict` gave. Where that states no order, slots were filled by arrival.
         """
-        return cls([ObjectClass(**kind) for kind in fields["classes"]], fields["frame_size"], fields["features"])
+        classes = [ObjectClass(**kind) for kind in fields["classes"]]
+        return cls(classes, fields["frame_size"], fields["features"], fields.get("slot_order", "arrival"))
+
+
+def _describe(kind: ObjectClass) -> str:
+    notes = [f"hold {kind.hold}"] * bool(kind.hold) + [f"role {kind.role}"] * (kind.role != suggest_role(kind.name))
+    return f"{kind.name} x{kind.capacity}" + (f" ({', '.join(notes)})" if notes else "")

@@ -16,8 +16,8 @@ class Tracks(NamedTuple):
     """Those of the filled slots, in slot order."""
     overflow: int
     """Objects that found no slot."""
-    looks: np.ndarray | None = None
-    """(slots, 4) with the columns of `core.schema.LOOKS`, if the schema has any of those."""
+    appearance: np.ndarray | None = None
+    """(slots, 4) with the columns of `core.schema.APPEARANCE`, if the schema has any of those."""
     scenery: np.ndarray | None = None
     """The entries that `core.schema.SCENERY_NAMES` names, if the schema has them."""
 

@@ -1,8 +1,8 @@
-"""What boxes leave out, read from the frame: each object's looks, and the scenery around the player."""
+"""What boxes leave out, read from the frame: each object's appearance, and the scenery around the player."""
 
 import numpy as np
 
-from ocperception.core.schema import LOOKS, SCENERY_COLUMNS, SCENERY_ROWS, SlotSchema, frame_scale
+from ocperception.core.schema import APPEARANCE, SCENERY_COLUMNS, SCENERY_ROWS, SlotSchema, frame_scale
 from ocperception.core.tracks import Tracks
 from ocperception.kernels.compiling import step_kernel
 
@@ -15,30 +15,30 @@ class AppearanceReader:
     """It keeps no state and is fitted to nothing, so both twins read the same from the same boxes."""
 
     def __init__(self, schema: SlotSchema) -> None:
-        self._has_looks, self._has_scenery = not set(LOOKS).isdisjoint(schema.features), schema.scenery
-        self._player = schema.slot_names.index("Player") if "Player" in schema.slot_names else -1
+        self._has_appearance, self._has_scenery = not set(APPEARANCE).isdisjoint(schema.features), schema.scenery
+        self._player = -1 if schema.player_slot is None else schema.player_slot
         self._stride = frame_scale(schema.frame_size)
 
     @classmethod
     def wanted_by(cls, schema: SlotSchema) -> "AppearanceReader | None":
         reader = cls(schema)
-        return reader if reader._has_looks or reader._has_scenery else None
+        return reader if reader._has_appearance or reader._has_scenery else None
 
     def added_to(self, tracks: Tracks, frame: np.ndarray) -> Tracks:
         frame = np.require(frame, requirements=("C", "W"))  # Other arrays would be compiled for again.
-        looks = scenery = None
-        if self._has_looks:
-            looks = np.zeros((len(tracks.slots), len(LOOKS)), np.float32)
-            _read_looks(frame, tracks.slots, self._stride, looks)
+        appearance = scenery = None
+        if self._has_appearance:
+            appearance = np.zeros((len(tracks.slots), len(APPEARANCE)), np.float32)
+            _read_appearance(frame, tracks.slots, self._stride, appearance)
         if self._has_scenery:
             scenery = np.zeros(_ROWS * _COLUMNS * 3, np.float32)
             free = np.ones((_ROWS * _CELL_HEIGHT, _COLUMNS * _CELL_WIDTH), np.uint8)
             _read_scenery(frame, tracks.slots, self._player, self._stride, free, scenery)
-        return tracks._replace(looks=looks, scenery=scenery)
+        return tracks._replace(appearance=appearance, scenery=scenery)
 
 
 @step_kernel
-def _read_looks(frame: np.ndarray, slots: np.ndarray, stride: int, looks: np.ndarray) -> None:
+def _read_appearance(frame: np.ndarray, slots: np.ndarray, stride: int, appearance: np.ndarray) -> None:
     """A sprite's pixels are those whose colour is on neither side of its box."""
     height, width, _ = frame.shape
     for slot in range(len(slots)):
@@ -57,10 +57,10 @@ def _read_looks(frame: np.ndarray, slots: np.ndarray, stride: int, looks: np.nda
                 if unlike_left and unlike_right:
                     count += 1
                     for channel in range(3):
-                        looks[slot, channel] += frame[row, column, channel] / 255
-                    looks[slot, 3] += (2 * column + stride - x0 - x1) / (x1 - x0)
-        for entry in range(looks.shape[1]):
-            looks[slot, entry] /= max(count, 1)
+                        appearance[slot, channel] += frame[row, column, channel] / 255
+                    appearance[slot, 3] += (2 * column + stride - x0 - x1) / (x1 - x0)
+        for entry in range(appearance.shape[1]):
+            appearance[slot, entry] /= max(count, 1)
 
 
 @step_kernel

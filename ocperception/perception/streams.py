@@ -21,7 +21,7 @@ class Streams:
         self._bundle, self._threads, self._runtime = bundle, threads, bundle.runtime(threads)
         pace = min(1.0, frame_skip / bundle.frame_skip) if isinstance(frame_skip, int) else 1.0
         self._envs = JudgedEnvs(
-            healths=tuple(Health(bundle.limits, _watched(bundle), pace) for _ in range(count)),
+            healths=tuple(Health(bundle.calibration, _watched(bundle), pace) for _ in range(count)),
             reaches=class_reaches(bundle.schema.class_names, special_reaches(bundle.schema)),
         )
         self._warned: set[int] = set()
@@ -111,7 +111,7 @@ class Streams:
 
 
 def _watched(bundle: Bundle) -> dict[str, tuple[int, int, int]]:
-    limits, watched = bundle.limits, {}
+    limits, watched = bundle.calibration, {}
     for found in limits.constant:
         if name := bundle.spec.renamed(found):
             bit, kind = 1 << bundle.ridge.names.index(found), bundle.schema.class_names.index(name)

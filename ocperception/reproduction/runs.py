@@ -27,6 +27,7 @@ from ocperception.perception.bundle.bundle import Bundle
 from ocperception.perception.bundle.network import Network
 from ocperception.perception.detector import FrameDetector
 from ocperception.perception.devices import torch_device
+from ocperception.perception.health.calibration import Calibration
 from ocperception.runs.isolation import isolated
 from ocperception.runs.run_folder import FORMAT_VERSION, open_run
 from ocperception.training.classes.naming import classes_from_ram
@@ -108,7 +109,8 @@ def _named(network: Network, stacks: Stacks, seed: int) -> FrameDetector:
         classes = classes_from_ram(Sightings.of(runtime, stacks, _SIGHTED_STACKS), stacks, _SHOTS, seed)
     except NothingFound:
         return lambda _: Detections(np.zeros((0, 4)), [])
-    return Bundle(classes.spec, network, classes.ridge, stacks.shrink, DEFAULT_FRAME_SKIP, {}, {}).stream()
+    calibration = Calibration.lenient(classes.ridge.names)
+    return Bundle(classes.spec, network, classes.ridge, stacks.shrink, DEFAULT_FRAME_SKIP, {}, {}, calibration).stream()
 
 
 def _returns(env: gym.Env, agent: Policy | None, first: int, count: int) -> list[float]:

@@ -29,6 +29,7 @@ def uncalibrated(tmp_path):
     folder = shutil.copytree(shipped("bundle")["Boxing"], tmp_path / "boxing")
     manifest = json.loads((folder / "bundle.json").read_text())
     del manifest["calibration"]
+    manifest["format_version"] = 2
     (folder / "bundle.json").write_text(json.dumps(manifest))
     return folder
 

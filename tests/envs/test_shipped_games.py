@@ -33,6 +33,7 @@ from ocperception.games import find_game
 from ocperception.games.ocatari_decoder import capacities
 from ocperception.perception.bundle.grades import grade
 from ocperception.perception.bundle.small import MAX_BYTES
+from ocperception.perception.health.calibration import Calibration
 from ocperception.training.shipping.copying import stored_bytes
 
 RECORDED = json.loads((ROOT / "tests/fixtures/shipped-schemas.json").read_text(encoding="utf-8"))
@@ -95,7 +96,7 @@ def ship(tmp_path, monkeypatch):
             "ridge": replace(boxing.ridge, names=("Player", "Car")),
             "scores": named | {"weakest_class": "Car"},
             "provenance": boxing.provenance | made,
-            "calibration": None,
+            "calibration": Calibration.lenient(("Player", "Car")),
         }
         replace(boxing, **facts | changes).save(tmp_path / "pretrained" / game)
         return schema

@@ -24,10 +24,13 @@ def test_a_small_bundle_is_stored_as_it_was_scored_and_sees_like_the_full_one(tm
         assert [sorted(own.labels) for own in load_bundle(tmp_path, device=device).perceive(frames)] == expected
 
 
-def test_only_small_bundles_need_the_new_version(tmp_path):
-    for name, version in (("v1", 1), ("v2", 2)):
-        load_bundle(ROOT / "tests/fixtures" / name / "bundle").save(tmp_path / name)
-        assert json.loads((tmp_path / name / "bundle.json").read_text())["format_version"] == version
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_an_old_bundle_is_saved_as_it_was_read(version, tmp_path):
+    old = load_bundle(ROOT / "tests/fixtures" / version / "bundle")
+    old.save(tmp_path)
+    new = load_bundle(tmp_path)
+    assert (new.fingerprint, new.schema, new.calibration) == (old.fingerprint, old.schema, old.calibration)
+    assert json.loads((tmp_path / "bundle.json").read_text())["small"] == (version == "v2")
 
 
 def test_version_2_opens_whole():

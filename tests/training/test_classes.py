@@ -7,6 +7,7 @@ from ocperception import SlotSchema, load_bundle
 from ocperception.data.dataset import STACK, Stacks
 from ocperception.data.labels import Labels
 from ocperception.evaluation.detection.scoring import evaluate_bundle
+from ocperception.perception.health.calibration import Calibration
 from ocperception.training.classes.clusters import cluster_appearances
 from ocperception.training.classes.fewshot import name_appearances
 from ocperception.training.classes.layout import size_slots
@@ -26,9 +27,10 @@ def test_a_few_examples_name_the_classes(pong, pong_data, shots):
     bundle, stacks, sightings = pong
     classes = classes_from_ram(sightings, stacks, shots, seed=0)
     assert max(classes.provenance["examples"].values()) <= shots < classes.provenance["labels_read"] <= 1400
-    scores = evaluate_bundle(replace(bundle, ridge=classes.ridge, calibration=None), Stacks(pong_data, "test"))[
-        "overall"
-    ]
+    scores = evaluate_bundle(
+        replace(bundle, ridge=classes.ridge, calibration=Calibration.lenient(classes.ridge.names)),
+        Stacks(pong_data, "test"),
+    )["overall"]
     assert scores["class_accuracy"] > 98 and scores["f_score"] > 98
 
 
@@ -38,16 +40,22 @@ def test_what_has_no_class_is_rejected_and_a_class_without_examples_stays_empty(
     examples = name_appearances(sightings, Labels(stacks), names, 16, seed=0).examples
     assert count_examples(examples, names)["Unicorn"] == 0
     spec = replace(bundle.spec, schema=SlotSchema(dict.fromkeys(names, 1)))
-    found = replace(bundle, spec=spec, ridge=fit_ridge(sightings, examples, names), calibration=None).perceive(
-        stacks.sample_frames(30)
-    )
+    found = replace(
+        bundle, spec=spec, ridge=fit_ridge(sightings, examples, names), calibration=Calibration.lenient(names)
+    ).perceive(stacks.sample_frames(30))
     assert set(np.concatenate([objects.labels for objects in found])) == {"Ball"} and max(map(len, found)) == 1
 
 
 def test_clusters_are_pongs_classes_without_the_score(pong, pong_data):
     bundle, stacks, sightings = pong
     classes = classes_from_clusters(sightings, stacks, seed=0)
-    clustered = replace(bundle, spec=classes.spec, ridge=classes.ridge, has_ram_names=False, calibration=None)
+    clustered = replace(
+        bundle,
+        spec=classes.spec,
+        ridge=classes.ridge,
+        has_ram_names=False,
+        calibration=Calibration.lenient(classes.ridge.names),
+    )
     scores = evaluate_bundle(clustered, Stacks(pong_data, "test"))["overall"]
     assert scores["ami"] > 80 and scores["f_score"] > 95 and scores["class_accuracy"] is None
 

@@ -24,7 +24,7 @@ def test_a_small_bundle_of_many_classes_keeps_its_size_and_its_names(tmp_path):
     spec = replace(pong.spec, schema=SlotSchema(dict.fromkeys(names, 1)))
     classes = FoundClasses(spec=spec, ridge=ridge, kinds=kinds, has_ram_names=True, provenance={})
     large = NamingDetector(
-        network=pong.network.small(), classes=classes, ridge=ridge, calibration=pong.limits, shrink=pong.shrink
+        network=pong.network.small(), classes=classes, ridge=ridge, calibration=pong.calibration, shrink=pong.shrink
     )
     rows = np.arange(len(seen))
     sightings = Sightings(rows, np.tile([70.0, 90, 80, 100], (len(seen), 1)), rows, seen.astype(np.float32), len(seen))

@@ -14,11 +14,11 @@ from ocperception.core.schema import SlotSchema
 from ocperception.core.shrink import Shrink
 from ocperception.formats.fingerprints import fingerprint
 from ocperception.formats.store import find_folder
+from ocperception.formats.upgrades.bundle import class_facts, schema_facts
 from ocperception.kernels.interrupts import interruptible
 from ocperception.perception.bundle.classifier import Classifier
 from ocperception.perception.bundle.storage import StoredBundle, read_bundle, write_bundle
 from ocperception.perception.detector import FrameDetector
-from ocperception.perception.health.calibration import Calibration
 from ocperception.perception.runtimes import Placement, Runtime, View, place
 from ocperception.perception.runtimes.fastest import FastestRuntime, Timings
 
@@ -62,20 +62,16 @@ class Bundle(StoredBundle):
     def schema(self) -> SlotSchema:
         """The classes that it reports, and their slots."""
         own = self.spec.including(self.include).schema
-        return SlotSchema(own.classes, self.shrink.frame_size, own.chosen_features)
-
-    @cached_property
-    def limits(self) -> Calibration:
-        return self.calibration or Calibration.assumed(self.spec, self.ridge.names, self.scores)
+        return SlotSchema(own.classes, self.shrink.frame_size, own.chosen_features, own.slot_order)
 
     @cached_property
     def classifier(self) -> Classifier:
-        return Classifier(self.ridge, self.spec.including(self.include), self.limits, self.shrink.factor)
+        return Classifier(self.ridge, self.spec.including(self.include), self.calibration, self.shrink.factor)
 
     @cached_property
     def network_classifier(self) -> Classifier:
         """For the frames of a data set: all classes, in the network's pixels."""
-        return Classifier(self.ridge, self.spec.complete, self.limits)
+        return Classifier(self.ridge, self.spec.complete, self.calibration)
 
     @property
     def unseen_classes(self) -> list[str]:
@@ -88,7 +84,7 @@ class Bundle(StoredBundle):
     def fingerprint(self) -> str:
         """Equal for bundles that see alike, wherever they lie and however they were made."""
         spec = self.spec
-        facts = spec.schema.to_dict(), [asdict(kind) for kind in spec.optional], spec.playfield, spec.flickers
+        facts = schema_facts(spec.schema), [class_facts(kind) for kind in spec.optional], spec.playfield, spec.flickers
         names = [spec.complete.renamed(name) for name in self.ridge.names]
         return fingerprint([facts, names, asdict(self.shrink)], {**self.network.tensors, **self.ridge.tensors()})
 

@@ -16,17 +16,16 @@ from ocperception.core.schema import ObjectClass, SlotSchema
 from ocperception.core.shrink import Shrink
 from ocperception.formats.files import FormatError, blame, read_manifest
 from ocperception.formats.store import read_weights, write_with_weights
+from ocperception.formats.upgrades.bundle import FORMAT_VERSION, upgrade_bundle
 from ocperception.perception.bundle.classifier import Ridge
 from ocperception.perception.bundle.network import Network
 from ocperception.perception.bundle.small import is_small, pack, unpack
 from ocperception.perception.health.calibration import Calibration
 
-FORMAT_VERSION, SMALL_FORMAT_VERSION = 1, 2
 MANIFEST = "bundle.json"
 _ENTRY_TYPES = {
     "game": str,
-    "flickers": bool,
-    "has_ram_names": bool,
+    **dict.fromkeys(("small", "flickers", "has_ram_names"), bool),
     "found_classes": list,
     **dict.fromkeys(("renames", "variant", "provenance", "scores"), dict),
 }
@@ -46,17 +45,18 @@ class StoredBundle:
     """How it was made: command, seed, settings, data, examples and time."""
     scores: dict[str, Any] = field(repr=False)
     """Measured on the test split of its data set; empty if that has no labels."""
+    calibration: Calibration = field(repr=False)
     has_ram_names: bool = True
     """Whether the classes that training found are the RAM's, so that there is a twin."""
     variant: dict[str, int] = field(default_factory=dict)
     """The ALE mode and difficulty that it was made for, where they are not the defaults."""
-    calibration: Calibration | None = None
 
 
 def write_bundle(stored: StoredBundle, folder: Path, overwrite: bool) -> None:
     small = is_small(stored.network.tensors)
     manifest = {
-        "format_version": SMALL_FORMAT_VERSION if small else FORMAT_VERSION,
+        "format_version": FORMAT_VERSION,
+        "small": small,
         "game": stored.spec.name,
         "architecture": stored.network.architecture,
         "settings": asdict(stored.network.settings),
@@ -72,7 +72,7 @@ def write_bundle(stored: StoredBundle, folder: Path, overwrite: bool) -> None:
         "frame_skip": stored.frame_skip,
         "provenance": stored.provenance,
         "scores": stored.scores,
-        "calibration": stored.calibration and asdict(stored.calibration),
+        "calibration": asdict(stored.calibration),
     }
     tensors = {**stored.network.tensors, **stored.ridge.tensors()}
     tensors = pack(tensors) if small else tensors
@@ -83,8 +83,9 @@ def write_bundle(stored: StoredBundle, folder: Path, overwrite: bool) -> None:
 
 def read_bundle(folder: Path) -> StoredBundle:
     path = folder / MANIFEST
-    manifest = read_manifest(path, SMALL_FORMAT_VERSION)
+    manifest = read_manifest(path, FORMAT_VERSION)
     with blame(path):
+        manifest = upgrade_bundle(manifest)
         if manifest["architecture"] not in ARCHITECTURES:
             raise ValueError(f"this release has no architecture {manifest['architecture']!r}; upgrade ocperception")
         for key, kind in _ENTRY_TYPES.items():
@@ -98,12 +99,11 @@ def read_bundle(folder: Path) -> StoredBundle:
             tensors = safetensors.numpy.load(read_weights(folder, manifest))
         except safetensors.SafetensorError as error:
             raise FormatError(f"The weights that {path} names are not a safetensors file: {error}") from error
-        tensors = unpack(tensors) if manifest["format_version"] == SMALL_FORMAT_VERSION else tensors
+        tensors = unpack(tensors) if manifest["small"] else tensors
         ridge = Ridge.pop_from(tensors, manifest["found_classes"], settings.what_dim)
         _check_classes(spec.complete, ridge.names)
         network = _LOADED.setdefault((manifest["weights"]["sha256"], settings), Network(settings, tensors))
         network.runtime(shrink.size, spec.playfield)  # Checks the tensors.
-        calibration = manifest.get("calibration")
         return StoredBundle(
             spec=spec,
             network=network,
@@ -114,7 +114,7 @@ def read_bundle(folder: Path) -> StoredBundle:
             scores=manifest["scores"],
             has_ram_names=manifest["has_ram_names"],
             variant=manifest["variant"],
-            calibration=None if calibration is None else Calibration.from_dict(calibration, ridge.names),
+            calibration=Calibration.from_dict(manifest["calibration"], ridge.names),
         )
 
 

@@ -3,36 +3,36 @@
 import gymnasium as gym
 import numpy as np
 
-from ocperception.core.schema import FEATURES, LOOKS, SlotSchema
+from ocperception.core.schema import APPEARANCE, FEATURES, SlotSchema
 from ocperception.core.tracks import Tracks
 from ocperception.kernels.compiling import step_kernel
 
 
 class VectorEncoder:
-    _has_looks = False
+    _has_appearance = False
 
     def __init__(self, schema: SlotSchema) -> None:
         self.schema = schema
         self.space = gym.spaces.Box(*schema.bounds(), dtype=np.float32)
-        self._columns = np.array([(*FEATURES, *LOOKS).index(feature) for feature in schema.features])
-        self._has_looks = not set(LOOKS).isdisjoint(schema.features)
+        self._columns = np.array([(*FEATURES, *APPEARANCE).index(feature) for feature in schema.features])
+        self._has_appearance = not set(APPEARANCE).isdisjoint(schema.features)
         self._scaling = schema.encoding()
         self._length, self._slot_entries = self.space.shape[0], schema.slot_entries
 
     def encode(self, tracks: Tracks) -> np.ndarray:
-        if (self._has_looks and tracks.looks is None) or (self.schema.scenery and tracks.scenery is None):
+        if (self._has_appearance and tracks.appearance is None) or (self.schema.scenery and tracks.scenery is None):
             raise ValueError(
-                "Looks and scenery need the frame, which is not at hand here. Leave them out of the features."
+                "Colours, lean and scenery need the frame, which is not at hand here. Leave them out of the features."
             )
         vector = np.zeros(self._length, np.float32)
-        slots = tracks.slots if tracks.looks is None else np.concatenate([tracks.slots, tracks.looks], axis=1)
+        slots = tracks.slots if tracks.appearance is None else np.concatenate([tracks.slots, tracks.appearance], axis=1)
         _encode(slots, self._columns, self._scaling, vector)
         if tracks.scenery is not None:
             vector[self._slot_entries :] = tracks.scenery
         return vector
 
     def encode_all(self, slots: np.ndarray) -> np.ndarray:
-        """The vectors of several envs' `Tracks.slots`, for a schema without looks or scenery."""
+        """The vectors of several envs' `Tracks.slots`, for a schema without appearance or scenery."""
         vectors = np.zeros((len(slots), self._length), np.float32)
         _encode(slots.reshape(-1, len(FEATURES)), self._columns, self._scaling, vectors.reshape(-1))
         return vectors

@@ -5,13 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ocperception.core.checks import check_int, check_number
-from ocperception.core.games import Game
 
 MAX_DISTANCE = 2.0
 """Between two encodings of unit length."""
 _USUAL_DOUBT = 0.2
-_USUAL_STRANGE_SHARE = 0.4
-_MIN_PRESENCE = 0.9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,21 +39,17 @@ class Calibration:
             strange_share=check_number("strange_share", fields["strange_share"], 0.01, 1),
             most_objects=check_int("most_objects", fields["most_objects"], 1, 10**6),
             constant=tuple(fields["constant"]),
-            colors={
-                name: check_int("a colour", own, 0, 0xFFFFFF) for name, own in dict(fields.get("colors", {})).items()
-            },
+            colors={name: check_int("a colour", own, 0, 0xFFFFFF) for name, own in dict(fields["colors"]).items()},
         )
 
     @classmethod
-    def assumed(cls, game: Game, names: Sequence[str], scores: Mapping[str, Any]) -> "Calibration":
-        """For a bundle that was stored without one. It drops no object, so the bundle's boxes and names stay."""
-        counts = {name: own["objects"] for name, own in scores.get("classes", {}).items()}
-        # Other classes that fill every test frame may still go for good, as Carnival's wheel does.
-        rivals = [name for name in ("Player", "Enemy") if name in names]
+    def lenient(cls, names: Sequence[str]) -> "Calibration":
+        """For a classifier that has not been calibrated. It drops no object."""
+        count = len(names) + 1
         return cls(
-            doubt=(_USUAL_DOUBT,) * (len(names) + 1),
-            unknown=(MAX_DISTANCE,) * (len(names) + 1),
-            strange_share=_USUAL_STRANGE_SHARE,
-            most_objects=3 * len(game.complete.schema.slot_names) + 10,
-            constant=tuple(name for name in rivals if counts.get(name, 0) >= _MIN_PRESENCE * scores.get("frames", 1)),
+            doubt=(_USUAL_DOUBT,) * count,
+            unknown=(MAX_DISTANCE,) * count,
+            strange_share=1,
+            most_objects=10**6,
+            constant=(),
         )

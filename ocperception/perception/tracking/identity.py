@@ -1,7 +1,6 @@
 """Which detection is which track's object, by motion and by looks. Costs are in squared pixels of an Atari frame."""
 
 import math
-import re
 
 import numpy as np
 
@@ -36,7 +35,6 @@ from ocperception.perception.tracking.slots import (
 
 PLAIN, CAST, SHOT, PLAYER_SHOT = range(4)
 """How a class behaves. A cast, such as four ghosts, hides and comes back; a shot flies straight and never returns."""
-_SHOT_NAME = re.compile(r"((?i:missile|bullet|projectile|torpedo|laser)|(?<![A-Za-z])shot|Shot|SHOT)$")
 _STOP_COST = 0.25
 """Of the squared speed. An object is likelier to have kept its course, which tells apart two that cross."""
 _SAME_LOOK, _OTHER_LOOK = 0.04, 0.3
@@ -55,8 +53,8 @@ _LEARNING, _DRIFT = 0.05, 0.003
 
 
 def behaviour(kind: ObjectClass) -> int:
-    if _SHOT_NAME.search(kind.name):
-        return PLAYER_SHOT if kind.name.lower().startswith("player") else SHOT
+    if kind.role in ("shot", "player_shot"):
+        return PLAYER_SHOT if kind.role == "player_shot" else SHOT
     return CAST if kind.capacity > 1 and kind.hold > 1 else PLAIN
 
 

@@ -35,7 +35,7 @@ class Tracker:
             slot_classes=slot_classes,
             behaviours=np.repeat([behaviour(kind) for kind in schema.classes], capacities),
             patience=np.repeat([(kind.hold, dormancy(kind)) for kind in schema.classes], capacities, axis=0),
-            player=schema.slot_names.index("Player") if "Player" in schema.slot_names else NOBODY,
+            player=NOBODY if schema.player_slot is None else schema.player_slot,
             scale=frame_scale(schema.frame_size),
             **{name: np.zeros(count) for name in ("owners", "cheapest", "costs", "by_class")},
             **_room_for_objects(count, 0),

@@ -88,7 +88,7 @@ def trim_slots(schema: SlotSchema, sightings: Sightings, kinds: np.ndarray, flic
         replace(own, capacity=min(own.capacity, max(need, _SMALL_CLASS)))
         for own, need in zip(schema.classes, needs, strict=True)
     ]
-    return SlotSchema(classes, schema.frame_size, schema.features)
+    return schema.with_classes(classes)
 
 
 def _most_objects(sightings: Sightings, appearances: np.ndarray, flickers: bool) -> int:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from ocperception.core.games import Game
 from ocperception.core.schema import MAX_SLOTS, ObjectClass, SlotSchema
@@ -19,7 +20,7 @@ IGNORE = "ignore"
 ENCODING = "utf-8-sig"
 """With the mark by which a spreadsheet knows UTF-8. Reading does not need it."""
 _SAVE_AS = 'Save it as UTF-8 text; in a spreadsheet, choose "CSV UTF-8".'
-_COLUMNS = ("found", "name", "capacity", "hold")
+_COLUMNS = ("found", "name", "capacity", "hold", "role")
 _LIMITS = {"capacity": (1, MAX_SLOTS), "hold": (0, 1000)}
 _FORMULA = r"'*[=+\-@]"
 """A spreadsheet would run a cell that starts so. An apostrophe before it makes it text."""
@@ -27,6 +28,7 @@ _HELP = """\
 # Edit this table and run: ocperception classes FOLDER
 # Rename a class in the name column. Rows with one name merge and add up their capacities.
 # The name ignore leaves a class out. The order of the rows is the order of the slots.
+# The role (player, player_shot, shot or other) says how a class is tracked, whatever its name.
 """
 _SPLIT_HELP = "# To split a class, add a row whose found cell names sprites from report.html, as in: sprites 3+17\n"
 
@@ -40,8 +42,9 @@ def write_table(spec: Game, found: Sequence[str], can_split: bool = False) -> by
     for kind in spec.complete.schema.classes:
         members = [name for name in found if targets[name] == kind.name]
         for index, name in enumerate(members):
-            writer.writerow([_as_text(name), _as_text(kind.name), (kind.capacity + index) // len(members), kind.hold])
-    writer.writerows([_as_text(name), IGNORE, 1, 0] for name in found if targets[name] is None)
+            capacity = (kind.capacity + index) // len(members)
+            writer.writerow([_as_text(name), _as_text(kind.name), capacity, kind.hold, kind.role])
+    writer.writerows([_as_text(name), IGNORE, 1, 0, ""] for name in found if targets[name] is None)
     return (_HELP + (_SPLIT_HELP if can_split else "") + text.getvalue()).encode(ENCODING)
 
 
@@ -58,6 +61,7 @@ def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
     """`spec` with the classes that the file asks for."""
     by_key = {_key(name): name for name in found}
     holds: dict[str | None, int] = {kind.name: kind.hold for kind in spec.complete.schema.classes}
+    roles: dict[str | None, Any] = {kind.name: kind.role for kind in spec.complete.schema.classes}
     renames: dict[str, str | None] = {}
     classes: dict[str, ObjectClass] = {}
     for line, row in _rows(path):
@@ -73,10 +77,11 @@ def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
             earlier = classes.get(key)
             capacity = _number(row, "capacity") if row["capacity"] or earlier is None else 0
             hold = _number(row, "hold") if row["hold"] else holds.get(spec.complete.renamed(name), 0)
+            role = row["role"].casefold() or roles.get(spec.complete.renamed(name))
             classes[key] = (
-                ObjectClass(row["name"] or name, capacity, hold)
+                ObjectClass(row["name"] or name, capacity, hold, role)
                 if earlier is None
-                else ObjectClass(earlier.name, earlier.capacity + capacity, max(earlier.hold, hold))
+                else replace(earlier, capacity=earlier.capacity + capacity, hold=max(earlier.hold, hold))
             )
             renames[name] = classes[key].name
             SlotSchema(classes.values())  # Its errors belong to this line.
@@ -90,7 +95,7 @@ def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
         raise ValueError(f"{path} ignores every class. Keep at least one.")
     return replace(
         spec,
-        schema=SlotSchema(kept, spec.schema.frame_size, spec.schema.chosen_features),
+        schema=spec.schema.with_classes(kept),
         optional=tuple(kind for kind in classes.values() if kind not in kept),
         renames={name: new for name, new in renames.items() if new != name},
     )

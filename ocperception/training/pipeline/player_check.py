@@ -41,7 +41,7 @@ def check_player(network: Network, sightings: Sightings, splits: Splits, seed: i
     if classes.spec.schema.class_names[0] != PLAYER:
         return {"found": False}
     runtime = network.runtime(splits.test.frame_size, classes.spec.playfield)
-    classifier = Classifier(classes.ridge, classes.spec, Calibration.assumed(classes.spec, classes.ridge.names, {}))
+    classifier = Classifier(classes.ridge, classes.spec, Calibration.lenient(classes.ridge.names))
     indices = range(0, len(splits.test), -(-len(splits.test) // _STACKS))
     found = {index: classifier.label(runtime.propose_one(splits.test[index][STACK - 1])) for index in indices}
     return score_player({index: own[own.labels == PLAYER] for index, own in found.items()}, splits.test)

@@ -7,12 +7,12 @@ from ocperception.formats.files import read_manifest, write_atomically
 from ocperception.formats.outputs import check_output
 from ocperception.formats.store import read_weights, write_with_weights
 from ocperception.perception.bundle.small import MAX_BYTES
-from ocperception.perception.bundle.storage import MANIFEST, SMALL_FORMAT_VERSION
+from ocperception.perception.bundle.storage import MANIFEST, FORMAT_VERSION
 from ocperception.training.pipeline.card import CARD
 
 
 def stored_bytes(folder: Path) -> int:
-    weights = read_manifest(folder / MANIFEST, SMALL_FORMAT_VERSION)["weights"]["file"]
+    weights = read_manifest(folder / MANIFEST, FORMAT_VERSION)["weights"]["file"]
     return sum((folder / name).stat().st_size for name in (MANIFEST, weights))
 
 
@@ -23,7 +23,7 @@ def ship(folder: Path, target: Path, overwrite: bool) -> None:
             f"It has {size:,} bytes, and a shipped bundle at most {MAX_BYTES:,}, so it was not copied. Use it from "
             "its folder."
         )
-    manifest = read_manifest(folder / MANIFEST, SMALL_FORMAT_VERSION)
+    manifest = read_manifest(folder / MANIFEST, FORMAT_VERSION)
     if not all(
         (target / name).is_file() and filecmp.cmp(folder / name, target / name, False) for name in (MANIFEST, CARD)
     ):
