@@ -10,6 +10,7 @@ import ale_py
 import gymnasium as gym
 
 from ocperception.core.games import DEFAULT_FRAME_SKIP
+from ocperception.core.schema import SlotOrder
 from ocperception.envs.atari.frame_skip import FrameSkip
 from ocperception.envs.atari.inspection import resolve_game
 from ocperception.envs.foreign.hackatari import make_hackatari
@@ -70,6 +71,7 @@ def make_env(
     bundle: str | os.PathLike[str] | None = None,
     device: str = "auto",
     features: Sequence[str] | None = None,
+    slot_order: SlotOrder | None = None,
     include: Sequence[str] = (),
     position_noise: float = 0.0,
     dropout: float = 0.0,
@@ -88,6 +90,7 @@ def make_env(
             `"none"` gives an unchecked game OCAtari's own.
         device: Where the detector runs, as in `MOCObjectWrapper`.
         features: The entries of each slot; `present, x, y, dx, dy` by default.
+        slot_order: "position" or "arrival", as in `SlotSchema`; by default the bundle's.
         include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.
         position_noise: From RAM only: the standard deviation, in pixels, of a random shift of each object in each step.
         dropout: From RAM only: the probability that an object goes unreported in a step.
@@ -121,6 +124,7 @@ def make_env(
             bundle,
             device=device,
             features=features,
+            slot_order=slot_order,
             include=include,
             observation=observation,
             show_objects=show_objects,
@@ -132,6 +136,7 @@ def make_env(
             frames(),
             bundle=bundle,
             features=features,
+            slot_order=slot_order,
             include=include,
             position_noise=position_noise,
             dropout=dropout,

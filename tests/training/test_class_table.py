@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import play
 
-from ocperception import load_bundle, make_env
+from ocperception import ObjectClass, load_bundle, make_env
 from ocperception.cli import run_command
 from ocperception.games import checked_games
 from ocperception.training.classes.editing import edit_classes
@@ -38,7 +38,7 @@ def read(tmp_path, content):
 )
 def test_a_table_reads_as_people_save_it(tmp_path, content):
     spec = read(tmp_path, content)
-    assert [tuple(vars(kind).values()) for kind in spec.schema.classes] == [("Bälle été", 2, 1), ("Paddle", 2, 0)]
+    assert spec.schema.classes == (ObjectClass("Bälle été", 2, 1), ObjectClass("Paddle", 2, role="player"))
     assert spec.renames == {"Ball": "Bälle été", "Player": "Paddle", "Enemy": "Paddle"}
 
 
@@ -116,3 +116,10 @@ def test_an_optional_class_stays_optional(tmp_path):
     assert edit_classes(tmp_path).spec.optional == ()
     (tmp_path / "classes.csv").write_text(original)
     assert edit_classes(tmp_path).spec == checked_games()["MsPacman"].spec
+
+
+def test_a_renamed_class_keeps_its_role_unless_the_table_gives_another(tmp_path):
+    spec = read(tmp_path, "found,name,capacity,role\nPlayer,Bat,1,\nBall,Bullet,1,\nEnemy,Rival,1,Shot\n")
+    assert [kind.role for kind in spec.schema.classes] == ["player", "other", "shot"]
+    with pytest.raises(ValueError, match="line 2: the role of Bat must be one of"):
+        read(tmp_path, "found,name,capacity,role\nPlayer,Bat,1,hero\n")

@@ -9,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 
 from ocperception.core.detections import Detections
+from ocperception.core.schema import SlotOrder
 from ocperception.envs.atari.frame_pairs import FramePairs, Frames
 from ocperception.envs.atari.inspection import AtariSetup, check_single_env, warn_once
 from ocperception.envs.atari.skipped_frames import SkipAudit
@@ -28,6 +29,7 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         device: "cpu" is the tuned path, and so is "auto" for a single env. "cuda" runs a CUDA graph. Other torch
             devices, "torch-cpu" and "torch-cuda" run the network in eager torch.
         features: The entries of each slot; `present, x, y, dx, dy` by default.
+        slot_order: "position" or "arrival", as in `SlotSchema`; by default the bundle's.
         include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.
         observation: The form of the observations: "vector", "tokens", or "planes" (84x84, or as in "planes:42x42").
         show_objects: Whether `render()` draws boxes and names.
@@ -46,6 +48,7 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         *,
         device: str = "auto",
         features: Sequence[str] | None = None,
+        slot_order: SlotOrder | None = None,
         include: Sequence[str] = (),
         observation: str = "vector",
         show_objects: bool = False,
@@ -53,12 +56,14 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         check_single_env(env)
         setup = AtariSetup.of(env)
         self.bundle = bundle_for(setup, bundle, device, include).for_frames(env.observation_space.shape)
-        BaseObjectWrapper.__init__(self, env, self.bundle.schema.with_features(features), show_objects, observation)
+        schema = self.bundle.schema.with_features(features).with_slot_order(slot_order)
+        BaseObjectWrapper.__init__(self, env, schema, show_objects, observation)
         gym.utils.RecordConstructorArgs.__init__(
             self,
             bundle=recordable(bundle),
             device=str(device),
             features=feature_list(features),
+            slot_order=slot_order,
             include=list(include),
             observation=observation,
             show_objects=show_objects,

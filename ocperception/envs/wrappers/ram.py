@@ -10,6 +10,7 @@ import numpy as np
 from ocperception.core.boxes import inside_larger
 from ocperception.core.checks import check_number
 from ocperception.core.detections import Detections
+from ocperception.core.schema import SlotOrder
 from ocperception.envs.atari.inspection import AtariSetup, check_single_env, warn_once
 from ocperception.envs.atari.ram_decoder import RamDecoder
 from ocperception.envs.foreign.ocatari import base_env
@@ -27,6 +28,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         bundle: The one whose twin it is; by default the game's shipped one, if any. "none" gives an unchecked game
             OCAtari's own classes, slots and objects.
         features: The entries of each slot; `present, x, y, dx, dy` by default.
+        slot_order: "position" or "arrival", as in `SlotSchema`; by default the bundle's.
         include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.
         position_noise: Standard deviation, in pixels, of a random shift of each object in each step.
         dropout: Probability that an object goes unreported in a step.
@@ -46,6 +48,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         *,
         bundle: BundleName = None,
         features: Sequence[str] | None = None,
+        slot_order: SlotOrder | None = None,
         include: Sequence[str] = (),
         position_noise: float = 0.0,
         dropout: float = 0.0,
@@ -63,11 +66,13 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         base = base_env(env)
         twin = choose_twin(bundle, setup, base.ale.getScreenDims())
         game = twin.spec.including(include)
-        BaseObjectWrapper.__init__(self, env, game.schema.with_features(features), show_objects, observation)
+        schema = game.schema.with_features(features).with_slot_order(slot_order)
+        BaseObjectWrapper.__init__(self, env, schema, show_objects, observation)
         gym.utils.RecordConstructorArgs.__init__(
             self,
             bundle=recordable(bundle),
             features=feature_list(features),
+            slot_order=slot_order,
             include=list(include),
             position_noise=position_noise,
             dropout=dropout,

@@ -6,6 +6,7 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
+from ocperception.core.schema import SlotOrder
 from ocperception.envs.atari.frame_pairs import VectorFramePairs
 from ocperception.envs.atari.inspection import AtariSetup, check_vector_frames, warn_once
 from ocperception.envs.wrappers.bundle_choice import BundleName, bundle_for, concerns
@@ -22,6 +23,7 @@ class VecMOCWrapper(VecEnvWrapper):
         device: Where the detector runs, as for `MOCObjectWrapper`. "auto" moves large batches to a GPU if that
             proves faster.
         features: The entries of each slot; `present, x, y, dx, dy` by default.
+        slot_order: "position" or "arrival", as in `SlotSchema`; by default the bundle's.
         include: Optional classes to add after the default ones.
         observation: The form of the observations: "vector", "tokens", or "planes" (84x84, or as in "planes:42x42").
         threads: That run the network on the CPU; the results are the same for any number. By default, one for each
@@ -40,6 +42,7 @@ class VecMOCWrapper(VecEnvWrapper):
         *,
         device: str = "auto",
         features: Sequence[str] | None = None,
+        slot_order: SlotOrder | None = None,
         include: Sequence[str] = (),
         observation: str = "vector",
         threads: int | None = None,
@@ -51,7 +54,7 @@ class VecMOCWrapper(VecEnvWrapper):
             )
         setup = AtariSetup.of_workers(lambda name: venv.get_attr(name, [0]), venv.has_attr)
         loaded = bundle_for(setup, bundle, device, include).for_frames(venv.observation_space.shape)
-        schema = loaded.schema.with_features(features)
+        schema = loaded.schema.with_features(features).with_slot_order(slot_order)
         check_vector_frames(venv.observation_space, schema.frame_size)
         names = [name for name in VectorFramePairs.ATTRIBUTES if venv.has_attr(name)]
         pairs = VectorFramePairs(names, venv.get_attr, setup, loaded.spec.flickers, venv.num_envs)

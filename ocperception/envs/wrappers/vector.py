@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
+from ocperception.core.schema import SlotOrder
 from ocperception.envs.atari.frame_pairs import VectorFramePairs
 from ocperception.envs.atari.inspection import AtariSetup, check_vector_frames, is_native, warn_once
 from ocperception.envs.foreign.array_conversion import let_objects_pass
@@ -43,6 +44,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         device: Where the detector runs, as for `MOCObjectWrapper`. "auto" moves large batches to a GPU if that
             proves faster.
         features: The entries of each slot; `present, x, y, dx, dy` by default.
+        slot_order: "position" or "arrival", as in `SlotSchema`; by default the bundle's.
         include: Optional classes to add after the default ones.
         observation: The form of the observations: "vector", "tokens", or "planes" (84x84, or as in "planes:42x42").
         threads: That run the network on the CPU; the results are the same for any number. By default, one for each
@@ -61,6 +63,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         *,
         device: str = "auto",
         features: Sequence[str] | None = None,
+        slot_order: SlotOrder | None = None,
         include: Sequence[str] = (),
         observation: str = "vector",
         threads: int | None = None,
@@ -81,7 +84,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
 
         setup = AtariSetup.of_spec(base.spec) if get is None else AtariSetup.of_workers(get, has)
         self.bundle = bundle_for(setup, bundle, device, include).for_frames(env.single_observation_space.shape)
-        self.schema = self.bundle.schema.with_features(features)
+        self.schema = self.bundle.schema.with_features(features).with_slot_order(slot_order)
         check_vector_frames(env.single_observation_space, self.schema.frame_size)
         _check_native_pooling(base)
         names = [name for name in VectorFramePairs.ATTRIBUTES if has(name)]
