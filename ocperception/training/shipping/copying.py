@@ -7,7 +7,7 @@ from ocperception.formats.files import read_manifest, write_atomically
 from ocperception.formats.outputs import check_output
 from ocperception.formats.store import read_weights, write_with_weights
 from ocperception.perception.bundle.small import MAX_BYTES
-from ocperception.perception.bundle.storage import MANIFEST, FORMAT_VERSION
+from ocperception.perception.bundle.storage import FORMAT_VERSION, MANIFEST
 from ocperception.training.pipeline.card import CARD
 
 
