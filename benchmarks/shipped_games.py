@@ -160,7 +160,9 @@ def record_schemas(path: Path, bundles: list[Bundle]) -> None:
     """A recorded schema is never changed, since agents depend on it."""
     known = json.loads(path.read_text(encoding="utf-8"))
     for bundle in bundles:
-        classes, optional = ([astuple(kind) for kind in own] for own in (bundle.schema.classes, bundle.spec.optional))
+        classes, optional = (
+            [astuple(kind)[:3] for kind in own] for own in (bundle.schema.classes, bundle.spec.optional)
+        )
         known.setdefault(
             bundle.game, {"frame_size": bundle.schema.frame_size, "classes": classes, "optional": optional}
         )

@@ -15,13 +15,11 @@ from ocperception.envs.wrappers.bundle_choice import (
     BundleName,
     bundle_for,
     is_weak_and_shipped,
-    missed_scenery,
 )
 from ocperception.envs.wrappers.pixels import MOCObjectWrapper
 from ocperception.envs.wrappers.ram import RAMObjectWrapper
 from ocperception.games import find_game
 from ocperception.perception.bundle.bundle import Bundle
-from ocperception.perception.bundle.grades import FAIR_CLASS
 
 
 def check_knowable(mode: str, hud: bool, obs_mode: str) -> None:
@@ -63,7 +61,9 @@ def wrap(
     layout = layout_of(game)
     env: BaseObjectWrapper
     if source == "ram" and bundle in (None, NO_BUNDLE):
-        env = RAMObjectWrapper(frames, bundle=NO_BUNDLE, include=layout.include, show_objects=overlay)
+        env = RAMObjectWrapper(
+            frames, bundle=NO_BUNDLE, include=layout.include, slot_order="arrival", show_objects=overlay
+        )
         return env, Seating(_capacities(env, layout), layout)
     loaded = bundle_for(AtariSetup.of(frames), bundle, "cpu", ())
     if not loaded.has_ram_names:
@@ -76,9 +76,12 @@ def wrap(
     table = None if loaded.spec.renames else loaded.provenance.get("ocatari_slots")
     include = [kind.name for kind in loaded.spec.optional] if table else layout.include
     if source == "ram":
-        env = RAMObjectWrapper(frames, bundle=bundle, include=include, show_objects=overlay)
+        env = RAMObjectWrapper(frames, bundle=bundle, include=include, slot_order="arrival", show_objects=overlay)
     else:
-        env = MOCObjectWrapper(frames, bundle, device=device, include=include, show_objects=overlay)
+        include = [name for name in include if name not in loaded.missed_classes]
+        env = MOCObjectWrapper(
+            frames, bundle, device=device, include=include, slot_order="arrival", show_objects=overlay
+        )
     names = {name: find_game(game).ocatari_name(name) if table else name for name in env.schema.class_names}
     capacities = table or _capacities(env, layout)
     if source == "pixels":
@@ -92,9 +95,7 @@ def _capacities(env: BaseObjectWrapper, layout: Layout) -> dict[str, int]:
     return {own.name: layout.capacities.get(own.name, own.capacity) for own in env.schema.classes}
 
 
-def _missed_classes(bundle: Bundle, name: BundleName) -> set[str | None]:
+def _missed_classes(bundle: Bundle, name: BundleName) -> set[str]:
     """Without those that the wrapper itself has warned of."""
-    scored = bundle.scores.get("class_f_scores", {})
-    missed = {bundle.spec.complete.renamed(own) for own, score in scored.items() if score < FAIR_CLASS}
-    warned = {*missed_scenery(bundle), *(scored if is_weak_and_shipped(bundle, name) else ())}
-    return {*missed, *bundle.unseen_classes} - warned
+    warned = bundle.scores.get("class_f_scores", {}) if is_weak_and_shipped(bundle, name) else ()
+    return set(bundle.missed_classes) - set(warned)

@@ -37,7 +37,7 @@ from ocperception.perception.health.calibration import Calibration
 from ocperception.training.shipping.copying import stored_bytes
 
 RECORDED = json.loads((ROOT / "tests/fixtures/shipped-schemas.json").read_text(encoding="utf-8"))
-pytestmark = pytest.mark.filterwarnings("ignore:The RAM objects", "ignore:The shipped", "ignore:This .* seldom")
+pytestmark = pytest.mark.filterwarnings("ignore:The RAM objects", "ignore:The shipped")
 
 
 @pytest.mark.parametrize("game", sorted({*shipped("bundle"), *RECORDED}))
@@ -52,7 +52,9 @@ def test_a_shipped_game_keeps_its_promises(game, monkeypatch):
         steps = play(env, 150)
     assert all(vector in env.observation_space for vector, _ in steps)
     assert any(len(info["objects"]) for _, info in steps)
-    classes, optional = ([[*astuple(kind)] for kind in own] for own in (env.schema.classes, env.bundle.spec.optional))
+    classes, optional = (
+        [[*astuple(kind)[:3]] for kind in own] for own in (env.schema.classes, env.bundle.spec.optional)
+    )
     assert {"frame_size": [*env.schema.frame_size], "classes": classes, "optional": optional} == RECORDED[game]
     if env.bundle.has_ram_names and profile.has_ram_objects():
         assert profile.source_of(env.bundle.spec).has_repairs == profile.has_repairs, "Its module has other classes"
@@ -74,9 +76,23 @@ def test_a_grade_takes_both_the_mean_and_the_weakest_class(scores, expected):
     assert grade({"class_f_score": np.mean(scores), "class_f_scores": dict(enumerate(scores))}) == expected
 
 
-def test_including_scenery_that_is_never_found_warns():
-    with pytest.warns(UserWarning, match=r"never finds Ladder\."):
-        make_env("MontezumaRevenge", include=("Ladder", "Rope"))
+@pytest.mark.parametrize(
+    ("game", "include", "refused", "offered"),
+    [
+        ("MontezumaRevenge", ("Ladder", "Rope"), "Ladder", "Rope"),
+        ("MontezumaRevenge", ("Key_HUD",), "Key_HUD", "Rope"),
+        ("Seaquest", ("OxygenBar", "CollectedDiver"), "OxygenBar, CollectedDiver", "nothing"),
+    ],
+)
+def test_including_what_a_bundle_cannot_see_is_refused(game, include, refused, offered):
+    for make in (make_env, load_bundle):
+        with pytest.raises(ValueError, match=f"include for {game} can name {offered};.* never finds .*{refused}"):
+            make(game, include=include)
+
+
+def test_what_can_be_included_is_found():
+    steps = play(make_env("MontezumaRevenge", include=("Rope",)), 5)
+    assert "Rope" in steps[-1][1]["objects"].labels
 
 
 @pytest.fixture

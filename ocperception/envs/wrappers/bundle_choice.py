@@ -10,7 +10,7 @@ from ocperception.envs.foreign.hackatari import let_through
 from ocperception.formats.paths import user_path
 from ocperception.formats.store import is_shipped
 from ocperception.perception.bundle.bundle import Bundle, find_bundle, load_bundle
-from ocperception.perception.bundle.grades import FAIR_CLASS, GOOD_CLASS, classes_under, grade
+from ocperception.perception.bundle.grades import GOOD_CLASS, classes_under, grade
 
 BundleName = str | os.PathLike[str] | None
 NO_BUNDLE = "none"
@@ -73,15 +73,6 @@ def is_weak_and_shipped(bundle: Bundle, name: BundleName) -> bool:
     return grade(bundle.scores) == "weak" and (name is None or is_shipped(find_bundle(name)))
 
 
-def missed_scenery(bundle: Bundle) -> set[str]:
-    """The classes of scenery and HUD of which a wrapper warns if they are included.
-
-    Args:
-        bundle: The one in use.
-    """
-    return {name for name, score in bundle.scores.get("scenery_f_scores", {}).items() if score < FAIR_CLASS}
-
-
 def concerns(bundle: Bundle, name: BundleName, setup: AtariSetup | None, sees_two_frames: bool) -> list[str]:
     """What to warn of when a bundle meets an env. No advice may change the game that the user has chosen.
 
@@ -92,8 +83,6 @@ def concerns(bundle: Bundle, name: BundleName, setup: AtariSetup | None, sees_tw
         sees_two_frames: Whether the wrapper gets the last two emulator frames of each step.
     """
     found = [_weakness(bundle)] if is_weak_and_shipped(bundle, name) else []
-    if missed := ", ".join(own for own in bundle.include if own in missed_scenery(bundle)):
-        found.append(f"This {bundle.game} bundle seldom or never finds {missed}. Do not rely on those slots.")
     if setup is None:
         return found
     if departures := setup.departures(bundle.frame_skip, bundle.variant):

@@ -1,7 +1,7 @@
 """A trained detector with its classifier and schema."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +23,7 @@ from ocperception.perception.runtimes import Placement, Runtime, View, place
 from ocperception.perception.runtimes.fastest import FastestRuntime, Timings
 
 _CPU = Placement("tuned", "cpu")
+_LEAST_F_SCORE = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +77,19 @@ class Bundle(StoredBundle):
     @property
     def unseen_classes(self) -> list[str]:
         """Those of which training found no example."""
+        return self._classes_without(name for name in self.ridge.names if self.provenance["examples"][name])
+
+    @property
+    def missed_classes(self) -> list[str]:
+        """Those that it seldom or never finds: the unseen ones, and those with an F-score under 50."""
+        scores = self.scores.get("class_f_scores", {}) | self.scores.get("scenery_f_scores", {})
+        seen = (name for name in self.ridge.names if self.provenance["examples"][name])
+        return self._classes_without(name for name in seen if scores.get(name, _LEAST_F_SCORE) >= _LEAST_F_SCORE)
+
+    def _classes_without(self, found: Iterable[str]) -> list[str]:
         complete = self.spec.complete
-        seen = {complete.renamed(name) for name in self.ridge.names if self.provenance["examples"][name]}
-        return [name for name in complete.schema.class_names if name not in seen]
+        filled = set(map(complete.renamed, found))
+        return [name for name in complete.schema.class_names if name not in filled]
 
     @property
     def fingerprint(self) -> str:
@@ -89,7 +100,19 @@ class Bundle(StoredBundle):
         return fingerprint([facts, names, asdict(self.shrink)], {**self.network.tensors, **self.ridge.tensors()})
 
     def including(self, names: Sequence[str]) -> "Bundle":
-        self.spec.including(names)  # Refuses unknown names.
+        """With these optional classes too. One whose slots would stay empty is refused."""
+        missed = self.missed_classes if names else []
+        offered = tuple(kind for kind in self.spec.optional if kind.name not in missed)
+        try:
+            replace(self.spec, optional=offered).including(names)
+        except ValueError as error:
+            if refused := ", ".join(kind.name for kind in self.spec.optional if kind not in offered):
+                choice = ", ".join(kind.name for kind in offered) or "nothing"
+                raise ValueError(
+                    f"From pixels, include for {self.game} can name {choice}; got {names!r}. The bundle seldom or "
+                    f"never finds {refused}: for those, use source='ram'."
+                ) from error
+            raise
         return replace(self, include=tuple(names))
 
     def for_frames(self, shape: Sequence[int] | None) -> "Bundle":
