@@ -14,7 +14,7 @@ from PIL import Image, ImageDraw
 
 from ocperception import Detections
 from ocperception.data import Labels, Stacks, collect_dataset
-from ocperception.games import AuditedGame, audited_games
+from ocperception.games import OCAtariGame, ocatari_games
 
 CROP, ZOOM, CAPTION, GAP, COLUMNS = 36, 3, 14, 10, 6
 STACKS = 300
@@ -34,7 +34,7 @@ def boxes_of(objects: Detections, name: str) -> Boxes:
     return set(map(tuple, objects.boxes[objects.labels == name].tolist()))
 
 
-def changes(game: AuditedGame, stacks: Stacks) -> dict[str, list[Change]]:
+def changes(game: OCAtariGame, stacks: Stacks) -> dict[str, list[Change]]:
     """By class, the frames in which a repair removes a box, or gives one whose object is drawn."""
     raw_labels, labels, found = Labels(stacks, repaired=False), Labels(stacks), defaultdict(list)
     for index in range(0, len(stacks), -(-len(stacks) // STACKS)):
@@ -62,7 +62,7 @@ def tile(caption: str, change: Change) -> Image.Image:
     return picture
 
 
-def tiles(game: AuditedGame, data: Path) -> Iterator[Image.Image]:
+def tiles(game: OCAtariGame, data: Path) -> Iterator[Image.Image]:
     if not (data / game.name).exists():
         collect_dataset(game.name, data / game.name, {"train": STACKS}, search_steps=0, progress=False)
     for name, own in changes(game, Stacks(data / game.name, "train")).items():
@@ -76,7 +76,7 @@ def main(data: Path, /, out: Path = Path("docs/repairs.png")) -> None:
         data: A folder with a data set for each game, named after it. Missing ones are collected, by random play.
         out: The picture.
     """
-    parts = [part for game in audited_games().values() if game.has_repairs for part in tiles(game, data)]
+    parts = [part for game in ocatari_games().values() if game.has_repairs for part in tiles(game, data)]
     width, height = parts[0].width + GAP, parts[0].height + GAP
     sheet = Image.new("RGB", (COLUMNS * width, -(-len(parts) // COLUMNS) * height), "white")
     for index, part in enumerate(parts):

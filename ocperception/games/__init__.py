@@ -1,22 +1,21 @@
-"""What is known about each game: by hand for the checked ones, a module each in `checked`, and by OCAtari otherwise.
+"""What is known about each game, in a module of its own.
 
-The modules in `audited` sort and repair OCAtari's objects.
+Those in `checked` have a RAM reader of ours. Those in `ocatari` sort and repair the objects of OCAtari's decoder.
 """
 
-from ocperception.games.audited_game import AuditedGame
-from ocperception.games.lookup import audited_games, checked_games, find_game
-from ocperception.games.profile import CheckedGame, GameProfile, UncheckedGame
+from ocperception.games.lookup import checked_games, find_game, ocatari_games
+from ocperception.games.ocatari_game import OCAtariGame
+from ocperception.games.profile import CheckedGame, GameProfile
 from ocperception.games.tuning import Departure, PaperSettings, RecipeChanges
 
 __all__ = [
-    "AuditedGame",
     "CheckedGame",
     "Departure",
     "GameProfile",
+    "OCAtariGame",
     "PaperSettings",
     "RecipeChanges",
-    "UncheckedGame",
-    "audited_games",
     "checked_games",
     "find_game",
+    "ocatari_games",
 ]

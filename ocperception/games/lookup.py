@@ -6,16 +6,16 @@ import pkgutil
 from typing import Any
 
 from ocperception.core.games import name_key
-from ocperception.games import audited, checked
-from ocperception.games.audited_game import AuditedGame
-from ocperception.games.profile import CheckedGame, GameProfile, UncheckedGame
+from ocperception.games import checked, ocatari
+from ocperception.games.ocatari_game import OCAtariGame
+from ocperception.games.profile import CheckedGame, GameProfile
 
-_PACKAGES: dict[type[GameProfile], Any] = {AuditedGame: audited, CheckedGame: checked}
+_PACKAGES: dict[type[GameProfile], Any] = {OCAtariGame: ocatari, CheckedGame: checked}
 """A game with a module in both is checked."""
 
 
 def find_game(name: str, *, any_spelling: bool = False) -> GameProfile:
-    """What is known about a game. Every name has an answer: one without a module is an `UncheckedGame`.
+    """What is known about a game. Every name has an answer: one without a module is a bare `OCAtariGame`.
 
     Args:
         name: The game as ALE spells it, or the name of any other env or recording.
@@ -31,7 +31,7 @@ def find_game(name: str, *, any_spelling: bool = False) -> GameProfile:
         game = _load(*module)
         if any_spelling or game.name == name:
             return game
-    return UncheckedGame(name)
+    return OCAtariGame(name=name)
 
 
 def checked_games() -> dict[str, CheckedGame]:
@@ -39,9 +39,9 @@ def checked_games() -> dict[str, CheckedGame]:
     return _games(CheckedGame)
 
 
-def audited_games() -> dict[str, AuditedGame]:
-    """The games whose OCAtari objects were compared with the screen, by name and in alphabetical order."""
-    return _games(AuditedGame)
+def ocatari_games() -> dict[str, OCAtariGame]:
+    """The games with a module that sorts and repairs OCAtari's objects, by name and in alphabetical order."""
+    return _games(OCAtariGame)
 
 
 def _games(kind: type[GameProfile]) -> dict[str, Any]:

@@ -10,12 +10,10 @@ from typing import ClassVar, get_args
 import numpy as np
 
 from ocperception.core.detections import Detections
-from ocperception.core.extras import is_installed
 from ocperception.core.games import Game
-from ocperception.core.schema import SlotSchema
 from ocperception.games.drawn_rules import DrawnRule
 from ocperception.games.levels import ON_THE_ROUTE, Levels
-from ocperception.games.ocatari_decoder import OCAtariDecoder, capacities
+from ocperception.games.ocatari_decoder import OCAtariDecoder
 from ocperception.games.readers import RamObject, RamReader, ReaderWithHud, ReadObjects, StatelessReader
 from ocperception.games.tuning import PaperSettings, RecipeChanges
 
@@ -33,7 +31,8 @@ class GameProfile(ABC):
 
     Attributes:
         name: As ALE spells it.
-        checked: Whether its classes, playfield and RAM objects were checked against the screen.
+        checked: Whether it has a RAM reader of our own, which tests check against the screen.
+        has_module: Whether anything is known of it beyond OCAtari's own table.
         may_flicker: Whether some sprites may be drawn on alternate emulator frames only.
         optional_classes: Those that are too numerous for the default schema, or are scenery or HUD.
         scenery_and_hud: The classes that the class F-score leaves out.
@@ -42,6 +41,7 @@ class GameProfile(ABC):
 
     checked: ClassVar[bool]
     name: str = field(init=False)
+    has_module: bool = field(init=False, default=True)
     may_flicker: bool = field(init=False, default=True)
     optional_classes: tuple[str, ...] = field(init=False, default=())
     scenery_and_hud: tuple[str, ...] = field(init=False, default=())
@@ -169,36 +169,3 @@ class CheckedGame(GameProfile):
         from ocperception.games.drawn_pixels import drawn_by_rules  # It loads numba.
 
         return drawn_by_rules(self.drawn_rules, frame, objects)
-
-
-class UncheckedGame(GameProfile):
-    """A game without a module. Its objects are OCAtari's, if OCAtari is installed and knows it.
-
-    Args:
-        name: As ALE spells it, or the name of any other env or recording.
-    """
-
-    checked = False
-
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.__dict__.update(name=name)
-
-    def has_ram_objects(self) -> bool:
-        try:
-            return is_installed("ocatari") and bool(capacities(self.name))
-        except ValueError:
-            return False
-
-    def describe(self, frame_size: tuple[int, int]) -> Game:
-        height, width = frame_size
-        schema = SlotSchema(capacities(self.name), frame_size)
-        return Game(self.name, schema, playfield=(0, 0, width, height), flickers=self.may_flicker)
-
-    def ram_reader(self, spec: Game, hud: bool) -> RamReader:
-        return OCAtariDecoder(self.name, hud)
-
-    def drawn(self, frame: np.ndarray, objects: Detections) -> np.ndarray:
-        from ocperception.games.drawn_pixels import drawn_by_contrast  # It loads numba.
-
-        return drawn_by_contrast(frame, objects)

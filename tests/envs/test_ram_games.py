@@ -12,7 +12,6 @@ from support import needs_ram, play
 from ocperception.core.boxes import inside_larger
 from ocperception.core.detections import Detections
 from ocperception.envs.atari.ram_decoder import RamDecoder
-from ocperception.envs.drawn import drawn
 from ocperception.envs.make import make_env, make_frame_env
 from ocperception.envs.wrappers.ram import RAMObjectWrapper
 from ocperception.games import checked_games, find_game
@@ -96,7 +95,7 @@ def test_the_proofs_of_always_drawn_fail_for_misplaced_boxes(name):
     for frames, _, objects in recording(name)[::20]:
         misplaced = Detections(objects.boxes + np.array([10, 0, 10, 0]), objects.labels)
         assert not visible(name, frames, misplaced).all()
-        assert drawn(name, frames[0], objects).all()
+        assert find_game(name).drawn(frames[0], objects).all()
 
 
 @pytest.mark.parametrize(
@@ -131,8 +130,11 @@ def test_boxes_cover_the_sprites_within_a_pixel(name, label, color):
 def test_a_blank_frame_shows_nothing(name):
     frames, _, objects = recording(name)[100]
     assert not visible(name, [np.ones_like(frames[0])], objects).any()
-    assert drawn(name, frames[0], Detections()).shape == (0,)
-    assert drawn("Unchecked", frames[0], objects).any() and not drawn("Unchecked", 0 * frames[0], objects).any()
+    assert find_game(name).drawn(frames[0], Detections()).shape == (0,)
+    assert (
+        find_game("Unchecked").drawn(frames[0], objects).any()
+        and not find_game("Unchecked").drawn(0 * frames[0], objects).any()
+    )
 
 
 @every_game
@@ -225,7 +227,7 @@ def test_the_tennis_player_obeys_the_agent_at_both_ends():
                 objects = env.step(meanings.index(direction))[4]["objects"]
             reached.append(objects.centers[0])
         assert objects.labels[0] == "Player"
-        assert drawn("Tennis", env.frame, objects)[:2].all()  # Pink at either end.
+        assert find_game("Tennis").drawn(env.frame, objects)[:2].all()  # Pink at either end.
         if reached[1][0] - reached[0][0] > 20:
             ends.add("far" if reached[0][1] < 100 else "near")
         if len(ends) == 2:

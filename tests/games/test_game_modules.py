@@ -10,7 +10,6 @@ from support import ROOT, play, run_python
 
 from ocperception import make_env
 from ocperception.data import Labels, Stacks, collect_dataset
-from ocperception.envs.drawn import drawn
 from ocperception.games import PaperSettings, checked, checked_games, find_game, lookup
 from ocperception.games.drawn_rules import AlwaysDrawn
 from ocperception.reproduction.plan import Plan
@@ -54,8 +53,8 @@ def test_one_new_module_makes_a_checked_game(add_module, freeway, tmp_path):
         vector, _, _, _, info = env.step(env.unwrapped.get_action_meanings().index("UP"))
     y = env.schema.feature_names.index("Player.y")
     assert vector[y] < start[y]
-    assert drawn("Freeway", env.frame, info["objects"]).tolist() == [True]
-    assert drawn("Freeway", np.zeros_like(env.frame), info["objects"]).tolist() == [False]
+    assert find_game("Freeway").drawn(env.frame, info["objects"]).tolist() == [True]
+    assert find_game("Freeway").drawn(np.zeros_like(env.frame), info["objects"]).tolist() == [False]
     assert all(len(info["objects"]) == 1 for _, info in play(env, 50))
 
     collect_dataset("Freeway", tmp_path / "data", {"test": 2}, search_steps=0, progress=False)

@@ -13,7 +13,7 @@ from ocperception.data.labels import Labels
 from ocperception.evaluation.detection.matching import match_boxes
 from ocperception.evaluation.detection.metrics import ClassTally, Counts, Tally
 from ocperception.evaluation.detection.repainted import with_other_scenery
-from ocperception.games import UncheckedGame, find_game
+from ocperception.games import find_game
 from ocperception.motion.sources import BACKGROUND_FRAMES, ModeImage
 from ocperception.motion.targets import Scene, read_scene
 from ocperception.motion.teacher import MotionTeacher
@@ -46,7 +46,7 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks, teacher: MotionTeacher | Non
     game = known.source_of(spec) if bundle.has_ram_names else known
     labels = Labels(stacks, repaired=game is known)
     raw_labels = Labels(stacks, repaired=False) if game.has_repairs and bundle.has_ram_names else None
-    apart = _still_classes(labels, len(stacks)) if isinstance(game, UncheckedGame) else list(game.optional_classes)
+    apart = list(game.optional_classes) if game.has_module else _still_classes(labels, len(stacks))
     apart, scenery = (
         [new for name in own if (new := renames.get(name, name))] for own in (apart, known.scenery_and_hud)
     )

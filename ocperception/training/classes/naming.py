@@ -9,7 +9,7 @@ from ocperception.core.games import Game
 from ocperception.core.schema import SlotSchema
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import Labels
-from ocperception.games import UncheckedGame, find_game
+from ocperception.games import find_game
 from ocperception.perception.bundle.classifier import Ridge
 from ocperception.training.classes.clusters import cluster_appearances, cluster_examples
 from ocperception.training.classes.fewshot import name_appearances, widen_playfield
@@ -45,7 +45,7 @@ def classes_from_ram(sightings: Sightings, stacks: Stacks, shots: int, seed: int
     if not game.checked:
         spec = replace(spec, flickers=bool(flickering(sightings, cluster_appearances(sightings, seed)).any()))
     named = name_appearances(sightings, labels, names, shots, seed)
-    if isinstance(game, UncheckedGame):
+    if not game.has_module:
         spec = replace(spec, schema=trim_slots(spec.schema, sightings, named.kinds, spec.flickers))
     read += named.labels_read
     made = {"classes": "ram", "examples": count_examples(named.examples, names), "labels_read": read}

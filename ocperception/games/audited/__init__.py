@@ -1,1 +1,0 @@
-"""One module a game whose OCAtari objects were compared with the screen, with an `AuditedGame` called `GAME`."""

@@ -1,0 +1,1 @@
+"""One module a game, named after it, with an `OCAtariGame` called `GAME`."""
