@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from ocperception import Detections
-from ocperception.training.classes.fewshot import name_appearances, widen_playfield
+from ocperception.training.classes.fewshot import name_appearances
 from ocperception.training.classes.sightings import Sightings
 
 FRAMES = 20
@@ -36,9 +36,3 @@ def test_the_largest_piece_names_a_thing_unless_the_whole_is_found():
         1,
         2,
     ]
-
-
-def test_the_playfield_takes_in_a_named_still_thing_but_not_the_score():
-    score, bell = (60, 2, 90, 10), (20, 22, 26, 30)
-    widened, read = widen_playfield(always(score, bell), SameLabels(Bell=bell), ["Bell"], (0, 40, 160, 200), 0)
-    assert (widened, read) == ((0, 22, 160, 200), 2 * FRAMES)

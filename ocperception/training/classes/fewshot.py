@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.kernel_ridge import KernelRidge
 
-from ocperception.core.boxes import center_divergence, centered_in, sizes
+from ocperception.core.boxes import center_divergence, sizes
 from ocperception.data.dataset import STACK
 from ocperception.data.labels import Labels
 from ocperception.evaluation.detection.matching import MAX_DIVERGENCE, match_boxes
@@ -21,7 +21,6 @@ _PIECE_SHARE = 0.05
 _LOOSE_AREA = 24
 """Pixels. RAM's box around a tiny thing may be several times its size."""
 _COMMON, _NOVEL = 100, 1000
-_OUTSIDE, _MIN_NAMED_OUTSIDE = 100, 10
 _SIGHTINGS = 4
 """That are read of each common appearance. RAM can be a frame ahead, and a wrong label there would be costly."""
 _SMOOTHING = 0.1
@@ -72,19 +71,6 @@ def name_appearances(
         raise NothingFound(f"The detector found none of the classes {', '.join(names)}. Train it for more steps.")
     kinds = np.where(np.isin(kinds, list(+taken)), kinds, len(names))
     return NamedAppearances(list(chosen.values()), kinds, len(appearances))
-
-
-def widen_playfield(
-    sightings: Sightings, labels: Labels, names: Sequence[str], playfield: tuple[int, int, int, int], seed: int
-) -> tuple[tuple[int, int, int, int], int]:
-    """The playfield with the rows of still things that passed for the HUD but have a name, and the labels read."""
-    outside = np.flatnonzero(~centered_in(sightings.boxes, playfield))
-    rows = np.random.default_rng(seed).permutation(outside)[:_OUTSIDE].tolist()
-    named = sightings.boxes[[row for row in rows if _label(sightings, row, labels, names).kind < len(names)]]
-    left, top, right, bottom = playfield
-    if len(named) >= _MIN_NAMED_OUTSIDE:
-        top, bottom = min(top, max(int(named[:, 1].min()), 0)), max(bottom, int(named[:, 3].max()))
-    return (left, top, right, bottom), len(rows)
 
 
 def _label(sightings: Sightings, row: int, labels: Labels, names: Sequence[str]) -> Example:

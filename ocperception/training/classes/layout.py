@@ -1,64 +1,21 @@
-"""What the sightings say about a game without labels: its playfield, its flicker, and the slots that it needs."""
+"""What the sightings say about a game without labels: its flicker, and the slots that it needs."""
 
 import string
 from dataclasses import replace
 
 import numpy as np
 
-from ocperception.core.boxes import centers, sizes
 from ocperception.core.schema import MAX_SLOTS, ObjectClass, SlotSchema
 from ocperception.data.dataset import STACK
 from ocperception.training.classes.player import PLAYER
 from ocperception.training.classes.sightings import Sightings
 
-_SAME_APPEARANCE_COSINE = 0.98
-_STRAYS = 8
-"""Places at which the HUD may seem to travel, through the detector's own slips."""
 _MIN_FLICKER = 0.2
 _MIN_FLICKERS = 20
 _MIN_FRAMES = 3
 """A count that fewer frames reach is a slip of the detector."""
-_MAX_HUD_SHARE = 0.3
-"""Of the height."""
-_MIN_HUD_SIGHTINGS = 0.02
-"""A frame."""
 _SMALL_CLASS = 16
 _SPARE = 1.25
-
-
-def find_playfield(sightings: Sightings, frame_size: tuple[int, int]) -> tuple[int, int, int, int]:
-    """The frame without the bands, at its top and bottom, in which things change but nothing travels.
-
-    The cut follows the HUD's edge, not the furthest traveller, since better play may go further. The sides are left
-    alone: paddles and bats move little and stay there.
-    """
-    height, width = frame_size
-    moving = np.unique(sightings.boxes[_travelling(sightings)], axis=0)
-    if len(moving) < 4 * _STRAYS:
-        return 0, 0, width, height
-    moving = moving[np.argsort(centers(moving)[:, 1], kind="stable")[_STRAYS:-_STRAYS]]
-    above = sightings.boxes[sightings.boxes[:, 3] <= min(moving[:, 1].min() - 1, _MAX_HUD_SHARE * height)]
-    below = sightings.boxes[sightings.boxes[:, 1] >= max(moving[:, 3].max() + 1, (1 - _MAX_HUD_SHARE) * height)]
-    least = _MIN_HUD_SIGHTINGS * sightings.frame_count
-    top = np.percentile(above[:, 3], 99) if len(above) >= least else 0
-    bottom = np.percentile(below[:, 1], 1) if len(below) >= least else height
-    return 0, int(np.clip(top, 0, height)), width, int(np.clip(bottom, 0, height))
-
-
-def _travelling(sightings: Sightings) -> np.ndarray:
-    """The rows whose object shifts without changing. A digit changes its appearance, and a gauge its size."""
-    rows, later = sightings.links(2)
-    rows, later = rows[later >= 0], later[later >= 0]
-    before, after = sightings.boxes[rows], sightings.boxes[later]
-    shifted = (sizes(before) == sizes(after)).all(axis=1) & (before != after).any(axis=1)
-    rows, later = rows[shifted], later[shifted]
-    cosines = (
-        sightings.encodings[sightings.appearances[rows]] * sightings.encodings[sightings.appearances[later]]
-    ).sum(axis=1)
-    far = np.abs(sightings.boxes[rows] - sightings.boxes[later]).max(axis=1) > 1
-    return rows[
-        (sightings.appearances[rows] == sightings.appearances[later]) | (far & (cosines >= _SAME_APPEARANCE_COSINE))
-    ]
 
 
 def flickering(sightings: Sightings, kinds: np.ndarray) -> np.ndarray:

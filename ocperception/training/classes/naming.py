@@ -12,10 +12,11 @@ from ocperception.data.labels import Labels
 from ocperception.games import find_game
 from ocperception.perception.bundle.classifier import Ridge
 from ocperception.training.classes.clusters import cluster_appearances, cluster_examples
-from ocperception.training.classes.fewshot import name_appearances, widen_playfield
-from ocperception.training.classes.layout import find_playfield, flickering, size_slots, trim_slots
+from ocperception.training.classes.fewshot import name_appearances
+from ocperception.training.classes.layout import flickering, size_slots, trim_slots
 from ocperception.training.classes.merging import merge_clusters
 from ocperception.training.classes.player import put_player_first
+from ocperception.training.classes.playfield import find_playfield
 from ocperception.training.classes.ridge import count_examples, fit_ridge
 from ocperception.training.classes.sightings import Sightings
 
@@ -36,25 +37,22 @@ class FoundClasses:
 def classes_from_ram(sightings: Sightings, stacks: Stacks, shots: int, seed: int) -> FoundClasses:
     """The schema is that of `RAMObjectWrapper`, but for the large classes of a game without a module."""
     game = find_game(stacks.game)
-    spec, labels, read = game.describe(stacks.frame_size), Labels(stacks), 0
+    spec, labels = game.describe(stacks.frame_size), Labels(stacks)
     if not game.checked:
-        found = find_playfield(sightings, stacks.frame_size)
-        (left, top, right, bottom), read = widen_playfield(sightings, labels, spec.schema.class_names, found, seed)
-        spec = replace(spec, playfield=(left, top, right, min(bottom, stacks.frame_size[0])))
+        spec = replace(spec, playfield=find_playfield(sightings, stacks))
     sightings, names = sightings.within(spec.playfield), spec.complete.schema.class_names
     if not game.checked:
         spec = replace(spec, flickers=bool(flickering(sightings, cluster_appearances(sightings, seed)).any()))
     named = name_appearances(sightings, labels, names, shots, seed)
     if not game.has_module:
         spec = replace(spec, schema=trim_slots(spec.schema, sightings, named.kinds, spec.flickers))
-    read += named.labels_read
-    made = {"classes": "ram", "examples": count_examples(named.examples, names), "labels_read": read}
+    made = {"classes": "ram", "examples": count_examples(named.examples, names), "labels_read": named.labels_read}
     ridge = fit_ridge(sightings, named.examples, names)
     return FoundClasses(spec=spec, ridge=ridge, kinds=named.kinds, has_ram_names=True, provenance=made)
 
 
 def classes_from_clusters(sightings: Sightings, stacks: Stacks, seed: int) -> FoundClasses:
-    playfield = find_playfield(sightings, stacks.frame_size)
+    playfield = find_playfield(sightings, stacks)
     sightings = sightings.within(playfield)
     kinds = cluster_appearances(sightings, seed)
     steered = put_player_first(sightings, kinds, stacks.random_actions())
