@@ -3,6 +3,7 @@
 import numpy as np
 
 from ocperception.kernels.compiling import kernel
+from ocperception.motion.blobs import CLEAR
 from ocperception.motion.scenery.flat_regions import FlatRegions
 from ocperception.motion.scenery.islands import clear_islands
 from ocperception.motion.settings import TeacherSettings
@@ -27,19 +28,23 @@ def mode_image(images: np.ndarray, preferred: np.ndarray) -> np.ndarray:
     return mode
 
 
+def scenery_sample(image: np.ndarray, scenery: np.ndarray) -> np.ndarray:
+    """Some of an image's pixels in a row, by which screens are compared. Those that are not `scenery` are `CLEAR`."""
+    return np.where(scenery[:, ::_STRIDE], image[:, ::_STRIDE], np.int32(CLEAR)).ravel()
+
+
 @kernel
-def scenery_difference(image: np.ndarray, compared: np.ndarray, other: np.ndarray, also_compared: np.ndarray) -> float:
-    """The share of pixels that both masks hold and in which the two images differ."""
+def scenery_difference(sample: np.ndarray, other: np.ndarray) -> float:
+    """The share of the pixels that are scenery in both samples, but of different colours."""
     count = 0
-    for y in range(image.shape[0]):
-        for x in range(0, image.shape[1], _STRIDE):
-            count += compared[y, x] & also_compared[y, x] & (image[y, x] != other[y, x])
-    return count * _STRIDE / image.size
+    for index in range(len(sample)):
+        count += (sample[index] != CLEAR) & (other[index] != CLEAR) & (sample[index] != other[index])
+    return count / len(sample)
 
 
 def find_screens(images: np.ndarray, scenery: np.ndarray, settings: TeacherSettings) -> list[np.ndarray]:
     """The indices of the frames of each recurring screen, such as a maze or a palette."""
-    alike = _alike(images, scenery, settings.same_screen_share)
+    alike = _alike(np.stack(list(map(scenery_sample, images, scenery))), settings.same_screen_share)
     screens: list[np.ndarray] = []
     while len(screens) < settings.max_screens:
         members = np.flatnonzero(alike[alike.sum(axis=1).argmax()])
@@ -51,34 +56,43 @@ def find_screens(images: np.ndarray, scenery: np.ndarray, settings: TeacherSetti
 
 
 @kernel
-def _alike(images: np.ndarray, scenery: np.ndarray, limit: float) -> np.ndarray:
-    alike = np.empty((len(images), len(images)), np.bool_)
-    for first in range(len(images)):
+def _alike(samples: np.ndarray, limit: float) -> np.ndarray:
+    alike = np.empty((len(samples), len(samples)), np.bool_)
+    for first in range(len(samples)):
         for second in range(first + 1):
-            difference = scenery_difference(images[first], scenery[first], images[second], scenery[second])
-            alike[first, second] = alike[second, first] = difference < limit
+            alike[first, second] = alike[second, first] = scenery_difference(samples[first], samples[second]) < limit
     return alike
 
 
 def empty_background(images: np.ndarray, scenery: np.ndarray, settings: TeacherSettings) -> np.ndarray:
-    """Wherever a pixel ever shows scenery, that is its background, so an object that goes leaves no hole.
+    """Wherever a pixel ever shows scenery, that is its background, so an object that goes leaves no hole."""
+    usual, background = mode_image(images, np.ones(images.shape, bool)), _scenery_mode(images, scenery)
+    regions = FlatRegions.of(usual, settings)
+    eroded = np.flatnonzero(~regions.is_scenery & (regions.shares(background != usual) >= settings.eroded_share))
+    _clear_eroded(background, usual, regions, eroded)
+    _clear_copies(background, regions, eroded)
+    clear_islands(background, settings)
+    return background
 
-    A shape that scenery ever shows through, such as a shield, is an object as a whole. So are its copies, such as
-    pills that were never eaten.
-    """
-    usual = mode_image(images, np.ones(images.shape, bool))
-    background, regions = mode_image(images, scenery), FlatRegions.of(usual, settings)
+
+def _scenery_mode(images: np.ndarray, scenery: np.ndarray) -> np.ndarray:
+    return mode_image(images, scenery)
+
+
+def _clear_eroded(background: np.ndarray, usual: np.ndarray, regions: FlatRegions, eroded: np.ndarray) -> None:
+    """A shape that scenery ever shows through, such as a shield, is an object as a whole."""
     uncovered = background != usual
-    still = np.flatnonzero(~regions.is_scenery & (regions.shares(uncovered) >= settings.eroded_share))
-    for region in still:
+    for region in eroded:
         inside = regions.labels == region
         colors, counts = np.unique(background[inside & uncovered], return_counts=True)
         background[inside & ~uncovered] = colors[counts.argmax()]
+
+
+def _clear_copies(background: np.ndarray, regions: FlatRegions, eroded: np.ndarray) -> None:
+    """So are its copies, such as pills that were never eaten."""
     around = regions.surroundings()
     shapes = [tuple(shape) for shape in np.column_stack([regions.colors, regions.areas, regions.sizes]).tolist()]
-    known = {shapes[region] for region in still if around[region] >= 0}
+    known = {shapes[region] for region in eroded if around[region] >= 0}
     for region in np.flatnonzero(around >= 0):
         if shapes[region] in known:
             background[regions.labels == region] = regions.colors[around[region]]
-    clear_islands(background, settings)
-    return background

@@ -8,6 +8,8 @@ from ocperception.kernels.compiling import kernel
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 
 _NONE, _SEVERAL = -1, -2
+_STRIPE_ROWS = 2
+"""Stripes of one colour this far apart are one region."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class FlatRegions:
     @classmethod
     def of(cls, image: np.ndarray, settings: TeacherSettings = DEFAULT_THRESHOLDS) -> "FlatRegions":
         """`image` holds packed colours. Pixels that touch at a corner are connected, and so are thin stripes."""
-        labels, table = _find(image)
+        labels, table = _find(image, _STRIPE_ROWS)
         areas, sizes = table[:, 1], table[:, 4:] - table[:, 2:4]
         lengths = sizes.max(axis=1)
         long = lengths > settings.scenery_length * min(image.shape)
@@ -43,7 +45,7 @@ class FlatRegions:
 
 
 @kernel
-def _find(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _find(image: np.ndarray, stripe_rows: int) -> tuple[np.ndarray, np.ndarray]:
     """Labels, and rows of `colour, area, x0, y0, x1, y1`. It joins horizontal runs, which are few."""
     # Every training frame passes here, and on Atari frames skimage's label with find_objects takes 10 times as long.
     height, width = image.shape
@@ -58,7 +60,7 @@ def _find(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
                 continue
             labels[y, start:x] = parents[count] = count
             runs[count, 0], runs[count, 1], runs[count, 2] = y, start, x
-            for row in range(max(y - 2, 0), y):
+            for row in range(max(y - stripe_rows, 0), y):
                 for above in range(labels[row, max(start - 1, 0)], labels[row, min(x, width - 1)] + 1):
                     if image[row, runs[above, 1]] == image[y, start] and (
                         row == y - 1 or (_is_stripe(image, runs[count]) and _is_stripe(image, runs[above]))

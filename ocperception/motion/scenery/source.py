@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from ocperception.motion.blobs import pack
-from ocperception.motion.scenery.backgrounds import empty_background, find_screens, scenery_difference
+from ocperception.motion.scenery.backgrounds import empty_background, find_screens, scenery_difference, scenery_sample
 from ocperception.motion.scenery.flat_regions import FlatRegions
 from ocperception.motion.scenery.outlines import drop_outlineless
 from ocperception.motion.scenery.screens import Screen
@@ -61,12 +61,13 @@ class SceneryMode:
 
     def _screen_picture(self, image: np.ndarray, scenery: np.ndarray) -> np.ndarray | None:
         """Of the screen that the image shows: in its own colours, or else in others, as during a flash."""
+        sample = scenery_sample(image, scenery)
         for pictures in (
             (screen.picture for screen in self._screens),
             (screen.in_colors_of(image) for screen in self._screens),
         ):
             scored = [
-                (scenery_difference(image, scenery, picture, screen.scenery), picture)
+                (scenery_difference(sample, scenery_sample(picture, screen.scenery)), picture)
                 for picture, screen in zip(pictures, self._screens, strict=True)
             ]
             difference, picture = min(scored, key=lambda pair: pair[0], default=(1, None))
@@ -80,7 +81,7 @@ class SceneryMode:
         changed = image != self._background(image, regions)
         # A ball that touches a wall of its own colour joins the wall's region, but its colour gives it away.
         joined = _among(regions.colors, self._sprite_colors)
-        joined &= ~regions.is_line | (regions.shares(changed) < self._settings.new_line_share)
+        joined &= ~self._new_lines(regions, changed)
         # A small patch of a scenery colour is a hole in a sprite or a cut-off corner, unless it floats freely.
         patches = _among(regions.colors, self._scenery_colors) & ~regions.is_scenery
         if patches.any():
@@ -89,6 +90,9 @@ class SceneryMode:
         moving = changed & np.where(regions.is_scenery, joined, ~patches)[regions.labels]
         drop_outlineless(moving, image, regions.is_scenery[regions.labels], self._settings.scenery_share * image.size)
         return moving
+
+    def _new_lines(self, regions: FlatRegions, changed: np.ndarray) -> np.ndarray:
+        return regions.is_line & (regions.shares(changed) >= self._settings.new_line_share)
 
     def _walls(self, regions: FlatRegions, patches: np.ndarray) -> np.ndarray:
         """The large patches of a colour that has many, as a maze's islands are."""
