@@ -4,7 +4,7 @@ import numpy as np
 
 from ocperception.agents.tasks.pictures import make_backgrounds
 from ocperception.motion.sources.backdrops import Backdrops
-from ocperception.motion.targets import Scene
+from ocperception.motion.targets import TrainingExample
 
 _PICTURES = 1000
 
@@ -29,11 +29,11 @@ class BackgroundSwap:
         picture = np.rot90(self._pictures[rng.integers(_PICTURES)], rng.integers(4))[..., rng.permutation(3)]
         np.copyto(frame, picture, where=~moving[..., None])
 
-    def in_scenes(self, scenes: list[Scene], rng: np.random.Generator) -> None:
+    def in_examples(self, examples: list[TrainingExample], rng: np.random.Generator) -> None:
         """Change a detector's batch in place."""
-        for scene in scenes:
+        for example in examples:
             if rng.random() < self._share:
-                self._swap(scene.frame, scene.mask, rng)
+                self._swap(example.frame, example.mask, rng)
 
     def in_frames(self, frames: np.ndarray, rng: np.random.Generator) -> None:
         """Change demonstrations in place."""

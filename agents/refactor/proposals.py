@@ -168,7 +168,7 @@ def learn_proposer(
         recipe.detector,
         run,
         motion_source=Residual() if stills and recipe.detector.scheme != "base" else None,
-        augment=None if swap is None else swap.in_scenes,
+        augment=None if swap is None else swap.in_examples,
         threads=threads,
         progress=progress,
     )

@@ -16,7 +16,7 @@ UNKNOWN = -1
 
 
 @dataclass
-class Scene:
+class TrainingExample:
     """A frame and what motion says about it."""
 
     frame: np.ndarray
@@ -28,33 +28,33 @@ class Scene:
     """Areas where something moves that could not be made out. They teach nothing."""
 
 
-def read_scene(
+def make_example(
     stack: np.ndarray,
     time: int,
     source: MotionSource,
     library: SpriteLibrary | None,
     settings: TeacherSettings = DEFAULT_THRESHOLDS,
     tiles: Tiles | None = None,
-) -> Scene:
+) -> TrainingExample:
     """Without a library, each blob is one object, as in the paper."""
-    scene = Scene(stack[time].copy(), source.mask(stack, time))
+    example = TrainingExample(stack[time].copy(), source.mask(stack, time))
     if library is not None and library.resting:
-        image = pack(scene.frame)
+        image = pack(example.frame)
         for sprite, x, y in library.resting:
             if shows(image, sprite.pixels, x, y):
-                scene.mask[y + sprite.pixels[:, 0], x + sprite.pixels[:, 1]] = True
-    loose = scene.mask
+                example.mask[y + sprite.pixels[:, 0], x + sprite.pixels[:, 1]] = True
+    loose = example.mask
     if tiles is not None:
-        tiled, scene.boxes, kinds = tiles.find(pack(scene.frame))
-        scene.identities = [kind + (0 if library is None else len(library.sprites)) for kind in kinds]
-        loose, scene.mask = scene.mask & ~tiled, scene.mask | tiled
-    for blob in find_blobs(scene.frame, loose, settings):
+        tiled, example.boxes, kinds = tiles.find(pack(example.frame))
+        example.identities = [kind + (0 if library is None else len(library.sprites)) for kind in kinds]
+        loose, example.mask = example.mask & ~tiled, example.mask | tiled
+    for blob in find_blobs(example.frame, loose, settings):
         if library is not None and (parts := library.explain(blob)) is not None:
-            scene.boxes += [sprite.box_at(blob.x + x, blob.y + y) for sprite, x, y in parts]
-            scene.identities += [sprite.family for sprite, _, _ in parts]
+            example.boxes += [sprite.box_at(blob.x + x, blob.y + y) for sprite, x, y in parts]
+            example.identities += [sprite.family for sprite, _, _ in parts]
         elif library is None or library.is_changing_object(blob):
-            scene.boxes.append(blob.box)
-            scene.identities.append(UNKNOWN)
+            example.boxes.append(blob.box)
+            example.identities.append(UNKNOWN)
         else:
-            scene.unclear.append(blob.box)
-    return scene
+            example.unclear.append(blob.box)
+    return example

@@ -19,7 +19,7 @@ from ocperception.motion.sources import (
 )
 from ocperception.motion.sprites.library import SpriteLibrary
 from ocperception.motion.sprites.tiles import Tiles, find_tiles
-from ocperception.motion.targets import Scene, read_scene
+from ocperception.motion.targets import TrainingExample, make_example
 
 _LIBRARY_STACKS = 4096
 """Bounds the time and memory that a large data set takes."""
@@ -47,7 +47,7 @@ class MotionTeacher:
         source_name: Its name, for the provenance.
         library: The recurring sprites, which split merged blobs. Without them, each blob is one object.
         typical_frame: The median of sampled frames, float (H, W, 3).
-        repaints: Whether its scenes may be given other scenery.
+        repaints: Whether its examples may be given other scenery.
         settings: Its thresholds.
         tiles: The bricks or floor tiles, if there are any.
 
@@ -123,14 +123,14 @@ class MotionTeacher:
             tiles=tiles,
         )
 
-    def scene(self, stack: np.ndarray, time: int) -> Scene:
+    def example(self, stack: np.ndarray, time: int) -> TrainingExample:
         """A copy of a frame, with its moving pixels, its boxes and the areas that could not be made out.
 
         Args:
             stack: Consecutive uint8 RGB frames, (T, H, W, 3).
             time: The frame's index in `stack`.
         """
-        return read_scene(stack, time, self.source, self.library, self.settings, self.tiles)
+        return make_example(stack, time, self.source, self.library, self.settings, self.tiles)
 
     def mask(self, stack: np.ndarray, time: int) -> np.ndarray:
         """The pixels of a frame's objects, as bool (H, W): the motion source's, and the tiles.
@@ -149,7 +149,7 @@ class MotionTeacher:
             stack: Consecutive uint8 RGB frames, (T, H, W, 3).
             time: The frame's index in `stack`.
         """
-        return np.array(self.scene(stack, time).boxes, np.float32).reshape(-1, 4)
+        return np.array(self.example(stack, time).boxes, np.float32).reshape(-1, 4)
 
 
 def _learn_sprites(

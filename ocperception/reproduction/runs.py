@@ -18,7 +18,7 @@ from ocperception.data.collect import collect_dataset
 from ocperception.data.dataset import SPLITS, Stacks
 from ocperception.envs.make import make_env, make_frame_env
 from ocperception.envs.wrappers.base import ObjectWrapper
-from ocperception.evaluation.discovery.scores import Examiner, detection_scores, score_model
+from ocperception.evaluation.discovery.scores import Evaluator, detection_scores, score_model
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, play_episode
 from ocperception.formats.files import read_manifest, write_atomically, write_json
 from ocperception.formats.upgrades.run import as_begun
@@ -69,7 +69,7 @@ def train_and_score(job: dict[str, Any], folder: Path) -> dict[str, Any]:
     settings = settings_for(game, job["model"], job["scheme"], job["preset"])
     settings = replace(settings, seed=job["seed"], steps=job["steps"], repainted=0)
     settings = replace(settings, motion=job.get("motion", settings.motion))
-    stacks, examiner = Stacks(data, "train"), Examiner(Stacks(data, "validation"), _CURVE_FRAMES)
+    stacks, evaluator = Stacks(data, "train"), Evaluator(Stacks(data, "validation"), _CURVE_FRAMES)
     with open_run(folder, "detector", job, overwrite=False) as run, isolated(settings.seed, 1):
         settings = as_begun(settings, run.record, "reproduction")
         path = run.work / "curve.json"
@@ -84,7 +84,7 @@ def train_and_score(job: dict[str, Any], folder: Path) -> dict[str, Any]:
                 seconds = max(earlier, default=0.0)
             if step % -(-settings.steps // _CURVE_POINTS) == 0 or step == settings.steps:
                 seconds += time.process_time() - resumed
-                curve[str(step)] = detection_scores(examiner(model)["relevant"]) | {"cpu_seconds": seconds}
+                curve[str(step)] = detection_scores(evaluator(model)["relevant"]) | {"cpu_seconds": seconds}
                 resumed = time.process_time()
                 write_json(path, {"format_version": FORMAT_VERSION, "points": curve})
 

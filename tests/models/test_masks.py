@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ocperception.models.masks import output_from_masks
-from ocperception.motion.targets import Scene
+from ocperception.motion.targets import TrainingExample
 from ocperception.training.moc.matching import match_masks
 from ocperception.training.moc.schedule import linear_alignment
 
@@ -30,10 +30,10 @@ def test_a_slots_box_is_its_largest_patch_and_the_background_is_no_object():
 def test_the_mask_loss_finds_each_objects_slot(order, tuned):
     moving = np.zeros((8, 8), bool)
     moving[0, 0] = moving[5, 6] = True
-    scene = Scene(np.zeros((8, 8, 3), np.uint8), moving, [(0, 0, 1, 1), (6, 5, 7, 6)], [7, 9])
-    right = match_masks(as_masks([[order[0], order[2]], [order[2], order[1]]], 4), [scene], 4, tuned)
+    example = TrainingExample(np.zeros((8, 8, 3), np.uint8), moving, [(0, 0, 1, 1), (6, 5, 7, 6)], [7, 9])
+    right = match_masks(as_masks([[order[0], order[2]], [order[2], order[1]]], 4), [example], 4, tuned)
     assert right.loss < 1e-4 and right.identities[0, order].tolist() == [7, 9, -1, -1]
-    undecided = match_masks(torch.full((1, 4, 2, 2), 0.25), [scene], 4, tuned).loss
+    undecided = match_masks(torch.full((1, 4, 2, 2), 0.25), [example], 4, tuned).loss
     assert undecided > 1 if tuned else undecided == pytest.approx(-2 * (math.log(0.25) + 3 * math.log(0.75)) / 4)
 
 
@@ -41,8 +41,8 @@ def test_a_crowd_that_would_take_every_slot_is_background():
     moving = np.zeros((8, 8), bool)
     moving[::4, ::4] = True
     boxes = [(x, y, x + 1, y + 1) for y in (0, 4) for x in (0, 4)]
-    scene = Scene(np.zeros((8, 8, 3), np.uint8), moving, boxes, [7, 7, 7, 9])
-    matching = match_masks(as_masks([[0, 0], [0, 1]], 3), [scene], 4, True)
+    example = TrainingExample(np.zeros((8, 8, 3), np.uint8), moving, boxes, [7, 7, 7, 9])
+    matching = match_masks(as_masks([[0, 0], [0, 1]], 3), [example], 4, True)
     assert matching.loss < 1e-4 and matching.identities.tolist() == [[-1, 9, -1]]
 
 

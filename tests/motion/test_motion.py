@@ -10,7 +10,7 @@ from ocperception.motion.blobs import CLEAR, Blob, find_blobs, pack, unpack
 from ocperception.motion.scenery.flat_regions import FlatRegions
 from ocperception.motion.sources import MedianImage, ModeImage, OpticalFlow, SceneryMode, choose_source
 from ocperception.motion.sprites.library import SpriteLibrary
-from ocperception.motion.targets import Scene, read_scene
+from ocperception.motion.targets import TrainingExample, make_example
 
 RED, BLUE = 0xFF0000, 0x0000FF
 
@@ -111,9 +111,9 @@ def test_a_copy_of_a_moving_sprite_that_never_moves_is_an_object_too():
     frames[:, 20:23, 9:14] = unpack(bird.clip(0))
     sprites, source = library((bird, 9)), ModeImage()
     source.fit(frames)
-    assert read_scene(frames, 0, source, sprites).boxes == []
+    assert make_example(frames, 0, source, sprites).boxes == []
     sprites.find_resting(pack(frames[0]))
-    assert read_scene(frames, 0, source, sprites).boxes == [(9, 20, 14, 23)]
+    assert make_example(frames, 0, source, sprites).boxes == [(9, 20, 14, 23)]
 
 
 def test_merged_sprites_are_split_even_if_the_pair_recurs():
@@ -141,13 +141,13 @@ def test_a_limb_does_not_move_the_box():
 @given(st.integers(0, 1000))
 def test_pasted_sprites_are_where_their_boxes_say(seed):
     paster = Paster(library((picture("rr", "rr"), 9), (picture(*["bbb"] * 7), 9)))
-    scenes = [Scene(unpack(np.zeros((30, 30), np.int32)), np.zeros((30, 30), bool)) for _ in range(2)]
-    paster.paste(*scenes, 12, np.random.default_rng(seed))
-    assert scenes[0].boxes
-    for scene in scenes:
-        covered = np.zeros_like(scene.mask)
-        for x0, y0, x1, y1 in scene.boxes:
+    examples = [TrainingExample(unpack(np.zeros((30, 30), np.int32)), np.zeros((30, 30), bool)) for _ in range(2)]
+    paster.paste(*examples, 12, np.random.default_rng(seed))
+    assert examples[0].boxes
+    for example in examples:
+        covered = np.zeros_like(example.mask)
+        for x0, y0, x1, y1 in example.boxes:
             covered[y0:y1, x0:x1] = True
-            assert (pack(scene.frame)[y0:y1, x0:x1] == (RED if x1 - x0 == 2 else BLUE)).any()
-        np.testing.assert_array_equal(covered, scene.mask)
-        np.testing.assert_array_equal(covered, scene.frame.any(axis=2))
+            assert (pack(example.frame)[y0:y1, x0:x1] == (RED if x1 - x0 == 2 else BLUE)).any()
+        np.testing.assert_array_equal(covered, example.mask)
+        np.testing.assert_array_equal(covered, example.frame.any(axis=2))

@@ -10,10 +10,10 @@ from ocperception.evaluation.detection.scoring import evaluate_bundle
 from ocperception.perception.health.calibration import Calibration
 from ocperception.training.classes.clusters import cluster_appearances
 from ocperception.training.classes.fewshot import name_appearances
-from ocperception.training.classes.layout import size_slots
 from ocperception.training.classes.naming import classes_from_clusters, classes_from_ram
 from ocperception.training.classes.ridge import count_examples, fit_ridge
 from ocperception.training.classes.sightings import Sightings
+from ocperception.training.classes.slots import size_slots
 
 
 @pytest.fixture(scope="module")

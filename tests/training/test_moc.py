@@ -10,15 +10,17 @@ from torch import tensor
 
 from ocperception.models.outputs import ModelOutput, Objects
 from ocperception.models.space.model import Space
-from ocperception.motion.targets import Scene
+from ocperception.motion.targets import TrainingExample
 from ocperception.training.moc import losses
 from ocperception.training.moc.assignment import Assigner
 from ocperception.training.moc.objective import MOCObjective, MOCSettings
 from ocperception.training.moc.schedule import alignment, guidance_weight
 
 
-def scene(*boxes, size=TOY_SIZE, unclear=()):
-    return Scene(np.zeros((*size, 3), np.uint8), np.zeros(size, bool), list(boxes), [-1] * len(boxes), list(unclear))
+def example(*boxes, size=TOY_SIZE, unclear=()):
+    return TrainingExample(
+        np.zeros((*size, 3), np.uint8), np.zeros(size, bool), list(boxes), [-1] * len(boxes), list(unclear)
+    )
 
 
 def test_alpha_loss():
@@ -70,14 +72,14 @@ def test_guidance_fades_and_replaces_the_latents_at_first():
     assert [guidance_weight(progress, 0.6) for progress in (0, 0.3, 0.9)] == [1, 0.5, 0]
     model = Space(TINY_MODEL, TOY_SIZE)
     frames, assign = torch.zeros(1, *TOY_SIZE, 3, dtype=torch.uint8), Assigner(model.anchors, model.cell_size)
-    assert model(frames, assign([scene((10, 20, 15, 30))], 1.0)).objects.boxes.tolist() == [[10, 20, 15, 30]]
-    assert model(frames, assign([scene((10, 20, 15, 30))], 0.0)).objects.boxes.tolist() == []
+    assert model(frames, assign([example((10, 20, 15, 30))], 1.0)).objects.boxes.tolist() == [[10, 20, 15, 30]]
+    assert model(frames, assign([example((10, 20, 15, 30))], 0.0)).objects.boxes.tolist() == []
 
 
 def test_a_ball_on_a_paddle_gets_its_own_proposals_and_unclear_areas_teach_nothing():
     model = Space(TINY_MODEL, TOY_SIZE)
     ball, paddle = [20, 20, 22, 24], [19, 14, 23, 30]
-    guide = Assigner(model.anchors, model.cell_size)([scene(ball, paddle, unclear=[(50, 50, 54, 54)])], 0.0)
+    guide = Assigner(model.anchors, model.cell_size)([example(ball, paddle, unclear=[(50, 50, 54, 54)])], 0.0)
     assert sorted(guide.boxes[guide.presence > 0].tolist()) == [paddle] * 2 + [ball] * 2
     assert not guide.certain[0, ((model.anchors[:, :2] + model.anchors[:, 2:]) / 2 - 52).abs().amax(1) < 4].any()
 
@@ -106,7 +108,7 @@ def test_the_whole_loss_is_equation_4(scheme):
         beta=5,
         max_alignment=0.25,
     )
-    loss = MOCObjective(OneProposal(), settings, scheme)([scene((0, 0, 4, 4), size=(4, 4))] * 2, 0.0)["loss"]
+    loss = MOCObjective(OneProposal(), settings, scheme)([example((0, 0, 4, 4), size=(4, 4))] * 2, 0.0)["loss"]
     pixels = 32
     motion = (100 * pixels * 0.25 + 1000 * 2 * 0.2**2 + 10000 * 2 * 2 * 0.25**2) / pixels
     expected = {"base": 7, "motion": 7 + 0.75 * motion, "moc": 7 + 0.75 * motion + 0.25 * 10 * (-5 * 0.6) / pixels}

@@ -14,10 +14,10 @@ from ocperception.evaluation.detection.quality import quality_warnings
 from ocperception.evaluation.reports.samples import ReportSamples
 from ocperception.games.ocatari_decoder import OCAtariDecoder
 from ocperception.training.classes.editing import edit_classes
-from ocperception.training.classes.layout import trim_slots
 from ocperception.training.classes.merging import merge_clusters
 from ocperception.training.classes.player import put_player_first
 from ocperception.training.classes.sightings import Sightings
+from ocperception.training.classes.slots import trim_slots
 
 
 def sightings_of(rows):

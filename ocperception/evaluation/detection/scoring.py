@@ -15,7 +15,7 @@ from ocperception.evaluation.detection.metrics import ClassTally, Counts, Tally
 from ocperception.evaluation.detection.repainted import with_other_scenery
 from ocperception.games import find_game
 from ocperception.motion.sources import BACKGROUND_FRAMES, ModeImage
-from ocperception.motion.targets import Scene, read_scene
+from ocperception.motion.targets import TrainingExample, make_example
 from ocperception.motion.teacher import MotionTeacher
 from ocperception.perception.bundle.bundle import Bundle
 from ocperception.perception.tracking.flicker import join_frames, special_reaches
@@ -58,8 +58,8 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks, teacher: MotionTeacher | Non
     def true(source: Labels, index: int, stack: np.ndarray, names: Mapping[str, str | None]) -> Detections:
         return joined([_renamed(source.read(index, time, stack).visible, names) for time in times])
 
-    def unnamed(scene: Scene) -> Detections:
-        boxes = np.array(scene.boxes).reshape(-1, 4)
+    def unnamed(example: TrainingExample) -> Detections:
+        boxes = np.array(example.boxes).reshape(-1, 4)
         boxes = boxes[centered_in(boxes, spec.playfield)]
         return Detections(boxes, ["Motion"] * len(boxes))
 
@@ -89,9 +89,9 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks, teacher: MotionTeacher | Non
         extra_found = np.isin(found.labels, apart) if bundle.has_ram_names else _matching(found, truth, extra_truth)
         ours.add(found[~extra_found], truth[~extra_truth])
         extras.add(found[extra_found], truth[extra_truth])
-        baseline.add(joined([unnamed(read_scene(stack, time, motion, None)) for time in times]), truth[~extra_truth])
+        baseline.add(joined([unnamed(make_example(stack, time, motion, None)) for time in times]), truth[~extra_truth])
         if teacher is not None:
-            boxes = joined([unnamed(teacher.scene(stack, time)) for time in times])
+            boxes = joined([unnamed(teacher.example(stack, time)) for time in times])
             taught.add(boxes[~_matching(boxes, truth, extra_truth)], truth[~extra_truth])
 
     def scores(counts: Counts) -> dict[str, Any]:

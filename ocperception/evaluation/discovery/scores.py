@@ -23,7 +23,7 @@ _CURVE_IOU = 0.5
 
 
 @dataclass(frozen=True)
-class Seen:
+class FrameResult:
     """A frame's unnamed objects beside its true ones."""
 
     found: Detections
@@ -31,8 +31,8 @@ class Seen:
     ari: float | None = None
 
 
-class Examiner:
-    """Shows a model the last frame of each stack, or of `count` stacks."""
+class Evaluator:
+    """Runs a model on the last frame of each stack, or of `count` stacks."""
 
     def __init__(self, stacks: Stacks, count: int | None = None) -> None:
         if not len(stacks):
@@ -42,10 +42,10 @@ class Examiner:
         self._labels = [labels[index, STACK - 1] for index in indices]
         self._game = find_game(stacks.game).describe(stacks.frame_size)
 
-    def __call__(self, model: Any, with_ari: bool = False) -> dict[str, list[Seen]]:
+    def __call__(self, model: Any, with_ari: bool = False) -> dict[str, list[FrameResult]]:
         """For the `relevant` objects, and for `all`, with the HUD. Optional classes count in neither."""
-        seen: dict[str, list[Seen]] = {"relevant": [], "all": []}
-        for frame, labels, (found, segments) in zip(self._frames, self._labels, self._look(model), strict=True):
+        results: dict[str, list[FrameResult]] = {"relevant": [], "all": []}
+        for frame, labels, (found, segments) in zip(self._frames, self._labels, self._detect(model), strict=True):
             truth, relevant = labels.objects[labels.drawn], labels.relevant[labels.drawn]
             optional = np.isin(truth.labels, [kind.name for kind in self._game.optional])
             rows, columns = match_boxes(found.boxes, truth.boxes)
@@ -58,11 +58,11 @@ class Examiner:
             }
             for name, (own, true) in parts.items():
                 ari = localization.foreground_ari(frame, true.boxes, segments) if with_ari else None  # type: ignore[arg-type]
-                seen[name].append(Seen(own, true, ari))
-        return seen
+                results[name].append(FrameResult(own, true, ari))
+        return results
 
     @torch.no_grad()
-    def _look(self, model: Any) -> Iterator[tuple[Detections, np.ndarray | None]]:
+    def _detect(self, model: Any) -> Iterator[tuple[Detections, np.ndarray | None]]:
         _, height, width, _ = self._frames.shape
         for frames in torch.from_numpy(self._frames).split(_BATCH):
             frames, winners, cell = frames.to(next(model.parameters()).device), None, int(model.cell_size)
@@ -83,23 +83,23 @@ class Examiner:
                 )
 
 
-def detection_scores(seen: Sequence[Seen]) -> dict[str, float]:
+def detection_scores(results: Sequence[FrameResult]) -> dict[str, float]:
     """In percent."""
-    matched = sum(len(match_boxes(own.found.boxes, own.truth.boxes)[0]) for own in seen)
+    matched = sum(len(match_boxes(own.found.boxes, own.truth.boxes)[0]) for own in results)
     counts = Counts(
-        matched, sum(len(own.truth) for own in seen) - matched, sum(len(own.found) for own in seen) - matched
+        matched, sum(len(own.truth) for own in results) - matched, sum(len(own.found) for own in results) - matched
     )
     return {name: counts.scores()[name] or 0.0 for name in ("precision", "recall", "f_score")}
 
 
-def _encoded(seen: Sequence[Seen]) -> encodings.Encoded:
+def _encoded(results: Sequence[FrameResult]) -> encodings.Encoded:
     labels = []
-    for own in seen:
+    for own in results:
         matches = dict(zip(*match_boxes(own.found.boxes, own.truth.boxes), strict=True))
         labels += [
             own.truth.labels[matches[row]] if row in matches else encodings.NO_OBJECT for row in range(len(own.found))
         ]
-    codes = np.concatenate([own.found.encodings for own in seen])
+    codes = np.concatenate([own.found.encodings for own in results])
     return encodings.Encoded(normalize(codes) if len(codes) else codes, np.array(labels, str))
 
 
@@ -112,20 +112,20 @@ def score_model(model: Any, data: str | os.PathLike[str]) -> dict[str, dict[str,
         model: A trained model, as for `train_model`.
         data: A data set's folder. Its validation and test splits need RAM labels.
     """
-    known, tested = Examiner(Stacks(data, "validation"))(model), Examiner(Stacks(data, "test"))(model, with_ari=True)
+    known, tested = Evaluator(Stacks(data, "validation"))(model), Evaluator(Stacks(data, "test"))(model, with_ari=True)
     report: dict[str, dict[str, Any]] = {}
-    for name, seen in tested.items():
-        found, truth = [own.found for own in seen], [own.truth for own in seen]
-        examples, test = _encoded(known[name]), _encoded(seen)
+    for name, results in tested.items():
+        found, truth = [own.found for own in results], [own.truth for own in results]
+        examples, test = _encoded(known[name]), _encoded(results)
         shares: dict[str, Any] = {
             "ap": localization.average_precision(found, truth),
-            "count_accuracy": np.mean([len(own.found) == len(own.truth) for own in seen]),
-            "ari": np.mean([own.ari for own in seen if own.ari is not None] or [0]),
+            "count_accuracy": np.mean([len(own.found) == len(own.truth) for own in results]),
+            "ari": np.mean([own.ari for own in results if own.ari is not None] or [0]),
             "ami": encodings.clustering_ami(test),
             **{f"{shots}_shot": encodings.few_shot_accuracy(examples, test, shots) for shots in encodings.SHOTS},
             "cluster_accuracy": encodings.cluster_accuracy(examples, test),
         }
-        report[name] = detection_scores(seen) | {key: round(100 * float(share), 2) for key, share in shares.items()}
+        report[name] = detection_scores(results) | {key: round(100 * float(share), 2) for key, share in shares.items()}
         report[name]["precisions"] = (100 * localization.precision_at_recalls(found, truth, _CURVE_IOU, 51)).tolist()
         report[name]["maps"] = encodings.encoding_maps(test)
     return report

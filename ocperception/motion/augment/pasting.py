@@ -7,7 +7,7 @@ import numpy as np
 from ocperception.kernels.compiling import kernel
 from ocperception.motion.blobs import unpack
 from ocperception.motion.sprites.library import SpriteLibrary
-from ocperception.motion.targets import Scene
+from ocperception.motion.targets import TrainingExample
 
 _ROAMING_SHARE = 0.5
 _NEIGHBOUR_SHARE = 0.5
@@ -17,7 +17,7 @@ _MAX_SHARED_BOX = 0.35
 _MAX_STEP = 2
 
 _Canvas = tuple[np.ndarray, np.ndarray, np.ndarray]
-"""A scene's frame and mask, and its unclear areas and boxes with room for more."""
+"""An example's frame and mask, and its unclear areas and boxes with room for more."""
 
 
 class _Sheet(NamedTuple):
@@ -56,25 +56,25 @@ class Paster:
         # Rare poses get more than their share, but a body with many poses does not crowd out the others.
         self._summed_odds = np.sqrt(places / np.bincount(self._families)[self._families]).cumsum()
 
-    def paste(self, before: Scene, after: Scene, count: int, rng: np.random.Generator) -> None:
+    def paste(self, before: TrainingExample, after: TrainingExample, count: int, rng: np.random.Generator) -> None:
         """Try `count` sprites in both frames of a pair, each moving a little in between."""
         if not count:
             return
-        odds, scenes = self._summed_odds, (before, after)
+        odds, examples = self._summed_odds, (before, after)
         roaming = rng.binomial(count, _ROAMING_SHARE) if odds[-1] else 0
         roamers = odds.searchsorted(rng.random(roaming) * odds[-1], "right")
         choices = np.concatenate([self._draw(count - roaming, rng), roamers])
         steps, chances = rng.integers(-_MAX_STEP, _MAX_STEP + 1, (count, 2)), rng.random((count, 5))
-        taken = [np.array([*scene.unclear, *scene.boxes], np.int64).reshape(-1, 4) for scene in scenes]
+        taken = [np.array([*example.unclear, *example.boxes], np.int64).reshape(-1, 4) for example in examples]
         first, second = (
-            (scene.frame, scene.mask, np.concatenate([own, np.zeros((count, 4), np.int64)]))
-            for scene, own in zip(scenes, taken, strict=True)
+            (example.frame, example.mask, np.concatenate([own, np.zeros((count, 4), np.int64)]))
+            for example, own in zip(examples, taken, strict=True)
         )
         used = np.array([len(own) for own in taken])
         drawn = _paste(self._sheet, first, second, used, len(before.unclear), choices, count - roaming, steps, chances)
-        for scene, own, (_, _, boxes), end, shown in zip(scenes, taken, (first, second), used, drawn, strict=True):
-            scene.boxes += map(tuple, boxes[len(own) : end].tolist())
-            scene.identities += self._families[choices[shown]].tolist()
+        for example, own, (_, _, boxes), end, shown in zip(examples, taken, (first, second), used, drawn, strict=True):
+            example.boxes += map(tuple, boxes[len(own) : end].tolist())
+            example.identities += self._families[choices[shown]].tolist()
 
 
 @kernel

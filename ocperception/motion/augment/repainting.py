@@ -1,10 +1,10 @@
-"""Gives a scene other scenery, so that a detector learns its objects and not what lies around them."""
+"""Gives an example other scenery, so that a detector learns its objects and not what lies around them."""
 
 import numpy as np
 
 from ocperception.kernels.compiling import kernel
 from ocperception.motion.blobs import pack, unpack
-from ocperception.motion.targets import Box, Scene
+from ocperception.motion.targets import Box, TrainingExample
 
 _SCENERY_SHARE = 0.02
 """Of what does not move. A colour that covers more is the scenery's; a score in a player's colour covers less."""
@@ -21,20 +21,20 @@ _MIN_WALL_LENGTH = 0.3
 _TRIES = 24
 
 
-def repaint(scene: Scene, rng: np.random.Generator) -> None:
+def repaint(example: TrainingExample, rng: np.random.Generator) -> None:
     """Replace the scenery's main colours by ones that still show the sprites, and at times add walls behind them."""
-    image = pack(scene.frame)
-    main = scenery_colors(image, scene.mask)
+    image = pack(example.frame)
+    main = scenery_colors(image, example.mask)
     old = main[rng.random(len(main)) < _COLOR_CHANCE]
     shared = rng.random() < _SHARED_CHANCE
-    painted, counts = count_colors(image, scene.mask)
+    painted, counts = count_colors(image, example.mask)
     painted = painted[np.argsort(-counts, kind="stable")[:_SPRITE_COLORS]]
     staying = {*main.tolist(), *painted.tolist()} - {*old.tolist()} | (set() if shared else {*painted.tolist()})
     taken = list(unpack(np.array(sorted(staying), np.int32)))
     new = np.array([_free_color(taken, rng) for _ in old], np.uint8).reshape(-1, 3)
-    replace_colors(scene.frame, image, old, new, np.zeros_like(scene.mask) if shared else scene.mask)
+    replace_colors(example.frame, image, old, new, np.zeros_like(example.mask) if shared else example.mask)
     if rng.random() < _WALL_CHANCE:
-        _add_walls(scene, _free_color(taken, rng), rng)
+        _add_walls(example, _free_color(taken, rng), rng)
 
 
 def scenery_colors(image: np.ndarray, moving: np.ndarray) -> np.ndarray:
@@ -85,13 +85,13 @@ def first_distinct(colors: np.ndarray, others: np.ndarray, contrast: int) -> int
     return best
 
 
-def _add_walls(scene: Scene, color: np.ndarray, rng: np.random.Generator) -> None:
-    height, width = scene.mask.shape
+def _add_walls(example: TrainingExample, color: np.ndarray, rng: np.random.Generator) -> None:
+    height, width = example.mask.shape
     for long, thick, upright, down, across in rng.random((rng.integers(1, _MAX_WALLS + 1), 5)).tolist():
         sides = int((_MIN_WALL_LENGTH + long * (1 - _MIN_WALL_LENGTH)) * min(height, width)), int(2 ** (1 + 4 * thick))
         rows, columns = sides if upright < 0.5 else sides[::-1]
         top, left = int(down * max(height - rows + 1, 1)), int(across * max(width - columns + 1, 1))
-        _fill(scene.frame, scene.mask, (left, top, min(left + columns, width), min(top + rows, height)), color)
+        _fill(example.frame, example.mask, (left, top, min(left + columns, width), min(top + rows, height)), color)
 
 
 @kernel

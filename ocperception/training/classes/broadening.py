@@ -12,7 +12,7 @@ from ocperception.data.dataset import STACK, Stacks
 from ocperception.evaluation.detection.matching import match_boxes
 from ocperception.motion.augment.repainting import repaint
 from ocperception.motion.sources import MotionSource
-from ocperception.motion.targets import Scene
+from ocperception.motion.targets import TrainingExample
 from ocperception.perception.bundle.classifier import Ridge
 from ocperception.perception.runtimes import Runtime
 from ocperception.training.classes.naming import FoundClasses
@@ -64,9 +64,9 @@ def _repainted_appearances(
     frames = np.unique(sightings.frames)
     for frame in np.sort(rng.permutation(frames)[:_FRAMES]).tolist():
         stack, rows = stacks[frame // STACK], sightings.rows_beside(int(sightings.frames.searchsorted(frame)))
-        scene = Scene(stack[frame % STACK], source.mask(stack, frame % STACK))
-        repaint(scene, rng)
-        boxes, _, found = runtime.propose_one(scene.frame)
+        example = TrainingExample(stack[frame % STACK], source.mask(stack, frame % STACK))
+        repaint(example, rng)
+        boxes, _, found = runtime.propose_one(example.frame)
         shares = sizes(boxes).prod(axis=1)[:, None] / sizes(sightings.boxes[rows]).prod(axis=1)
         new, old = match_boxes(boxes, sightings.boxes[rows], shares > _MIN_AREA_SHARE)
         own = np.full(len(boxes), len(classes.ridge.names))

@@ -8,7 +8,7 @@ from ocperception.data.dataset import STACK, Stacks
 from ocperception.motion.blobs import pack
 from ocperception.training.classes.sightings import Sightings
 
-_LOOKS = 8
+_APPEARANCES = 8
 _MIN_COLORS = 3
 """Two things of one shape are usually rivals."""
 _MAX_MOVING_SHARE = 0.6
@@ -30,7 +30,7 @@ def _same_shape(sightings: Sightings, kinds: np.ndarray, stacks: Stacks) -> np.n
     firsts, shapes = np.unique(sightings.appearances, return_index=True)[1], []
     for kind in range(kinds.max() + 1):
         own = np.flatnonzero(kinds == kind)
-        rows = firsts[own[np.argsort(-sightings.counts[own], kind="stable")[:_LOOKS]]]
+        rows = firsts[own[np.argsort(-sightings.counts[own], kind="stable")[:_APPEARANCES]]]
         shapes.append({_silhouette(stacks, sightings.frames[row], sightings.boxes[row]) for row in rows} - {None})
     shared = np.array([[bool(own & other) for other in shapes] for own in shapes])
     return shared & (shared.sum(axis=1, keepdims=True) >= _MIN_COLORS)

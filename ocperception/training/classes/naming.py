@@ -13,12 +13,12 @@ from ocperception.games import find_game
 from ocperception.perception.bundle.classifier import Ridge
 from ocperception.training.classes.clusters import cluster_appearances, cluster_examples
 from ocperception.training.classes.fewshot import name_appearances
-from ocperception.training.classes.layout import flickering, size_slots, trim_slots
 from ocperception.training.classes.merging import merge_clusters
 from ocperception.training.classes.player import put_player_first
 from ocperception.training.classes.playfield import find_playfield
 from ocperception.training.classes.ridge import count_examples, fit_ridge
 from ocperception.training.classes.sightings import Sightings
+from ocperception.training.classes.slots import flickering, size_slots, trim_slots
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,10 +12,10 @@ PLAYER = "Player"
 _MOVES = 9
 _SPECK_AREA = 17
 _FIXED_PLACES, _FIXED_SIGHTINGS = 8, 50
-_LOOKS = 24
+_POSES = 24
 _MAX_TOGETHER = 0.25
 """Of how often two unrelated things would be seen together."""
-_LOOK_CHANCE = 0.1
+_POSE_CHANCE = 0.1
 _CHANCE = 1e-6
 """That a class which ignores the actions is taken for the player."""
 
@@ -33,9 +33,9 @@ def put_player_first(sightings: Sightings, kinds: np.ndarray, actions: np.ndarra
     groups[_is_fixed(sightings)] = -1
     if groups.max() < 0 or (evidence := steering(sightings, groups, actions)).max() <= 0:
         return None
-    looks = _split_into_looks(sightings, np.hstack([sightings.encodings, log_sizes]), groups, evidence > 0)
-    strongest = np.bincount(looks[groups == evidence.argmax()], minlength=looks.max() + 1) > 0
-    is_player = np.append(_looks_of_one_object(sightings, looks, actions, strongest), False)[looks]
+    poses = _split_into_poses(sightings, np.hstack([sightings.encodings, log_sizes]), groups, evidence > 0)
+    strongest = np.bincount(poses[groups == evidence.argmax()], minlength=poses.max() + 1) > 0
+    is_player = np.append(_poses_of_one_object(sightings, poses, actions, strongest), False)[poses]
     others = np.unique(kinds[~is_player & (kinds >= 0)])
     return np.where(is_player, 0, np.where(kinds < 0, kinds, others.searchsorted(kinds) + 1))
 
@@ -49,29 +49,29 @@ def _is_fixed(sightings: Sightings) -> np.ndarray:
     return (np.bincount(places[:, 0]) <= _FIXED_PLACES) & (_FIXED_SIGHTINGS * (moves + 1) <= sightings.counts)
 
 
-def _split_into_looks(sightings: Sightings, features: np.ndarray, kinds: np.ndarray, steered: np.ndarray) -> np.ndarray:
+def _split_into_poses(sightings: Sightings, features: np.ndarray, kinds: np.ndarray, steered: np.ndarray) -> np.ndarray:
     """Fine clusters of the steered classes, which may hold the player's shots or its kin too; -1 elsewhere."""
-    looks = np.full(len(kinds), -1)
+    poses = np.full(len(kinds), -1)
     for kind in np.flatnonzero(steered):
         own = kinds == kind
-        means = KMeans(min(_LOOKS, len(np.unique(features[own].round(3), axis=0))), n_init=1, random_state=0)
+        means = KMeans(min(_POSES, len(np.unique(features[own].round(3), axis=0))), n_init=1, random_state=0)
         found = means.fit_predict(features[own], sample_weight=np.sqrt(sightings.counts[own]))
-        looks[own] = looks.max() + 1 + np.unique(found, return_inverse=True)[1]
-    return looks
+        poses[own] = poses.max() + 1 + np.unique(found, return_inverse=True)[1]
+    return poses
 
 
-def _looks_of_one_object(
-    sightings: Sightings, looks: np.ndarray, actions: np.ndarray, firsts: np.ndarray
+def _poses_of_one_object(
+    sightings: Sightings, poses: np.ndarray, actions: np.ndarray, firsts: np.ndarray
 ) -> np.ndarray:
-    """The most steered of the looks `firsts`, and all that are shown only in the absence of those chosen so far."""
-    shown = np.zeros((sightings.frames.max() + 1, looks.max() + 2), bool)
-    shown[sightings.frames, looks[sightings.appearances]] = True
+    """The most steered of the poses `firsts`, and all that are shown only in the absence of those chosen so far."""
+    shown = np.zeros((sightings.frames.max() + 1, poses.max() + 2), bool)
+    shown[sightings.frames, poses[sightings.appearances]] = True
     shown = shown[:, :-1]
-    evidence = steering(sightings, looks, actions, _LOOK_CHANCE)
+    evidence = steering(sightings, poses, actions, _POSE_CHANCE)
     chosen = np.arange(len(evidence)) == np.where(firsts, evidence, -np.inf).argmax()
-    for look in np.lexsort((-shown.sum(axis=0), -evidence.clip(0))):
+    for pose in np.lexsort((-shown.sum(axis=0), -evidence.clip(0))):
         taken = shown[:, chosen].any(axis=1)
-        chosen[look] |= taken[shown[:, look]].mean() <= _MAX_TOGETHER * taken.sum() / sightings.frame_count
+        chosen[pose] |= taken[shown[:, pose]].mean() <= _MAX_TOGETHER * taken.sum() / sightings.frame_count
     return chosen
 
 

@@ -47,19 +47,19 @@ def split_class(
     bundle: Bundle, samples: ReportSamples, parent: int, parts: dict[str, list[int]]
 ) -> tuple[Bundle, ReportSamples]:
     """Add a found class for each of `parts`, for what resembles its sprites more than the parent's other shown ones."""
-    looks = normalize(samples.encodings)
-    looks = looks.astype(np.float16).astype(np.float32) if is_small(bundle.network.tensors) else looks
+    encodings = normalize(samples.encodings)
+    encodings = encodings.astype(np.float16).astype(np.float32) if is_small(bundle.network.tensors) else encodings
     owners = {number: part for part, numbers in enumerate(parts.values(), 1) for number in numbers}
     others = samples.shown(parent)
-    others = others[similarity_matrix(looks[others], looks[list(owners)]).max(axis=1) < _SAME_SPRITE]
+    others = others[similarity_matrix(encodings[others], encodings[list(owners)]).max(axis=1) < _SAME_SPRITE]
     if not len(others):
         raise ValueError(
             f"that leaves no sprite of {bundle.ridge.names[parent]} that looks different. Rename it instead"
         )
-    known, kinds = looks[[*owners, *others]], [*owners.values(), *[0] * len(others)]
+    known, kinds = encodings[[*owners, *others]], [*owners.values(), *[0] * len(others)]
     model = KernelRidge(_ALPHA, kernel="precomputed")
     model.fit(similarity_matrix(known, known), np.eye(len(parts) + 1)[kinds])
-    chosen = model.predict(similarity_matrix(looks, known)).argmax(axis=1) * (samples.classes == parent)
+    chosen = model.predict(similarity_matrix(encodings, known)).argmax(axis=1) * (samples.classes == parent)
     for part, numbers in enumerate(parts.values(), 1):
         if lost := [number for number in numbers if chosen[number] != part]:
             raise ValueError(f"sprite {lost[0]} looks the same as one in another row. Name it in one row only")
@@ -72,20 +72,20 @@ def split_class(
 
 
 def _with_classes(
-    bundle: Bundle, parent: int, parts: dict[str, list[int]], looks: np.ndarray, leanings: np.ndarray
+    bundle: Bundle, parent: int, parts: dict[str, list[int]], encodings: np.ndarray, leanings: np.ndarray
 ) -> Bundle:
     old, place, limits = bundle.ridge, len(bundle.ridge.names), bundle.calibration
-    weights = np.pad(old.weights, ((0, 0), (0, len(looks))))
+    weights = np.pad(old.weights, ((0, 0), (0, len(encodings))))
     added = weights[parent] + _NUDGE * np.pad(leanings, ((0, 0), (len(old.examples), 0)))
     offsets = [
         old.offsets[:place],
         old.offsets[[parent] * len(parts)],
         old.offsets[place:],
-        old.offsets[[parent] * len(looks)],
+        old.offsets[[parent] * len(encodings)],
     ]
     ridge = Ridge(
         (*old.names, *parts),
-        np.vstack([old.examples, looks]),
+        np.vstack([old.examples, encodings]),
         np.insert(weights, place, added, axis=0),
         np.vstack(offsets),
     )

@@ -8,7 +8,7 @@ import torch
 from ocperception.core.boxes import centers, sizes
 from ocperception.kernels.compiling import kernel
 from ocperception.models.outputs import Guide
-from ocperception.motion.targets import UNKNOWN, Scene
+from ocperception.motion.targets import UNKNOWN, TrainingExample
 
 _NEAR_CELLS = 1.2
 _NEAR_SHARE = 0.35
@@ -32,23 +32,23 @@ class Assigner:
         self._rows = self._centers[self._by_row, 1].astype(float)
         self._cell_size = cell_size
 
-    def __call__(self, scenes: Sequence[Scene], weight: float) -> Guide:
-        shape = len(scenes), len(self._anchors)
+    def __call__(self, examples: Sequence[TrainingExample], weight: float) -> Guide:
+        shape = len(examples), len(self._anchors)
         near, present, certain = np.zeros(shape, bool), np.zeros(shape, bool), np.ones(shape, bool)
-        boxes, identities = np.tile(self._anchors, (len(scenes), 1, 1)), np.full(shape, UNKNOWN)
+        boxes, identities = np.tile(self._anchors, (len(examples), 1, 1)), np.full(shape, UNKNOWN)
         layout = self._centers, self._by_row, self._rows, self._cell_size
-        for index, scene in enumerate(scenes):
-            own, families = np.array(scene.boxes, np.float32).reshape(-1, 4), np.array(scene.identities, np.int64)
+        for index, example in enumerate(examples):
+            own, families = np.array(example.boxes, np.float32).reshape(-1, 4), np.array(example.identities, np.int64)
             owners = _assign(own, self._log_sizes, *layout, present[index])
             owned = np.flatnonzero(owners != UNKNOWN)
             certain[index, owned] = False
             taught = owned[~_surplus(families, torch.randperm(len(own), device="cpu").numpy())[owners[owned]]]
             near[index, taught] = True
             boxes[index, taught], identities[index, taught] = own[owners[taught]], families[owners[taught]]
-            if scene.unclear:
-                _doubt(np.array(scene.unclear, np.float32), *layout, certain[index])
+            if example.unclear:
+                _doubt(np.array(example.unclear, np.float32), *layout, certain[index])
         present &= near
-        masks = np.stack([scene.mask for scene in scenes]).astype(np.float32)
+        masks = np.stack([example.mask for example in examples]).astype(np.float32)
         arrays = present.astype(np.float32), certain | present, near, boxes, identities, masks
         return Guide(*(torch.from_numpy(array).to(self._device) for array in arrays), weight=weight)  # type: ignore[misc, arg-type]
 

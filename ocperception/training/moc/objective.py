@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ocperception.core.settings import Share, between, settings_type
 from ocperception.models.outputs import DiscoveryModel, Guide, ModelOutput
-from ocperception.motion.targets import UNKNOWN, Scene
+from ocperception.motion.targets import UNKNOWN, TrainingExample
 from ocperception.training.moc import losses
 from ocperception.training.moc.assignment import Assigner
 from ocperception.training.moc.matching import match_masks
@@ -60,22 +60,22 @@ class MOCObjective:
         self._assign = None if model.anchors is None else Assigner(model.anchors, model.cell_size)
 
     def __call__(
-        self, scenes: Sequence[Scene], progress: float, device: str = "cpu", decoding_weight: float = 1.0
+        self, examples: Sequence[TrainingExample], progress: float, device: str = "cpu", decoding_weight: float = 1.0
     ) -> dict[str, Tensor]:
         """`"loss"` and its terms. Scenes come in pairs of nearby frames; `progress` runs from 0 to 1.
 
         `decoding_weight` scales the terms that need a decoded frame: the base loss and the alpha loss.
         """
         settings = self._settings
-        frames = torch.from_numpy(np.stack([scene.frame for scene in scenes])).to(device)
+        frames = torch.from_numpy(np.stack([example.frame for example in examples])).to(device)
         if self._scheme == "base":
             return {"loss": self._model(frames, None).base_loss}
         if self._assign is None:
             output = self._model(frames, None)
-            matching = match_masks(output.masks, scenes, int(self._model.cell_size), settings.form == "tuned")
+            matching = match_masks(output.masks, examples, int(self._model.cell_size), settings.form == "tuned")
             terms, identities, aligned = {"mask": matching.loss}, matching.identities, linear_alignment(progress)
         else:
-            guide = self._assign(scenes, guidance_weight(progress, settings.guided_share))
+            guide = self._assign(examples, guidance_weight(progress, settings.guided_share))
             output = self._model(frames, guide)
             extent = output.boxes.new_tensor([frames.shape[2], frames.shape[1]] * 2)
             terms, identities = self._motion_terms(output, guide, extent), guide.identities

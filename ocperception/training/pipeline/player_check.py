@@ -38,7 +38,7 @@ def check_player(network: Network, sightings: Sightings, splits: Splits, seed: i
         classes = classes_from_clusters(sightings, splits.train, seed)
     except NothingFound:
         return {"found": False}
-    if classes.spec.schema.class_names[0] != PLAYER:
+    if classes.spec.schema.player_slot is None:
         return {"found": False}
     runtime = network.runtime(splits.test.frame_size, classes.spec.playfield)
     classifier = Classifier(classes.ridge, classes.spec, Calibration.lenient(classes.ridge.names))

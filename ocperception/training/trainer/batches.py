@@ -7,7 +7,7 @@ import numpy as np
 from ocperception.data.dataset import Stacks
 from ocperception.motion.augment.pasting import Paster
 from ocperception.motion.augment.repainting import repaint
-from ocperception.motion.targets import Box, Scene
+from ocperception.motion.targets import Box, TrainingExample
 from ocperception.motion.teacher import MotionTeacher
 
 _RARE_SHARE = 0.4
@@ -29,17 +29,19 @@ class _Reading:
     unclear: tuple[Box, ...]
 
     @classmethod
-    def of(cls, scene: Scene) -> "_Reading":
-        boxes, identities = np.array(scene.boxes, np.int16), np.array(scene.identities, np.int32)
-        return cls(np.packbits(scene.mask), boxes, identities, tuple(scene.unclear))
+    def of(cls, example: TrainingExample) -> "_Reading":
+        boxes, identities = np.array(example.boxes, np.int16), np.array(example.identities, np.int32)
+        return cls(np.packbits(example.mask), boxes, identities, tuple(example.unclear))
 
-    def scene(self, frame: np.ndarray) -> Scene:
+    def example(self, frame: np.ndarray) -> TrainingExample:
         mask = np.unpackbits(self.mask_bits, count=frame[..., 0].size).view(bool).reshape(frame.shape[:2])
-        return Scene(frame, mask, list(map(tuple, self.boxes.tolist())), self.identities.tolist(), list(self.unclear))
+        return TrainingExample(
+            frame, mask, list(map(tuple, self.boxes.tolist())), self.identities.tolist(), list(self.unclear)
+        )
 
 
 class Batches:
-    """Draws scenes from `stacks` as `teacher` sees them, and repaints the share `repainted` if it allows that."""
+    """Draws examples from `stacks` as `teacher` sees them, and repaints the share `repainted` if it allows that."""
 
     def __init__(self, stacks: Stacks, teacher: MotionTeacher, repainted: float = 0.0) -> None:
         self._stacks, self._teacher = stacks, teacher
@@ -48,29 +50,29 @@ class Batches:
         self._phases = np.random.default_rng(0).integers(_PAIR_GAP, size=len(stacks))
         self._readings: dict[tuple[int, int], list[_Reading]] = {}
 
-    def draw(self, pairs: int, pasted: int, rng: np.random.Generator) -> list[Scene]:
-        scenes = []
+    def draw(self, pairs: int, pasted: int, rng: np.random.Generator) -> list[TrainingExample]:
+        examples = []
         for _ in range(pairs):
             before, after = self._read_pair(*self._choose_pair(rng))
             if self._paster is not None:
                 self._paster.paste(before, after, int(rng.integers(pasted + 1)), rng)
-            scenes += [before, after]
-        return scenes
+            examples += [before, after]
+        return examples
 
-    def repaint(self, scenes: list[Scene], rng: np.random.Generator) -> None:
+    def repaint(self, examples: list[TrainingExample], rng: np.random.Generator) -> None:
         """Each frame by itself, so that continuity within a pair teaches the encoder to ignore the scenery."""
-        for scene in scenes if self._repainted else ():
+        for example in examples if self._repainted else ():
             if rng.random() < self._repainted:
-                repaint(scene, rng)
+                repaint(example, rng)
 
-    def _read_pair(self, index: int, first: int) -> list[Scene]:
+    def _read_pair(self, index: int, first: int) -> list[TrainingExample]:
         stack, times = self._stacks[index], (first, first + _PAIR_GAP)
         if readings := self._readings.get((index, first)):
-            return [reading.scene(stack[time]) for reading, time in zip(readings, times, strict=True)]
-        scenes = [self._teacher.scene(stack, time) for time in times]
-        if 2 * len(self._readings) * scenes[0].mask.size < _MAX_REMEMBERED_PIXELS:
-            self._readings[index, first] = [_Reading.of(scene) for scene in scenes]
-        return scenes
+            return [reading.example(stack[time]) for reading, time in zip(readings, times, strict=True)]
+        examples = [self._teacher.example(stack, time) for time in times]
+        if 2 * len(self._readings) * examples[0].mask.size < _MAX_REMEMBERED_PIXELS:
+            self._readings[index, first] = [_Reading.of(example) for example in examples]
+        return examples
 
     def _choose_pair(self, rng: np.random.Generator) -> tuple[int, int]:
         """Any stack and time, or one picked by sprite, so that rare sights such as a half-hidden ball are learned."""

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from ocperception.core.checks import MAX_SEED
 from ocperception.models.space.model import Space
-from ocperception.motion.targets import Scene
+from ocperception.motion.targets import TrainingExample
 from ocperception.runs.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.runs.run_folder import RunFolder
 from ocperception.training.moc.objective import MOCObjective
@@ -19,8 +19,8 @@ from ocperception.training.settings import TrainSettings
 from ocperception.training.trainer.batches import Batches
 from ocperception.training.trainer.options import RunOptions
 
-Augment = Callable[[list[Scene], np.random.Generator], None]
-"""Changes a batch's scenes in place."""
+Augment = Callable[[list[TrainingExample], np.random.Generator], None]
+"""Changes a batch's examples in place."""
 Watch = Callable[[int, Any], None]
 """Gets the count of steps and the model after each."""
 
@@ -78,12 +78,12 @@ def run_steps(
             decay = (1 + math.cos(math.pi * share)) / 2 if settings.decay == "cosine" else 1
             for group, peak in zip(optimizer.param_groups, peaks, strict=True):
                 group["lr"] = peak * warm_up * decay
-            scenes = batches.draw(settings.pairs, settings.pasted, rng)
+            examples = batches.draw(settings.pairs, settings.pasted, rng)
             # Decoded frames stay as they are, since the background model has learned their scenery.
-            batches.repaint(scenes[settings.elbo.reconstructed_frames :], rng)
+            batches.repaint(examples[settings.elbo.reconstructed_frames :], rng)
             if augment is not None:
-                augment(scenes, rng)
-            terms = objective(scenes, share, device, decoding_weight)
+                augment(examples, rng)
+            terms = objective(examples, share, device, decoding_weight)
             if isinstance(model, Space):
                 model.decodes = True
             if not terms["loss"].isfinite():
