@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,12 +15,12 @@ RED, PINK, BLUE = np.eye(3).tolist()
 
 
 def tracked(kind, *steps):
-    """Each step lists `(x, y)` or `(x, y, look)`. Gives each step's ids from left to right, and the last vector."""
+    """Each step lists `(x, y)` or `(x, y, encoding)`. Gives each step's ids from left to right, and the last vector."""
     tracker, ids = Tracker(SlotSchema([kind])), []
     for step in steps:
         boxes = [(x - 1, y - 1, x + 1, y + 1) for x, y, *_ in step]
-        looks = [thing[2] for thing in step if len(thing) > 2] or None
-        tracks = tracker.track(Detections(boxes, [kind.name] * len(step), encodings=looks))
+        encodings = [thing[2] for thing in step if len(thing) > 2] or None
+        tracks = tracker.track(Detections(boxes, [kind.name] * len(step), encodings=encodings))
         ids.append(tracks.objects.track_ids[np.argsort(tracks.objects.centers[:, 0])].tolist())
     return ids, VectorEncoder(SlotSchema([kind])).encode(tracks)
 
@@ -29,7 +30,7 @@ def test_objects_that_cross_keep_their_course():
     assert ids[0] == ids[-1][::-1]
 
 
-def test_objects_that_meet_and_turn_back_are_told_by_their_looks():
+def test_objects_that_meet_and_turn_back_are_told_by_their_encodings():
     steps = [[(x, 50, RED), (60 - x, 50, PINK)] for x in (20, 24, 28, 26, 22)]
     steps[3] = [(27, 50, RED), (33, 50, PINK)]
     crossed = [[(x, 50, RED), (60 - x, 50, PINK)] for x in (28, 28, 32)]
@@ -37,7 +38,7 @@ def test_objects_that_meet_and_turn_back_are_told_by_their_looks():
     assert tracked(ObjectClass("Ghost", 2), *crossed)[0][-1] == [1, 0]
 
 
-def test_without_looks_a_far_object_is_a_new_one():
+def test_without_encodings_a_far_object_is_a_new_one():
     ids, _ = tracked(ObjectClass("Car", 2, hold=2), [(20, 10), (90, 10)], *[[(90, 10)]] * 20, [(20, 200), (90, 10)])
     assert ids[-1] == [2, 1]
 
@@ -66,7 +67,8 @@ def test_a_cast_knows_who_has_come_back():
 
 @pytest.mark.parametrize(("name", "ids"), [("Missile", [1]), ("enemy shot", [1]), ("Ball", [0]), ("Snapshot", [0])])
 def test_a_shot_that_turns_back_is_another_but_a_ball_bounces(name, ids):
-    found, vector = tracked(ObjectClass(name), *([(50, y)] for y in (140, 120, 100, 125)))
+    renamed = replace(ObjectClass(name), name="Bullet" if ids == [0] else "Ball")  # Which changes nothing.
+    found, vector = tracked(renamed, *([(50, y)] for y in (140, 120, 100, 125)))
     assert found[-1] == ids and (vector[4] == 0) == (ids == [1])
 
 

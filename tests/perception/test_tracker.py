@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from ocperception import Detections, ObjectClass, SlotSchema
 from ocperception.perception.encoders import VectorEncoder
 from ocperception.perception.tracking.flicker import join_frames
+from ocperception.perception.tracking.order import slot_homes
 from ocperception.perception.tracking.tracker import Tracker
 
 CROWD = SlotSchema([ObjectClass("Ball"), ObjectClass("Alien", 3), ObjectClass("Ghost", 2, hold=2)])
@@ -26,11 +27,46 @@ def test_the_encoding_of_a_worked_case():
     assert list(last.values()) == pytest.approx([1, 0.5, -0.6, 0.5, -1, 2 / 160, 4 / 210])
 
 
-def test_an_object_keeps_its_slot_when_others_go_and_come():
+def test_by_arrival_an_object_keeps_its_slot_when_others_go_and_come():
     row = [("Alien", x, 50) for x in (20, 36, 52)]
-    last = follow(at(*row), at(row[2]), at(row[2]), at(row[2], ("Alien", 140, 150)))[-1]
+    steps = at(*row), at(row[2]), at(row[2]), at(row[2], ("Alien", 140, 150))
+    last = follow(*steps, schema=CROWD.with_slot_order("arrival"))[-1]
     assert last["Alien3.x"] == pytest.approx(52 / 80 - 1)
     assert (last["Alien1.x"], last["Alien1.dx"], last["Alien2.present"]) == (pytest.approx(0.75), 0, 0)
+
+
+def test_by_position_a_missed_object_leaves_a_gap_and_gets_its_slot_back():
+    column = [("Alien", 80, y) for y in (40, 100, 170)]
+    tracker = Tracker(CROWD)
+    steps = [tracker.track(at(*scene)).objects for scene in (column[1:], column, column[::2], column)]
+    assert [step.slots.tolist() for step in steps] == [[2, 3], [1, 2, 3], [1, 3], [1, 2, 3]]
+
+
+def test_an_object_that_changes_its_slot_keeps_its_id_and_motion():
+    tracker = Tracker(CROWD)
+    steps = [tracker.track(at(("Alien", 80, y))).objects for y in range(20, 200, 20)]
+    assert (steps[0].slots.item(), steps[-1].slots.item()) == (1, 3)
+    assert all(step.track_ids.item() == 0 and step.motion.tolist() == [[0, 20]] for step in steps[1:])
+
+
+places = st.lists(st.tuples(st.integers(-10, 170), st.integers(-10, 220)), max_size=12, unique=True)
+
+
+@given(st.lists(places, min_size=1, max_size=4))
+def test_by_position_the_closest_object_and_home_pair_first_whatever_came_before(history):
+    schema = SlotSchema({"Ball": 1, "Alien": 12})
+    tracker, homes = Tracker(schema), slot_homes(schema).astype(np.float32)
+    for scene in history:
+        objects = tracker.track(at(*(("Alien", x, y) for x, y in scene))).objects
+        expected = {}
+        for *_, y, x, slot in sorted(
+            (np.square((np.float32([x, y]) - homes[slot]) * np.float32([0.5, 1])).sum(), y, x, slot)
+            for x, y in scene
+            for slot in range(1, 13)
+        ):
+            if slot not in expected and [x, y] not in expected.values():
+                expected[slot] = [x, y]
+        assert dict(zip(objects.slots.tolist(), objects.centers.tolist(), strict=True)) == expected
 
 
 def test_one_miss_is_absent_but_costs_no_motion():

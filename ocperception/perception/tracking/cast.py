@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ocperception.kernels.compiling import subkernel
-from ocperception.perception.tracking.slots import DRIFT_X, DRIFT_Y, PACE, SIGHTINGS, UNSEEN, X, Y
+from ocperception.perception.tracking.state import DRIFT_X, DRIFT_Y, PACE, SIGHTINGS, UNSEEN, X, Y
 
 _JITTER, _WANDER = 1.5, 0.2
 """Pixels by which a place is unsure: always, and for each step out of view."""
@@ -20,13 +20,13 @@ _FASTEST = 10.0
 
 
 @subkernel
-def move_cost(table: np.ndarray, slot: int, dx: float, dy: float, scale: float) -> float:
+def move_cost(table: np.ndarray, row: int, dx: float, dy: float, scale: float) -> float:
     """A member keeps its course, or else turns a corner and keeps its pace. The move is in an Atari frame's pixels."""
-    steps = table[slot, UNSEEN] + 1
-    ahead_x, ahead_y = steps * table[slot, DRIFT_X] / scale, steps * table[slot, DRIFT_Y] / scale
+    steps = table[row, UNSEEN] + 1
+    ahead_x, ahead_y = steps * table[row, DRIFT_X] / scale, steps * table[row, DRIFT_Y] / scale
     variance = _JITTER**2 + (_WANDER * steps) ** 2
     straight = ((dx - ahead_x) ** 2 + (dy - ahead_y) ** 2) / variance
-    bent = (abs(dx) + abs(dy) - steps * table[slot, PACE] / scale) ** 2 / variance + _TURN_COST
+    bent = (abs(dx) + abs(dy) - steps * table[row, PACE] / scale) ** 2 / variance + _TURN_COST
     bent += _REVERSAL_COST * (dx * ahead_x + dy * ahead_y < 0)
     return _FAR * math.log1p(min(straight, bent) / _FAR) + _HIDING_COST * math.log(variance)
 

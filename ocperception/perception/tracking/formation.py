@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ocperception.kernels.compiling import subkernel
-from ocperception.perception.tracking.slots import ALIVE, SHIFT_X, SHIFT_Y, STATE, Step, X, Y
+from ocperception.perception.tracking.state import ALIVE, SHIFT_X, SHIFT_Y, STATE, Step, X, Y
 
 CROWD_SLOTS = 10
 _STEADY, _FURTHEST, _SLACK = 3.0, 20.0, 1.5
@@ -17,29 +17,29 @@ _MOST = 0.75
 def mark_shift(table: np.ndarray, kind: int, step: Step) -> None:
     """Give the tracks of one class the jump that most of them have made, or none."""
     leader, alive, scale = -1, 0, step.scale
-    for slot in range(len(table)):
-        table[slot, SHIFT_X] = table[slot, SHIFT_Y] = 0
-        if table[slot, STATE] == ALIVE:
-            leader, alive = slot if leader < 0 else leader, alive + 1
+    for row in range(len(table)):
+        table[row, SHIFT_X] = table[row, SHIFT_Y] = 0
+        if table[row, STATE] == ALIVE:
+            leader, alive = row if leader < 0 else leader, alive + 1
     if alive < 2 or _is_taken(table[leader, X], table[leader, Y], _STEADY * scale, kind, step):
         return
     steady = 0  # If only the leader has gone, a jump by one column would fit nearly as well as none.
-    for slot in range(len(table)):
-        if table[slot, STATE] == ALIVE:
-            steady += _is_taken(table[slot, X], table[slot, Y], _STEADY * scale, kind, step)
+    for row in range(len(table)):
+        if table[row, STATE] == ALIVE:
+            steady += _is_taken(table[row, X], table[row, Y], _STEADY * scale, kind, step)
     best, best_x, best_y = max(_MOST * alive, steady), 0.0, 0.0
     for index in range(step.count):
         dx, dy = step.xs[index] - table[leader, X], step.ys[index] - table[leader, Y]
         if step.classes[index] == kind and max(abs(dx), abs(dy)) <= _FURTHEST * scale:
             followers = -1e-3 * math.sqrt(dx * dx + dy * dy) / scale  # The shorter jump wins a tie.
-            for slot in range(len(table)):
-                if table[slot, STATE] == ALIVE:
-                    x, y = table[slot, X] + dx, table[slot, Y] + dy
+            for row in range(len(table)):
+                if table[row, STATE] == ALIVE:
+                    x, y = table[row, X] + dx, table[row, Y] + dy
                     followers += _is_taken(x, y, _SLACK * scale, kind, step)
             if followers > best:
                 best, best_x, best_y = followers, dx, dy
-    for slot in range(len(table)):
-        table[slot, SHIFT_X], table[slot, SHIFT_Y] = best_x, best_y
+    for row in range(len(table)):
+        table[row, SHIFT_X], table[row, SHIFT_Y] = best_x, best_y
 
 
 @subkernel

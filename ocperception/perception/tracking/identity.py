@@ -1,4 +1,4 @@
-"""Which detection is which track's object, by motion and by looks. Costs are in squared pixels of an Atari frame."""
+"""Which detection is which track's object, by motion and appearance. Costs are in squared pixels of an Atari frame."""
 
 import math
 
@@ -8,7 +8,7 @@ from ocperception.core.schema import MAX_JUMP, ObjectClass, SlotSchema
 from ocperception.kernels.compiling import reordering_subkernel, subkernel
 from ocperception.perception.tracking.cast import move_cost
 from ocperception.perception.tracking.formation import CROWD_SLOTS, mark_shift
-from ocperception.perception.tracking.slots import (
+from ocperception.perception.tracking.state import (
     ALIVE,
     COURSE_X,
     COURSE_Y,
@@ -16,8 +16,8 @@ from ocperception.perception.tracking.slots import (
     DX,
     DY,
     EMPTY,
+    MATCHED,
     NOBODY,
-    SEATED,
     SHIFT_X,
     SHIFT_Y,
     SHOT_SPEED,
@@ -26,7 +26,7 @@ from ocperception.perception.tracking.slots import (
     STATE,
     UNSEEN,
     WAITING,
-    Slots,
+    EnvTracks,
     Step,
     X,
     Y,
@@ -37,19 +37,19 @@ PLAIN, CAST, SHOT, PLAYER_SHOT = range(4)
 """How a class behaves. A cast, such as four ghosts, hides and comes back; a shot flies straight and never returns."""
 _STOP_COST = 0.25
 """Of the squared speed. An object is likelier to have kept its course, which tells apart two that cross."""
-_SAME_LOOK, _OTHER_LOOK = 0.04, 0.3
-"""The fall in cosine from which looks cost anything, and at which they cost most."""
-_LOOK_COST = 150.0
+_ALIKE, _UNLIKE = 0.04, 0.3
+"""The fall in cosine from which appearance costs anything, and at which it costs most."""
+_APPEARANCE_COST = 150.0
 """Less than a neighbour 16 pixels away, so that a change of pose never shifts a row of aliens."""
 _RETURN_REACH = 8.0
-_RETURN_COST = 2 * MAX_JUMP**2 + _LOOK_COST
+_RETURN_COST = 2 * MAX_JUMP**2 + _APPEARANCE_COST
 """More than any live track pays, so those choose first."""
-_CAST_LOOK_COST = 4 * _RETURN_COST
-"""A cast's members cover each other for long, so there looks count more than anything."""
+_CAST_APPEARANCE_COST = 4 * _RETURN_COST
+"""A cast's members cover each other for long, so there appearance counts more than anything."""
 _SLOW_SHOT = 4.0
 """Pixels a step, up to which a shot may seem to pause."""
 _LEARNING, _DRIFT = 0.05, 0.003
-"""How fast a track's look follows a like one, and an unlike one: a ghost that was blue for a while is known again."""
+"""How fast a mean encoding follows a like one, and an unlike one: a ghost that was blue for a while is known again."""
 
 
 def behaviour(kind: ObjectClass) -> int:
@@ -69,65 +69,75 @@ def dormancy(kind: ObjectClass) -> int:
 
 
 @subkernel
-def continue_tracks(slots: Slots, step: Step) -> None:
+def continue_tracks(tracks: EnvTracks, step: Step) -> None:
     """Give tracks their own object again, cheapest pair first, as `step.owners`."""
-    table, classes, owners, cheapest, costs = slots.table, step.slot_classes, step.owners, step.cheapest, step.costs
+    table, classes, owners, costs = tracks.table, step.row_classes, step.owners, step.costs
     first, is_complete = 0, True
-    for slot in range(len(table)):
+    for row in range(len(table)):
         # Only a cast that is complete can tell by elimination who has come back.
-        is_complete &= step.behaviours[slot] == CAST and table[slot, STATE] != EMPTY
-        if slot + 1 == len(table) or classes[slot + 1] != classes[slot]:
-            if slot + 1 - first >= CROWD_SLOTS:
-                mark_shift(table[first : slot + 1], classes[slot], step)
-            step.by_class[classes[slot]], first, is_complete = is_complete, slot + 1, True
-    for slot in range(len(table)):
-        owners[slot] = NOBODY
-        _find_cheapest(slots, step, slot)
+        is_complete &= step.behaviours[row] == CAST and table[row, STATE] != EMPTY
+        if row + 1 == len(table) or classes[row + 1] != classes[row]:
+            if row + 1 - first >= CROWD_SLOTS:
+                mark_shift(table[first : row + 1], classes[row], step)
+            step.by_class[classes[row]], first, is_complete = is_complete, row + 1, True
+    for row in range(len(table)):
+        owners[row] = NOBODY
+        _find_cheapest(tracks, step, row)
+    for row in range(len(table)):
+        while costs[row] == 0:  # Still objects, which may be hundreds, need no search for the cheapest pair.
+            _claim(tracks, step, row)
     while True:
-        slot, least = NOBODY, np.float32(np.inf)
+        row, least = NOBODY, np.float32(np.inf)
         for other in range(len(table)):
             if costs[other] < least:
-                slot, least = other, costs[other]
-        if slot == NOBODY:
+                row, least = other, costs[other]
+        if row == NOBODY:
             break
-        if step.states[cheapest[slot]] == SEATED:
-            _find_cheapest(slots, step, slot)
-        else:
-            owners[slot], step.states[cheapest[slot]], costs[slot] = cheapest[slot], SEATED, np.inf
-    _trade(slots, step)
-    for slot in range(len(table)):
-        index = owners[slot]
+        _claim(tracks, step, row)
+    _trade(tracks, step)
+    for row in range(len(table)):
+        index = owners[row]
         if index != NOBODY:
-            jump = max(abs(step.xs[index] - table[slot, X]), abs(step.ys[index] - table[slot, Y]))
+            jump = max(abs(step.xs[index] - table[row, X]), abs(step.ys[index] - table[row, Y]))
             if jump > MAX_JUMP * step.scale:
-                table[slot, STATE] = DORMANT  # How it got there is unknown.
+                table[row, STATE] = DORMANT  # How it got there is unknown.
 
 
 @subkernel
-def _trade(slots: Slots, step: Step) -> None:
+def _claim(tracks: EnvTracks, step: Step, row: int) -> None:
+    """Give a track its cheapest object or, if that has been taken, find it the next."""
+    index = step.cheapest[row]
+    if step.states[index] == MATCHED:
+        _find_cheapest(tracks, step, row)
+    else:
+        step.owners[row], step.states[index], step.costs[row] = index, MATCHED, np.inf
+
+
+@subkernel
+def _trade(tracks: EnvTracks, step: Step) -> None:
     """Two members of a cast exchange their objects where that lowers the sum of the costs."""
-    classes, owners = step.slot_classes, step.owners
+    classes, owners = step.row_classes, step.owners
     for first in range(len(classes)):
         for second in range(first if step.by_class[classes[first]] else 0):
             one, other = owners[first], owners[second]
             if classes[first] == classes[second] and one != NOBODY and other != NOBODY:
                 gain = 0.0
-                for slot, old, new in ((first, one, other), (second, other, one)):
-                    gain += _cost(slots, step, slot, old, np.inf)
-                    gain -= _cost(slots, step, slot, new, np.inf)
+                for row, old, new in ((first, one, other), (second, other, one)):
+                    gain += _cost(tracks, step, row, old, np.inf)
+                    gain -= _cost(tracks, step, row, new, np.inf)
                 if gain > 0:
                     owners[first], owners[second] = other, one
 
 
 @subkernel
-def _find_cheapest(slots: Slots, step: Step, slot: int) -> None:
-    track, kind, distances = slots.table[slot], step.slot_classes[slot], step.distances
+def _find_cheapest(tracks: EnvTracks, step: Step, row: int) -> None:
+    track, kind, distances = tracks.table[row], step.row_classes[row], step.distances
     x, y, best, best_cost, far = track[X], track[Y], NOBODY, np.inf, np.float32(np.inf)
     count, reach = 0 if track[STATE] == EMPTY else step.count, np.inf
     for index in range(count):
         is_free = (step.states[index] == WAITING) & (step.classes[index] == kind)
         distances[index] = max(abs(step.xs[index] - x), abs(step.ys[index] - y)) if is_free else far
-    if track[STATE] == ALIVE and step.behaviours[slot] != CAST:
+    if track[STATE] == ALIVE and step.behaviours[row] != CAST:
         # What the nearest object costs tells how far off a cheaper one can be, which rules out most of a crowd.
         nearest = NOBODY
         for index in range(count):
@@ -135,70 +145,70 @@ def _find_cheapest(slots: Slots, step: Step, slot: int) -> None:
                 nearest, reach = index, distances[index]
         if nearest != NOBODY:
             ahead = (track[UNSEEN] + 1) * max(abs(track[DX]), abs(track[DY]))
-            best_cost, distances[nearest] = _cost(slots, step, slot, nearest, np.inf), far
+            best_cost, distances[nearest] = _cost(tracks, step, row, nearest, np.inf), far
             best = nearest if best_cost < np.inf else NOBODY
             reach = ahead + abs(track[SHIFT_X]) + abs(track[SHIFT_Y]) + math.sqrt(best_cost) * step.scale + 1
     for index in range(count):
         if distances[index] < reach:
-            cost = _cost(slots, step, slot, index, best_cost)
+            cost = _cost(tracks, step, row, index, best_cost)
             if cost < best_cost or (cost == best_cost and best != NOBODY and reads_before(step, index, best)):
                 best, best_cost = index, cost
-    step.cheapest[slot], step.costs[slot] = best, best_cost
+    step.cheapest[row], step.costs[row] = best, best_cost
 
 
 @subkernel
-def _cost(slots: Slots, step: Step, slot: int, index: int, limit: float) -> float:
-    """That the detection `index` is the slot's object. Infinite if that cannot be, or perhaps if over `limit`."""
-    table, behaves, scale, source_id = slots.table, step.behaviours[slot], step.scale, step.source_ids[index]
-    steps, alive, has_looks = table[slot, UNSEEN] + 1, table[slot, STATE] == ALIVE, step.looks.shape[1] > 0
-    dx, dy = (step.xs[index] - table[slot, X]) / scale, (step.ys[index] - table[slot, Y]) / scale
-    is_complete = step.by_class[step.slot_classes[slot]]
-    is_known = is_complete and (source_id >= 0 or has_looks)
+def _cost(tracks: EnvTracks, step: Step, row: int, index: int, limit: float) -> float:
+    """That the detection `index` is the row's object. Infinite if that cannot be, or perhaps if over `limit`."""
+    table, behaves, scale, source_id = tracks.table, step.behaviours[row], step.scale, step.source_ids[index]
+    steps, alive, has_encodings = table[row, UNSEEN] + 1, table[row, STATE] == ALIVE, step.unit_encodings.shape[1] > 0
+    dx, dy = (step.xs[index] - table[row, X]) / scale, (step.ys[index] - table[row, Y]) / scale
+    is_complete = step.by_class[step.row_classes[row]]
+    is_known = is_complete and (source_id >= 0 or has_encodings)
     if max(abs(dx), abs(dy)) > (MAX_JUMP if alive else _RETURN_REACH) and not is_known:
         return np.inf
     if behaves == CAST:
-        cost = move_cost(table, slot, dx, dy, scale)
+        cost = move_cost(table, row, dx, dy, scale)
     elif not alive:
         cost = _RETURN_COST + max(abs(dx), abs(dy))
-    elif behaves >= SHOT and not _flies_on(table, slot, dx / steps, dy / steps, step):
+    elif behaves >= SHOT and not _flies_on(table, row, dx / steps, dy / steps, step):
         return np.inf
     else:
-        speed_x, speed_y = table[slot, DX] / scale, table[slot, DY] / scale
+        speed_x, speed_y = table[row, DX] / scale, table[row, DY] / scale
         stopped = dx**2 + dy**2 + _STOP_COST * (speed_x**2 + speed_y**2)
         cost = min(stopped, (dx - steps * speed_x) ** 2 + (dy - steps * speed_y) ** 2, 2 * MAX_JUMP**2 - 1)
-        if table[slot, SHIFT_X] or table[slot, SHIFT_Y]:
-            cost = min(cost, (dx - table[slot, SHIFT_X] / scale) ** 2 + (dy - table[slot, SHIFT_Y] / scale) ** 2)
+        if table[row, SHIFT_X] or table[row, SHIFT_Y]:
+            cost = min(cost, (dx - table[row, SHIFT_X] / scale) ** 2 + (dy - table[row, SHIFT_Y] / scale) ** 2)
     if cost > limit:
         return np.inf
     unlike = 0.0
-    if source_id >= 0 and table[slot, SOURCE_ID] >= 0:
-        unlike = 1.0 * (source_id != table[slot, SOURCE_ID])
-    elif has_looks:
-        excess = _unlikeness(slots.looks[slot], step.looks[index]) - _SAME_LOOK
-        unlike = min(max(excess / (_OTHER_LOOK - _SAME_LOOK), 0), 1)
+    if source_id >= 0 and table[row, SOURCE_ID] >= 0:
+        unlike = 1.0 * (source_id != table[row, SOURCE_ID])
+    elif has_encodings:
+        excess = _cosine_distance(tracks.mean_encodings[row], step.unit_encodings[index]) - _ALIKE
+        unlike = min(max(excess / (_UNLIKE - _ALIKE), 0), 1)
     if behaves != CAST:
-        return cost + _LOOK_COST * unlike
+        return cost + _APPEARANCE_COST * unlike
     # Until all have been seen, one that looks different is another member.
-    return np.inf if unlike == 1 and not is_complete else cost + _CAST_LOOK_COST * unlike
+    return np.inf if unlike == 1 and not is_complete else cost + _CAST_APPEARANCE_COST * unlike
 
 
 @subkernel
-def _flies_on(table: np.ndarray, slot: int, dx: float, dy: float, step: Step) -> bool:
+def _flies_on(table: np.ndarray, row: int, dx: float, dy: float, step: Step) -> bool:
     """Whether a shot can have made this step. If not, it is another shot."""
-    kind, player, scale = step.behaviours[slot], step.player, step.scale
-    course_x, course_y = table[slot, COURSE_X] / scale, table[slot, COURSE_Y] / scale
+    kind, player, scale = step.behaviours[row], step.player, step.scale
+    course_x, course_y = table[row, COURSE_X] / scale, table[row, COURSE_Y] / scale
     speed = length(course_x, course_y)
     if speed > 0:
         along, aside = (dx * course_x + dy * course_y) / speed, abs(dx * course_y - dy * course_x) / speed
         least = -1.0 if speed <= _SLOW_SHOT else 0.2 * speed
         return least <= along <= 2.5 * speed + _SLOW_SHOT and aside <= _SLOW_SHOT + 0.35 * speed
-    # It has been seen once, so all that is known is that it should fly much as the slot's last shot did.
-    usual = table[slot, SHOT_SPEED] / scale
+    # It has been seen once, so all that is known is that it should fly much as the row's last shot did.
+    usual = table[row, SHOT_SPEED] / scale
     if usual >= 1 and length(dx, dy) > 2 * usual + _SLOW_SHOT:
         return False
-    if kind != PLAYER_SHOT or player == NOBODY or table[player, STATE] != ALIVE or table[slot, SIGHTINGS] > 1:
+    if kind != PLAYER_SHOT or player == NOBODY or table[player, STATE] != ALIVE or table[row, SIGHTINGS] > 1:
         return True
-    away_x, away_y = table[slot, X] - table[player, X], table[slot, Y] - table[player, Y]
+    away_x, away_y = table[row, X] - table[player, X], table[row, Y] - table[player, Y]
     before = length(away_x, away_y) / scale
     return length(away_x / scale + dx, away_y / scale + dy) - before >= 0.7 * usual - 2
 
@@ -209,8 +219,7 @@ def length(x: float, y: float) -> float:
 
 
 @reordering_subkernel
-def _unlikeness(first: np.ndarray, second: np.ndarray) -> float:
-    """One minus the cosine of two looks."""
+def _cosine_distance(first: np.ndarray, second: np.ndarray) -> float:
     shared = np.float32(0)
     for axis in range(len(second)):
         shared += first[axis] * second[axis]
@@ -218,19 +227,19 @@ def _unlikeness(first: np.ndarray, second: np.ndarray) -> float:
 
 
 @reordering_subkernel
-def normalize(look: np.ndarray) -> None:
+def normalize(encoding: np.ndarray) -> None:
     squares = np.float32(1e-12)
-    for axis in range(len(look)):
-        squares += look[axis] * look[axis]
+    for axis in range(len(encoding)):
+        squares += encoding[axis] * encoding[axis]
     scale = np.float32(1) / math.sqrt(squares)
-    for axis in range(len(look)):
-        look[axis] *= scale
+    for axis in range(len(encoding)):
+        encoding[axis] *= scale
 
 
 @subkernel
-def remember_look(look: np.ndarray, seen: np.ndarray, sightings: float) -> None:
-    alike = sightings == 1 or _unlikeness(look, seen) < _OTHER_LOOK
+def update_mean(mean: np.ndarray, encoding: np.ndarray, sightings: float) -> None:
+    alike = sightings == 1 or _cosine_distance(mean, encoding) < _UNLIKE
     rate = np.float32(max(1 / sightings, _LEARNING) if alike else _DRIFT)
-    for axis in range(len(seen)):
-        look[axis] += rate * (seen[axis] - look[axis])
-    normalize(look)
+    for axis in range(len(encoding)):
+        mean[axis] += rate * (encoding[axis] - mean[axis])
+    normalize(mean)

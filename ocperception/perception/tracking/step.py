@@ -1,4 +1,4 @@
-"""One step of the tracker: match, admit, move and read out."""
+"""One step of the tracker: match, admit, move, order and read out."""
 
 import numpy as np
 
@@ -6,16 +6,19 @@ from ocperception.core.schema import FEATURES
 from ocperception.kernels.block import Block
 from ocperception.kernels.compiling import step_kernel, subkernel
 from ocperception.perception import tables
+from ocperception.perception.tracking.admission import admit_newcomers
 from ocperception.perception.tracking.cast import learn_motion
 from ocperception.perception.tracking.identity import (
     CAST,
     continue_tracks,
     length,
     normalize,
-    remember_look,
+    update_mean,
 )
-from ocperception.perception.tracking.slots import (
+from ocperception.perception.tracking.order import fill_slots
+from ocperception.perception.tracking.state import (
     ALIVE,
+    CHANGED,
     COURSE_X,
     COURSE_Y,
     DORMANT,
@@ -31,13 +34,12 @@ from ocperception.perception.tracking.slots import (
     STATE,
     UNSEEN,
     WAITING,
+    EnvTracks,
     H,
-    Slots,
     Step,
     W,
     X,
     Y,
-    admit_newcomers,
 )
 
 _FEATURE_COUNT = len(FEATURES)
@@ -47,7 +49,7 @@ _SHOT_SPEED_KEPT = 0.95
 
 class TrackedEnvs(Block):
     step: Step
-    slots: tuple[Slots, ...]
+    tracks: tuple[EnvTracks, ...]
 
 
 _envs_at = TrackedEnvs.finder()
@@ -68,15 +70,16 @@ def track_envs(
     step = state.step
     for index in range(len(envs)):
         most = max(most, spans[index, 1] - spans[index, 0])
-    if most > len(step.xs) or step.looks.shape[1] != found.shape[1] - tables.ENCODING:
+    if most > len(step.xs) or step.unit_encodings.shape[1] != found.shape[1] - tables.ENCODING:
         return most
     for index in range(len(envs)):
-        slots, own = state.slots[envs[index]], found[spans[index, 0] : spans[index, 1]]
+        tracks, own = state.tracks[envs[index]], found[spans[index, 0] : spans[index, 1]]
         _take_objects(step, own)
-        continue_tracks(slots, step)
-        numbers[index, len(slots.table), 1] = admit_newcomers(slots.table, step)
-        _advance(slots, step, own)
-        _read_out(slots, features[index], rows[index], numbers[index])
+        continue_tracks(tracks, step)
+        numbers[index, len(tracks.table), 1] = admit_newcomers(tracks.table, step)
+        _advance(tracks, step, own)
+        fill_slots(tracks.table, step)
+        _read_out(tracks, step.slot_rows, features[index], rows[index], numbers[index])
     return 0
 
 
@@ -84,40 +87,49 @@ def track_envs(
 def _take_objects(step: Step, found: np.ndarray) -> None:
     step.count = len(found)
     for index in range(len(found)):
-        row, look = found[index], step.looks[index]
-        step.xs[index], step.ys[index], step.states[index] = (row[0] + row[2]) / 2, (row[1] + row[3]) / 2, WAITING
-        step.classes[index], step.scores[index] = row[tables.KIND], row[tables.SCORE]
-        step.source_ids[index] = row[tables.SOURCE_ID]
-        for axis in range(len(look)):
-            look[axis] = row[np.uint64(tables.ENCODING + axis)]
-        normalize(look)
+        own, unit = found[index], step.unit_encodings[index]
+        step.xs[index], step.ys[index], step.states[index] = (
+            (own[0] + own[2]) / 2,
+            (own[1] + own[3]) / 2,
+            WAITING,
+        )
+        step.classes[index], step.scores[index] = own[tables.KIND], own[tables.SCORE]
+        step.source_ids[index] = own[tables.SOURCE_ID]
+        for axis in range(len(unit)):
+            unit[axis] = own[np.uint64(tables.ENCODING + axis)]
+        normalize(unit)
 
 
 @subkernel
-def _advance(slots: Slots, step: Step, found: np.ndarray) -> None:
-    for slot in range(len(slots.table)):
-        track, index = slots.table[slot], step.owners[slot]
+def _advance(tracks: EnvTracks, step: Step, found: np.ndarray) -> None:
+    for row in range(len(tracks.table)):
+        track, index = tracks.table[row], step.owners[row]
         if index == NOBODY:
-            _miss(track, step.patience[slot, 0], step.patience[slot, 1])
+            _miss(track, step.patience[row, 0], step.patience[row, 1])
             continue
         if track[STATE] == EMPTY:
-            slots.ids[slot], track[SIGHTINGS] = slots.next_id, 0
-            slots.next_id += 1
-        if step.behaviours[slot] == CAST:
+            tracks.ids[row], track[SIGHTINGS] = tracks.next_id, 0
+            tracks.next_id += 1
+        if step.behaviours[row] == CAST:
             learn_motion(track, step.xs[index], step.ys[index], step.scale)
         _move(track, step.xs[index], step.ys[index])
-        row, encoding = found[index], slots.encodings[slot]
-        track[W], track[H], track[SCORE] = row[2] - row[0], row[3] - row[1], row[tables.SCORE]
-        track[SOURCE_ID] = row[tables.SOURCE_ID]
-        for axis in range(len(row) - tables.ENCODING):
-            encoding[axis] = row[np.uint64(tables.ENCODING + axis)]
-        remember_look(slots.looks[slot], step.looks[index], track[SIGHTINGS])
+        own, encoding = found[index], tracks.encodings[row]
+        track[W], track[H], track[SCORE] = (
+            own[2] - own[0],
+            own[3] - own[1],
+            own[tables.SCORE],
+        )
+        track[SOURCE_ID] = own[tables.SOURCE_ID]
+        for axis in range(len(own) - tables.ENCODING):
+            encoding[axis] = own[np.uint64(tables.ENCODING + axis)]
+        update_mean(tracks.mean_encodings[row], step.unit_encodings[index], track[SIGHTINGS])
 
 
 @subkernel
 def _miss(track: np.ndarray, hold: int, dormant_steps: int) -> None:
     track[UNSEEN] += 1
-    track[PRESENT] = track[STATE] == ALIVE and track[UNSEEN] <= hold
+    is_held = track[STATE] == ALIVE and track[UNSEEN] <= hold
+    track[CHANGED], track[PRESENT] = track[PRESENT] != is_held, is_held
     # A track outlives its hold by one step, so that one miss costs neither identity nor motion.
     if track[STATE] != EMPTY and track[UNSEEN] > hold + 1:
         track[STATE] = DORMANT if track[UNSEEN] <= hold + 1 + dormant_steps else EMPTY
@@ -135,23 +147,27 @@ def _move(track: np.ndarray, x: float, y: float) -> None:
     else:
         track[DX] = track[DY] = track[COURSE_X] = track[COURSE_Y] = 0
         track[SHOT_SPEED] *= _SHOT_SPEED_KEPT
+    track[CHANGED] = not track[PRESENT] or x != track[X] or y != track[Y]
     track[PRESENT], track[STATE], track[UNSEEN], track[X], track[Y] = 1, ALIVE, 0, x, y
     track[SIGHTINGS] += 1
 
 
 @subkernel
-def _read_out(slots: Slots, features: np.ndarray, rows: np.ndarray, numbers: np.ndarray) -> None:
+def _read_out(
+    tracks: EnvTracks, slot_rows: np.ndarray, features: np.ndarray, rows: np.ndarray, numbers: np.ndarray
+) -> None:
     count = 0
-    for slot in range(len(slots.table)):
-        track = slots.table[slot]
-        if not track[PRESENT]:
+    for slot in range(len(slot_rows)):
+        row = slot_rows[slot]
+        if row == NOBODY:
             continue
+        track, out = tracks.table[row], rows[count]
         for column in range(_FEATURE_COUNT):
             features[slot, column] = track[column]
-        row, numbers[count, 0], numbers[count, 1] = rows[count], slot, slots.ids[slot]
-        row[0], row[2] = track[X] - track[W] / 2, track[X] + track[W] / 2
-        row[1], row[3], row[tables.SCORE] = track[Y] - track[H] / 2, track[Y] + track[H] / 2, track[SCORE]
-        for axis in range(len(row) - tables.KIND):
-            row[np.uint64(tables.KIND + axis)] = slots.encodings[slot, axis]
+        numbers[count, 0], numbers[count, 1] = slot, tracks.ids[row]
+        out[0], out[2] = track[X] - track[W] / 2, track[X] + track[W] / 2
+        out[1], out[3], out[tables.SCORE] = track[Y] - track[H] / 2, track[Y] + track[H] / 2, track[SCORE]
+        for axis in range(len(out) - tables.KIND):
+            out[np.uint64(tables.KIND + axis)] = tracks.encodings[row, axis]
         count += 1
-    numbers[len(slots.table), 0] = count
+    numbers[len(slot_rows), 0] = count

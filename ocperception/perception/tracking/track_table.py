@@ -8,7 +8,7 @@ from ocperception.core.detections import Detections
 from ocperception.core.schema import FEATURES
 from ocperception.core.tracks import Tracks
 from ocperception.perception import tables
-from ocperception.perception.tracking.slots import (
+from ocperception.perception.tracking.state import (
     DX,
     DY,
 )

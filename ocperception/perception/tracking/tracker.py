@@ -1,4 +1,4 @@
-"""Follows objects from step to step, and keeps each in its slot."""
+"""Follows objects from step to step, and puts them in slots."""
 
 import numpy as np
 
@@ -12,10 +12,11 @@ from ocperception.perception.tracking.identity import (
     behaviour,
     dormancy,
 )
-from ocperception.perception.tracking.slots import (
+from ocperception.perception.tracking.order import slot_homes
+from ocperception.perception.tracking.state import (
     COLUMNS,
     NOBODY,
-    Slots,
+    EnvTracks,
     Step,
 )
 from ocperception.perception.tracking.step import TrackedEnvs, track_envs
@@ -32,25 +33,27 @@ class Tracker:
         slot_classes, count = np.repeat(np.arange(len(capacities)), capacities), sum(capacities)
         self._slot_labels = np.array(self._names)[slot_classes]
         step = Step(
-            slot_classes=slot_classes,
+            row_classes=slot_classes,
             behaviours=np.repeat([behaviour(kind) for kind in schema.classes], capacities),
             patience=np.repeat([(kind.hold, dormancy(kind)) for kind in schema.classes], capacities, axis=0),
             player=NOBODY if schema.player_slot is None else schema.player_slot,
+            homes=slot_homes(schema),
             scale=frame_scale(schema.frame_size),
-            **{name: np.zeros(count) for name in ("owners", "cheapest", "costs", "by_class")},
+            **{name: np.zeros(count) for name in ("owners", "cheapest", "costs", "by_class", "slot_rows")},
+            **{name: np.zeros((3, count)) for name in ("free_objects", "free_homes")},
             **_room_for_objects(count, 0),
         )
         empty = np.zeros((count, 0))
-        slots = [
-            Slots(table=np.zeros((count, COLUMNS)), ids=np.zeros(count), encodings=empty, looks=empty)
+        tracks = [
+            EnvTracks(table=np.zeros((count, COLUMNS)), ids=np.zeros(count), encodings=empty, mean_encodings=empty)
             for _ in range(envs)
         ]
-        self._envs, self._encoding = TrackedEnvs(step=step, slots=tuple(slots)), 0
+        self._envs, self._encoding = TrackedEnvs(step=step, tracks=tuple(tracks)), 0
 
     def reset(self, env: int = 0) -> None:
-        slots = self._envs.slots[env]
-        slots.table[:] = slots.encodings[:] = slots.looks[:] = slots.next_id = 0
-        self._encoding *= len(self._envs.slots) > 1
+        tracks = self._envs.tracks[env]
+        tracks.table[:] = tracks.encodings[:] = tracks.mean_encodings[:] = tracks.next_id = 0
+        self._encoding *= len(self._envs.tracks) > 1
 
     def track(self, found: Detections) -> Tracks:
         """Take one step's labelled objects."""
@@ -70,8 +73,8 @@ class Tracker:
         state, encoding = self._envs, found.rows.shape[1] - tables.ENCODING
         if encoding and encoding != self._encoding:
             self._encoding = encoding
-            for slots in state.slots:
-                slots.encodings, slots.looks = np.zeros((2, len(slots.table), encoding), np.float32)
+            for tracks in state.tracks:
+                tracks.encodings, tracks.mean_encodings = np.zeros((2, len(tracks.table), encoding), np.float32)
         out = TrackTable(len(envs), self._slot_labels, self._encoding)
         while most := track_envs(state.address, envs, found.rows, found.spans, out.slots, out.rows, out.numbers):
             for name, array in _room_for_objects(2 * most, encoding).items():
@@ -90,4 +93,4 @@ def _rehearse() -> None:
 
 def _room_for_objects(count: int, encoding: int) -> dict[str, np.ndarray]:
     names = ("xs", "ys", "classes", "scores", "source_ids", "states", "distances")
-    return {"looks": np.zeros((count, encoding))} | {name: np.zeros(count) for name in names}
+    return {"unit_encodings": np.zeros((count, encoding))} | {name: np.zeros(count) for name in names}
