@@ -2,8 +2,8 @@
 
 python benchmarks/playfields.py Frogger --widen
 
-An object was in a place if RAM puts it there, the frame shows it there, and
-those pixels differ from their usual colour. So a paddle behind a wall does not count, nor does a score over a phantom.
+An object was in a place if RAM puts it there, and pixels that differ from
+their usual colour show it there. So a paddle behind a wall does not count, nor does a ship under a score.
 """
 
 import json
@@ -39,7 +39,7 @@ class Watcher:
         self._game, self._playfield = find_game(spec.name), spec.playfield
         (height, width), (x0, y0, x1, y1) = spec.schema.frame_size, spec.playfield
         self._margins = (0, 0, x0, height), (0, 0, width, y0), (x1, 0, width, height), (0, y1, width, height)
-        self._parts: list[tuple[np.ndarray, np.ndarray]] = []
+        self._parts: list[tuple[Detections, np.ndarray]] = []
         self._backgrounds: list[np.ndarray] = []
         self._steps = 0
 
@@ -53,15 +53,19 @@ class Watcher:
         for margin in self._margins:
             parts = Detections(objects.boxes.clip(margin[:2] * 2, margin[2:] * 2), objects.labels)
             parts = parts[(parts.boxes[:, :2] < parts.boxes[:, 2:]).all(axis=1)]
-            for box in parts.boxes[self._game.drawn(frame, parts)].astype(int):
-                self._parts.append((box, frame[box[1] : box[3], box[0] : box[2]].copy()))
+            for index in np.flatnonzero(self._game.drawn(frame, parts)):
+                x0, y0, x1, y1 = parts.boxes[index].astype(int)
+                self._parts.append((parts[[index]], frame[y0:y1, x0:x1].copy()))
 
     def needed(self) -> Area:
         """The playfield, with each edge moved out as far as objects went."""
         usual, places = np.median(self._backgrounds, axis=0), [self._playfield] * LEAST_SIGHTINGS
-        for (x0, y0, x1, y1), pixels in self._parts:
+        for part, pixels in self._parts:
+            x0, y0, x1, y1 = part.boxes[0].astype(int)
             rows, columns = np.nonzero((pixels != usual[y0:y1, x0:x1]).any(axis=2))
-            if len(rows):
+            unusual = np.ones(usual.shape, np.uint8)
+            unusual[y0 + rows, x0 + columns] = pixels[rows, columns]
+            if len(rows) and self._game.drawn(unusual, part)[0]:
                 places.append((x0 + columns.min(), y0 + rows.min(), x0 + columns.max() + 1, y0 + rows.max() + 1))
         edges = np.sort(places, axis=0)
         return *edges[LEAST_SIGHTINGS - 1, :2].tolist(), *edges[-LEAST_SIGHTINGS, 2:].tolist()

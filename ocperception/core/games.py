@@ -23,6 +23,7 @@ class Game:
         flickers: Whether some sprites are drawn on alternate emulator frames only.
         optional: Classes that are too numerous for the default schema.
         renames: The user's names for the classes that a classifier or the RAM reports; None for ignored ones.
+        repaired: Whether RAM objects pass through the game's module. Otherwise they are OCAtari's as they are.
     """
 
     name: str
@@ -31,6 +32,7 @@ class Game:
     flickers: bool = False
     optional: tuple[ObjectClass, ...] = ()
     renames: Mapping[str, str | None] = field(default_factory=dict)
+    repaired: bool = True
 
     def renamed(self, found: str) -> str | None:
         """The schema's class for a reported one, if it has one.

@@ -60,17 +60,13 @@ class OCAtariGame(GameProfile):
         height, width = frame_size
         apart = tuple(ObjectClass(*kind) for kind in (*self.scenery.items(), *self.hud.items()))
         schema = SlotSchema(self.classes or capacities(self.name), frame_size)
-        return Game(self.name, schema, (0, 0, width, height), self.may_flicker, apart)
+        return Game(self.name, schema, (0, 0, width, height), self.may_flicker, apart, repaired=self.has_module)
 
     def ram_reader(self, spec: Game, hud: bool) -> RamReader:
         return OCAtariDecoder(self.name, hud)
 
     def unrepaired(self) -> GameProfile:
         return OCAtariGame(name=self.name)
-
-    def source_of(self, spec: Game) -> GameProfile:
-        ours, theirs = {*self.classes, *self.scenery_and_hud}, {*spec.complete.schema.class_names, *spec.renames}
-        return self if theirs - {*spec.renames.values()} <= ours <= theirs else self.unrepaired()
 
     def repair(self, objects: list[RamObject], frame_size: tuple[int, int]) -> list[RamObject]:
         screen = 0, 0, frame_size[1], frame_size[0]

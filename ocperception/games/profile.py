@@ -95,14 +95,6 @@ class GameProfile(ABC):
         """The game with its reader's own classes and objects."""
         return self
 
-    def source_of(self, spec: Game) -> GameProfile:
-        """This game, or the unrepaired one for a bundle that was trained on that one's classes.
-
-        Args:
-            spec: A bundle's, or what `describe` gave.
-        """
-        return self
-
     def ocatari_name(self, name: str) -> str:
         """OCAtari's name for a class.
 

@@ -63,8 +63,7 @@ def test_every_object_has_a_class_and_a_slot(name):
     spec = game.describe(SIZE).complete
     room = {kind.name: kind.capacity for kind in spec.schema.classes}
     assert "Player" not in spec.schema.class_names[1:]
-    assert game.source_of(game.describe(SIZE)) is game
-    for _, raw in play(name, 100, RamDecoder(game.unrepaired().describe(SIZE), repaired=False)):
+    for _, raw in play(name, 100, RamDecoder(game.unrepaired().describe(SIZE))):
         boxes = zip(raw.labels.tolist(), raw.boxes.astype(int).tolist(), strict=True)
         names = [thing[0] for thing in game.repair([(n, x, y, r - x, b - y) for n, (x, y, r, b) in boxes], SIZE)]
         assert all(names.count(own) <= room[own] for own in names)
@@ -73,7 +72,7 @@ def test_every_object_has_a_class_and_a_slot(name):
 @needs_ram
 def test_breakouts_twin_has_each_brick_that_the_screen_has():
     spec = find_game("Breakout").describe(SIZE)
-    for frame, objects, raw in play("Breakout", 250, RamDecoder(spec), RamDecoder(spec, repaired=False)):
+    for frame, objects, raw in play("Breakout", 250, RamDecoder(spec), RamDecoder(replace(spec, repaired=False))):
         assert abs(len(of_class(objects, "Block")) - frame[60:93:6, 12:152:8].any(axis=2).sum()) <= 2
         assert len(of_class(raw, "Block")) < 20
         assert find_game("Breakout").drawn(frame, objects)[objects.labels == "Player"].all()

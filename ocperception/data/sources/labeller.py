@@ -32,7 +32,7 @@ class Labeller:
             with self._guard():
                 spec = game.describe(ale.getScreenDims()).complete
                 # Elsewhere the HUD's decoder would be one more unchecked thing that can fail.
-                self._decoder = RamDecoder(spec, hud=game.checked and is_installed("ocatari"), repaired=False)
+                self._decoder = RamDecoder(spec, hud=game.checked and is_installed("ocatari"))
                 self._relevant = frozenset(spec.schema.class_names)
 
     @property

@@ -14,25 +14,25 @@ class RamDecoder:
     """Turns one env's RAM into `Detections`. OCAtari's decoders depend on history, so call it on every step.
 
     Args:
-        game: The classes to report, under their names there, and the playfield that clips them.
+        game: The classes to report, under their names there, and the playfield that clips all but scenery and HUD.
         hud: Whether to report OCAtari's scores, lives and the like too.
-        repaired: False gives OCAtari's objects as they are, as does a `game` that has OCAtari's classes and not ours.
     """
 
-    def __init__(self, game: Game, *, hud: bool = False, repaired: bool = True) -> None:
-        self._game = game
-        self._hud = hud
-        self._relevant = {
-            name: own for name in (*game.schema.class_names, *game.renames) if (own := game.renamed(name))
+    def __init__(self, game: Game, *, hud: bool = False) -> None:
+        self._game, self._hud = game, hud
+        profile, (height, width) = self._profile, game.schema.frame_size
+        self._screen = 0, 0, width, height
+        self._reported = {
+            found: (name, self._screen if found in profile.scenery_and_hud else game.playfield)
+            for found in (*game.schema.class_names, *game.renames)
+            if (name := game.renamed(found))
         }
-        self._repaired = repaired
-        profile = self._profile
         self._reader, self._in_fixed_order = profile.ram_reader(game, hud), profile.in_fixed_order
 
     @functools.cached_property
     def _profile(self) -> GameProfile:
         profile = find_game(self._game.name)
-        return profile.source_of(self._game) if self._repaired else profile.unrepaired()
+        return profile if self._game.repaired else profile.unrepaired()
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy looks the profile up again, since its repairs are closures."""
@@ -67,29 +67,28 @@ class RamDecoder:
         self._reader.advance(ram.tolist())
 
     def decode(self, ram: np.ndarray) -> Detections:
-        """The relevant objects, clipped to the playfield; with `hud`, the others too.
+        """The objects of the game's classes; with `hud`, the others too.
 
         Args:
             ram: The 128 bytes.
         """
         values = ram.tolist()  # uint8 arithmetic overflows in the readers.
         self._reader.advance(values)
-        height, width = self._game.schema.frame_size
-        found = self._profile.repair(self._reader.objects(values), (height, width))
+        found = self._profile.repair(self._reader.objects(values), self._game.schema.frame_size)
         boxes: list[int] = []
         labels, kept = [], []
         for thing in dict.fromkeys(found):
             name, x, y, w, h = thing
-            if name in self._relevant:
-                left, top, right, bottom = self._game.playfield
+            if name in self._reported:
+                name, (left, top, right, bottom) = self._reported[name]
             elif self._hud:
-                left, top, right, bottom = 0, 0, width, height
+                left, top, right, bottom = self._screen
             else:
                 continue
             box = max(x, left), max(y, top), min(x + w, right), min(y + h, bottom)
             if box[0] < box[2] and box[1] < box[3]:
                 boxes += box
-                labels.append(self._relevant.get(name, name))
+                labels.append(name)
                 kept.append(thing)
         names, scores, ids = _other_columns(*labels)
         if ordered := self._in_fixed_order:

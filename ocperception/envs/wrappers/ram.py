@@ -17,7 +17,6 @@ from ocperception.envs.foreign.ocatari import base_env
 from ocperception.envs.wrappers.base import BaseObjectWrapper, feature_list
 from ocperception.envs.wrappers.bundle_choice import BundleName, recordable
 from ocperception.envs.wrappers.twin_choice import choose_twin
-from ocperception.games import find_game
 
 
 class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
@@ -25,8 +24,8 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
 
     Args:
         env: An ALE, OCAtari or HackAtari env with its RGB frames.
-        bundle: The one whose twin it is; by default the game's shipped one, if any. "none" gives an unchecked game
-            OCAtari's own classes, slots and objects.
+        bundle: The one whose twin it is; by default the game's shipped one, if any. "none" gives OCAtari's own
+            classes, slots and objects, except in the checked games.
         features: The entries of each slot; `present, x, y, dx, dy` by default.
         slot_order: "position" or "arrival", as in `SlotSchema`; by default the bundle's.
         include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.
@@ -64,8 +63,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         self._dropout = check_number("dropout", dropout, 0, 1)
         self._occlusion = check_number("occlusion", occlusion, 0, 1)
         base = base_env(env)
-        twin = choose_twin(bundle, setup, base.ale.getScreenDims())
-        game = twin.spec.including(include)
+        game = choose_twin(bundle, setup, base.ale.getScreenDims()).including(include)
         schema = game.schema.with_features(features).with_slot_order(slot_order)
         BaseObjectWrapper.__init__(self, env, schema, show_objects, observation)
         gym.utils.RecordConstructorArgs.__init__(
@@ -81,13 +79,13 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             show_objects=show_objects,
         )
         self._base = base
-        self._decoder = RamDecoder(game, repaired=twin.repaired)
+        self._decoder = RamDecoder(game)
         self._rng = np.random.default_rng()
         concerns = []
-        if not find_game(game.name).checked:
+        if bundle is None and not game.repaired:
             concerns.append(
-                f"The RAM objects of {game.name} are OCAtari's, and unchecked. "
-                f"Look at them with show_objects=True before relying on them. {twin.note}".strip()
+                f"The RAM objects of {game.name} are OCAtari's, and have not been compared with the screen. "
+                "Look at them with show_objects=True before relying on them."
             )
         if departures := setup.departures():
             concerns.append(

@@ -1,7 +1,5 @@
 """Which classes, slots and playfield the RAM wrapper has."""
 
-from dataclasses import dataclass
-
 from ocperception.core.games import Game
 from ocperception.core.schema import SlotSchema
 from ocperception.envs.atari.inspection import AtariSetup
@@ -11,15 +9,7 @@ from ocperception.games import find_game
 from ocperception.perception.bundle.bundle import load_bundle
 
 
-@dataclass(frozen=True)
-class Twin:
-    spec: Game
-    repaired: bool = True
-    note: str = ""
-    """What a user of an unchecked game should know of this choice."""
-
-
-def choose_twin(name: BundleName, setup: AtariSetup, frame_size: tuple[int, int]) -> Twin:
+def choose_twin(name: BundleName, setup: AtariSetup, frame_size: tuple[int, int]) -> Game:
     """That of the bundle, by default the shipped one. Without any, the game's own classes.
 
     Args:
@@ -29,31 +19,16 @@ def choose_twin(name: BundleName, setup: AtariSetup, frame_size: tuple[int, int]
     """
     game = find_game(setup.game)
     if name == NO_BUNDLE:
-        return Twin(game.unrepaired().describe(frame_size), repaired=False)
-    if name is not None:
-        bundle = bundle_for(setup, name, "cpu", ())
-        if not bundle.has_ram_names:
-            raise ValueError(
-                f"The classes of {name} were found without RAM, so it has no RAM twin. Use it on pixels, or train it "
-                "again with the ram extra installed and without --no-ram."
-            )
-        return Twin(bundle.spec)
-    if game.checked:
-        return Twin(game.describe(frame_size))
-    original = game.unrepaired().describe(frame_size)
-    if game.name not in shipped("bundle"):
-        twin = Twin(game.describe(frame_size), note="Their schema may change.")
-    elif (bundle := bundle_for(setup, None, "cpu", ())).has_ram_names:
-        twin = Twin(bundle.spec)
-    else:
-        note = "They are no twin of the shipped bundle, whose classes are clusters, so no agent plays on both."
-        twin = Twin(game.describe(frame_size), note=note)
-    if twin.spec.schema == original.schema:
-        return twin
-    note = (
-        f"{twin.note} The slots differ from OCAtari's own, which bundle={NO_BUNDLE!r} gives to agents that need them."
-    )
-    return Twin(twin.spec, note=note.strip())
+        return game.unrepaired().describe(frame_size)
+    if name is None and (game.checked or game.name not in shipped("bundle")):
+        return game.describe(frame_size)
+    bundle = bundle_for(setup, name, "cpu", ())
+    if not bundle.has_ram_names:
+        raise ValueError(
+            f"The classes of {name or game.name} were found without RAM, so it has no RAM twin. Use it on pixels, or "
+            f"train it again with the ram extra and without --no-ram. bundle={NO_BUNDLE!r} gives OCAtari's own objects."
+        )
+    return bundle.spec
 
 
 def has_twin(game: str, name: BundleName) -> bool:

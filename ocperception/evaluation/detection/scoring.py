@@ -43,7 +43,7 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks, teacher: MotionTeacher | Non
     times = (STACK - 2, STACK - 1) if spec.flickers else (STACK - 1,)
     renames = spec.renames if bundle.has_ram_names else {}
     known = find_game(bundle.game)
-    game = known.source_of(spec) if bundle.has_ram_names else known
+    game = known if spec.repaired else known.unrepaired()
     labels = Labels(stacks, repaired=game is known)
     raw_labels = Labels(stacks, repaired=False) if game.has_repairs and bundle.has_ram_names else None
     apart = list(game.optional_classes) if game.has_module else _still_classes(labels, len(stacks))

@@ -1,7 +1,7 @@
 """Bundles and schemas that earlier releases stored.
 
 Versions 1 and 2 differ in their weights alone, which are small in 2. Version 3 states that in `small`, and adds each
-class's role and the slot order. It always has a calibration.
+class's role, the slot order, and whether its RAM objects are repaired. It always has a calibration, with a palette.
 """
 
 from collections.abc import Mapping
@@ -16,6 +16,14 @@ _USUAL_DOUBT, _USUAL_STRANGE_SHARE = 0.2, 0.4
 _ANY_DISTANCE = 2.0
 """Between two encodings of unit length."""
 _MIN_PRESENCE = 0.9
+_UNREPAIRED_CLASSES = {
+    "Assault": "PlayerMissileHorizontal",
+    "CrazyClimber": "Projectile",
+    "FishingDerby": "PlayerOneHook",
+    "Frogger": "Frog",
+    "RoadRunner": "Rock",
+}
+"""By game, a class of OCAtari's that the game's module takes away."""
 
 
 def upgrade_bundle(manifest: dict[str, Any]) -> dict[str, Any]:
@@ -28,8 +36,15 @@ def upgrade_bundle(manifest: dict[str, Any]) -> dict[str, Any]:
         "small": manifest["format_version"] == 2,
         "schema": SlotSchema.from_dict(manifest["schema"]).to_dict(),
         "optional": [asdict(ObjectClass(**kind)) for kind in manifest["optional"]],
-        "calibration": calibration | {"colors": calibration.get("colors", {})},
+        "repaired": _is_repaired(manifest["game"], manifest["found_classes"]),
+        "calibration": calibration | {"colors": calibration.get("colors", {}), "palette": []},
     }
+
+
+def _is_repaired(game: str, found: list[str]) -> bool:
+    """A bundle from before its game had a module keeps OCAtari's objects, if the module has other classes."""
+    lacks_new_class = game == "Hero" and "Wall" in found and "BreakableWall" not in found
+    return _UNREPAIRED_CLASSES.get(game) not in found and not lacks_new_class
 
 
 def _assumed_calibration(manifest: Mapping[str, Any]) -> dict[str, Any]:

@@ -25,7 +25,7 @@ from ocperception.perception.health.calibration import Calibration
 MANIFEST = "bundle.json"
 _ENTRY_TYPES = {
     "game": str,
-    **dict.fromkeys(("small", "flickers", "has_ram_names"), bool),
+    **dict.fromkeys(("small", "flickers", "has_ram_names", "repaired"), bool),
     "found_classes": list,
     **dict.fromkeys(("renames", "variant", "provenance", "scores"), dict),
 }
@@ -65,6 +65,7 @@ def write_bundle(stored: StoredBundle, folder: Path, overwrite: bool) -> None:
         "found_classes": stored.ridge.names,
         "renames": dict(stored.spec.renames),
         "has_ram_names": stored.has_ram_names,
+        "repaired": stored.spec.repaired,
         "shrink": asdict(stored.shrink),
         "variant": stored.variant,
         "playfield": stored.spec.playfield,
@@ -127,7 +128,15 @@ def _read_game(manifest: Mapping[str, Any]) -> Game:
     if x0 >= x1 or y0 >= y1:
         raise ValueError(f"the playfield must be x0, y0, x1, y1 with x0 < x1 and y0 < y1; got {[x0, y0, x1, y1]}")
     optional = tuple(ObjectClass(**kind) for kind in manifest["optional"])
-    return Game(manifest["game"], schema, (x0, y0, x1, y1), manifest["flickers"], optional, manifest["renames"])
+    return Game(
+        manifest["game"],
+        schema,
+        (x0, y0, x1, y1),
+        manifest["flickers"],
+        optional,
+        manifest["renames"],
+        manifest["repaired"],
+    )
 
 
 def _check_classes(spec: Game, found: Sequence[str]) -> None:
