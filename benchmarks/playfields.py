@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 import tyro
-from ocperception.training.card import write_card
+from ocperception.training.pipeline.card import write_card
 
 from ocperception import Detections, load_bundle
 from ocperception.core.games import DEFAULT_FRAME_SKIP, Game
