@@ -8,7 +8,6 @@ import gymnasium as gym
 from stable_baselines3.common.atari_wrappers import NoopResetEnv
 
 from ocperception.core.games import DEFAULT_FRAME_SKIP
-from ocperception.envs.atari.frame_skip import FrameSkip
 
 _MAX_NO_OPS = 30
 _MAX_FRAMES = 108_000
@@ -20,6 +19,22 @@ def make_protocol_env(game: str) -> gym.Env:
     env = gym.make(f"ALE/{game}-v5", frameskip=1, repeat_action_probability=0.0, max_num_frames_per_episode=_MAX_FRAMES)
     has_no_op = env.get_wrapper_attr("get_action_meanings")()[0] == "NOOP"
     return NoopResetEnv(env, _MAX_NO_OPS) if has_no_op else env
+
+
+class FrameSkip(gym.Wrapper):
+    """Lets the emulator skip frames during a step, but not during the no-ops of a reset."""
+
+    def __init__(self, env: gym.Env, frame_skip: int) -> None:
+        super().__init__(env)
+        self.frame_skip = frame_skip
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        base: Any = self.unwrapped
+        base._frameskip = self.frame_skip
+        try:
+            return self.env.step(action)
+        finally:
+            base._frameskip = 1
 
 
 class Playground:

@@ -14,6 +14,7 @@ from ocperception.compat.layouts import COMPARED, layout_of
 from ocperception.compat.ocatari_setup import check_knowable, make_frames, wrap
 from ocperception.core.checks import check_int
 from ocperception.envs.atari.inspection import resolve_game, warn_once
+from ocperception.envs.atari.tap import EmulatorTap
 from ocperception.envs.foreign.ocatari import base_env
 from ocperception.envs.make import ObjectSource
 from ocperception.envs.wrappers.bundle_choice import BundleName
@@ -77,6 +78,8 @@ class OCAtari(gym.Env):
         self._base: Any = base_env(self._env)
         self.ale = self._ale = self._base.ale
         self.game_name = resolve_game(self._base._game)
+        self._screens = EmulatorTap.on(self._base)
+        self._screens.keep(2 * find_game(self.game_name).may_flicker)  # For the colours of sprites that take turns.
         self._layout = layout_of(self.game_name)
         stacks = {*create_buffer_stacks, obs_mode}
         if "obj" in stacks:
@@ -116,7 +119,7 @@ class OCAtari(gym.Env):
 
     def _observe(self, info: dict[str, Any], repeats: int) -> np.ndarray:
         frame = self._wrapper.frame
-        self._seating.update(info["objects"], getattr(self._env, "last_frames", None) or (frame,))
+        self._seating.update(info["objects"], self._screens.screens or (frame,))
         for name, window in self._windows.items():
             window.extend([frame if name == "ori" else small_grey(frame) if name == "dqn" else self.ns_state] * repeats)
         if self.obs_mode == "ori":

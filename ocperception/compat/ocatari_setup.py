@@ -7,7 +7,6 @@ import gymnasium as gym
 from ocperception.compat.layouts import Layout, layout_of
 from ocperception.compat.seating import Seating
 from ocperception.core.checks import check_choice
-from ocperception.envs.atari.frame_skip import FrameSkip
 from ocperception.envs.atari.inspection import AtariSetup, resolve_game, warn_once
 from ocperception.envs.wrappers.base import BaseObjectWrapper
 from ocperception.envs.wrappers.bundle_choice import (
@@ -38,19 +37,14 @@ def check_knowable(mode: str, hud: bool, obs_mode: str) -> None:
 
 
 def make_frames(env_name: str, **kwargs: Any) -> gym.Env:
-    """The env that OCAtari makes of this name, but with a frame skip that shows sprites which flicker."""
+    """The env that OCAtari makes of this name."""
     try:
         env = gym.make(env_name, **kwargs)
     except gym.error.NameNotFound:
         env = gym.make(f"ALE/{resolve_game(env_name)}-v5", **kwargs)
-    setup = AtariSetup.of(env)
-    if setup is None or env.spec is None:
+    if AtariSetup.of(env) is None:
         raise ValueError(f"{env_name} is no ALE game. Use a name such as 'ALE/Pong-v5'.")
-    if not isinstance(setup.frame_skip, int) or setup.frame_skip == 1 or not find_game(setup.game).may_flicker:
-        return env
-    env.close()
-    unskipped: dict[str, Any] = kwargs | {"frameskip": 1}
-    return FrameSkip(gym.make(env.spec.id, **unskipped), setup.frame_skip)
+    return env
 
 
 def wrap(

@@ -24,6 +24,7 @@ class Game:
         optional: Classes that are too numerous for the default schema.
         renames: The user's names for the classes that a classifier or the RAM reports; None for ignored ones.
         repaired: Whether RAM objects pass through the game's module. Otherwise they are OCAtari's as they are.
+        turns: If it flickers, the frames within which each sprite is drawn: 2, 3 or 4.
     """
 
     name: str
@@ -33,6 +34,12 @@ class Game:
     optional: tuple[ObjectClass, ...] = ()
     renames: Mapping[str, str | None] = field(default_factory=dict)
     repaired: bool = True
+    turns: int = 4
+
+    @property
+    def flicker_frames(self) -> int:
+        """The last emulator frames of a step that have to be looked at."""
+        return self.turns if self.flickers else 1
 
     def renamed(self, found: str) -> str | None:
         """The schema's class for a reported one, if it has one.

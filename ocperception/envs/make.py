@@ -9,32 +9,26 @@ from typing import Any, Literal
 import ale_py
 import gymnasium as gym
 
-from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.schema import SlotOrder
-from ocperception.envs.atari.frame_skip import FrameSkip
 from ocperception.envs.atari.inspection import resolve_game
 from ocperception.envs.foreign.hackatari import make_hackatari
 from ocperception.envs.foreign.ocatari import base_env
 from ocperception.envs.wrappers.base import BaseObjectWrapper
-from ocperception.games import find_game
 
 ObjectSource = Literal["pixels", "ram"]
 """What an env's objects are read from."""
 
 
 def make_frame_env(game: str, **kwargs: Any) -> gym.Env:
-    """`ALE/<game>-v5` with the same dynamics, skipping frames outside the emulator where sprites may flicker.
+    """`ALE/<game>-v5`, made without ALE's banner.
 
     Args:
         game: An ALE game in any spelling, such as `"Pong"` or `"ms_pacman"`.
         **kwargs: For `gym.make`.
     """
     name = resolve_game(game)
-    ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)  # Silences the banner.
-    frame_skip = kwargs.pop("frameskip", DEFAULT_FRAME_SKIP)
-    if not find_game(name).may_flicker or isinstance(frame_skip, tuple):
-        return gym.make(f"ALE/{name}-v5", frameskip=frame_skip, **kwargs)
-    return FrameSkip(gym.make(f"ALE/{name}-v5", frameskip=1, **kwargs), frame_skip)
+    ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
+    return gym.make(f"ALE/{name}-v5", **kwargs)
 
 
 def make_variant(

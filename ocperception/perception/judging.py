@@ -1,17 +1,19 @@
-"""From the proposals of a step's one or two frames to its named objects and its health."""
+"""From the proposals of a step's last frames to its named objects and its health."""
 
 import numpy as np
 
-from ocperception.kernels.block import Block, Floats
+from ocperception.kernels.block import Block, Floats, Ints
 from ocperception.kernels.compiling import step_kernel
 from ocperception.perception.bundle.classifier import classifier_at, name_proposals
 from ocperception.perception.health.signal import PATIENCE, Health, check_colors, update_health
-from ocperception.perception.tracking.flicker import is_shown
+from ocperception.perception.tracking.flicker import join_rows
 
 
 class JudgedEnvs(Block):
     healths: tuple[Health, ...]
     reaches: Floats
+    ends: Ints
+    """Room for where each frame's objects end."""
 
 
 _envs_at = JudgedEnvs.finder()
@@ -22,11 +24,7 @@ def judge(
     classifier_address: int,
     envs_address: int,
     envs: np.ndarray,
-    has_previous: bool,
-    previous: np.ndarray,
-    earlier: np.ndarray,
-    earlier_spans: np.ndarray,
-    latest: np.ndarray,
+    frames: np.ndarray,
     found: np.ndarray,
     found_spans: np.ndarray,
     rows: np.ndarray,
@@ -35,22 +33,23 @@ def judge(
 ) -> bool:
     """Fill in the last three, and tell whether an env is due a warning. Flat arguments are the cheapest to pass."""
     classifier, state, end, is_due = classifier_at(classifier_address), _envs_at(envs_address), 0, False
+    count = len(frames) // max(len(envs), 1)
     for index in range(len(envs)):
-        first = end
-        end += name_proposals(classifier, found[found_spans[index, 0] : found_spans[index, 1]], rows[end:])
-        things, strange, sure, shown = classifier.things, classifier.strange, classifier.sure, rows[first:end]
-        if has_previous:
-            others, proposals = rows[end:], earlier[earlier_spans[index, 0] : earlier_spans[index, 1]]
-            for other in range(name_proposals(classifier, proposals, others)):
-                if not is_shown(others[other], shown, state.reaches, min(max(other - 2, 0), len(shown))):
-                    for column in range(rows.shape[1]):
-                        rows[end, column] = others[other, column]
-                    end += 1
-            sure |= classifier.sure
-            if not things or classifier.strange * things > strange * classifier.things:  # The worse frame counts.
-                things, strange = classifier.things, classifier.strange
+        first, last = end, (index + 1) * count - 1
+        end += name_proposals(classifier, found[found_spans[last, 0] : found_spans[last, 1]], rows[end:])
+        things, strange, sure = classifier.things, classifier.strange, classifier.sure
+        if count > 1:
+            ends = state.ends[:count]
+            ends[0] = end - first
+            for age in range(1, count):
+                proposals = found[found_spans[last - age, 0] : found_spans[last - age, 1]]
+                ends[age] = ends[age - 1] + name_proposals(classifier, proposals, rows[first + ends[age - 1] :])
+                sure |= classifier.sure
+                if age == 1 and (not things or classifier.strange * things > strange * classifier.things):
+                    things, strange = classifier.things, classifier.strange  # The worse of the last two counts.
+            end = first + join_rows(rows[first:], ends, state.reaches)
         health, spans[index, 0], spans[index, 1] = state.healths[envs[index]], first, end
-        check_colors(health, rows[first:end], previous[index], latest[index])
+        check_colors(health, rows[first:end], frames[last + 1 - count : last + 1])
         healths[index] = update_health(health, things, strange, sure)
         is_due |= health.low_steps >= PATIENCE and not health.has_warned
     return is_due

@@ -1,7 +1,7 @@
 """Perception for the envs of one wrapper: each has its own memory of frames, and its own health."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,14 +17,18 @@ from ocperception.perception.tracking.tracker import compile_tracker_beside
 
 
 class Streams:
-    def __init__(self, bundle: Bundle, count: int, frame_skip: object, threads: int = 1) -> None:
+    def __init__(self, bundle: Bundle, count: int, threads: int = 1) -> None:
         self._bundle, self._threads, self._runtime = bundle, threads, bundle.runtime(threads)
-        pace = min(1.0, frame_skip / bundle.frame_skip) if isinstance(frame_skip, int) else 1.0
         self._envs = JudgedEnvs(
-            healths=tuple(Health(bundle.calibration, _watched(bundle), pace) for _ in range(count)),
+            healths=tuple(Health(bundle.calibration, _watched(bundle), 1.0) for _ in range(count)),
             reaches=class_reaches(bundle.schema.class_names, special_reaches(bundle.schema)),
+            ends=np.zeros(bundle.spec.flicker_frames, np.int64),
         )
         self._warned: set[int] = set()
+
+    def set_frame_skip(self, frame_skip: object) -> None:
+        for health in self.healths:
+            health.pace = min(1.0, frame_skip / self._bundle.frame_skip) if isinstance(frame_skip, int) else 1.0
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_runtime": None}  # What a runtime remembers never changes a result.
@@ -40,33 +44,23 @@ class Streams:
     def healths(self, healths: tuple[Health, ...]) -> None:
         self._envs.healths = healths
 
-    def see(
-        self, envs: np.ndarray, latest: np.ndarray, previous: np.ndarray | None = None
-    ) -> tuple[ObjectTable, np.ndarray]:
-        """The objects and the health of each of `envs`, from a step's last frames (B, H, W, 3) and those before."""
-        bundle, streams = self._bundle, envs.tolist()
+    def see(self, envs: np.ndarray, frames: np.ndarray) -> tuple[ObjectTable, np.ndarray]:
+        """The objects and the health of each of `envs`, from the last frames of its step: (envs, count, H, W, 3)."""
         if not judge.overloads:  # type: ignore[attr-defined]
             compile_tracker_beside()
-        earlier = None
-        if previous is not None:  # In the same stream, so the second frame costs only what differs from the first.
-            previous = previous if previous.flags.carray else np.array(previous, order="C")
-            earlier = ProposalTable.of(self._runtime.propose(bundle.shrink(previous), streams))
         # A strided or read-only array would be compiled for again. Copied first, it serves the runtime too.
-        latest = latest if latest.flags.carray else np.array(latest, order="C")
-        found = ProposalTable.of(self._runtime.propose(bundle.shrink(latest), streams))
-        room, earlier = (len(found.rows), found) if earlier is None else (len(found.rows) + len(earlier.rows), earlier)
-        classifier, healths = bundle.classifier, np.empty(len(envs))
-        rows, spans = np.empty((room, found.rows.shape[1]), np.float32), np.empty((len(envs), 2), np.int64)
-        before = latest if previous is None else previous
-        if judge(
-            classifier.address, self._envs.address, envs, previous is not None,
-            before, earlier.rows, earlier.spans, latest, found.rows, found.spans, rows, spans, healths,
-        ):  # fmt: skip
+        frames = frames if frames.flags.carray else np.array(frames, order="C")
+        # An env's frames go into one stream, so each costs only what differs from the one before.
+        frames, streams = frames.reshape(-1, *frames.shape[2:]), np.repeat(envs, frames.shape[1]).tolist()
+        found = ProposalTable.of(self._runtime.propose(self._bundle.shrink(frames), streams))
+        classifier, healths = self._bundle.classifier, np.empty(len(envs))
+        rows, spans = np.empty(found.rows.shape, np.float32), np.empty((len(envs), 2), np.int64)
+        if judge(classifier.address, self._envs.address, envs, frames, found.rows, found.spans, rows, spans, healths):
             self._warn()
         return ObjectTable(rows, spans, classifier.names), healths
 
-    def follower(self) -> Callable[[Sequence[np.ndarray]], tuple[ObjectTable, float] | None] | None:
-        """`see` for a step's frames in env 0, on buffers that it keeps: each result is overwritten by the next.
+    def follower(self, count: int) -> Callable[[np.ndarray], tuple[ObjectTable, float] | None] | None:
+        """`see` for `count` frames a step in env 0, on buffers that it keeps: each result is overwritten by the next.
 
         Python runs slowly after the emulator has emptied the caches, so this saves a tenth of a bare step. Only the
         tuned path has one, and it gives None for frames that need more care.
@@ -74,19 +68,15 @@ class Streams:
         tuned = getattr(self._runtime, "cpu", self._runtime)
         if not isinstance(tuned, TunedRuntime) or self._bundle.shrink.factor > 1:
             return None
-        (see_earlier, earlier), (see_latest, found) = tuned.follower(), tuned.follower()
-        classifier, healths = self._bundle.classifier, np.empty(1)
-        objects = ObjectTable(
-            np.empty((2 * len(found.rows), found.rows.shape[1]), np.float32), found.spans.copy(), classifier.names
-        )
+        (propose, found), classifier, healths = tuned.follower(count), self._bundle.classifier, np.empty(1)
+        objects = ObjectTable(np.empty(found.rows.shape, np.float32), np.zeros((1, 2), np.int64), classifier.names)
         head = classifier.address, self._envs.address, ONLY_ENV
-        before, after = (earlier.rows, earlier.spans), (found.rows, found.spans, objects.rows, objects.spans, healths)
+        tail = found.rows, found.spans, objects.rows, objects.spans, healths
 
-        def follow(frames: Sequence[np.ndarray]) -> tuple[ObjectTable, float] | None:
-            previous = latest = frames[-1][None]
-            if (len(frames) > 1 and not see_earlier(previous := frames[0][None])) or not see_latest(latest):
+        def follow(frames: np.ndarray) -> tuple[ObjectTable, float] | None:
+            if not propose(frames):
                 return None
-            if judge(*head, previous is not latest, previous, *before, latest, *after):
+            if judge(*head, frames, *tail):
                 self._warn()
             return objects, healths.item()
 

@@ -33,8 +33,8 @@ def ocatari(game, **options):
 
 @pytest.mark.parametrize("source", WRAPPERS)
 def test_ocatari_gives_the_vectors_of_the_plain_game(source):
-    env = WRAPPERS[source](ocatari("Pong"))
-    assert np.array_equal(vectors(env, 60), vectors(make_env("Pong", source=source), 60))
+    env = WRAPPERS[source](ocatari("SpaceInvaders"))
+    assert np.array_equal(vectors(env, 60), vectors(make_env("SpaceInvaders", source=source), 60))
 
 
 @pytest.mark.parametrize("pooling", [False, True])
@@ -44,17 +44,9 @@ def test_hackatari_shows_both_frames_of_a_flicker(pooling):
         assert np.array_equal(vectors(env, 80, seed), vectors(make_env("SpaceInvaders"), 80, seed))
 
 
-def test_ghosts_that_the_frame_skip_always_hides_are_reported_and_the_advice_finds_them():
-    def ghosts(variants, **options):
-        env = MOCObjectWrapper(make_hackatari("MsPacman", variants, **options))
-        return np.median([(info["objects"].labels == "Ghost").sum() for _, info in play(env, 400)])
-
-    with pytest.warns(PerceptionWarning, match="missing objects of the class Ghost.*frameskip=5"):
-        assert ghosts(["caged_ghosts"]) == 2
-    with pytest.warns(UserWarning, match="not for frameskip=5"):
-        warnings.simplefilter("error", PerceptionWarning)
-        assert ghosts(["caged_ghosts"], frameskip=5) == 4
-    assert ghosts([]) == 4
+def test_ghosts_whose_turns_fall_early_in_every_step_are_found():
+    env = MOCObjectWrapper(make_hackatari("MsPacman", ["caged_ghosts"]))
+    assert np.median([(info["objects"].labels == "Ghost").sum() for _, info in play(env, 200)]) == 4
 
 
 def test_both_sources_see_a_variant():
@@ -79,10 +71,8 @@ def test_what_cannot_work_is_refused():
 
 
 def test_the_set_up_is_read_through_the_holder():
-    with pytest.warns(UserWarning, match="difficulty=1, frameskip=2"):
+    with pytest.warns(UserWarning, match="not for difficulty=1"), pytest.warns(UserWarning, match="for frameskip=2"):
         MOCObjectWrapper(make_hackatari("Pong", [], difficulty=1, frameskip=2))
-    with pytest.warns(UserWarning, match="alternate frames"):
-        MOCObjectWrapper(ocatari("SpaceInvaders"))
 
 
 @pytest.mark.parametrize(
@@ -103,14 +93,16 @@ def test_episodes_end_in_gymnasiums_order(make, flags):
 
 
 @pytest.mark.parametrize("sb3", [False, True])
-def test_a_vector_wrapper_knows_the_game_and_says_what_it_cannot_mend(sb3):
-    makers = [lambda: make_hackatari("Pong", ["lazy_enemy"])]
+def test_a_vector_wrapper_knows_the_game_and_mends_the_flags(sb3):
+    makers = [lambda: make_hackatari("Pong", ["lazy_enemy"], max_num_frames_per_episode=8)]
     envs, wrap = (DummyVecEnv(makers), VecMOCWrapper) if sb3 else (gym.vector.SyncVectorEnv(makers), MOCVectorWrapper)
-    with pytest.warns(UserWarning, match="Wrap each env"):
-        setup = wrap(envs).atari_setup
-        with pytest.raises(ValueError, match="is for Boxing"):
-            wrap(envs, "Boxing")
-    assert (setup.game, setup.frame_skip) == ("Pong", 4)
+    with pytest.raises(ValueError, match="is for Boxing"):
+        wrap(envs, "Boxing")
+    envs = wrap(envs)
+    assert (envs.atari_setup.game, envs.atari_setup.frame_skip) == ("Pong", 4)
+    envs.reset()
+    last = [envs.step(np.zeros(1, int)) for _ in range(2)][-1]
+    assert last[3][0]["TimeLimit.truncated"] if sb3 else (last[2][0], last[3][0]) == (False, True)
 
 
 def test_a_snapshot_replays():
@@ -149,7 +141,6 @@ for _ in range(250):
 
 @pytest.mark.parametrize("first", [True, False])
 def test_the_users_filter_holds_before_and_after_hackataris(first):
-    from ocperception import PerceptionWarning
 
     env = make_hackatari("Pong", [])
     filters = [("error", PerceptionWarning), ("ignore", UserWarning)]

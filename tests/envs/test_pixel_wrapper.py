@@ -119,7 +119,7 @@ def test_a_bundle_folder_survives_the_spec(tmp_path):
 @pytest.mark.parametrize(("env_id", "skip"), [("PongNoFrameskip-v4", None), ("Pong-v4", None), ("ALE/Pong-v5", 4)])
 def test_another_frame_skip_gives_one_warning(env_id, skip):
     env = gym.wrappers.MaxAndSkipObservation(gym.make(env_id), skip) if skip else gym.make(env_id)
-    with pytest.warns(UserWarning, match="made for the default game at frameskip=4") as caught:
+    with pytest.warns(UserWarning, match="made for frameskip=4") as caught:
         play(MOCObjectWrapper(env), 3)
     assert len(caught) == 1
 

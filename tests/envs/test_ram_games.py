@@ -11,6 +11,7 @@ from support import needs_ram, play
 
 from ocperception.core.boxes import inside_larger
 from ocperception.core.detections import Detections
+from ocperception.envs.atari.frames import FrameFinder
 from ocperception.envs.atari.ram_decoder import RamDecoder
 from ocperception.envs.make import make_env, make_frame_env
 from ocperception.envs.wrappers.ram import RAMObjectWrapper
@@ -42,11 +43,12 @@ def recording(name, steps=400, frameskip=4):
     """For each step: the frames that `make_env` sees, the RAM, and its objects."""
     env = make_frame_env(name, frameskip=frameskip)
     ale, decoder, moments = env.unwrapped.ale, RamDecoder(GAMES[name]), []
+    finder = FrameFinder(env, 2 if GAMES[name].flickers else 1)
     env.reset(seed=0)
     decoder.reset(ale.getRAM())
     for action in actions(env, steps):
         frame, _, terminated, _, _ = env.step(action)
-        frames = [frame, env.previous_frame] if GAMES[name].flickers else [frame]
+        frames = list(finder.behind(frame)[::-1])
         moments.append((frames, ale.getRAM(), decoder.decode(ale.getRAM())))
         if terminated:
             break

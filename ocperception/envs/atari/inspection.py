@@ -3,35 +3,20 @@
 from __future__ import annotations
 
 import functools
-import inspect
+import math
 import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import ale_py
 import gymnasium as gym
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
 
 from ocperception.core.games import match_name, name_key
-from ocperception.envs.atari.frame_skip import FrameSkip
 from ocperception.envs.foreign.hackatari import let_through
-from ocperception.envs.foreign.ocatari import base_env, ocatari_of, own_frame_skip
-
-_DYNAMICS = (
-    "repeat_action_probability",
-    "full_action_space",
-    "continuous",
-    "continuous_action_threshold",
-    "max_num_frames_per_episode",
-    "max_episode_steps",
-)
-_OCATARI_IN_WORKERS = (
-    "OCAtari's and HackAtari's envs swap terminated and truncated, and keep their skipped frames to themselves. A "
-    "vector wrapper can mend neither. Wrap each env in MOCObjectWrapper instead, which can."
-)
+from ocperception.envs.foreign.ocatari import base_env, ocatari_of
 
 
 @functools.cache
@@ -66,44 +51,23 @@ def is_ale_game(name: str) -> bool:
 
 
 def layers(env: gym.Env) -> Iterator[gym.Env]:
-    """An env's wrappers from the outside in, and then the env itself.
+    """An env's wrappers from the outside in, and then the env itself. OCAtari's env counts as a wrapper.
 
     Args:
         env: Any env.
     """
-    while isinstance(env, gym.Wrapper):
+    while isinstance(env, gym.Wrapper) or ocatari_of(env):
         yield env
-        env = env.env
+        env = env.env if isinstance(env, gym.Wrapper) else env._env  # type: ignore[attr-defined]
     yield env
 
 
-def is_max_pool(layer: object) -> bool:
-    """Whether a wrapper skips frames and gives the pixel-wise maximum of the last two.
-
-    Args:
-        layer: One of an env's `layers`.
-    """
-    if isinstance(layer, gym.wrappers.AtariPreprocessing):
-        return layer.frame_skip > 1
-    return isinstance(layer, gym.Wrapper) and np.shape(vars(layer).get("_obs_buffer", ()))[:1] == (2,)
-
-
-def is_native(spec: EnvSpec | None) -> bool:
-    """Whether it is the spec of ALE's own vector env.
-
-    Args:
-        spec: A vector env's spec, if it has one.
-    """
-    return spec is not None and spec.kwargs.get("vectorization_mode") == "vector_entry_point"
-
-
-def _dynamics(spec: EnvSpec | None) -> tuple[tuple[str, Any], ...] | None:
-    if spec is None:
-        return None
-    defaults = {name: own.default for name, own in inspect.signature(ale_py.AtariEnv).parameters.items()}
-    usual = defaults | gym.spec("ALE/Pong-v5").kwargs | {"max_episode_steps": None}
-    own = defaults | spec.kwargs | {"max_episode_steps": spec.max_episode_steps}
-    return tuple((name, own[name]) for name in _DYNAMICS if name in own and own[name] != usual[name])
+def _stated_skip(layer: gym.Env) -> int:
+    """The steps that a wrapper says it takes for each of its own, under one of the usual names."""
+    if isinstance(layer, ale_py.AtariEnv) or (ocatari_of(layer) is layer and "step_modifs" not in vars(layer)):
+        return 1
+    stated = (vars(layer).get(name) for name in ("_skip", "skip", "frame_skip", "_frame_skip", "_frameskip"))
+    return next((skip for skip in stated if isinstance(skip, int)), 1)
 
 
 @dataclass(frozen=True)
@@ -115,15 +79,12 @@ class AtariSetup:
         frame_skip: Emulator frames a step, or the range of a random number of them.
         mode: None at the game's default.
         difficulty: None at the game's default.
-        dynamics: The further `gym.make` keywords that set it apart from `-v5`; None if `make_env` cannot make the same
-            env.
     """
 
     game: str
     frame_skip: int | tuple[int, int]
     mode: int | None
     difficulty: int | None
-    dynamics: tuple[tuple[str, Any], ...] | None = None
 
     @classmethod
     def of(cls, env: gym.Env) -> AtariSetup | None:
@@ -135,61 +96,17 @@ class AtariSetup:
         base = base_env(env)
         if not isinstance(base, ale_py.AtariEnv):
             return None
-        skip = next((layer.frame_skip for layer in layers(env) if isinstance(layer, FrameSkip)), base._frameskip)
-        mode = None if base._game_mode == base.ale.getAvailableModes()[0] else base._game_mode
-        setup = cls(resolve_game(base._game), skip, mode, base._game_difficulty or None, _dynamics(env.spec))
-        if (holder := ocatari_of(env)) is not None:
+        mode, difficulty, skip = base._game_mode, base._game_difficulty, base._frameskip
+        if ocatari_of(env) is not None:
             state = base.ale.cloneState()  # HackAtari sets these two on the emulator, past ALE's env.
-            mode = None if state.getCurrentMode() in (0, base.ale.getAvailableModes()[0]) else state.getCurrentMode()
-            setup = replace(setup, mode=mode, difficulty=state.getDifficulty() or None).skipping(own_frame_skip(holder))
-        for layer in filter(is_max_pool, layers(env)):
-            setup = setup.skipping(vars(layer).get("_skip") or vars(layer).get("frame_skip", 1))
-        return setup
+            mode, difficulty = state.getCurrentMode() or None, state.getDifficulty()
+        if isinstance(skip, int):
+            skip *= math.prod(map(_stated_skip, layers(env)))
+        is_default = mode == base.ale.getAvailableModes()[0]
+        return cls(resolve_game(base._game), skip, None if is_default else mode, difficulty or None)
 
-    @classmethod
-    def of_spec(cls, spec: EnvSpec | None) -> AtariSetup | None:
-        """The set-up of an env that is out of reach, in a worker or in ALE's native vector env.
-
-        Args:
-            spec: Its spec, if it has one.
-        """
-        if spec is None or "game" not in spec.kwargs or "ale_py" not in str(spec.entry_point):
-            return None
-        options = {
-            name: spec.kwargs[name] for name in ("game", "mode", "difficulty", "frameskip") if name in spec.kwargs
-        }
-        for wrapper in spec.additional_wrappers:
-            if wrapper.name == FrameSkip.__name__ and wrapper.kwargs:
-                options["frameskip"] = wrapper.kwargs["frame_skip"]
-        setup = cls.of(ale_py.AtariEnv(**options))
-        assert setup is not None
-        return replace(setup, dynamics=None if is_native(spec) else _dynamics(spec))
-
-    @classmethod
-    def of_workers(cls, get: Callable[[str], Sequence[Any]], has: Callable[[str], bool]) -> AtariSetup | None:
-        """The set-up of a vector env's envs, of which only attributes can be read.
-
-        Args:
-            get: Gives an attribute of each env.
-            has: Whether they have one.
-        """
-        spec = get("spec")[0]
-        if spec is not None or not (has("obs_mode") and has("_env")):
-            return cls.of_spec(spec)
-        if (mode := get("obs_mode")[0]) != "ori":
-            raise ValueError(f"Make OCAtari's or HackAtari's envs with obs_mode='ori', not {mode!r}.")
-        warn_once([_OCATARI_IN_WORKERS])
-        setup = cls.of(get("_env")[0])
-        return setup and setup.skipping(get("_frameskip")[0] if has("step_modifs") else 1)
-
-    def skipping(self, steps: int) -> AtariSetup:
-        """The set-up under a wrapper that repeats each action.
-
-        Args:
-            steps: How often it does.
-        """
-        skip = self.frame_skip * steps if isinstance(self.frame_skip, int) else self.frame_skip
-        return replace(self, frame_skip=skip, dynamics=None)
+    def __str__(self) -> str:
+        return f"{self.game} with {', '.join([f'frameskip={self.frame_skip}', *self.departures()])}"
 
     @property
     def variant(self) -> dict[str, int]:
@@ -283,7 +200,7 @@ def check_vector_frames(space: gym.Space, frame_size: tuple[int, int]) -> None:
         frame_size: The expected height and width.
     """
     shape = (*frame_size, 3)
-    if space.shape not in (shape, (1, *shape)) or space.dtype != np.uint8:
+    if space.shape not in (shape, (1, *shape), (3, *frame_size)) or space.dtype != np.uint8:
         raise ValueError(
             f"Expected uint8 RGB frames of shape {shape} from each env; got {_describe(space)}. Use plain envs, with "
             "no object wrapper, sound_obs, grey-scaling, resizing or stacking. ALE's native vector env needs "

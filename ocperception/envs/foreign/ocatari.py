@@ -1,11 +1,9 @@
 """OCAtari's and HackAtari's envs. They hold an ALE env without being wrappers of it, so `unwrapped` stops short."""
 
-from collections import deque
 from typing import Any
 
 import ale_py
 import gymnasium as gym
-import numpy as np
 
 
 def ocatari_of(env: gym.Env) -> Any:
@@ -44,15 +42,6 @@ def keep_variant(env: gym.Env) -> None:
         base._game_difficulty = state.getDifficulty() or base._game_difficulty
 
 
-def own_frame_skip(layer: object) -> int:
-    """The frames that a HackAtari env skips outside the emulator; 1 for anything else.
-
-    Args:
-        layer: An env or a wrapper.
-    """
-    return vars(layer).get("_frameskip", 1) if "step_modifs" in vars(layer) else 1
-
-
 def modifications(env: gym.Env) -> list[str]:
     """The names of the functions by which a HackAtari env changes its game.
 
@@ -61,7 +50,7 @@ def modifications(env: gym.Env) -> list[str]:
     """
     own = vars(env.unwrapped)
     hooks = [hook for kind in ("step", "reset", "post_detection") for hook in own.get(f"{kind}_modifs", ())]
-    return sorted({getattr(hook, "__name__", type(hook).__name__) for hook in hooks if not isinstance(hook, FrameTap)})
+    return sorted({getattr(hook, "__name__", type(hook).__name__) for hook in hooks})
 
 
 def in_gymnasium_order(holder: Any, first: bool, second: bool) -> tuple[bool, bool]:
@@ -79,44 +68,3 @@ def in_gymnasium_order(holder: Any, first: bool, second: bool) -> tuple[bool, bo
     if isinstance(inner, gym.wrappers.TimeLimit):
         is_cut = is_cut or (inner._elapsed_steps or 0) >= inner._max_episode_steps
     return bool(is_over or (first and not is_cut)), bool(is_cut or (second and not is_over))
-
-
-class FrameTap:
-    """Keeps the frames that a HackAtari env skips. It is called with the env's hooks, before each frame.
-
-    Args:
-        ale: The env's emulator.
-        frame_skip: The env's frames a step.
-    """
-
-    def __init__(self, ale: Any, frame_skip: int) -> None:
-        self._ale, self._number, self.frame_skip = ale, -2, frame_skip
-        self._frames = deque[np.ndarray](maxlen=frame_skip - 1)
-
-    @classmethod
-    def on(cls, env: Any) -> "FrameTap":
-        """The tap of an env, which all its wrappers share.
-
-        Args:
-            env: A HackAtari env.
-        """
-        tap = next((hook for hook in env.step_modifs if isinstance(hook, cls)), None)
-        if tap is None:
-            env.step_modifs.append(tap := cls(base_env(env).ale, own_frame_skip(env)))
-        return tap
-
-    def __call__(self) -> None:
-        self._frames.append(self._ale.getScreenRGB())
-        self._number = self._ale.getEpisodeFrameNumber()
-
-    @property
-    def skipped_frames(self) -> list[np.ndarray]:
-        """The latest step's frames before its last two."""
-        return list(self._frames)[:-1] if self.last_frames else []
-
-    @property
-    def last_frames(self) -> tuple[np.ndarray, np.ndarray] | None:
-        """The last two emulator frames; None after a reset."""
-        now = self._ale.getEpisodeFrameNumber()
-        # The count stands still once the game is over.
-        return (self._frames[-1], self._ale.getScreenRGB()) if now and now - self._number in (0, 1) else None

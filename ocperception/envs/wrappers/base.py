@@ -11,9 +11,8 @@ import numpy as np
 from ocperception.core.detections import Detections
 from ocperception.core.schema import SlotSchema
 from ocperception.core.tracks import Tracks
-from ocperception.envs.atari.emulator_state import UnsavedState
-from ocperception.envs.atari.frame_skip import FrameSkip
-from ocperception.envs.atari.inspection import AtariSetup, check_frames, check_single_env, layers
+from ocperception.envs.atari.inspection import AtariSetup, check_frames, check_single_env
+from ocperception.envs.atari.tap import EmulatorTap, Unsaved
 from ocperception.envs.foreign.array_conversion import let_objects_pass
 from ocperception.envs.foreign.ocatari import base_env, in_gymnasium_order, keep_variant, ocatari_of
 from ocperception.kernels.interrupts import interruptible
@@ -30,10 +29,8 @@ class Snapshot:
     """A moment of play, from `clone_state`. It lives in memory and is not a stored format."""
 
     schema: SlotSchema
-    action: Any
     emulator: Any
-    emulator_frame: np.ndarray | None
-    unsaved: UnsavedState | None
+    unsaved: Unsaved | None
     source: Any
     tracker: Tracker
     frame: np.ndarray
@@ -59,7 +56,7 @@ class BaseObjectWrapper(gym.Wrapper):
         self._tracker, self._encoder = Tracker(schema), make_encoder(observation, schema)
         self._appearance = AppearanceReader.wanted_by(schema)
         self.observation_space = self._encoder.space
-        self._action: Any = None
+        self._emulator = EmulatorTap.on(base_env(env)) if self.atari_setup else None
         self._latest: tuple[np.ndarray, Tracks] | None = None
 
     def observe_objects(self, frame: np.ndarray) -> Detections:
@@ -88,7 +85,7 @@ class BaseObjectWrapper(gym.Wrapper):
 
     def _begin(self, frame: np.ndarray, info: dict[str, Any], seed: int | None) -> tuple[np.ndarray, dict[str, Any]]:
         self._tracker.reset()
-        self._action, self._restarted = None, False
+        self._restarted = False
         self._reset_source(seed)
         return self._observe(frame, info)
 
@@ -99,7 +96,6 @@ class BaseObjectWrapper(gym.Wrapper):
         frame, reward, terminated, truncated, info = self.env.step(action)
         if self._ocatari is not None:
             terminated, truncated = in_gymnasium_order(self._ocatari, terminated, truncated)
-        self._action = action
         observation, info = self._observe(frame, info)
         return observation, reward, terminated, truncated, info
 
@@ -142,19 +138,9 @@ class BaseObjectWrapper(gym.Wrapper):
         """The emulator, with its random state, and the tracks, for `restore_state`."""
         frame, tracks = self._require_latest()
         emulator = self._saving_env().get_wrapper_attr("clone_state")(include_rng=True)
-        action, tracker = copy.deepcopy((self._action, self._tracker))
-        unsaved = None if self.atari_setup is None else UnsavedState.of(base_env(self.env), action)
-        screen = skipper.latest_frame if (skipper := self._frame_skip()) else None
+        unsaved = self._emulator.unsaved() if self._emulator else None
         return Snapshot(
-            schema=self.schema,
-            action=action,
-            emulator=emulator,
-            emulator_frame=screen,
-            unsaved=unsaved,
-            source=self._clone_source(),
-            tracker=tracker,
-            frame=frame,
-            tracks=tracks,
+            self.schema, emulator, unsaved, self._clone_source(), copy.deepcopy(self._tracker), frame, tracks
         )
 
     def restore_state(self, snapshot: Snapshot) -> np.ndarray:
@@ -167,12 +153,9 @@ class BaseObjectWrapper(gym.Wrapper):
             raise TypeError(f"Expected the result of this wrapper's clone_state(); got {type(snapshot).__name__}")
         if differences := self.schema.differences(snapshot.schema):
             raise ValueError(f"This snapshot is from another kind of env. {'; '.join(differences)}.")
-        self._action = snapshot.action
-        if snapshot.unsaved is not None:
-            snapshot.unsaved.restore(base_env(self.env))
+        if self._emulator and snapshot.unsaved:
+            self._emulator.restore(snapshot.unsaved)
         self._saving_env().get_wrapper_attr("restore_state")(snapshot.emulator)
-        if skipper := self._frame_skip():
-            skipper.latest_frame = snapshot.emulator_frame
         self._restore_source(snapshot.source)
         self._tracker = copy.deepcopy(snapshot.tracker)
         self._latest = snapshot.frame, snapshot.tracks
@@ -181,31 +164,10 @@ class BaseObjectWrapper(gym.Wrapper):
     def _saving_env(self) -> gym.Env:
         return self.env if self._ocatari is None else base_env(self.env)
 
-    def _frame_skip(self) -> FrameSkip | None:
-        return next((layer for layer in layers(self.env) if isinstance(layer, FrameSkip)), None)
-
     def __getstate__(self) -> dict[str, Any]:
-        """An `EzPickle` env, such as ALE's, is copied by making it anew. Its place in the game has to travel here."""
-        base: Any = self.env.unwrapped
-        if self._latest is None or not isinstance(self.env.unwrapped, gym.utils.EzPickle):
-            return vars(self)
-        if self.atari_setup is None:
-            return vars(self) | {"_restarted": True}
-        return vars(self) | {"_place": (UnsavedState.of(base, self._action), base.clone_state(include_rng=True))}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if place := vars(self).pop("_place", None):
-            base: Any = self.env.unwrapped
-            unsaved, emulator = place
-            unsaved.restore(base)
-            base.restore_state(emulator)
-
-    def __copy__(self) -> "BaseObjectWrapper":
-        """A shallow copy shares the env, which must be left alone."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
-        return twin
+        """An `EzPickle` env is copied by making it anew. Only ALE's can be put back in its place."""
+        is_lost = self._latest and not self._emulator and isinstance(self.env.unwrapped, gym.utils.EzPickle)
+        return vars(self) | {"_restarted": True} if is_lost else vars(self)
 
 
 def feature_list(features: Sequence[str] | None) -> list[str] | None:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 
-from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.warning import PerceptionWarning
 from ocperception.envs.atari.inspection import AtariSetup, is_ale_game
 from ocperception.envs.foreign.hackatari import let_through
@@ -60,6 +59,12 @@ def bundle_for(setup: AtariSetup | None, name: BundleName, device: str, include:
             f"This bundle is for {bundle.game}, but the env plays {setup.game}. Leave out bundle= to use a "
             f"shipped one, or train one with: ocperception train {setup.game} --out DIR"
         )
+    if setup is None and bundle.spec.flickers and is_ale_game(bundle.game):
+        raise ValueError(
+            f"{bundle.game} draws some objects only in frames that a frame skip hides, and this env's emulator is out "
+            f"of reach. Wrap gym.make('ALE/{bundle.game}-v5') instead. If the env does show every frame, use "
+            "ObjectWrapper(env, bundle, bundle.schema) with the result of load_bundle."
+        )
     return bundle
 
 
@@ -73,31 +78,37 @@ def is_weak_and_shipped(bundle: Bundle, name: BundleName) -> bool:
     return grade(bundle.scores) == "weak" and (name is None or is_shipped(find_bundle(name)))
 
 
-def concerns(bundle: Bundle, name: BundleName, setup: AtariSetup | None, sees_two_frames: bool) -> list[str]:
+def concerns(bundle: Bundle, name: BundleName, setup: AtariSetup | None) -> list[str]:
     """What to warn of when a bundle meets an env. No advice may change the game that the user has chosen.
 
     Args:
         bundle: The one in use.
         name: What `bundle_for` was given.
         setup: How the env was made; None if it is no ALE game.
-        sees_two_frames: Whether the wrapper gets the last two emulator frames of each step.
     """
     found = [_weakness(bundle)] if is_weak_and_shipped(bundle, name) else []
-    if setup is None:
-        return found
-    if departures := setup.departures(bundle.frame_skip, bundle.variant):
+    if setup and (departures := setup.departures(variant=bundle.variant)):
         variant = ", ".join(f"{name}={value}" for name, value in bundle.variant.items()) or "the default game"
         found.append(
-            f"The {setup.game} bundle was made for {variant} at frameskip={bundle.frame_skip}, not for "
-            f"{', '.join(departures)}: sprites or their motion per step may differ. Check the boxes with "
-            "show_objects=True. `ocperception adapt` fits a bundle to another mode or difficulty."
-        )
-    if bundle.spec.flickers and not sees_two_frames and setup.frame_skip != 1:
-        found.append(
-            f"{setup.game} may draw some sprites on alternate frames only, and this env hides those that fall on "
-            f"skipped frames. {_seeing_both_frames(setup)}"
+            f"The {setup.game} bundle was made for {variant}, not for {', '.join(departures)}: sprites may differ. "
+            "Check the boxes with show_objects=True. `ocperception adapt` fits a bundle to another mode or difficulty."
         )
     return found
+
+
+def skip_concerns(bundle: Bundle, setup: AtariSetup | None) -> list[str]:
+    """The same for the frame skip, which may show only in the first step.
+
+    Args:
+        bundle: The one in use.
+        setup: How the env was made; None if it is no ALE game.
+    """
+    if setup is None or setup.frame_skip == bundle.frame_skip:
+        return []
+    return [
+        f"The {setup.game} bundle was made for frameskip={bundle.frame_skip}, not for frameskip={setup.frame_skip}: "
+        "dx and dy are the motion in a step, so agents that were trained at another frame skip will misread them."
+    ]
 
 
 def _weakness(bundle: Bundle) -> str:
@@ -106,17 +117,4 @@ def _weakness(bundle: Bundle) -> str:
         f"The shipped {bundle.game} bundle is graded weak. It often misses or misnames these classes, whose F-scores "
         f"are in brackets: {classes}. Check with show_objects=True whether you can do without them. Otherwise read the "
         "objects from RAM, with source='ram' and the ram extra."
-    )
-
-
-def _seeing_both_frames(setup: AtariSetup) -> str:
-    if not isinstance(setup.frame_skip, int):
-        return "With a random frame skip, that cannot be helped."
-    if setup.dynamics is None:
-        return "Only envs with a frame skip outside the emulator can show them, such as make_env's and HackAtari's."
-    skip = {} if setup.frame_skip == DEFAULT_FRAME_SKIP else {"frameskip": setup.frame_skip}
-    keywords = "".join(f", {name}={value!r}" for name, value in (skip | setup.variant | dict(setup.dynamics)).items())
-    return (
-        f"Use make_env({setup.game!r}{keywords}), which has the same dynamics and sees them. Your own wrappers go in "
-        "its wrappers=."
     )

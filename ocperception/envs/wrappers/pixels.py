@@ -10,11 +10,10 @@ import numpy as np
 
 from ocperception.core.detections import Detections
 from ocperception.core.schema import SlotOrder
-from ocperception.envs.atari.frame_pairs import FramePairs, Frames
+from ocperception.envs.atari.frames import FrameFinder
 from ocperception.envs.atari.inspection import AtariSetup, check_single_env, warn_once
-from ocperception.envs.atari.skipped_frames import SkipAudit
 from ocperception.envs.wrappers.base import BaseObjectWrapper, feature_list
-from ocperception.envs.wrappers.bundle_choice import bundle_for, concerns, recordable
+from ocperception.envs.wrappers.bundle_choice import bundle_for, concerns, recordable, skip_concerns
 from ocperception.perception.health.signal import Health
 from ocperception.perception.streams import Streams
 from ocperception.perception.tables import ONLY_ENV, ObjectTable
@@ -68,13 +67,13 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             observation=observation,
             show_objects=show_objects,
         )
-        self._health, self._is_first = 1.0, True
+        self._health, self._finder = 1.0, FrameFinder(env, self.bundle.spec.flicker_frames)
         self._follow: Any = None
-        self._pairs = FramePairs(env, self.bundle.spec.flickers)
-        tap = self._pairs.tap if self.bundle.spec.flickers else None
-        self._audit = tap and SkipAudit(tap, self.bundle)
-        self._streams = Streams(self.bundle, 1, setup and setup.frame_skip)
-        warn_once(concerns(self.bundle, bundle, setup, self._pairs.sees_two_frames))
+        self._frames = self._last_frame = np.empty(0)
+        self._streams = Streams(self.bundle, 1)
+        self._knows_frame_skip = False
+        warn_once(concerns(self.bundle, bundle, setup))
+        self._take_frame_skip()
 
     @property
     def device(self) -> str:
@@ -82,27 +81,33 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         return self.bundle.device
 
     def observe_objects(self, frame: np.ndarray) -> Detections:
-        frames = self._pairs.behind(frame, after_reset=self._is_first)
-        self._is_first = False
-        found, self._health = self._see(frames)
+        found, self._health = self._see(self._frames if frame is self._last_frame else frame[None])
         return found.detections(0)
 
     def _observe(self, frame: np.ndarray, info: dict[str, Any]) -> tuple[np.ndarray, dict[str, Any]]:
+        frames = self._finder.behind(frame)
+        if self._finder.is_needed:
+            frame = frames[-1]
+            self._take_frame_skip()
         # A user's own `observe_objects` has to be asked at every step.
-        if self._follow is None or self._is_first or getattr(self.observe_objects, "__func__", 0) is not _OWN_OBSERVE:
-            self._follow = self._follow or self._streams.follower()
+        if self._follow is None or getattr(self.observe_objects, "__func__", 0) is not _OWN_OBSERVE:
+            self._follow = self._follow or self._streams.follower(len(frames))
+            self._frames, self._last_frame = frames, frame
             return super()._observe(frame, info)
-        frames = self._pairs.behind(frame, False)
         found, self._health = self._follow(frames) or self._see(frames)
         tracks = self._tracker.track_all(ONLY_ENV, found).tracks(0)
-        if self._audit:
-            self._audit(tracks.objects)
         added = {"objects": tracks.objects, "objects_overflow": tracks.overflow, "objects_health": self._health}
         return self._encode(frame, tracks), info | added
 
-    def _see(self, frames: Frames) -> tuple[ObjectTable, float]:
-        found, healths = self._streams.see(ONLY_ENV, frames[-1][None], frames[0][None] if len(frames) > 1 else None)
+    def _see(self, frames: np.ndarray) -> tuple[ObjectTable, float]:
+        found, healths = self._streams.see(ONLY_ENV, frames[None])
         return found, healths.item()
+
+    def _take_frame_skip(self) -> None:
+        if self._finder.knows_frame_skip and not self._knows_frame_skip and (setup := self._finder.setup):
+            self.atari_setup, self._knows_frame_skip = setup, True
+            self._streams.set_frame_skip(setup.frame_skip)
+            warn_once(skip_concerns(self.bundle, setup))
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_follow": None}
@@ -111,7 +116,6 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         return {"objects_health": self._health}
 
     def _reset_source(self, seed: int | None) -> None:
-        self._is_first = True
         if seed is not None:  # Otherwise the signs go on, since an episode may be too short to show them.
             self._streams.healths[0].clear()
 
@@ -119,6 +123,7 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         return copy.deepcopy(self._streams.healths)
 
     def _restore_source(self, state: Any) -> None:
+        self._finder.forget()
         if all(isinstance(own, Health) for own in state or [None]):  # The snapshot may be the twin's.
             self._streams.healths = copy.deepcopy(state)
 

@@ -1,15 +1,18 @@
 """Object vectors for an SB3 `VecEnv`, in one pass for all its envs."""
 
+import inspect
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from ocperception.core.schema import SlotOrder
-from ocperception.envs.atari.frame_pairs import VectorFramePairs
-from ocperception.envs.atari.inspection import AtariSetup, check_vector_frames, warn_once
-from ocperception.envs.wrappers.bundle_choice import BundleName, bundle_for, concerns
+from ocperception.envs.atari.inspection import AtariSetup
+from ocperception.envs.atari.workers import Workers
+from ocperception.envs.foreign.sealed import SealedEnvs
+from ocperception.envs.wrappers.bundle_choice import BundleName
 from ocperception.envs.wrappers.vector_perception import VectorPerception
 from ocperception.kernels.interrupts import interruptible
 
@@ -52,36 +55,54 @@ class VecMOCWrapper(VecEnvWrapper):
                 f"Expected an SB3 VecEnv; got {type(venv).__name__}. "
                 "Use MOCObjectWrapper for one env, or MOCVectorWrapper for Gymnasium's vector envs."
             )
-        setup = AtariSetup.of_workers(lambda name: venv.get_attr(name, [0]), venv.has_attr)
-        loaded = bundle_for(setup, bundle, device, include).for_frames(venv.observation_space.shape)
-        schema = loaded.schema.with_features(features).with_slot_order(slot_order)
-        check_vector_frames(venv.observation_space, schema.frame_size)
-        names = [name for name in VectorFramePairs.ATTRIBUTES if venv.has_attr(name)]
-        pairs = VectorFramePairs(names, venv.get_attr, setup, loaded.spec.flickers, venv.num_envs)
-        warn_once(concerns(loaded, bundle, pairs.setup, pairs.sees_two_frames))
-        perception = VectorPerception(loaded, schema, pairs, observation=observation, threads=threads)
-        super().__init__(venv, perception.encoder.space)
-        self.atari_setup, self.bundle, self.schema = pairs.setup, loaded, schema
-        self._perception = perception
+        base = venv.unwrapped
+        is_open = isinstance(base, DummyVecEnv | SubprocVecEnv)
+        self._perception = VectorPerception(
+            Workers(base.env_method, venv is not base) if is_open else SealedEnvs(base),
+            venv.observation_space,
+            venv.num_envs,
+            bundle,
+            device=device,
+            features=features,
+            include=include,
+            slot_order=slot_order,
+            observation=observation,
+            threads=threads,
+        )
+        super().__init__(venv, self._perception.encoder.space)
+        self.bundle, self.schema = self._perception.bundle, self._perception.schema
+
+    @property
+    def atari_setup(self) -> AtariSetup | None:
+        """How the envs were made, if they are ALE's."""
+        return self._perception.envs.setup
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"class_attributes": None}  # SB3's list of the class's members, which cannot be copied.
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, class_attributes=dict(inspect.getmembers(type(self))))
 
     @interruptible
     def reset(self) -> np.ndarray:
+        frames = self.venv.reset()
+        self._perception.fetch()
         self._perception.clear_health(range(self.num_envs))
-        seen = self._perception.observe(np.arange(self.num_envs), self.venv.reset(), np.ones(self.num_envs, bool))
-        self.reset_infos = [own | info for own, info in zip(self.unwrapped.reset_infos, seen.infos(), strict=True)]
-        return seen.observations
+        first = self._perception.observe(np.arange(self.num_envs), frames, np.ones(self.num_envs, bool))
+        self.reset_infos = [own | info for own, info in zip(self.unwrapped.reset_infos, first.infos(), strict=True)]
+        return first.observations
 
     @interruptible
     def step_wait(self) -> VecEnvStepReturn:
         frames, rewards, dones, infos = self.venv.step_wait()
-        starts = np.asarray(dones, bool)
-        finished = np.flatnonzero(starts)
-        last = [infos[env]["terminal_observation"] for env in finished]
-        finals = self._perception.observe(finished, last, ~starts[finished])
+        self._perception.fetch()
+        starts, finals = np.asarray(dones, bool), {}
+        for env in np.flatnonzero(starts).tolist():
+            last = self._perception.observe(np.array([env]), [infos[env]["terminal_observation"]], np.zeros(1, bool))
+            finals[env] = last.infos()[0] | {"terminal_observation": last.observations[0]}
         latest = self._perception.observe(np.arange(self.num_envs), frames, starts)
         # As in SB3, the info of a finished env belongs to its last step, and the vector to the new episode.
         added = latest.infos()
-        for env, vector, info in zip(finished, finals.observations, finals.infos(), strict=True):
-            self.reset_infos[env] = self.unwrapped.reset_infos[env] | added[env]
-            added[env] = info | {"terminal_observation": vector}
+        for env, final in finals.items():
+            self.reset_infos[env], added[env] = self.unwrapped.reset_infos[env] | added[env], final
         return latest.observations, rewards, dones, [own | info for own, info in zip(infos, added, strict=True)]

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-import ale_py
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from ocperception.core.schema import SlotOrder
-from ocperception.envs.atari.frame_pairs import VectorFramePairs
-from ocperception.envs.atari.inspection import AtariSetup, check_vector_frames, is_native, warn_once
+from ocperception.envs.atari.inspection import AtariSetup
+from ocperception.envs.atari.workers import Workers
 from ocperception.envs.foreign.array_conversion import let_objects_pass
-from ocperception.envs.wrappers.bundle_choice import BundleName, bundle_for, concerns
+from ocperception.envs.foreign.sealed import SealedEnvs
+from ocperception.envs.wrappers.bundle_choice import BundleName
 from ocperception.envs.wrappers.vector_perception import VectorPerception
 from ocperception.kernels.interrupts import interruptible
 
@@ -22,21 +22,18 @@ _INFO_BLANKS = {"objects": None, "objects_overflow": 0, "objects_health": 0.0}
 _FINAL_KEYS = ("final_obs", "_final_obs")
 
 
-def _check_native_pooling(base: Any) -> None:
-    """ALE's native vector env pools by default, and does not give the frames that it pooled."""
-    if not isinstance(base, ale_py.AtariVectorEnv):
-        return
-    if base.spec is None or not is_native(base.spec):
-        warn_once(["An AtariVectorEnv that gym.make_vec did not make hides its settings. It needs maxpool=False."])
-    elif base.spec.kwargs.get("maxpool", True) and base.spec.kwargs.get("frameskip") != 1:
-        raise ValueError(
-            "ALE's native vector env max-pools its frames, which doubles moving sprites. Make it with maxpool=False, "
-            "which changes the pictures but not the game."
-        )
+def _check_order(env: gym.vector.VectorEnv) -> None:
+    while isinstance(env, gym.vector.VectorWrapper):
+        if isinstance(env, gym.wrappers.vector.DictInfoToList):
+            raise ValueError(
+                "DictInfoToList has to be the outermost wrapper. Change the order to "
+                "DictInfoToList(MOCVectorWrapper(envs))."
+            )
+        env = env.env
 
 
 class MOCVectorWrapper(gym.vector.VectorWrapper):
-    """`MOCObjectWrapper` for a whole Gymnasium vector env, ALE's native one included, in any autoreset mode.
+    """`MOCObjectWrapper` for a whole Gymnasium vector env, in any autoreset mode.
 
     Args:
         env: A vector env with the game's own RGB frames.
@@ -75,49 +72,49 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
             )
         super().__init__(env)
         base: Any = env.unwrapped
-        if getattr(base, "batch_size", env.num_envs) != env.num_envs:
-            raise ValueError("Each step must return every env: leave out batch_size")
-        get = getattr(base, "get_attr", None)
-
-        def has(name: str) -> bool:
-            return get is not None and all(base.call("has_wrapper_attr", name))
-
-        setup = AtariSetup.of_spec(base.spec) if get is None else AtariSetup.of_workers(get, has)
-        self.bundle = bundle_for(setup, bundle, device, include).for_frames(env.single_observation_space.shape)
-        self.schema = self.bundle.schema.with_features(features).with_slot_order(slot_order)
-        check_vector_frames(env.single_observation_space, self.schema.frame_size)
-        _check_native_pooling(base)
-        names = [name for name in VectorFramePairs.ATTRIBUTES if has(name)]
-        pairs = VectorFramePairs(names, get, setup, self.bundle.spec.flickers, self.num_envs)
-        self.atari_setup = pairs.setup
-        warn_once(concerns(self.bundle, bundle, self.atari_setup, pairs.sees_two_frames))
-        self._perception = VectorPerception(self.bundle, self.schema, pairs, observation=observation, threads=threads)
+        _check_order(env)
+        is_open = isinstance(base, gym.vector.SyncVectorEnv | gym.vector.AsyncVectorEnv)
+        self._perception = VectorPerception(
+            Workers(base.call, env is not base) if is_open else SealedEnvs(base),
+            env.single_observation_space,
+            self.num_envs,
+            bundle,
+            device=device,
+            features=features,
+            include=include,
+            slot_order=slot_order,
+            observation=observation,
+            threads=threads,
+        )
+        self.bundle, self.schema = self._perception.bundle, self._perception.schema
         self.single_observation_space = space = self._perception.encoder.space
         self.observation_space = gym.vector.utils.batch_space(self.single_observation_space, self.num_envs)
         # Vector envs may share their metadata, so the attribute is the one to trust.
         self._mode = AutoresetMode(getattr(base, "autoreset_mode", None) or env.metadata["autoreset_mode"])
         self._vectors = np.zeros((self.num_envs, *space.shape), space.dtype)
         self._ended = np.zeros(self.num_envs, bool)
-        self._restarted = np.zeros(self.num_envs, bool)
+
+    @property
+    def atari_setup(self) -> AtariSetup | None:
+        """How the envs were made, if they are ALE's."""
+        return self._perception.envs.setup
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _vectors=state["_vectors"].copy(), _ended=state["_ended"].copy())  # May be read-only.
-        # ALE's env is copied by making it anew.
-        self._restarted = np.full(len(self._ended), self.atari_setup is not None)
 
     @interruptible
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict[str, Any]]:
         chosen = np.flatnonzero((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
         frames, infos = self.env.reset(seed=seed, options=options)
-        self._ended[chosen] = self._restarted[chosen] = False
+        self._perception.fetch()
+        self._ended[chosen] = False
         self._perception.clear_health([] if seed is None else chosen.tolist())
         return self._observe(chosen, frames[chosen], np.ones(len(chosen), bool), dict(infos))
 
     @interruptible
     def step(self, actions: Any) -> tuple[np.ndarray, Any, Any, Any, dict[str, Any]]:
-        if self._restarted.any():
-            raise gym.error.ResetNeeded("The emulators in a copy of a vector env start afresh. Call reset() first.")
         frames, rewards, terminated, truncated, infos = self.env.step(actions)
+        self._perception.fetch()
         ended = np.logical_or(terminated, truncated)
         starts, self._ended = (ended if self._mode is AutoresetMode.SAME_STEP else self._ended), ended
         last, infos = infos.get("final_obs", ()), {key: own for key, own in infos.items() if key not in _FINAL_KEYS}

@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import gymnasium as gym
 import numpy as np
 
-from ocperception.core.schema import SlotSchema
-from ocperception.envs.atari.frame_pairs import VectorFramePairs
+from ocperception.core.schema import SlotOrder
+from ocperception.envs.atari.inspection import check_vector_frames, warn_once
+from ocperception.envs.atari.workers import Workers
+from ocperception.envs.foreign.sealed import SealedEnvs
+from ocperception.envs.wrappers.bundle_choice import BundleName, bundle_for, concerns, skip_concerns
 from ocperception.kernels.threads import thread_count
 from ocperception.perception.appearance import AppearanceReader
-from ocperception.perception.bundle.bundle import Bundle
 from ocperception.perception.encoders import make_encoder
 from ocperception.perception.streams import Streams
 from ocperception.perception.tracking.tracker import Tracker
 
 
-class Seen(NamedTuple):
+class Batch(NamedTuple):
     observations: np.ndarray
     columns: dict[str, np.ndarray]
     """What is added to `info`, with an entry for each env."""
@@ -27,36 +30,64 @@ class Seen(NamedTuple):
 
 class VectorPerception:
     def __init__(
-        self, bundle: Bundle, schema: SlotSchema, pairs: VectorFramePairs, *, observation: str, threads: int | None
+        self,
+        envs: Workers | SealedEnvs,
+        space: gym.Space,
+        count: int,
+        bundle: BundleName,
+        *,
+        device: str,
+        features: Sequence[str] | None,
+        include: Sequence[str],
+        slot_order: SlotOrder | None,
+        observation: str,
+        threads: int | None,
     ) -> None:
-        self._pairs, self.encoder, count = pairs, make_encoder(observation, schema), pairs.count
-        self._streams = Streams(
-            bundle, count, pairs.setup and pairs.setup.frame_skip, min(thread_count(threads), count)
-        )
-        self._tracker, self._appearance = Tracker(schema, count), AppearanceReader.wanted_by(schema)
+        shape = space.shape or ()
+        self._are_channels_first = len(shape) == 3 and shape[0] == 3 != shape[2]  # As EnvPool has them.
+        shape = (*shape[1:], 3) if self._are_channels_first else space.shape
+        self.envs, self.bundle = envs, bundle_for(envs.setup, bundle, device, include).for_frames(shape)
+        self.schema = self.bundle.schema.with_features(features).with_slot_order(slot_order)
+        check_vector_frames(space, self.schema.frame_size)
+        self.encoder = make_encoder(observation, self.schema)
+        self._tracker, self._appearance = Tracker(self.schema, count), AppearanceReader.wanted_by(self.schema)
+        self._streams = Streams(self.bundle, count, min(thread_count(threads), count))
+        envs.listen(self.bundle.spec.flicker_frames)
+        warn_once(concerns(self.bundle, bundle, envs.setup))
+        self._knows_frame_skip = False
+        self._take_frame_skip()
+
+    def _take_frame_skip(self) -> None:
+        if self.envs.knows_frame_skip and not self._knows_frame_skip and (setup := self.envs.setup):
+            self._knows_frame_skip = True
+            self._streams.set_frame_skip(setup.frame_skip)
+            warn_once(skip_concerns(self.bundle, setup))
+
+    def fetch(self) -> None:
+        """After each step or reset of the vector env."""
+        self.envs.fetch()
+        self._take_frame_skip()
 
     def clear_health(self, envs: Sequence[int]) -> None:
         for env in envs:
             self._streams.healths[env].clear()
 
-    def observe(self, envs: np.ndarray, observations: Any, starts_episode: np.ndarray) -> Seen:
-        """Take a step in each of `envs`. The other arguments have an entry for each."""
-        space, count = self.encoder.space, len(envs)
-        encoded = np.empty((count, *space.shape), space.dtype)
-        objects, overflows, healths = np.empty(count, object), np.empty(count, np.int64), np.empty(count)
+    def observe(self, envs: np.ndarray, observations: Any, starts_episode: np.ndarray) -> Batch:
+        """Take a step in each of `envs`, of which there must be some. The other arguments have an entry for each."""
         for env in envs[starts_episode].tolist():
             self._tracker.reset(env)
-        for rows, latest, previous in self._pairs.behind(envs, observations, starts_episode) if count else ():
-            own = envs[rows]
-            found, healths[rows] = self._streams.see(own, latest, previous)
-            tracks, indices = self._tracker.track_all(own, found), range(len(own))
-            objects[rows], overflows[rows] = np.fromiter(map(tracks.detections, indices), object), tracks.overflows
-            if self._appearance is not None:
-                frames = np.asarray(observations).reshape(count, *latest.shape[1:])[rows]
-                described = map(self._appearance.added_to, map(tracks.tracks, indices), frames)
-                encoded[rows] = list(map(self.encoder.encode, described))
-            elif hasattr(self.encoder, "encode_all"):
-                encoded[rows] = self.encoder.encode_all(tracks.slots)
-            else:
-                encoded[rows] = [self.encoder.encode(tracks.tracks(index)) for index in indices]
-        return Seen(encoded, {"objects": objects, "objects_overflow": overflows, "objects_health": healths})
+        observations = np.asarray(observations)
+        # ALE's native vector env adds an axis for its stack of one.
+        frames = self.envs.behind(envs, observations.reshape(-1, *observations.shape[-3:]), starts_episode)
+        frames = np.moveaxis(frames, 2, -1) if self._are_channels_first else frames
+        found, healths = self._streams.see(envs, frames)
+        tracks, rows = self._tracker.track_all(envs, found), range(len(envs))
+        if self._appearance is not None:
+            described = map(self._appearance.added_to, map(tracks.tracks, rows), frames[:, -1])
+            encoded = np.array(list(map(self.encoder.encode, described)))
+        elif hasattr(self.encoder, "encode_all"):
+            encoded = np.array(self.encoder.encode_all(tracks.slots))
+        else:
+            encoded = np.array([self.encoder.encode(tracks.tracks(row)) for row in rows])
+        objects, overflows = np.fromiter(map(tracks.detections, rows), object), np.array(tracks.overflows, np.int64)
+        return Batch(encoded, {"objects": objects, "objects_overflow": overflows, "objects_health": healths})

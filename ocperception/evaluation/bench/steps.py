@@ -58,8 +58,6 @@ def _variants(bundle: str, loaded: Bundle) -> dict[str, Callable[[], gym.Env]]:
         "MOCObjectWrapper": lambda: MOCObjectWrapper(gym.make(env_id), bundle, device="cpu"),
         "MOCObjectWrapper, eager torch": lambda: MOCObjectWrapper(gym.make(env_id), bundle, device="torch-cpu"),
     }
-    if loaded.spec.flickers:
-        makers["make_env, two frames"] = lambda: make_env(loaded.game, bundle=bundle, device="cpu")
     if torch_device("auto") == "cuda":
         makers["MOCObjectWrapper, CUDA"] = lambda: MOCObjectWrapper(gym.make(env_id), bundle, device="cuda")
     if find_game(loaded.game).has_ram_objects():

@@ -1,7 +1,7 @@
 """Bundles and schemas that earlier releases stored.
 
 Versions 1 and 2 differ in their weights alone, which are small in 2. Version 3 states that in `small`, and adds each
-class's role, the slot order, and whether its RAM objects are repaired. It always has a calibration, with a palette.
+class's role, the slot order, `turns` and `repaired`. It always has a calibration, with a palette.
 """
 
 from collections.abc import Mapping
@@ -33,6 +33,8 @@ def upgrade_bundle(manifest: dict[str, Any]) -> dict[str, Any]:
     calibration = manifest.get("calibration") or _assumed_calibration(manifest)
     return manifest | {
         "format_version": FORMAT_VERSION,
+        # Two frames were always looked at, which are too few for a cast such as four ghosts.
+        "turns": 4 if any(min(kind["hold"], kind["capacity"]) > 1 for kind in manifest["schema"]["classes"]) else 2,
         "small": manifest["format_version"] == 2,
         "schema": SlotSchema.from_dict(manifest["schema"]).to_dict(),
         "optional": [asdict(ObjectClass(**kind)) for kind in manifest["optional"]],

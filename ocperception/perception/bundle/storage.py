@@ -70,6 +70,7 @@ def write_bundle(stored: StoredBundle, folder: Path, overwrite: bool) -> None:
         "variant": stored.variant,
         "playfield": stored.spec.playfield,
         "flickers": stored.spec.flickers,
+        "turns": stored.spec.turns,
         "frame_skip": stored.frame_skip,
         "provenance": stored.provenance,
         "scores": stored.scores,
@@ -128,6 +129,7 @@ def _read_game(manifest: Mapping[str, Any]) -> Game:
     if x0 >= x1 or y0 >= y1:
         raise ValueError(f"the playfield must be x0, y0, x1, y1 with x0 < x1 and y0 < y1; got {[x0, y0, x1, y1]}")
     optional = tuple(ObjectClass(**kind) for kind in manifest["optional"])
+    turns = check_int("turns", manifest["turns"], 2, 4)
     return Game(
         manifest["game"],
         schema,
@@ -136,6 +138,7 @@ def _read_game(manifest: Mapping[str, Any]) -> Game:
         optional,
         manifest["renames"],
         manifest["repaired"],
+        turns,
     )
 
 

@@ -81,7 +81,7 @@ class Health(Block):
 
 
 @subkernel
-def check_colors(health: Health, objects: np.ndarray, previous: np.ndarray, latest: np.ndarray) -> None:
+def check_colors(health: Health, objects: np.ndarray, frames: np.ndarray) -> None:
     """A class that lacks the colour that it always wears counts as unseen. BGR turns one player into the other."""
     health.steps += 1
     for sign in range(len(health.watched)):
@@ -90,17 +90,18 @@ def check_colors(health: Health, objects: np.ndarray, previous: np.ndarray, late
         bits, kind, color = health.watched[sign, 0], health.watched[sign, 1], health.watched[sign, 2]
         for index in range(len(objects) if color >= 0 else 0):
             if objects[index, KIND] == kind:
-                is_worn = _shows(previous, objects[index], color) or _shows(latest, objects[index], color)
+                is_worn = _shows(frames, objects[index], color)
                 health.off_color = health.off_color & ~bits if is_worn else health.off_color | bits
                 break
 
 
 @subkernel
-def _shows(frame: np.ndarray, box: np.ndarray, color: int) -> bool:
-    for y in range(max(int(box[1]), 0), min(int(box[3]), len(frame))):
-        for x in range(max(int(box[0]), 0), min(int(box[2]), frame.shape[1])):
-            if frame[y, x, 0] << 16 | frame[y, x, 1] << 8 | frame[y, x, 2] == color:
-                return True
+def _shows(frames: np.ndarray, box: np.ndarray, color: int) -> bool:
+    for frame in frames:
+        for y in range(max(int(box[1]), 0), min(int(box[3]), len(frame))):
+            for x in range(max(int(box[0]), 0), min(int(box[2]), frame.shape[1])):
+                if frame[y, x, 0] << 16 | frame[y, x, 1] << 8 | frame[y, x, 2] == color:
+                    return True
     return False
 
 

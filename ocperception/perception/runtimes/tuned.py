@@ -65,15 +65,15 @@ class TunedRuntime:
                 end = self._workers.run([partial(self._run, frames, rows, spans, *own) for own in shares])[-1]
         return ProposalTable(rows[:end], spans)
 
-    def follower(self) -> tuple[Callable[[np.ndarray], bool], ProposalTable]:
-        """A function that takes stream 0's next frame, as a batch of one, and the table that it overwrites.
+    def follower(self, count: int) -> tuple[Callable[[np.ndarray], bool], ProposalTable]:
+        """A function that takes stream 0's next `count` frames, and the table that it overwrites.
 
-        It spares a single env the work of `propose`. A frame that it cannot take as it lies gives False.
+        It spares a single env the work of `propose`. Frames that it cannot take as they lie give False.
         """
-        rows, spans = np.empty((self._most, self._columns), np.float32), np.zeros((1, 2), np.int64)
-        shape, lock, run = (1, *self._shape), self._lock, self._run
+        rows, spans = np.empty((count * self._most, self._columns), np.float32), np.zeros((count, 2), np.int64)
+        shape, lock, run = (count, *self._shape), self._lock, self._run
         with lock:
-            ((jobs, _),) = self._jobs((0,))
+            ((jobs, _),) = self._jobs((0,) * count)
 
         def follow(frames: np.ndarray) -> bool:
             if frames.shape != shape or frames.dtype is not _BYTES or not frames.flags.carray:

@@ -1,4 +1,4 @@
-"""Joins the objects of two consecutive emulator frames, of which each may show only some sprites."""
+"""Joins the objects of consecutive emulator frames, of which each may show only some sprites."""
 
 from collections.abc import Iterable, Mapping
 
@@ -7,12 +7,13 @@ import numpy as np
 from ocperception.core.detections import Detections
 from ocperception.core.schema import SlotSchema
 from ocperception.kernels.compiling import step_kernel, subkernel
-from ocperception.perception.tables import KIND, ObjectTable
+from ocperception.perception.tables import KIND, SCORE, ObjectTable
 from ocperception.perception.tracking.formation import CROWD_SLOTS
 from ocperception.perception.tracking.identity import casts
 
 _USUAL_REACH, _CAST_REACH, _CROWD_REACH = 8.0, 2.0, 12.0
 """Pixels that an object may move in one emulator frame. A cast's members take turns when close, and crowds jump."""
+_REPEATED = -1.0
 
 
 def special_reaches(schema: SlotSchema) -> dict[str, float]:
@@ -36,13 +37,36 @@ def join_frames(previous: Detections, latest: Detections, special: Mapping[str, 
 @step_kernel
 def _mark_hidden(previous: np.ndarray, latest: np.ndarray, reaches: np.ndarray, hidden: np.ndarray) -> None:
     for index in range(len(previous)):
-        hidden[index] = not is_shown(previous[index], latest, reaches, 0)
+        hidden[index] = not _is_shown(previous[index], latest, reaches, 1, 0)
 
 
 @subkernel
-def is_shown(row: np.ndarray, latest: np.ndarray, reaches: np.ndarray, likely: int) -> bool:
-    """Whether an object of the previous frame is among the `latest`. The search starts at `likely`."""
-    reach, x, y = 2 * reaches[int(row[KIND])], row[0] + row[2], row[1] + row[3]
+def join_rows(rows: np.ndarray, ends: np.ndarray, reaches: np.ndarray) -> int:
+    """Keep each object's latest sighting, at the front of `rows`, and give their number.
+
+    `rows` has one frame's objects after another's, from the latest frame back, and `ends` says where each frame's end.
+    """
+    for age in range(1, len(ends)):
+        for index in range(ends[age - 1], ends[age]):
+            for later in range(age - 1, -1, -1):
+                shown = rows[ends[later - 1] if later else 0 : ends[later]]
+                likely = min(max(index - ends[age - 1] - 2, 0), len(shown))
+                if _is_shown(rows[index], shown, reaches, age - later, likely):
+                    rows[index, SCORE] = _REPEATED
+                    break
+    end = ends[0]
+    for index in range(ends[0], ends[-1]):
+        if rows[index, SCORE] != _REPEATED:
+            for column in range(rows.shape[1]):
+                rows[end, column] = rows[index, column]
+            end += 1
+    return end
+
+
+@subkernel
+def _is_shown(row: np.ndarray, latest: np.ndarray, reaches: np.ndarray, frames: int, likely: int) -> bool:
+    """Whether an object of some `frames` ago is among the `latest`. The search starts at `likely`."""
+    reach, x, y = (1 + frames) * reaches[int(row[KIND])], row[0] + row[2], row[1] + row[3]
     for step in range(likely, likely + len(latest)):
         other = latest[step - len(latest) * (step >= len(latest))]
         # Under another name, only a box in the very same place is the same thing: an object changing its look.

@@ -156,8 +156,6 @@ def _limits(bundle: Bundle) -> list[str]:
     ]
     if bundle.shrink.factor > 1:
         limits.append(f"The network sees one pixel in {bundle.shrink.factor} each way; the playfield is in those.")
-    if bundle.spec.flickers:
-        limits.append("Sprites may flicker. In ALE, use `make_env`, which looks at the last two emulator frames.")
     if bundle.has_ram_names and not find_game(bundle.game).checked:
         limits.append(
             "It knows only the classes above, which OCAtari's decoder reads, and leaves out all else on the screen. "

@@ -1,0 +1,156 @@
+"""Listens to an env from outside, without a place in its chain of wrappers and without changing what it does."""
+
+import copy
+from collections import deque
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+import gymnasium as gym
+import numpy as np
+
+_STICKY_REPEATS = 24
+"""Enough for an action to get past the stickiness, but for a chance of 0.25 ** 24."""
+
+
+class Listener:
+    """Stands in for the `step` and `reset` of one env or wrapper. Subclasses add what they note."""
+
+    def __init__(self, env: gym.Env) -> None:
+        self.env: Any = env
+        self._own_step = vars(env).get("step") or partial(type(env).step, env)
+        self._own_reset = vars(env).get("reset") or partial(type(env).reset, env)
+        self._attach()
+
+    @classmethod
+    def on(cls, env: gym.Env) -> Self:
+        """The env's listener of this kind, which all who ask share."""
+        return vars(env).get(f"_ocperception_{cls.__name__}") or cls(env)
+
+    def _attach(self) -> None:
+        vars(self.env).update({"step": self.step, "reset": self.reset, f"_ocperception_{type(self).__name__}": self})
+
+    def step(self, action: Any) -> Any:
+        return self._own_step(action)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        return self._own_reset(seed=seed, options=options)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if isinstance(self.env, gym.utils.EzPickle):  # It is copied by making it anew.
+            self._attach()
+
+
+class OutputTap(Listener):
+    """Keeps copies of the last observations, since a wrapper further out may draw into them."""
+
+    def __init__(self, env: gym.Env) -> None:
+        super().__init__(env)
+        self.outputs = deque[np.ndarray](maxlen=4)
+        self.steps, self.has_ended, self.was_reset = 0, False, True
+        self.inner: OutputTap | None = None
+        self.repeats = 1
+        """The most steps of `inner` that it has taken for one of its own."""
+
+    def step(self, action: Any) -> Any:
+        before = self.inner.steps if self.inner else 0
+        result = self._own_step(action)
+        if self.inner:
+            self.repeats = max(self.repeats, self.inner.steps - before)
+        self.outputs.append(np.array(result[0]))
+        self.steps, self.has_ended, self.was_reset = self.steps + 1, bool(result[2] or result[3]), False
+        return result
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        result = self._own_reset(seed=seed, options=options)
+        self.outputs.clear()
+        self.outputs.append(np.array(result[0]))
+        self.has_ended, self.was_reset = False, True
+        return result
+
+
+class Unsaved(NamedTuple):
+    """What ALE's own state leaves out."""
+
+    action: Any
+    """The one that sticks; None after a reset."""
+    generator: dict[str, Any]
+    """The state of the generator that draws random frame skips."""
+    screens: tuple[np.ndarray, ...]
+
+
+class EmulatorTap(Listener):
+    """On ALE's own env: keeps the last screens, the skipped ones too, and takes the game along into a copy."""
+
+    def __init__(self, env: gym.Env) -> None:
+        super().__init__(env)
+        self.screens = deque[np.ndarray](maxlen=0)
+        self._action: Any = None
+
+    def keep(self, count: int) -> None:
+        """From now on, keep at least this many screens."""
+        self.screens = deque(self.screens, max(count, self.screens.maxlen or 0))
+
+    def step(self, action: Any) -> Any:
+        self._action = action
+        if not self.screens.maxlen:
+            return self._own_step(action)
+        env, ale = self.env, self.env.ale
+        env.ale = _Recording(ale, self.screens, env._frameskip)
+        try:
+            return self._own_step(action)
+        finally:
+            env.ale = ale
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        result = self._own_reset(seed=seed, options=options)
+        self._action = None
+        self.screens.clear()
+        if self.screens.maxlen:
+            self.screens.append(self.env.ale.getScreenRGB())
+        return result
+
+    def unsaved(self) -> Unsaved:
+        return Unsaved(copy.deepcopy(self._action), self.env.np_random.bit_generator.state, tuple(self.screens))
+
+    def restore(self, unsaved: Unsaved) -> None:
+        """This plays on, so restore ALE's own state afterwards."""
+        env, self._action = self.env, unsaved.action
+        rest = np.zeros(3, np.float32) if env.continuous else 0
+        action = rest if unsaved.action is None else unsaved.action
+        for _ in range(_STICKY_REPEATS):
+            self._own_step(action) if env.continuous else env.ale.act(env._action_set[action])
+        env.np_random.bit_generator.state = unsaved.generator
+        self.screens = deque(unsaved.screens, self.screens.maxlen)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_place": (self.unsaved(), self.env.clone_state(include_rng=True))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        unsaved, emulator = vars(self).pop("_place")
+        self.restore(unsaved)
+        self.env.restore_state(emulator)
+
+
+class _Recording:
+    """The emulator, for the length of one step."""
+
+    def __init__(self, ale: Any, screens: deque[np.ndarray], frame_skip: int | tuple[int, int]) -> None:
+        self._ale, self._screens, self._screen = ale, screens, None
+        self._unwanted = (frame_skip if isinstance(frame_skip, int) else frame_skip[0]) - (screens.maxlen or 0)
+
+    def act(self, *action: Any) -> float:
+        reward = self._ale.act(*action)
+        self._unwanted -= 1
+        if self._unwanted < 0:
+            self._screen = self._ale.getScreenRGB()
+            self._screens.append(self._screen)
+        return reward
+
+    def getScreenRGB(self, *into: np.ndarray) -> Any:
+        """A copy costs less than another conversion."""
+        return self._ale.getScreenRGB(*into) if into or self._screen is None else self._screen.copy()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._ale, name)
