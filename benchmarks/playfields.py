@@ -12,7 +12,6 @@ from dataclasses import replace
 
 import numpy as np
 import tyro
-from ocperception.training.pipeline.card import write_card
 
 from ocperception import Detections, load_bundle
 from ocperception.core.games import DEFAULT_FRAME_SKIP, Game
@@ -22,6 +21,7 @@ from ocperception.formats.files import write_json
 from ocperception.formats.store import shipped
 from ocperception.games import find_game
 from ocperception.perception.bundle.storage import MANIFEST
+from ocperception.training.pipeline.card import write_card
 
 Area = tuple[int, int, int, int]
 LEAST_SIGHTINGS = 5

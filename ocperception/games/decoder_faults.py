@@ -37,7 +37,21 @@ def _keep_every_shot(module: Any) -> None:
     module._detect_objects_ram = keeping
 
 
+def _clear_empty_lanes(module: Any) -> None:
+    """When a lane is emptied, it clears the lane's reward alone."""
+    detect = module._detect_objects_ram
+
+    def clearing(objects: list[Any], ram: list[int], hud: bool) -> None:
+        detect(objects, ram, hud)
+        for lane in range(8):
+            if ram[18 - lane] == 11:
+                objects[9 + lane] = objects[17 + lane] = module.NoObject()
+
+    module._detect_objects_ram = clearing
+
+
 WORKAROUNDS: dict[str, Callable[[Any], None]] = {
+    "Asterix": _clear_empty_lanes,
     "DemonAttack": _keep_every_shot,
     "Krull": _keep_the_player,
     "RoadRunner": _finish_road_runner,
