@@ -1,62 +1,81 @@
 """`evaluate`."""
 
-import tempfile
 from pathlib import Path
 from typing import Literal
 
 from ocperception.cli.options import agent_option
 from ocperception.cli.output import report
-from ocperception.core.checks import check_int
-from ocperception.data.collect import MAX_STACKS, collect_dataset
 from ocperception.data.dataset import Stacks
-from ocperception.envs.atari.inspection import is_ale_game, warn_once
+from ocperception.envs.atari.inspection import warn_once
 from ocperception.evaluation.detection.scoring import evaluate_bundle
 from ocperception.evaluation.detection.tables import detection_table
-from ocperception.games import find_game
+from ocperception.evaluation.layers.plays import PlaySettings
+from ocperception.evaluation.layers.scoring import score_play
+from ocperception.evaluation.layers.truth.kinds import Kinds
+from ocperception.evaluation.reports.pictures import picture_path, write_picture
+from ocperception.evaluation.reports.scores import score_tables, verdict
+from ocperception.formats.outputs import check_output
 from ocperception.perception.bundle.bundle import find_bundle, load_bundle
+from ocperception.perception.bundle.grades import SCORES, faults, grade, write_scores
+from ocperception.training.pipeline.card import write_card
 
 
 def evaluate(
     bundle: str,
     /,
+    frames: int = PlaySettings.frames,
+    search_steps: int | None = None,
+    agent: str = "auto",
+    seed: int = PlaySettings.seed,
+    kinds: Path | None = None,
+    out: Path | None = None,
+    save: bool = False,
+    overwrite: bool = False,
     data: Path | None = None,
     split: Literal["train", "validation", "test"] = "test",
-    frames: int = 1000,
-    agent: str = "auto",
-    seed: int = 1000,
     device: str = "auto",
     json: bool = False,
-    search_steps: int | None = None,
 ) -> None:
-    """Score a bundle against the RAM objects that are drawn, beside motion alone.
+    """Grade the wrapper's vector by the emulator's layers and the RAM's names, and draw its worst misses.
+
+    Layers need `ocperception layers build`, once. Without them, only the names are scored.
 
     Args:
         bundle: A shipped game's name, or a bundle's folder.
-        data: A labelled data set from `collect`; by default, fresh frames are collected.
+        frames: The steps to score, shared by random play, the agent's play and a searched route into the game.
+        search_steps: Spent on finding that route; 20 a frame by default, and 0 for no route.
+        agent: auto (the shipped agent, if any), none, or an agent's folder.
+        seed: Fixes the play.
+        kinds: A file of rules that sorts the game's sprites, in place of its own.
+        out: The PNG of the worst misses; by default GAME-misses.png, numbered if that exists, and none with --json.
+        save: Store the scores beside the bundle, and put the grade on its card.
+        overwrite: Replace the file that --out names, and stored scores.
+        data: In place of all that, score the detector alone against the RAM labels of this data set from `collect`.
         split: The part of --data to score.
-        frames: Fresh frames to collect.
-        agent: Plays half of the fresh frames: auto (the shipped agent, if any), none, or an agent's folder.
-        seed: Fixes the fresh episodes.
         device: Where the detector runs.
         json: Print the report as JSON.
-        search_steps: Steps spent on finding later levels for the fresh frames, as in `collect`.
     """
-    check_int("frames", frames, 1, MAX_STACKS)
-    if data is not None and not len(Stacks(data, split)):
-        raise ValueError(f"{data} has no {split} stacks. Choose another --split, or collect it again with some.")
-    loaded = load_bundle(bundle, device=device)
-    if data is None and not (is_ale_game(loaded.game) and find_game(loaded.game).has_ram_objects()):
-        raise ValueError(
-            f"Scores need RAM objects, and none can be read for {loaded.game}. The ram extra has those of some ALE "
-            f"games. {find_bundle(bundle) / 'MODEL_CARD.md'} has what was measured when the bundle was made."
-        )
-    if data is None and loaded.provenance.get("classes") == "adapted":
+    settings = PlaySettings(frames=frames, search_steps=search_steps, seed=seed)
+    loaded, folder = load_bundle(bundle, device=device), find_bundle(bundle)
+    if data is not None:
+        if save or out or kinds:
+            raise ValueError("A data set has no layers, so --save, --out and --kinds do not go with --data")
+        if not len(stacks := Stacks(data, split)):
+            raise ValueError(f"{data} has no {split} stacks. Choose another --split, or collect it again with some.")
+        scores = evaluate_bundle(loaded, stacks)
+        return report(scores, detection_table(scores), json)
+
+    check_output(folder, [SCORES] * save, overwrite)
+    path = picture_path(out, f"{loaded.game.lower()}-misses", overwrite)
+    if loaded.provenance.get("classes") == "adapted" and not loaded.variant:
         warn_once([f"{bundle} was adapted to changed looks, but is scored on the default {loaded.game}."])
-    with tempfile.TemporaryDirectory() as scratch:
-        if data is None:
-            data, split = Path(scratch) / "data", "test"
-            player = agent_option(agent, loaded.game)
-            sizes = {"test": frames}
-            collect_dataset(loaded.game, data, sizes, seed=seed, agent=player, labels=True, search_steps=search_steps)
-        scores = evaluate_bundle(loaded, Stacks(data, split))
-    report(scores, detection_table(scores), json)
+    player, rules = agent_option(agent, loaded.game), Kinds.of(loaded.game, kinds)
+    scores, misses = score_play(bundle, settings, agent=player, kinds=rules, device=device)
+    text = f"{score_tables(scores)}\n\n{verdict(scores)}"
+    if misses and (out or not json):
+        write_picture(path, misses.picture())
+        text += f"\nThe worst misses are in {path}."
+    if save:
+        write_scores(folder, scores)
+        write_card(loaded, folder)
+    return report({"grade": grade(scores), "faults": faults(scores), **scores}, text, json)

@@ -11,7 +11,7 @@ from ocperception.envs.atari.inspection import resolve_game
 from ocperception.envs.make import ObjectSource, make_env
 from ocperception.envs.wrappers.twin_choice import twin_for_agent
 from ocperception.evaluation.rollout.recording import record_gif
-from ocperception.formats.outputs import check_output_file
+from ocperception.formats.outputs import check_output_file, unused_path
 from ocperception.formats.paths import user_path
 
 
@@ -29,7 +29,7 @@ def demo(
         seed: Fixes the episode.
         overwrite: Replace the file that --out names.
     """
-    path = out or _unused_name(f"{resolve_game(game).lower()}-demo")
+    path = out or unused_path(f"{resolve_game(game).lower()}-demo", ".gif")
     record(game, path, steps=steps, seed=seed, overwrite=overwrite)
 
 
@@ -62,7 +62,7 @@ def record(
         overwrite: Replace the file that --out names.
     """
     game = resolve_game(game)
-    path = out or _unused_name(game.lower())
+    path = out or unused_path(game.lower(), ".gif")
     check_output_file(path, overwrite)
     player = agent_option(agent, game, any_frame_skip=True)
     if agent == "auto" and bundle is not None and (beside := _learned_with(bundle)) is not None:
@@ -89,11 +89,3 @@ def record(
 def _learned_with(bundle: str) -> SetQAgent | None:
     agent = load_agent(bundle) if (user_path(bundle) / "agent.json").exists() else None
     return agent if isinstance(agent, SetQAgent) else None
-
-
-def _unused_name(stem: str) -> Path:
-    path, number = Path(f"{stem}.gif"), 1
-    while path.exists():
-        number += 1
-        path = Path(f"{stem}-{number}.gif")
-    return path

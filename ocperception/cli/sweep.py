@@ -31,7 +31,7 @@ _HEADLINES: dict[str, dict[str, tuple[str, ...]]] = {
     "agent-train": {"Final training return": ("final_return",), "CPU minutes": ("cpu_minutes",)},
     "agent-transfer": {"RAM": ("ram", "mean"), "Pixels": ("pixels", "mean"), "Retention": ("retention", "value")},
 }
-_HEADLINES["evaluate"] = _HEADLINES["train"]
+_HEADLINES["evaluate"] = {"Found": ("layers", "found"), "Real": ("layers", "real")} | _HEADLINES["train"]
 _SEED_BLOCK = 10_000
 _OWN_FLAGS = ("out", "seed", "json", "overwrite")
 _PATH_FLAGS = {"agent": "agent.json", "refine": "agent.json", "bundle": "bundle.json", "data": "*.frames"}

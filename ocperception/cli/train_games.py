@@ -12,7 +12,6 @@ from ocperception.evaluation.detection.tables import weakest_class
 from ocperception.evaluation.reports.tables import table
 from ocperception.formats.files import read_manifest
 from ocperception.games import find_game
-from ocperception.perception.bundle.grades import grade
 from ocperception.perception.bundle.storage import FORMAT_VERSION, MANIFEST
 from ocperception.sweep.runner import Job, run_jobs
 from ocperception.training.pipeline.player_check import RECORD
@@ -23,7 +22,6 @@ from ocperception.training.shipping.job import train_game
 
 _COLUMNS = {
     "game": "Game",
-    "grade": "Grade",
     "class_f_score": "Class F-score",
     "weakest_class": "Weakest class",
     RECORD: "Player without RAM",
@@ -59,7 +57,7 @@ def train_games(
     """
     names = list(dict.fromkeys(map(resolve_game, games))) or default_games()
     if not all(find_game(name).checked for name in names):
-        require_extra("ocatari", "ram", "Naming and grading the classes of an unchecked game")
+        require_extra("ocatari", "ram", "Naming and scoring the classes of an unchecked game")
     jobs = [Job(name, {"game": name, "steps": check_int("steps", steps, 1, 10**8)}) for name in names]
     work = functools.partial(train_game, (data or out / "data").resolve())
     outcomes = run_jobs(work, jobs, out, workers=workers)
@@ -79,7 +77,6 @@ def _finish(game: str, folder: Path, copy_to: Path | None, overwrite: bool) -> d
         manifest = read_manifest(folder / MANIFEST, FORMAT_VERSION)
         scores, made = manifest["scores"], manifest["provenance"]
         result |= {
-            "grade": grade(scores),
             "class_f_score": scores.get("class_f_score"),
             "weakest_class": weakest_class(scores),
             RECORD: made.get(RECORD, {}).get("found"),

@@ -36,3 +36,12 @@ def check_output_file(path: Path, overwrite: bool) -> None:
     """`check_output`, for a result that is one file."""
     path = user_path(path).absolute()
     check_output(path.parent, [path.name], overwrite)
+
+
+def unused_path(stem: str, suffix: str) -> Path:
+    """A name in the working folder for a result that the user has not named. It is numbered if it is taken."""
+    path, number = Path(stem + suffix), 1
+    while path.exists():
+        number += 1
+        path = Path(f"{stem}-{number}{suffix}")
+    return path

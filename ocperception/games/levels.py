@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-ON_THE_ROUTE = 2
-"""In a game whose levels are unknown, the level of frames along a searched route. Those of whole episodes have 1."""
+UNKNOWN_LEVEL = 0
+"""That of every frame of a game without `Levels`."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import numpy as np
 from ocperception.core.detections import Detections
 from ocperception.core.games import Game
 from ocperception.games.drawn_rules import DrawnRule
-from ocperception.games.levels import ON_THE_ROUTE, Levels
+from ocperception.games.levels import Levels
 from ocperception.games.ocatari_decoder import OCAtariDecoder
 from ocperception.games.readers import RamObject, RamReader, ReaderWithHud, ReadObjects, StatelessReader
 from ocperception.games.tuning import PaperSettings, RecipeChanges
@@ -102,16 +102,6 @@ class GameProfile(ABC):
             name: Ours.
         """
         return name
-
-    def level_name(self, level: int) -> str:
-        """A level's heading in a report.
-
-        Args:
-            level: As a data set's labels record it.
-        """
-        if self.levels is not None:
-            return f"{self.levels.noun.capitalize()} {level}"
-        return "Along the searched route" if level == ON_THE_ROUTE else "Whole episodes"
 
 
 @dataclass(frozen=True, kw_only=True)

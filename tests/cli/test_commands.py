@@ -68,7 +68,6 @@ def test_collect_and_evaluate(run):
     report = json.loads(run("evaluate Boxing --data data --json"))
     assert report["overall"]["objects"] == 24 and report["overall"]["f_score"] >= report["motion_only"]["f_score"] > 0
     assert "holds Boxing" in run("evaluate Pong --data data", status=1)
-    assert "Motion alone" in run("evaluate Pong --frames 6")
 
 
 def test_train_makes_a_bundle_that_works(run, pong_data, tmp_path):

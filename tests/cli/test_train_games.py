@@ -47,7 +47,7 @@ def test_a_game_is_kept_beside_a_failure_and_its_card_repeats_it(trained, pong_d
     printed = capsys.readouterr()
     assert "1 of 2 games failed" in printed.err and "holds frames of Pong, not of Boxing" in printed.err
     pong = json.loads(printed.out)["games"][1]
-    assert pong["grade"] == "good" and pong["training"] is not None and pong["collecting"] is None
+    assert pong["class_f_score"] >= 90 and pong["training"] is not None and pong["collecting"] is None
 
     main([*command, "Pong", "--copy-to", "shipped"])
     assert trained == ["Pong"]

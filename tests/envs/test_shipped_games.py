@@ -31,7 +31,7 @@ from ocperception.envs.wrappers.twin_choice import twin_for_agent
 from ocperception.formats.store import shipped
 from ocperception.games import find_game
 from ocperception.games.ocatari_decoder import capacities
-from ocperception.perception.bundle.grades import grade
+from ocperception.perception.bundle.grades import write_scores
 from ocperception.perception.bundle.small import MAX_BYTES
 from ocperception.perception.health.calibration import Calibration
 from ocperception.training.shipping.copying import stored_bytes
@@ -60,20 +60,6 @@ def test_a_shipped_game_keeps_its_promises(game, monkeypatch):
         assert profile.source_of(env.bundle.spec).has_repairs == profile.has_repairs, "Its module has other classes"
         twin = RAMObjectWrapper(env.env)
         assert twin.schema == env.schema and any(len(info["objects"]) for _, info in play(twin, 150))
-
-
-@pytest.mark.parametrize(
-    ("scores", "expected"),
-    [
-        ((100, 80), "good"),
-        ((89, 89), "fair"),
-        ((100, 100, 79), "fair"),
-        ((79, 79), "weak"),
-        ((100,) * 9 + (49,), "weak"),
-    ],
-)
-def test_a_grade_takes_both_the_mean_and_the_weakest_class(scores, expected):
-    assert grade({"class_f_score": np.mean(scores), "class_f_scores": dict(enumerate(scores))}) == expected
 
 
 @pytest.mark.parametrize(
@@ -115,6 +101,7 @@ def ship(tmp_path, monkeypatch):
             "calibration": Calibration.lenient(("Player", "Car")),
         }
         replace(boxing, **facts | changes).save(tmp_path / "pretrained" / game)
+        write_scores(tmp_path / "pretrained" / game, (facts | changes)["scores"])
         return schema
 
     return ship
@@ -137,13 +124,13 @@ def test_wrapping_a_weak_game_warns_once_and_needs_no_extra(ship, wrapper, monke
             WRAPPERS[wrapper]().reset()
     (warning,) = [own for own in caught if "Car" in str(own.message)]
     assert warning.category is not PerceptionWarning
-    assert "Car (20)" in str(warning.message) and "source='ram'" in str(warning.message)
+    assert "graded weak: its vector differs from RAM on Car" in str(warning.message)
 
 
 def test_neither_a_fair_game_nor_a_users_own_weak_bundle_warns(ship, tmp_path):
     ship(car_score=70.0)
-    fair = load_bundle("Enduro")
-    replace(fair, scores=fair.scores | {"class_f_score": 10}).save(tmp_path / "own")
+    load_bundle("Enduro").save(tmp_path / "own")
+    write_scores(tmp_path / "own", {"class_f_score": 10})
     with warnings.catch_warnings(action="error", category=UserWarning):
         make_env("Enduro"), make_env("Enduro", bundle="own")
 
@@ -196,6 +183,7 @@ def test_the_commands_need_no_extra(ship, monkeypatch, capsys):
     main(["record", "Enduro", "--agent", "mine", "--steps", "2"])
     printed = capsys.readouterr().out
     assert "an agent on Enduro" in printed and "agent transfer" not in printed
+    monkeypatch.setattr("ocperception.evaluation.layers.scoring.is_built", lambda: False)
     with pytest.raises(SystemExit):
         main(["evaluate", "Enduro"])
-    assert "MODEL_CARD.md" in capsys.readouterr().err
+    assert "ocperception layers build" in capsys.readouterr().err

@@ -107,7 +107,7 @@ def test_contrast_sees_a_sprite_beside_its_own_colour_but_not_a_phantom_at_a_wal
 
 
 @needs_ram
-def test_scores_list_scenery_apart_and_give_the_unrepaired(tmp_path, monkeypatch):
+def test_scores_list_scenery_apart_and_follow_the_repairs(tmp_path, monkeypatch):
     """Pong, as if its enemy were scenery and its player's box had to move."""
     moved = repairs.shift("Player", -30)
     game = OCAtariGame(name="Pong", classes={"Player": 1, "Ball": 1}, scenery={"Enemy": 1}, repairs=(moved,))
@@ -117,11 +117,11 @@ def test_scores_list_scenery_apart_and_give_the_unrepaired(tmp_path, monkeypatch
     monkeypatch.setattr(lookup, "_load", lambda *module: game)
     collect_dataset("Pong", tmp_path, {"test": 20}, search_steps=0, progress=False)
     report = evaluate_bundle(bundle, Stacks(tmp_path, "test"))
-    for scores in (report, report["repainted"], report["unrepaired"]):
+    for scores in (report, report["repainted"]):
         assert (set(scores["class_f_scores"]), set(scores["scenery_f_scores"])) == ({"Player", "Ball"}, {"Enemy"})
     assert report["class_f_scores"]["Player"] == 0
-    assert report["unrepaired"]["class_f_scores"]["Player"] > 90
-    assert all(words in detection_table(report) for words in ("Enemy (scenery or HUD)", "without our repairs"))
+    assert "Enemy (scenery or HUD)" in detection_table(report)
+    assert not report["levels"] and not report["later_levels"]["frames"], "This game's levels are unknown"
 
 
 @needs_ram

@@ -21,7 +21,7 @@ from ocperception.data.sources.labeller import Labeller
 from ocperception.data.sources.play import AGENT_EPSILON, GAPS, AgentView, Play, check_agent, episode_seed
 from ocperception.envs.make import make_frame_env
 from ocperception.games import checked_games, find_game
-from ocperception.games.levels import ON_THE_ROUTE
+from ocperception.games.levels import UNKNOWN_LEVEL
 
 _SEARCH_STEPS, _SEARCH_STEPS_A_STACK = 60_000, 30
 _EXCURSION_STACKS = 4
@@ -103,7 +103,7 @@ class AtariPlay(Play):
 
     def episode(self, seed: int, policy: Policy | None, steps: int) -> Iterator[Sample]:
         self._start(seed)
-        return self._play(seed, policy, steps, level=1, score=0, after_reset=True)
+        return self._play(seed, policy, steps, level=1 if self._levels else UNKNOWN_LEVEL, score=0, after_reset=True)
 
     def _start(self, seed: int) -> None:
         self._env.reset(seed=seed)
@@ -111,7 +111,7 @@ class AtariPlay(Play):
 
     def _along(self, route: list[Leg], count: int, rng: np.random.Generator) -> Iterator[Sample]:
         """About `count` stacks, as many from each level as from any other."""
-        levels = [ON_THE_ROUTE] * len(route) if self._levels is None else levels_along(self._ale, route, self._levels)
+        levels = [UNKNOWN_LEVEL] * len(route) if self._levels is None else levels_along(self._ale, route, self._levels)
         weights = np.array([1.0 if leg.reward else _IDLE_WEIGHT for leg in route])
         weights *= np.isin(levels, self._hidden_levels, invert=True) / np.bincount(levels, weights)[levels]
         visits = Counter(rng.choice(len(route), -(-count // _EXCURSION_STACKS), p=weights / weights.sum()).tolist())

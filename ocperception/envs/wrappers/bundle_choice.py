@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from ocperception.core.warning import PerceptionWarning
 from ocperception.envs.atari.inspection import AtariSetup, is_ale_game
@@ -9,7 +10,7 @@ from ocperception.envs.foreign.hackatari import let_through
 from ocperception.formats.paths import user_path
 from ocperception.formats.store import is_shipped
 from ocperception.perception.bundle.bundle import Bundle, find_bundle, load_bundle
-from ocperception.perception.bundle.grades import GOOD_CLASS, classes_under, grade
+from ocperception.perception.bundle.grades import faults, grade, read_scores
 
 BundleName = str | os.PathLike[str] | None
 NO_BUNDLE = "none"
@@ -75,7 +76,11 @@ def is_weak_and_shipped(bundle: Bundle, name: BundleName) -> bool:
         bundle: The one in use.
         name: What `bundle_for` was given.
     """
-    return grade(bundle.scores) == "weak" and (name is None or is_shipped(find_bundle(name)))
+    return is_shipped(folder := _folder(bundle, name)) and grade(read_scores(folder)) == "weak"
+
+
+def _folder(bundle: Bundle, name: BundleName) -> Path:
+    return find_bundle(f"ALE/{bundle.game}-v5" if name is None else name)
 
 
 def concerns(bundle: Bundle, name: BundleName, setup: AtariSetup | None) -> list[str]:
@@ -86,7 +91,7 @@ def concerns(bundle: Bundle, name: BundleName, setup: AtariSetup | None) -> list
         name: What `bundle_for` was given.
         setup: How the env was made; None if it is no ALE game.
     """
-    found = [_weakness(bundle)] if is_weak_and_shipped(bundle, name) else []
+    found = [_weakness(bundle, name)] if is_weak_and_shipped(bundle, name) else []
     if setup and (departures := setup.departures(variant=bundle.variant)):
         variant = ", ".join(f"{name}={value}" for name, value in bundle.variant.items()) or "the default game"
         found.append(
@@ -111,10 +116,8 @@ def skip_concerns(bundle: Bundle, setup: AtariSetup | None) -> list[str]:
     ]
 
 
-def _weakness(bundle: Bundle) -> str:
-    classes = ", ".join(f"{name} ({score:.0f})" for name, score in classes_under(bundle.scores, GOOD_CLASS).items())
+def _weakness(bundle: Bundle, name: BundleName) -> str:
     return (
-        f"The shipped {bundle.game} bundle is graded weak. It often misses or misnames these classes, whose F-scores "
-        f"are in brackets: {classes}. Check with show_objects=True whether you can do without them. Otherwise read the "
-        "objects from RAM, with source='ram' and the ram extra."
+        f"The shipped {bundle.game} bundle is graded weak: its vector {faults(read_scores(_folder(bundle, name)))}. "
+        "Check with show_objects=True whether you can do without those."
     )

@@ -92,20 +92,13 @@ class ClassTally:
         self._true.update(truth.labels.tolist())
         self._frames += 1
 
-    def __add__(self, other: "ClassTally") -> "ClassTally":
-        both = ClassTally()
-        vars(both).update({name: own + vars(other)[name] for name, own in vars(self).items()})
-        return both
-
     def summary(self, scenery: Collection[str] = ()) -> dict[str, Any]:
-        """The class F-score, in percent: the mean over all classes that have a true object, however rare.
+        """The class F-score, in percent: the mean over all classes that are true or found at all, however rare.
 
         The classes in `scenery` are listed apart.
         """
-        every = {
-            name: round(200 * self._right[name] / (self._found[name] + count), 3)
-            for name, count in sorted(self._true.items())
-        }
+        counts = sorted((self._found + self._true).items())
+        every = {name: round(200 * self._right[name] / count, 3) for name, count in counts}
         scores = {name: score for name, score in every.items() if name not in scenery}
         return {
             "frames": self._frames,

@@ -14,6 +14,7 @@ from ocperception.evaluation.detection.matching import match_boxes
 from ocperception.evaluation.detection.metrics import ClassTally, Counts, Tally
 from ocperception.evaluation.detection.repainted import with_other_scenery
 from ocperception.games import find_game
+from ocperception.games.levels import UNKNOWN_LEVEL
 from ocperception.motion.sources import BACKGROUND_FRAMES, ModeImage
 from ocperception.motion.targets import TrainingExample, make_example
 from ocperception.motion.teacher import MotionTeacher
@@ -28,10 +29,9 @@ _REPAINTED_FRAMES = 1000
 def evaluate_bundle(bundle: Bundle, stacks: Stacks, teacher: MotionTeacher | None = None) -> dict[str, Any]:
     """Scores the last frame of each stack against the relevant RAM objects that are drawn.
 
-    In a flickering game the last two frames count together, as they do in `make_env`. The class F-score covers
+    In a flickering game the last two frames count together. The class F-score covers
     every class but the game's scenery and HUD. The counts in "overall" leave out optional classes, and in a game
-    without a module those that never move. Where OCAtari's objects are repaired, "unrepaired" scores the same
-    detections against them as they are. "motion_only" scores the blobs that differ from the mode image, and
+    without a module those that never move. "motion_only" scores the blobs that differ from the mode image, and
     "teacher_only" the boxes of `teacher`.
     """
     if stacks.game != bundle.game:
@@ -45,18 +45,10 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks, teacher: MotionTeacher | Non
     known = find_game(bundle.game)
     game = known if spec.repaired else known.unrepaired()
     labels = Labels(stacks, repaired=game is known)
-    raw_labels = Labels(stacks, repaired=False) if game.has_repairs and bundle.has_ram_names else None
     apart = list(game.optional_classes) if game.has_module else _still_classes(labels, len(stacks))
     apart, scenery = (
         [new for name in own if (new := renames.get(name, name))] for own in (apart, known.scenery_and_hud)
     )
-    # A class that differs from OCAtari's in name alone is no repair.
-    aliases = {
-        game.ocatari_name(name): renames.get(name, name) for name in (*spec.complete.schema.class_names, *renames)
-    }
-
-    def true(source: Labels, index: int, stack: np.ndarray, names: Mapping[str, str | None]) -> Detections:
-        return joined([_renamed(source.read(index, time, stack).visible, names) for time in times])
 
     def unnamed(example: TrainingExample) -> Detections:
         boxes = np.array(example.boxes).reshape(-1, 4)
@@ -71,18 +63,15 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks, teacher: MotionTeacher | Non
 
     ours, extras, baseline, taught = Tally(), Tally(), Tally(), Tally()
     named, later, repainted, levels = ClassTally(), ClassTally(), ClassTally(), defaultdict[int, ClassTally](ClassTally)
-    unrepaired = ClassTally()
     rng = np.random.default_rng(0)
     for index in range(len(stacks)):
         stack = stacks[index]
-        truth = true(labels, index, stack, renames)
+        truth = joined([_renamed(labels.read(index, time, stack).visible, renames) for time in times])
         found = detected(stack[times[0] :])
         if bundle.has_ram_names:
-            level = labels.level(index, STACK - 1)
+            level = labels.level(index, STACK - 1) if known.levels else UNKNOWN_LEVEL
             for tally in (named, *([levels[level]] if level else []), *([later] if level > 1 else [])):
                 tally.add(found, truth)
-            if raw_labels is not None:
-                unrepaired.add(found, true(raw_labels, index, stack, aliases))
             if index % -(-len(stacks) // _REPAINTED_FRAMES) == 0:
                 repainted.add(detected(with_other_scenery(stack[times[0] :], truth.boxes, rng)), truth)
         extra_truth = np.isin(truth.labels, apart)
@@ -109,7 +98,6 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks, teacher: MotionTeacher | Non
         "levels": {str(level): levels[level].summary(scenery) for level in sorted(levels)},
         "later_levels": later.summary(scenery),
         "repainted": repainted.summary(scenery),
-        **({} if raw_labels is None else {"unrepaired": unrepaired.summary(scenery)}),
         "overall": scores(ours.overall) | {"ami": ours.ami()},
         "classes": {name: scores(ours.classes[name]) for name in names if name not in apart},
         "classes_apart": {name: scores(extras.classes[name]) for name in apart},

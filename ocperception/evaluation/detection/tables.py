@@ -24,13 +24,11 @@ def weakest_class(scores: dict[str, Any]) -> str | None:
 
 def level_rows(report: dict[str, Any]) -> Rows:
     parts = {"All": report}
-    if len(report.get("levels", ())) > 1:
-        game = find_game(report["game"])
-        parts |= {game.level_name(int(level)): scores for level, scores in report["levels"].items()}
+    if len(report.get("levels", ())) > 1 and (levels := find_game(report["game"]).levels):
+        parts |= {f"{levels.noun.capitalize()} {level}": scores for level, scores in report["levels"].items()}
         if len(report["levels"]) > 2:
             parts["All but the first"] = report["later_levels"]
     parts["All, with the scenery repainted"] = report.get("repainted", {})
-    parts["All, against OCAtari's objects without our repairs"] = report.get("unrepaired", {})
     rows = [
         [name, scores["frames"], scores["class_f_score"], weakest_class(scores)]
         for name, scores in parts.items()

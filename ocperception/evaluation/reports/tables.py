@@ -10,9 +10,9 @@ def as_text(value: Any) -> str:
     return re.sub(r"([\\|`*<>\[\]&]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(str(value).split()))
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+def table(header: Sequence[str], rows: Iterable[Sequence[Any]], decimals: int = 2) -> str:
     def cell(value: Any) -> str:
-        return "-" if value is None else f"{value:.2f}" if isinstance(value, float) else as_text(value)
+        return "-" if value is None else f"{value:.{decimals}f}" if isinstance(value, float) else as_text(value)
 
     lines = [list(header), *([cell(value) for value in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

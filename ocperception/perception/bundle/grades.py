@@ -1,25 +1,75 @@
-"""How far a bundle can be trusted, in one word."""
+"""How far a bundle can be trusted, in one word and in one line. It takes the scores that `evaluate` gives."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal
 
+from ocperception.formats.files import blame, read_manifest, write_json
+from ocperception.formats.fingerprints import fingerprint
+from ocperception.formats.upgrades import bundle as bundle_format
+
+SCORES, FORMAT_VERSION = "bundle-scores.json", 1
 Grade = Literal["good", "fair", "weak"]
 GOOD_MEAN, GOOD_CLASS = 90, 80
-FAIR_MEAN, FAIR_CLASS = 80, 50
-"""The least class F-score of a grade, and the least F-score of each class."""
+"""Found, real and names must each reach the first, and every kind and class the second."""
+GOOD_TIGHTNESS = 50
+FAIR_LAYERS, FAIR_MEAN, FAIR_CLASS = 75, 80, 50
+"""The least found and real, the least score of the names, and the least of any class."""
+MET = 5
+"""The sightings from which the player counts as meeting a kind."""
 
 
-def grade(scores: Mapping[str, Any]) -> Grade | None:
-    """From a bundle's `scores`. There is none unless its classes were scored against the RAM's."""
-    if not scores.get("class_f_scores"):
+def grade(scores: Mapping[str, Any] | None) -> Grade | None:
+    """RAM cannot see what its decoder omits. So without layers and sorted kinds, there is no grade but "weak"."""
+    if not scores:
         return None
-    mean, weakest = scores["class_f_score"], min(scores["class_f_scores"].values())
-    if mean >= GOOD_MEAN and weakest >= GOOD_CLASS:
-        return "good"
-    return "fair" if mean >= FAIR_MEAN and weakest >= FAIR_CLASS else "weak"
+    names, weakest = scores.get("class_f_score", 100), min(scores.get("class_f_scores", {}).values(), default=100)
+    if (names or 0) < FAIR_MEAN or weakest < FAIR_CLASS:
+        return "weak"
+    if not (layers := scores.get("layers")) or not layers["sorted"]:
+        return None
+    least = min(layers["found"] or 0, layers["real"] or 0)
+    if least < FAIR_LAYERS:
+        return "weak"
+    is_whole = not kinds_under(scores, GOOD_CLASS) and weakest >= GOOD_CLASS
+    return "good" if is_whole and min(least, names) >= GOOD_MEAN and layers["tightness"] >= GOOD_TIGHTNESS else "fair"
 
 
-def classes_under(scores: Mapping[str, Any], limit: float) -> dict[str, float]:
-    """With their F-scores, the weakest first."""
-    ranked = sorted(scores.get("class_f_scores", {}).items(), key=lambda entry: entry[1])
-    return {name: score for name, score in ranked if score < limit}
+def kinds_under(scores: Mapping[str, Any], limit: float) -> list[str]:
+    """The kinds of play that are found less often than `limit`, the worst first."""
+    kinds = sorted((scores.get("layers") or {}).get("kinds", ()), key=lambda kind: kind["found"])
+    return list(dict.fromkeys(kind["name"] for kind in kinds if kind["sightings"] >= MET and kind["found"] < limit))
+
+
+def faults(scores: Mapping[str, Any] | None) -> str:
+    """Such as "lacks logs, turtles; often misses shots". Empty for a bundle that has none."""
+    scores = scores or {}
+    layers = scores.get("layers") or {}
+    lacking = kinds_under(scores, FAIR_CLASS)
+    classes = (own for own in layers.get("classes", ()) if own["reported"] >= MET)
+    parts = {
+        "lacks": lacking,
+        "often misses": [name for name in kinds_under(scores, GOOD_CLASS) if name not in lacking],
+        "often reports a false": [own["name"] for own in classes if own["real"] < GOOD_CLASS],
+        "differs from RAM on": [name for name, own in scores.get("class_f_scores", {}).items() if own < GOOD_CLASS],
+    }
+    return "; ".join(f"{fault} {', '.join(names)}" for fault, names in parts.items() if names)
+
+
+def read_scores(folder: Path) -> dict[str, Any] | None:
+    """Those stored beside a bundle, unless it has been trained again or its classes edited since."""
+    if not (folder / SCORES).is_file():
+        return None
+    scores = read_manifest(folder / SCORES, FORMAT_VERSION)
+    with blame(folder / SCORES):
+        return scores if scores["bundle"] == _identity(folder) else None
+
+
+def write_scores(folder: Path, scores: Mapping[str, Any]) -> None:
+    write_json(folder / SCORES, {"format_version": FORMAT_VERSION, "bundle": _identity(folder), **scores})
+
+
+def _identity(folder: Path) -> str:
+    manifest = read_manifest(folder / "bundle.json", bundle_format.FORMAT_VERSION)
+    slots = [(own["name"], own["capacity"]) for own in manifest["schema"]["classes"]]
+    return fingerprint([manifest["weights"]["sha256"], slots, manifest.get("renames", {}), manifest["playfield"]], {})

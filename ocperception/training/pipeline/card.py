@@ -1,21 +1,18 @@
 """A bundle's model card."""
 
 from pathlib import Path
+from typing import Any
 
 from ocperception.evaluation.detection.quality import SIGNS, quality_warnings
 from ocperception.evaluation.detection.tables import detection_table
+from ocperception.evaluation.reports.scores import score_tables, verdict
 from ocperception.evaluation.reports.tables import as_text, table
 from ocperception.formats.files import write_atomically
 from ocperception.games import find_game
 from ocperception.perception.bundle.bundle import Bundle
-from ocperception.perception.bundle.grades import FAIR_CLASS, FAIR_MEAN, GOOD_CLASS, GOOD_MEAN, grade
+from ocperception.perception.bundle.grades import read_scores
 
 CARD = "MODEL_CARD.md"
-_GRADES = {
-    "good": f"the class F-score is at least {GOOD_MEAN}, and no class is under {GOOD_CLASS}",
-    "fair": f"the class F-score is at least {FAIR_MEAN}, and no class is under {FAIR_CLASS}",
-    "weak": f"the class F-score is under {FAIR_MEAN}, or a class is under {FAIR_CLASS}",
-}
 _MODELS = {"space": "SPACE", "slot-attention": "Slot Attention"}
 _SCHEMES = {"base": "reconstruction alone", "motion": "motion", "moc": "Motion and Object Continuity"}
 _ORIGINS = {
@@ -29,7 +26,7 @@ _ORIGINS = {
 
 def write_card(bundle: Bundle, folder: Path) -> None:
     made, spec = bundle.provenance, bundle.spec.complete
-    examples = made["examples"]
+    examples, graded = made["examples"], read_scores(folder)
     classes = [
         (
             kind.name,
@@ -40,7 +37,8 @@ def write_card(bundle: Bundle, folder: Path) -> None:
     ]
     command = "\n".join(f"    {line}" for line in (made["command"] or "A call from Python").splitlines())
     signs = table(["Sign", "Percent"], ([wording, made["quality"][name]] for name, (wording, _) in SIGNS.items()))
-    limits = "\n".join(f"- {limit}" for limit in _limits(bundle))
+    doubts = [] if graded else [f"**A sign of a poor result.** {warning}" for warning in quality_warnings(bundle)]
+    limits = "\n".join(f"- {limit}" for limit in doubts + _limits(bundle))
     scheme = _SCHEMES[made["settings"].get("scheme", "moc")]
     origin = _ORIGINS[made["classes"]].format(
         labels=f"{made['labels_read']:,}" if "labels_read" in made else "up to 1,100"
@@ -49,7 +47,7 @@ def write_card(bundle: Bundle, folder: Path) -> None:
 
 A {_MODELS[bundle.network.architecture]} detector trained by {scheme}, and a ridge classifier on its encodings.
 {_credit(bundle)}
-{_grade(bundle)}
+{verdict(graded)}
 
 ## How it was made
 
@@ -63,7 +61,7 @@ Seed {made["seed"]}; {made["settings"]["steps"]:,} steps on {made["data"]["stack
 
 ## Scores
 
-{_scores(bundle)}{_player(bundle)}Signs of quality that need no labels:
+{_play_scores(graded) if graded else _scores(bundle)}{_player(bundle)}Signs of quality that need no labels:
 
 {signs}
 
@@ -87,13 +85,12 @@ def _credit(bundle: Bundle) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def _grade(bundle: Bundle) -> str:
-    if (own := grade(bundle.scores)) is None:
-        return "**No grade:** its classes were not scored against the RAM's."
-    scored, classes = bundle.scores["class_f_scores"], bundle.spec.schema.class_names
-    unscored = ", ".join(as_text(name) for name in classes if name not in scored)
-    reach = f" Those frames never show {unscored}." if unscored and not bundle.spec.renames else ""
-    return f"**Grade: {own}.** On held-out frames, {_GRADES[own]}.{reach}"
+def _play_scores(scores: dict[str, Any]) -> str:
+    return f"""{score_tables(scores)}
+
+These are from `ocperception evaluate`; the manual's guide to scoring explains them. The kinds are model-labelled.
+
+"""
 
 
 def _time(bundle: Bundle) -> str:
@@ -125,7 +122,7 @@ def _scores(bundle: Bundle) -> str:
     return f"""{detection_table(bundle.scores)}
 
 The truth is the relevant RAM objects that are drawn, under the names that training gave. A detection counts if its
-centre is within half the true box's diagonal. The class F-score is the mean, over all classes that have a true object,
+centre is within half the true box's diagonal. The class F-score is the mean, over all classes that are true or found,
 of the F-score with the right name; the other scores match without names. {last_row}
 
 """
@@ -148,7 +145,6 @@ def _limits(bundle: Bundle) -> list[str]:
     variant = ", ".join(f"{name} {value}" for name, value in bundle.variant.items()) or "default settings"
     looks = "sprites" if bundle.provenance["settings"].get("repainted") else "colours"
     limits = [
-        *(f"**A sign of a poor result.** {warning}" for warning in quality_warnings(bundle)),
         f"Made for the game with {as_text(variant)}, and the {looks} and frame size of its training frames.",
         f"{_reach(bundle)}Levels and poses that training never saw may be missed or misnamed.",
         f"Objects centred outside the playfield {bundle.spec.playfield} count as HUD and are left out.",

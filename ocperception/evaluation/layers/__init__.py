@@ -1,0 +1,1 @@
+"""Scores against the console's own layers. Nothing that trains or wraps may import this."""

@@ -1,0 +1,175 @@
+"""The play that is scored: from the start of the game, and along a searched route into it."""
+
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from ocperception.core.checks import MAX_SEED, check_int
+from ocperception.core.policy import Player, Policy
+from ocperception.data.search.refills import find_refills
+from ocperception.data.search.route import search_route
+from ocperception.data.search.survival import Leg
+from ocperception.data.sources.play import AGENT_EPSILON, AgentView
+from ocperception.evaluation.layers.emulator.lockstep import Lockstep
+from ocperception.evaluation.layers.frame import LayeredFrame
+from ocperception.games import find_game
+
+_STEPS_A_FRAME, _SEARCH_STEPS_A_FRAME = 4, 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlaySettings:
+    """
+    Args:
+        frames: The steps to score. The plays share them equally, and each spreads its own over all of its length.
+        search_steps: Spent on finding the route; 20 a frame by default, and with 0 there is no route.
+        seed: Fixes the episodes and the search.
+    """
+
+    frames: int = 500
+    search_steps: int | None = None
+    seed: int = 1000
+
+    def __post_init__(self) -> None:
+        check_int("frames", self.frames, 1, 10**6)
+        check_int("search_steps", self.search, 0, 10**8)
+        check_int("seed", self.seed, 0, MAX_SEED)
+
+    @property
+    def search(self) -> int:
+        return _SEARCH_STEPS_A_FRAME * self.frames if self.search_steps is None else self.search_steps
+
+
+@dataclass(frozen=True)
+class Step:
+    """
+    Args:
+        info: The env's.
+        frames: Those drawn during the step; none without the layers' emulator.
+        screen: The last of them, as the env shows it.
+        score: Of the episode so far.
+        is_first: Of its episode.
+    """
+
+    info: dict[str, Any]
+    frames: list[LayeredFrame]
+    screen: np.ndarray
+    ram: np.ndarray
+    score: float
+    is_first: bool
+
+
+class _Play:
+    """A `-v5` env, with or without an object wrapper, and the layers' emulator beside it."""
+
+    def __init__(self, env: gym.Env, seed: int, layers: bool) -> None:
+        self.env, self.ale = env, env.unwrapped.ale  # type: ignore[attr-defined]
+        env.reset(seed=seed)
+        self._lockstep = Lockstep(env) if layers else None
+        self._seed, self._score, self._is_first, self._is_over = seed, 0.0, True, False
+
+    def episodes(self, game: str, agent: Policy | None) -> Iterator[Step]:
+        """Without end. An agent sees the RAM's objects, so that its play is the same whichever bundle is scored."""
+        for seed in itertools.count(self._seed):
+            player = Player(agent, len(self.ale.getMinimalActionSet()), seed, AGENT_EPSILON)
+            view = None if agent is None else AgentView(game, self.ale, agent)
+            while not self._is_over:
+                yield self._step(player.act(None if view is None else view.vector()))
+            self.env.reset()
+            self._score, self._is_first, self._is_over = 0.0, True, False
+            if self._lockstep:
+                self._lockstep.reset()
+
+    def along(self, route: list[Leg]) -> Iterator[Step]:
+        """Without a gap. Each leg starts from its own state, which has the lives that the search put back."""
+        actions = self.ale.getMinimalActionSet()
+        for leg in route:
+            self.ale.restoreState(leg.start)
+            if self._lockstep:
+                self._lockstep.restore(leg.start)
+            yield from (self._step(actions.index(action)) for action in leg.actions)
+
+    def _step(self, action: int) -> Step:
+        _, reward, terminated, truncated, info = self.env.step(action)
+        self._score += float(reward)
+        frames = self._lockstep.step(action) if self._lockstep else []
+        step = Step(info, frames, self.ale.getScreenRGB(), self.ale.getRAM(), self._score, self._is_first)
+        self._is_first, self._is_over = False, terminated or truncated
+        return step
+
+
+def find_route(game: str, variant: Mapping[str, int], settings: PlaySettings) -> list[Leg]:
+    """For an env without sticky actions that was reset with the same seed."""
+    with closing(gym.make(f"ALE/{game}-v5", repeat_action_probability=0.0, **variant)) as env:
+        env.reset(seed=settings.seed)
+        ale, rng = env.unwrapped.ale, np.random.default_rng(settings.seed)  # type: ignore[attr-defined]
+        return search_route(ale, settings.search, find_refills(ale, rng), find_game(game).levels, rng)
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A step, with what it takes to score it.
+
+    Args:
+        play: "random", "route" or "agent".
+        later: The next step's frames.
+        changed: Where the playfield has changed in this play so far.
+        is_sample: Whether it is one of those to score.
+    """
+
+    play: str
+    step: Step
+    later: list[LayeredFrame]
+    changed: np.ndarray
+    is_sample: bool
+
+
+def moments(
+    game: str,
+    settings: PlaySettings,
+    *,
+    variant: Mapping[str, int] | None = None,
+    wrap: Callable[[gym.Env], gym.Env] = lambda env: env,
+    agent: Policy | None = None,
+    layers: bool = True,
+) -> Iterator[Moment]:
+    """Every step of each play in turn.
+
+    Args:
+        game: As ALE spells it.
+        settings: How much to play.
+        variant: A mode and a difficulty.
+        wrap: Goes around the plain `-v5` env.
+        agent: Adds a play.
+        layers: Whether to run the layers' emulator.
+    """
+    plays = ["random", *["agent"] * (agent is not None), *["route"] * (settings.search > 0)]
+    for index, name in enumerate(plays):
+        if not (frames := len(range(index, settings.frames, len(plays)))):
+            continue
+        keywords = {**(variant or {}), **({"repeat_action_probability": 0.0} if name == "route" else {})}
+        with closing(wrap(gym.make(f"ALE/{game}-v5", **keywords))) as env:
+            play = _Play(env, settings.seed, layers)
+            if name == "route":
+                route = find_route(game, variant or {}, settings)
+                steps, count = play.along(route), sum(len(leg.actions) for leg in route)
+            else:
+                steps, count = play.episodes(game, agent if name == "agent" else None), _STEPS_A_FRAME * frames + 1
+            yield from _sampled(name, itertools.islice(steps, count), count, frames, settings.seed)
+
+
+def _sampled(name: str, steps: Iterator[Step], count: int, frames: int, seed: int) -> Iterator[Moment]:
+    # One step at random from each stretch: an even stride could keep time with a blinking sprite.
+    edges = np.unique(np.linspace(0, count - 1, frames + 1).astype(int))
+    chosen = set(np.random.default_rng(seed).integers(edges[:-1], edges[1:]).tolist())
+    first, changed = None, np.zeros(0, bool)
+    for index, (step, following) in enumerate(itertools.pairwise(steps)):
+        if step.frames and index in chosen:
+            playfield = step.frames[-1].mask("PF") | step.frames[-2].mask("PF")
+            first, changed = (playfield, playfield & False) if first is None else (first, changed | (playfield ^ first))
+        yield Moment(name, step, [] if following.is_first else following.frames, changed, index in chosen)

@@ -1,0 +1,1 @@
+"""From layers to the objects of a step, each of a kind."""
