@@ -92,6 +92,11 @@ class ClassTally:
         self._true.update(truth.labels.tolist())
         self._frames += 1
 
+    @property
+    def sightings(self) -> dict[str, int]:
+        """Of each class: its true objects, or its detections if those are more."""
+        return dict(sorted((self._found | self._true).items()))
+
     def summary(self, scenery: Collection[str] = ()) -> dict[str, Any]:
         """The class F-score, in percent: the mean over all classes that are true or found at all, however rare.
 

@@ -6,6 +6,7 @@ from ocperception.core.games import Game
 from ocperception.envs.atari.ram_decoder import RamDecoder
 from ocperception.evaluation.detection.metrics import ClassTally, Tally
 from ocperception.evaluation.layers.plays import Moment
+from ocperception.evaluation.layers.tally import mean_over_kinds
 from ocperception.games import find_game
 
 
@@ -37,6 +38,12 @@ class NameCheck:
         self._unnamed.add(step.info["objects"], truth)
 
     def summary(self) -> dict[str, Any]:
-        scores = self._named.summary()
-        kept = {name: scores[name] for name in ("class_f_score", "weakest_class", "class_f_scores")}
-        return kept | {"overall": self._unnamed.overall.scores()}
+        scores, sightings = self._named.summary(), self._named.sightings
+        named = scores["class_f_scores"]
+        return {
+            "class_f_score": mean_over_kinds((count, count * named[name] / 100) for name, count in sightings.items()),
+            "weakest_class": scores["weakest_class"],
+            "class_f_scores": named,
+            "class_sightings": sightings,
+            "overall": self._unnamed.overall.scores(),
+        }

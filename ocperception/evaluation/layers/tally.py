@@ -66,7 +66,7 @@ class Tally:
             "frames": len(self._steps),
             "found": _found(totals, is_playfield=False),
             "real": _percent([share for own in self._real.values() for share in own]),
-            "tightness": _mean_over_kinds((len(own), sum(own)) for own in self._overlaps.values()),
+            "tightness": mean_over_kinds((len(own), sum(own)) for own in self._overlaps.values()),
             "playfield": _found(totals, is_playfield=True),
             "all_found": _percent(self._all_found),
             "all_real": _percent(self._all_real),
@@ -116,10 +116,11 @@ def _totals(steps: Sequence[dict[Kind, list[float]]]) -> dict[Kind, Any]:
 
 
 def _found(totals: dict[Kind, Any], is_playfield: bool) -> float | None:
-    return _mean_over_kinds(own for kind, own in totals.items() if kind.is_playfield == is_playfield)
+    return mean_over_kinds(own for kind, own in totals.items() if kind.is_playfield == is_playfield)
 
 
-def _mean_over_kinds(totals: Iterable[tuple[float, float]]) -> float | None:
+def mean_over_kinds(totals: Iterable[tuple[float, float]]) -> float | None:
+    """In percent, from each kind's sightings and the sum of its credits."""
     if not (rows := list(totals)):
         return None
     counts, sums = np.array(rows).T

@@ -16,22 +16,22 @@ GOOD_TIGHTNESS = 50
 FAIR_LAYERS, FAIR_MEAN, FAIR_CLASS = 75, 80, 50
 """The least found and real, the least score of the names, and the least of any class."""
 MET = 5
-"""The sightings from which the player counts as meeting a kind."""
+"""The sightings from which the player counts as meeting a kind or a class."""
 
 
 def grade(scores: Mapping[str, Any] | None) -> Grade | None:
     """RAM cannot see what its decoder omits. So without layers and sorted kinds, there is no grade but "weak"."""
     if not scores:
         return None
-    names, weakest = scores.get("class_f_score", 100), min(scores.get("class_f_scores", {}).values(), default=100)
-    if (names or 0) < FAIR_MEAN or weakest < FAIR_CLASS:
+    names = scores.get("class_f_score", 100) or 0
+    if names < FAIR_MEAN or classes_under(scores, FAIR_CLASS):
         return "weak"
     if not (layers := scores.get("layers")) or not layers["sorted"]:
         return None
     least = min(layers["found"] or 0, layers["real"] or 0)
     if least < FAIR_LAYERS:
         return "weak"
-    is_whole = not kinds_under(scores, GOOD_CLASS) and weakest >= GOOD_CLASS
+    is_whole = not kinds_under(scores, GOOD_CLASS) and not classes_under(scores, GOOD_CLASS)
     return "good" if is_whole and min(least, names) >= GOOD_MEAN and layers["tightness"] >= GOOD_TIGHTNESS else "fair"
 
 
@@ -39,6 +39,12 @@ def kinds_under(scores: Mapping[str, Any], limit: float) -> list[str]:
     """The kinds of play that are found less often than `limit`, the worst first."""
     kinds = sorted((scores.get("layers") or {}).get("kinds", ()), key=lambda kind: kind["found"])
     return list(dict.fromkeys(kind["name"] for kind in kinds if kind["sightings"] >= MET and kind["found"] < limit))
+
+
+def classes_under(scores: Mapping[str, Any], limit: float) -> list[str]:
+    """The classes whose F-score against the RAM's objects is under `limit`, the worst first."""
+    named, sightings = scores.get("class_f_scores", {}), scores.get("class_sightings", {})
+    return [name for name in sorted(named, key=named.get) if sightings.get(name, MET) >= MET and named[name] < limit]
 
 
 def faults(scores: Mapping[str, Any] | None) -> str:
@@ -51,7 +57,7 @@ def faults(scores: Mapping[str, Any] | None) -> str:
         "lacks": lacking,
         "often misses": [name for name in kinds_under(scores, GOOD_CLASS) if name not in lacking],
         "often reports a false": [own["name"] for own in classes if own["real"] < GOOD_CLASS],
-        "differs from RAM on": [name for name, own in scores.get("class_f_scores", {}).items() if own < GOOD_CLASS],
+        "differs from RAM on": classes_under(scores, GOOD_CLASS),
     }
     return "; ".join(f"{fault} {', '.join(names)}" for fault, names in parts.items() if names)
 
