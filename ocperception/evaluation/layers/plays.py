@@ -13,13 +13,14 @@ from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.policy import Player, Policy
 from ocperception.data.search.refills import find_refills
 from ocperception.data.search.route import search_route
-from ocperception.data.search.survival import Leg
+from ocperception.data.search.survival import LEG_STEPS, Leg
 from ocperception.data.sources.play import AGENT_EPSILON, AgentView
 from ocperception.evaluation.layers.emulator.lockstep import Lockstep
 from ocperception.evaluation.layers.frame import LayeredFrame
 from ocperception.games import find_game
 
 _STEPS_A_FRAME, _SEARCH_STEPS_A_FRAME = 4, 20
+_STRETCH_LEGS = 7
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +55,7 @@ class Step:
         screen: The last of them, as the env shows it.
         score: Of the episode so far.
         is_first: Of its episode.
+        is_settled: Whether play has run without a jump for long enough to be scored.
     """
 
     info: dict[str, Any]
@@ -62,6 +64,7 @@ class Step:
     ram: np.ndarray
     score: float
     is_first: bool
+    is_settled: bool
 
 
 class _Play:
@@ -85,22 +88,41 @@ class _Play:
             if self._lockstep:
                 self._lockstep.reset()
 
-    def along(self, route: list[Leg]) -> Iterator[Step]:
-        """Without a gap. Each leg starts from its own state, which has the lives that the search put back."""
-        actions = self.ale.getMinimalActionSet()
-        for leg in route:
+    def along(self, route: list[Leg], stretches: np.ndarray) -> Iterator[Step]:
+        """Each leg starts from its own state, which has the lives that the search put back.
+
+        Args:
+            route: From the start of the game.
+            stretches: Which legs to play in full. One step of each other leg keeps decoders and levels up to date.
+        """
+        actions, score = self.ale.getMinimalActionSet(), 0.0
+        for leg, is_full, is_settled in zip(route, stretches, _settled(stretches), strict=True):
             self.ale.restoreState(leg.start)
             if self._lockstep:
                 self._lockstep.restore(leg.start)
-            yield from (self._step(actions.index(action)) for action in leg.actions)
+            self._score, score = score, score + leg.reward
+            yield from (self._step(actions.index(own), is_settled) for own in leg.actions[: None if is_full else 1])
 
-    def _step(self, action: int) -> Step:
+    def _step(self, action: int, is_settled: bool = True) -> Step:
         _, reward, terminated, truncated, info = self.env.step(action)
         self._score += float(reward)
         frames = self._lockstep.step(action) if self._lockstep else []
-        step = Step(info, frames, self.ale.getScreenRGB(), self.ale.getRAM(), self._score, self._is_first)
+        screen, ram = self.ale.getScreenRGB(), self.ale.getRAM()
+        step = Step(info, frames, screen, ram, self._score, self._is_first, is_settled)
         self._is_first, self._is_over = False, terminated or truncated
         return step
+
+
+def _stretches(legs: int, steps: int) -> np.ndarray:
+    """Which of a route's legs make stretches of about `steps` in all, from its start to its end."""
+    count = 1 + -(-steps // (LEG_STEPS * (_STRETCH_LEGS - 1)))
+    starts = np.linspace(0, max(legs - _STRETCH_LEGS, 0), count).astype(int)
+    return np.isin(np.arange(legs), starts[:, None] + np.arange(_STRETCH_LEGS))
+
+
+def _settled(stretches: np.ndarray) -> list[bool]:
+    """The tracker gets the first leg after a jump to itself."""
+    return (stretches & np.append(True, stretches[:-1])).tolist()
 
 
 def find_route(game: str, variant: Mapping[str, int], settings: PlaySettings) -> list[Leg]:
@@ -155,21 +177,25 @@ def moments(
         keywords = {**(variant or {}), **({"repeat_action_probability": 0.0} if name == "route" else {})}
         with closing(wrap(gym.make(f"ALE/{game}-v5", **keywords))) as env:
             play = _Play(env, settings.seed, layers)
+            count = _STEPS_A_FRAME * frames + 1
             if name == "route":
                 route = find_route(game, variant or {}, settings)
-                steps, count = play.along(route), sum(len(leg.actions) for leg in route)
+                steps = play.along(route, stretches := _stretches(len(route), count))
+                count = sum(len(leg.actions) for leg in itertools.compress(route, _settled(stretches)))
             else:
-                steps, count = play.episodes(game, agent if name == "agent" else None), _STEPS_A_FRAME * frames + 1
-            yield from _sampled(name, itertools.islice(steps, count), count, frames, settings.seed)
+                steps = itertools.islice(play.episodes(game, agent if name == "agent" else None), count)
+            yield from _sampled(name, steps, count, frames, settings.seed)
 
 
 def _sampled(name: str, steps: Iterator[Step], count: int, frames: int, seed: int) -> Iterator[Moment]:
-    # One step at random from each stretch: an even stride could keep time with a blinking sprite.
+    """`count` of the steps are settled."""
+    # One step at random from each part: an even stride could keep time with a blinking sprite.
     edges = np.unique(np.linspace(0, count - 1, frames + 1).astype(int))
     chosen = set(np.random.default_rng(seed).integers(edges[:-1], edges[1:]).tolist())
-    first, changed = None, np.zeros(0, bool)
-    for index, (step, following) in enumerate(itertools.pairwise(steps)):
-        if step.frames and index in chosen:
+    first, changed, settled = None, np.zeros(0, bool), itertools.count()
+    for step, following in itertools.pairwise(steps):
+        is_sample = step.is_settled and next(settled) in chosen
+        if step.frames and is_sample:
             playfield = step.frames[-1].mask("PF") | step.frames[-2].mask("PF")
             first, changed = (playfield, playfield & False) if first is None else (first, changed | (playfield ^ first))
-        yield Moment(name, step, [] if following.is_first else following.frames, changed, index in chosen)
+        yield Moment(name, step, [] if following.is_first else following.frames, changed, is_sample)
