@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -18,6 +18,7 @@ from ocperception.agents.sb3.progress import Progress
 from ocperception.cli import run_command
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import Labels
+from ocperception.models.space.elbo import ElboSettings
 from ocperception.runs.checkpoint import load_checkpoint
 from ocperception.runs.run_folder import open_run
 from ocperception.sweep.grid import grid
@@ -90,8 +91,15 @@ def test_data_set():
 
 
 def test_unfinished_detector_run(toy_data, tmp_path):
-    work = shutil.copytree(V1 / "unfinished-bundle", tmp_path / "unfinished-bundle")
-    with open_run(tmp_path, "bundle", json.loads((work / "run.json").read_text())["settings"], overwrite=False) as run:
+    shutil.copytree(V1 / "unfinished-bundle", tmp_path / "unfinished-bundle")
+    space, elbo = replace(TINY_MODEL, max_proposals=512), ElboSettings(reconstructed_frames=2)
+    begun = TrainSettings(steps=200, pairs=2, motion="scenery", pasted=8, space=space, elbo=elbo)
+    with (
+        pytest.raises(FileExistsError, match=r"\(pairs: 2, now 3\)"),
+        open_run(tmp_path, "bundle", asdict(replace(begun, pairs=3)), overwrite=False),
+    ):
+        pass
+    with open_run(tmp_path, "bundle", asdict(begun), overwrite=False) as run:
         before = load_checkpoint(run.checkpoint)["model"]["proposer.presence.weight"]
         model = train_detector(
             Stacks(toy_data, "train"), TrainSettings(steps=201, space=TINY_MODEL), run, progress=False

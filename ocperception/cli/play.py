@@ -64,7 +64,7 @@ def record(
     game = resolve_game(game)
     path = out or unused_path(game.lower(), ".gif")
     check_output_file(path, overwrite)
-    player = agent_option(agent, game, any_frame_skip=True)
+    player = agent_option(agent, game)
     if agent == "auto" and bundle is not None and (beside := _learned_with(bundle)) is not None:
         player = beside
     if bundle is None and isinstance(player, SetQAgent):

@@ -1,7 +1,8 @@
 """Atari-OCTA data sets: collecting, storing and reading."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from ocperception.core.exports import lazy_exports
 
 if TYPE_CHECKING:
     from ocperception.data.collect import collect_dataset
@@ -11,13 +12,15 @@ if TYPE_CHECKING:
 __all__ = ["FrameLabels", "Labels", "Stacks", "collect_dataset"]
 
 # Imported on first use, so that the trainer can read frames without loading labels or envs.
-_HOMES = {"FrameLabels": "labels", "Labels": "labels", "Stacks": "dataset", "collect_dataset": "collect"}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "FrameLabels": "ocperception.data.labels",
+        "Labels": "ocperception.data.labels",
+        "Stacks": "ocperception.data.dataset",
+        "collect_dataset": "ocperception.data.collect",
+    },
+)
 
 
 def __dir__() -> list[str]:

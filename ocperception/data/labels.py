@@ -10,6 +10,7 @@ import numpy as np
 from ocperception.core.detections import Detections
 from ocperception.data.dataset import STACK, Stacks
 from ocperception.formats.files import FormatError, blame, write_atomically
+from ocperception.formats.upgrades.dataset import stored_levels
 from ocperception.games import find_game
 
 _ROW = np.dtype([("box", "<i2", 4), ("name", "u1"), ("relevant", "?"), ("drawn", "?")])
@@ -111,7 +112,7 @@ class Labels:
         try:
             with blame(path), np.load(path) as archive:
                 self._offsets, self._names, self._rows = archive["offsets"], archive["names"], archive["rows"]
-                self._levels = archive.get("levels", np.zeros(len(self._offsets) - 1, int))
+                self._levels = stored_levels(archive)
         except zipfile.BadZipFile as error:
             raise FormatError(f"{path} is cut off or altered. Collect the data set again.") from error
         if len(self._offsets) != STACK * len(stacks) + 1:

@@ -1,10 +1,15 @@
 """`collect` and `evaluate` on counts that make no sense, and after a kill."""
 
+from types import SimpleNamespace
+
+import gymnasium as gym
+import numpy as np
 import pytest
 from toy_game import ToyGame
 
 from ocperception.cli import run_command
 from ocperception.data.collect import collect_dataset
+from ocperception.data.sources.kinds import open_footage
 
 
 def collect(folder, sizes=None):
@@ -43,3 +48,20 @@ def test_evaluating_nothing(tmp_path):
     collect(tmp_path / "data")
     with pytest.raises(ValueError, match="has no test stacks"):
         run_command(["evaluate", "Pong", "--data", str(tmp_path / "data")])
+
+
+@pytest.mark.parametrize("env_skip", [None, 1, 2], ids=["by name", "frameskip=1", "frameskip=2"])
+def test_an_agent_plays_at_its_own_frame_skip(env_skip):
+    frames = []
+
+    def predict(*_, **__):
+        frames.append(ale.getEpisodeFrameNumber())
+        return 0, None
+
+    agent = SimpleNamespace(predict=predict, frame_skip=6)
+    footage = open_footage(gym.make("ALE/Pong-v5", frameskip=env_skip) if env_skip else "Pong", agent)
+    ale = footage._env.unwrapped.ale
+    list(footage.episode(0, agent, 30))
+    assert np.median(np.diff(frames)) == 6
+    with pytest.raises(ValueError, match="frameskip=6"):
+        open_footage(gym.make("ALE/Pong-v5"), agent)

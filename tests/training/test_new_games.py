@@ -84,16 +84,23 @@ def test_a_bundle_from_enlarged_frames_serves_the_games_own_size(folder):
         assert len(own) and (2 * own.boxes).tolist() == enlarged.boxes.tolist()
 
 
-def test_an_adapted_bundle_keeps_the_schema_and_the_meaning_though_colours_are_swapped(folder, tmp_path):
+def test_an_adapted_bundle_keeps_the_schema_and_the_meaning_though_colours_are_swapped(folder, tmp_path, monkeypatch):
+    def room(network, ridge, _):
+        rooms.append(len(ridge.examples) - 5)
+        return rooms[0]
+
+    rooms = []
+    monkeypatch.setattr("ocperception.training.pipeline.thinning.room_for_examples", room)
     changed, original = gym.make(ENV_ID, zoom=2, colors=SWAPPED), gym.make(ENV_ID, zoom=2)
     adapt_bundle(folder, changed, tmp_path, SETTINGS, original=original, progress=False)
     old, new = MOCObjectWrapper(original, folder), MOCObjectWrapper(changed, tmp_path)
     share, names = named_boxes(new)
     assert new.schema == old.schema and share > 0.9 and names == named_boxes(old)[1]
+    assert [len(new.bundle.ridge.examples)] == rooms, "a small bundle keeps to its size"
     with pytest.raises(ValueError, match=r"takes frames of \(128, 144\)"):
         adapt_bundle(folder, ENV_ID, tmp_path / "other")
-    with pytest.raises(FileExistsError, match="already holds"):  # Before it opens either game.
-        adapt_bundle(folder, "no such game", tmp_path)
+    with pytest.raises(FileExistsError, match="already holds"):  # Before it plays the original.
+        adapt_bundle(folder, changed, tmp_path, original="no such game")
 
 
 def test_the_report_stands_alone_keeps_names_as_text_and_warns_of_a_poor_result(folder, tmp_path):

@@ -3,14 +3,13 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from ocperception.core.checks import check_int
 from ocperception.core.games import DEFAULT_FRAME_SKIP
-from ocperception.core.policy import Player, Policy
+from ocperception.core.policy import Policy
+from ocperception.core.settings import between, settings_type
 from ocperception.data.dataset import NO_ACTION, STACK
 from ocperception.data.labels import FrameLabels
 from ocperception.data.search.refills import Refills, find_refills
@@ -18,7 +17,7 @@ from ocperception.data.search.route import levels_along, search_route
 from ocperception.data.search.survival import Leg
 from ocperception.data.sources.footage import Sample
 from ocperception.data.sources.labeller import Labeller
-from ocperception.data.sources.play import AGENT_EPSILON, GAPS, AgentView, Play, check_agent, episode_seed
+from ocperception.data.sources.play import GAPS, Play, check_agent, episode_seed, frame_actions
 from ocperception.envs.make import make_frame_env
 from ocperception.games import checked_games, find_game
 from ocperception.games.levels import UNKNOWN_LEVEL
@@ -29,7 +28,7 @@ _IDLE_WEIGHT = 0.1
 """Of a leg without a reward. Random play spends most of its time on the last few targets of a level."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_type
 class Exploration:
     """How far into an ALE game its frames go.
 
@@ -39,14 +38,8 @@ class Exploration:
         hold_out: Levels that are kept out of the training split.
     """
 
-    search_steps: int | None = None
-    hold_out: tuple[int, ...] = ()
-
-    def __post_init__(self) -> None:
-        if self.search_steps is not None:
-            check_int("search_steps", self.search_steps, 0, 10**8)
-        for level in self.hold_out:
-            check_int("a held-out level", level, 2, 1000)
+    search_steps: Annotated[int, between(0, 10**8)] | None = None
+    hold_out: tuple[Annotated[int, between(2, 1000)], ...] = ()
 
 
 class AtariPlay(Play):
@@ -131,26 +124,26 @@ class AtariPlay(Play):
             score += leg.reward
             if self._labeller.needs_history:
                 for action in leg.actions:
-                    self._step(action)
+                    for _ in range(DEFAULT_FRAME_SKIP):
+                        self._ale.act(action)
+                        self._labeller.advance()
 
     def _play(
         self, seed: int, policy: Policy | None, steps: int, level: int, score: float, after_reset: bool
     ) -> Iterator[Sample]:
         """On from the emulator's state. Its screen is that state's only `after_reset`."""
-        player = Player(policy, len(self._actions), seed, AGENT_EPSILON)
-        view = None if policy is None else AgentView(self.name, self._ale, policy)
+        choices = frame_actions(self.name, self._ale, policy, len(self._actions), seed)
         gaps = np.random.default_rng([seed, 1])
         next_stack = 0 if after_reset else int(gaps.integers(GAPS[1]))
         ram = [] if self._levels is None else self._ale.getRAM().tolist()
         for step in range(steps):
             captures = [self._capture(level)] if after_reset and step == 0 else []
-            action = self._actions[choice := player.act(None if view is None else view.vector())]
-            if step == next_stack:
-                for _ in range(DEFAULT_FRAME_SKIP):
-                    score += self._ale.act(action)
+            for choice in itertools.islice(choices, DEFAULT_FRAME_SKIP):
+                score += self._ale.act(self._actions[choice])
+                if step == next_stack:
                     captures.append(self._capture(level))
-            else:
-                score += self._step(action)
+                else:
+                    self._labeller.advance()
             if self._levels is not None:
                 before, ram = ram, self._ale.getRAM().tolist()
                 if (level := self._levels.advance(level, before, ram)) in self._hidden_levels:
@@ -164,13 +157,6 @@ class AtariPlay(Play):
                 next_stack += int(gaps.integers(*GAPS))
             if self._ale.game_over():
                 return
-
-    def _step(self, action: Any) -> float:
-        reward = 0
-        for _ in range(DEFAULT_FRAME_SKIP):
-            reward += self._ale.act(action)
-            self._labeller.advance()
-        return reward
 
     def _capture(self, level: int) -> tuple[np.ndarray, FrameLabels | None]:
         frame = self._ale.getScreenRGB()

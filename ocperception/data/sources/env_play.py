@@ -9,10 +9,10 @@ import gymnasium as gym
 import numpy as np
 
 from ocperception.core.games import DEFAULT_FRAME_SKIP
-from ocperception.core.policy import Player, Policy
+from ocperception.core.policy import Policy
 from ocperception.data.dataset import NO_ACTION, STACK
 from ocperception.data.sources.footage import Sample
-from ocperception.data.sources.play import AGENT_EPSILON, GAPS, AgentView, Play, check_agent
+from ocperception.data.sources.play import GAPS, Play, check_agent, frame_actions, frame_skip_of
 from ocperception.envs.atari.inspection import AtariSetup, check_frames, check_single_env
 from ocperception.envs.foreign.ocatari import base_env, keep_variant, ocatari_of
 
@@ -73,6 +73,12 @@ class EnvPlay(Play):
             )
         if agent is not None and setup is None:
             raise ValueError("An agent plays from RAM, so only in ALE games. Record its play and train on the frames.")
+        self._frames_a_step = setup.frame_skip if setup and isinstance(setup.frame_skip, int) else DEFAULT_FRAME_SKIP
+        if agent is not None and frame_skip_of(agent) % self._frames_a_step:
+            raise ValueError(
+                f"The agent acts every {frame_skip_of(agent)} frames, but a step of this env has "
+                f"{self._frames_a_step}. Make the env with frameskip={frame_skip_of(agent)}."
+            )
         self._env, self._owned = env, owned
         self._repeats = DEFAULT_FRAME_SKIP if setup and setup.frame_skip == 1 else 1
         height, width, _ = env.observation_space.shape  # type: ignore[misc]
@@ -99,21 +105,19 @@ class EnvPlay(Play):
         """Each with the action that led to it."""
         yield np.array(self._env.reset(seed=seed)[0]), None  # Some envs draw into one buffer.
         for action in self._random_actions(seed) if policy is None else self._chosen_actions(seed, policy):
-            for _ in range(self._repeats):
-                frame, _, terminated, truncated, _ = self._env.step(action)
-                yield np.array(frame), action
-                if terminated or truncated:
-                    return
+            frame, _, terminated, truncated, _ = self._env.step(action)
+            yield np.array(frame), action
+            if terminated or truncated:
+                return
 
     def _random_actions(self, seed: int) -> Iterator[Any]:
         rng, space = np.random.default_rng(seed), copy.deepcopy(self._env.action_space)
         space.seed(seed)
         longest = rng.choice(_LONGEST_HOLDS)
         while True:
-            yield from [space.sample()] * int(rng.integers(1, longest + 1))
+            yield from [space.sample()] * int(rng.integers(1, longest + 1)) * self._repeats
 
     def _chosen_actions(self, seed: int, policy: Policy) -> Iterator[int]:
         base = base_env(self._env)
-        view, player = AgentView(self.name, base.ale, policy), Player(policy, base.action_space.n, seed, AGENT_EPSILON)
-        while True:
-            yield player.act(view.vector())
+        actions = frame_actions(self.name, base.ale, policy, base.action_space.n, seed)
+        return itertools.islice(actions, 0, None, self._frames_a_step)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ocperception.core.checks import MAX_SEED
-from ocperception.core.policy import Policy
+from ocperception.core.games import DEFAULT_FRAME_SKIP
+from ocperception.core.policy import Player, Policy
 from ocperception.data.dataset import NO_ACTION, SPLITS
 from ocperception.data.sources.footage import Sample
 from ocperception.envs.atari.ram_decoder import RamDecoder
@@ -18,7 +19,7 @@ from ocperception.perception.tracking.tracker import Tracker
 
 GAPS = (2, 14)
 """Steps between stacks: irregular, so that they do not lock on to an animation."""
-AGENT_EPSILON = 0.05
+_AGENT_EPSILON = 0.05
 _MAX_EPISODE_STEPS = 3000
 _OPENINGS = 0.005
 """The share of training stacks that come from the start of an episode, whose first frame may look unlike all others."""
@@ -94,7 +95,19 @@ def check_agent(game: str, frame_size: tuple[int, int], agent: Policy | None) ->
             )
 
 
-class AgentView:
+def frame_skip_of(agent: Policy | None) -> int:
+    return getattr(agent, "frame_skip", DEFAULT_FRAME_SKIP)
+
+
+def frame_actions(game: str, ale: Any, agent: Policy | None, actions: int, seed: int) -> Iterator[int]:
+    """One for each emulator frame. An agent decides as often as it did in training; None plays at random."""
+    player = Player(agent, actions, seed, _AGENT_EPSILON)
+    view = None if agent is None else _AgentView(game, ale, agent)
+    while True:
+        yield from [player.act(None if view is None else view.vector())] * frame_skip_of(agent)
+
+
+class _AgentView:
     """The vectors from RAM that an agent plays by during one episode.
 
     Args:
