@@ -1,46 +1,63 @@
-"""The algorithms that `train_agent` offers. To add one, add an entry to `ALGORITHMS`."""
+"""Every kind of agent, in one table. To add an algorithm, add an entry to `ALGORITHMS`.
+
+Classes are named as `module:Class` and imported on first use, since they build on what reads this table.
+"""
 
 import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from stable_baselines3.common.base_class import BaseAlgorithm
-
 from ocperception.agents.recipe import AgentRecipe
 from ocperception.core.checks import check_choice
-from ocperception.core.extras import require_extra
+from ocperception.core.extras import needs
+from ocperception.games import find_game
 
 
 @dataclass(frozen=True, kw_only=True)
 class Algorithm:
-    """All that training, saving and loading need to know about one SB3 algorithm.
+    """How one kind of agent is trained and opened.
 
     Args:
         name: What `--algorithm` and `agent.json` call it.
-        class_path: Its class, as `module:Class`. It is imported on first use.
-        recipe: Its default settings.
-        policy: The name of its policy, among the class's `policy_aliases`.
-        extra: The extra of this package that installs the class, if it needs one.
-        crowd_changes: Changes to the recipe for games with several objects of a class.
-        refinement: Changes to the recipe for a second run, or None if there is none. Only for a subclass of `DQN`.
-        has_action_values: Whether its network gives one value an action.
+        agent: Its subclass of `Agent`.
+        trainer: Its `Trainer`; None if another command than `agent train` makes it.
+        extra: The extra of this package that it needs.
+        refinement: Changes to its recipe for a second run; None if it cannot go on from a trained agent.
     """
 
     name: str
-    class_path: str
+    agent: str
+    trainer: str | None = None
+    extra: str = "agents"
+    refinement: Mapping[str, Any] | None = None
+
+    def load(self, path: str) -> Any:
+        """Import one of its classes, or say which extra is missing."""
+        with needs(self.extra, self.name):
+            return pkgutil.resolve_name(path)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SB3Algorithm(Algorithm):
+    """One of SB3's kind, which needs no code of ours.
+
+    Args:
+        model: Its class. Only a subclass of `DQN` can have a `refinement`.
+        recipe: Its default settings.
+        policy: The name of its policy, among the class's `policy_aliases`.
+        crowd_changes: Changes to the recipe for games with several objects of a class.
+    """
+
+    agent: str = "ocperception.agents.sb3.agent:SB3Agent"
+    trainer: str | None = "ocperception.agents.sb3.trainer:SB3Trainer"
+    model: str
     recipe: AgentRecipe
     policy: str = "MlpPolicy"
-    extra: str | None = None
     crowd_changes: Mapping[str, Any] = field(default_factory=dict)
-    refinement: Mapping[str, Any] | None = None
-    has_action_values: bool = False
 
-    def model_class(self) -> type[BaseAlgorithm]:
-        """Import the class, or say which extra is missing."""
-        if self.extra is not None:
-            require_extra(self.class_path.partition(":")[0], self.extra, self.name)
-        return pkgutil.resolve_name(self.class_path)
+    def model_class(self) -> Any:
+        return self.load(self.model)
 
 
 _Q_LEARNING = {
@@ -85,8 +102,13 @@ _REFINEMENT: dict[str, Any] = {
 
 _ENTRIES = (
     Algorithm(
+        name="set-q",
+        agent="ocperception.agents.set_q.agent:SetQAgent",
+        trainer="ocperception.agents.set_q.trainer:SetQTrainer",
+    ),
+    SB3Algorithm(
         name="dueling-dqn",
-        class_path="ocperception.agents.dqn.dueling_dqn:DuelingDQN",
+        model="ocperception.agents.dqn.dueling_dqn:DuelingDQN",
         recipe=AgentRecipe(
             steps=900_000,
             envs=16,
@@ -102,11 +124,17 @@ _ENTRIES = (
         ),
         crowd_changes=_CROWD_Q_LEARNING,
         refinement=_REFINEMENT,
-        has_action_values=True,
     ),
-    Algorithm(
+    SB3Algorithm(
+        name="dqn",
+        model="stable_baselines3:DQN",
+        recipe=AgentRecipe(
+            steps=500_000, envs=16, learning_rate=8e-4, network={"net_arch": [128, 128]}, options=_Q_LEARNING
+        ),
+    ),
+    SB3Algorithm(
         name="ppo",
-        class_path="stable_baselines3:PPO",
+        model="stable_baselines3:PPO",
         recipe=AgentRecipe(
             steps=1_000_000,
             envs=16,
@@ -115,9 +143,9 @@ _ENTRIES = (
             options={**_POLICY_GRADIENT, "batch_size": 256},
         ),
     ),
-    Algorithm(
+    SB3Algorithm(
         name="qr-dqn",
-        class_path="sb3_contrib:QRDQN",
+        model="sb3_contrib:QRDQN",
         extra="contrib",
         recipe=AgentRecipe(
             steps=150_000,
@@ -127,9 +155,9 @@ _ENTRIES = (
             options={**_Q_LEARNING, "batch_size": 128},
         ),
     ),
-    Algorithm(
+    SB3Algorithm(
         name="recurrent-ppo",
-        class_path="sb3_contrib:RecurrentPPO",
+        model="sb3_contrib:RecurrentPPO",
         extra="contrib",
         policy="MlpLstmPolicy",
         recipe=AgentRecipe(
@@ -140,15 +168,29 @@ _ENTRIES = (
             options={**_POLICY_GRADIENT, "n_steps": 64, "batch_size": 256},
         ),
     ),
+    Algorithm(name="rules", agent="ocperception.agents.rules.agent:RuleAgent"),
+    Algorithm(name="gnn", agent="ocperception.agents.refactor.student:Student", extra="gnn"),
 )
 ALGORITHMS = {entry.name: entry for entry in _ENTRIES}
 
 
 def algorithm_named(name: str) -> Algorithm:
-    """The entry of an algorithm.
-
-    Args:
-        name: A key of `ALGORITHMS`. Any other raises a `ValueError` that lists them.
-    """
+    """Any other name than a key of `ALGORITHMS` raises a `ValueError` that lists them."""
     check_choice("algorithm", name, ALGORITHMS)
     return ALGORITHMS[name]
+
+
+def sb3_algorithm(name: str) -> SB3Algorithm:
+    entry = algorithm_named(name)
+    assert isinstance(entry, SB3Algorithm)
+    return entry
+
+
+def trainable() -> tuple[str, ...]:
+    """The names that `train_agent` takes."""
+    return tuple(name for name, entry in ALGORITHMS.items() if entry.trainer)
+
+
+def default_algorithm(game: str, refines: bool = False) -> str:
+    """The Dueling DQN where its recipe was tuned, and to refine one. Elsewhere set-q learns more in less time."""
+    return "dueling-dqn" if refines or find_game(game).checked else "set-q"

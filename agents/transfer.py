@@ -10,25 +10,15 @@ import gymnasium as gym
 import numpy as np
 from tqdm import tqdm
 
-from ocperception.agents.agent.loading import load_agent
-from ocperception.agents.set_q.agent import SetQAgent
-from ocperception.agents.vector_agent import VectorAgent
+from ocperception.agents.agent.adapter import open_agent
+from ocperception.agents.agent.agent import Agent
+from ocperception.agents.agent.env import EnvDescription
 from ocperception.core.checks import MAX_SEED, check_int
-from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.policy import Policy
 from ocperception.envs.atari.inspection import resolve_game
-from ocperception.envs.make import make_env
-from ocperception.envs.wrappers.pixels import MOCObjectWrapper
-from ocperception.envs.wrappers.ram import RAMObjectWrapper
 from ocperception.evaluation.rollout.changed_game import Change, noting_warnings, python_seeded
-from ocperception.evaluation.rollout.episodes import (
-    HELD_OUT_SEED,
-    MAX_STEPS,
-    estimate,
-    play_episode,
-    retention,
-    summarize,
-)
+from ocperception.evaluation.rollout.driver import play_episode
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS, estimate, retention, summarize
 from ocperception.evaluation.rollout.gap import explain_gap
 from ocperception.evaluation.transfer_report import TransferReport
 
@@ -59,8 +49,8 @@ def evaluate_transfer(
     Args:
         game: An ALE game, such as Pong.
         agent: An agent's folder, or anything with SB3's `predict`; the game's shipped agent by default. A saved agent
-            brings its own `features` and frame skip.
-        bundle: A bundle's folder; the shipped one by default.
+            plays in the env that it was trained for.
+        bundle: A bundle's folder; the agent's own by default.
         features: The entries of each slot, for a model that was not trained on the default ones.
         include: Optional classes that a model was trained with.
         observation: The form that a model takes: "vector", "tokens" or "planes".
@@ -68,7 +58,8 @@ def evaluate_transfer(
         difficulty: Another difficulty of it.
         variant: One or more of HackAtari's modifications, such as `"lazy_enemy"`. It needs the hackatari extra.
         env: In place of those three, your own env of the game, or its id: ALE's, OCAtari's or HackAtari's, with any
-            wrappers that keep its frames RGB and whole. An env object is left open.
+            wrappers that keep its frames RGB and whole. Games are whole and scores the game's own, even under
+            wrappers that end an episode with each life or clip rewards. An env object is left open.
         episodes: Episodes for each input.
         seed: The first episode's seed.
         max_steps: Steps after which an episode is cut short, and reported as such.
@@ -89,34 +80,28 @@ def evaluate_transfer(
     check_int("seed", seed, 0, MAX_SEED)
     check_int("max_steps", max_steps, 1, 10**8)
     change = Change(mode=mode, difficulty=difficulty, variant=variant, env=env)
-    policy: Policy
-    if agent is None:
-        policy, agent_name = load_agent(f"ALE/{game}-v5"), None
-    elif isinstance(agent, str | os.PathLike):
-        policy, agent_name = load_agent(agent), os.fspath(agent)
-    else:
-        policy, agent_name = agent, f"<{type(agent).__name__} object>"
-    frame_skip = DEFAULT_FRAME_SKIP
-    if isinstance(policy, VectorAgent):
-        features, frame_skip = features or policy.schema.chosen_features, policy.frame_skip
-    if isinstance(policy, SetQAgent):
-        if policy.learned_its_objects:
-            raise ValueError("What learn finds has no RAM twin to compare with. Score it with evaluate_learned.")
-        bundle = bundle or policy.provenance["bundle"]
-    view: dict[str, Any] = {"bundle": bundle, "features": features, "include": include, "observation": observation}
+    policy = open_agent(f"ALE/{game}-v5" if agent is None else agent)
+    agent_name = (
+        os.fspath(agent) if isinstance(agent, str | os.PathLike) else agent and f"<{type(agent).__name__} object>"
+    )
+    own = policy.trained_for if isinstance(policy, Agent) else EnvDescription.of_game(game)
+    if own.game != game:
+        raise ValueError(f"The agent does not fit. game: expected {own.game}, got {game}.")
+    bundle = bundle or own.bundle
+    view: dict[str, Any] = {"bundle": bundle, "include": include, "observation": observation}
+    view |= {"features": features} if features else {}
     with ExitStack() as stack:
         with python_seeded(seed):
-            frames = stack.enter_context(change.frames(game, frame_skip))
-        ram = RAMObjectWrapper(frames, **view)
-        pixels = MOCObjectWrapper(frames, device=device, **view)
-        if isinstance(policy, VectorAgent):
-            policy.check_env(ram)
+            frames = stack.enter_context(change.frames(game, own.frames))
+        ram, pixels = own.wrap(frames, "ram", **view), own.wrap(frames, "pixels", device, **view)
+        if isinstance(policy, Agent):
+            policy.check_env(pixels)
         if differences := ram.schema.differences(pixels.schema):
             raise ValueError(f"The bundle's schema is not the RAM twin's. {'; '.join(differences)}.")
         players: dict[str, tuple] = {"ram": (ram, policy), "pixels": (pixels, policy), "random": (ram, None)}
         if change.description:
             all_actions = frames.action_space == gym.spaces.Discrete(len(ale_py.Action.__members__))
-            original = make_env(game, source="ram", frameskip=frame_skip, full_action_space=all_actions, **view)
+            original = own.wrap(own.frames(full_action_space=all_actions), "ram", **view)
             players["original"] = stack.enter_context(closing(original)), policy
         warned = stack.enter_context(noting_warnings())
         played: dict[str, list] = {name: [] for name in players}
@@ -126,7 +111,7 @@ def evaluate_transfer(
                     played[name].append(play_episode(wrapped, player, episode_seed, max_steps))
         with python_seeded(seed):
             gap = explain_gap(ram, pixels, policy, seed, max_steps)
-    returns = {name: np.array([episode.score for episode in own]) for name, own in played.items()}
+    returns = {name: np.array([episode.score for episode in played[name]]) for name in played}
     summary = {
         "game": game,
         "agent": agent_name,
@@ -141,5 +126,5 @@ def evaluate_transfer(
     }
     if change.description:
         lost = {"policy": returns["original"] - returns["ram"], "perception": returns["ram"] - returns["pixels"]}
-        summary |= {"change": change.description, "drop": {cause: estimate(own) for cause, own in lost.items()}}
+        summary |= {"change": change.description, "drop": {cause: estimate(lost[cause]) for cause in lost}}
     return TransferReport(summary, gap)

@@ -8,15 +8,15 @@ import numpy as np
 import tyro
 
 from ocperception.agents import explain_decision, load_agent
-from ocperception.agents.concepts.playing import home_env
-from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, play_episode, summarize
+from ocperception.evaluation.rollout.driver import play_episode
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, summarize
 
 
 def returns(names: tuple[str, ...], /, variant: tuple[str, ...] = (), episodes: int = 30) -> None:
     """Greedy play of whole episodes."""
     for name in names:
         agent = load_agent(name)
-        with home_env(agent, variants=variant) as env:
+        with agent.make_env(variant=variant) as env:
             scores = summarize([play_episode(env, agent, HELD_OUT_SEED + index) for index in range(episodes)])
         print(name, *variant, scores, flush=True)
 
@@ -26,7 +26,7 @@ def faithfulness(names: tuple[str, ...], /, episodes: int = 3, steps: int = 600,
     for name in names:
         agent, top, others = load_agent(name), [], []
         slot_of_entry = np.repeat(agent.schema.slot_names, len(agent.schema.features))
-        with home_env(agent) as env:
+        with agent.make_env() as env:
             for index in range(episodes):
                 vector, _ = env.reset(seed=HELD_OUT_SEED + index)
                 for step in range(steps):

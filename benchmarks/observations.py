@@ -13,7 +13,8 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from ocperception import make_env
 from ocperception.agents import TokenFeatures
-from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, play_episode, summarize
+from ocperception.evaluation.rollout.driver import play_episode
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, summarize
 
 
 class Sampling:

@@ -12,7 +12,8 @@ from ocperception.agents import load_agent
 from ocperception.envs.foreign.hackatari import make_hackatari
 from ocperception.evaluation.reports.tables import table
 from ocperception.evaluation.rollout.changed_game import noting_warnings, python_seeded
-from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, Episode, play_episode
+from ocperception.evaluation.rollout.driver import play_episode
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, Episode
 from ocperception.evaluation.rollout.gap import explain_gap
 
 # All that run in HackAtari 0.0.6, but for those that only repeat the default game.

@@ -128,7 +128,7 @@ def test_agents_over_chosen_concepts(name):
     vectors[:, ::5] = vectors[:, ::5] > -0.7
     assert agent.predict(vectors)[0].tolist() == expected["actions"]
     if name == "rules":
-        read = dict(zip(agent.concepts, agent.read(vectors)[0], strict=True))
+        read = dict(zip(agent.concepts, agent.encode(vectors)[0], strict=True))
         assert read == pytest.approx(expected["concepts"], abs=0.02)
     else:
         np.testing.assert_allclose(agent.action_values(vectors).max(axis=1), expected["values"], atol=1e-4)

@@ -12,11 +12,10 @@ from ocperception.agents.set_q.settings import LearnSettings
 from ocperception.envs.atari.inspection import resolve_game
 from ocperception.games.atari100k import RANDOM_AND_HUMAN
 from ocperception.sweep.runner import Job
-from ocperception.training.classes.player import PLAYER
 
 
 def jobs_for(
-    games: Sequence[str], seeds: Sequence[int], steps: int, episodes: int, settings: LearnSettings
+    games: Sequence[str], seeds: Sequence[int], steps: int, episodes: int, settings: LearnSettings, workers: int = 1
 ) -> list[Job]:
     """Seed by seed, so that a grid which is cut short has whole sets of games."""
     names = list(dict.fromkeys(map(resolve_game, games))) or list(RANDOM_AND_HUMAN)
@@ -25,7 +24,7 @@ def jobs_for(
     if not seeds:
         raise ValueError("Give at least one seed.")
     for seed in seeds:
-        check_budget(steps, seed, episodes)
+        check_budget(steps, seed, episodes, workers)
     shared = {"steps": steps, "episodes": episodes, "settings": asdict(settings)}
     return [
         Job(f"{game}-{seed}", {"game": game, "seed": seed, **shared}) for seed in dict.fromkeys(seeds) for game in names
@@ -45,7 +44,7 @@ def run_job(job: dict[str, Any], folder: Path) -> dict[str, Any]:
     return {
         "score": made["score"] if is_scored else evaluate_learned(folder, episodes=job["episodes"]),
         "cpu_minutes": made["cpu_minutes"],
-        "has_player": agent.schema.class_names[0] == PLAYER,
+        "has_player": agent.schema.player_slot is not None,
     }
 
 

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from ocperception.agents.concepts.dependence import dependence_text
-from ocperception.agents.rules.agent import RuleAgent
 from ocperception.evaluation.reports.tables import as_text
 from ocperception.formats.files import write_atomically
 
@@ -18,10 +17,10 @@ def write_agent_card(path: Path, agent: Any, summary: dict[str, Any], command: s
         summary: That of an `Explanation` with returns.
         command: What measured them.
     """
-    without = getattr(agent, "without", ())
+    without = agent.without
     blind = f" It cannot see {as_text(', '.join(without))}." if without else ""
-    kind = f"A decision tree with {agent.leaves} leaves" if isinstance(agent, RuleAgent) else "A network"
-    rules = f"\n## Its rules\n\n{_as_code(agent.rules)}\n" if isinstance(agent, RuleAgent) else ""
+    kind = f"A decision tree with {agent.leaves} leaves" if agent.rules else "A network"
+    rules = f"\n## Its rules\n\n{_as_code(agent.rules)}\n" if agent.rules else ""
     card = f"""# The agent {as_text(summary["agent"])}
 
 {kind} that plays {as_text(agent.game)} from object vectors.{blind} Its fingerprint is {agent.fingerprint}.

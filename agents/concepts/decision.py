@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
+from ocperception.agents.agent.adapter import AnyAgent, as_agent
+from ocperception.agents.agent.agent import Agent
 from ocperception.agents.concepts.playing import action_names
 from ocperception.agents.concepts.probes import Probes, probes_of, slots_in_view
-from ocperception.agents.concepts.reader import AnyAgent, Reader, open_agent, reader_of
 from ocperception.core.schema import SlotSchema
 from ocperception.evaluation.reports.tables import table
 
@@ -105,15 +106,14 @@ def explain_decision(agent: AnyAgent, vector: np.ndarray, *, schema: SlotSchema 
         >>> sorted(decision.objects), decision.counterfactuals[0].action != decision.action
         (['Enemy', 'Player'], True)
     """
-    opened = open_agent(agent)
-    reader = reader_of(opened, schema)
+    reader = as_agent(agent, schema)
     vector, length = np.asarray(vector, np.float32), len(reader.schema.feature_names)
     if vector.shape != (length,) or not np.isfinite(vector).all():
         raise ValueError(f"Expected one observation of {length} finite numbers; got the shape {vector.shape}")
-    return decide(reader, vector, action_names(getattr(opened, "game", None)))
+    return decide(reader, vector, action_names(reader.game or None))
 
 
-def decide(reader: Reader, vector: np.ndarray, names: Sequence[str]) -> Decision:
+def decide(reader: Agent, vector: np.ndarray, names: Sequence[str]) -> Decision:
     """`explain_decision`, for checked arguments. Actions without `names` are numbered."""
     probes = probes_of(vector, reader.schema, _worth_moving(reader, vector))
     without_scenery = vector * (np.arange(len(vector)) < reader.schema.slot_entries)
@@ -141,7 +141,7 @@ def decide(reader: Reader, vector: np.ndarray, names: Sequence[str]) -> Decision
     )
 
 
-def _worth_moving(reader: Reader, vector: np.ndarray) -> np.ndarray:
+def _worth_moving(reader: Agent, vector: np.ndarray) -> np.ndarray:
     if len(slots := slots_in_view(vector, reader.schema)) <= _MOST_MOVED:
         return slots
     values = reader.values(*reader.read(np.vstack([vector, probes_of(vector, reader.schema, slots[:0]).vectors])))
@@ -159,7 +159,7 @@ def _effects(values: np.ndarray, own: np.ndarray) -> np.ndarray:
 
 
 def _concept_weights(
-    reader: Reader, inputs: np.ndarray, differs: np.ndarray, turned: bool, own: np.ndarray
+    reader: Agent, inputs: np.ndarray, differs: np.ndarray, turned: bool, own: np.ndarray
 ) -> dict[str, float]:
     columns = _concept_columns(tuple(entry.concept for entry in reader.inputs))
     weights, batches = dict.fromkeys(columns, 0.0), {}

@@ -11,7 +11,8 @@ from ocperception.agents.features.names import SCENERY_CLASS, removed_entries
 from ocperception.core.policy import Policy
 from ocperception.core.schema import SlotSchema
 from ocperception.evaluation.reports.tables import as_text, table
-from ocperception.evaluation.rollout.episodes import Episode, estimate, play_episode, summarize
+from ocperception.evaluation.rollout.driver import play_episode
+from ocperception.evaluation.rollout.episodes import Episode, estimate, summarize
 
 VERDICTS = {
     "needed": "Depends on",

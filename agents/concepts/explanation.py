@@ -9,13 +9,13 @@ import gymnasium as gym
 import numpy as np
 from tqdm import tqdm
 
+from ocperception.agents.agent.adapter import AnyAgent, as_agent, open_agent
+from ocperception.agents.agent.agent import Agent
 from ocperception.agents.concepts.decision import Decision, decide, shares
 from ocperception.agents.concepts.dependence import dependence_text, hideable, measure_dependence
 from ocperception.agents.concepts.env_layers import check_unchanged, latest_tracks, object_layer
 from ocperception.agents.concepts.page import Moment, png, render_page
-from ocperception.agents.concepts.playing import action_names, home_env
-from ocperception.agents.concepts.reader import AnyAgent, Reader, open_agent, reader_of
-from ocperception.agents.rules.agent import RuleAgent
+from ocperception.agents.concepts.playing import action_names
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.evaluation.reports.tables import table
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS
@@ -100,15 +100,15 @@ def explain_agent(
         raise ValueError("With steps=0 and episodes=0 there is nothing to explain. Raise one of them.")
     player = open_agent(agent)
     with ExitStack() as stack:
-        env = stack.enter_context(home_env(player)) if env is None else env
+        if env is None and not isinstance(player, Agent):
+            raise ValueError("An SB3 model does not know its game. Pass the env that it plays in.")
+        env = stack.enter_context(as_agent(player).make_env()) if env is None else env
         objects = object_layer(env, "explain_agent")
         check_unchanged(env, objects, "Explain the agent on the plain vector.")
         if hasattr(player, "check_env"):
             player.check_env(env)
         schema, game = objects.schema, getattr(objects.atari_setup, "game", None)
-        reader = reader_of(player, schema) if steps else None
-        if reader is not None and not hasattr(player, "action_space"):
-            reader = reader.with_actions(int(env.action_space.n))  # type: ignore[attr-defined]
+        reader = as_agent(player, schema, int(env.action_space.n)) if steps else None  # type: ignore[attr-defined]
         moments = [] if reader is None else _watch(env, reader, game, seed, range(skip, skip + steps), progress)
         returns = None
         if episodes:
@@ -129,10 +129,10 @@ def explain_agent(
         "returns": returns,
     }
     meanings = {own.concept: own.meaning for own in reader.inputs} if reader else {}
-    return Explanation(summary, moments, meanings, player.rules if isinstance(player, RuleAgent) else None)
+    return Explanation(summary, moments, meanings, getattr(player, "rules", None))
 
 
-def _watch(env: gym.Env, reader: Reader, game: str | None, seed: int, shown: range, progress: bool) -> list[Moment]:
+def _watch(env: gym.Env, reader: Agent, game: str | None, seed: int, shown: range, progress: bool) -> list[Moment]:
     objects, moments, score = object_layer(env, "explain_agent"), [], 0.0
     slot_names, own_names = np.array(objects.schema.slot_names), _action_names(env, game)
     vector, _ = env.reset(seed=seed)

@@ -1,27 +1,25 @@
-"""From nothing to a bundle and an agent: watch, learn the objects, play_and_learn, score, save."""
+"""From nothing to a bundle and an agent: play at random, learn the objects, learn to act, score, save."""
 
 import os
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import gymnasium as gym
 
-from ocperception.agents.learning.protocol import Budget, Playground, make_protocol_env
+from ocperception.agents.agent.agent import Agent
+from ocperception.agents.agent.class_names import class_labels
+from ocperception.agents.learning.envs import open_envs
 from ocperception.agents.learning.random_play import learn_objects
 from ocperception.agents.learning.scoring import EPSILON, score_agent, without_health_warnings
-from ocperception.agents.set_q.agent import SetQAgent
+from ocperception.agents.set_q.agent import SET_Q, SetQAgent
+from ocperception.agents.set_q.budget import Budget
 from ocperception.agents.set_q.encoder import SetEncoder
 from ocperception.agents.set_q.loop import play_and_learn
 from ocperception.agents.set_q.q_lambda import QLambda
 from ocperception.agents.set_q.settings import MAX_STEPS, LearnSettings
+from ocperception.agents.training.memory import check_replay_fits
 from ocperception.core.checks import MAX_SEED, check_int
-from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.data.dataset import Stacks
-from ocperception.data.sources.env_play import EnvPlay, make_visible
-from ocperception.data.sources.kinds import identify
-from ocperception.envs.atari.inspection import is_ale_game, resolve_game
 from ocperception.envs.wrappers.pixels import MOCObjectWrapper
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 from ocperception.evaluation.rollout.recording import record_gif
@@ -35,6 +33,8 @@ from ocperception.training.pipeline.saving import BUNDLE_FILES, save_with_report
 GIF = "play.gif"
 _GIF_STEPS = 600
 _MIN_STEPS = 200
+_STEP_BYTES = 1_600
+"""In the replay, for up to 16 classes."""
 _CHECKPOINT_EVERY = 10_000
 """Or a twentieth of a long run, since each checkpoint holds all steps so far."""
 
@@ -51,11 +51,11 @@ def learn(
     overwrite: bool = False,
     progress: bool = True,
     command: str | None = None,
-) -> SetQAgent:
+) -> Agent:
     """Learn a game's objects and learn to play it, from pixels and rewards alone. The same call resumes a run.
 
     It uses no RAM, label, snapshot or shipped weight, and one CPU thread. `out` gets a bundle, an agent and `play.gif`,
-    so `make_env(game, bundle=out)` and `load_agent(out)` play it.
+    and `load_agent(out)` opens it.
 
     Args:
         game: An ALE game, which is played as in Atari-100k; or a Gymnasium env with RGB frames and discrete actions, or
@@ -82,61 +82,45 @@ def learn(
     check_budget(steps, seed, episodes)
     if not isinstance(settings, LearnSettings):
         raise TypeError(f"settings must be a LearnSettings; got {type(settings).__name__}")
-    with _open_playground(game) as (name, identity, playground):
-        recipe = {"algorithm": SetQAgent.algorithm, "steps": steps, "seed": seed, "settings": asdict(settings)}
-        with (
-            open_run(folder, "agent", recipe | {"game": identity}, overwrite, (GIF, *BUNDLE_FILES)) as run,
-            isolated(seed, threads=1),
-        ):
-            watched, clock = min(settings.watch_steps, steps // 2), run.work / "cpu-time.json"
-            with counting_cpu(clock):
-                bundle = learn_objects(name, playground, watched, run.work, settings, seed, command or "", progress)
-                bundle.save(run.work / "sight", overwrite=True)
-                env = MOCObjectWrapper(playground.steps, run.work / "sight", device="cpu")
-                reader = SetEncoder(env.schema, settings.relative)
-                budget = Budget(env, steps - watched, playground.is_protocol)
-                learner = QLambda(reader, playground.action_names, settings, budget.limit, seed)
-                with without_health_warnings():
-                    curve = play_and_learn(budget, learner, run, seed, max(_CHECKPOINT_EVERY, steps // 20), progress)
-            provenance: dict[str, Any] = {
-                "command": command,
-                **recipe,
-                "source": "pixels",
-                "bundle": str(folder.resolve()),
-                "cpu_minutes": round((read_seconds(clock) or 0) / 60, 2),
-                "curve": [(watched + step, score) for step, score in curve],
-            }
-            skip = env.atari_setup and env.atari_setup.frame_skip
-            agent = SetQAgent.of(learner, name, skip if isinstance(skip, int) else DEFAULT_FRAME_SKIP, provenance)
+    recipe = {"algorithm": SET_Q, "steps": steps, "seed": seed, "settings": asdict(settings)}
+    with (
+        open_envs(game) as envs,
+        open_run(folder, "agent", recipe | {"game": envs.identity}, overwrite, (GIF, *BUNDLE_FILES)) as run,
+        isolated(seed, threads=1),
+    ):
+        random_steps, clock = min(settings.watch_steps, steps // 2), run.work / "cpu-time.json"
+        with counting_cpu(clock):
+            bundle = learn_objects(envs, random_steps, run.work, settings, seed, command or "", progress)
+            bundle.save(run.work / "sight", overwrite=True)
+            env = MOCObjectWrapper(envs.for_agent, run.work / "sight", device="cpu")
+            budget = Budget(env, steps - random_steps, envs.description.no_ops)
+            encoder = SetEncoder(env.schema, settings.relative)
+            q_lambda = QLambda(encoder, envs.action_names, settings, budget.limit, seed)
             with without_health_warnings():
-                provenance["score"] = score_agent(env, agent, episodes, progress)
-                record_gif(env, agent, run.results / GIF, _GIF_STEPS, HELD_OUT_SEED, epsilon=EPSILON)
-            save_with_reports(bundle, Stacks(run.work / "data", "test"), run.results)
-            agent.save(run.results)
+                curve = play_and_learn(budget, q_lambda, run, seed, max(_CHECKPOINT_EVERY, steps // 20), progress)
+        trained_for = replace(
+            envs.description, bundle=str(folder.resolve()), schema=env.schema, class_labels=class_labels(bundle)
+        )
+        provenance: dict[str, Any] = {
+            "command": command,
+            **recipe,
+            "source": "pixels",
+            "bundle": trained_for.bundle,
+            "cpu_minutes": round((read_seconds(clock) or 0) / 60, 2),
+            "curve": [(random_steps + step, score) for step, score in curve],
+        }
+        agent = SetQAgent.of(q_lambda, trained_for=trained_for, provenance=provenance, evaluation_epsilon=EPSILON)
+        with without_health_warnings():
+            provenance["score"] = score_agent(env, agent, episodes, progress)
+            record_gif(env, agent, run.results / GIF, _GIF_STEPS, HELD_OUT_SEED)
+        save_with_reports(bundle, Stacks(run.work / "data", "test"), run.results)
+        agent.save(run.results, moves_to=folder)
     return agent
 
 
-def check_budget(steps: int, seed: int, episodes: int) -> None:
+def check_budget(steps: int, seed: int, episodes: int, runs: int = 1) -> None:
+    """Refuse at once what `runs` at a time could not finish."""
     check_int("steps", steps, _MIN_STEPS, MAX_STEPS)
     check_int("seed", seed, 0, MAX_SEED)
     check_int("episodes", episodes, 1, 10**4)
-
-
-@contextmanager
-def _open_playground(game: str | gym.Env) -> Iterator[tuple[str, str, Playground]]:
-    """The game's name, what a resumed run knows it by, and its playground. Only our own envs are closed."""
-    if isinstance(game, str) and (is_ale_game(game) or (game not in gym.registry and ":" not in game)):
-        name = resolve_game(game)
-        with closing(make_protocol_env(name)) as frames:
-            yield name, name, Playground(frames, is_protocol=True)
-        return
-    if not isinstance(game, str | gym.Env):
-        raise TypeError(f"Expected a game's name, or a single Gymnasium env or its id; got {type(game).__name__}")
-    env = make_visible(game) if isinstance(game, str) else game
-    with closing(EnvPlay(env, None, owned=env is not game)) as checked:
-        if not isinstance(env.action_space, gym.spaces.Discrete) or env.action_space.start:
-            raise ValueError(
-                f"learn needs discrete actions that count from 0, but {checked.name} has {env.action_space}. Choose "
-                "a few of its actions with gymnasium.wrappers.TransformAction."
-            )
-        yield checked.name, identify(game, checked), Playground(env, is_protocol=False)
+    check_replay_fits(steps, _STEP_BYTES, f"Choose fewer steps{' or workers' * (runs > 1)}.", runs)

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ocperception.agents.learning.protocol import Budget, BudgetSpent, Playground
+from ocperception.agents.learning.envs import LearningEnvs
+from ocperception.agents.set_q.budget import Budget, BudgetSpent
 from ocperception.agents.set_q.settings import LearnSettings
 from ocperception.core.schema import SlotSchema
 from ocperception.core.shrink import Shrink
@@ -16,7 +17,6 @@ from ocperception.data.collect import store_footage
 from ocperception.data.dataset import NO_ACTION, STACK
 from ocperception.data.sources.footage import Sample
 from ocperception.perception.bundle.bundle import Bundle, load_bundle
-from ocperception.training.classes.player import PLAYER
 from ocperception.training.pipeline.train import train_bundle
 from ocperception.training.settings import TrainSettings
 
@@ -29,16 +29,16 @@ _PLAYER_HOLD = 6
 """Steps. All else is seen from the player, so it must outlast a blink."""
 
 
-class Watching:
+class RandomPlay:
     """Footage of random play that stays within `steps`."""
 
     labelled, play = False, "random"
 
-    def __init__(self, name: str, playground: Playground, steps: int, seed: int) -> None:
-        self.name, self.random_action = name, NO_ACTION
-        self.frame_size = tuple(playground.frames.observation_space.shape[:2])  # type: ignore[index]
-        self._env = Budget(playground.frames, steps, playground.is_protocol, playground.frames_a_step)
-        self._frames_a_stack, self._steps = _STEPS_A_STACK * playground.frames_a_step, steps
+    def __init__(self, envs: LearningEnvs, steps: int, seed: int) -> None:
+        self.name, self.random_action = envs.description.game, NO_ACTION
+        self.frame_size = tuple(envs.for_detector.observation_space.shape[:2])  # type: ignore[index]
+        self._env = Budget(envs.for_detector, steps, envs.description.no_ops, envs.frames_a_step)
+        self._frames_a_stack, self._steps = _STEPS_A_STACK * envs.frames_a_step, steps
         self._seeds: list[int] = []
         self._stacks = self._play(np.random.default_rng([seed, 0]))
 
@@ -52,7 +52,7 @@ class Watching:
         record["episode_seeds"] = list(self._seeds)
 
     def close(self) -> None:
-        """The env is the playground's."""
+        """The env is the caller's."""
 
     def _play(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
         held, ended = 0, True
@@ -74,8 +74,7 @@ class Watching:
 
 
 def learn_objects(
-    name: str,
-    playground: Playground,
+    envs: LearningEnvs,
     steps: int,
     work: Path,
     settings: LearnSettings,
@@ -86,14 +85,16 @@ def learn_objects(
     """A bundle with the agent's features, from the frames in `work`/data. What is already in `work` is kept."""
     data, folder = work / "data", work / "bundle"
     if not data.exists():
-        footage: Any = Watching(name, playground, steps, seed)
-        expected = steps // (_STEPS_A_STACK - playground.is_protocol)
+        footage: Any = RandomPlay(envs, steps, seed)
+        expected = steps // (_STEPS_A_STACK - (envs.frames_a_step > 1))
         store_footage(footage, data, {"train": expected}, seed, Shrink.choose(footage.frame_size, None), progress)
     if not (folder / "bundle.json").exists() or (folder / "unfinished-bundle").exists():
         training = TrainSettings(steps=settings.detector_steps, repainted=_REPAINTED, seed=seed)
         options: dict[str, Any] = {"ram": False, "device": "cpu", "small": True, "progress": progress}
-        train_bundle(name, folder, training, data=data, command=command, **options)
+        train_bundle(envs.description.game, folder, training, data=data, command=command, **options)
     bundle = load_bundle(folder, device="cpu")
     schema = bundle.spec.schema
-    classes = [replace(kind, capacity=1, hold=_PLAYER_HOLD) if kind.name == PLAYER else kind for kind in schema.classes]
+    classes = [
+        replace(kind, capacity=1, hold=_PLAYER_HOLD) if kind.role == "player" else kind for kind in schema.classes
+    ]
     return replace(bundle, spec=replace(bundle.spec, schema=SlotSchema(classes, schema.frame_size, settings.features)))

@@ -153,7 +153,7 @@ def refactor(
         network: Any = trainer.build(STUDENT)
         network.load_state_dict(load_checkpoint(_checkpoint(run.work, STUDENT))["weights"])
         provenance = settings | {"command": command}
-        Student(name, proposer, network.eval(), provenance).save(run.results)
+        Student.of(name, proposer, network.eval(), provenance).save(run.results)
         report = provenance | {"axis": chosen.varies, "tests": list(chosen.tests), "rows": rows}
         save_report(report, run.results)
     return report

@@ -8,8 +8,8 @@ import gymnasium as gym
 import numpy as np
 import torch
 
-from ocperception.agents.sb3.agent import SB3Agent
-from ocperception.agents.sb3.networks import acting_part
+from ocperception.agents.agent.agent import Agent
+from ocperception.agents.agent.sb3_policy import acting_part
 
 Teacher = Callable[[np.ndarray, gym.Env, bool], np.ndarray]
 """From an observation, its env and whether it starts an episode, to one number an action."""
@@ -36,11 +36,11 @@ def as_teacher(player: Any) -> Teacher:
     @torch.no_grad()
     def teach(observation: np.ndarray, env: gym.Env, first: bool) -> np.ndarray:
         actions = int(env.action_space.n)  # type: ignore[attr-defined]
-        if isinstance(player, SB3Agent) and player.has_action_values:
+        if isinstance(player, Agent) and player.measure == "Q-values":
             return player.action_values(observation)
         if not hasattr(player, "predict"):
             answer = player(observation)
-        elif isinstance(player, SB3Agent) or policy is None or hasattr(policy, "lstm_actor"):
+        elif isinstance(player, Agent) or policy is None or hasattr(policy, "lstm_actor"):
             memory = None if first else memories.get(env)
             answer, memories[env] = player.predict(observation, state=memory, deterministic=True)
         elif hasattr(policy, "get_distribution"):

@@ -1,34 +1,30 @@
 """An agent that is a decision tree over named concepts."""
 
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, Self
 
 import numpy as np
-import safetensors.numpy
 
-from ocperception.agents.features.names import NamedInput, name_list
+from ocperception.agents.agent.agent import Agent
+from ocperception.agents.features.names import NamedInput
 from ocperception.agents.rules.text import rules_text
 from ocperception.agents.rules.tree import Tree
 from ocperception.agents.rules.vocabulary import Vocabulary
-from ocperception.agents.vector_agent import VectorAgent
-from ocperception.formats.files import blame, write_atomically
-from ocperception.formats.fingerprints import fingerprint
+from ocperception.formats.files import write_atomically
 from ocperception.formats.outputs import check_output
 from ocperception.formats.paths import user_path
-from ocperception.formats.store import read_weights, write_with_weights
-from ocperception.formats.upgrades.bundle import schema_facts
 
 RULE_FILES = ("agent.json", "rules.txt")
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class RuleAgent(VectorAgent):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RuleAgent(Agent):
     """An `Agent` that is a small decision tree, as `distill_agent` and `load_agent` return it."""
 
-    algorithm: ClassVar[str] = "rules"
+    algorithm: str = "rules"
     tree: Tree
     concepts: tuple[str, ...]
     """What the tree's columns are called. A later release may know more concepts, or order them otherwise."""
@@ -60,8 +56,8 @@ class RuleAgent(VectorAgent):
         return rules_text(self.tree, self.inputs, actions, self.schema, self.mirror)
 
     @property
-    def without(self) -> tuple[str, ...]:
-        return self.vocabulary.without
+    def measure(self) -> str:
+        return "the teacher's mean advantages under this rule"
 
     @property
     def inputs(self) -> tuple[NamedInput, ...]:
@@ -72,50 +68,33 @@ class RuleAgent(VectorAgent):
         names = [own.name for own in self.vocabulary.inputs]
         return np.array([names.index(name) for name in self.concepts], int)
 
-    def read(self, vectors: np.ndarray) -> np.ndarray:
-        """The values of `inputs`, for a batch that the mirror has folded."""
-        return self.vocabulary(vectors)[:, self._columns]
+    def encode(self, batch: np.ndarray) -> np.ndarray:
+        return self.vocabulary(batch)[:, self._columns]
 
-    def predict(
-        self, observation: np.ndarray, state: Any = None, episode_start: Any = None, deterministic: bool = False
-    ) -> tuple[np.ndarray, Any]:
-        """As in SB3, for one observation or a batch. Rules are always deterministic."""
-        observation = self._checked(observation)
-        vectors = np.atleast_2d(observation)
-        if self.mirror is not None:
-            vectors, turned = self.mirror.fold(vectors, self.schema)
-        actions = self.actions_used[self.tree.values_of(self.read(vectors)).argmax(axis=1)]
-        if self.mirror is not None:
-            actions = self.mirror.unfold(actions, turned)
-        return actions.reshape(observation.shape[:-1]), state
+    def score(self, inputs: np.ndarray) -> np.ndarray:
+        return self.tree.values_of(inputs)
 
-    @property
-    def fingerprint(self) -> str:
-        """Equal for agents that play alike, wherever they lie and however they were made."""
-        facts = schema_facts(self.schema), self.actions_used.tolist(), self.mirror and asdict(self.mirror)
-        return fingerprint((*facts, self.concepts, sorted(self.without)), self.tree.arrays())
-
-    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False, moves_to: Path | None = None) -> None:
         """See `Agent.save`. It adds `rules.txt`, for people."""
-        manifest = self._manifest() | {
-            "algorithm": self.algorithm,
-            "concepts": self.concepts,
-            "without": self.without,
-            "action_names": self.action_names,
-        }
         check_output(Path(folder), RULE_FILES, overwrite)
-        write_with_weights(Path(folder), "agent", manifest, safetensors.numpy.save(self.tree.arrays()), overwrite)
+        super().save(folder, overwrite=overwrite, moves_to=moves_to)
         write_atomically(user_path(folder) / "rules.txt", f"{self.rules}\n".encode())
 
+    def _identity(self) -> Any:
+        return *super()._identity()[:3], self.concepts, sorted(self.without)
+
+    def _settings(self) -> dict[str, Any]:
+        return {"concepts": self.concepts, "action_names": self.action_names}
+
+    def _weights(self) -> dict[str, np.ndarray]:
+        return self.tree.arrays()
+
     @classmethod
-    def load(cls, folder: Path, manifest: dict[str, Any]) -> "RuleAgent":
-        """From a folder and the contents of its `agent.json`."""
-        with blame(folder / "agent.json"):
-            fields = cls._read_fields(manifest)
-            return cls(
-                tree=Tree(**safetensors.numpy.load(read_weights(folder, manifest))),
-                concepts=tuple(manifest["concepts"]),
-                vocabulary=Vocabulary(fields["schema"], name_list(manifest["without"])),
-                action_names=tuple(manifest["action_names"]),
-                **fields,
-            )
+    def restore(cls, manifest: dict[str, Any], weights: dict[str, np.ndarray], device: str, **fields: Any) -> Self:
+        return cls(
+            tree=Tree(**weights),
+            concepts=tuple(manifest["concepts"]),
+            vocabulary=Vocabulary(fields["trained_for"].schema, fields["without"]),
+            action_names=tuple(manifest["action_names"]),
+            **fields,
+        )

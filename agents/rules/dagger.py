@@ -3,9 +3,9 @@
 import numpy as np
 from tqdm import tqdm
 
-from ocperception.agents.agent.arena import Arena
 from ocperception.agents.rules.agent import RuleAgent
 from ocperception.agents.rules.dataset import Dataset
+from ocperception.agents.training.arena import Arena
 from ocperception.core.policy import Policy
 
 _FINALISTS = (4, 2, 2)

@@ -7,8 +7,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from ocperception.agents.agent.agent import Agent
+from ocperception.agents.agent.env import EnvDescription
 from ocperception.agents.agent.mirror import mirror_shows
-from ocperception.agents.concepts.reader import Reader
 from ocperception.agents.rules.agent import RuleAgent
 from ocperception.agents.rules.fitting import fit_tree
 from ocperception.agents.rules.tree import LEAF
@@ -25,28 +26,26 @@ class Dataset:
     Args:
         teacher: Gives the action values.
         vocabulary: The concepts that the rules may test.
-        game: The ALE game.
-        frame_skip: Emulator frames a step.
+        env: In which the rules play.
         action_names: The game's.
         rng: Thins out the states, and breaks ties.
     """
 
     def __init__(
         self,
-        teacher: Reader,
+        teacher: Agent,
         vocabulary: Vocabulary,
-        game: str,
-        frame_skip: int,
+        env: EnvDescription,
         action_names: Sequence[str],
         rng: np.random.Generator,
     ) -> None:
         self._teacher, self._vocabulary, self._rng = teacher, vocabulary, rng
         self._mirror = None if mirror_shows(teacher.schema, vocabulary.without) else teacher.mirror
-        self._used = np.arange(len(action_names)) if teacher.actions_used is None else teacher.actions_used
+        self._used = teacher.actions_used
         self._fields: dict[str, Any] = {
-            "game": game,
-            "schema": teacher.schema,
-            "frame_skip": frame_skip,
+            "trained_for": env,
+            "without": vocabulary.without,
+            "evaluation_epsilon": teacher.evaluation_epsilon,
             "provenance": {},
             "action_space": gym.spaces.Discrete(len(action_names)),
             "action_names": tuple(action_names),

@@ -5,26 +5,24 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
-from ocperception.agents.agent.arena import Arena
+from ocperception.agents.agent.adapter import AnyAgent, as_agent, open_agent
+from ocperception.agents.agent.agent import Agent
+from ocperception.agents.agent.env import EnvDescription
 from ocperception.agents.concepts.playing import action_names
-from ocperception.agents.concepts.reader import AnyAgent, open_agent, reader_of, schema_of
 from ocperception.agents.features.names import name_list
 from ocperception.agents.rules.agent import RULE_FILES, RuleAgent
 from ocperception.agents.rules.dagger import best_rules
 from ocperception.agents.rules.dataset import Dataset
 from ocperception.agents.rules.tree import MAX_LEAVES
 from ocperception.agents.rules.vocabulary import Vocabulary
+from ocperception.agents.training.arena import Arena
 from ocperception.core.checks import MAX_SEED, check_int
-from ocperception.core.games import DEFAULT_FRAME_SKIP
-from ocperception.envs.atari.inspection import is_ale_game, resolve_game
-from ocperception.envs.make import ObjectSource, make_env
-from ocperception.envs.wrappers.bundle_choice import bundle_path
-from ocperception.envs.wrappers.twin_choice import twin_for_agent
+from ocperception.envs.atari.inspection import resolve_game
+from ocperception.envs.make import ObjectSource
 from ocperception.formats.outputs import check_output
 from ocperception.formats.paths import user_path
 from ocperception.formats.store import find_folder
@@ -94,39 +92,35 @@ def distill_agent(
     if isinstance(teacher, str | os.PathLike) and find_folder(teacher, "agent", "").resolve() == folder.resolve():
         raise ValueError(f"{folder} holds the teacher, which would be lost. Choose another folder for the output.")
     check_output(folder, RULE_FILES, overwrite)
-    earlier = getattr(player, "provenance", {})
-    if hasattr(player, "provenance"):
-        game, features = game or player.game, features or schema_of(player, None).chosen_features
-    if game is None:
+    if isinstance(player, Agent):
+        env = as_agent(player).trained_for
+    elif game is None:
         raise ValueError("An SB3 model does not know its game. Name it, as in game='Pong'.")
-    if getattr(player, "learned_its_objects", False) and not is_ale_game(game):
-        raise ValueError(f"Rules are distilled in ALE games only, and this agent learned in {game}.")
-    game, frame_skip = resolve_game(game), getattr(player, "frame_skip", DEFAULT_FRAME_SKIP)
-    origin: dict[str, Any] = {
-        "source": source or earlier.get("source", "ram"),
-        "bundle": earlier.get("bundle") if bundle is None else bundle_path(bundle),
-    }
-    if origin == {"source": "ram", "bundle": None} and hasattr(player, "provenance"):
-        origin["bundle"] = twin_for_agent(game, schema_of(player, None))
+    else:
+        env = EnvDescription.of_game(resolve_game(game), source="ram")
+    if not env.is_atari:
+        raise ValueError(f"Rules are distilled in ALE games only, and this agent learned in {env.game}.")
+    if game is not None and resolve_game(game) != env.game:
+        raise ValueError(f"The teacher plays {env.game}, not {game}. Leave out game.")
+    env, names = env.seeing(source, bundle, features), action_names(env.game)
+    player = as_agent(player, env.schema, len(names))
     started, rng = time.process_time(), np.random.default_rng(seed)
 
     with isolated(seed, threads=1), ExitStack() as stack:
-        options = {"device": "cpu", "features": features, "frameskip": frame_skip, **origin}
-        envs = [stack.enter_context(make_env(game, **options)) for _ in range(episodes)]
-        if hasattr(player, "check_env"):
-            player.check_env(envs[0])
-        reader = reader_of(player, envs[0].schema)
-        vocabulary = Vocabulary.for_student(reader.schema, getattr(player, "without", ()), name_list(without))
-        dataset = Dataset(reader, vocabulary, game, frame_skip, action_names(game), rng)
+        envs = [stack.enter_context(env.make()) for _ in range(episodes)]
+        player.check_env(envs[0])
+        vocabulary = Vocabulary.for_student(envs[0].schema, player.without, name_list(without))
+        dataset = Dataset(player, vocabulary, env, names, rng)
         stack.enter_context(lock_output(folder))
-        bar = stack.enter_context(tqdm(desc=f"Rules for {game}", unit="round", disable=not progress))
+        bar = stack.enter_context(tqdm(desc=f"Rules for {env.game}", unit="round", disable=not progress))
         arena = Arena(envs, max_steps, rng)
         agent, returns = best_rules(player, dataset, arena, leaves, rounds, bar)
         provenance = {
             "seed": seed,
-            **origin,
+            "source": env.source,
+            "bundle": env.bundle,
             "recipe": settings,
-            "teacher": earlier or None,
+            "teacher": player.provenance or None,
             "command": command,
             "steps": arena.steps,
             "cpu_minutes": round((time.process_time() - started) / 60, 1),

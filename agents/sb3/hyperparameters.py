@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from ocperception.agents.algorithms import algorithm_named
+from ocperception.agents.algorithms import sb3_algorithm
 from ocperception.agents.recipe import AgentRecipe
 from ocperception.core.checks import check_choice, check_int, check_number
 
@@ -38,7 +38,7 @@ def with_hyperparameters(recipe: AgentRecipe, algorithm: str, values: Mapping[st
 
 def _keyword_types(algorithm: str) -> dict[str, type]:
     kinds: dict[str, type] = {}
-    for owner in algorithm_named(algorithm).model_class().__mro__:
+    for owner in sb3_algorithm(algorithm).model_class().__mro__:
         parameters = inspect.signature(owner).parameters.values()
         for own in parameters:
             if isinstance(own.default, int | float) or "float" in str(own.annotation):

@@ -6,7 +6,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
-from ocperception.agents.algorithms import algorithm_named
+from ocperception.agents.algorithms import sb3_algorithm
 from ocperception.agents.features.vec_env import VecFeatures
 from ocperception.agents.recipe import AgentRecipe
 from ocperception.agents.sb3.networks import policy_keywords
@@ -26,7 +26,7 @@ def build_model(
         seed: Fixes the weights and the exploration.
         device: A torch device.
     """
-    entry = algorithm_named(algorithm)
+    entry = sb3_algorithm(algorithm)
     keywords = policy_keywords(recipe.network, schema)
     extractor: BaseFeaturesExtractor = keywords.pop("features_extractor_class")(
         env.observation_space, **keywords.pop("features_extractor_kwargs")

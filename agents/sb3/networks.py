@@ -3,11 +3,11 @@
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 import torch
 from stable_baselines3.common.policies import BasePolicy
 
-from ocperception.agents.algorithms import ALGORITHMS, algorithm_named
+from ocperception.agents.agent.sb3_policy import acting_part
+from ocperception.agents.algorithms import ALGORITHMS, SB3Algorithm, sb3_algorithm
 from ocperception.agents.features import RelativeFeatures, SetFeatures
 from ocperception.agents.features.pruned import PrunedFeatures
 from ocperception.core.checks import check_int
@@ -39,14 +39,10 @@ def _extractor(network: dict[str, Any], schema: SlotSchema) -> tuple[type, dict[
     return RelativeFeatures, {"schema": schema, "intercepts": intercepts, "waves": bool(network.get("waves"))}
 
 
-def acting_part(policy: BasePolicy) -> torch.nn.Module:
-    """The policy without its target network."""
-    return getattr(policy, "q_net", None) or getattr(policy, "quantile_net", policy)
-
-
-def weight_arrays(module: torch.nn.Module) -> dict[str, np.ndarray]:
-    """For fingerprints."""
-    return {name: tensor.cpu().numpy() for name, tensor in module.state_dict().items()}
+def input_count(network: dict[str, Any], schema: SlotSchema) -> int:
+    """How many numbers the features extractor gives."""
+    kind, options = _extractor(network, schema)
+    return kind(VectorEncoder(schema).space, **options).features_dim
 
 
 @torch_defaults()
@@ -54,7 +50,7 @@ def frozen_policy(
     algorithm: str, network: dict[str, Any], schema: SlotSchema, actions: int, weights: dict[str, torch.Tensor]
 ) -> BasePolicy:
     """A policy over `schema`'s vectors, with `weights` in its acting part."""
-    entry = algorithm_named(algorithm)
+    entry = sb3_algorithm(algorithm)
     with torch.random.fork_rng([]):
         policy = entry.model_class().policy_aliases[entry.policy](
             VectorEncoder(schema).space,
@@ -69,10 +65,12 @@ def frozen_policy(
 
 def checked_network(network: dict[str, Any]) -> dict[str, Any]:
     """Refuse stored settings that no recipe has, and sizes that would exhaust the memory."""
-    known = {"nearest"}.union(*(entry.recipe.network for entry in ALGORITHMS.values()))
+    known = {"nearest"}.union(
+        *(entry.recipe.network for entry in ALGORITHMS.values() if isinstance(entry, SB3Algorithm))
+    )
     check_int("the number of layers", len(network["net_arch"]), 0, 8)
     for name, value in network.items():
-        if name in (*_EXTRACTOR_SWITCHES, "without"):  # The extractor checks the names.
+        if name in _EXTRACTOR_SWITCHES:
             continue
         if name not in known:
             raise ValueError(f"unknown network setting {name!r}")

@@ -1,32 +1,17 @@
 """What an agent's training run keeps as it goes: the learning curve and checkpoints."""
 
 import time
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from tqdm import tqdm
 
 from ocperception.agents.dqn.replay import TRANSITION_FIELDS
-from ocperception.formats.files import write_atomically
+from ocperception.agents.training.job import Curve, recent_return
 from ocperception.runs.checkpoint import load_checkpoint, save_checkpoint
-
-CURVE = "episodes.csv"
-
-
-def recent_return(episodes: Sequence[Sequence[float]]) -> float | None:
-    """The mean of the last 20 of the (step, return) pairs."""
-    return float(np.mean([score for _, score in episodes[-20:]])) if episodes else None
-
-
-def write_curve(folder: Path, episodes: Sequence[Sequence[float]]) -> None:
-    """From (step, return) pairs."""
-    curve = "step,return\n" + "".join(f"{step},{score:g}\n" for step, score in episodes)
-    write_atomically(folder / CURVE, curve.encode())
 
 
 def _fields(buffer: object) -> list[str]:
@@ -44,8 +29,7 @@ class Progress(BaseCallback):
 
     def __init__(self, bar: tqdm, checkpoint: Path, checkpoint_every: int) -> None:
         super().__init__()
-        self.episodes: list[list[float]] = []
-        """The step at which each episode ended, and its return."""
+        self.episodes: Curve = []
         self._bar = bar
         self._checkpoint = checkpoint
         self._checkpoint_every = checkpoint_every
@@ -60,7 +44,7 @@ class Progress(BaseCallback):
         self._bar.update(self.num_timesteps - self._bar.n)
         for info in self.locals["infos"]:
             if "episode" in info:
-                self.episodes.append([self.num_timesteps, float(info["episode"]["r"])])
+                self.episodes.append((self.num_timesteps, float(info["episode"]["r"])))
                 self._bar.set_postfix({"return": f"{recent_return(self.episodes):.1f}"}, refresh=False)
         return True
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ocperception.agents.agent.mirror import mirror_shows
-from ocperception.agents.algorithms import algorithm_named
+from ocperception.agents.algorithms import sb3_algorithm
 from ocperception.agents.recipe import AgentRecipe
 from ocperception.agents.sb3.networks import layer_sizes
 from ocperception.core.schema import SlotSchema
@@ -24,7 +24,7 @@ def recipe_for(algorithm: str, game: str, schema: SlotSchema, refine: bool = Fal
         schema: That of the vectors which the agent will see.
         refine: Whether the run starts from a trained agent.
     """
-    entry, profile = algorithm_named(algorithm), find_game(game)
+    entry, profile = sb3_algorithm(algorithm), find_game(game)
     recipe = entry.recipe
     if any(kind.capacity > 1 for kind in schema.classes):
         recipe = recipe.changed(_CROWD_REWARDS).changed(entry.crowd_changes)

@@ -5,9 +5,9 @@ import torch
 from torch.nn import functional
 from tqdm import tqdm
 
-from ocperception.agents.agent.arena import Arena
+from ocperception.agents.agent.sb3_policy import acting_part
 from ocperception.agents.sb3.agent import SB3Agent
-from ocperception.agents.sb3.networks import acting_part
+from ocperception.agents.training.arena import Arena
 
 EPISODES = 6
 MAX_STEPS = 2_000

@@ -1,23 +1,23 @@
-"""The second part of the budget: playing from object vectors, and learning from that play."""
+"""Playing from object vectors, and learning from that play."""
 
+import itertools
 import math
-from collections import deque
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
 import numpy as np
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from ocperception.agents.learning.protocol import Budget, BudgetSpent
+from ocperception.agents.set_q.budget import Budget, BudgetSpent
 from ocperception.agents.set_q.q_lambda import ROUND, QLambda
 from ocperception.agents.set_q.replay import BREAKS_OFF, ENDS, GOES_ON
 from ocperception.agents.set_q.settings import LearnSettings
-from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS
+from ocperception.agents.training.job import Curve, recent_return
+from ocperception.evaluation.rollout.driver import Step, rollout
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 from ocperception.runs.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.runs.run_folder import RunFolder
 
-GAME_EPISODE = "game_episode"
-"""The key of an env's `RecordEpisodeStatistics` that lies under other rewards than the game's."""
 _RANDOM_SHARE, _EXPLORING_SHARE, _FIRST_EXPLORATION = 0.02, 0.3, 0.1
 _HOLD_EXPONENT = 2.0
 
@@ -42,62 +42,81 @@ class Explorer:
         return self._action
 
 
-def play_and_learn(
-    env: Budget, learner: QLambda, run: RunFolder, seed: int, checkpoint_every: int, progress: bool
-) -> list[tuple[int, float]]:
-    """Play until `env`'s budget is spent. Returns the step and the score at each episode's end.
+class OnlineLearning:
+    """Chooses each action of a rollout, and learns from each step.
 
-    A resumed run starts a new episode, since the emulator's state is never stored.
+    Args:
+        env: Says how much of the run is over.
+        q_lambda: Learns.
+        rng: Explores, and draws from the replay.
     """
-    reader, steps = learner.reader, env.limit
-    episodes: list[tuple[int, float]] = []
 
-    def keep(used: float) -> None:
-        save_checkpoint(run.checkpoint, {"learner": learner.state_dict(), "used": used, "episodes": episodes})
+    def __init__(self, env: Budget, q_lambda: QLambda, rng: np.random.Generator) -> None:
+        self._env, self._q_lambda, self._rng = env, q_lambda, rng
+        self._explorer = Explorer(len(q_lambda.action_names), q_lambda.settings, rng)
+        self.steps = 0
+
+    def act(self, steps: list[Step]) -> list[int]:
+        (step,) = steps
+        self._summary, self._lives = self._summarize(step), step.info.get("lives", 0)
+        self._share = self._env.used / self._env.limit
+        action = self._explorer.action(self._share)
+        return [self._q_lambda.best_action(self._summary) if action is None else action]
+
+    def learn(self, step: Step) -> float | None:
+        """From the step that the latest action led to. Returns the loss, if a round was due."""
+        if not math.isfinite(step.reward):
+            raise ValueError(f"The env gave the reward {step.reward}. Rewards must be finite numbers.")
+        replay, ends = self._q_lambda.replay, step.terminated or step.info.get("lives", 0) < self._lives
+        replay.add(self._summary, step.action, step.reward, ENDS if ends else GOES_ON)
+        if step.is_last and not ends:
+            last = self._summarize(step)
+            replay.add(last, self._q_lambda.best_action(last), 0, BREAKS_OFF)
+        self.steps += 1
+        is_due = self.steps % ROUND == 0 and self._share >= _RANDOM_SHARE / 2
+        return self._q_lambda.learn(self._share, self._rng) if is_due else None
+
+    def _summarize(self, step: Step) -> np.ndarray:
+        return self._q_lambda.encoder.summarize(step.observation[None])[0]
+
+
+def play_and_learn(
+    env: Budget, q_lambda: QLambda, run: RunFolder, seed: int, checkpoint_every: int, progress: bool
+) -> Curve:
+    """Play until `env`'s budget is spent. A resumed run starts a new episode, since the emulator is never stored."""
+    curve: Curve = []
+
+    def save(used: float) -> None:
+        save_checkpoint(run.checkpoint, {"learner": q_lambda.state_dict(), "used": used, "episodes": curve})
+
+    def record(step: Step) -> None:
+        if not step.number:
+            return
+        if (loss := learning.learn(step)) is not None:
+            log.add_scalar("train/loss", loss, env.used)
+        if learning.steps % ROUND == 0 or env.used >= env.limit:
+            bar.update(int(env.used) - bar.n)
+        if learning.steps % checkpoint_every == 0:
+            save(env.used)
+        if step.is_last:
+            curve.append((int(env.used), step.score))
+            log.add_scalar("rollout/score", step.score, env.used)
+            bar.set_postfix(score=f"{recent_return(curve[-5:]):.1f}", refresh=False)
 
     if run.checkpoint.exists():
         state = load_checkpoint(run.checkpoint)
-        learner.load_state_dict(state["learner"])
-        env.used, episodes = state["used"], [(step, score) for step, score in state["episodes"]]
+        q_lambda.load_state_dict(state["learner"])
+        env.used, curve = state["used"], [(step, score) for step, score in state["episodes"]]
     else:
-        keep(0)  # A run without a checkpoint is cleared away after an error, and the detector with it.
-    replay, played, rng = learner.replay, 0, np.random.default_rng([seed, 1, learner.replay.size])
-    explorer, recent = Explorer(len(learner.action_names), learner.settings, rng), deque[float](maxlen=5)
+        save(0)  # A run without a checkpoint is cleared away after an error, and the detector with it.
+    rng = np.random.default_rng([seed, 1, q_lambda.replay.size])
+    learning, used = OnlineLearning(env, q_lambda, rng), int(env.used)
+    seeds = itertools.chain([int(rng.integers(HELD_OUT_SEED))], itertools.repeat(None))  # Seeding ALE takes long.
     with (
-        SummaryWriter(str(run.logs), purge_step=int(env.used)) as log,
-        tqdm(None, "Playing", steps, initial=int(env.used), unit="step", mininterval=1, disable=not progress) as bar,
+        SummaryWriter(str(run.logs), purge_step=used) as log,
+        tqdm(None, "Playing", env.limit, initial=used, unit="step", mininterval=1, disable=not progress) as bar,
         suppress(BudgetSpent),
-        ExitStack() as ending,
     ):
-        ending.callback(lambda: bar.update(int(env.used) - bar.n))
-        episode_seed: int | None = int(rng.integers(HELD_OUT_SEED))
-        while True:
-            vector, info = env.reset(seed=episode_seed)
-            score, episode_seed = 0.0, None  # Seeding an emulator takes long.
-            for step in range(1, MAX_STEPS + 1):
-                summary, lives, share = reader.summarize(vector[None])[0], info.get("lives", 0), env.used / steps
-                if (action := explorer.action(share)) is None:
-                    action = learner.best_action(summary)
-                vector, reward, terminated, truncated, info = env.step(action)
-                if not math.isfinite(reward := float(reward)):
-                    raise ValueError(f"The env gave the reward {reward}. Rewards must be finite numbers.")
-                score, ends = score + reward, terminated or info.get("lives", 0) < lives
-                replay.add(summary, action, reward, ENDS if ends else GOES_ON)
-                if (truncated or step == MAX_STEPS) and not ends:
-                    last = reader.summarize(vector[None])[0]
-                    replay.add(last, learner.best_action(last), 0, BREAKS_OFF)
-                if (played := played + 1) % ROUND == 0:
-                    bar.update(int(env.used) - bar.n)
-                    if share >= _RANDOM_SHARE / 2:
-                        log.add_scalar("train/loss", learner.learn(share, rng), env.used)
-                if played % checkpoint_every == 0:
-                    keep(env.used)
-                if terminated or truncated:
-                    break
-            score = float(info[GAME_EPISODE]["r"]) if GAME_EPISODE in info else score
-            episodes.append((int(env.used), score))
-            recent.append(score)
-            log.add_scalar("rollout/score", score, env.used)
-            bar.set_postfix(score=f"{np.mean(recent):.1f}", refresh=False)
-    keep(steps)
-    return episodes
+        rollout(env, learning.act, seeds, record=record)
+    save(env.limit)
+    return curve

@@ -28,17 +28,17 @@ class QLambda:
 
     def __init__(
         self,
-        reader: SetEncoder,
+        encoder: SetEncoder,
         action_names: Sequence[str],
         settings: LearnSettings,
         steps: int,
         seed: int,
         scales_rewards: bool = True,
     ) -> None:
-        self.reader, self.action_names, self.settings = reader, tuple(action_names), settings
+        self.encoder, self.action_names, self.settings = encoder, tuple(action_names), settings
         self._scales_rewards = scales_rewards
-        self.replay = Replay(2 * steps, reader.summary_size)  # A time limit adds a row. Unused ones take no memory.
-        self._online, self.averaged = (SetNetwork(reader.input_sizes, action_names, seed) for _ in range(2))
+        self.replay = Replay(2 * steps, encoder.summary_size)  # A time limit adds a row. Unused ones take no memory.
+        self._online, self.averaged = (SetNetwork(encoder.input_sizes, action_names, seed) for _ in range(2))
         self._parameters = torch.from_numpy(self._online.flat)
         self._parameters.grad = torch.from_numpy(self._online.flat_gradients)
         self._optimizer = torch.optim.AdamW(
@@ -46,7 +46,7 @@ class QLambda:
         )
 
     def best_action(self, summary: np.ndarray) -> int:
-        return int(self.averaged(self.reader.inputs(summary[None])).argmax())
+        return int(self.averaged(self.encoder.inputs(summary[None])).argmax())
 
     def learn(self, share: float, rng: np.random.Generator) -> float:
         """One round, when `share` of the run is over. Returns the mean squared error."""
@@ -56,7 +56,7 @@ class QLambda:
         self._optimizer.param_groups[0]["lr"], total = float(rate), 0.0
         for batch in rng.permutation(len(rows))[: batches * _BATCH].reshape(batches, _BATCH):
             shifts = settings.jitter * rng.standard_normal((_BATCH, 2), np.float32)
-            values = self._online(self.reader.inputs(self.replay.summaries[rows[batch]], shifts))
+            values = self._online(self.encoder.inputs(self.replay.summaries[rows[batch]], shifts))
             actions = self.replay.actions[rows[batch]]
             errors = values[np.arange(_BATCH), actions] - returns[batch]
             self._online.backward(actions, errors.clip(-_HUBER, _HUBER) / _BATCH)
@@ -69,7 +69,7 @@ class QLambda:
         replay, settings = self.replay, self.settings
         runs = replay.runs(count, _RUN + 1, rng)
         parts = np.array_split(runs.ravel(), -(-runs.size // _FORWARD_ROWS))
-        values = np.vstack([self.averaged(self.reader.inputs(replay.summaries[part])) for part in parts])
+        values = np.vstack([self.averaged(self.encoder.inputs(replay.summaries[part])) for part in parts])
         values = values.reshape(*runs.shape, -1)
         taken = np.take_along_axis(values, replay.actions[runs][..., None], axis=2)[..., 0]
         horizon = _HORIZON_SHARE ** max(1 - share / _HORIZON_GROWS, 0) / (1 - settings.discount)

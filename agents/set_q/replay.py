@@ -38,7 +38,7 @@ class Replay:
 
     def state_dict(self) -> dict[str, torch.Tensor]:
         names = ("summaries", "actions", "rewards", "outcomes")
-        return {name: torch.from_numpy(getattr(self, name)[: self.size].copy()) for name in names}
+        return {name: torch.from_numpy(getattr(self, name)[: self.size]) for name in names}
 
     def load_state_dict(self, state: dict[str, torch.Tensor]) -> None:
         """The env's place in its episode is lost, so the last step breaks off."""

@@ -1,90 +1,55 @@
-"""Trains `learn`'s agent on objects that are given: those of RAM, or of a finished bundle."""
+"""Trains set-q on objects that are given: those of RAM, or of a finished bundle."""
 
-from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict
-from pathlib import Path
-from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from ocperception.agents.concepts.rewards import ObjectReward, ObjectRewardWrapper, reward_record
-from ocperception.agents.learning.protocol import Budget
-from ocperception.agents.sb3.envs import EnvSettings
-from ocperception.agents.sb3.progress import CURVE, recent_return, write_curve
-from ocperception.agents.set_q.agent import SetQAgent
+from ocperception.agents.concepts.rewards import ObjectRewardWrapper
+from ocperception.agents.set_q.agent import SET_Q, SetQAgent
+from ocperception.agents.set_q.budget import Budget
 from ocperception.agents.set_q.encoder import SetEncoder
-from ocperception.agents.set_q.loop import GAME_EPISODE, play_and_learn
+from ocperception.agents.set_q.loop import play_and_learn
 from ocperception.agents.set_q.q_lambda import QLambda
 from ocperception.agents.set_q.settings import MAX_STEPS, OF_OBJECTS, LearnSettings
+from ocperception.agents.training.job import Trained, TrainingJob
+from ocperception.agents.training.memory import check_replay_fits
 from ocperception.core.checks import check_choice, check_int
-from ocperception.evaluation.rollout import episodes
-from ocperception.runs.isolation import isolated
-from ocperception.runs.run_folder import open_run
+from ocperception.runs.run_folder import RunFolder
 from ocperception.sweep.cpu_clock import counting_cpu, read_seconds
 
 _STEPS = 100_000
 
 
-def train_set_q(
-    setup: EnvSettings,
-    folder: Path,
-    *,
-    without: Sequence[str],
-    reward: ObjectReward | None,
-    steps: int | None,
-    hyperparameters: Mapping[str, Any],
-    seed: int,
-    checkpoint_every: int,
-    overwrite: bool,
-    progress: bool,
-    command: str | None,
-) -> SetQAgent:
-    """The arguments are those of `train_agent`."""
-    steps, settings = check_int("steps", _STEPS if steps is None else steps, 1, MAX_STEPS), _settings(hyperparameters)
-    recipe = {name: value for name, value in asdict(settings).items() if name not in OF_OBJECTS}
-    provenance: dict[str, Any] = {
-        "seed": seed,
-        "source": setup.source,
-        "bundle": setup.bundle,
-        "recipe": {"steps": steps, **recipe},
-        **({} if reward is None else {"reward": reward_record(reward)}),
-    }
-    with isolated(seed, threads=1), closing(setup.make()) as plain:
-        reader = SetEncoder(plain.schema, settings.relative, without)
-        names = plain.get_wrapper_attr("get_action_meanings")()
-        learner = QLambda(reader, names, settings, steps, seed, scales_rewards=reward is None)
-        env = Budget(plain if reward is None else _rewarded(plain, reward), steps)
-        repeated = {
-            "game": setup.game,
-            "algorithm": SetQAgent.algorithm,
-            "features": plain.schema.chosen_features,
-            "frame_skip": setup.frame_skip,
-            "without": sorted(without),
-            "own reward": reward is not None,
-        }
-        with open_run(
-            folder, "agent", repeated | provenance | {"bundle": setup.bundle_input()}, overwrite, [CURVE]
-        ) as run:
-            with counting_cpu(clock := run.work / "cpu-time.json"):
-                curve = play_and_learn(env, learner, run, seed, checkpoint_every, progress)
-            minutes = round((read_seconds(clock) or 0) / 60, 1)
-            provenance |= {"command": command, "cpu_minutes": minutes, "final_return": recent_return(curve)}
-            agent = SetQAgent.of(learner, setup.game, setup.frame_skip, provenance)
-            agent.save(run.results)
-            write_curve(run.results, curve)
-    return agent
+class SetQTrainer:
+    """A `Trainer`."""
 
+    def __init__(self, job: TrainingJob) -> None:
+        if job.envs not in (None, 1) or job.threads != 1 or job.device != "cpu":
+            raise ValueError(
+                f"{SET_Q} plays one env on one CPU thread. Leave out envs, threads and device, or choose another "
+                "algorithm, such as dueling-dqn."
+            )
+        steps = check_int("steps", _STEPS if job.steps is None else job.steps, 1, MAX_STEPS)
+        known = sorted(asdict(LearnSettings()).keys() - OF_OBJECTS)
+        for name in job.hyperparameters:
+            check_choice(f"A hyperparameter of the algorithm {SET_Q}", name, known)
+        settings = LearnSettings(**job.hyperparameters)
+        assert job.env.schema is not None
+        encoder = SetEncoder(job.env.schema, settings.relative, job.without)
+        check_replay_fits(steps, 4 * encoder.summary_size, "Choose fewer steps.")
+        self._job, self._steps = job, steps
+        self._q_lambda = QLambda(encoder, job.action_names, settings, steps, job.seed, job.reward is None)
+        self.recipe = {"steps": steps} | {name: own for name, own in asdict(settings).items() if name in known}
 
-def _settings(hyperparameters: Mapping[str, Any]) -> LearnSettings:
-    known = sorted(asdict(LearnSettings()).keys() - OF_OBJECTS)
-    for name in hyperparameters:
-        check_choice(f"A hyperparameter of {SetQAgent.algorithm}", name, known)
-    return LearnSettings(**hyperparameters)
-
-
-def _rewarded(env: gym.Env, reward: ObjectReward) -> gym.Env:
-    """`reward` is given the sign of the game's, and its result is not scaled: a small bonus would become the unit."""
-    env = gym.wrappers.RecordEpisodeStatistics(gym.wrappers.TimeLimit(env, episodes.MAX_STEPS), stats_key=GAME_EPISODE)
-    return ObjectRewardWrapper(gym.wrappers.TransformReward(env, lambda points: np.sign(float(points))), reward)
+    def train(self, run: RunFolder) -> Trained:
+        job = self._job
+        env: gym.Env = job.env.make()
+        if job.reward is not None:
+            # It is given the sign of the game's, and its result is not scaled: a small bonus would become the unit.
+            env = ObjectRewardWrapper(gym.wrappers.TransformReward(env, lambda own: np.sign(float(own))), job.reward)
+        with closing(Budget(env, self._steps)) as budget, counting_cpu(clock := run.work / "cpu-time.json"):
+            curve = play_and_learn(budget, self._q_lambda, run, job.seed, job.checkpoint_every, job.progress)
+        agent = SetQAgent.of(self._q_lambda, trained_for=job.env, provenance={})
+        return Trained(agent, curve, read_seconds(clock) or 0)

@@ -7,28 +7,27 @@ from json import loads
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from ocperception.agents.agent.env import training_source
+from ocperception.agents.algorithms import default_algorithm, trainable
 from ocperception.agents.concepts.rewards import ObjectReward
-from ocperception.agents.sb3.envs import default_source
-from ocperception.agents.train import algorithm_names, train_agent
+from ocperception.agents.training.train import train_agent
 from ocperception.cli.output import command_line, report, shell_words
 from ocperception.envs.atari.inspection import resolve_game
 from ocperception.envs.make import ObjectSource
-from ocperception.envs.wrappers.bundle_choice import NO_BUNDLE
 from ocperception.envs.wrappers.twin_choice import has_twin
 from ocperception.formats.paths import user_path
-from ocperception.games import find_game
 
 if TYPE_CHECKING:
     AlgorithmName = str
 else:  # So that --help lists the table's entries.
-    AlgorithmName = Literal[*algorithm_names()]
+    AlgorithmName = Literal[*trainable()]
 
 
 def train(
     game: str,
     /,
     out: Path | None = None,
-    algorithm: AlgorithmName = "dueling-dqn",
+    algorithm: AlgorithmName | None = None,
     refine: str | None = None,
     source: ObjectSource | None = None,
     bundle: str | None = None,
@@ -51,7 +50,8 @@ def train(
     Args:
         game: An ALE game, such as Pong.
         out: The folder for the agent; runs/GAME-ALGORITHM-SEED by default, with -refined after --refine.
-        algorithm: set-q is the learner of `learn`, on given objects. qr-dqn and recurrent-ppo need the contrib extra.
+        algorithm: By default dueling-dqn in the eight games for which it is tuned and with --refine, and set-q
+            elsewhere. qr-dqn and recurrent-ppo need the contrib extra.
         refine: A trained Dueling DQN's folder or game. Training starts from it, with a recipe for fewer mistakes.
         source: Where the objects come from; by default the refined agent's, or ram, or without a RAM twin, pixels.
         bundle: The shipped one by default, or the refined agent's. With --source ram, it gives the classes and slots.
@@ -62,7 +62,7 @@ def train(
         steps: Env steps in all; the recipe's by default. With --refine and --without, 0 only copies the agent's play.
         envs: Envs played side by side; the recipe's by default.
         hyperparameters: Keywords of the algorithm that replace the recipe's, as in gamma=0.95 learning_rate=3e-4.
-            Those of set-q are the learner's among `learn`'s flags, as in discount=0.95.
+            Those of set-q are among `learn`'s flags, as in discount=0.95.
         seed: Fixes the weights, the exploration and the episodes.
         device: Where the network trains. Networks this small are fastest on the CPU.
         threads: CPU threads for torch.
@@ -71,8 +71,9 @@ def train(
         json: Print how it was trained as JSON.
     """
     game = resolve_game(game)
+    algorithm = algorithm or default_algorithm(game, refine is not None)
     folder = out or Path("runs") / f"{game}-{algorithm}-{seed}{'' if refine is None else '-refined'}"
-    if source is None and refine is None and (source := default_source(game, bundle)) == "pixels":
+    if source is None and refine is None and (source := training_source(game, bundle)) == "pixels":
         print(f"Training on pixels, since {bundle or game} has no RAM twin here.", file=sys.stderr)
     agent = train_agent(
         game,
@@ -98,12 +99,8 @@ def train(
     hint = f"Saved the agent in {folder}."
     if (final := agent.provenance["final_return"]) is not None:
         hint += f" Its last training episodes scored {final:,.1f}."
-    bundle = agent.provenance["bundle"]
-    if bundle != NO_BUNDLE and has_twin(game, bundle):
-        words = [game, "--agent", str(folder), *(["--bundle", bundle] if bundle else [])]
-        hint += f" Score it with: ocperception agent transfer {shell_words(words)}"
-    if algorithm == "dueling-dqn" and refine is None and not find_game(game).checked:
-        hint += "\nThis recipe was not tuned for the game. --algorithm set-q may learn more from as many steps."
+    if agent.trained_for.default_source == "pixels" and has_twin(game, agent.trained_for.bundle):
+        hint += f" Score it with: ocperception agent transfer {shell_words([game, '--agent', str(folder)])}"
     report(agent.provenance, hint, json)
 
 

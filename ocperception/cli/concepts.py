@@ -6,14 +6,12 @@ from pathlib import Path
 
 import gymnasium as gym
 
+from ocperception.agents.agent.adapter import as_agent
 from ocperception.agents.agent.loading import load_agent
 from ocperception.agents.concepts.card import write_agent_card
 from ocperception.agents.concepts.explanation import explain_agent
 from ocperception.agents.concepts.interventions import InterventionWrapper
-from ocperception.agents.concepts.playing import home_env
-from ocperception.agents.concepts.reader import named_inputs
 from ocperception.agents.features.names import removed_inputs
-from ocperception.agents.rules.agent import RuleAgent
 from ocperception.agents.rules.distill import distill_agent
 from ocperception.cli.output import command_line, report, shell_words
 from ocperception.envs.make import ObjectSource
@@ -31,9 +29,8 @@ def concepts(agent: str, /, json: bool = False) -> None:
         agent: A shipped agent's name, or an agent's folder.
         json: Print every input's name, concept and meaning as JSON.
     """
-    player = load_agent(agent)
-    inputs, without = named_inputs(player), getattr(player, "without", ())
-    is_tree = isinstance(player, RuleAgent)
+    player = as_agent(agent)
+    inputs, without, is_tree = player.inputs, player.without, player.rules is not None
     removed = [False] * len(inputs) if is_tree else removed_inputs(player.schema, inputs, without).tolist()
     listed = [
         {"name": own.name, "concept": own.concept, "meaning": own.meaning, "left_out": gone}
@@ -54,7 +51,7 @@ def explain(
     agent: str,
     /,
     out: Path | None = None,
-    source: ObjectSource = "pixels",
+    source: ObjectSource | None = None,
     bundle: str | None = None,
     variant: tuple[str, ...] = (),
     hide: tuple[str, ...] = (),
@@ -74,7 +71,7 @@ def explain(
     Args:
         agent: A shipped agent's name, or an agent's folder.
         out: The HTML file to write; by default AGENT-explained.html, unless --steps is 0.
-        source: Where the objects come from.
+        source: Where the objects come from; pixels, if a bundle gives the agent's slots.
         bundle: A bundle's folder, in place of the agent's own.
         variant: HackAtari's modifications of the game, such as lazy_enemy. It needs the hackatari extra.
         hide: Classes or slots that stay hidden throughout, or Scenery.
@@ -97,7 +94,7 @@ def explain(
         raise ValueError("--card and --out name one file. Give each its own.")
     if card and not episodes:
         raise ValueError("A card needs returns. Raise --episodes.")
-    with closing(home_env(player, source, bundle, variant)) as plain:
+    with closing(as_agent(player).make_env(source, bundle=bundle, variant=variant)) as plain:
         env: gym.Env = InterventionWrapper(plain, hide=hide, freeze=freeze, from_ram=from_ram)
         explanation = explain_agent(
             agent, env, steps=steps, skip=skip, episodes=episodes, seed=seed, max_steps=max_steps

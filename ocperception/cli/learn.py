@@ -15,7 +15,6 @@ from ocperception.cli.sweep import RayOption, ray_address
 from ocperception.evaluation.reports.bundle import REPORT
 from ocperception.games.atari100k import RANDOM_AND_HUMAN
 from ocperception.sweep.runner import run_jobs
-from ocperception.training.classes.player import PLAYER
 
 Recipe = Annotated[LearnSettings, tyro.conf.OmitArgPrefixes, tyro.conf.FlagConversionOff]
 _DEFAULTS = LearnSettings()
@@ -63,7 +62,7 @@ def learn(
         f"It found {', '.join(agent.schema.class_names)}, with a mean health of {score['health']:.2f}. "
         f"See them in {out / REPORT}, and watch it play in {out / learning.GIF}."
     )
-    if PLAYER not in agent.schema.class_names:
+    if agent.schema.player_slot is None:
         lines.append("No class follows the actions, so it had no player to steer by. More --watch-steps may help.")
     report(made, "\n".join(lines), json)
 
@@ -94,7 +93,14 @@ def atari100k(
         ray: Run on Ray: on the cluster at ADDRESS, or without one, on a new local instance. Needs the ray extra.
         json: Print the results as JSON.
     """
-    jobs = jobs_for(games, seeds, steps, episodes, recipe)
+    jobs = jobs_for(
+        games,
+        seeds,
+        steps,
+        episodes,
+        recipe,
+        1 if ray is not None else min(workers, len(seeds) * (len(games) or len(RANDOM_AND_HUMAN))),
+    )
     outcomes = list(
         zip(jobs, run_jobs(run_job, jobs, out, workers=workers, ray_address=ray_address(ray, 0)), strict=True)
     )

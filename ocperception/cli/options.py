@@ -7,7 +7,7 @@ from ocperception.envs.atari.inspection import is_ale_game, resolve_game
 from ocperception.formats.store import shipped
 
 if TYPE_CHECKING:
-    from ocperception.agents.agent.loading import Agent
+    from ocperception.agents.agent.agent import Agent
 
 
 def agent_option(choice: str | None, game: str) -> "Agent | None":

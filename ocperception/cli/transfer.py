@@ -31,7 +31,7 @@ def transfer(
     Args:
         game: An ALE game, such as Pong.
         agent: An agent's folder; the shipped agent by default.
-        bundle: A bundle's folder; the shipped bundle by default.
+        bundle: A bundle's folder; the agent's own by default.
         mode: Another mode of the game. With this or the next three, a drop is split between policy and perception.
         difficulty: Another difficulty of it.
         variant: HackAtari's modifications of it, such as lazy_enemy.

@@ -32,7 +32,12 @@ def make_frame_env(game: str, **kwargs: Any) -> gym.Env:
 
 
 def make_variant(
-    game: str, mode: int | None, difficulty: int | None, variants: Sequence[str] = (), frame_skip: int = 1
+    game: str,
+    mode: int | None,
+    difficulty: int | None,
+    variants: Sequence[str] = (),
+    frame_skip: int = 1,
+    **kwargs: Any,
 ) -> gym.Env:
     """The frames of another mode or difficulty of an ALE game, or of HackAtari's variants of it.
 
@@ -42,6 +47,7 @@ def make_variant(
         difficulty: None for the default.
         variants: HackAtari's modifications, such as `["lazy_enemy"]`.
         frame_skip: Emulator frames a step.
+        **kwargs: For `gym.make`.
     """
     with closing(make_frame_env(game)) as default:
         ale = default.unwrapped.ale  # type: ignore[attr-defined]
@@ -50,8 +56,8 @@ def make_variant(
         if value is not None and value not in offered[name]:
             raise ValueError(f"{game} has no {name} {value}; choose from {offered[name]}")
     if not variants:
-        return make_frame_env(game, mode=mode, difficulty=difficulty, frameskip=frame_skip)
-    env = make_hackatari(resolve_game(game), variants, frameskip=frame_skip)
+        return make_frame_env(game, mode=mode, difficulty=difficulty, frameskip=frame_skip, **kwargs)
+    env = make_hackatari(resolve_game(game), variants, frameskip=frame_skip, **kwargs)
     base = base_env(env)  # HackAtari's own keywords for these two last only until a seeded reset.
     base._game_mode, base._game_difficulty = mode, difficulty
     base.load_game()

@@ -19,7 +19,8 @@ from ocperception.data.dataset import SPLITS, Stacks
 from ocperception.envs.make import make_env, make_frame_env
 from ocperception.envs.wrappers.base import ObjectWrapper
 from ocperception.evaluation.discovery.scores import Evaluator, detection_scores, score_model
-from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, play_episode
+from ocperception.evaluation.rollout.driver import play_episode
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 from ocperception.formats.files import read_manifest, write_atomically, write_json
 from ocperception.formats.upgrades.run import as_begun
 from ocperception.games import find_game

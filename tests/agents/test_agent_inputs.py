@@ -31,9 +31,11 @@ def test_a_batch_gets_a_row_of_values_each(name):
         np.testing.assert_array_equal(twin.action_values(vectors), values)
 
 
-def test_only_q_learners_have_values():
-    with pytest.raises(ValueError, match="not ppo"):
-        load_agent(V1 / "agents/ppo").action_values(np.zeros(15))
+def test_every_algorithm_values_the_actions_that_it_chooses():
+    vectors = np.sin(np.arange(300.0).reshape(20, 15) ** 2).astype(np.float32)
+    for agent in map(load_agent, (V1 / "agents/ppo", "Pong-rules")):
+        assert agent.action_values(vectors).argmax(axis=1).tolist() == agent.predict(vectors)[0].tolist()
+    assert load_agent(V1 / "agents/ppo").action_values(vectors).sum(axis=1) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("name", ["agents/dueling-dqn", pytest.param("students/vectors", marks=needs_gnn)])
@@ -46,7 +48,7 @@ def test_inputs_go_to_the_networks_device(name, monkeypatch):
     monkeypatch.setattr(loading, "torch_device", str)
     agent = load_agent(V1 / name, device="meta")
     is_student = name.startswith("students")
-    (agent.network if is_student else agent.policy.q_net).register_forward_pre_hook(stop)
+    (agent.network if is_student else agent.policy.q_net.q_net).register_forward_pre_hook(stop)
     with pytest.raises(InterruptedError, match="meta"):
         (agent.predict if is_student else agent.action_values)(np.ones(15, np.float32))
 

@@ -12,7 +12,8 @@ from ocperception import Detections, ObjectWrapper, SlotSchema, make_env
 from ocperception.agents import InterventionWrapper, explain_agent, explain_decision, input_names, load_agent
 from ocperception.agents.concepts.dependence import compare
 from ocperception.cli import run_command
-from ocperception.evaluation.rollout.episodes import Episode, play_episode
+from ocperception.evaluation.rollout.driver import play_episode
+from ocperception.evaluation.rollout.episodes import Episode
 from ocperception.formats.store import shipped
 
 V1_AGENTS = ROOT / "tests" / "fixtures" / "v1" / "agents"

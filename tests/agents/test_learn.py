@@ -77,12 +77,12 @@ def test_an_env_is_learned_from_nothing_through_an_interruption(monkeypatch, tmp
     shutil.move("toy", "moved")
     wrapped = MOCObjectWrapper(ToyGame(), "moved")
     loaded, vector = load_agent("moved", env=wrapped), wrapped.reset(seed=0)[0]
-    assert (loaded.fingerprint, loaded.provenance["bundle"]) == (agent.fingerprint, str(tmp_path / "moved"))
+    assert (loaded.fingerprint, loaded.trained_for.bundle) == (agent.fingerprint, str(tmp_path / "moved"))
     assert loaded.action_values(vector) == pytest.approx(agent.action_values(np.stack([vector, vector]))[1], abs=1e-4)
     assert "Player" in explain_decision(loaded, vector).objects and (tmp_path / "moved/play.gif").is_file()
     again = evaluate_learned("moved", MOCObjectWrapper(env, "moved"), episodes=3, progress=False)
     assert again["returns"] == agent.provenance["score"]["returns"]
-    with pytest.raises(ValueError, match="pass it as env"):
+    with pytest.raises(ValueError, match=r"make_env\(env="):
         explain_agent("moved")
 
     table, last = tmp_path / "moved/classes.csv", agent.schema.class_names[-1]

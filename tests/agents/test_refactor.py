@@ -23,7 +23,7 @@ from ocperception.agents.refactor.settings import Faults, GraphSettings
 from ocperception.agents.refactor.tasks.forager import ForagerTask
 from ocperception.agents.refactor.tasks.multi_mnist import MultiMNISTTask
 from ocperception.agents.refactor.teachers import as_teacher
-from ocperception.evaluation.rollout.episodes import play_episode
+from ocperception.evaluation.rollout.driver import play_episode
 from ocperception.formats.files import write_json
 from ocperception.formats.upgrades.run import as_begun
 from ocperception.models.outputs import Objects

@@ -79,7 +79,7 @@ def test_the_printed_rules_are_what_is_played(boxer):
     seen = vectors(env, 200, policy=agent)
     folded, turned = agent.mirror.fold(seen, agent.schema)
     read = []
-    for row in agent.read(folded):
+    for row in agent.encode(folded):
         names = {"Player": SimpleNamespace(), "Enemy": SimpleNamespace()}
         for concept, value in zip(input_names(agent), row.tolist(), strict=True):
             setattr(names[concept.split(".")[0]], concept.split(".")[1], value)

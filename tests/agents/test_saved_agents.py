@@ -11,14 +11,14 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from support import needs_contrib, run_python, vectors
 
 from ocperception import make_env
-from ocperception.agents import evaluate_transfer, load_agent, train, train_agent
-from ocperception.agents.algorithms import ALGORITHMS, Algorithm
+from ocperception.agents import evaluate_transfer, load_agent, train_agent
+from ocperception.agents.agent.sb3_policy import acting_part
+from ocperception.agents.algorithms import ALGORITHMS, SB3Algorithm
 from ocperception.agents.recipe import AgentRecipe
-from ocperception.agents.sb3 import progress
+from ocperception.agents.sb3 import progress, trainer
 from ocperception.agents.sb3.model import build_model
-from ocperception.agents.sb3.networks import acting_part
 from ocperception.agents.sb3.recipes import recipe_for
-from ocperception.evaluation.rollout.episodes import play_episode
+from ocperception.evaluation.rollout.driver import play_episode
 from ocperception.formats.files import FormatError
 from ocperception.formats.store import shipped
 from ocperception.games import checked_games
@@ -59,7 +59,7 @@ def test_a_recipe_reads_any_features():
 )
 def test_each_algorithm_saves_what_it_trained(tmp_path, monkeypatch, algorithm):
     models = []
-    monkeypatch.setattr(train, "build_model", lambda *options: models.append(build_model(*options)) or models[0])
+    monkeypatch.setattr(trainer, "build_model", lambda *options: models.append(build_model(*options)) or models[0])
     trained = train_agent("pong", tmp_path, algorithm=algorithm, features=("x", "y"), steps=256, **SMALL)
     env = make_env("Pong", features=("x", "y"))
     loaded = load_agent(tmp_path, env=env)
@@ -75,12 +75,10 @@ def test_each_algorithm_saves_what_it_trained(tmp_path, monkeypatch, algorithm):
 def test_a_new_algorithm_is_one_entry(tmp_path, monkeypatch):
     options = {"learning_starts": 8, "buffer_size": 100}
     recipe = AgentRecipe(steps=64, envs=1, learning_rate=1e-3, network={"net_arch": [8]}, options=options)
-    entry = Algorithm(
-        name="dqn", class_path="stable_baselines3:DQN", recipe=recipe, refinement={}, has_action_values=True
-    )
+    entry = SB3Algorithm(name="mine", model="stable_baselines3:DQN", recipe=recipe, refinement={})
     monkeypatch.setitem(ALGORITHMS, entry.name, entry)
-    first = train_agent("Pong", tmp_path / "first", algorithm="dqn", hyperparameters={"gamma": 0.5}, progress=False)
-    train_agent("Pong", tmp_path / "second", algorithm="dqn", refine=first, progress=False)
+    first = train_agent("Pong", tmp_path / "first", algorithm="mine", hyperparameters={"gamma": 0.5}, progress=False)
+    train_agent("Pong", tmp_path / "second", algorithm="mine", refine=first, progress=False)
     agent, seen = load_agent(tmp_path / "second"), vectors(make_env("Pong", source="ram"), 20)
     assert type(agent.policy).__name__ == "DQNPolicy" and agent.fingerprint != first.fingerprint
     assert agent.action_values(seen).argmax(axis=1).tolist() == agent.predict(seen, deterministic=True)[0].tolist()
@@ -125,7 +123,7 @@ def test_an_interrupted_run_resumes(tmp_path, monkeypatch, algorithm):
 
 def test_hyperparameters_reach_the_model_and_the_record(tmp_path, monkeypatch):
     models = []
-    monkeypatch.setattr(train, "build_model", lambda *options: models.append(build_model(*options)) or models[0])
+    monkeypatch.setattr(trainer, "build_model", lambda *options: models.append(build_model(*options)) or models[0])
     changes = {"gamma": 0.5, "learning_rate": 0.01, "prioritized": False, "max_grad_norm": 0.5}
     recipe = train_agent("Pong", tmp_path, steps=8, hyperparameters=changes, **SMALL).provenance["recipe"]
     model = models[0]
@@ -238,10 +236,11 @@ def test_refining_starts_from_the_given_agent(tmp_path):
 
 @pytest.mark.filterwarnings("ignore:.*frameskip=2")
 def test_refining_inherits_the_input_and_never_replaces_its_start(tmp_path):
-    options = {"steps": 8, "bundle": shipped("bundle")["Pong"], "seed": np.int64(1), **SMALL}
+    bundle = shutil.copytree(shipped("bundle")["Pong"], tmp_path / "bundle")
+    options = {"steps": 8, "bundle": bundle, "seed": np.int64(1), **SMALL}
     train_agent("Pong", tmp_path / "start", features=("x", "y"), frame_skip=2, **options)
     refined = train_agent("Pong", tmp_path / "refined", refine=tmp_path / "start", steps=8, envs=1, progress=False)
     assert (refined.schema.features, refined.frame_skip) == (("x", "y"), 2)
-    assert (refined.provenance["source"], refined.provenance["bundle"]) == ("pixels", str(options["bundle"]))
+    assert (refined.trained_for.source, refined.trained_for.bundle) == ("pixels", str(options["bundle"]))
     with pytest.raises(ValueError, match="would be lost"):
         train_agent("Pong", tmp_path / "start", refine=tmp_path / "start", overwrite=True, **options)

@@ -7,7 +7,7 @@ from ocperception import make_env
 from ocperception.agents import explain_decision, load_agent, train_agent
 from ocperception.agents.set_q import loop
 from ocperception.cli import main
-from ocperception.evaluation.rollout.episodes import play_episode
+from ocperception.evaluation.rollout.driver import play_episode
 
 
 def stay_high(objects, reward):

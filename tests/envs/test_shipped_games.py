@@ -23,11 +23,11 @@ from ocperception import (
     pretrained,
 )
 from ocperception.agents import load_agent
+from ocperception.agents.agent.env import EnvDescription
 from ocperception.cli import main
 from ocperception.compat import OCAtari
 from ocperception.core.games import Game
 from ocperception.core.schema import ObjectClass
-from ocperception.envs.wrappers.twin_choice import twin_for_agent
 from ocperception.formats.store import shipped
 from ocperception.games import find_game
 from ocperception.games.ocatari_decoder import capacities
@@ -144,7 +144,8 @@ def test_the_default_twin_is_the_shipped_bundles_and_earlier_agents_keep_ocatari
     assert twin.schema == schema and boxes[:, 1].min() >= 100
     original = make_env("Enduro", source="ram", bundle="none")
     assert {kind.name: kind.capacity for kind in original.schema.classes} == capacities("Enduro")
-    assert (twin_for_agent("Enduro", original.schema), twin_for_agent("Enduro", schema)) == ("none", None)
+    for own in (original.schema, schema):
+        assert EnvDescription.of_game("Enduro", source="ram", schema=own).make().schema == own
     with pytest.raises(ValueError, match="source='ram'"):
         make_env("Enduro", bundle="none")
 

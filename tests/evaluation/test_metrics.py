@@ -8,7 +8,8 @@ from ocperception.data.dataset import Stacks
 from ocperception.evaluation.detection.metrics import ClassTally, Tally
 from ocperception.evaluation.detection.scoring import evaluate_bundle
 from ocperception.evaluation.reports.tables import table
-from ocperception.evaluation.rollout.episodes import Episode, play_episode, retention, summarize
+from ocperception.evaluation.rollout.driver import play_episode
+from ocperception.evaluation.rollout.episodes import Episode, retention, summarize
 from ocperception.evaluation.rollout.gap import Gap
 from ocperception.games import checked_games
 

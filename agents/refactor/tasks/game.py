@@ -10,12 +10,12 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from ocperception.agents.agent.agent import Agent
 from ocperception.agents.agent.loading import load_agent
 from ocperception.agents.refactor.observations import Actor, Demonstrations, Observations
 from ocperception.agents.refactor.settings import StudyRecipe
 from ocperception.agents.refactor.tasks.base import Task
 from ocperception.agents.refactor.teachers import Teacher, as_teacher, scripted_teacher
-from ocperception.agents.sb3.agent import SB3Agent
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS
 from ocperception.formats.fingerprints import Fingerprinted
 
@@ -39,7 +39,7 @@ class GameTask(Task):
         player = load_agent(choice) if is_stored else choice
         if getattr(player, "game", self.name) != self.name:
             raise ValueError(f"The teacher plays {player.game}, not {self.name}")
-        if isinstance(player, SB3Agent):
+        if isinstance(player, Agent):
             with closing(self.make_env()) as env:
                 player.check_env(env)
         title = os.fspath(choice) if is_stored else getattr(choice, "__name__", type(choice).__name__)

@@ -30,18 +30,19 @@ def gives_frames(env: gym.Env) -> bool:
     return isinstance(space, gym.spaces.Box) and space.shape[2:] == (3,) and space.dtype == np.uint8
 
 
-def make_visible(env_id: str) -> gym.Env:
+def make_visible(env_id: str, **kwargs: Any) -> gym.Env:
     """An env that observes what it renders, unless its observations are frames already.
 
     Args:
         env_id: For `gym.make`.
+        **kwargs: Likewise.
     """
     try:
-        env = gym.make(env_id)
+        env = gym.make(env_id, **kwargs)
         if gives_frames(env) or "rgb_array" not in env.metadata.get("render_modes", ()):
             return env
         env.close()
-        return gym.wrappers.AddRenderObservation(gym.make(env_id, render_mode="rgb_array"))
+        return gym.wrappers.AddRenderObservation(gym.make(env_id, **kwargs | {"render_mode": "rgb_array"}))
     except gym.error.Error as error:
         raise ValueError(f"Gymnasium cannot make {env_id}: {error}") from error
 

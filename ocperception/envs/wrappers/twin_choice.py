@@ -1,7 +1,6 @@
 """Which classes, slots and playfield the RAM wrapper has."""
 
 from ocperception.core.games import Game
-from ocperception.core.schema import SlotSchema
 from ocperception.envs.atari.inspection import AtariSetup
 from ocperception.envs.wrappers.bundle_choice import NO_BUNDLE, BundleName, bundle_for
 from ocperception.formats.store import shipped
@@ -42,19 +41,3 @@ def has_twin(game: str, name: BundleName) -> bool:
         return False
     folder = shipped("bundle").get(game) if name is None else name
     return folder in (None, NO_BUNDLE) or load_bundle(folder, device="cpu").has_ram_names
-
-
-def twin_for_agent(game: str, schema: SlotSchema) -> str | None:
-    """The RAM wrapper's `bundle` for an agent that was trained without one: `NO_BUNDLE` if it has OCAtari's slots.
-
-    Args:
-        game: As ALE spells it.
-        schema: The agent's.
-    """
-    profile = find_game(game)
-    if profile.checked or not profile.has_ram_objects():
-        return None
-    original = profile.unrepaired().describe(schema.frame_size).schema
-    folder = shipped("bundle").get(game)
-    default = load_bundle(folder, device="cpu").schema if folder else profile.describe(schema.frame_size).schema
-    return NO_BUNDLE if original.classes == schema.classes != default.classes else None

@@ -2,7 +2,7 @@
 
 import random
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +12,6 @@ import gymnasium as gym
 from ocperception.core.warning import PerceptionWarning
 from ocperception.envs.atari.inspection import AtariSetup, check_single_env
 from ocperception.envs.foreign.ocatari import modifications
-from ocperception.envs.make import make_variant
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,19 +32,22 @@ class Change:
         return [self.variant] if isinstance(self.variant, str) else list(self.variant or ())
 
     @property
+    def _numbers(self) -> dict[str, int]:
+        return {name: own for name in ("mode", "difficulty") if (own := getattr(self, name)) is not None}
+
+    @property
     def description(self) -> str:
         """Empty for the default game."""
         if self.env is not None:
             return " ".join([str(self.env), *(modifications(self.env) if isinstance(self.env, gym.Env) else ())])
-        numbers = {"mode": self.mode, "difficulty": self.difficulty}
-        return ", ".join([f"{name}={own}" for name, own in numbers.items() if own is not None] + self._variants)
+        return ", ".join([f"{name}={own}" for name, own in self._numbers.items()] + self._variants)
 
     @contextmanager
-    def frames(self, game: str, frame_skip: int) -> Iterator[gym.Env]:
-        """The env, without an object wrapper. It is closed afterwards, unless it is the caller's."""
+    def frames(self, game: str, make: Callable[..., gym.Env]) -> Iterator[gym.Env]:
+        """The env without objects, by default from `make`. It is closed afterwards, unless it is the caller's."""
         env = self.env
         if env is None:
-            env = make_variant(game, self.mode, self.difficulty, self._variants, frame_skip)
+            env = make(self._variants, **self._numbers)
         elif isinstance(env, str):
             try:
                 env = gym.make(env)

@@ -8,10 +8,11 @@ import numpy as np
 
 from ocperception.core.boxes import center_divergence
 from ocperception.core.detections import Detections
-from ocperception.core.policy import Player, Policy
+from ocperception.core.policy import Policy
 from ocperception.envs.wrappers.base import BaseObjectWrapper
 from ocperception.evaluation.detection.matching import MAX_DIVERGENCE
 from ocperception.evaluation.detection.metrics import ClassTally, Counts, Tally
+from ocperception.evaluation.rollout.driver import Step, rollout
 from ocperception.evaluation.rollout.episodes import Episode
 from ocperception.perception.health.signal import LOW
 from ocperception.perception.tracking.identity import casts
@@ -106,17 +107,16 @@ def explain_gap(
 ) -> Gap:
     """The policy plays from pixels. The twin wraps the same env, or one that gets the same seed and actions."""
     gap, is_shared = Gap(ram.schema.class_names, casts(ram.schema)), ram.env is pixels.env
-    player = Player(policy, int(ram.action_space.n), seed)  # type: ignore[attr-defined]
-    vector, info = pixels.reset(seed=seed)
-    true_vector, true_info = ram.follow(pixels.frame, seed) if is_shared else ram.reset(seed=seed)
-    score = 0.0
-    while True:
-        gap.add(pixels.frame, true_info["objects"], info["objects"], np.array_equal(vector, true_vector))
-        gap.unhealthy_steps += info.get("objects_health", 1) < LOW
-        action = player.act(vector)
-        vector, reward, terminated, truncated, info = pixels.step(action)
-        true_vector, *_, true_info = ram.follow(pixels.frame) if is_shared else ram.step(action)
-        score += float(reward)
-        if terminated or truncated or gap.steps >= max_steps:
-            gap.episode = Episode(score, gap.steps, cut_short=not terminated)
-            return gap
+
+    def compare(step: Step) -> None:
+        if step.is_last:
+            return
+        if is_shared:
+            true_vector, true_info = ram.follow(pixels.frame, None if step.number else seed)
+        else:
+            true_vector, *_, true_info = ram.step(step.action) if step.number else ram.reset(seed=seed)
+        gap.add(pixels.frame, true_info["objects"], step.info["objects"], np.array_equal(step.observation, true_vector))
+        gap.unhealthy_steps += step.info.get("objects_health", 1) < LOW
+
+    (gap.episode,) = rollout(pixels, policy, [seed], max_steps=max_steps, record=compare)
+    return gap

@@ -1,0 +1,185 @@
+"""The env that an agent was trained for, as data from which it is made again."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+
+from ocperception.agents.agent.class_names import ClassLabels, class_labels
+from ocperception.agents.agent.no_ops import NoopReset
+from ocperception.core.checks import check_choice, check_int
+from ocperception.core.games import DEFAULT_FRAME_SKIP
+from ocperception.core.schema import SlotSchema
+from ocperception.data.sources.env_play import make_visible
+from ocperception.envs.make import ObjectSource, make_frame_env, make_variant
+from ocperception.envs.wrappers.base import BaseObjectWrapper
+from ocperception.envs.wrappers.bundle_choice import NO_BUNDLE, BundleName, bundle_path
+from ocperception.envs.wrappers.pixels import MOCObjectWrapper
+from ocperception.envs.wrappers.ram import RAMObjectWrapper
+from ocperception.envs.wrappers.twin_choice import has_twin
+from ocperception.formats.store import shipped
+from ocperception.games import find_game
+from ocperception.perception.bundle.bundle import Bundle, find_bundle, load_bundle
+
+SOURCES = ("pixels", "ram")
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnvDescription:
+    """`agent.json` stores it under `env`.
+
+    Args:
+        game: The ALE game, or the name of another env or a task.
+        gym_id: What Gymnasium knows it by; None if it cannot be made again.
+        options: Keywords for `gym.make`, such as `repeat_action_probability`.
+        frame_skip: Emulator frames a step.
+        no_ops: The most idle frames with which an episode starts.
+        source: Where the objects came from in training.
+        bundle: Its folder; None for the game's shipped one, and "none" for OCAtari's own classes.
+        schema: That of the vectors; None for an agent that takes frames.
+        class_labels: Those of a bundle of the user's, by which its classes are known after they are renamed.
+    """
+
+    game: str
+    gym_id: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    frame_skip: int = DEFAULT_FRAME_SKIP
+    no_ops: int = 0
+    source: ObjectSource = "pixels"
+    bundle: str | None = None
+    schema: SlotSchema | None = None
+    class_labels: ClassLabels | None = None
+
+    def __post_init__(self) -> None:
+        check_int("frame_skip", self.frame_skip, 1, 1000)
+        check_int("no_ops", self.no_ops, 0, 1000)
+        check_choice("source", self.source, SOURCES)
+
+    @classmethod
+    def of_game(cls, game: str, **fields: Any) -> "EnvDescription":
+        """`ALE/<game>-v5`. `seeing` adds its objects."""
+        return cls(game=game, gym_id=f"ALE/{game}-v5", **fields)
+
+    def seeing(
+        self, source: ObjectSource | None = None, bundle: BundleName = None, features: Sequence[str] | None = None
+    ) -> "EnvDescription":
+        """The same game with other objects, and the schema that they really have. What is left out stays."""
+        folder = self.bundle if bundle is None else stored_bundle(self.game, bundle)
+        changed = replace(self, source=source or self.source, bundle=folder)
+        view = {} if features is None else {"features": features}
+        with closing(changed.make(**view)) as env:
+            return replace(
+                changed, schema=env.schema, class_labels=(own := changed._own_bundle()) and class_labels(own)
+            )
+
+    def with_present_names(self) -> "EnvDescription":
+        """With the names that its classes have since got in its bundle."""
+        if self.schema is None or (bundle := self._own_bundle()) is None or class_labels(bundle) != self.class_labels:
+            return self
+        pairs = zip(self.schema.classes, bundle.schema.class_names, strict=True)
+        return replace(self, schema=self.schema.with_classes(replace(kind, name=name) for kind, name in pairs))
+
+    def _own_bundle(self) -> Bundle | None:
+        is_there = self.bundle not in (None, NO_BUNDLE) and Path(self.bundle, "bundle.json").is_file()
+        return load_bundle(Path(str(self.bundle)), device="cpu") if is_there else None
+
+    @property
+    def is_atari(self) -> bool:
+        return self.gym_id == f"ALE/{self.game}-v5"
+
+    @property
+    def bundle_folder(self) -> Path | None:
+        """None if there is no bundle."""
+        if self.bundle is None:
+            return shipped("bundle").get(self.game)
+        return None if self.bundle == NO_BUNDLE else Path(self.bundle)
+
+    @property
+    def default_source(self) -> ObjectSource:
+        """Pixels, unless no bundle can fill the slots."""
+        if self.source == "pixels" or self.schema is None or self.bundle not in (None, NO_BUNDLE):
+            return "pixels"
+        folder = self.bundle_folder
+        is_twin = folder and load_bundle(folder, device="cpu").schema.class_names == self.schema.class_names
+        return "pixels" if is_twin else "ram"
+
+    def make(self, **options: Any) -> BaseObjectWrapper:
+        """The env as it is in training. `options` are the wrapper's."""
+        return self.wrap(self.frames(), self.source, "cpu", **options)
+
+    def frames(self, variant: str | Sequence[str] = (), **changes: Any) -> gym.Env:
+        """The env without objects. `variant` names HackAtari's modifications, and `changes` go to `gym.make`."""
+        options = {**self.options, **changes}
+        if not self.is_atari:
+            if self.gym_id not in gym.registry:
+                raise ValueError(
+                    f"This agent learned in {self.game}, which Gymnasium cannot make by name here. Import the module "
+                    "that registers it, or make it yourself and call agent.make_env(env=...)."
+                )
+            if variant:
+                raise ValueError(f"Only ALE games have variants, and this agent plays {self.game}. Leave it out.")
+            return make_visible(self.gym_id, **options)
+        mode, difficulty = options.pop("mode", None), options.pop("difficulty", None)
+        skip, variants = options.pop("frameskip", self.frame_skip), [variant] if isinstance(variant, str) else variant
+        if variants or mode is not None or difficulty is not None:
+            env = make_variant(self.game, mode, difficulty, variants, skip, **options)
+        else:
+            env = make_frame_env(self.game, frameskip=skip, **options)
+        return NoopReset(env, self.no_ops) if self.no_ops else env
+
+    def wrap(self, frames: gym.Env, source: ObjectSource, device: str = "auto", **options: Any) -> BaseObjectWrapper:
+        """`frames` with the agent's vectors. `options` are the wrapper's, and replace the stored ones."""
+        check_choice("source", source, SOURCES)
+        if self.schema is not None:
+            options = {"features": self.schema.chosen_features, "slot_order": self.schema.slot_order, **options}
+        bundle = options.pop("bundle", None) or self._bundle_for(source)
+        if source == "pixels":
+            return MOCObjectWrapper(frames, bundle, device=device, **options)
+        return RAMObjectWrapper(frames, bundle=bundle, **options)
+
+    def _bundle_for(self, source: ObjectSource) -> str | None:
+        if self.bundle not in (None, NO_BUNDLE) and not Path(self.bundle, "bundle.json").is_file():
+            raise FileNotFoundError(
+                f"This agent was trained with the bundle in {self.bundle}, which is gone. Name its new place with "
+                "bundle= or --bundle."
+            )
+        if self.bundle is not None or source == "pixels" or self.schema is None or find_game(self.game).checked:
+            return self.bundle
+        # A game's default slots change once it has a bundle. An agent from before that has OCAtari's own.
+        profile, folder, size = find_game(self.game), self.bundle_folder, self.schema.frame_size
+        default = load_bundle(folder, device="cpu").schema if folder else profile.describe(size).schema
+        is_original = profile.unrepaired().describe(size).schema.classes == self.schema.classes != default.classes
+        return NO_BUNDLE if is_original else None
+
+    def to_dict(self, folder: Path) -> dict[str, Any]:
+        """As JSON values, for the agent in `folder`."""
+        fields = vars(self) | {"options": dict(self.options), "schema": self.schema and self.schema.to_dict()}
+        is_own = self.bundle not in (None, NO_BUNDLE) and Path(self.bundle).anchor == folder.resolve().anchor
+        return fields | {"relative_bundle": os.path.relpath(self.bundle, folder.resolve()) if is_own else None}
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any], folder: Path) -> "EnvDescription":
+        """What `to_dict` gave. The agent and its bundle may have been moved or copied together since."""
+        own = {**fields, "schema": fields["schema"] and SlotSchema.from_dict(fields["schema"])}
+        if (relative := own.pop("relative_bundle")) and (folder.resolve() / relative / "bundle.json").is_file():
+            own["bundle"] = str((folder.resolve() / relative).resolve())
+        return cls(**own)
+
+
+def stored_bundle(game: str, name: BundleName) -> str | None:
+    """A bundle's name in a form that holds from any working directory, and for a shipped one on any machine."""
+    if name is None or name == NO_BUNDLE:
+        return name and NO_BUNDLE
+    bundle_path(name)
+    folder, own = find_bundle(name).resolve(), shipped("bundle").get(game)
+    return None if own and folder == own.resolve() else str(folder)
+
+
+def training_source(game: str, bundle: BundleName) -> ObjectSource:
+    """RAM, unless only pixels can fill the bundle's slots."""
+    has_bundle = bundle is not None or game in shipped("bundle")
+    return "pixels" if has_bundle and not has_twin(game, bundle) else "ram"

@@ -1,0 +1,74 @@
+"""Agents of earlier releases: their `agent.json`, and the import paths in SB3's files."""
+
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import gymnasium as gym
+
+from ocperception.core.exports import lazy_exports
+from ocperception.core.games import name_key
+from ocperception.formats.files import blame, read_manifest
+from ocperception.formats.store import shipped
+
+FORMAT_VERSION = 2
+_MOVED_CLASSES = {
+    "dueling_dqn": {
+        "DuelingDQN": "dqn.dueling_dqn",
+        **dict.fromkeys(("DuelingHead", "DuelingPolicy", "DuelingQNetwork"), "dqn.policy"),
+    },
+    "replay": {"PrioritizedReplay": "dqn.replay"},
+    "set_features": {"SetFeatures": "features.sets"},
+}
+
+
+def read_agent_manifest(folder: Path) -> dict[str, Any]:
+    """In the present version."""
+    manifest = read_manifest(folder / "agent.json", FORMAT_VERSION)
+    with blame(folder / "agent.json"):
+        return _from_version_1(manifest) if manifest["format_version"] == 1 else manifest
+
+
+def register_moved_modules(package: str) -> None:
+    """SB3's zips and replay buffers are pickles, which name each class by its module of that time."""
+    for old, homes in _MOVED_CLASSES.items():
+        module = sys.modules[f"{package}.{old}"] = ModuleType(f"{package}.{old}")
+        moved = {name: f"{package}.{home}" for name, home in homes.items()}
+        vars(module)["__getattr__"] = lazy_exports(module.__name__, moved, "agents")
+
+
+def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
+    """It had no `env`. What that was follows from the command that made the agent."""
+    made, actions = old["provenance"], old["outputs" if old["algorithm"] == "gnn" else "actions"]
+    is_from_learn = "settings" in made
+    ids = [f"ALE/{old['game']}-v5" if "schema" in old else f"ocperception/{old['game']}-v0", old["game"]]
+    gym_id = next((own for own in ids if own in gym.registry), old["game"] if is_from_learn else None)
+    is_atari_100k = is_from_learn and gym_id == ids[0]
+    bundle = made.get("bundle")
+    if bundle and name_key(bundle) == name_key(old["game"]) and old["game"] in shipped("bundle"):
+        bundle = None
+    is_beside = is_from_learn or (bundle not in (None, "none") and not Path(bundle).exists())
+    network = dict(old.get("network", {}))
+    return old | {
+        "format_version": 2,
+        "env": {
+            "game": old["game"],
+            "gym_id": gym_id,
+            "options": {"repeat_action_probability": 0.0} if is_atari_100k else {},
+            "frame_skip": old.get("frame_skip", 4),
+            "no_ops": 30 if is_atari_100k else 0,
+            "source": made.get("source", "pixels"),
+            "bundle": bundle if bundle in (None, "none") else str(Path(bundle).expanduser().absolute()),
+            "relative_bundle": "." if is_beside else None,
+            "schema": old.get("schema"),
+            "class_labels": [[kind["name"]] for kind in old["schema"]["classes"]] if is_from_learn else None,
+        },
+        "actions": actions,
+        "actions_used": old.get("actions_used", range(actions)),
+        "without": network.pop("without", old.get("without", [])),
+        "network": network,
+        "mirror": old.get("mirror"),
+        "evaluation_epsilon": 0.01 if is_from_learn else 0.0,
+        "max_overlap": old.get("max_overlap", 1.0),
+    }
