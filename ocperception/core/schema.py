@@ -70,6 +70,10 @@ class ObjectClass:
         elif self.role not in ROLES:
             raise ValueError(f"the role of {self.name} must be one of {ROLES}; got {self.role!r}")
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """SB3's zips hold pickled schemas, which may be from before there were roles."""
+        ObjectClass.__init__(self, **state)
+
 
 @dataclass(frozen=True, init=False)
 class SlotSchema:
@@ -125,6 +129,11 @@ class SlotSchema:
         for names in (self.class_names, self.slot_names):
             if repeated := sorted({name for name in names if names.count(name) > 1}):
                 raise ValueError(f"class and slot names must be distinct; rename {', '.join(repeated)}")
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """As in `from_dict`, one that states no order was filled by arrival."""
+        features = (*state["features"], *[SCENERY] * state.get("scenery", False))
+        SlotSchema.__init__(self, state["classes"], state["frame_size"], features, state.get("slot_order", "arrival"))
 
     @property
     def class_names(self) -> tuple[str, ...]:

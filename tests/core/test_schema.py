@@ -1,4 +1,6 @@
 import json
+import pickle
+from dataclasses import replace
 
 import pytest
 
@@ -36,3 +38,31 @@ def test_survives_json(game):
 def test_bad_schemas_are_refused(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+def test_the_player_is_known_by_its_role():
+    frog = replace(ObjectClass("Player"), name="Frog")
+    assert SlotSchema([ObjectClass("Car", 3), frog]).player_slot == 3
+    assert SlotSchema([replace(ObjectClass("Car"), name="Player")]).player_slot is None
+    assert SlotSchema({"Player": 2}).player_slot is None
+
+
+def test_a_comparison_may_leave_out_names_and_order_but_never_roles():
+    schema = SlotSchema({"Player": 1, "Car": 2})
+    renamed = schema.with_classes(replace(kind, name=kind.name.upper()) for kind in schema.classes)
+    assert schema.differences(renamed) and not schema.differences(renamed, names=False)
+    assert schema.differences(SlotSchema({"Frog": 1, "Car": 2}), names=False)
+    by_arrival = schema.with_slot_order("arrival")
+    assert schema.differences(by_arrival) == ["slot_order: expected position, got arrival"]
+    assert not schema.differences(by_arrival, slot_order=False)
+
+
+def test_a_schema_from_before_roles_and_orders_means_what_it_meant():
+    schema = SlotSchema({"Player": 1, "Bullet": 2}, features=("x", "scenery"))
+    old = pickle.loads(pickle.dumps(schema))
+    assert old == schema == SlotSchema.from_dict(schema.to_dict())
+    del vars(old)["slot_order"]
+    for kind in old.classes:
+        del vars(kind)["role"]
+    stored = {"classes": [vars(kind) for kind in old.classes], "frame_size": [210, 160], "features": ["x", "scenery"]}
+    assert pickle.loads(pickle.dumps(old)) == SlotSchema.from_dict(stored) == schema.with_slot_order("arrival")

@@ -9,8 +9,6 @@ from ocperception.kernels.compiling import step_kernel
 
 
 class VectorEncoder:
-    _has_appearance = False
-
     def __init__(self, schema: SlotSchema) -> None:
         self.schema = schema
         self.space = gym.spaces.Box(*schema.bounds(), dtype=np.float32)
