@@ -43,7 +43,7 @@ def test_without_encodings_a_far_object_is_a_new_one():
     assert ids[-1] == [2, 1]
 
 
-def test_a_hidden_member_of_a_cast_may_have_gone_far_but_one_in_view_has_not():
+def test_a_hidden_persistent_object_may_have_gone_far_but_one_in_view_has_not():
     pair = [[(2 * step - 40, 50, RED), (60, 50, PINK)] for step in range(30)]
     ids, _ = tracked(ObjectClass("Ghost", 2, hold=2), *pair, *[[(60, 50, BLUE)]] * 9, [(38, 50, BLUE)])
     assert ids[-1] == [0, 1]
@@ -59,7 +59,7 @@ def test_a_row_does_not_shift_when_its_first_member_goes():
     assert tracked(ObjectClass("Alien", 12), row, row, row[1:])[0][-1] == list(range(1, 8))
 
 
-def test_a_cast_knows_who_has_come_back():
+def test_a_persistent_class_knows_who_has_come_back():
     seen = [[(20, 50, RED), (90, 50, PINK)]] * 30 + [[(20, 50, BLUE), (90, 50, BLUE)]] * 10
     ids, vector = tracked(ObjectClass("Ghost", 2, hold=2), *seen, *[[]] * 30, [(30, 150, PINK), (140, 150, RED)])
     assert ids[-1] == [1, 0] and not vector.reshape(2, 5)[:, 3:].any()

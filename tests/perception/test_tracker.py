@@ -101,7 +101,7 @@ def test_two_flicker_phases_join_without_doubles():
     assert joined == at(("Ghost", 21, 50), ("Ball", 94, 50), ("Ghost", 90, 50))
 
 
-def test_close_members_of_a_cast_that_take_turns_are_both_seen():
+def test_close_persistent_objects_that_take_turns_are_both_seen():
     earlier, later = at(("Ghost", 20, 50)), at(("Ghost", 25, 50))
     assert (len(join_frames(earlier, later)), len(join_frames(earlier, later, {"Ghost": 2}))) == (1, 2)
 

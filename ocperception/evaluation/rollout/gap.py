@@ -15,7 +15,7 @@ from ocperception.evaluation.detection.metrics import ClassTally, Counts, Tally
 from ocperception.evaluation.rollout.driver import Step, rollout
 from ocperception.evaluation.rollout.episodes import Episode
 from ocperception.perception.health.signal import LOW
-from ocperception.perception.tracking.identity import casts
+from ocperception.perception.tracking.association import persistent_classes
 
 _WORST_FRAMES = 4
 _STEPS_APART = 15
@@ -41,8 +41,8 @@ class BadFrame:
 @dataclass
 class Gap:
     class_names: tuple[str, ...]
-    casts: dict[str, int] = field(default_factory=dict)
-    """The size of each class that is a fixed cast."""
+    persistent: dict[str, int] = field(default_factory=dict)
+    """The size of each persistent class."""
     steps: int = 0
     equal_vectors: int = 0
     tally: Tally = field(default_factory=Tally)
@@ -70,7 +70,7 @@ class Gap:
         near = center_divergence(pixels.boxes, ram.boxes) <= MAX_DIVERGENCE
         near &= pixels.labels[:, None] == ram.labels
         clear = near & (near.sum(axis=0) == 1) & (near.sum(axis=1, keepdims=True) == 1)
-        for name, size in self.casts.items():  # RAM gives members in the very same place as one object.
+        for name, size in self.persistent.items():  # RAM gives members in the very same place as one object.
             clear &= (ram.labels != name) | ((ram.labels == name).sum() == size)
         for row, column in zip(*clear.nonzero(), strict=True):
             true_id, seen_id = int(ram.track_ids[column]), int(pixels.track_ids[row])
@@ -106,7 +106,7 @@ def explain_gap(
     ram: BaseObjectWrapper, pixels: BaseObjectWrapper, policy: Policy | None, seed: int, max_steps: int
 ) -> Gap:
     """The policy plays from pixels. The twin wraps the same env, or one that gets the same seed and actions."""
-    gap, is_shared = Gap(ram.schema.class_names, casts(ram.schema)), ram.env is pixels.env
+    gap, is_shared = Gap(ram.schema.class_names, persistent_classes(ram.schema)), ram.env is pixels.env
 
     def compare(step: Step) -> None:
         if step.is_last:

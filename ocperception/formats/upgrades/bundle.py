@@ -33,7 +33,7 @@ def upgrade_bundle(manifest: dict[str, Any]) -> dict[str, Any]:
     calibration = manifest.get("calibration") or _assumed_calibration(manifest)
     return manifest | {
         "format_version": FORMAT_VERSION,
-        # Two frames were always looked at, which are too few for a cast such as four ghosts.
+        # Two frames were always looked at, which are too few for four ghosts that take turns.
         "turns": 4 if any(min(kind["hold"], kind["capacity"]) > 1 for kind in manifest["schema"]["classes"]) else 2,
         "small": manifest["format_version"] == 2,
         "schema": SlotSchema.from_dict(manifest["schema"]).to_dict(),

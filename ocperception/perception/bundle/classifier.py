@@ -22,7 +22,7 @@ _DOUBTFUL_SCORE = 0.5
 """A proposal has a higher presence, so a lower score marks a thing that resembles no example."""
 _REMEMBERED = 509
 """Encodings, each with its choice. Sprites repeat exactly."""
-SAME_LOOK = 0.999
+SAME_SPRITE = 0.999
 """The similarity from which an encoding takes an example's own offsets."""
 
 
@@ -128,7 +128,7 @@ def _label(address: int, proposals: np.ndarray, named: np.ndarray) -> int:
 
 @reordering_subkernel
 def similarities(encoding: np.ndarray, examples: np.ndarray, near: np.ndarray) -> None:
-    """1 / (1 + distance) to each column of `examples`, at unit length. Its sharp peak keeps close looks apart."""
+    """1 / (1 + distance) to each column of `examples`, at unit length. Its sharp peak keeps similar sprites apart."""
     squares = np.float32(1e-12)
     for axis in range(len(encoding)):
         squares += encoding[axis] * encoding[axis]
@@ -158,7 +158,7 @@ def choose(encoding: np.ndarray, examples: np.ndarray, weights: np.ndarray, near
     for example in range(len(near)):
         if near[example] > most:
             nearest, most = example, near[example]
-    return best, len(weights) - 1 + nearest if most >= SAME_LOOK else best, 1 / most - 1  # type: ignore[return-value]
+    return best, len(weights) - 1 + nearest if most >= SAME_SPRITE else best, 1 / most - 1  # type: ignore[return-value]
 
 
 @subkernel

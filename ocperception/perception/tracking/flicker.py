@@ -8,17 +8,17 @@ from ocperception.core.detections import Detections
 from ocperception.core.schema import SlotSchema
 from ocperception.kernels.compiling import step_kernel, subkernel
 from ocperception.perception.tables import KIND, SCORE, ObjectTable
+from ocperception.perception.tracking.association import persistent_classes
 from ocperception.perception.tracking.formation import CROWD_SLOTS
-from ocperception.perception.tracking.identity import casts
 
-_USUAL_REACH, _CAST_REACH, _CROWD_REACH = 8.0, 2.0, 12.0
-"""Pixels that an object may move in one emulator frame. A cast's members take turns when close, and crowds jump."""
+_USUAL_REACH, _PERSISTENT_REACH, _CROWD_REACH = 8.0, 2.0, 12.0
+"""Pixels that an object may move in one emulator frame. Persistent ones take turns when close, and crowds jump."""
 _REPEATED = -1.0
 
 
 def special_reaches(schema: SlotSchema) -> dict[str, float]:
     crowds = [kind.name for kind in schema.classes if kind.capacity >= CROWD_SLOTS]
-    return dict.fromkeys(crowds, _CROWD_REACH) | dict.fromkeys(casts(schema), _CAST_REACH)
+    return dict.fromkeys(crowds, _CROWD_REACH) | dict.fromkeys(persistent_classes(schema), _PERSISTENT_REACH)
 
 
 def class_reaches(names: Iterable[str], special: Mapping[str, float]) -> np.ndarray:

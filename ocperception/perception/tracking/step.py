@@ -7,15 +7,15 @@ from ocperception.kernels.block import Block
 from ocperception.kernels.compiling import step_kernel, subkernel
 from ocperception.perception import tables
 from ocperception.perception.tracking.admission import admit_newcomers
-from ocperception.perception.tracking.cast import learn_motion
-from ocperception.perception.tracking.identity import (
-    CAST,
+from ocperception.perception.tracking.association import (
+    PERSISTENT,
     continue_tracks,
     length,
     normalize,
     update_mean,
 )
 from ocperception.perception.tracking.order import fill_slots
+from ocperception.perception.tracking.persistent import learn_motion
 from ocperception.perception.tracking.state import (
     ALIVE,
     CHANGED,
@@ -110,7 +110,7 @@ def _advance(tracks: EnvTracks, step: Step, found: np.ndarray) -> None:
         if track[STATE] == EMPTY:
             tracks.ids[row], track[SIGHTINGS] = tracks.next_id, 0
             tracks.next_id += 1
-        if step.behaviours[row] == CAST:
+        if step.behaviours[row] == PERSISTENT:
             learn_motion(track, step.xs[index], step.ys[index], step.scale)
         _move(track, step.xs[index], step.ys[index])
         own, encoding = found[index], tracks.encodings[row]

@@ -8,7 +8,7 @@ from ocperception.core.tracks import Tracks
 from ocperception.kernels.compiling import compile_beside
 from ocperception.perception import tables
 from ocperception.perception.tables import ObjectTable
-from ocperception.perception.tracking.identity import (
+from ocperception.perception.tracking.association import (
     behaviour,
     dormancy,
 )

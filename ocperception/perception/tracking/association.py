@@ -6,8 +6,8 @@ import numpy as np
 
 from ocperception.core.schema import MAX_JUMP, ObjectClass, SlotSchema
 from ocperception.kernels.compiling import reordering_subkernel, subkernel
-from ocperception.perception.tracking.cast import move_cost
 from ocperception.perception.tracking.formation import CROWD_SLOTS, mark_shift
+from ocperception.perception.tracking.persistent import move_cost
 from ocperception.perception.tracking.state import (
     ALIVE,
     COURSE_X,
@@ -33,8 +33,8 @@ from ocperception.perception.tracking.state import (
     reads_before,
 )
 
-PLAIN, CAST, SHOT, PLAYER_SHOT = range(4)
-"""How a class behaves. A cast, such as four ghosts, hides and comes back; a shot flies straight and never returns."""
+PLAIN, PERSISTENT, SHOT, PLAYER_SHOT = range(4)
+"""How a class behaves. Persistent objects, such as ghosts, hide and come back; a shot flies straight, and once."""
 _STOP_COST = 0.25
 """Of the squared speed. An object is likelier to have kept its course, which tells apart two that cross."""
 _ALIKE, _UNLIKE = 0.04, 0.3
@@ -44,8 +44,8 @@ _APPEARANCE_COST = 150.0
 _RETURN_REACH = 8.0
 _RETURN_COST = 2 * MAX_JUMP**2 + _APPEARANCE_COST
 """More than any live track pays, so those choose first."""
-_CAST_APPEARANCE_COST = 4 * _RETURN_COST
-"""A cast's members cover each other for long, so there appearance counts more than anything."""
+_PERSISTENT_APPEARANCE_COST = 4 * _RETURN_COST
+"""Persistent objects cover each other for long, so there appearance counts more than anything."""
 _SLOW_SHOT = 4.0
 """Pixels a step, up to which a shot may seem to pause."""
 _LEARNING, _DRIFT = 0.05, 0.003
@@ -55,17 +55,17 @@ _LEARNING, _DRIFT = 0.05, 0.003
 def behaviour(kind: ObjectClass) -> int:
     if kind.role in ("shot", "player_shot"):
         return PLAYER_SHOT if kind.role == "player_shot" else SHOT
-    return CAST if kind.capacity > 1 and kind.hold > 1 else PLAIN
+    return PERSISTENT if kind.capacity > 1 and kind.hold > 1 else PLAIN
 
 
-def casts(schema: SlotSchema) -> dict[str, int]:
-    """The size of each class that is one."""
-    return {kind.name: kind.capacity for kind in schema.classes if behaviour(kind) == CAST}
+def persistent_classes(schema: SlotSchema) -> dict[str, int]:
+    """The size of each."""
+    return {kind.name: kind.capacity for kind in schema.classes if behaviour(kind) == PERSISTENT}
 
 
 def dormancy(kind: ObjectClass) -> int:
     """Steps for which a lost track waits for its object."""
-    return {PLAIN: 12, CAST: 40 * kind.hold}.get(behaviour(kind), 0)
+    return {PLAIN: 12, PERSISTENT: 40 * kind.hold}.get(behaviour(kind), 0)
 
 
 @subkernel
@@ -74,8 +74,8 @@ def continue_tracks(tracks: EnvTracks, step: Step) -> None:
     table, classes, owners, costs = tracks.table, step.row_classes, step.owners, step.costs
     first, is_complete = 0, True
     for row in range(len(table)):
-        # Only a cast that is complete can tell by elimination who has come back.
-        is_complete &= step.behaviours[row] == CAST and table[row, STATE] != EMPTY
+        # Only a persistent class that is complete can tell by elimination who has come back.
+        is_complete &= step.behaviours[row] == PERSISTENT and table[row, STATE] != EMPTY
         if row + 1 == len(table) or classes[row + 1] != classes[row]:
             if row + 1 - first >= CROWD_SLOTS:
                 mark_shift(table[first : row + 1], classes[row], step)
@@ -115,7 +115,7 @@ def _claim(tracks: EnvTracks, step: Step, row: int) -> None:
 
 @subkernel
 def _trade(tracks: EnvTracks, step: Step) -> None:
-    """Two members of a cast exchange their objects where that lowers the sum of the costs."""
+    """Two persistent tracks exchange their objects where that lowers the sum of the costs."""
     classes, owners = step.row_classes, step.owners
     for first in range(len(classes)):
         for second in range(first if step.by_class[classes[first]] else 0):
@@ -137,7 +137,7 @@ def _find_cheapest(tracks: EnvTracks, step: Step, row: int) -> None:
     for index in range(count):
         is_free = (step.states[index] == WAITING) & (step.classes[index] == kind)
         distances[index] = max(abs(step.xs[index] - x), abs(step.ys[index] - y)) if is_free else far
-    if track[STATE] == ALIVE and step.behaviours[row] != CAST:
+    if track[STATE] == ALIVE and step.behaviours[row] != PERSISTENT:
         # What the nearest object costs tells how far off a cheaper one can be, which rules out most of a crowd.
         nearest = NOBODY
         for index in range(count):
@@ -166,7 +166,7 @@ def _cost(tracks: EnvTracks, step: Step, row: int, index: int, limit: float) -> 
     is_known = is_complete and (source_id >= 0 or has_encodings)
     if max(abs(dx), abs(dy)) > (MAX_JUMP if alive else _RETURN_REACH) and not is_known:
         return np.inf
-    if behaves == CAST:
+    if behaves == PERSISTENT:
         cost = move_cost(table, row, dx, dy, scale)
     elif not alive:
         cost = _RETURN_COST + max(abs(dx), abs(dy))
@@ -186,10 +186,10 @@ def _cost(tracks: EnvTracks, step: Step, row: int, index: int, limit: float) -> 
     elif has_encodings:
         excess = _cosine_distance(tracks.mean_encodings[row], step.unit_encodings[index]) - _ALIKE
         unlike = min(max(excess / (_UNLIKE - _ALIKE), 0), 1)
-    if behaves != CAST:
+    if behaves != PERSISTENT:
         return cost + _APPEARANCE_COST * unlike
     # Until all have been seen, one that looks different is another member.
-    return np.inf if unlike == 1 and not is_complete else cost + _CAST_APPEARANCE_COST * unlike
+    return np.inf if unlike == 1 and not is_complete else cost + _PERSISTENT_APPEARANCE_COST * unlike
 
 
 @subkernel

@@ -1,4 +1,4 @@
-"""Where a member of a cast is likely to be. Members may look alike and hide behind each other for many steps."""
+"""Where a persistent object is likely to be. They may look alike and hide behind each other for many steps."""
 
 import math
 
