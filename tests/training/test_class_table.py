@@ -54,6 +54,7 @@ def test_a_table_reads_as_people_save_it(tmp_path, content):
         ("Bälle été,2", "Paddle1,1", "line 4: class and slot names must be distinct"),
         ("Enemy,Paddle,1,0\n", "", "no row for Enemy"),
         ("hold", "holds", "line 1: no column is called 'holds'"),
+        ("Paddle,1", "Paddle\0,1", "line 3: .* has a control character"),
         ("found,", "was,", "no header line"),
         ("Paddle", "x" * 100_000, "the limit is 100,000"),
     ],

@@ -159,6 +159,8 @@ def _body(
             raise ValueError(
                 f"{path}, line {number}: the {broken[0]} cell has a line break. Put it on one line, or close its quote."
             )
+        if unprintable := [cell for cell in cells if re.search(r"[\x00-\x1f\x7f-\x9f]", cell)]:
+            raise ValueError(f"{path}, line {number}: {unprintable[0]!r} has a control character. Type it again.")
         if any(cells) and not cells[0].startswith("#"):
             yield number, dict.fromkeys(_COLUMNS, "") | dict(zip(header, cells, strict=False))
         number = skipped + reader.line_num + 1
