@@ -17,7 +17,7 @@ class ObjectArrays(gym.Wrapper, gym.utils.RecordConstructorArgs):
     and Minari needs the same keys in every step.
 
     Args:
-        env: One env with an object wrapper.
+        env: One env with an object wrapper, or our `OCAtari`.
 
     Example:
         >>> from ocperception import make_env
@@ -27,7 +27,7 @@ class ObjectArrays(gym.Wrapper, gym.utils.RecordConstructorArgs):
     """
 
     def __init__(self, env: gym.Env) -> None:
-        if not isinstance(env, gym.Env) or not env.has_wrapper_attr("observe_objects"):
+        if not isinstance(env, gym.Env) or not env.has_wrapper_attr("schema"):
             raise TypeError(
                 f"ObjectArrays needs one env with an object wrapper, such as make_env('Pong'); got {env}. "
                 "In a vector env, wrap each env."

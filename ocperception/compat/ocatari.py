@@ -90,6 +90,8 @@ class OCAtari(gym.Env):
         in_window = render_oc_overlay and render_mode == "human"
         self._played: gym.Env = gym.wrappers.HumanRendering(self._wrapper) if in_window else self._wrapper
 
+        self.schema = self._wrapper.schema
+        """That of `info["objects"]`, whose slots are not OCAtari's."""
         self.max_objects_per_cat = dict(self._seating.capacities)
         self.ns_meaning = self._seating.meanings()
         self._windows: dict[str, deque] = {
@@ -119,7 +121,7 @@ class OCAtari(gym.Env):
 
     def _observe(self, info: dict[str, Any], repeats: int) -> np.ndarray:
         frame = self._wrapper.frame
-        self._seating.update(info["objects"], self._screens.screens or (frame,))
+        self._seating.update(info["objects"], tuple(self._screens.screens) or (frame,))
         for name, window in self._windows.items():
             window.extend([frame if name == "ori" else small_grey(frame) if name == "dqn" else self.ns_state] * repeats)
         if self.obs_mode == "ori":

@@ -41,6 +41,7 @@ class Detections:
     scores: np.ndarray
     track_ids: np.ndarray
     encodings: np.ndarray | None
+    _slot_count = 0
 
     def __init__(
         self,
@@ -105,6 +106,7 @@ class Detections:
         encodings: np.ndarray | None,
         motion: np.ndarray | None = None,
         slots: np.ndarray | None = None,
+        slot_count: int = 0,
     ) -> None:
         for column in (boxes, labels, scores, track_ids, encodings):
             if column is not None:
@@ -115,7 +117,7 @@ class Detections:
             self.__dict__["motion"] = motion
         if slots is not None:
             slots.setflags(False)
-            self.__dict__["slots"] = slots
+            self.__dict__.update(slots=slots, _slot_count=slot_count)
 
     # The defaults are made on first use, since most `Detections` come before the tracker and are never asked.
     @cached_property
@@ -169,7 +171,15 @@ class Detections:
         return self._adopt(*(None if column is None else column[rows] for column in self._columns(self._is_tracked())))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        """One object to numpy, which would otherwise take `len` and indexing for an endless nesting."""
+        """A wrapper's objects give each slot's box, or zeros: tools that stack `info`, such as TorchRL, need numbers.
+
+        Others are one object to numpy, which would otherwise take `len` and indexing for an endless nesting.
+        """
+        self._unpack()
+        if self._slot_count and dtype != np.dtype(object):
+            boxes = np.zeros((self._slot_count, 4), dtype or np.float32)
+            boxes[self.slots] = self.boxes
+            return boxes
         holder = np.empty((), object)
         holder[()] = self
         return holder
@@ -180,7 +190,7 @@ class Detections:
         return all(np.array_equal(a, b) for a, b in zip(self._columns(), other._columns(), strict=True))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self._columns(self._is_tracked())
+        return type(self), self._columns(self._is_tracked()), {"_slot_count": self._slot_count}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Detections:
         return self  # Immutable, and vector envs deep-copy every info.

@@ -7,7 +7,7 @@ import torch
 from support import needs, play
 
 from ocperception import Detections, MOCObjectWrapper, MOCVectorWrapper, make_env
-from ocperception.compat import ObjectArrays
+from ocperception.compat import ObjectArrays, OCAtari
 
 
 def pongs(**options):
@@ -77,3 +77,10 @@ def test_minari_records_the_objects(tmp_path, monkeypatch):
 def test_arrays_need_an_object_wrapper():
     with pytest.raises(TypeError, match="make_env"):
         ObjectArrays(gym.make("ALE/Pong-v5"))
+
+
+def test_object_arrays_around_the_drop_in():
+    arrays, expected = (
+        play(ObjectArrays(env), 20)[-1][1]["objects"] for env in (OCAtari("ALE/Pong-v5"), make_env("Pong"))
+    )
+    assert arrays["present"].all() and arrays["boxes"].tolist() == expected["boxes"].tolist()

@@ -204,7 +204,8 @@ def check_vector_frames(space: gym.Space, frame_size: tuple[int, int]) -> None:
         raise ValueError(
             f"Expected uint8 RGB frames of shape {shape} from each env; got {_describe(space)}. Use plain envs, with "
             "no object wrapper, sound_obs, grey-scaling, resizing or stacking. ALE's native vector env needs "
-            f"img_height={shape[0]}, img_width={shape[1]}, grayscale=False, stack_num=1, maxpool=False."
+            f"img_height={shape[0]}, img_width={shape[1]}, grayscale=False, stack_num=1, maxpool=False. EnvPool needs "
+            "the same size, gray_scale=False and stack_num=1."
         )
 
 

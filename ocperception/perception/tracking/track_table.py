@@ -41,4 +41,5 @@ class TrackTable:
         rows, (slots, ids) = self.rows[index, :count], self.numbers[index, :count].T.copy()
         encodings = rows[:, tables.KIND :].copy() if rows.shape[1] > tables.KIND else None
         boxes, scores = rows[:, : tables.SCORE].copy(), rows[:, tables.SCORE].copy()
-        return boxes, self._labels.take(slots), scores, ids, encodings, self.slots[index, slots, DX : DY + 1], slots
+        motion = self.slots[index, slots, DX : DY + 1]
+        return boxes, self._labels.take(slots), scores, ids, encodings, motion, slots, len(self._labels)
