@@ -1,5 +1,6 @@
 """`reproduce`."""
 
+import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -15,7 +16,6 @@ from ocperception.reproduction.figures import figures
 from ocperception.reproduction.plan import Plan
 from ocperception.reproduction.results import Results, run_plan
 from ocperception.reproduction.tables import METRICS, all_tables, metric_table
-from ocperception.sweep.runner import has_jobs
 
 _DEFAULT_PLAN = Plan()
 _FIGURES = ("scores", "learning", "precision-recall", "few-shot", "pca", "tsne")
@@ -42,7 +42,7 @@ def reproduce(
         json: Print every run's scores as JSON.
         plan: The grid.
     """
-    check_output(out, _FILES, overwrite or has_jobs(out))
+    check_output(out, _FILES, overwrite or _is_restart(out))
     results = run_plan(plan, out, workers=workers, ray_address=ray_address(ray, gpus), gpus=gpus)
     if results.runs:
         _write(results, out, json)
@@ -50,13 +50,19 @@ def reproduce(
         raise ValueError("\n  ".join(["These runs failed. Repeat the command to try them again.", *results.failures]))
 
 
+def _is_restart(out: Path) -> bool:
+    """An earlier start's results grow with the runs that have finished since."""
+    path = out / "results.json"
+    return path.is_file() and re.match(rb'{\s*"plan": {.*"references":', path.read_bytes(), re.DOTALL) is not None
+
+
 def _write(results: Results, out: Path, json: bool) -> None:
+    write_json(out / "results.json", asdict(results))
     links = ""
     for name, figure in figures(results):
         write_atomically(out / f"{name}.png", png(figure))
         links += f"\n![{name}]({name}.png)\n"
     write_atomically(out / "results.md", f"# Results\n\n{all_tables(results)}\n## Figures\n{links}".encode())
-    write_json(out / "results.json", asdict(results))
     headlines = "".join(
         f"{METRICS[metric]}, with the paper's in brackets (its mean is of eight games):\n\n"
         f"{metric_table(results, 'relevant', metric)}\n\n"

@@ -76,12 +76,7 @@ def collect_dataset(
 
 
 def choose_shrink(footage: Footage, factor: int | None) -> Shrink:
-    """How much smaller the stored frames are. Labelled ones keep their size.
-
-    Args:
-        footage: What is to be stored.
-        factor: The user's choice, if any.
-    """
+    """How much smaller the stored frames are. Labelled ones keep their size."""
     if footage.labelled and factor not in (None, 1):
         raise ValueError("Frames with RAM labels keep their size. Leave out shrink.")
     return Shrink.choose(footage.frame_size, factor)
@@ -90,16 +85,7 @@ def choose_shrink(footage: Footage, factor: int | None) -> Shrink:
 def store_footage(
     footage: Footage, folder: Path, sizes: Mapping[str, int], seed: int, shrink: Shrink, progress: bool
 ) -> None:
-    """Store footage that is already open, as `collect_dataset` does.
-
-    Args:
-        footage: It stays open.
-        folder: A new or empty one.
-        sizes: The number of stacks by split.
-        seed: Fixes the play.
-        shrink: Applied to every frame.
-        progress: Whether to show a progress bar.
-    """
+    """Store footage that is already open, as `collect_dataset` does."""
     counts = _check_sizes(sizes)
     check_int("seed", seed, 0, MAX_SEED)
     with (

@@ -43,13 +43,7 @@ def write_stacks(folder: Path, split: str, stacks: Iterable[np.ndarray]) -> int:
 
 
 def write_actions(folder: Path, split: str, actions: list[int]) -> None:
-    """Store what `Stacks.random_actions` gives.
-
-    Args:
-        folder: The data set's.
-        split: `"train"`, `"validation"` or `"test"`.
-        actions: One a stack.
-    """
+    """Store what `Stacks.random_actions` gives."""
     _write_numbers(folder / f"{split}.actions.npy", actions)
 
 

@@ -48,11 +48,7 @@ class LabelWriter:
         self._levels: list[int] = []
 
     def add(self, frame: FrameLabels) -> None:
-        """Append the next frame.
-
-        Args:
-            frame: Its labels.
-        """
+        """Append the next frame."""
         rows = np.empty(len(frame.objects), _ROW)
         rows["box"], rows["relevant"], rows["drawn"] = frame.objects.boxes, frame.relevant, frame.drawn
         rows["name"] = [self._names.setdefault(name, len(self._names)) for name in frame.objects.labels.tolist()]
@@ -61,12 +57,7 @@ class LabelWriter:
         self._levels.append(frame.level)
 
     def write(self, folder: Path, split: str) -> None:
-        """Store all that was added.
-
-        Args:
-            folder: The data set's.
-            split: `"train"`, `"validation"` or `"test"`.
-        """
+        """Store all that was added."""
         archive = io.BytesIO()
         names = np.array(list(self._names), str)
         rows, levels = np.frombuffer(self._rows, _ROW), np.array(self._levels, np.int32)
@@ -75,11 +66,7 @@ class LabelWriter:
 
 
 def has_labels(stacks: Stacks) -> bool:
-    """Whether a data set was collected with labels.
-
-    Args:
-        stacks: Any of its splits.
-    """
+    """Whether a data set was collected with labels."""
     return (stacks.folder / "labels").is_dir()
 
 
@@ -142,12 +129,7 @@ class Labels:
         return FrameLabels(objects, np.ones(len(objects), bool), self._game.drawn(picture, objects), level)
 
     def level(self, index: int, time: int) -> int:
-        """A frame's level alone, which is quicker to read.
-
-        Args:
-            index: The stack's.
-            time: The frame's place in it.
-        """
+        """A frame's level alone, which is quicker to read."""
         return int(self._levels[self._frame(index, time)])
 
     def _frame(self, index: int, time: int) -> int:

@@ -73,9 +73,9 @@ def open_run(
         settings: JSON values, or `Fingerprinted` ones, in nested dicts.
         overwrite: Replace a run that is damaged or has other settings, and files that are in the way. Those stay until
             the new ones are ready.
-        files: What it will write in `run.results` besides `<kind>.json`, so that a refusal comes before the work.
+        files: What it will write in `run.results` besides a manifest, so that a refusal comes before the work.
     """
-    out, files = user_path(out), [f"{kind}.json", *files]
+    out, files = user_path(out), [f"{kind}.json", *files] if kind in KINDS else files
     run, is_new, bad_input = RunFolder.inside(out, kind), not out.exists(), False
     check_output(out, files, overwrite or run.record.exists())
     try:

@@ -24,7 +24,6 @@ from ocperception.formats.upgrades.sweep import upgrade_result
 FORMAT_VERSION = 1
 ATTEMPTS = 3
 """For a job whose process is lost. One that raises an error would only raise it again."""
-_LOG = "log.txt"
 
 Work = Callable[[dict[str, Any], Path], Any]
 """From a job's settings and folder to JSON values. Workers must be able to import it, and it should resume."""
@@ -83,11 +82,6 @@ def run_jobs(
     return [outcomes[job.name] for job in jobs]
 
 
-def has_jobs(out: Path) -> bool:
-    """Whether an earlier start has run any there."""
-    return any(out.glob(f"*/{_LOG}"))
-
-
 def _stored(job: Job, out: Path) -> Outcome | None:
     path = out / job.name / "result.json"
     if not path.exists():
@@ -138,7 +132,7 @@ def _attempt(work: Work, job: Job, out: Path) -> Outcome:
     folder = out / job.name
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with (folder / _LOG).open("a", encoding="utf-8") as log, redirect_stdout(log), redirect_stderr(log):
+        with (folder / "log.txt").open("a", encoding="utf-8") as log, redirect_stdout(log), redirect_stderr(log):
             try:
                 result = work(job.settings, folder)
             except Exception:

@@ -29,12 +29,7 @@ class Refills:
     supplies: dict[int, int] = field(default_factory=dict)
 
     def step(self, ale: Any, action: Any) -> tuple[float, bool]:
-        """Repeat an action as `-v5` does. Returns the reward, and whether a life or the game was lost.
-
-        Args:
-            ale: ALE's emulator.
-            action: One of its actions.
-        """
+        """Repeat an action as `-v5` does. Returns the reward, and whether a life or the game was lost."""
         lives, ram = ale.lives(), ale.getRAM() if self.lives is not None or self.supplies else None
         reward = sum(ale.act(action) for _ in range(DEFAULT_FRAME_SKIP))
         died = ale.lives() < lives
@@ -48,12 +43,7 @@ class Refills:
 
 
 def find_refills(ale: Any, rng: np.random.Generator) -> Refills:
-    """Find a game's lives and supplies by playing one life. The emulator is left as it was.
-
-    Args:
-        ale: ALE's emulator.
-        rng: The source of all randomness.
-    """
+    """Find a game's lives and supplies by playing one life. The emulator is left as it was."""
     start, choices = ale.cloneState(include_rng=True), ale.getMinimalActionSet()
     actions = [choices[index] for index in rng.integers(len(choices), size=_PROBE_STEPS)]
     rams, rewards, lives = _one_life(ale, actions, Refills())

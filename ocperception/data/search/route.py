@@ -35,13 +35,7 @@ def search_route(ale: Any, steps: int, refills: Refills, levels: Levels | None, 
 
 
 def levels_along(ale: Any, route: list[Leg], levels: Levels) -> list[int]:
-    """The level at the start of each leg.
-
-    Args:
-        ale: ALE's emulator, which is left at the last leg's start.
-        route: From the start of the game.
-        levels: How the game counts them.
-    """
+    """The level at the start of each leg. It leaves the emulator at the last one's."""
     rams = []
     for leg in route:
         ale.restoreState(leg.start)

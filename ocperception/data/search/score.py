@@ -34,14 +34,7 @@ class _Stop:
 
 
 def climb_scores(ale: Any, steps: int, refills: Refills, rng: np.random.Generator) -> list[Leg]:
-    """The route to the highest score that trying finds from the emulator's state.
-
-    Args:
-        ale: ALE's emulator.
-        steps: About how many to try.
-        refills: What keeps the game going.
-        rng: The source of all randomness.
-    """
+    """The route to the highest score that about `steps` of trying find from the emulator's state."""
     stops = {0.0: {0: _Stop(ale.cloneState())}}  # By score, and by the legs since the last reward.
     attempts: dict[float, int] = {}
     while steps > 0:

@@ -28,13 +28,7 @@ _RECENT_LEGS = 100
 
 @dataclass(frozen=True)
 class Leg:
-    """A short stretch of a route.
-
-    Args:
-        start: The emulator's state.
-        actions: One a step.
-        reward: Their sum of rewards.
-    """
+    """A short stretch of a route."""
 
     start: Any
     actions: list[Any]
@@ -42,14 +36,7 @@ class Leg:
 
 
 def find_route(ale: Any, steps: int, refills: Refills, rng: np.random.Generator) -> list[Leg]:
-    """The best play from the emulator's state that trying finds.
-
-    Args:
-        ale: ALE's emulator.
-        steps: About how many to try.
-        refills: What keeps the game going.
-        rng: The source of all randomness.
-    """
+    """The best play from the emulator's state that about `steps` of trying find."""
     route: list[Leg] = []
     end, died, over = ale.cloneState(), False, False
     failures = settled = 0
@@ -76,14 +63,7 @@ def find_route(ale: Any, steps: int, refills: Refills, rng: np.random.Generator)
 
 
 def try_random_play(ale: Any, refills: Refills, most_legs: int, rng: np.random.Generator) -> tuple[list[Leg], bool]:
-    """Random play in a style of its own, and whether it ended by dying.
-
-    Args:
-        ale: ALE's emulator.
-        refills: What keeps the game going.
-        most_legs: Where it stops if it survives.
-        rng: The source of all randomness.
-    """
+    """Random play in a style of its own, and whether it ended by dying."""
     choices = ale.getMinimalActionSet()
     longest, odds = rng.choice(_LONGEST_HOLDS), rng.dirichlet(np.full(len(choices), _STYLE_SPREAD))
     legs: list[Leg] = []

@@ -21,22 +21,13 @@ _LONGEST_HOLDS = (1, 8, 64)
 
 
 def gives_frames(env: gym.Env) -> bool:
-    """Whether an env's observations are uint8 RGB frames.
-
-    Args:
-        env: Any env.
-    """
+    """Whether an env's observations are uint8 RGB frames."""
     space = env.observation_space
     return isinstance(space, gym.spaces.Box) and space.shape[2:] == (3,) and space.dtype == np.uint8
 
 
 def make_visible(env_id: str, **kwargs: Any) -> gym.Env:
-    """An env that observes what it renders, unless its observations are frames already.
-
-    Args:
-        env_id: For `gym.make`.
-        **kwargs: Likewise.
-    """
+    """An env that observes what it renders, unless its observations are frames already."""
     try:
         env = gym.make(env_id, **kwargs)
         if gives_frames(env) or "rgb_array" not in env.metadata.get("render_modes", ()):

@@ -14,11 +14,7 @@ _MOSTLY_OPAQUE = 0.9
 
 @contextmanager
 def open_image(path: Path) -> Iterator[Image.Image]:
-    """Open an image. Any fault met while it is open is reported as a fault of the file.
-
-    Args:
-        path: The file.
-    """
+    """Open an image. Any fault met while it is open is reported as a fault of the file."""
     try:
         with Image.open(path) as image:
             yield image
@@ -29,11 +25,7 @@ def open_image(path: Path) -> Iterator[Image.Image]:
 
 
 def read_rgb(path: Path) -> Image.Image:
-    """An image upright, with 8 bits a channel, and white behind what is transparent.
-
-    Args:
-        path: The file.
-    """
+    """An image upright, with 8 bits a channel, and white behind what is transparent."""
     with open_image(path) as stored:
         image = ImageOps.exif_transpose(stored)
         # Pillow gives the 16 bits of some formats in its 32-bit mode.

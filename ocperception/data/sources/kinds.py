@@ -70,12 +70,7 @@ def open_footage(
 
 
 def identify(source: FrameSource, footage: Footage) -> str:
-    """Text that tells a resumed run whether it has been given the same source.
-
-    Args:
-        source: As the user gave it.
-        footage: What `open_footage` made of it.
-    """
+    """Text that tells a resumed run whether it has been given the same source."""
     if isinstance(footage, Recording):
         return footage.fingerprint
     if not isinstance(source, gym.Env):

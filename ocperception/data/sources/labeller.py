@@ -76,22 +76,13 @@ class Labeller:
         return None
 
     def restore(self, state: Any) -> None:
-        """Go back to an earlier moment.
-
-        Args:
-            state: What `clone` gave then.
-        """
+        """Go back to the moment at which `clone` gave `state`."""
         if self._decoder is not None and self.needs_history:
             with self._guard():
                 self._decoder.restore(state)
 
     def label(self, frame: np.ndarray, level: int) -> FrameLabels | None:
-        """The labels of the emulator's present state.
-
-        Args:
-            frame: Its picture.
-            level: As the game's `Levels` count them.
-        """
+        """The labels of the emulator's present state."""
         if self._decoder is not None:
             with self._guard():
                 objects = self._decoder.decode(self._ale.getRAM())

@@ -26,11 +26,7 @@ _OPENINGS = 0.005
 
 
 class Play:
-    """Footage from episodes.
-
-    Args:
-        agent: Plays half of the episodes, from RAM objects; None for random play alone.
-    """
+    """Footage from episodes."""
 
     def __init__(self, agent: Policy | None) -> None:
         self._agent, self.random_action = agent, NO_ACTION
@@ -69,23 +65,12 @@ class Play:
 
 
 def episode_seed(split: str, rng: np.random.Generator) -> int:
-    """A new seed whose remainder names the split, so that no episode can be in two.
-
-    Args:
-        split: `"train"`, `"validation"` or `"test"`.
-        rng: Draws it.
-    """
+    """A new seed whose remainder names the split, so that no episode can be in two."""
     return int(rng.integers(MAX_SEED // len(SPLITS))) * len(SPLITS) + SPLITS.index(split)
 
 
 def check_agent(game: str, frame_size: tuple[int, int], agent: Policy | None) -> None:
-    """Refuse now an agent that would fail after the random half of the play.
-
-    Args:
-        game: As ALE spells it.
-        frame_size: The height and width of its frames.
-        agent: None passes.
-    """
+    """Refuse now an agent that would fail after the random half of the play."""
     if (schema := getattr(agent, "schema", None)) is not None:
         own, names = schema.class_names, find_game(game).describe(frame_size).schema.class_names
         if not set(names) <= set(own):
@@ -108,13 +93,7 @@ def frame_actions(game: str, ale: Any, agent: Policy | None, actions: int, seed:
 
 
 class _AgentView:
-    """The vectors from RAM that an agent plays by during one episode.
-
-    Args:
-        game: As ALE spells it.
-        ale: ALE's emulator.
-        agent: Its `schema`, if it has one, lays out the vectors.
-    """
+    """The vectors from RAM that an agent plays by during one episode."""
 
     def __init__(self, game: str, ale: Any, agent: Policy) -> None:
         spec = find_game(game).describe(ale.getScreenDims())

@@ -82,11 +82,7 @@ class Recording:
 
 
 def holds_images(folder: Path) -> bool:
-    """Whether a path is a folder with enough images to be a recording.
-
-    Args:
-        folder: It need not exist.
-    """
+    """Whether a path is a folder with enough images to be a recording."""
     return folder.is_dir() and sum(path.suffix.lower() in _IMAGE_SUFFIXES for path in folder.iterdir()) >= MIN_FRAMES
 
 

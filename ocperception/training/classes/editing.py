@@ -73,6 +73,8 @@ def edit_classes(
         if table.resolve() != (target / FILE_NAME).resolve() or not table.exists():
             can_split = samples is not None and not edited.has_ram_names
             write_atomically(target / FILE_NAME, write_table(edited.spec, edited.ridge.names, can_split))
+        for name in () if in_place else (REPORT, EARLIER_REPORT, SAMPLES):  # They show the bundle that was there.
+            (target / name).unlink(missing_ok=True)
         _rewrite_report(edited, samples, folder, target)
     return edited
 

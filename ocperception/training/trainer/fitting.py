@@ -80,7 +80,13 @@ def train_detector(
 
 
 def train_model(
-    model: Any, data: str | os.PathLike[str], out: str | os.PathLike[str], settings: TrainSettings, device: str = "auto"
+    model: Any,
+    data: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    settings: TrainSettings,
+    device: str = "auto",
+    *,
+    overwrite: bool = False,
 ) -> None:
     """Train your own model under MOC, in place. The same call resumes an interrupted run.
 
@@ -90,8 +96,9 @@ def train_model(
         out: The folder for the logs and the checkpoint.
         settings: The schedule, the scheme, the motion teacher and the losses.
         device: Where it trains: "auto", "cpu" or a torch device.
+        overwrite: Replace an unfinished run that is damaged or has other settings.
     """
     stacks = Stacks(data, "train")
     device, given = training_device(device), Fingerprinted(str(stacks.folder.resolve()), stacks.fingerprint)
-    with open_run(Path(out), "model", {"data": given, **asdict(settings)}, overwrite=False) as run:
+    with open_run(Path(out), "model", {"data": given, **asdict(settings)}, overwrite) as run:
         train_detector(stacks, settings, run, model=model, device=device)
