@@ -10,6 +10,7 @@ from ocperception.core.detections import Detections
 from ocperception.core.exports import lazy_exports
 from ocperception.core.schema import ObjectClass, SlotSchema
 from ocperception.core.warning import PerceptionWarning
+from ocperception.formats.upgrades.env_spec import register_moved_wrappers
 
 if TYPE_CHECKING:
     from ocperception.envs.make import make_env
@@ -25,6 +26,7 @@ if Path(__file__).with_name("agents").is_file():
     __path__.append(str(Path(__file__).parents[1]))
 
 gymnasium.register_envs(ale_py)
+register_moved_wrappers()
 for _task, _module in (("FallingDigit", "falling_digit"), ("Forager", "forager")):
     gymnasium.register(
         f"ocperception/{_task}-v0", f"ocperception.agents.tasks.{_module}:{_task}", max_episode_steps=100

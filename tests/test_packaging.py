@@ -35,13 +35,13 @@ def test_the_wheel_holds_every_tracked_file_under_one_name(wheel, tracked):
     assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
 
 
-def test_the_one_liner_runs_from_the_wheel_offline_with_empty_caches_and_no_ocatari(wheel, tmp_path):
+def test_the_one_liner_runs_from_the_wheel_offline_with_empty_caches_and_no_extra(wheel, tmp_path):
     wheel.extractall(tmp_path / "site")
     program = """
 import socket, sys
 def refuse(*args): raise OSError("offline")
 socket.socket.connect = refuse
-sys.modules["ocatari"] = None
+sys.modules.update(dict.fromkeys("ocatari torch scipy sklearn PIL pydantic stable_baselines3 tyro".split()))
 import gymnasium as gym, ocperception
 env = ocperception.MOCObjectWrapper(gym.make("ALE/Boxing-v5"))
 print(ocperception.__file__, *env.reset(seed=0)[1]["objects"].labels)

@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 from sklearn.datasets import load_digits
 
+from ocperception.core.extras import require_extra
 from ocperception.data.sources.images import read_rgb
 from ocperception.formats.paths import user_path
 
@@ -119,6 +120,7 @@ def make_backgrounds(source: str, split: Split, side: int, count: int, detail: i
 @functools.lru_cache(maxsize=2)
 def _pictures(source: str, split: Split) -> list[Image.Image]:
     if source == "photo":
+        require_extra("skimage", "gnn", "A background of photos")
         homes = ((_PHOTO_HOMES.get(name, "skimage.data"), name) for name in _PHOTOS[split])
         return [_read_image(Path(str(importlib.resources.files(home) / name))) for home, name in homes]
     folder = user_path(source)

@@ -3,6 +3,8 @@
 import ctypes
 import sys
 
+from ocperception.core.extras import is_installed, needs
+
 
 def _has_cuda_driver() -> bool:
     """Asked before torch, whose import takes seconds."""
@@ -24,9 +26,11 @@ def split_device(device: object) -> tuple[str, str]:
 
 
 def _existing(name: str) -> str:
-    if name == "cpu" or (name == "auto" and "torch" not in sys.modules and not _has_cuda_driver()):
+    may_have_gpu = is_installed("torch") and ("torch" in sys.modules or _has_cuda_driver()) if name == "auto" else True
+    if name == "cpu" or not may_have_gpu:
         return "cpu"
-    import torch
+    with needs("gpu", f"device={name!r}"):
+        import torch
 
     if name == "auto":
         # CUDA cannot start in a process that was forked after its parent touched it.

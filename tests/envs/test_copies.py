@@ -1,12 +1,13 @@
 """A copy, a pickle or a snapshot of an env leaves nothing behind."""
 
 import copy
+import json
 import pickle
 
 import gymnasium as gym
 import numpy as np
 import pytest
-from support import needs_ram, play
+from support import ROOT, needs_ram, play
 from toy_game import SIZE, ToyGame
 
 from ocperception import (
@@ -98,3 +99,10 @@ def test_a_snapshot_of_one_twin_restores_the_other():
     pixels.reset(seed=1)
     assert pixels.restore_state(ram.clone_state()).tolist() == observation.tolist()
     assert pixels.step(0)[4]["objects"].labels.tolist() == ram.step(0)[4]["objects"].labels.tolist()
+
+
+def test_an_env_spec_that_an_earlier_release_stored_gives_its_vectors():
+    stored = json.loads((ROOT / "tests/fixtures/v1-env-spec/expected.json").read_text())
+    env = gym.make(gym.envs.registration.EnvSpec.from_json(json.dumps(stored["spec"])))
+    env.reset(seed=0)
+    assert [env.step(1)[0] for _ in range(80)][-1].tolist() == stored["vector"]

@@ -9,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 
 from ocperception.core.detections import Detections
+from ocperception.core.extras import require_extra
 from ocperception.core.schema import SlotSchema
 from ocperception.core.tracks import Tracks
 from ocperception.envs.atari.inspection import AtariSetup, check_frames, check_single_env
@@ -47,6 +48,8 @@ class BaseObjectWrapper(gym.Wrapper):
 
     def __init__(self, env: gym.Env, schema: SlotSchema, show_objects: bool, observation: str = "vector") -> None:
         check_frames(env, schema.frame_size)
+        if show_objects:
+            require_extra("PIL", "draw", "show_objects=True")
         gym.Wrapper.__init__(self, env)
         self.schema = schema
         self.atari_setup = AtariSetup.of(env)

@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ocperception.core.architecture import ModelSettings
+from ocperception.core.extras import needs
 from ocperception.core.plugins import load_plugin
 from ocperception.perception.devices import split_device
 from ocperception.perception.tables import Proposals
@@ -41,7 +42,8 @@ class Placement(NamedTuple):
 
     @property
     def module(self) -> ModuleType:
-        return load_plugin(__name__, "the RUNTIME in device='RUNTIME-cpu' or 'RUNTIME-cuda'", self.runtime)
+        with needs("gpu", f"The {self.runtime} runtime"):
+            return load_plugin(__name__, "the RUNTIME in device='RUNTIME-cpu' or 'RUNTIME-cuda'", self.runtime)
 
     @property
     def name(self) -> str:
