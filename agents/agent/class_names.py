@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from ocperception.agents.features.names import scenery_name
 from ocperception.core.schema import SlotSchema
 from ocperception.perception.bundle.bundle import Bundle
 
@@ -19,4 +20,7 @@ def renamed(concepts: Iterable[str], old: SlotSchema, new: SlotSchema) -> list[s
     """Names of classes, slots or concepts, such as `Ghost2.x`, for the same classes under other names."""
     names = dict(zip((*old.slot_names, *old.class_names), (*new.slot_names, *new.class_names), strict=True))
     pattern = re.compile(f"(?:^|(?<=:))(?:{'|'.join(map(re.escape, sorted(names, key=len, reverse=True)))})(?=[.:]|$)")
-    return [pattern.sub(lambda match: names[match[0]], concept) for concept in concepts]
+    return [
+        scenery_name(new) if concept == scenery_name(old) else pattern.sub(lambda match: names[match[0]], concept)
+        for concept in concepts
+    ]

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from ocperception.agents.features.layout import RANGES
-from ocperception.agents.features.names import AHEAD, NamedInput, entry_input, entry_meaning, ranked, vector_inputs
-from ocperception.core.schema import SlotSchema
+from ocperception.agents.features.egocentric import RANGES
+from ocperception.agents.features.names import AHEAD, NamedInput, entry_input, entry_meaning, ranked
+from ocperception.core.schema import ObjectClass
 
 _SATURATING = [f"tanh{pixels:g}" for pixels in RANGES]
 _LINES = {"x": "column", "y": "row"}
@@ -22,9 +22,9 @@ def miss_meaning(subject: str, player: str, axis: str) -> str:
     )
 
 
-def relative_inputs(schema: SlotSchema, intercepts: bool, periods: Sequence[float]) -> Iterator[NamedInput]:
-    """Those of `RelativeFeatures`."""
-    player, *others = schema.slot_names
+def relative_inputs(slot_names: Sequence[str], intercepts: bool, periods: Sequence[float]) -> Iterator[NamedInput]:
+    """Those that `RelativeFeatures` adds to the vector."""
+    player, *others = slot_names
     pairs = [(other, axis) for other in others for axis in "xy"]
 
     def offsets(forms: Sequence[str]) -> Iterator[NamedInput]:
@@ -32,7 +32,6 @@ def relative_inputs(schema: SlotSchema, intercepts: bool, periods: Sequence[floa
             meaning, needs = offset_meaning(other, player, axis), (f"{other}.{axis}", f"{player}.{axis}")
             yield from (NamedInput(f"{other}.offset_{axis}", meaning, needs, form) for form in forms)
 
-    yield from vector_inputs(schema)
     yield from offsets(_SATURATING)
     if intercepts:
         for other, axis in pairs:
@@ -50,11 +49,15 @@ def relative_inputs(schema: SlotSchema, intercepts: bool, periods: Sequence[floa
 
 
 def set_inputs(
-    schema: SlotSchema, nearest: int, periods: Sequence[float], shot_speeds: Sequence[float]
+    classes: Sequence[ObjectClass],
+    features: Sequence[str],
+    nearest: int,
+    periods: Sequence[float],
+    shot_speeds: Sequence[float],
 ) -> Iterator[NamedInput]:
     """Those of `SetFeatures`."""
-    player, *others = schema.classes
-    yield from (entry_input(player.name, feature) for feature in schema.features)
+    player, *others = classes
+    yield from (entry_input(player.name, feature) for feature in features)
     for wave in ("sin", "cos"):
         yield from (entry_input(player.name, axis, f"{wave}{period:g}") for axis in "xy" for period in periods)
     for kind in others:

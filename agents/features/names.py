@@ -21,8 +21,6 @@ _MEANINGS = {
     "blue": "how blue {} is",
     "lean": "how far the weight of {}'s sprite lies to the right",
 }
-SCENERY_CLASS = "Scenery"
-"""The name that stands for all of the scenery's entries."""
 _PLACES = ("", "second ", "third ")
 AHEAD = {"x": "right of", "y": "below"}
 """Where a positive offset points."""
@@ -64,6 +62,11 @@ def vector_inputs(schema: SlotSchema) -> tuple[NamedInput, ...]:
     return (*of_slots, *scenery_inputs(schema))
 
 
+def scenery_name(schema: SlotSchema) -> str:
+    """What stands for all of the scenery's entries. A class that is named Scenery keeps that name to itself."""
+    return "Scenery.cells" if "Scenery" in schema.class_names else "Scenery"
+
+
 def scenery_inputs(schema: SlotSchema) -> tuple[NamedInput, ...]:
     """The vector's entries after its slots. A cell's three colours are one concept."""
     cells = ((name, *name.rsplit("_", 1)) for name in SCENERY_NAMES * schema.scenery)
@@ -83,10 +86,8 @@ def pooled_inputs(schema: SlotSchema) -> tuple[NamedInput, ...]:
         for slot, kind in zip(schema.slot_names, kinds, strict=True)
         for feature in schema.features
     )
-    meaning = "the colours around the player"
-    cells = (
-        NamedInput(SCENERY_CLASS, meaning, (name,), name.partition(".")[2]) for name in SCENERY_NAMES * schema.scenery
-    )
+    concept, meaning = scenery_name(schema), "the colours around the player"
+    cells = (NamedInput(concept, meaning, (name,), name.partition(".")[2]) for name in SCENERY_NAMES * schema.scenery)
     return (*of_slots, *cells)
 
 
@@ -96,6 +97,11 @@ def ranked(kind: str, capacity: int, rank: int) -> tuple[str, str]:
         return kind, kind
     place = _PLACES[rank] if rank < len(_PLACES) else f"no. {rank + 1} "
     return f"{kind}.nearest{rank + 1}", f"the {place}nearest {kind}"
+
+
+def slot_classes(schema: SlotSchema) -> list[str]:
+    """The name of each slot's class."""
+    return [kind.name for kind in schema.classes for _ in range(kind.capacity)]
 
 
 def slots_by_name(schema: SlotSchema) -> dict[str, list[int]]:
@@ -129,6 +135,18 @@ def removed_entries(schema: SlotSchema, without: Sequence[str]) -> np.ndarray:
     return removed
 
 
+def with_dependents(schema: SlotSchema, without: str | Iterable[str]) -> list[str]:
+    """What to leave out so that nothing shows `without`. The scenery is read around the player and between all boxes.
+
+    >>> with_dependents(SlotSchema({"Player": 1}, features=("x", "y", "scenery")), ["Player.x"])
+    ['Player.x', 'Scenery']
+    """
+    names = name_list(without)
+    removed = np.compress(removed_entries(schema, names), schema.feature_names)
+    shows = schema.scenery and any(name.rpartition(".")[2] in ("present", "x", "y", "w", "h") for name in removed)
+    return name_list([*names, *[scenery_name(schema)] * shows])
+
+
 def removed_inputs(schema: SlotSchema, inputs: Sequence[NamedInput], without: Sequence[str]) -> np.ndarray:
     """A mask of the `inputs` that `without` names, or that are computed from an entry which it names.
 
@@ -156,7 +174,7 @@ def removed_inputs(schema: SlotSchema, inputs: Sequence[NamedInput], without: Se
 def _entries_by_name(schema: SlotSchema) -> dict[str, list[int]]:
     table = np.arange(schema.slot_entries).reshape(-1, len(schema.features))
     cells = {name: [entry] for entry, name in enumerate(SCENERY_NAMES * schema.scenery, table.size)}
-    entries = cells | ({SCENERY_CLASS: [entry for (entry,) in cells.values()]} if cells else {})
+    entries = cells | ({scenery_name(schema): [entry for (entry,) in cells.values()]} if cells else {})
     for name, slots in slots_by_name(schema).items():
         entries[name] = table[slots].ravel().tolist()
         entries |= {f"{name}.{own}": table[slots, column].tolist() for column, own in enumerate(schema.features)}

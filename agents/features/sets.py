@@ -5,8 +5,20 @@ import numpy as np
 import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
+from ocperception.agents.features.egocentric import (
+    DX,
+    DY,
+    PLACE,
+    PRESENT,
+    RANGES,
+    EgocentricView,
+    X,
+    Y,
+    check_layout,
+    distances,
+    offsets,
+)
 from ocperception.agents.features.input_lists import set_inputs
-from ocperception.agents.features.layout import RANGES, check_layout
 from ocperception.agents.features.names import scenery_inputs
 from ocperception.core.checks import check_int
 from ocperception.core.schema import SlotSchema
@@ -14,8 +26,6 @@ from ocperception.kernels.compiling import kernel
 
 _PERIODS = (16.0, 32.0, 64.0, 128.0)
 """Pixels. Waves of the player's position let a small network learn a maze."""
-_VERTICAL_WEIGHT = 0.5
-"""In ranking by distance. What is above or below the player is what it can shoot, or be shot by."""
 _TIE_BREAKS = 1e-4 * np.sqrt([2, 3, 5, 7])
 """Irrational weights of the offset and the motion, so that only equal objects tie."""
 _ALIGNED = 5.0
@@ -38,9 +48,10 @@ class SetFeatures(BaseFeaturesExtractor):
 
     Args:
         observation_space: The env's. SB3 passes it.
-        schema: The env's `schema`. Its first class is the player, and needs a single slot.
+        schema: The env's `schema`. The player's class needs a single slot.
         nearest: How many objects of each class are described one by one.
         aim: Add by how much a shot straight up or down would miss the best-placed object of any crowd.
+        by_role: If False, or if no class has the player's role, the first class is taken for the player.
 
     Example:
         >>> from stable_baselines3 import PPO
@@ -52,51 +63,59 @@ class SetFeatures(BaseFeaturesExtractor):
         True
     """
 
-    def __init__(self, observation_space: gym.Space, schema: SlotSchema, nearest: int = 3, aim: bool = False) -> None:
+    def __init__(
+        self,
+        observation_space: gym.Space,
+        schema: SlotSchema,
+        nearest: int = 3,
+        aim: bool = False,
+        by_role: bool = True,
+    ) -> None:
         check_layout("SetFeatures", observation_space, schema, ("present", "x", "y"))
-        if schema.classes[0].capacity > 1:
-            raise ValueError(f"SetFeatures needs a first class with one slot, the player; got {schema.classes[0]}")
-        capacities = np.array([kind.capacity for kind in schema.classes[1:]], np.int64)
-        listed = np.minimum(capacities, check_int("nearest", nearest, 1, 1024))
-        own = len(schema.features) + 4 * len(_PERIODS) + aim * _PER_SPEED * len(_SHOT_SPEEDS)
-        self._crowds = np.flatnonzero(np.repeat(capacities > 1, capacities)) + 1 if aim else None
-        self._described = int(own + _PER_OBJECT * listed.sum() + _PER_CROWD * sum(capacities > listed))
-        self._slot_entries, scenery = schema.slot_entries, scenery_inputs(schema)
-        super().__init__(observation_space, self._described + len(scenery))
-        self.inputs = (*set_inputs(schema, nearest, _PERIODS, _SHOT_SPEEDS if aim else ()), *scenery)
-        height, width = schema.frame_size
-        units = {"present": 1, "x": width / 2, "y": height / 2, "dx": schema.motion_unit, "dy": schema.motion_unit}
-        readings = [[unit * (feature == name) for name, unit in units.items()] for feature in schema.features]
-        self._readings, self._capacities, self._listed = np.array(readings, np.float32), capacities, listed
+        self._view = EgocentricView(schema, by_role, centred=True)
+        player, *others = classes = self._view.classes
+        if player.capacity > 1:
+            raise ValueError(f"SetFeatures needs a player, or a first class with one slot; got {player}")
+        check_int("nearest", nearest, 1, 1024)
+        described = tuple(set_inputs(classes, schema.features, nearest, _PERIODS, _SHOT_SPEEDS if aim else ()))
+        self.inputs = (*described, *scenery_inputs(schema))
+        super().__init__(observation_space, len(self.inputs))
+        self._capacities = np.array([kind.capacity for kind in others], np.int64)
+        self._listed = np.minimum(self._capacities, nearest)
+        self._crowds = np.flatnonzero(np.repeat(self._capacities > 1, self._capacities)) + 1 if aim else None
+        self._own, self._described, self._slot_entries = len(schema.features), len(described), schema.slot_entries
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         vectors = observations.detach().cpu().numpy()
-        slots = vectors[:, : self._slot_entries].reshape(len(vectors), -1, len(self._readings))
-        features = np.zeros((len(slots), self._described), np.float32)
-        features[:, : len(self._readings)] = slots[:, 0]
-        tables = slots @ self._readings
-        _describe(tables, self._capacities, self._listed, features, len(self._readings))
+        features, player = np.zeros((len(vectors), self.features_dim), np.float32), self._view.slots[0] * self._own
+        features[:, : self._own] = vectors[:, player : player + self._own]
+        features[:, self._described :] = vectors[:, self._slot_entries :]
+        tables = self._view.table(vectors)
+        tables[:, 1:, PLACE] = offsets(tables)[:, 1:]
+        ranks = distances(tables[..., PLACE], tables[..., PRESENT]) + tables[..., X : DY + 1] @ _TIE_BREAKS
+        _describe(tables, ranks, self._capacities, self._listed, features, self._own)
         if self._crowds is not None:
-            _describe_aim(tables, self._crowds, features)
-        if self._described < self.features_dim:
-            features = np.hstack([features, vectors[:, self._slot_entries :]])
+            _describe_aim(tables, self._crowds, features, self._described)
         return torch.from_numpy(features).to(observations.device)
 
 
 @kernel
-def _describe(tables: np.ndarray, capacities: np.ndarray, listed: np.ndarray, features: np.ndarray, start: int) -> None:
-    """`tables` is (B, slots, 5): `present, x, y, dx, dy` in pixels."""
+def _describe(
+    tables: np.ndarray, ranks: np.ndarray, capacities: np.ndarray, listed: np.ndarray, features: np.ndarray, start: int
+) -> None:
+    """In `tables`, the player has its place and all others their offsets."""
     for index, table in enumerate(tables):
         out, at = features[index], start
-        for axis in range(2):
+        for axis in (X, Y):
             for period in _PERIODS:
-                phase = 2 * np.pi * table[0, 1 + axis] / period
+                phase = 2 * np.pi * table[0, axis] / period
                 out[at], out[at + 2 * len(_PERIODS)] = np.sin(phase), np.cos(phase)
                 at += 1
         at += 2 * len(_PERIODS)
         crowd_at, first = at + _PER_OBJECT * listed.sum(), 1
         for kind, capacity in enumerate(capacities):
-            objects = _nearest_first(table[first : first + capacity], table[0])
+            own = ranks[index, first : first + capacity]
+            objects = table[first + np.argsort(own)[: np.isfinite(own).sum()], X:]
             for rank in range(min(listed[kind], len(objects))):
                 _describe_object(objects[rank], out[at + rank * _PER_OBJECT :])
             if capacity > listed[kind]:
@@ -112,36 +131,18 @@ def _describe(tables: np.ndarray, capacities: np.ndarray, listed: np.ndarray, fe
 
 
 @kernel
-def _describe_aim(tables: np.ndarray, crowds: np.ndarray, features: np.ndarray) -> None:
-    """Fills the last features."""
+def _describe_aim(tables: np.ndarray, crowds: np.ndarray, features: np.ndarray, end: int) -> None:
+    """Fills the features before `end`."""
     for index, table in enumerate(tables):
         for turn, speed in enumerate(_SHOT_SPEEDS):
             best = np.inf
             for slot in table[crowds]:
-                miss = slot[1] - table[0, 1] + slot[3] * abs(slot[2] - table[0, 2]) / speed
-                if slot[0] and (abs(miss), miss) < (abs(best), best):
+                miss = slot[X] + slot[DX] * abs(slot[Y]) / speed
+                if slot[PRESENT] and (abs(miss), miss) < (abs(best), best):
                     best = miss
-            out = features[index, -(turn + 1) * _PER_SPEED :]
-            out[0], out[1], out[2] = (
-                2 / (1 + (best / _ALIGNED) ** 4),
-                np.tanh(best / RANGES[0]),
-                np.tanh(best / RANGES[1]),
-            )
-
-
-@kernel
-def _nearest_first(slots: np.ndarray, player: np.ndarray) -> np.ndarray:
-    """(present objects, 4) offsets from the player, and motions."""
-    objects, distances, count = np.empty((len(slots), 4), np.float32), np.empty(len(slots)), 0
-    for slot in slots:
-        if slot[0]:
-            for column in range(4):
-                objects[count, column] = slot[1 + column] - (player[1 + column] if column < 2 else 0)
-            distances[count] = abs(objects[count, 0]) + _VERTICAL_WEIGHT * abs(objects[count, 1])
-            for column in range(4):
-                distances[count] += _TIE_BREAKS[column] * objects[count, column]
-            count += 1
-    return objects[np.argsort(distances[:count])]
+            out = features[index, end - (turn + 1) * _PER_SPEED :]
+            out[0] = 2 / (1 + (best / _ALIGNED) ** 4)
+            out[1], out[2] = np.tanh(best / RANGES[0]), np.tanh(best / RANGES[1])
 
 
 @kernel

@@ -53,7 +53,7 @@ class RuleAgent(Agent):
     def rules(self) -> str:
         """The tree as nested `if`s, after the meaning of each concept in it. Printing the agent shows them too."""
         actions = [self.action_names[action] for action in self.actions_used]
-        return rules_text(self.tree, self.inputs, actions, self.schema, self.mirror)
+        return rules_text(self.tree, self.inputs, actions, self.vocabulary, self.mirror)
 
     @property
     def measure(self) -> str:
@@ -84,7 +84,7 @@ class RuleAgent(Agent):
         return *super()._identity()[:3], self.concepts, sorted(self.without)
 
     def _settings(self) -> dict[str, Any]:
-        return {"concepts": self.concepts, "action_names": self.action_names}
+        return {"concepts": self.concepts, "action_names": self.action_names, "by_role": self.vocabulary.by_role}
 
     def _weights(self) -> dict[str, np.ndarray]:
         return self.tree.arrays()
@@ -94,7 +94,7 @@ class RuleAgent(Agent):
         return cls(
             tree=Tree(**weights),
             concepts=tuple(manifest["concepts"]),
-            vocabulary=Vocabulary(fields["trained_for"].schema, fields["without"]),
+            vocabulary=Vocabulary(fields["trained_for"].schema, fields["without"], bool(manifest["by_role"])),
             action_names=tuple(manifest["action_names"]),
             **fields,
         )

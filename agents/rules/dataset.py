@@ -57,8 +57,7 @@ class Dataset:
         vectors = vectors[self._rng.permutation(len(vectors))[: _MOST_STATES // 2]]
         if self._mirror is not None:
             vectors, _ = self._mirror.fold(vectors, self._teacher.schema)
-        values = self._teacher.values(*self._teacher.read(vectors))[:, self._used]
-        values = np.where(np.isnan(values), np.nanmin(values, axis=1, keepdims=True), values)
+        values = self._teacher.action_values(vectors)[:, self._used]
         kept = self._rng.permutation(len(self._values))[: _MOST_STATES - len(vectors)]
         self._concepts = np.vstack([self._concepts[kept], self._vocabulary(vectors)])
         self._values = np.vstack([self._values[kept], values])

@@ -10,9 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ocperception.agents.agent.adapter import AnyAgent, as_agent, open_agent
-from ocperception.agents.agent.agent import Agent
 from ocperception.agents.agent.env import EnvDescription
-from ocperception.agents.concepts.playing import action_names
 from ocperception.agents.features.names import name_list
 from ocperception.agents.rules.agent import RULE_FILES, RuleAgent
 from ocperception.agents.rules.dagger import best_rules
@@ -92,22 +90,20 @@ def distill_agent(
     if isinstance(teacher, str | os.PathLike) and find_folder(teacher, "agent", "").resolve() == folder.resolve():
         raise ValueError(f"{folder} holds the teacher, which would be lost. Choose another folder for the output.")
     check_output(folder, RULE_FILES, overwrite)
-    if isinstance(player, Agent):
-        env = as_agent(player).trained_for
-    elif game is None:
+    env = getattr(player, "trained_for", None) or (game and EnvDescription.of_game(resolve_game(game), source="ram"))
+    if not env:
         raise ValueError("An SB3 model does not know its game. Name it, as in game='Pong'.")
-    else:
-        env = EnvDescription.of_game(resolve_game(game), source="ram")
     if not env.is_atari:
         raise ValueError(f"Rules are distilled in ALE games only, and this agent learned in {env.game}.")
     if game is not None and resolve_game(game) != env.game:
         raise ValueError(f"The teacher plays {env.game}, not {game}. Leave out game.")
-    env, names = env.seeing(source, bundle, features), action_names(env.game)
-    player = as_agent(player, env.schema, len(names))
+    env = env.seeing(source, bundle, features)
     started, rng = time.process_time(), np.random.default_rng(seed)
 
     with isolated(seed, threads=1), ExitStack() as stack:
         envs = [stack.enter_context(env.make()) for _ in range(episodes)]
+        names = envs[0].get_wrapper_attr("get_action_meanings")()
+        player = as_agent(player, env.schema, len(names))
         player.check_env(envs[0])
         vocabulary = Vocabulary.for_student(envs[0].schema, player.without, name_list(without))
         dataset = Dataset(player, vocabulary, env, names, rng)

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from ocperception.agents.agent.mirror import Mirror
 from ocperception.agents.features.names import NamedInput
 from ocperception.agents.rules.tree import LEAF, Tree
-from ocperception.agents.rules.vocabulary import FAR
-from ocperception.core.schema import SlotSchema
+from ocperception.agents.rules.vocabulary import FAR, Vocabulary
 
 
 def rules_text(
-    tree: Tree, inputs: Sequence[NamedInput], actions: Sequence[str], schema: SlotSchema, mirror: Mirror | None
+    tree: Tree, inputs: Sequence[NamedInput], actions: Sequence[str], vocabulary: Vocabulary, mirror: Mirror | None
 ) -> str:
     """Comments that explain the concepts, and then nested `if`s.
 
@@ -18,15 +17,15 @@ def rules_text(
         tree: The rules.
         inputs: One for each of its columns.
         actions: The name of each of its actions.
-        schema: That of its vectors.
+        vocabulary: That of its concepts.
         mirror: The agent's.
     """
     notes = [f"{own.name}: {own.meaning}" for own in inputs]
     notes.append(f"Units are pixels and steps. Out of view, distances and steps are {FAR:g}, and the rest 0.")
     notes.append(f"For what does not approach, steps are {FAR:g} and a miss is the present offset.")
-    notes.append(f"While {schema.slot_names[0]} is out of view, offsets count from the top left corner.")
+    notes.append(f"While {vocabulary.player} is out of view, offsets count from the top left corner.")
     if mirror is not None:
-        first, second = schema.slot_names[:2]
+        first, second = vocabulary.schema.slot_names[:2]
         notes.append(
             f"While {second} is above {first}, the picture is mirrored about row {mirror.row:g}, and UP and DOWN swap."
         )

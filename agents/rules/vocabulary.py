@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ocperception.agents.features.egocentric import MOTION, PRESENT, EgocentricView, distances, intercept, offsets
 from ocperception.agents.features.input_lists import EDGES, OTHER_AXIS, miss_meaning, offset_meaning
 from ocperception.agents.features.names import (
     NamedInput,
@@ -13,15 +14,12 @@ from ocperception.agents.features.names import (
     ranked,
     removed_entries,
     removed_inputs,
-    slots_by_name,
 )
 from ocperception.core.schema import DEFAULT_FEATURES, SlotSchema
 
 FAR = 255.0
 """The distance of an object that is not in view, and the steps until something that never happens."""
 _NEAREST = 2
-_VERTICAL_WEIGHT = 0.5
-"""In ranking by distance, as in `SetFeatures`."""
 _DECIMALS = 2
 """Undoes the rounding errors of the vector's scaling, so that equal distances are equal wherever they are."""
 
@@ -30,22 +28,25 @@ class Vocabulary:
     """Turns vectors into the values of `inputs`: the player, the nearest objects of each class, and each crowd.
 
     Args:
-        schema: That of the vectors. Its first slot holds the player.
+        schema: That of the vectors.
         without: Classes, slots and concepts to leave out.
+        by_role: As for `EgocentricView`.
     """
 
-    def __init__(self, schema: SlotSchema, without: Sequence[str] = ()) -> None:
+    def __init__(self, schema: SlotSchema, without: Sequence[str] = (), by_role: bool = True) -> None:
         if not {"x", "y"} <= set(schema.features):
             raise ValueError(f"Rules need the features x and y; got {schema.features}")
-        self.schema, self.without = schema, tuple(without)
-        slots = slots_by_name(schema)
-        groups = {name: [slot for slot in slots[name] if slot] for name in schema.class_names}
+        self.schema, self.without, self.by_role = schema, tuple(without), by_role
+        self._view = view = EgocentricView(schema, by_role)
+        self.player = view.slot_names[0]
+        labels = np.repeat([kind.name for kind in view.classes], [kind.capacity for kind in view.classes])
+        groups = {kind.name: 1 + np.flatnonzero(labels[1:] == kind.name) for kind in view.classes}
         # The one other slot of the player's class goes by its own name.
         self._groups = {
-            schema.slot_names[own[0]] if len(own) == 1 else name: own for name, own in groups.items() if own
+            view.slot_names[own[0]] if len(own) == 1 else name: own for name, own in groups.items() if len(own)
         }
         self._singles = [own[0] for own in self._groups.values() if len(own) == 1]
-        self._crowds = [slice(own[0], own[-1] + 1) for own in self._groups.values() if len(own) > 1]
+        self._crowds = [own for own in self._groups.values() if len(own) > 1]
 
         every = list(self._every_input())
         features = {"present", *schema.features}
@@ -55,9 +56,6 @@ class Vocabulary:
         if not self.inputs:
             raise ValueError(f"Without {', '.join(without)}, the rules would see nothing. Leave out less.")
         self._kept = ~removed_entries(schema, without)
-        scale, shift = schema.encoding().T[:2].astype(float)
-        self._shift = shift
-        self._to_pixels = np.equal.outer(schema.features, DEFAULT_FEATURES) / scale[:, None]
 
     @classmethod
     def for_student(cls, schema: SlotSchema, teacher_lacks: Sequence[str], without: Sequence[str]) -> "Vocabulary":
@@ -68,27 +66,28 @@ class Vocabulary:
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         """(B, inputs) float32 from (B, entries)."""
-        blocks = (vectors * self._kept)[:, : self.schema.slot_entries].reshape(len(vectors), -1, len(self._shift))
-        table = ((blocks - self._shift) @ self._to_pixels).round(_DECIMALS)
+        vectors = vectors * self._kept
+        table = self._view.table(vectors)[..., : len(DEFAULT_FEATURES)].astype(float).round(_DECIMALS)
         if "present" not in self.schema.features:
-            table[..., 0] = blocks.any(axis=2)
-        table *= table[..., :1] > 0
-        player = table[:, :1]
-        listed, crowds = [table[:, self._singles]], []
+            blocks = vectors[:, : self.schema.slot_entries].reshape(*table.shape[:2], -1)
+            table[..., PRESENT] = blocks.any(axis=2)[:, self._view.slots]
+        present = table[..., :1] > 0
+        table *= present
+        offset = offsets(table) * present
+        nearness = distances(offset, present[..., 0])
+        listed, crowds = [np.tile([0, *self._singles], (len(table), 1))], []
         for slots in self._crowds:
-            crowd = table[:, slots]
-            present, offsets = crowd[..., :1] > 0, crowd[..., 1:3] - player[..., 1:3]
-            distances = np.where(present[..., 0], np.abs(offsets) @ (1, _VERTICAL_WEIGHT), np.inf)
-            order = distances.argsort(axis=1, kind="stable")[:, :_NEAREST]
-            listed.append(crowd[np.arange(len(crowd))[:, None], order])
-            edges = np.where(present, offsets, FAR).min(axis=1), np.where(present, offsets, -FAR).max(axis=1)
-            crowds += [present.sum(axis=1), *(own * present.any(axis=1) for own in edges)]
-        objects = _describe(np.concatenate(listed, axis=1), player).reshape(len(table), -1)
-        values = np.concatenate([player[:, 0], objects, *crowds], axis=1)
+            listed.append(slots[nearness[:, slots].argsort(axis=1, kind="stable")[:, :_NEAREST]])
+            own, there = offset[:, slots], present[:, slots]
+            edges = np.where(there, own, FAR).min(axis=1), np.where(there, own, -FAR).max(axis=1)
+            crowds += [there.sum(axis=1), *(edge * there.any(axis=1) for edge in edges)]
+        rows = np.arange(len(table))[:, None], np.hstack(listed)
+        objects = _describe(table[rows], offset[rows], present[rows])[:, 1:]
+        values = np.hstack([table[:, 0], objects.reshape(len(table), -1), *crowds])
         return values[:, self._columns].round(_DECIMALS).astype(np.float32)
 
     def _every_input(self) -> Iterator[NamedInput]:
-        player = self.schema.slot_names[0]
+        player = self.player
         yield from (entry_input(player, feature) for feature in DEFAULT_FEATURES)
         crowds = [kind for kind, slots in self._groups.items() if len(slots) > 1]
         for kind in (*(own for own in self._groups if own not in crowds), *crowds):
@@ -101,15 +100,13 @@ class Vocabulary:
                 yield NamedInput(f"{kind}.{edge}", meaning, (f"{kind}.{axis}", f"{player}.{axis}"))
 
 
-def _describe(objects: np.ndarray, player: np.ndarray) -> np.ndarray:
-    """From rows of `present, x, y, dx, dy` to the values of `_object_inputs`."""
-    present, motion, own_motion = objects[..., :1] > 0, objects[..., 3:], player[..., 3:]
-    offset = (objects[..., 1:3] - player[..., 1:3]) * present
-    approaches = offset * motion < 0
-    steps = np.divide(-offset, motion, out=np.zeros_like(offset), where=approaches)
-    miss = offset + steps[..., ::-1] * motion
+def _describe(table: np.ndarray, offset: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """The values of `_object_inputs`, for each row."""
+    motion, own_motion = table[..., MOTION], table[:, :1, MOTION]
+    approaches, steps, miss = intercept(offset, motion, offset[..., ::-1], motion[..., ::-1])
+    miss = miss[..., ::-1]  # Drawing level in x gives the miss in y.
     columns = (
-        objects,
+        table,
         offset,
         np.where(present, np.abs(offset), FAR),
         (offset + motion - own_motion) * present,

@@ -16,7 +16,7 @@ from ocperception.core.torch_state import torch_defaults
 from ocperception.perception.encoders.vector import VectorEncoder
 
 MAX_WIDTH = 2048
-_EXTRACTOR_SWITCHES = ("intercepts", "waves", "aim")
+_EXTRACTOR_SWITCHES = ("intercepts", "waves", "aim", "by_role")
 
 
 def layer_sizes(network: dict[str, Any]) -> dict[str, Any]:
@@ -33,10 +33,11 @@ def policy_keywords(network: dict[str, Any], schema: SlotSchema) -> dict[str, An
 
 
 def _extractor(network: dict[str, Any], schema: SlotSchema) -> tuple[type, dict[str, Any]]:
+    shared = {"schema": schema, "by_role": bool(network.get("by_role", True))}
     if "nearest" in network:
-        return SetFeatures, {"schema": schema, "nearest": network["nearest"], "aim": bool(network.get("aim"))}
+        return SetFeatures, {**shared, "nearest": network["nearest"], "aim": bool(network.get("aim"))}
     intercepts = bool(network.get("intercepts")) and {"dx", "dy"} <= set(schema.features)
-    return RelativeFeatures, {"schema": schema, "intercepts": intercepts, "waves": bool(network.get("waves"))}
+    return RelativeFeatures, {**shared, "intercepts": intercepts, "waves": bool(network.get("waves"))}
 
 
 def input_count(network: dict[str, Any], schema: SlotSchema) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ocperception.agents.agent.mirror import mirror_shows
 from ocperception.agents.algorithms import sb3_algorithm
+from ocperception.agents.features.egocentric import EgocentricView
 from ocperception.agents.recipe import AgentRecipe
 from ocperception.agents.sb3.networks import layer_sizes
 from ocperception.core.schema import SlotSchema
@@ -30,7 +31,9 @@ def recipe_for(algorithm: str, game: str, schema: SlotSchema, refine: bool = Fal
         recipe = recipe.changed(_CROWD_REWARDS).changed(entry.crowd_changes)
         recipe = replace(recipe, network={**layer_sizes(recipe.network), "nearest": 3})
     recipe = recipe.changed(profile.recipes.get(algorithm, {}))
-    if "nearest" in recipe.network and (schema.classes[0].capacity > 1 or "present" not in schema.features):
+    if "nearest" in recipe.network and (
+        EgocentricView(schema).classes[0].capacity > 1 or "present" not in schema.features
+    ):
         recipe = replace(recipe, network=entry.recipe.network)  # `SetFeatures` cannot read such a vector.
     if not {"present", "y", "dy"} <= set(schema.features) or len(schema.slot_names) < 2 or schema.scenery:
         recipe = replace(recipe, mirror_row=None)

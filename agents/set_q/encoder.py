@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ocperception.agents.features.egocentric import PLACE, PRESENT, EgocentricView, distances, offsets
 from ocperception.agents.features.names import removed_inputs, vector_inputs
-from ocperception.core.schema import APPEARANCE, FEATURES, SCENERY_NAMES, SlotSchema, frame_scale
+from ocperception.core.schema import SCENERY_NAMES, SlotSchema, frame_scale
 from ocperception.kernels.compiling import kernel, reordering_kernel, subkernel
 
 _NEAREST = 10
@@ -44,7 +45,7 @@ class SetEncoder:
 
     Args:
         schema: With at least `present`, `x` and `y`.
-        relative: Whether offsets count from the `Player`, if that is the first class.
+        relative: Whether offsets count from the player, if a class has that role, or else from the frame's centre.
         without: Classes, slots and entries that are blanked before anything is read.
     """
 
@@ -55,15 +56,13 @@ class SetEncoder:
         self._kept = ~removed_inputs(schema, vector_inputs(schema), without)
         if not self._kept.any():
             raise ValueError(f"Without {', '.join(without)}, the agent would see nothing. Leave out less.")
-        self._has_player = relative and schema.player_slot == 0
-        capacities, zoom = [kind.capacity for kind in schema.classes], frame_scale(schema.frame_size)
+        self._has_player, zoom = relative and schema.player_slot is not None, frame_scale(schema.frame_size)
+        self._view = EgocentricView(schema, relative, zoom=zoom)
+        capacities = [kind.capacity for kind in self._view.classes]
         self._kinds, self._classes = np.repeat(np.arange(len(capacities)), capacities), len(capacities)
         self._nearest = int(np.clip(sum(capacities) - self._has_player, 1, _NEAREST))
         self._size = np.array(schema.frame_size[::-1], np.float32) / zoom
-        scale, shift = schema.encoding().T[:2]
-        scale = scale * np.where(np.isin(schema.features, FEATURES[1:]), zoom, 1)
-        self._columns = np.array([(*FEATURES, *APPEARANCE).index(name) for name in schema.features])
-        self._scaling, self._scenery = np.array([1 / scale, shift], np.float32), len(SCENERY_NAMES) * schema.scenery
+        self._scenery = len(SCENERY_NAMES) * schema.scenery
         self.summary_size = (1 + self._nearest) * _COLUMNS + self._classes * _CLASS_COLUMNS + self._scenery
         self.input_sizes = _OBJECT_INPUTS + self._classes, _PLAYER_INPUTS + self._classes * _CLASS_INPUTS, self._scenery
 
@@ -73,11 +72,15 @@ class SetEncoder:
 
     def summarize(self, vectors: np.ndarray) -> np.ndarray:
         """(batch, `summary_size`) from (batch, entries)."""
-        summaries = np.zeros((len(vectors), self.summary_size), np.float32)
-        vectors = self.visible(vectors)
-        _summarize(
-            vectors, self._columns, self._scaling, self._kinds, self._has_player, self._nearest, self._size, summaries
-        )
+        vectors, summaries = self.visible(vectors), np.zeros((len(vectors), self.summary_size), np.float32)
+        summaries[:, self.summary_size - self._scenery :] = vectors[:, vectors.shape[1] - self._scenery :]
+        summaries[:, PLACE], tables = self._size / 2, self._view.table(vectors)
+        if self._has_player:
+            np.copyto(summaries[:, :_COLUMNS], tables[:, 0], where=tables[:, :1, PRESENT] != 0)
+            tables[:, 0, PRESENT] = 0
+        tables[..., PLACE] = offsets(tables, summaries[:, PLACE])
+        ranks = distances(tables[..., PLACE], tables[..., PRESENT] > 0, _VERTICAL_WEIGHT)
+        _summarize(tables, ranks, self._kinds, self._nearest, summaries)
         return summaries
 
     def inputs(self, summaries: np.ndarray, shifts: np.ndarray | None = None) -> SetBatch:
@@ -88,32 +91,12 @@ class SetEncoder:
 
 @kernel
 def _summarize(
-    vectors: np.ndarray,
-    columns: np.ndarray,
-    scaling: np.ndarray,
-    kinds: np.ndarray,
-    has_player: bool,
-    nearest: int,
-    size: np.ndarray,
-    summaries: np.ndarray,
+    tables: np.ndarray, distances: np.ndarray, kinds: np.ndarray, nearest: int, summaries: np.ndarray
 ) -> None:
-    """A summary holds the player, the nearest objects, each class, and the scenery."""
-    table, ranks = np.zeros((len(kinds), _COLUMNS), np.float32), np.zeros(len(kinds))
+    """A summary holds the player, the nearest objects, each class, and the scenery. This fills the middle two."""
     classes_at = (1 + nearest) * _COLUMNS
-    for index in range(len(vectors)):
-        vector, summary = vectors[index], summaries[index]
-        for slot in range(len(kinds)):
-            for entry, column in enumerate(columns):
-                table[slot, column] = (vector[slot * len(columns) + entry] - scaling[1, entry]) * scaling[0, entry]
-        summary[_X], summary[_Y] = size[0] / 2, size[1] / 2
-        if has_player and table[0, 0]:
-            for column in range(_COLUMNS):
-                summary[column] = table[0, column]
-        for slot in range(len(kinds)):
-            table[slot, _X] -= summary[_X]
-            table[slot, _Y] -= summary[_Y]
-            is_other = table[slot, 0] > 0 and not (has_player and slot == 0)
-            ranks[slot] = abs(table[slot, _X]) + _VERTICAL_WEIGHT * abs(table[slot, _Y]) if is_other else np.inf
+    for index in range(len(tables)):
+        table, ranks, summary = tables[index], distances[index], summaries[index]
         order = np.argsort(ranks)
         for slot in order[: np.isfinite(ranks).sum()]:
             own = summary[classes_at + kinds[slot] * _CLASS_COLUMNS :]
@@ -126,8 +109,6 @@ def _summarize(
         for place, slot in enumerate(np.argsort(ranks)[:nearest]):
             for column in range(_COLUMNS if np.isfinite(ranks[slot]) else 0):
                 summary[(1 + place) * _COLUMNS + column] = table[slot, column] if column else kinds[slot] + 1
-        for back in range(1, 1 + len(vector) - len(kinds) * len(columns)):
-            summary[-back] = vector[-back]
 
 
 @subkernel

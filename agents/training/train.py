@@ -12,7 +12,7 @@ from ocperception.agents.agent.env import EnvDescription, training_source
 from ocperception.agents.agent.loading import load_agent
 from ocperception.agents.algorithms import ALGORITHMS, default_algorithm, trainable
 from ocperception.agents.concepts.rewards import ObjectReward, reward_record
-from ocperception.agents.features.names import name_list
+from ocperception.agents.features.names import name_list, with_dependents
 from ocperception.agents.training.job import Curve, Trainer, TrainingJob, recent_return
 from ocperception.core.checks import MAX_SEED, check_choice, check_int
 from ocperception.envs.atari.inspection import resolve_game
@@ -120,7 +120,7 @@ def train_agent(
         env=env,
         action_names=action_names,
         start=start,
-        without=name_list(without),
+        without=with_dependents(env.schema, [*name_list(without), *(start.without if start else ())]),
         reward=reward,
         steps=steps,
         envs=envs,

@@ -9,11 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import vectors
 
-from ocperception import SlotSchema, make_env
-from ocperception.agents import RelativeFeatures, SetFeatures, input_names, load_agent, train_agent
+from ocperception import ObjectClass, SlotSchema, make_env
+from ocperception.agents import InterventionWrapper, RelativeFeatures, SetFeatures, input_names, load_agent, train_agent
 from ocperception.agents.features.names import removed_entries
 from ocperception.agents.features.pruned import PrunedFeatures
 from ocperception.agents.rules.vocabulary import FAR, Vocabulary
+from ocperception.agents.set_q.encoder import SetEncoder
 from ocperception.cli import run_command
 from ocperception.games import checked_games
 from ocperception.perception.encoders.vector import VectorEncoder
@@ -98,6 +99,35 @@ def test_nothing_that_is_left_out_shows(without, seed):
         assert torch.equal(*(pruned(torch.from_numpy(own)) for own in (first, changed)))
         assert not torch.equal(*(pruned(torch.from_numpy(own)) for own in (first, second)))
     np.testing.assert_array_equal(*map(Vocabulary(SCHEMA, without), (first, changed)))
+
+
+def test_offsets_count_from_the_class_in_the_players_role_wherever_it_stands():
+    schema = SlotSchema([ObjectClass("Ball"), ObjectClass("Bat", 3), ObjectClass("Frog", role="player")])
+    space, vector = VectorEncoder(schema).space, np.roll(SCENE, -5)
+    for kind, options in KINDS.items():
+        first, last = kind(SPACE, SCHEMA, **options), kind(space, schema, **options)
+        wanted = dict(zip((own.name for own in first.inputs), first(torch.from_numpy(SCENE))[0].tolist(), strict=True))
+        names = (own.name.replace("Frog", "Player") for own in last.inputs)
+        assert dict(zip(names, last(torch.from_numpy(vector))[0].tolist(), strict=True)) == pytest.approx(
+            wanted, abs=1e-4
+        )
+    np.testing.assert_array_equal(Vocabulary(schema)(vector), Vocabulary(SCHEMA)(SCENE))
+    np.testing.assert_array_equal(SetEncoder(schema).summarize(vector), SetEncoder(SCHEMA).summarize(SCENE))
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "without"), [("set-q", "Player"), ("dueling-dqn", "Player"), ("set-q", "Ghost.x")]
+)
+def test_the_scenery_does_not_give_away_what_is_left_out(tmp_path, algorithm, without):
+    features = ("present", "x", "y", "scenery")
+    options = {"algorithm": algorithm, "features": features, "steps": 8, "envs": 1, "progress": False}
+    train_agent("MsPacman", tmp_path, without=[without], **options)
+    agent, env = load_agent(tmp_path), InterventionWrapper(make_env("MsPacman", source="ram", features=features))
+    seen = vectors(env, 70)[-1]
+    moved = env.intervene(shift={without.partition(".")[0]: (12, 0)})
+    assert (seen != moved)[agent.schema.slot_entries :].any() or without != "Player"
+    assert agent.without == (without, "Scenery")
+    np.testing.assert_array_equal(agent.action_values(seen), agent.action_values(moved))
 
 
 def test_a_derived_concept_goes_alone():

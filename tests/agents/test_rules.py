@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import vectors
+from support import ROOT, vectors
 
 from ocperception import SlotSchema, make_env
 from ocperception.agents import distill_agent, explain_decision, input_names, load_agent
@@ -133,3 +133,17 @@ def test_the_players_one_classmate_goes_by_its_slot():
     vocabulary = Vocabulary(SlotSchema({"Chicken": 2, "Car": 3}), ["Chicken1.y"])
     names = {own.name for own in vocabulary.inputs}
     assert {"Chicken2.y", "Chicken2.offset_x"} <= names and not {"Chicken.y", "Chicken2.offset_y"} & names
+
+
+@pytest.mark.parametrize("name", ["rules", "without"])
+def test_a_released_agent_counts_from_its_first_slot_although_a_later_one_is_the_player(name, tmp_path):
+    folder = shutil.copytree(ROOT / "tests" / "fixtures" / "v1-concepts" / name, tmp_path / name)
+    before, text = load_agent(folder), (folder / "agent.json").read_text()
+    later = "Satellite" if name == "rules" else "Ball"
+    (folder / "agent.json").write_text(text.replace("Player", "Paddle").replace(later, "Player"))
+    after = load_agent(folder)
+    seen = np.random.default_rng(0).uniform(-1, 1, (50, *after.observation_shape)).astype(np.float32)
+    assert after.schema.player_slot > 0
+    after.save(tmp_path / "again")
+    for agent in (after, load_agent(tmp_path / "again")):
+        np.testing.assert_array_equal(agent.action_values(seen), before.action_values(seen))

@@ -7,7 +7,7 @@ from stable_baselines3.common.vec_env import VecFrameStack
 from support import vectors
 
 from ocperception import make_env
-from ocperception.agents import TokenFeatures
+from ocperception.agents import RelativeFeatures, SetFeatures, TokenFeatures
 
 
 def invaders():
@@ -51,3 +51,28 @@ def test_ppo_trains_it_and_loads_it_again(tmp_path):
 def test_other_observations_are_refused(form):
     with pytest.raises(ValueError, match="observation='tokens'"):
         TokenFeatures(make_env("Pong", source="ram", observation=form).observation_space)
+
+
+@pytest.mark.parametrize("features", [None, ("x", "y"), ("w", "h", "x"), ("present", "x", "y", "scenery")])
+def test_stacked_vectors_are_refused(features):
+    env = make_env("Pong", source="ram", features=features)
+    for schema in (None, env.schema):
+        with pytest.raises(ValueError, match="look like stacked vectors"):
+            TokenFeatures(gym.wrappers.FrameStackObservation(env, 3).observation_space, schema=schema)
+
+
+def test_rescaled_observations_are_refused_by_every_extractor():
+    with pytest.raises(ValueError, match="rescaled tokens"):
+        TokenFeatures(gym.wrappers.NormalizeObservation(invaders()).observation_space)
+    env = make_env("Pong", source="ram")
+    for extractor in (RelativeFeatures, SetFeatures):
+        with pytest.raises(ValueError, match="normalise or rescale"):
+            extractor(gym.wrappers.NormalizeObservation(env).observation_space, env.schema)
+
+
+def test_a_schema_vouches_for_any_tokens_and_their_stacks():
+    def make():
+        return make_env("Pong", source="ram", observation="tokens", features=("present",))
+
+    for env in (make(), gym.wrappers.FrameStackObservation(make(), 2), VecFrameStack(make_vec_env(make, 1), 2)):
+        assert TokenFeatures(env.observation_space, schema=make().schema).features_dim == 192

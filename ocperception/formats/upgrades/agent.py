@@ -50,12 +50,16 @@ def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
         bundle = None
     is_beside = is_from_learn or (bundle not in (None, "none") and not Path(bundle).exists())
     network = dict(old.get("network", {}))
+    # Offsets counted from the first slot, even where a later class was the player.
+    by_role = "Player" not in [kind["name"] for kind in old.get("schema", {}).get("classes", [])[1:]]
+    network |= {} if by_role or old["algorithm"] == "gnn" else {"by_role": False}
+    pictures = {name: made[name] for name in ("background", "digits") if made.get(name)}
     return old | {
         "format_version": 2,
         "env": {
             "game": old["game"],
             "gym_id": gym_id,
-            "options": {"repeat_action_probability": 0.0} if is_atari_100k else {},
+            "options": {"repeat_action_probability": 0.0} if is_atari_100k else pictures,
             "frame_skip": old.get("frame_skip", 4),
             "no_ops": 30 if is_atari_100k else 0,
             "source": made.get("source", "pixels"),
@@ -68,6 +72,8 @@ def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
         "actions_used": old.get("actions_used", range(actions)),
         "without": network.pop("without", old.get("without", [])),
         "network": network,
+        "by_role": by_role,
+        "relative": by_role and old.get("relative"),
         "mirror": old.get("mirror"),
         "evaluation_epsilon": 0.01 if is_from_learn else 0.0,
         "max_overlap": old.get("max_overlap", 1.0),
