@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ocperception.agents.concepts.decision import explain_decision
     from ocperception.agents.concepts.explanation import explain_agent
     from ocperception.agents.concepts.interventions import InterventionWrapper
-    from ocperception.agents.concepts.reader import input_names
+    from ocperception.agents.concepts.names import input_names
     from ocperception.agents.concepts.rewards import ObjectRewardWrapper
     from ocperception.agents.dqn.dueling_dqn import DuelingDQN
     from ocperception.agents.features import RelativeFeatures, SetFeatures, TokenFeatures
@@ -55,7 +55,7 @@ _HOMES = {
     "evaluate_transfer": "transfer",
     "explain_agent": "concepts.explanation",
     "explain_decision": "concepts.decision",
-    "input_names": "concepts.reader",
+    "input_names": "concepts.names",
     "learn": "learning.learn",
     "load_agent": "agent.loading",
     "train_agent": "training.train",

@@ -1,4 +1,4 @@
-"""The figures of docs/concepts.md: returns from pixels on held-out seeds, and how faithful explanations are.
+"""The figures of docs/results/concepts.md: returns from pixels on held-out seeds, and how faithful explanations are.
 
 python benchmarks/concepts.py returns Pong-aligned Pong-rules --variant lazy_enemy
 python benchmarks/concepts.py faithfulness Pong Boxing SpaceInvaders

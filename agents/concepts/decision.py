@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from ocperception.agents.agent.adapter import AnyAgent, as_agent
 from ocperception.agents.agent.agent import Agent
-from ocperception.agents.concepts.playing import action_names
+from ocperception.agents.concepts.names import action_names
 from ocperception.agents.concepts.probes import Probes, probes_of, slots_in_view
 from ocperception.core.schema import SlotSchema
 from ocperception.evaluation.reports.tables import table
@@ -106,45 +106,45 @@ def explain_decision(agent: AnyAgent, vector: np.ndarray, *, schema: SlotSchema 
         >>> sorted(decision.objects), decision.counterfactuals[0].action != decision.action
         (['Enemy', 'Player'], True)
     """
-    reader = as_agent(agent, schema)
-    vector, length = np.asarray(vector, np.float32), len(reader.schema.feature_names)
+    agent = as_agent(agent, schema)
+    vector, length = np.asarray(vector, np.float32), len(agent.schema.feature_names)
     if vector.shape != (length,) or not np.isfinite(vector).all():
         raise ValueError(f"Expected one observation of {length} finite numbers; got the shape {vector.shape}")
-    return decide(reader, vector, action_names(reader.game or None))
+    return decide(agent, vector, action_names(agent.game))
 
 
-def decide(reader: Agent, vector: np.ndarray, names: Sequence[str]) -> Decision:
+def decide(agent: Agent, vector: np.ndarray, names: Sequence[str]) -> Decision:
     """`explain_decision`, for checked arguments. Actions without `names` are numbered."""
-    probes = probes_of(vector, reader.schema, _worth_moving(reader, vector))
-    without_scenery = vector * (np.arange(len(vector)) < reader.schema.slot_entries)
-    inputs, turned = reader.read(np.vstack([vector, probes.vectors, without_scenery]))
+    probes = probes_of(vector, agent.schema, _worth_moving(agent, vector))
+    without_scenery = vector * (np.arange(len(vector)) < agent.schema.slot_entries)
+    inputs, turned = agent.read(np.vstack([vector, probes.vectors, without_scenery]))
     differs = np.abs(inputs - inputs[0]) > 1e-6
     # What the agent cannot see keeps the very same values, free of a batch's rounding errors.
     seen = differs.any(axis=1) | (turned != turned[0])
-    own = reader.values(inputs[:1], turned[:1])[0]
+    own = agent.values(inputs[:1], turned[:1])[0]
     values = np.tile(own, (len(inputs), 1))
     if seen.any():
-        values[seen] = reader.values(inputs[seen], turned[seen])
+        values[seen] = agent.values(inputs[seen], turned[seen])
     action, effects = int(np.nanargmax(own)), _effects(values[1:-1], own)
 
     objects = {}
     for slot in np.unique(probes.slots):
         hiding, *moving = effects[probes.slots == slot]
-        objects[reader.schema.slot_names[slot]] = float(hiding + np.mean(moving or hiding)) / 2
+        objects[agent.schema.slot_names[slot]] = float(hiding + np.mean(moving or hiding)) / 2
     return Decision(
         action=action,
         values=own,
         objects=_ranked(objects),
-        concepts=_ranked(_concept_weights(reader, inputs, differs, turned[0], own)),
-        counterfactuals=_counterfactuals(probes, np.nanargmax(values, axis=1)[1:-1], action, reader.schema),
+        concepts=_ranked(_concept_weights(agent, inputs, differs, turned[0], own)),
+        counterfactuals=_counterfactuals(probes, np.nanargmax(values, axis=1)[1:-1], action, agent.schema),
         action_names=names or [f"action {index}" for index in range(len(own))],
     )
 
 
-def _worth_moving(reader: Agent, vector: np.ndarray) -> np.ndarray:
-    if len(slots := slots_in_view(vector, reader.schema)) <= _MOST_MOVED:
+def _worth_moving(agent: Agent, vector: np.ndarray) -> np.ndarray:
+    if len(slots := slots_in_view(vector, agent.schema)) <= _MOST_MOVED:
         return slots
-    values = reader.values(*reader.read(np.vstack([vector, probes_of(vector, reader.schema, slots[:0]).vectors])))
+    values = agent.values(*agent.read(np.vstack([vector, probes_of(vector, agent.schema, slots[:0]).vectors])))
     return slots[np.argsort(-_effects(values[1:], values[0]), kind="stable")[:_MOST_MOVED]]
 
 
@@ -159,9 +159,9 @@ def _effects(values: np.ndarray, own: np.ndarray) -> np.ndarray:
 
 
 def _concept_weights(
-    reader: Agent, inputs: np.ndarray, differs: np.ndarray, turned: bool, own: np.ndarray
+    agent: Agent, inputs: np.ndarray, differs: np.ndarray, turned: bool, own: np.ndarray
 ) -> dict[str, float]:
-    columns = _concept_columns(tuple(entry.concept for entry in reader.inputs))
+    columns = _concept_columns(tuple(entry.concept for entry in agent.inputs))
     weights, batches = dict.fromkeys(columns, 0.0), {}
     for concept, mine in columns.items():
         rows = np.flatnonzero(differs[:, mine].any(axis=1))
@@ -171,7 +171,7 @@ def _concept_weights(
             batches[concept][:, mine] = inputs[np.ix_(rows, mine)]
     if batches:
         mixed = np.vstack(list(batches.values()))
-        effects = _effects(reader.values(mixed, np.full(len(mixed), turned)), own)
+        effects = _effects(agent.values(mixed, np.full(len(mixed), turned)), own)
         parts = np.split(effects, np.cumsum([len(batch) for batch in batches.values()])[:-1])
         weights |= {concept: float(part.mean()) for concept, part in zip(batches, parts, strict=True)}
     return weights

@@ -6,12 +6,12 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from ocperception.agents.agent.agent import Agent
 from ocperception.agents.concepts.interventions import InterventionWrapper
-from ocperception.agents.features.names import SCENERY_CLASS, removed_entries
-from ocperception.core.policy import Policy
+from ocperception.agents.features.names import removed_entries, scenery_name
 from ocperception.core.schema import SlotSchema
 from ocperception.evaluation.reports.tables import as_text, table
-from ocperception.evaluation.rollout.driver import play_episode
+from ocperception.evaluation.rollout.driver import Step, rollout
 from ocperception.evaluation.rollout.episodes import Episode, estimate, summarize
 
 VERDICTS = {
@@ -24,59 +24,48 @@ VERDICTS = {
 _COMPARED_STEPS = 5000
 
 
-class _Noting:
-    """A policy that keeps its actions, and if asked to, what it saw."""
-
-    def __init__(self, agent: Policy, keeps_vectors: bool) -> None:
-        self._agent, self._keeps_vectors = agent, keeps_vectors
-        self.actions: list[int] = []
-        self.vectors: list[np.ndarray] = []
-        self.has_memory = False
-
-    def predict(self, observation: Any, *arguments: Any, **options: Any) -> Any:
-        action, state = self._agent.predict(observation, *arguments, **options)
-        self.actions.append(int(action))
-        self.vectors += [observation.copy()] if self._keeps_vectors else []
-        self.has_memory = state is not None
-        return action, state
-
-
 def hideable(schema: SlotSchema) -> tuple[str, ...]:
     """The classes, and the scenery if the vector has it."""
-    return tuple(dict.fromkeys((*schema.class_names, *[SCENERY_CLASS] * schema.scenery)))
+    return (*schema.class_names, *[scenery_name(schema)] * schema.scenery)
 
 
 def measure_dependence(
-    env: gym.Env, agent: Policy, seeds: range, max_steps: int, on_episode: Callable[[], object]
+    env: gym.Env, agent: Agent, seeds: range, max_steps: int, on_episode: Callable[[], object]
 ) -> dict[str, Any]:
     """Play the same seeds with everything in view, and with each class hidden. The result is JSON values."""
-    edited = InterventionWrapper(env)
+    edited, met = InterventionWrapper(env), []
 
-    def play(*hidden: str) -> tuple[list[Episode], _Noting]:
+    def play(*hidden: str) -> tuple[list[Episode], list[int]]:
+        actions = []
+
+        def record(step: Step) -> None:
+            actions.append(step.action)
+            if step.is_last:
+                on_episode()
+            elif not hidden:
+                met.append(step.observation)
+
         edited.intervene(hide=hidden)
-        episodes, noting = [], _Noting(agent, keeps_vectors=not hidden)
-        for seed in seeds:
-            episodes.append(play_episode(edited, noting, seed, max_steps))
-            on_episode()
-        return episodes, noting
+        return rollout(edited, agent, seeds, max_steps=max_steps, record=record), actions
 
     (whole, usual), without = play(), {}
-    vectors = np.array(usual.vectors)
+    vectors = np.array(met)
     for name in hideable(edited.schema):
         entries = removed_entries(edited.schema, [name])
         in_view = vectors[vectors[:, entries].any(axis=1)]
-        episodes, noting = play(name) if len(in_view) else (whole, usual)
-        changed = _changed_share(agent, in_view, entries) if len(in_view) and not usual.has_memory else None
+        episodes, actions = play(name) if len(in_view) else (whole, usual)
+        changed = _changed_share(agent, in_view, entries) if len(in_view) else None
         without[name] = summarize(episodes) | compare(whole, episodes) | {"actions_changed": changed}
-        if noting.actions == usual.actions:
+        if actions == usual:
             without[name]["verdict"] = "none" if len(in_view) else "unseen"
     return {"whole": summarize(whole), "without": without}
 
 
-def _changed_share(agent: Policy, vectors: np.ndarray, entries: np.ndarray) -> float:
+def _changed_share(agent: Agent, vectors: np.ndarray, entries: np.ndarray) -> float | None:
+    """None for an agent with memory, whose steps cannot be taken out of their order."""
     vectors = vectors[:: -(-len(vectors) // _COMPARED_STEPS)]
-    before, after = (agent.predict(own, deterministic=True)[0] for own in (vectors, vectors * ~entries))
-    return float(np.mean(before != after))
+    (before, memory), (after, _) = (agent.predict(own, deterministic=True) for own in (vectors, vectors * ~entries))
+    return float(np.mean(before != after)) if memory is None else None
 
 
 def compare(whole: list[Episode], hidden: list[Episode]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import itertools
 
 import gymnasium as gym
+import numpy as np
 
 from ocperception.core.tracks import Tracks
 from ocperception.envs.atari.inspection import layers
@@ -12,7 +13,8 @@ from ocperception.envs.wrappers.base import BaseObjectWrapper
 class TrackEditor(gym.Wrapper):
     """A wrapper that shows other tracks than its env's."""
 
-    shown: Tracks | None = None
+    shown: tuple[np.ndarray, Tracks] | None = None
+    """The frame from which their scenery is read, and the tracks."""
 
 
 def object_layer(env: gym.Env, user: str) -> BaseObjectWrapper:
@@ -25,13 +27,13 @@ def object_layer(env: gym.Env, user: str) -> BaseObjectWrapper:
     raise ValueError(f"{user} needs an env that gives objects, such as make_env('Pong'); got {env}")
 
 
-def latest_tracks(env: gym.Env) -> Tracks:
-    """After all interventions."""
+def latest_view(env: gym.Env) -> tuple[np.ndarray, Tracks]:
+    """The frame and the tracks, after all interventions."""
     for layer in layers(env):
         if isinstance(layer, TrackEditor) and layer.shown is not None:
             return layer.shown
         if isinstance(layer, BaseObjectWrapper):
-            return layer._require_latest()[1]
+            return layer._require_latest()
     raise ValueError(f"{env} gives no objects")
 
 

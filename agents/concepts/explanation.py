@@ -13,18 +13,21 @@ from ocperception.agents.agent.adapter import AnyAgent, as_agent, open_agent
 from ocperception.agents.agent.agent import Agent
 from ocperception.agents.concepts.decision import Decision, decide, shares
 from ocperception.agents.concepts.dependence import dependence_text, hideable, measure_dependence
-from ocperception.agents.concepts.env_layers import check_unchanged, latest_tracks, object_layer
+from ocperception.agents.concepts.env_layers import check_unchanged, latest_view, object_layer
+from ocperception.agents.concepts.names import action_names
 from ocperception.agents.concepts.page import Moment, png, render_page
-from ocperception.agents.concepts.playing import action_names
+from ocperception.agents.features.names import slot_classes
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.evaluation.reports.tables import table
+from ocperception.evaluation.rollout.driver import Step, rollout
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS
 from ocperception.formats.files import write_atomically
 from ocperception.formats.outputs import check_output_file
-from ocperception.formats.paths import user_path
+from ocperception.formats.paths import check_suffix
 from ocperception.kernels.interrupts import interruptible
 
 MAX_PAGE_STEPS = 5_000
+PAGE_SUFFIXES = (".html", ".htm")
 _PRINTED_CONCEPTS = 8
 
 
@@ -56,10 +59,10 @@ class Explanation:
         """Write one HTML page that needs no other file and no network.
 
         Args:
-            path: The file to write.
+            path: The file to write. A name that promises another format is refused.
             overwrite: Replace a file that is already there.
         """
-        file = user_path(path)
+        file = check_suffix(path, *PAGE_SUFFIXES)
         check_output_file(file, overwrite)
         write_atomically(file, render_page(self.summary, self.moments, self.meanings, self.rules).encode())
 
@@ -98,24 +101,24 @@ def explain_agent(
     max_steps = check_int("max_steps", max_steps, 1, 10**8)
     if not steps and not episodes:
         raise ValueError("With steps=0 and episodes=0 there is nothing to explain. Raise one of them.")
-    player = open_agent(agent)
+    model = open_agent(agent)
+    if env is None and not hasattr(model, "make_env"):
+        raise ValueError("An SB3 model does not know its game. Pass the env that it plays in.")
     with ExitStack() as stack:
-        if env is None and not isinstance(player, Agent):
-            raise ValueError("An SB3 model does not know its game. Pass the env that it plays in.")
-        env = stack.enter_context(as_agent(player).make_env()) if env is None else env
+        env = stack.enter_context(model.make_env()) if env is None else env
         objects = object_layer(env, "explain_agent")
         check_unchanged(env, objects, "Explain the agent on the plain vector.")
-        if hasattr(player, "check_env"):
-            player.check_env(env)
         schema, game = objects.schema, getattr(objects.atari_setup, "game", None)
-        reader = as_agent(player, schema, int(env.action_space.n)) if steps else None  # type: ignore[attr-defined]
-        moments = [] if reader is None else _watch(env, reader, game, seed, range(skip, skip + steps), progress)
+        player = as_agent(model, schema, int(env.action_space.n))  # type: ignore[attr-defined]
+        if hasattr(model, "check_env"):
+            model.check_env(env)
+        moments = _watch(env, player, game, seed, range(skip, skip + steps), progress) if steps else []
         returns = None
         if episodes:
             total = episodes * (1 + len(hideable(schema)))
             bar = stack.enter_context(tqdm(total=total, desc="Hiding each class", unit="episode", disable=not progress))
             returns = measure_dependence(env, player, range(seed, seed + episodes), max_steps, bar.update)
-    kinds = dict(zip(schema.slot_names, (own.name for own in schema.classes for _ in range(own.capacity)), strict=True))
+    kinds = dict(zip(player.schema.slot_names, slot_classes(player.schema), strict=True))
     summary = {
         "game": game,
         "agent": os.fspath(agent) if isinstance(agent, str | os.PathLike) else f"<{type(agent).__name__} object>",
@@ -123,38 +126,34 @@ def explain_agent(
         "steps": len(moments),
         "episodes": episodes,
         "max_steps": max_steps,
-        "values": reader and reader.measure,
+        "values": player.measure if steps else None,
         "classes": _mean_shares([own.decision.objects for own in moments], kinds),
         "concepts": _mean_shares([own.decision.concepts for own in moments], {}),
         "returns": returns,
     }
-    meanings = {own.concept: own.meaning for own in reader.inputs} if reader else {}
-    return Explanation(summary, moments, meanings, getattr(player, "rules", None))
+    meanings = {own.concept: own.meaning for own in player.inputs}
+    return Explanation(summary, moments, meanings, player.rules)
 
 
-def _watch(env: gym.Env, reader: Agent, game: str | None, seed: int, shown: range, progress: bool) -> list[Moment]:
-    objects, moments, score = object_layer(env, "explain_agent"), [], 0.0
-    slot_names, own_names = np.array(objects.schema.slot_names), _action_names(env, game)
-    vector, _ = env.reset(seed=seed)
-    for step in tqdm(range(shown.stop), "Explaining", unit="step", disable=not progress):
-        if step in shown:
-            decision, tracks = decide(reader, vector, own_names), latest_tracks(env)
+def _watch(env: gym.Env, agent: Agent, game: str | None, seed: int, shown: range, progress: bool) -> list[Moment]:
+    objects, moments = object_layer(env, "explain_agent"), []
+    slot_names, names = np.array(agent.schema.slot_names), action_names(game)
+    names = names if len(names) == agent.action_space.n else ()  # The env may have other actions than the game's own.
+
+    def explain(step: Step) -> None:
+        bar.update(bool(step.number))
+        if step.number in shown and not step.is_last:
+            decision, (_, tracks) = decide(agent, step.observation, names), latest_view(env)
             boxes = dict(zip(slot_names[tracks.slots[:, 0] > 0].tolist(), tracks.objects.boxes.tolist(), strict=True))
-            moments.append(Moment(step=step, score=score, picture=png(objects.frame), boxes=boxes, decision=decision))
-        action = decision.action if step in shown else int(np.nanargmax(reader.values(*reader.read(vector[None]))))
-        vector, reward, terminated, truncated, _ = env.step(action)
-        score += float(reward)
-        if terminated or truncated:
-            break
+            moments.append(
+                Moment(step=step.number, score=step.score, picture=png(objects.frame), boxes=boxes, decision=decision)
+            )
+
+    with tqdm(total=shown.stop, desc="Explaining", unit="step", disable=not progress) as bar:
+        (episode,) = rollout(env, agent, [seed], max_steps=shown.stop, record=explain)
     if not moments:
-        raise ValueError(f"The episode ended after {step + 1:,} steps, before those to explain. Skip fewer.")
+        raise ValueError(f"The episode ended after {episode.steps:,} steps, before those to explain. Skip fewer.")
     return moments
-
-
-def _action_names(env: gym.Env, game: str | None) -> tuple[str, ...]:
-    """None, if the env has other actions than the game's own."""
-    names = action_names(game)
-    return names if env.action_space == gym.spaces.Discrete(len(names) or 1) else ()
 
 
 def _mean_shares(steps: list[dict[str, float]], groups: dict[str, str]) -> dict[str, float]:

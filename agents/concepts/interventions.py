@@ -7,21 +7,13 @@ from typing import Any, SupportsFloat
 import gymnasium as gym
 import numpy as np
 
-from ocperception.agents.concepts.edits import (
-    DX,
-    DY,
-    PRESENT,
-    X,
-    Y,
-    shift_table,
-    slot_mask,
-    value_table,
-    with_slots,
-)
-from ocperception.agents.concepts.env_layers import TrackEditor, check_unchanged, latest_tracks, object_layer
+from ocperception.agents.concepts.edits import painted_out, rows_of, shift_table, slot_mask, value_table, with_rows
+from ocperception.agents.concepts.env_layers import TrackEditor, check_unchanged, latest_view, object_layer
 from ocperception.agents.concepts.ram_tracks import RamTracks
-from ocperception.agents.features.names import SCENERY_CLASS, name_list
+from ocperception.agents.features.egocentric import MOTION, PLACE, PRESENT, H, W, X, Y
+from ocperception.agents.features.names import name_list, scenery_name, slot_classes
 from ocperception.core.detections import UNTRACKED
+from ocperception.perception.appearance import AppearanceReader
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +34,7 @@ class _Snapshot:
     env: Any
     plan: _Plan
     held: np.ndarray
+    held_ids: tuple[int, ...]
     ram: Any
 
 
@@ -49,14 +42,15 @@ class InterventionWrapper(TrackEditor, gym.utils.RecordConstructorArgs):
     """Changes objects in the observation and in `info["objects"]`, but not in the game or its picture.
 
     A name is a class, such as `"Ghost"`, or a slot, such as `"Ghost2"`. The changes apply in the order `from_ram`,
-    `freeze`, `shift`, `set`, `hide`.
+    `freeze`, `shift`, `set`, `hide`. An object keeps its appearance wherever it is put, and the scenery is read as if
+    the objects were where they are shown.
 
     Args:
         env: One that gives objects, from pixels or RAM, under any wrapper that changes its observations.
         hide: Objects whose slots stay empty, and `"Scenery"` for zeros in place of that feature.
         freeze: Objects that stand still where each is first seen.
         shift: For each name, the pixels to the right and downwards by which it is moved.
-        set: Values in pixels, such as `{"Enemy.y": 114}`, for objects in view. A set `x` or `y` stops the motion along
+        set: Values, such as `{"Enemy.y": 114}` in pixels, for objects in view. A set `x` or `y` stops the motion along
             it, unless that is set too. `present` of 1, with `x` and `y`, fills an empty slot.
         from_ram: Classes that are read from RAM, while the rest come from pixels.
 
@@ -88,7 +82,8 @@ class InterventionWrapper(TrackEditor, gym.utils.RecordConstructorArgs):
         )
         gym.Wrapper.__init__(self, env)
         self.schema = self._objects.schema
-        self._labels = np.repeat(self.schema.class_names, [kind.capacity for kind in self.schema.classes])
+        self._appearance = AppearanceReader(self.schema)
+        self._labels = np.array(slot_classes(self.schema))
         self.intervene(hide=hide, freeze=freeze, shift=shift, set=set, from_ram=from_ram)
 
     def intervene(
@@ -117,10 +112,10 @@ class InterventionWrapper(TrackEditor, gym.utils.RecordConstructorArgs):
         if (np.isin(self._labels, self._labels[read]) != read).any():
             raise ValueError("from_ram takes whole classes, since the two sources fill a class's slots differently.")
         earlier = self._plan.ram if hasattr(self, "_plan") else None
-        has_no_slots = schema.scenery and SCENERY_CLASS not in schema.class_names
+        hide, scenery = name_list(hide), [scenery_name(schema)] * schema.scenery
         self._plan: _Plan = _Plan(
-            hidden=slot_mask(schema, [name for name in name_list(hide) if name != SCENERY_CLASS or not has_no_slots]),
-            hides_scenery=schema.scenery and SCENERY_CLASS in name_list(hide),
+            hidden=slot_mask(schema, [name for name in hide if name not in scenery]),
+            hides_scenery=any(name in hide for name in scenery),
             frozen=slot_mask(schema, freeze),
             shifts=shift_table(schema, {} if shift is None else shift),
             values=value_table(schema, {} if set is None else set),
@@ -129,8 +124,9 @@ class InterventionWrapper(TrackEditor, gym.utils.RecordConstructorArgs):
         )
         self._held = np.zeros(self._plan.values.shape, np.float32)
         """The rows of frozen objects."""
+        self._held_ids: tuple[int, ...] = ()
         try:
-            latest_tracks(self.env)
+            latest_view(self.env)
         except gym.error.ResetNeeded:
             return None
         if self._plan.ram not in (None, earlier):
@@ -141,7 +137,7 @@ class InterventionWrapper(TrackEditor, gym.utils.RecordConstructorArgs):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         _, info = self.env.reset(seed=seed, options=options)
-        self._held[:] = 0
+        self._held[:], self._held_ids = 0, ()
         if self._plan.ram is not None:
             self._plan.ram.start()
         return self._show(info)
@@ -156,7 +152,7 @@ class InterventionWrapper(TrackEditor, gym.utils.RecordConstructorArgs):
     def clone_state(self) -> _Snapshot:
         """The env's state, and the changes in force, for `restore_state`."""
         ram = self._plan.ram and self._plan.ram.clone()
-        return _Snapshot(self.env.get_wrapper_attr("clone_state")(), self._plan, self._held.copy(), ram)
+        return _Snapshot(self.env.get_wrapper_attr("clone_state")(), self._plan, self._held.copy(), self._held_ids, ram)
 
     def restore_state(self, snapshot: _Snapshot) -> np.ndarray:
         """Return to an earlier moment and its changes, and give that moment's observation.
@@ -167,25 +163,37 @@ class InterventionWrapper(TrackEditor, gym.utils.RecordConstructorArgs):
         if not isinstance(snapshot, _Snapshot):
             raise TypeError(f"Expected the result of this wrapper's clone_state(); got {type(snapshot).__name__}")
         self.env.get_wrapper_attr("restore_state")(snapshot.env)
-        self._plan, self._held = snapshot.plan, snapshot.held.copy()
+        self._plan, self._held, self._held_ids = snapshot.plan, snapshot.held.copy(), snapshot.held_ids
         if self._plan.ram is not None:
             self._plan.ram.restore(snapshot.ram)
         return self._show({})[0]
 
     def _show(self, info: dict[str, Any]) -> tuple[np.ndarray, dict[str, Any]]:
-        plan, tracks, ids = self._plan, latest_tracks(self.env), None
-        slots = tracks.slots.copy()
+        plan, (frame, tracks), ids = self._plan, latest_view(self.env), None
+        rows, own_ids = rows_of(tracks), np.full(len(tracks.slots), UNTRACKED)
+        own_ids[tracks.objects.slots] = tracks.objects.track_ids
         if plan.ram is not None:
-            slots[plan.from_ram] = plan.ram.slots[plan.from_ram]
+            rows[plan.from_ram] = plan.ram.rows[plan.from_ram]
             ids = np.where(plan.from_ram, plan.ram.ids, UNTRACKED)
-        waiting = plan.frozen & (self._held[:, PRESENT] == 0)
-        self._held[waiting] = slots[waiting]
-        self._held[:, [DX, DY]] = 0
-        slots[plan.frozen] = self._held[plan.frozen]
-        slots[:, X : Y + 1] += plan.shifts
-        np.copyto(slots, plan.values, where=~np.isnan(plan.values))
-        slots[plan.hidden | (slots[:, PRESENT] == 0)] = 0
-        if plan.hides_scenery and tracks.scenery is not None:
-            tracks = tracks._replace(scenery=np.zeros_like(tracks.scenery))
-        self.shown = with_slots(tracks, slots, self._labels, ids)
-        return self._objects._encoder.encode(self.shown), info | self.shown.info()
+            own_ids[plan.from_ram] = ids[plan.from_ram]
+        true = rows.copy()
+        # An object that moves on to another slot is not frozen a second time.
+        waiting = plan.frozen & (self._held[:, PRESENT] == 0) & ~np.isin(own_ids, self._held_ids)
+        self._held[waiting], self._held_ids = (
+            rows[waiting],
+            (*self._held_ids, *own_ids[waiting & (own_ids != UNTRACKED)]),
+        )
+        self._held[:, MOTION] = 0
+        rows[plan.frozen] = self._held[plan.frozen]
+        rows[:, PLACE] += plan.shifts
+        np.copyto(rows, plan.values, where=~np.isnan(plan.values))
+        rows[plan.hidden | (rows[:, PRESENT] == 0)] = 0
+        tracks = with_rows(tracks, rows, self._labels, ids)
+        if self.schema.scenery:
+            if plan.hides_scenery:
+                frame = np.zeros_like(frame)
+            elif (gone := (rows != true)[:, [X, Y, W, H]].any(axis=1)).any():
+                frame = painted_out(frame, true, gone)
+            tracks = tracks._replace(scenery=self._appearance.added_to(tracks, frame).scenery)
+        self.shown = frame, tracks
+        return self._objects._encoder.encode(tracks), info | tracks.info()

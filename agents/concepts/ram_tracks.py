@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from ocperception.agents.concepts.edits import rows_of
 from ocperception.core.detections import UNTRACKED
 from ocperception.envs.atari.ram_decoder import RamDecoder
 from ocperception.envs.foreign.ocatari import base_env
 from ocperception.envs.wrappers.base import BaseObjectWrapper
+from ocperception.perception.appearance import AppearanceReader
 from ocperception.perception.tracking.tracker import Tracker
 
 _FIRST_ID = 2**32
@@ -28,7 +30,7 @@ class RamTracks:
             raise ValueError("from_ram needs an ALE game whose objects come from pixels, such as make_env('Pong').")
         if not bundle.has_ram_names:
             raise ValueError("This bundle's classes were found without RAM, so none has a twin. Leave out from_ram.")
-        self._base = base_env(pixels)
+        self._pixels, self._base, self._appearance = pixels, base_env(pixels), AppearanceReader.wanted_by(pixels.schema)
         self._decoder, self._tracker = RamDecoder(bundle.spec), Tracker(pixels.schema)
 
     def start(self) -> None:
@@ -40,13 +42,15 @@ class RamTracks:
     def follow(self) -> None:
         """After a step."""
         tracks = self._tracker.track(self._decoder.decode(self._base.ale.getRAM()))
-        self.slots, self.ids = tracks.slots, np.full(len(tracks.slots), UNTRACKED)
-        self.ids[self.slots[:, 0] > 0] = tracks.objects.track_ids + _FIRST_ID
+        if self._appearance is not None:
+            tracks = self._appearance.added_to(tracks, self._pixels.frame)
+        self.rows, self.ids = rows_of(tracks), np.full(len(tracks.slots), UNTRACKED)
+        self.ids[self.rows[:, 0] > 0] = tracks.objects.track_ids + _FIRST_ID
 
     def clone(self) -> Any:
-        return self._decoder.clone(), copy.deepcopy(self._tracker), self.slots, self.ids
+        return self._decoder.clone(), copy.deepcopy(self._tracker), self.rows, self.ids
 
     def restore(self, state: Any) -> None:
-        decoder, tracker, self.slots, self.ids = state
+        decoder, tracker, self.rows, self.ids = state
         self._decoder.restore(decoder)
         self._tracker = copy.deepcopy(tracker)

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, SupportsFloat
 import gymnasium as gym
 import numpy as np
 
-from ocperception.agents.concepts.env_layers import latest_tracks, object_layer
+from ocperception.agents.concepts.env_layers import latest_view, object_layer
+from ocperception.agents.features.names import slot_classes
 from ocperception.formats.fingerprints import fingerprint
 
 
@@ -54,11 +55,11 @@ class ObjectRewardWrapper(gym.Wrapper, gym.utils.RecordConstructorArgs):
         gym.utils.RecordConstructorArgs.__init__(self, reward=reward, _disable_deepcopy=True)
         gym.Wrapper.__init__(self, env)
         self._reward, self._names = reward, schema.slot_names
-        self._labels = [kind.name for kind in schema.classes for _ in range(kind.capacity)]
+        self._labels = slot_classes(schema)
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         observation, usual, terminated, truncated, info = self.env.step(action)
-        slots = zip(self._names, self._labels, latest_tracks(self.env).slots.tolist(), strict=True)
+        slots = zip(self._names, self._labels, latest_view(self.env)[1].slots.tolist(), strict=True)
         objects = {name: VisibleObject(label, *row[1:]) for name, label, row in slots if row[0]}
         try:
             reward = self._reward(objects, float(usual))

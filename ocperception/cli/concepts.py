@@ -7,9 +7,8 @@ from pathlib import Path
 import gymnasium as gym
 
 from ocperception.agents.agent.adapter import as_agent
-from ocperception.agents.agent.loading import load_agent
 from ocperception.agents.concepts.card import write_agent_card
-from ocperception.agents.concepts.explanation import explain_agent
+from ocperception.agents.concepts.explanation import PAGE_SUFFIXES, explain_agent
 from ocperception.agents.concepts.interventions import InterventionWrapper
 from ocperception.agents.features.names import removed_inputs
 from ocperception.agents.rules.distill import distill_agent
@@ -18,6 +17,7 @@ from ocperception.envs.make import ObjectSource
 from ocperception.evaluation.reports.tables import table
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS
 from ocperception.formats.outputs import check_output_file
+from ocperception.formats.paths import check_suffix
 
 _LISTED_FORMS = 12
 
@@ -86,15 +86,16 @@ def explain(
         overwrite: Replace the files that are already there.
         json: Print the numbers as JSON.
     """
-    player = load_agent(agent)
-    page = out or (Path(f"{_stem(agent)}-explained.html") if steps else None)
+    player = as_agent(agent)
+    page = check_suffix(out or f"{_stem(agent)}-explained.html", *PAGE_SUFFIXES) if out or steps else None
+    card = card and check_suffix(card, ".md", ".txt")
     for path in filter(None, (page, card)):
         check_output_file(path, overwrite)
     if card and page and card.resolve() == page.resolve():
         raise ValueError("--card and --out name one file. Give each its own.")
     if card and not episodes:
         raise ValueError("A card needs returns. Raise --episodes.")
-    with closing(as_agent(player).make_env(source, bundle=bundle, variant=variant)) as plain:
+    with closing(player.make_env(source, bundle=bundle, variant=variant)) as plain:
         env: gym.Env = InterventionWrapper(plain, hide=hide, freeze=freeze, from_ram=from_ram)
         explanation = explain_agent(
             agent, env, steps=steps, skip=skip, episodes=episodes, seed=seed, max_steps=max_steps

@@ -98,7 +98,7 @@ def test_each_card_is_about_the_agent_beside_it(name):
     assert agent.fingerprint in card and all(f"| {kind} " in card for kind in agent.schema.class_names)
 
 
-# One episode, so three standard deviations below the means in docs/concepts.md.
+# One episode, so three standard deviations below the means in docs/results/concepts.md.
 @pytest.mark.parametrize(("name", "least"), [("Pong-aligned", 13), ("Pong-rules", 5)])
 def test_the_corrected_agents_ignore_the_enemy_and_win_from_pixels(name, least, rally):
     env = make_env("Pong")
@@ -189,3 +189,36 @@ def test_names_stay_text_in_the_page(pong, tmp_path):
     explain_agent(Follower(), env, steps=1, episodes=1, max_steps=1, progress=False).save(tmp_path / "page.html")
     assert not re.search("<b>|innerHTML|outerHTML|insertAdjacentHTML", (tmp_path / "page.html").read_text("utf-8"))
     assert page_data(tmp_path / "page.html")["moments"][0]["objects"][0][0] == name
+
+
+@pytest.mark.parametrize(("flag", "name"), [("--out", "figure.svg"), ("--out", "figure.PDF"), ("--card", "card.pdf")])
+def test_the_command_writes_no_file_under_another_formats_name(tmp_path, monkeypatch, flag, name):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ValueError, match=r"Name it (figure\.html|card\.md)"):
+        run_command(["agent", "explain", "Pong", flag, name])
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_page_is_not_saved_under_another_formats_name(pong, tmp_path):
+    with pytest.raises(ValueError, match=r"Name it figure\.html"):
+        explain_agent("Pong", pong, steps=1, episodes=0, progress=False).save(tmp_path / "figure.pdf")
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_class_named_scenery_and_the_scenery_get_a_row_each(pong):
+    class Looker:
+        """Acts on the class's presence, and never on the cells."""
+
+        def predict(self, observation, state=None, episode_start=None, deterministic=False):
+            return observation[..., 1].astype(int), None
+
+    schema = SlotSchema({"Player": 1, "Scenery": 1}, features=("present", "scenery"))
+    env = ObjectWrapper(pong.env, lambda frame: Detections([[1, 2, 3, 4]], ["Scenery"]), schema)
+    rows = explain_agent(Looker(), env, steps=0, episodes=1, max_steps=3, progress=False).summary["returns"]["without"]
+    assert {name: row["actions_changed"] for name, row in rows.items()} == {
+        "Player": None,
+        "Scenery": 1,
+        "Scenery.cells": 0,
+    }
+    vector, _ = InterventionWrapper(env, hide=["Scenery"]).reset(seed=0)
+    assert not vector[1] and vector[2:].any()

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support import play, vectors
 
-from ocperception import make_env
+from ocperception import Detections, ObjectWrapper, SlotSchema, make_env
 from ocperception.agents import InterventionWrapper, ObjectRewardWrapper, load_agent, train_agent
 from ocperception.agents.concepts.rewards import reward_record
 from ocperception.agents.sb3 import progress, relearning
@@ -76,6 +76,78 @@ def test_one_class_comes_from_ram_and_the_rest_from_pixels():
     assert (ram != pixels)[:, aliens].any()
     with pytest.raises(ValueError, match="whole classes"):
         InterventionWrapper(env, from_ram=["Alien2"])
+
+
+class Stage(gym.Env):
+    """A player and a crab, which turns red, before striped scenery. It is its own detector."""
+
+    observation_space, action_space = gym.spaces.Box(0, 255, (210, 160, 3), np.uint8), gym.spaces.Discrete(1)
+
+    def __init__(self, corners):
+        self.corners = corners
+
+    def reset(self, *, seed=None, options=None):
+        self.red = 0
+        return self.step(0)[::4]
+
+    def step(self, action):
+        self.red += 40
+        frame = np.tile(np.arange(210, dtype=np.uint8)[:, None, None], (1, 160, 3))
+        for name, (x, y) in self.corners.items():
+            frame[y : y + 20, x : x + 16] = (self.red, 0, 0) if name == "Crab" else (0, 255, 0)
+        return frame, 0, False, False, {}
+
+    def detect(self, frame):
+        return Detections([[x, y, x + 16, y + 20] for x, y in self.corners.values()], list(self.corners))
+
+
+def staged(**corners):
+    stage, features = Stage(corners), ("present", "x", "y", "red", "green", "scenery")
+    return ObjectWrapper(stage, stage.detect, SlotSchema({"Player": 1, "Crab": 1}, features=features))
+
+
+@pytest.mark.parametrize(
+    ("changes", "corners"),
+    [
+        ({"hide": ["Crab"]}, {"Player": (60, 60)}),
+        ({"hide": ["Player"]}, {"Crab": (80, 70)}),
+        ({"shift": {"Player": (40, 20)}}, {"Player": (100, 80), "Crab": (80, 70)}),
+        ({"set": {"Crab.x": 48}}, {"Player": (60, 60), "Crab": (40, 70)}),
+    ],
+)
+def test_every_feature_is_as_if_the_game_had_been_changed(changes, corners):
+    env = InterventionWrapper(staged(Player=(60, 60), Crab=(80, 70)), **changes)
+    np.testing.assert_array_equal(vectors(InterventionWrapper(env), 2), vectors(staged(**corners), 2))
+
+
+def test_appearance_is_frozen_and_set_with_its_object():
+    env = staged(Player=(60, 60), Crab=(80, 70))
+    red = env.schema.feature_names.index("Crab.red")
+    assert 255 * vectors(env, 2)[:, red] == pytest.approx([40, 80, 120], abs=0.01)
+    assert 255 * vectors(InterventionWrapper(env, freeze=["Crab"]), 2)[:, red] == pytest.approx([40] * 3, abs=0.01)
+    assert vectors(InterventionWrapper(env, set={"Crab.red": 1}), 1)[:, red].tolist() == [1, 1]
+    blank = InterventionWrapper(InterventionWrapper(env, hide=["Scenery"]), shift={"Player": (9, 9)})
+    assert not vectors(blank, 1)[:, env.schema.slot_entries :].any()
+
+
+def test_a_frozen_object_is_not_frozen_again_in_its_next_slot():
+    def run_right(frame):
+        x = int(frame[0, 0, 0]) // 2
+        return Detections([[x, x, x + 8, x + 8]], ["Crab"])
+
+    env = ObjectWrapper(Stage({"Crab": (0, 0)}), run_right, SlotSchema({"Crab": 4}, features=("present",)))
+    assert vectors(env, 5).any(axis=0).sum() > 1
+    assert vectors(InterventionWrapper(env, freeze=["Crab"]), 5).sum(axis=1).tolist() == [1] * 6
+
+
+def test_objects_from_ram_bring_their_own_appearance_and_scenery():
+    pixels, ram = (
+        make_env("Pong", source=own, features=("present", "y", "red", "scenery")) for own in ("pixels", "ram")
+    )
+    unseen = InterventionWrapper(pixels, set={"Enemy.red": 0})
+    mixed = InterventionWrapper(unseen, from_ram=["Player", "Ball", "Enemy"])
+    np.testing.assert_array_equal(vectors(mixed, STEPS), wanted := vectors(ram, STEPS))
+    assert wanted[:, ram.schema.feature_names.index("Enemy.red")].any()
 
 
 def test_changes_start_and_end_within_an_episode_and_are_restored(pong):

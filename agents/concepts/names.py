@@ -1,7 +1,11 @@
-"""The names of what an agent reads."""
+"""The names of what an agent reads, and of what it does."""
+
+import functools
 
 from ocperception.agents.agent.adapter import AnyAgent, as_agent
 from ocperception.core.schema import SlotSchema
+from ocperception.envs.atari.inspection import is_ale_game
+from ocperception.envs.make import make_frame_env
 
 
 def input_names(agent: AnyAgent, *, schema: SlotSchema | None = None) -> tuple[str, ...]:
@@ -21,3 +25,12 @@ def input_names(agent: AnyAgent, *, schema: SlotSchema | None = None) -> tuple[s
         (43, 'Ball.y', 'Ball.offset_y:tanh4')
     """
     return tuple(own.name for own in as_agent(agent, schema).inputs)
+
+
+@functools.cache
+def action_names(game: str | None) -> tuple[str, ...]:
+    """ALE's, such as UPFIRE; none for anything but an ALE game."""
+    if not game or not is_ale_game(game):
+        return ()
+    with make_frame_env(game) as env:
+        return tuple(env.get_wrapper_attr("get_action_meanings")())
