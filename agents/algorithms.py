@@ -47,6 +47,7 @@ class SB3Algorithm(Algorithm):
         recipe: Its default settings.
         policy: The name of its policy, among the class's `policy_aliases`.
         crowd_changes: Changes to the recipe for games with several objects of a class.
+        study_changes: Changes to the recipe for the short tasks of `refactor`, which brings its own network.
     """
 
     agent: str = "ocperception.agents.sb3.agent:SB3Agent"
@@ -55,6 +56,7 @@ class SB3Algorithm(Algorithm):
     recipe: AgentRecipe
     policy: str = "MlpPolicy"
     crowd_changes: Mapping[str, Any] = field(default_factory=dict)
+    study_changes: Mapping[str, Any] = field(default_factory=dict)
 
     def model_class(self) -> Any:
         return self.load(self.model)
@@ -99,6 +101,17 @@ _REFINEMENT: dict[str, Any] = {
         "exploration_fraction": 0.3,
     },
 }
+_STUDY: dict[str, Any] = {"learning_rate": 1e-3, "network": {"net_arch": []}}
+_STUDY_Q_LEARNING = {
+    "gamma": 0.9,
+    "batch_size": 64,
+    "buffer_size": 30_000,
+    "learning_starts": 1_000,
+    "gradient_steps": 2,
+    "target_update_interval": 1_000,
+    "exploration_fraction": 0.4,
+    "exploration_final_eps": 0.05,
+}
 
 _ENTRIES = (
     Algorithm(
@@ -131,6 +144,7 @@ _ENTRIES = (
         recipe=AgentRecipe(
             steps=500_000, envs=16, learning_rate=8e-4, network={"net_arch": [128, 128]}, options=_Q_LEARNING
         ),
+        study_changes={**_STUDY, "options": _STUDY_Q_LEARNING},
     ),
     SB3Algorithm(
         name="ppo",
@@ -142,6 +156,7 @@ _ENTRIES = (
             network={"net_arch": [64, 64], "intercepts": True},
             options={**_POLICY_GRADIENT, "batch_size": 256},
         ),
+        study_changes={**_STUDY, "options": {"gamma": 0.9, "gae_lambda": 0.95, "n_steps": 64, "batch_size": 128}},
     ),
     SB3Algorithm(
         name="qr-dqn",

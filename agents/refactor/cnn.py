@@ -1,4 +1,4 @@
-"""The networks that see whole frames: a CNN and a Relation Net."""
+"""The networks that see whole frames: a CNN and a Relation Net to compare with, and a teacher's CNN."""
 
 import torch
 from torch import Tensor, nn
@@ -7,6 +7,8 @@ from ocperception.models.layers import ConvBlock
 
 _HEADS = 2
 _MAX_GRID = 10
+_CELL, _WIDTH, _DILATIONS = 4, 24, (1, 2, 4)
+"""Of the teacher."""
 
 
 class FrameNetwork(nn.Module):
@@ -59,3 +61,19 @@ class FrameNetwork(nn.Module):
         if self._relational:
             return self.head(cells.amax(dim=1))
         return self.head(cells.sum(dim=1) / len(self.grid) ** 0.5 if self._fine else cells.flatten(1))
+
+
+class PooledCNN(nn.Module):
+    """From uint8 (B, H, W, 3) to (B, outputs). The maximum over all places makes what it learns in one hold in all."""
+
+    def __init__(self, outputs: int) -> None:
+        super().__init__()
+        self.stem = nn.Conv2d(3, _WIDTH, _CELL, _CELL)
+        self.context = nn.ModuleList(nn.Conv2d(_WIDTH, _WIDTH, 3, padding=gap, dilation=gap) for gap in _DILATIONS)
+        self.head = nn.Sequential(nn.LayerNorm(_WIDTH), nn.Linear(_WIDTH, outputs))
+
+    def forward(self, frames: Tensor) -> Tensor:
+        cells = self.stem(frames.permute(0, 3, 1, 2).float().div_(64).sub_(2)).relu()
+        for layer in self.context:
+            cells = layer(cells).relu()
+        return self.head(cells.amax(dim=(2, 3)))

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ocperception.agents.refactor.settings import Faults
 from ocperception.models.space.glimpses import cut_glimpses
@@ -50,6 +51,18 @@ class Graphs:
 
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(*(torch.cat([widened(own) for own in column]) for column in columns))
+
+    def pack(self, size: int) -> np.ndarray:
+        """(B, `size`, 1 + 4 + L) floats with the present objects first: SB3's buffers need one shape."""
+        order = self.present.int().argsort(dim=1, descending=True, stable=True)[:, :size, None]
+        rows = torch.cat([self.present[..., None], self.boxes, self.appearances], dim=2).take_along_dim(order, dim=1)
+        return nn.functional.pad(rows, (0, 0, 0, size - rows.shape[1])).numpy()
+
+    @classmethod
+    def unpack(cls, rows: Tensor, dtype: torch.dtype) -> "Graphs":
+        """Undoes `pack`, for appearances of this type."""
+        present = rows[..., 0] > 0
+        return cls(rows[..., 5:].to(dtype), rows[..., 1:5], present, torch.zeros_like(present))
 
     def __len__(self) -> int:
         return len(self.present)

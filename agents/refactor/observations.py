@@ -1,41 +1,32 @@
 """What teachers and students are shown."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-import gymnasium as gym
 import numpy as np
 
+from ocperception.evaluation.rollout.driver import Step
 
-@dataclass(frozen=True)
-class Observations:
-    """A batch of observations and, for upper bounds and teachers, the truth behind them.
 
-    Args:
-        arrays: Frames or object vectors.
-        boxes: The true boxes of each.
-        envs: The env that gave each.
-        first: Whether they start their episodes.
-    """
+class Observations(NamedTuple):
+    """A batch of frames or object vectors and, for upper bounds and teachers, the truth behind them."""
 
     arrays: np.ndarray
-    boxes: Sequence[np.ndarray] = ()
-    envs: Sequence[gym.Env] = ()
-    first: bool = False
+    boxes: Sequence[Any] = ()
+    steps: Sequence[Step] = ()
+
+    @classmethod
+    def of(cls, steps: Sequence[Step]) -> "Observations":
+        return cls(np.stack([step.observation for step in steps]), [step.info.get("boxes") for step in steps], steps)
 
 
-@dataclass(frozen=True)
-class Demonstrations:
-    """What a student learns from.
+class Demonstrations(NamedTuple):
+    """What a student learns from, in the order of play."""
 
-    Args:
-        seen: In the order of play.
-        targets: The teacher's (B, outputs) for them.
-    """
-
-    seen: Observations
+    observations: Observations
     targets: np.ndarray
+    """The teacher's (B, outputs)."""
 
 
-Actor = Callable[[Observations], np.ndarray]
-"""Gives (B, outputs)."""
+Outputs = Callable[[Observations], np.ndarray]
+"""A player, as the function that gives its (B, outputs)."""

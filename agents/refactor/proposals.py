@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ocperception.agents.features.egocentric import EgocentricView
 from ocperception.agents.refactor.backgrounds import BackgroundSwap
 from ocperception.agents.refactor.graphs import Graphs
 from ocperception.agents.refactor.observations import Observations
@@ -47,9 +48,9 @@ class DetectorProposer:
     threshold: float
     max_overlap: float = 1.0
 
-    def __call__(self, seen: Observations, spare: int = 0) -> Graphs:
+    def __call__(self, observations: Observations, spare: int = 0) -> Graphs:
         parts = []
-        for frames in torch.from_numpy(seen.arrays).split(_CHUNK):
+        for frames in torch.from_numpy(observations.arrays).split(_CHUNK):
             area = 0, 0, *self.frame_size[::-1]
             found = self.model.detect(frames.to(self.model.anchors.device), area, self.threshold, spare)
             owners, boxes = found.frames.cpu(), found.boxes.cpu()
@@ -84,9 +85,9 @@ class TrueBoxProposer:
 
     patch: int
 
-    def __call__(self, seen: Observations, spare: int = 0) -> Graphs:
-        owners = torch.repeat_interleave(torch.tensor([len(own) for own in seen.boxes]))
-        frames, boxes = torch.from_numpy(seen.arrays), torch.from_numpy(np.concatenate(seen.boxes))
+    def __call__(self, observations: Observations, spare: int = 0) -> Graphs:
+        owners = torch.repeat_interleave(torch.tensor([len(own) for own in observations.boxes]))
+        frames, boxes = torch.from_numpy(observations.arrays), torch.from_numpy(np.concatenate(observations.boxes))
         return Graphs.cut(frames, owners, boxes, torch.zeros(len(owners), dtype=torch.bool), self.patch)
 
 
@@ -96,21 +97,26 @@ class SlotProposer:
 
     Args:
         schema: That of the vectors.
+        by_role: As for `EgocentricView`, whose order puts the player at the centre of a star of edges.
     """
 
     schema: SlotSchema
+    by_role: bool = True
 
     @cached_property
-    def _encoder(self) -> VectorEncoder:
-        return VectorEncoder(self.schema)
+    def _layout(self) -> tuple[VectorEncoder, EgocentricView]:
+        return VectorEncoder(self.schema), EgocentricView(self.schema, self.by_role)
 
-    def __call__(self, seen: Observations, spare: int = 0) -> Graphs:
-        slots = self._encoder.split(seen.arrays.astype(np.float32))
+    def __call__(self, observations: Observations, spare: int = 0) -> Graphs:
+        encoder, view = self._layout
+        slots = {
+            name: own[:, view.slots] for name, own in encoder.split(observations.arrays.astype(np.float32)).items()
+        }
         present = torch.from_numpy(slots["present"] > 0)
         centers = torch.from_numpy(np.stack([slots["x"], slots["y"]], axis=2))
         points = (centers + 1) / 2  # Boxes are shares of the frame, where the vector runs from -1 to 1.
         motion = torch.from_numpy(np.stack([slots["dx"], slots["dy"]], axis=2))
-        capacities = torch.tensor([kind.capacity for kind in self.schema.classes])
+        capacities = torch.tensor([kind.capacity for kind in view.classes])
         classes = torch.eye(len(capacities)).repeat_interleave(capacities, dim=0).expand(len(present), -1, -1)
         appearances = torch.cat(
             [classes, motion.tanh(), (8 * motion).tanh(), (motion == 0).all(dim=2, keepdim=True)], dim=2
@@ -118,10 +124,10 @@ class SlotProposer:
         return Graphs(appearances, points.repeat(1, 1, 2), present, torch.zeros_like(present))
 
 
-def count_matches(graphs: Graphs, seen: Observations) -> np.ndarray:
+def count_matches(graphs: Graphs, observations: Observations) -> np.ndarray:
     """Matched, true and proposed objects."""
-    extent, counts = np.array(seen.arrays.shape[2:0:-1] * 2), np.zeros(3, int)
-    for boxes, present, truth in zip(graphs.boxes.numpy(), graphs.present.numpy(), seen.boxes, strict=True):
+    extent, counts = np.array(observations.arrays.shape[2:0:-1] * 2), np.zeros(3, int)
+    for boxes, present, truth in zip(graphs.boxes.numpy(), graphs.present.numpy(), observations.boxes, strict=True):
         counts += len(match_boxes(boxes[present] * extent, truth)[0]), len(truth), present.sum()
     return counts
 

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Literal
 
-from ocperception.agents.refactor.settings import PaperSizes, StudyRecipe
-from ocperception.agents.refactor.tasks import TASKS, task_class
+from ocperception.agents.refactor.presets import PRESETS, PaperDetector, preset_of
+from ocperception.agents.refactor.settings import StudyRecipe
 from ocperception.core.architecture import CELL
 from ocperception.training.settings import TrainSettings
 
 StudyPreset = Literal["compact", "paper"]
-_DETECTOR_STEPS, _ANNEALING_END, _DROP_EVERY = 100_000, 50_000, 100_000
+_DETECTOR_STEPS, _ANNEALING_END = 100_000, 50_000
 _UNGUIDED_SLOWDOWN = 4
 
 
@@ -29,32 +29,15 @@ def recipe_for(task: str, preset: StudyPreset = "compact", *, motion: bool = Tru
         >>> recipe_for("Forager").steps, recipe_for("Forager", "paper").steps
         (3000, 500000)
     """
-    recipe, sizes = task_class(task).recipe, task_class(task).paper_sizes
+    own = preset_of(task)
+    recipe = own.recipe
     if preset == "compact":
         if motion or recipe.detector is None:
             return recipe
-        return replace(recipe, detector=without_motion(recipe.detector), **task_class(task).for_clutter)
-    if preset != "paper" or sizes is None or recipe.detector is None:
-        names = ", ".join(name for name, known in TASKS.items() if known.paper_sizes is not None)
-        raise ValueError(f"preset must be compact, or paper for {names}; got {preset!r} for {task}")
-    drops = sizes.drops or range(_DROP_EVERY, sizes.steps, _DROP_EVERY)
-    return replace(
-        task_class(task).first_recipe or recipe,
-        demonstrations=sizes.demonstrations,
-        steps=sizes.steps,
-        baseline_steps=None,
-        graph=replace(sizes.graph, encoding=max(sizes.graph.encoding, 128), width=max(sizes.graph.width, 128)),
-        detector=_published_detector(recipe.detector, sizes),
-        batch=sizes.batch,
-        learning_rate=sizes.learning_rate,
-        rate_drops=tuple((step / sizes.steps, sizes.drop_factor) for step in drops),
-        epsilons=sizes.epsilons,
-        loss="squares",
-        baseline_loss="squares",
-        threshold=0.1,
-        swap_backgrounds=0,
-        cnn_width=128,
-    )
+        return replace(recipe, detector=without_motion(recipe.detector), **own.without_motion)
+    if preset != "paper" or own.paper is None or recipe.detector is None:
+        raise ValueError(f"preset must be compact, or paper for {', '.join(PRESETS)}; got {preset!r} for {task}")
+    return replace(recipe, detector=_published_detector(recipe.detector, own.paper_detector), **own.paper)
 
 
 def without_motion(detector: TrainSettings) -> TrainSettings:
@@ -81,7 +64,7 @@ def _shift_std(detector: TrainSettings, anchors: float) -> float:
     return anchors * max(detector.space.anchors[0]) / CELL
 
 
-def _published_detector(compact: TrainSettings, sizes: PaperSizes) -> TrainSettings:
+def _published_detector(compact: TrainSettings, sizes: PaperDetector) -> TrainSettings:
     unguided = without_motion(compact)
     widths = {"fine_channels": 64, "trunk_channels": 128, "head_width": 128, "coder_width": 256}
     elbo = replace(
@@ -98,7 +81,7 @@ def _published_detector(compact: TrainSettings, sizes: PaperSizes) -> TrainSetti
     return replace(
         unguided,
         steps=_DETECTOR_STEPS,
-        pairs=sizes.detector_batch // 2,
+        pairs=sizes.batch // 2,
         learning_rate=1e-3,
         warm_up=0,
         decay="none",

@@ -1,43 +1,24 @@
-"""The students' networks, trained by DQN or PPO instead."""
+"""A network of a study as the features extractor of an algorithm from `ALGORITHMS`, which trains it by rewards."""
 
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any, Literal
 
 import gymnasium as gym
 import numpy as np
 import torch
-from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 from torch import Tensor, nn
+from tqdm import tqdm
 
+from ocperception.agents.agent.sb3_policy import acting_part
+from ocperception.agents.algorithms import sb3_algorithm
 from ocperception.agents.features.vec_env import VecTransform
-from ocperception.agents.refactor.graphs import Graphs
 
 RlAlgorithm = Literal["dqn", "ppo"]
+"""The entries that have `study_changes`."""
 FEATURES = 64
-_ENVS = 16
-_MAX_OBJECTS = 48
-_SETTINGS: dict[str, dict[str, Any]] = {
-    "dqn": {"buffer_size": 30_000, "learning_starts": 1000, "train_freq": 1, "target_update_interval": 1000}
-    | {"gradient_steps": 2, "batch_size": 64, "n_steps": 3, "exploration_fraction": 0.4},
-    "ppo": {"n_steps": 64, "batch_size": 128, "n_epochs": 4, "ent_coef": 0.01},
-}
-
-
-def pack(graphs: Graphs) -> np.ndarray:
-    """(B, objects, 1 + 4 + L) floats of one shape, as SB3's buffers need."""
-    order = graphs.present.int().argsort(dim=1, descending=True, stable=True)[:, :_MAX_OBJECTS, None]
-    rows = torch.cat([graphs.present[..., None], graphs.boxes, graphs.appearances], dim=2).take_along_dim(order, dim=1)
-    return nn.functional.pad(rows, (0, 0, 0, _MAX_OBJECTS - rows.shape[1])).numpy()
-
-
-def unpack(rows: Tensor, patches: bool) -> Graphs:
-    """Undoes `pack`. With `patches`, the appearances are pixels."""
-    present, appearances = rows[..., 0] > 0, rows[..., 5:]
-    return Graphs(
-        appearances.to(torch.uint8) if patches else appearances, rows[..., 1:5], present, torch.zeros_like(present)
-    )
 
 
 class _FlatArrays(VecTransform):
@@ -59,41 +40,39 @@ class _Extractor(BaseFeaturesExtractor):
 
 
 def reinforce(
-    make_env: Callable[[], gym.Env],
-    *,
-    to_arrays: Callable[[np.ndarray], np.ndarray],
-    to_inputs: Callable[[Tensor], Any],
-    build: Callable[[int], nn.Module],
     algorithm: RlAlgorithm,
+    make_env: Callable[[], gym.Env],
+    build: Callable[[int], nn.Module],
+    *,
+    to_arrays: Callable[[np.ndarray], np.ndarray] = np.asarray,
+    to_inputs: Callable[[Tensor], Any] = torch.as_tensor,
     steps: int,
     seed: int,
-    on_step: Callable[[int], object],
+    title: str,
+    progress: bool,
 ) -> nn.Module:
     """Train a network that scores each action.
 
     Args:
+        algorithm: The one that trains it.
         make_env: Makes one env.
+        build: Makes the network, given its number of outputs.
         to_arrays: Turns a batch of observations into arrays of one shape, for SB3's buffers.
         to_inputs: Turns a batch of those into what the network takes.
-        build: Makes the network, given its number of outputs.
-        algorithm: The one that trains it.
         steps: Env steps in all.
         seed: Fixes the weights, the exploration and the episodes.
-        on_step: Is given the number of env steps since its last call.
+        title: That of the progress bar.
+        progress: Show it.
     """
-    env = _FlatArrays(DummyVecEnv([make_env] * _ENVS), to_arrays)
+    entry = sb3_algorithm(algorithm)
+    recipe = entry.recipe.changed(entry.study_changes)
+    env = _FlatArrays(DummyVecEnv([make_env] * recipe.envs), to_arrays)
     extractor = {"build": build, "to_inputs": lambda rows: to_inputs(rows.unflatten(1, env.shape))}
-    policy = {"features_extractor_class": _Extractor, "features_extractor_kwargs": extractor, "net_arch": []}
-    learner: Any = DQN if algorithm == "dqn" else PPO
-    model = learner(
-        "MlpPolicy", env, 1e-3, gamma=0.9, policy_kwargs=policy, seed=seed, device="cpu", **_SETTINGS[algorithm]
-    )
-
-    def advance(*_: Any) -> bool:
-        on_step(_ENVS)
-        return True
-
-    model.learn(steps, callback=advance)
-    env.close()
-    body, head = (model.q_net, model.q_net.q_net) if algorithm == "dqn" else (model.policy, model.policy.action_net)
+    policy = {"features_extractor_class": _Extractor, "features_extractor_kwargs": extractor, **recipe.network}
+    options = {"policy_kwargs": policy, "seed": seed, "device": "cpu", **recipe.options}
+    model = entry.model_class()(entry.policy, env, recipe.learning_rate, **options)
+    with closing(env), tqdm(total=steps, desc=title, unit="step", mininterval=1, disable=not progress) as bar:
+        model.learn(steps, callback=lambda *_: bar.update(recipe.envs) or True)
+    body: Any = acting_part(model.policy)
+    head = body.q_net if algorithm == "dqn" else body.action_net
     return nn.Sequential(body.features_extractor.network, nn.ReLU(), head).eval()

@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ocperception.agents.refactor.tasks import task_class
+from ocperception.agents.refactor.presets import preset_of
 from ocperception.agents.refactor.variants import CROWDED_BATCH_DIVISOR
 from ocperception.evaluation.reports.plots import png
 from ocperception.evaluation.reports.tables import as_text, table
@@ -36,7 +36,7 @@ def report_tables(report: dict[str, Any]) -> str:
         headings.insert(1, "As trained")
         for line, cell in zip_longest(lines, (_cell(row.get("as_trained")) for row in rows)):
             line.insert(1, cell)
-    measure = task_class(report["task"]).measure
+    measure = preset_of(report["task"]).measure
     text = (
         f"{report['task']}, mean {measure} with its 95% margin, over {report['recipe']['episodes']} held-out seeds:\n\n"
         + table(headings, lines)
@@ -50,16 +50,16 @@ def report_tables(report: dict[str, Any]) -> str:
 
 def _set_up(report: dict[str, Any]) -> str:
     """What a reader needs in order to compare the rows with each other and with Mu et al."""
-    recipe, task = report["recipe"], task_class(report["task"])
+    recipe, task = report["recipe"], preset_of(report["task"])
     notes = [
         f"Each student had {recipe['steps']:,} steps of {recipe['batch']} out of {recipe['demonstrations']:,} frames.",
         *(f"{name.capitalize()}: {report[name]}." for name in ("background", "digits") if report[name]),
-        *([f"Teacher: {report['teacher']}."] if task.has_actions else []),
+        *([f"Teacher: {report['teacher']}."] if "teacher" in task.options else []),
     ]
     if recipe["baseline_steps"]:
         notes.insert(1, f"The CNN and the Relation Net had {recipe['baseline_steps']:,} steps.")
     if recipe["detector"] and recipe["detector"]["scheme"] != "base":
-        notes.append(task.detector_help)
+        notes.append(task.detector_note)
     if recipe["swap_backgrounds"]:
         notes.append("Training frames, the baselines' too, get random backgrounds, which the paper's do not.")
     notes.append(task.differences)

@@ -1,19 +1,18 @@
 """The settings of a study. Each task has its own defaults."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-from ocperception.core.architecture import SpaceSettings
-from ocperception.core.checks import check_choice, check_int, check_number
-from ocperception.models.space.elbo import ElboSettings
+from ocperception.core.settings import Share, between, settings_type
 from ocperception.training.settings import TrainSettings
 
 Loss = Literal["values", "actions", "squares"]
-RateDrops = tuple[tuple[float, float], ...]
-MAX_DEMONSTRATIONS = 1_000_000
+RateDrops = tuple[tuple[Share, Share], ...]
+_Steps = Annotated[int, between(1, 10**8)]
+_Width = Annotated[int, between(1, 2048)]
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_type
 class GraphSettings:
     """The student's network.
 
@@ -35,25 +34,15 @@ class GraphSettings:
     edges: Literal["complete", "star", "none"] = "complete"
     pooling: Literal["max", "sum"] = "max"
     head: bool = False
-    patch: int = 8
-    convolutions: tuple[int, ...] = ()
-    warp: float = 0.0
-    encoding: int = 16
-    width: int = 96
+    patch: Annotated[int, between(1, 64)] = 8
+    convolutions: tuple[_Width, ...] = ()
+    warp: Share = 0.0
+    encoding: _Width = 16
+    width: _Width = 96
 
     def __post_init__(self) -> None:
-        choices = {
-            "layer": ("edge-conv", "point-conv"),
-            "edges": ("complete", "star", "none"),
-            "pooling": ("max", "sum"),
-        }
-        for name, known in choices.items():
-            check_choice(name, getattr(self, name), known)
-        check_number("warp", self.warp, 0, 1)
-        check_int("patch", self.patch, 2 ** len(self.convolutions), 64)
-        for width in (*self.convolutions, self.encoding, self.width):
-            check_int("a layer's width", width, 1, 2048)
-        self.__dict__.update(convolutions=tuple(self.convolutions))
+        if not self.patch >> len(self.convolutions):
+            raise ValueError(f"A patch of {self.patch} cannot be halved by {len(self.convolutions)} convolutions.")
 
 
 @dataclass(frozen=True)
@@ -69,7 +58,7 @@ class Faults:
     false: int = 0
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_type
 class StudyRecipe:
     """The sizes and settings of one `refactor` run. `recipe_for` gives a task's own.
 
@@ -100,104 +89,27 @@ class StudyRecipe:
         fine_baselines: Give the baselines the slower layers that they need to tell small shapes apart anywhere.
     """
 
-    demonstrations: int
-    steps: int
+    demonstrations: Annotated[int, between(64, 1_000_000)]
+    steps: _Steps
     graph: GraphSettings
     detector: TrainSettings | None
-    batch: int = 64
-    learning_rate: float = 3e-3
+    batch: Annotated[int, between(8, 4096)] = 64
+    learning_rate: Annotated[float, between(1e-9, 1)] = 3e-3
     rate_drops: RateDrops | None = None
-    baseline_steps: int | None = None
-    epsilons: tuple[float, ...] = (0.0, 0.3, 0.5)
-    episode_steps: int = 1500
+    baseline_steps: _Steps | None = None
+    epsilons: tuple[Share, ...] = (0.0, 0.3, 0.5)
+    episode_steps: _Steps = 1500
     loss: Loss = "values"
     baseline_loss: Loss = "values"
     data_parameters: bool = False
-    threshold: float = 0.1
-    augmentation: int = 2
-    swap_backgrounds: float = 0.0
-    cnn_width: int = 32
-    episodes: int = 100
-    max_overlap: float = 1.0
+    threshold: Annotated[float, between(0.001, 0.999)] = 0.1
+    augmentation: Annotated[int, between(0, 256)] = 2
+    swap_backgrounds: Share = 0.0
+    cnn_width: _Width = 32
+    episodes: Annotated[int, between(1, 100_000)] = 100
+    max_overlap: Share = 1.0
     fine_baselines: bool = False
 
     def __post_init__(self) -> None:
-        check_int("demonstrations", self.demonstrations, 64, MAX_DEMONSTRATIONS)
-        check_int("steps", self.steps, 1, 10**8)
-        for loss in (self.loss, self.baseline_loss):
-            check_choice("a loss", loss, ("values", "actions", "squares"))
-        check_int("baseline_steps", self.steps if self.baseline_steps is None else self.baseline_steps, 1, 10**8)
-        for share, factor in self.rate_drops or ():
-            check_number("the share of the steps at a drop", share, 0, 1)
-            check_number("the factor of a drop", factor, 0, 1)
-        check_int("batch", self.batch, 8, 4096)
-        check_int("episode_steps", self.episode_steps, 1, 10**8)
-        check_number("threshold", self.threshold, 0.001, 0.999)
-        check_number("max_overlap", self.max_overlap, 0, 1)
-        check_int("episodes", self.episodes, 1, 100_000)
-        check_int("the number of epsilons", len(self.epsilons), 1, 100)
-        for epsilon in self.epsilons:
-            check_number("an epsilon", epsilon, 0, 1)
-
-
-@dataclass(frozen=True, kw_only=True)
-class PaperSizes:
-    """What the "paper" preset takes from Mu et al. for one task. The defaults are those of their two grid games.
-
-    Args:
-        demonstrations: Frames.
-        steps: Gradient steps of each student.
-        graph: A GNN near to theirs.
-        batch: Frames a gradient step of a student.
-        learning_rate: The students' first.
-        drops: The steps at which that rate falls. By default it is every 100,000th.
-        drop_factor: By which it falls.
-        epsilons: The demonstrations' chances of a random action.
-        detector_batch: Frames a gradient step of the detector.
-        presence_priors: The detector's first and last.
-        temperatures: Its first and last.
-        annealing_start: The step from which those two fall, until step 50,000.
-        scale_std: Of its prior on a box's log size, and on its place in anchors.
-        what_dim: The size of its encodings.
-    """
-
-    demonstrations: int
-    steps: int
-    graph: GraphSettings
-    batch: int = 64
-    learning_rate: float = 1e-3
-    drops: tuple[int, ...] | None = None
-    drop_factor: float = 0.5
-    epsilons: tuple[float, ...] = (0.0,)
-    detector_batch: int = 8
-    presence_priors: tuple[float, float] = (0.1, 0.005)
-    temperatures: tuple[float, float] = (2.5, 0.5)
-    annealing_start: int = 0
-    scale_std: float = 0.2
-    what_dim: int = 32
-
-
-def detector_settings(
-    *, steps: int, anchors: tuple[tuple[float, float], ...], glimpse: int, sprites: bool
-) -> TrainSettings:
-    """The improved SPACE: anchors of the objects' size, a plain autoencoder behind them, and one learning rate.
-
-    Objects that are no fixed sprites are told from clutter by their colours.
-
-    Args:
-        steps: Gradient steps.
-        anchors: The usual widths and heights of objects, in pixels.
-        glimpse: Samples a side of an object's glimpse.
-        sprites: Whether the objects are fixed sprites.
-    """
-    space = SpaceSettings(
-        pixel_channels=0 if sprites else 8,
-        anchors=anchors,
-        glimpse=glimpse,
-        background="autoencoder",
-        max_proposals=256,
-    )
-    elbo = ElboSettings(foreground_std=0.15, background_std=0.15)
-    return TrainSettings(
-        steps=steps, pairs=4, motion="backdrops", sprites=sprites, pasted=12, repainted=0, space=space, elbo=elbo
-    )
+        if not self.epsilons:
+            raise ValueError("epsilons needs at least one chance of a random action, such as (0.0,).")

@@ -15,10 +15,12 @@ from ocperception.agents.refactor.gnn import GraphNetwork
 from ocperception.agents.refactor.observations import Observations
 from ocperception.agents.refactor.proposals import DetectorProposer, SlotProposer
 from ocperception.agents.refactor.settings import GraphSettings
+from ocperception.agents.tasks.pictures import BUILT_IN
 from ocperception.core.architecture import SpaceSettings
 from ocperception.core.checks import check_int, check_number
 from ocperception.core.torch_state import torch_defaults
 from ocperception.formats.fingerprints import fingerprint
+from ocperception.formats.paths import user_path
 from ocperception.models.space.model import Space
 
 
@@ -38,7 +40,10 @@ class Student(Agent):
         if isinstance(proposer, SlotProposer):
             env = EnvDescription.of_game(game, bundle=stored_bundle(game, provenance["bundle"]), schema=proposer.schema)
         else:
-            env = EnvDescription(game=game, gym_id=own if (own := f"ocperception/{game}-v0") in gym.registry else None)
+            gym_id = own if (own := f"ocperception/{game}-v0") in gym.registry else None
+            chosen = {name: provenance[name] for name in ("background", "digits") if provenance[name]}
+            options = {name: own if own in BUILT_IN else str(user_path(own).absolute()) for name, own in chosen.items()}
+            env = EnvDescription(game=game, gym_id=gym_id, options=options)
         return cls(
             algorithm="gnn",
             trained_for=env,
@@ -87,6 +92,8 @@ class Student(Agent):
         if isinstance(own := self.proposer, DetectorProposer):
             settings |= {"detector": asdict(own.model.settings), "frame_size": own.frame_size}
             settings |= {"threshold": own.threshold, "max_overlap": own.max_overlap}
+        else:
+            settings["by_role"] = own.by_role
         return settings
 
     def _weights(self) -> dict[str, np.ndarray]:
@@ -100,7 +107,7 @@ class Student(Agent):
             network = GraphNetwork(settings, *(check_int(n, manifest[n], 1, 2**14) for n in ("look_size", "actions")))
             proposer: DetectorProposer | SlotProposer
             if schema is not None:
-                proposer = SlotProposer(schema)
+                proposer = SlotProposer(schema, bool(manifest["by_role"]))
             else:
                 height, width = (check_int("a frame side", side, 1, 512) for side in manifest["frame_size"])
                 proposer = DetectorProposer(

@@ -4,22 +4,23 @@ import os
 import time
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
-from ocperception.agents.refactor.pixel_teacher import learn_teacher
+from ocperception.agents.refactor.presets import check_options, task_name
 from ocperception.agents.refactor.recipes import recipe_for
 from ocperception.agents.refactor.reinforcement import RlAlgorithm
 from ocperception.agents.refactor.report import REPORT_FILES, save_report
 from ocperception.agents.refactor.scoring import Scorer
 from ocperception.agents.refactor.settings import StudyRecipe
 from ocperception.agents.refactor.student import Student
-from ocperception.agents.refactor.tasks import task_class, task_name
+from ocperception.agents.refactor.tasks import make_task
 from ocperception.agents.refactor.tasks.game import GameTask
+from ocperception.agents.refactor.teachers import as_teacher, learn_teacher
 from ocperception.agents.refactor.trainer import VariantTrainer
 from ocperception.agents.refactor.variants import FAULTS, NO_FAULTS, STUDENT, Variant, choose_variants
-from ocperception.core.checks import check_int
+from ocperception.core.checks import check_choice, check_int
 from ocperception.core.extras import require_extra
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 from ocperception.formats.files import checksum, write_atomically
@@ -91,18 +92,14 @@ def refactor(
     check_int("threads", threads, 1, 1024)
     check_int("rl_steps", rl_steps, 1, 10**10)
     pictures = {key: value for key, value in (("background", background), ("digits", digits)) if value is not None}
-    chosen = task_class(name)(name, teacher=teacher, pictures=pictures, bundle=bundle)
-    if (rl and not chosen.has_actions) or rl not in (None, "dqn", "ppo"):
-        raise ValueError(f"rl must be dqn or ppo, and needs a task with actions; got {rl!r} for {name}")
-    if robustness and chosen.takes_bundle:
-        raise ValueError(
-            "The robustness study needs a detector's proposals. In Atari games, false objects are always tested."
-        )
+    options = {"teacher": teacher, "teacher_steps": teacher_steps, "bundle": bundle, "rl": rl, "robustness": robustness}
+    check_options(name, **options, **pictures)
+    if rl is not None:
+        check_choice("rl", rl, get_args(RlAlgorithm))
+    if teacher is not None and teacher_steps is not None:
+        raise ValueError("teacher_steps trains a teacher. Give it or teacher, not both.")
+    chosen = make_task(name, pictures, teacher, bundle)
     if teacher_steps is not None:
-        if not chosen.has_pixel_teacher:
-            raise ValueError(f"teacher_steps is for FallingDigit and Forager, not for {name}. Leave it out.")
-        if teacher is not None:
-            raise ValueError("teacher_steps trains a teacher. Give it or teacher, not both.")
         check_int("teacher_steps", teacher_steps, 1, 10**10)
         title = f"a CNN after {teacher_steps:,} steps of DQN on frames"
         chosen.teacher_input = Fingerprinted(title, title)
@@ -125,11 +122,12 @@ def refactor(
         isolated(seed, threads),
     ):
         if teacher_steps is not None and isinstance(chosen, GameTask):
-            chosen.follow(learn_teacher(chosen.make_env, teacher_steps, seed, run.work / _TEACHER_FILE, progress))
+            learned = learn_teacher(chosen.make_env, teacher_steps, seed, run.work / _TEACHER_FILE, progress)
+            chosen.teacher = as_teacher(learned)
         demonstrations = chosen.demonstrate(recipe, seed)
         _check_same_teacher(run.work, demonstrations.targets)
-        proposer = chosen.make_proposer(demonstrations.seen, recipe, run, threads, progress)
-        chosen.augment(demonstrations.seen, recipe, seed)
+        proposer = chosen.make_proposer(demonstrations.observations, recipe, run, threads, progress)
+        chosen.augment(demonstrations.observations, recipe, seed)
         most_false = max(faults.false for faults in FAULTS.values()) if robustness else 0
         trainer = VariantTrainer(
             chosen,
@@ -143,8 +141,8 @@ def refactor(
         )
         scorer = Scorer(chosen, trainer, recipe.episodes)
 
-        references = chosen.reference_actors(demonstrations.targets.shape[1])
-        rows = [{"title": title, "scores": scorer.scores(actor)} for title, actor in references.items()]
+        references = chosen.reference_players(demonstrations.targets.shape[1])
+        rows = [{"title": title, "scores": scorer.scores(player)} for title, player in references.items()]
         for variant in choose_variants(recipe, baselines, robustness, rl):
             if not (path := _checkpoint(run.work, variant)).exists():
                 save_checkpoint(path, _train_and_score(variant, trainer, scorer, recipe, robustness))
@@ -153,8 +151,8 @@ def refactor(
         network: Any = trainer.build(STUDENT)
         network.load_state_dict(load_checkpoint(_checkpoint(run.work, STUDENT))["weights"])
         provenance = settings | {"command": command}
-        Student.of(name, proposer, network.eval(), provenance).save(run.results)
-        report = provenance | {"axis": chosen.varies, "tests": list(chosen.tests), "rows": rows}
+        Student.of(name, proposer, network.eval(), provenance).save(run.results, moves_to=folder)
+        report = provenance | {"axis": chosen.preset.varies, "tests": list(chosen.preset.tests), "rows": rows}
         save_report(report, run.results)
     return report
 
@@ -173,8 +171,8 @@ def _train_and_score(
     if variant == STUDENT and recipe.detector is not None:
         row["scores"] = scorer.scores_with_recall(variant, network)
     else:
-        row["scores"] = scorer.scores(trainer.actor(variant, network, NO_FAULTS))
-    if as_trained := scorer.training_score(trainer.actor(variant, network, NO_FAULTS)):
+        row["scores"] = scorer.scores(trainer.player(variant, network, NO_FAULTS))
+    if as_trained := scorer.training_score(trainer.player(variant, network, NO_FAULTS)):
         row["as_trained"] = as_trained
     if robustness and variant.network == "gnn" and variant.data_parameters is None:
         row["faults_in_play"] = scorer.scores_with_faults(variant, network)

@@ -4,21 +4,23 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
 from torch import nn
-from tqdm import tqdm
 
 from ocperception.agents.refactor.cnn import FrameNetwork
 from ocperception.agents.refactor.gnn import GraphNetwork
+from ocperception.agents.refactor.graphs import Graphs
 from ocperception.agents.refactor.imitation import imitate
-from ocperception.agents.refactor.observations import Actor, Demonstrations, Observations
+from ocperception.agents.refactor.observations import Demonstrations, Observations, Outputs
 from ocperception.agents.refactor.proposals import DetectorProposer, SlotProposer, TrueBoxProposer
-from ocperception.agents.refactor.reinforcement import pack, reinforce, unpack
+from ocperception.agents.refactor.reinforcement import reinforce
 from ocperception.agents.refactor.settings import Faults, StudyRecipe
 from ocperception.agents.refactor.tasks.base import Task
 from ocperception.agents.refactor.tasks.game import GameTask
 from ocperception.agents.refactor.variants import CROWDED_BATCH_DIVISOR, NO_FAULTS, Variant
+
+_MOST_PROPOSALS = 48
+"""In a frame of an RL buffer."""
 
 
 class VariantTrainer:
@@ -48,10 +50,10 @@ class VariantTrainer:
         progress: bool,
     ) -> None:
         self._task, self._recipe, self._proposer = task, recipe, proposer
-        self._seen, self._targets = demonstrations.seen, demonstrations.targets
+        self._observations, self._targets = demonstrations.observations, demonstrations.targets
         self._rl_steps, self._seed, self._progress = rl_steps, seed, progress
         torch.manual_seed(seed)
-        self._graphs = proposer(self._seen, most_false + recipe.augmentation)
+        self._graphs = proposer(self._observations, most_false + recipe.augmentation)
 
     def train(self, variant: Variant) -> nn.Module:
         """The variant's trained network."""
@@ -62,28 +64,32 @@ class VariantTrainer:
         """The variant's untrained network, by default with the teacher's outputs."""
         outputs = outputs or self._targets.shape[1]
         if variant.network == "gnn":
-            appearance_size = self._proposer(Observations(self._seen.arrays[:1])).appearances.shape[2]
+            appearance_size = self._proposer(Observations(self._observations.arrays[:1])).appearances.shape[2]
             return GraphNetwork(self._recipe.graph, appearance_size, outputs)
-        _, height, width, _ = self._seen.arrays.shape
+        _, height, width, _ = self._observations.arrays.shape
         recipe, relational = self._recipe, variant.network == "relation"
         return FrameNetwork((height, width), outputs, recipe.cnn_width, relational, recipe.fine_baselines)
 
-    def inputs(self, variant: Variant, seen: Observations, faults: Faults) -> Any:
+    def inputs(self, variant: Variant, observations: Observations, faults: Faults) -> Any:
         """What the variant's network takes: graphs with these faults, or frames."""
         if variant.network != "gnn":
-            return torch.from_numpy(seen.arrays)
+            return torch.from_numpy(observations.arrays)
         proposer = TrueBoxProposer(self._recipe.graph.patch) if variant.true_boxes else self._proposer
-        return proposer(seen, faults.false).with_faults(faults)
+        return proposer(observations, faults.false).with_faults(faults)
 
-    def actor(self, variant: Variant, network: nn.Module, faults: Faults) -> Actor:
+    def player(self, variant: Variant, network: nn.Module, faults: Faults) -> Outputs:
         """The variant's network as a player, whose proposals have these faults."""
-        return torch.no_grad()(lambda seen: network(self.inputs(variant, seen, faults)).numpy())
+        return torch.no_grad()(lambda observations: network(self.inputs(variant, observations, faults)).numpy())
 
     def _imitate(self, variant: Variant) -> nn.Module:
         network, recipe = self.build(variant), self._recipe
         proposed = variant.network == "gnn" and not variant.true_boxes
         # Faults are drawn once, as a poor detector's would be.
-        inputs = self._graphs.with_faults(variant.faults) if proposed else self.inputs(variant, self._seen, NO_FAULTS)
+        inputs = (
+            self._graphs.with_faults(variant.faults)
+            if proposed
+            else self.inputs(variant, self._observations, NO_FAULTS)
+        )
 
         def batch(rows: torch.Tensor) -> Any:
             return inputs[rows].with_faults(NO_FAULTS, recipe.augmentation) if proposed else inputs[rows]
@@ -99,24 +105,15 @@ class VariantTrainer:
 
     def _reinforce(self, variant: Variant) -> nn.Module:
         assert variant.algorithm is not None and isinstance(self._task, GameTask)
-        is_gnn, patches = variant.network == "gnn", self._seen.arrays.dtype == np.uint8
-
-        def to_arrays(observations: np.ndarray) -> np.ndarray:
-            return pack(self.inputs(variant, Observations(observations), variant.faults)) if is_gnn else observations
-
-        def to_inputs(rows: torch.Tensor) -> Any:
-            return unpack(rows, patches) if is_gnn else rows
-
-        with tqdm(
-            total=self._rl_steps, desc=variant.title, unit="step", mininterval=1, disable=not self._progress
-        ) as bar:
-            return reinforce(
-                self._task.make_env,
-                to_arrays=to_arrays,
-                to_inputs=to_inputs,
-                build=partial(self.build, variant),
-                algorithm=variant.algorithm,
-                steps=self._rl_steps,
-                seed=self._seed,
-                on_step=bar.update,
-            )
+        graphs, adapters = self._graphs, dict[str, Any]()
+        if variant.network == "gnn":
+            size = _MOST_PROPOSALS if self._recipe.detector else graphs.present.shape[1]
+            adapters["to_arrays"] = lambda batch: self.inputs(variant, Observations(batch), variant.faults).pack(size)
+            adapters["to_inputs"] = partial(Graphs.unpack, dtype=graphs.appearances.dtype)
+        run: dict[str, Any] = {
+            "steps": self._rl_steps,
+            "seed": self._seed,
+            "title": variant.title,
+            "progress": self._progress,
+        }
+        return reinforce(variant.algorithm, self._task.make_env, partial(self.build, variant), **adapters, **run)

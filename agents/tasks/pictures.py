@@ -16,6 +16,8 @@ from ocperception.data.sources.images import read_rgb
 from ocperception.formats.paths import user_path
 
 Split = Literal["train", "test"]
+BUILT_IN = ("black", "photo")
+"""The backgrounds that are no folder."""
 MAX_PICTURES = 2000
 """Of a folder or a CIFAR-10 file, these first ones are used."""
 _PHOTOS: dict[Split, tuple[str, ...]] = {

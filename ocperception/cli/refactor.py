@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ocperception.agents.refactor import study
+from ocperception.agents.refactor.presets import task_name
 from ocperception.agents.refactor.recipes import StudyPreset, recipe_for
 from ocperception.agents.refactor.reinforcement import RlAlgorithm
 from ocperception.agents.refactor.report import report_tables
-from ocperception.agents.refactor.tasks import task_name
 from ocperception.cli.output import command_line, report
 
 

@@ -16,14 +16,14 @@ from ocperception.agents.refactor.gnn import GraphNetwork
 from ocperception.agents.refactor.graphs import Graphs
 from ocperception.agents.refactor.imitation import DataParameters, learning_rate
 from ocperception.agents.refactor.observations import Observations
-from ocperception.agents.refactor.pixel_teacher import learn_teacher
+from ocperception.agents.refactor.presets import PRESETS
 from ocperception.agents.refactor.proposals import DetectorProposer
 from ocperception.agents.refactor.recipes import recipe_for, without_motion
 from ocperception.agents.refactor.settings import Faults, GraphSettings
-from ocperception.agents.refactor.tasks.forager import ForagerTask
+from ocperception.agents.refactor.tasks.game import GameTask
 from ocperception.agents.refactor.tasks.multi_mnist import MultiMNISTTask
-from ocperception.agents.refactor.teachers import as_teacher
-from ocperception.evaluation.rollout.driver import play_episode
+from ocperception.agents.refactor.teachers import as_teacher, learn_teacher
+from ocperception.evaluation.rollout.driver import Step, play_episode
 from ocperception.formats.files import write_json
 from ocperception.formats.upgrades.run import as_begun
 from ocperception.models.outputs import Objects
@@ -67,12 +67,12 @@ def test_data_parameters_mute_a_sample_that_cannot_be_fitted():
 
 def test_any_sb3_agent_or_function_teaches():
     env = gym.make("CartPole-v1")
-    observation, _ = env.reset(seed=0)
+    step = Step(env, 0, 0, *env.reset(seed=0))
     for model in (DQN("MlpPolicy", env, seed=0, device="cpu"), PPO("MlpPolicy", env, seed=0, device="cpu")):
-        assert as_teacher(model)(observation, env, True).argmax() == model.predict(observation, deterministic=True)[0]
-    assert as_teacher(lambda _: 1)(observation, env, True).tolist() == [0, 1]
+        assert as_teacher(model)(step).argmax() == model.predict(step.observation, deterministic=True)[0]
+    assert as_teacher(lambda _: 1)(step).tolist() == [0, 1]
     with pytest.raises(ValueError, match="an action or 2 finite values"):
-        as_teacher(lambda _: 5)(observation, env, True)
+        as_teacher(lambda _: 5)(step)
 
 
 @pytest.mark.parametrize(
@@ -89,8 +89,8 @@ def test_shipped_students_play_with_more_objects_than_they_saw(name, options, le
 
 def test_a_studys_student_learns_to_play(tmp_path, monkeypatch):
     """The shipped detector stands in for one that would take minutes to train."""
-    monkeypatch.setattr(ForagerTask, "make_proposer", lambda *_: load_agent("Forager").proposer)
-    monkeypatch.setattr(ForagerTask, "tests", (2,))
+    monkeypatch.setattr(GameTask, "make_proposer", lambda *_: load_agent("Forager").proposer)
+    monkeypatch.setitem(PRESETS, "Forager", replace(PRESETS["Forager"], tests={2: {}}))
     recipe = replace(recipe_for("Forager"), demonstrations=1000, steps=400, episodes=10)
     report = study.refactor("Forager", tmp_path, recipe, baselines=False, progress=False)
     means = {row["title"]: row["scores"][0]["mean"] for row in report["rows"]}
@@ -103,15 +103,15 @@ def test_a_studys_student_learns_to_play(tmp_path, monkeypatch):
     ("task", "options", "cause"),
     [
         ("Pacman", {}, "Forager stands in"),
-        ("Forager", {"digits": "mnist"}, "no digits to choose"),
-        ("Forager", {"bundle": "Pong"}, "Atari games only"),
+        ("Forager", {"digits": "mnist"}, "digits is for FallingDigit, MultiMNIST; not for Forager"),
+        ("Forager", {"bundle": "Pong"}, "bundle is for ALE games;"),
         ("Forager", {"teacher": "Pong"}, "plays Pong, not Forager"),
-        ("MultiMNIST", {"teacher": "Pong"}, "need no teacher"),
+        ("MultiMNIST", {"teacher": "Pong"}, "teacher is for .* not for MultiMNIST"),
         ("Forager", {"teacher": "Forager", "teacher_steps": 99}, "not both"),
-        ("Pong", {"teacher_steps": 99}, "for FallingDigit and Forager"),
-        ("MultiMNIST", {"rl": "dqn"}, "a task with actions"),
-        ("Pong", {"background": "black"}, "no background to choose"),
-        ("Pong", {"robustness": True}, "a detector's proposals"),
+        ("Pong", {"teacher_steps": 99}, "for FallingDigit, Forager; not for Pong"),
+        ("MultiMNIST", {"rl": "dqn"}, "rl is for .* not for MultiMNIST"),
+        ("Pong", {"background": "black"}, "background is for .* not for Pong"),
+        ("Pong", {"robustness": True}, "robustness is for .* not for Pong"),
     ],
 )
 def test_a_task_refuses_what_it_does_not_have(tmp_path, task, options, cause):
@@ -139,7 +139,8 @@ def test_a_study_runs_every_learner_and_resumes(tmp_path, monkeypatch):
     rows = {row["title"]: row for row in study.refactor("Forager", tmp_path, recipe, **options)["rows"]}
     assert trained.count("GNN student") == 1 and {"Relation Net by DQN", "CNN student"} < set(rows)
     assert set(rows["GNN student"]["faults_in_play"]) == {"10% dropped", "50% dropped", "90% dropped", "25 false"}
-    assert load_agent(tmp_path).game == "Forager" and "recall" in (tmp_path / "scores.md").read_text()
+    assert "recall" in (tmp_path / "scores.md").read_text()
+    assert not load_agent(tmp_path).make_env().reset(seed=0)[0][0].any()  # The background is black again.
 
 
 def test_a_teacher_by_dqn_learns_from_rewards_and_is_trained_once(tmp_path):
@@ -198,8 +199,8 @@ def test_a_multi_mnist_study_also_scores_the_training_distribution(tmp_path):
     recipe = replace(recipe, detector=replace(without_motion(recipe.detector), steps=2))
     report = study.refactor("MultiMNIST", tmp_path, recipe, progress=False)
     assert sum("as_trained" in row for row in report["rows"]) == 5
-    task, counts = MultiMNISTTask("MultiMNIST", teacher=None, pictures={}, bundle=None), set()
-    task.score(lambda seen: counts.update(map(len, seen.boxes)) or np.zeros((30, 1)), task.training_test, 30)
+    task, counts = MultiMNISTTask("MultiMNIST", {}), set()
+    task.score(lambda seen: counts.update(map(len, seen.boxes)) or np.zeros((30, 1)), {}, 30)
     assert counts == {1, 2, 3}
     assert "As trained" in (tmp_path / "scores.md").read_text()
     assert load_agent(tmp_path).proposer.max_overlap == recipe.max_overlap < 1

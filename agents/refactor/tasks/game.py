@@ -2,20 +2,19 @@
 
 import itertools
 import os
-from abc import abstractmethod
 from collections.abc import Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from ocperception.agents.agent.agent import Agent
 from ocperception.agents.agent.loading import load_agent
-from ocperception.agents.refactor.observations import Actor, Demonstrations, Observations
+from ocperception.agents.refactor.observations import Demonstrations, Observations, Outputs
 from ocperception.agents.refactor.settings import StudyRecipe
 from ocperception.agents.refactor.tasks.base import Task
 from ocperception.agents.refactor.teachers import Teacher, as_teacher, scripted_teacher
+from ocperception.evaluation.rollout.driver import Step, rollout
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS
 from ocperception.formats.fingerprints import Fingerprinted
 
@@ -23,91 +22,65 @@ _SIDE_BY_SIDE = 50
 
 
 class GameTask(Task):
-    """A teacher plays the demonstrations, and a score is an episode's return. The env's script teaches by default.
+    """A teacher, by default the env's script, plays the demonstrations. A score is an episode's return."""
 
-    It takes the arguments of `Task`.
-    """
-
-    def __init__(self, name: str, *, teacher: Any, pictures: Mapping[str, Any], bundle: str | None) -> None:
-        super().__init__(name, teacher=teacher, pictures=pictures, bundle=bundle)
-        self._teacher: Teacher = scripted_teacher
+    def __init__(self, name: str, pictures: Mapping[str, Any], teacher: Any) -> None:
+        super().__init__(name, pictures)
+        self.teacher: Teacher = scripted_teacher
         if teacher is not None:
-            self._teacher, self.teacher_input = self._open_teacher(teacher)
-
-    def _open_teacher(self, choice: Any) -> tuple[Teacher, Fingerprinted]:
-        is_stored = isinstance(choice, str | os.PathLike)
-        player = load_agent(choice) if is_stored else choice
-        if getattr(player, "game", self.name) != self.name:
-            raise ValueError(f"The teacher plays {player.game}, not {self.name}")
-        if isinstance(player, Agent):
-            with closing(self.make_env()) as env:
-                player.check_env(env)
-        title = os.fspath(choice) if is_stored else getattr(choice, "__name__", type(choice).__name__)
-        return as_teacher(player), Fingerprinted(title, getattr(player, "fingerprint", title))
-
-    def follow(self, player: Any) -> None:
-        """Let this player teach from now on, as `as_teacher` takes it."""
-        self._teacher = as_teacher(player)
-
-    @abstractmethod
-    def make_env(self, test: Any = None) -> gym.Env:
-        """The env of one of `tests`, or by default the one for training."""
-
-    def teach(self, observation: np.ndarray, env: gym.Env, first: bool) -> np.ndarray:
-        """The teacher's number for each action. `first` says that the observation starts an episode."""
-        return self._teacher(observation, env, first)
-
-    def reference_actors(self, outputs: int) -> dict[str, Actor]:
-        def teacher(seen: Observations) -> np.ndarray:
-            return np.stack(
-                [self.teach(array, env, seen.first) for array, env in zip(seen.arrays, seen.envs, strict=True)]
+            is_stored = isinstance(teacher, str | os.PathLike)
+            player = load_agent(teacher) if is_stored else teacher
+            if getattr(player, "game", name) != name:
+                raise ValueError(f"The teacher plays {player.game}, not {name}")
+            self._fit_to(player)
+            title = os.fspath(teacher) if is_stored else getattr(teacher, "__name__", type(teacher).__name__)
+            self.teacher, self.teacher_input = (
+                as_teacher(player),
+                Fingerprinted(title, getattr(player, "fingerprint", title)),
             )
 
-        rng = np.random.default_rng(0)
+    def _fit_to(self, player: Any) -> None:
+        if hasattr(player, "check_env"):
+            with self.make_env() as env:
+                player.check_env(env)
+
+    def make_env(self, **test: Any) -> gym.Env:
+        """The env of a test, or by default the one for training."""
+        return gym.make(f"ocperception/{self.name}-v0", disable_env_checker=True, **self.pictures, **test)
+
+    def teach(self, step: Step) -> np.ndarray:
+        return self.teacher(step)
+
+    def reference_players(self, outputs: int) -> dict[str, Outputs]:
+        rng, title = np.random.default_rng(0), "Scripted teacher" if self.teacher is scripted_teacher else "Teacher"
         return {
-            "Scripted teacher" if self._teacher is scripted_teacher else "Teacher": teacher,
-            "Random": lambda seen: rng.random((len(seen.arrays), outputs)),
+            title: lambda batch: np.stack([self.teach(step) for step in batch.steps]),
+            "Random": lambda batch: rng.random((len(batch.arrays), outputs)),
         }
 
     def demonstrate(self, recipe: StudyRecipe, seed: int) -> Demonstrations:
-        rng = np.random.default_rng(seed)
-        with closing(self.make_env()) as env:
-            shape, actions = env.observation_space.shape or (), int(env.action_space.n)  # type: ignore[attr-defined]
-            observations = np.empty((recipe.demonstrations, *shape), env.observation_space.dtype)
-            outputs, boxes = np.empty((recipe.demonstrations, actions), np.float32), list[np.ndarray]()
-            for epsilon in itertools.cycle(recipe.epsilons):
-                observation, info = env.reset(seed=int(rng.integers(HELD_OUT_SEED)))
-                for step, row in enumerate(range(len(boxes), len(outputs))[: recipe.episode_steps]):
-                    observations[row], outputs[row] = observation, self.teach(observation, env, not step)
-                    boxes.append(info.get("boxes"))  # type: ignore[arg-type]
-                    action = rng.integers(actions) if rng.random() < epsilon else outputs[row].argmax()
-                    observation, _, terminated, truncated, info = env.step(int(action))
-                    if terminated or truncated:
-                        break
-                if len(boxes) == len(outputs):
-                    break
-        return Demonstrations(Observations(observations, boxes), outputs)
+        rng, epsilons, boxes = np.random.default_rng(seed), itertools.cycle(recipe.epsilons), list[Any]()
+        with self.make_env() as env:
+            space, actions = env.observation_space, int(env.action_space.n)  # type: ignore[attr-defined]
+            arrays = np.empty((recipe.demonstrations, *(space.shape or ())), space.dtype)
+            targets = np.empty((recipe.demonstrations, actions), np.float32)
 
-    def score(self, actor: Actor, test: Any, episodes: int) -> list[float]:
-        returns = [0.0] * episodes
+            def act(steps: list[Step]) -> list[int]:
+                (step,), row = steps, len(boxes)
+                arrays[row], targets[row] = step.observation, self.teach(step)
+                boxes.append(step.info.get("boxes"))
+                return [int(rng.integers(actions) if rng.random() < epsilon else targets[row].argmax())]
+
+            while missing := len(targets) - len(boxes):
+                epsilon = next(epsilons)
+                rollout(env, act, [int(rng.integers(HELD_OUT_SEED))], max_steps=min(missing, recipe.episode_steps))
+        return Demonstrations(Observations(arrays, boxes), targets)
+
+    def score(self, player: Outputs, test: Mapping[str, Any], episodes: int) -> list[float]:
+        def act(steps: list[Step]) -> list[int]:
+            return player(Observations.of(steps)).argmax(axis=1).tolist()
+
         with ExitStack() as stack:
-            envs = [stack.enter_context(closing(self.make_env(test))) for _ in range(min(episodes, _SIDE_BY_SIDE))]
-            for first in range(0, episodes, len(envs)):
-                playing = {
-                    episode: (env, *env.reset(seed=HELD_OUT_SEED + episode))
-                    for episode, env in zip(range(first, episodes), envs, strict=False)
-                }
-                for step in range(MAX_STEPS):
-                    own, observations, infos = zip(*playing.values(), strict=True)
-                    outputs = actor(
-                        Observations(np.stack(observations), [info.get("boxes") for info in infos], own, not step)
-                    )
-                    for episode, env, action in zip(list(playing), own, outputs.argmax(axis=1).tolist(), strict=True):
-                        observation, reward, terminated, truncated, info = env.step(action)
-                        returns[episode] += float(reward)
-                        playing[episode] = env, observation, info
-                        if terminated or truncated:
-                            del playing[episode]
-                    if not playing:
-                        break
-        return returns
+            envs = [stack.enter_context(self.make_env(**test)) for _ in range(min(episodes, _SIDE_BY_SIDE))]
+            seeds = range(HELD_OUT_SEED, HELD_OUT_SEED + episodes)
+            return [episode.score for episode in rollout(envs, act, seeds, max_steps=MAX_STEPS)]
