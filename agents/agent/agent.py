@@ -124,7 +124,7 @@ class Agent(ABC):
         return env
 
     def check_env(self, env: fit.AnyEnv) -> None:
-        """Check that the agent can play in an env that you made. Another mode or frame skip gets a warning.
+        """Check that the agent can play in an env that you made. Other dynamics get a warning.
 
         Args:
             env: A single env, or a vector env of Gymnasium or SB3.
@@ -134,8 +134,7 @@ class Agent(ABC):
         """
         self._refuse_unfit(env)
         if others := ", ".join(fit.other_dynamics(env, self.trained_for)):
-            trained = f"This agent was trained on {self.game} with frameskip={self.frame_skip}"
-            warn_once([f"{trained}, and may play badly with {others}. agent.make_env() gives its own env."])
+            warn_once([f"This {self.game} agent was not trained with {others}. agent.make_env() gives its own env."])
 
     def _refuse_unfit(self, env: fit.AnyEnv) -> None:
         reads_order = self.trained_for.schema is not None and self._reads_slot_order()

@@ -10,11 +10,11 @@ from typing import Any
 import gymnasium as gym
 
 from ocperception.agents.agent.class_names import ClassLabels, class_labels
-from ocperception.agents.agent.no_ops import NoopReset
 from ocperception.core.checks import check_choice, check_int
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.schema import SlotSchema
 from ocperception.data.sources.env_play import make_visible
+from ocperception.envs.atari.no_ops import NoopReset
 from ocperception.envs.make import ObjectSource, make_frame_env, make_variant
 from ocperception.envs.wrappers.base import BaseObjectWrapper
 from ocperception.envs.wrappers.bundle_choice import NO_BUNDLE, BundleName, bundle_path

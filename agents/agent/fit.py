@@ -9,10 +9,12 @@ from stable_baselines3.common.vec_env import VecEnv, unwrap_vec_normalize
 from ocperception.agents.agent.class_names import ClassLabels, class_labels
 from ocperception.agents.agent.env import EnvDescription
 from ocperception.core.schema import SlotSchema
+from ocperception.envs.foreign.ocatari import base_env
 from ocperception.perception.bundle.bundle import load_bundle
 from ocperception.perception.encoders.vector import VectorEncoder
 
 AnyEnv = gym.Env | gym.vector.VectorEnv | VecEnv
+_STICKY = "repeat_action_probability"
 
 
 def differences(
@@ -46,7 +48,11 @@ def other_dynamics(env: AnyEnv, trained_for: EnvDescription) -> list[str]:
     if trained_for.schema is None or (setup := env_attribute(env, "atari_setup")) is None:
         return []
     variant = {name: own for name, own in trained_for.options.items() if name in ("mode", "difficulty")}
-    return setup.departures(trained_for.frame_skip, variant)
+    found = setup.departures(trained_for.frame_skip, variant)
+    if trained_for.options.get(_STICKY) == 0 and isinstance(env, gym.Env):
+        sticky = base_env(env).ale.getFloat(_STICKY)
+        found += [f"{_STICKY}={sticky:g}"] * (sticky > 0)
+    return found
 
 
 def env_attribute(env: Any, name: str) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-_RESAMPLES = 10_000
+_NAMES = ("mean", "median", "iqm")
 
 
 def aggregate(scores: np.ndarray) -> dict[str, dict[str, Any]]:
@@ -13,22 +13,17 @@ def aggregate(scores: np.ndarray) -> dict[str, dict[str, Any]]:
 
     The bootstrap is stratified: each game's runs are drawn anew on their own. One seed gives no interval.
     """
-    games, seeds = scores.shape
-    draws = np.random.default_rng(0).integers(seeds, size=(_RESAMPLES, games, seeds))
-    resampled = _statistics(np.take_along_axis(scores[None], draws, axis=2))
+    values, intervals = _statistics(*scores), [None] * len(_NAMES)
+    if scores.shape[1] > 1:
+        resampled = stats.bootstrap(tuple(scores), _statistics, n_resamples=10_000, method="percentile", random_state=0)
+        intervals = np.transpose(resampled.confidence_interval).tolist()
     return {
-        name: {
-            "value": value.item(),
-            "ci95": np.percentile(resampled[name], [2.5, 97.5]).tolist() if seeds > 1 else None,
-        }
-        for name, value in _statistics(scores[None]).items()
+        name: {"value": float(value), "ci95": own} for name, value, own in zip(_NAMES, values, intervals, strict=True)
     }
 
 
-def _statistics(samples: np.ndarray) -> dict[str, np.ndarray]:
-    of_games = samples.mean(axis=2)
-    return {
-        "mean": of_games.mean(axis=1),
-        "median": np.median(of_games, axis=1),
-        "iqm": stats.trim_mean(samples.reshape(len(samples), -1), 0.25, axis=1),
-    }
+def _statistics(*games: np.ndarray, axis: int = -1) -> np.ndarray:
+    means = np.stack([runs.mean(axis) for runs in games], axis)
+    return np.array(
+        [means.mean(axis), np.median(means, axis), stats.trim_mean(np.concatenate(games, axis), 0.25, axis)]
+    )

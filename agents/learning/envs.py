@@ -14,6 +14,7 @@ from ocperception.envs.atari.inspection import AtariSetup, is_ale_game, resolve_
 
 _PROTOCOL = {"options": {"repeat_action_probability": 0.0}, "no_ops": 30}
 """The rest is as in `-v5`: four frames a step, the minimal actions, and at most 108,000 frames."""
+_DYNAMICS = ("repeat_action_probability", "full_action_space", "max_num_frames_per_episode", "max_episode_steps")
 
 
 class LearningEnvs(NamedTuple):
@@ -58,10 +59,8 @@ def _describe(name: str, env: gym.Env, is_by_id: bool) -> EnvDescription:
     setup, spec = AtariSetup.of(env), env.spec
     if setup is None or not isinstance(setup.frame_skip, int):
         return EnvDescription(game=name, gym_id=spec.id if is_by_id and spec else None)
-    is_plain = spec is not None and not spec.additional_wrappers and setup.dynamics is not None
-    return EnvDescription(
-        game=name,
-        gym_id=f"ALE/{name}-v5" if is_plain else None,
-        options=setup.variant | dict(setup.dynamics or ()),
-        frame_skip=setup.frame_skip,
-    )
+    if spec is None or spec.additional_wrappers:
+        return EnvDescription(game=name, options=setup.variant, frame_skip=setup.frame_skip)
+    made = spec.kwargs | {"max_episode_steps": spec.max_episode_steps}
+    options = setup.variant | {key: made[key] for key in _DYNAMICS if key in made}
+    return EnvDescription.of_game(name, options=options, frame_skip=setup.frame_skip)

@@ -110,8 +110,8 @@ def learn(
             "curve": [(random_steps + step, score) for step, score in curve],
         }
         agent = SetQAgent.of(q_lambda, trained_for=trained_for, provenance=provenance, evaluation_epsilon=EPSILON)
+        provenance["score"] = score_agent(env, agent, episodes, progress)
         with without_health_warnings():
-            provenance["score"] = score_agent(env, agent, episodes, progress)
             record_gif(env, agent, run.results / GIF, _GIF_STEPS, HELD_OUT_SEED)
         save_with_reports(bundle, Stacks(run.work / "data", "test"), run.results)
         agent.save(run.results, moves_to=folder)

@@ -11,7 +11,6 @@ import numpy as np
 from ocperception.agents.learning.envs import LearningEnvs
 from ocperception.agents.set_q.budget import Budget, BudgetSpent
 from ocperception.agents.set_q.settings import LearnSettings
-from ocperception.core.schema import SlotSchema
 from ocperception.core.shrink import Shrink
 from ocperception.data.collect import store_footage
 from ocperception.data.dataset import NO_ACTION, STACK
@@ -97,4 +96,6 @@ def learn_objects(
     classes = [
         replace(kind, capacity=1, hold=_PLAYER_HOLD) if kind.role == "player" else kind for kind in schema.classes
     ]
-    return replace(bundle, spec=replace(bundle.spec, schema=SlotSchema(classes, schema.frame_size, settings.features)))
+    return replace(
+        bundle, spec=replace(bundle.spec, schema=schema.with_classes(classes).with_features(settings.features))
+    )

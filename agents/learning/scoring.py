@@ -15,6 +15,7 @@ from ocperception.core.checks import check_int
 from ocperception.core.warning import PerceptionWarning
 from ocperception.evaluation.rollout.driver import Step, rollout
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS, summarize
+from ocperception.perception.health.signal import LOW
 
 EPSILON = 0.01
 """Without sticky actions, a greedy agent that forgets to serve would wait for ever."""
@@ -29,12 +30,20 @@ def score_agent(env: gym.Env, agent: Agent, episodes: int, progress: bool) -> di
             healths.append(step.info.get("objects_health", 1.0))
 
     seeds = trange(HELD_OUT_SEED, HELD_OUT_SEED + episodes, desc="Scoring", unit="episode", disable=not progress)
-    played = rollout(env, agent, seeds, max_steps=MAX_STEPS, record=note_health)
-    return summarize(played) | {"health": round(float(np.mean(healths)), 3)}
+    with without_health_warnings():
+        played = rollout(env, agent, seeds, max_steps=MAX_STEPS, record=note_health)
+    if (health := round(float(np.mean(healths)), 3)) < LOW:
+        warnings.warn(
+            f"Perception's mean health was {health:.2f} while the {agent.game} agent was scored, so it played from "
+            "vectors that may be wrong. With learn, more watch_steps show the detector more of the game.",
+            PerceptionWarning,
+            stacklevel=3,
+        )
+    return summarize(played) | {"health": health}
 
 
 def without_health_warnings() -> warnings.catch_warnings:
-    """Better play shows what the detector has not seen, and a run cannot act on a warning. Its score has the health."""
+    """Better play shows what the detector has not seen, and a run cannot act on that. Its score warns once."""
     return warnings.catch_warnings(action="ignore", category=PerceptionWarning)
 
 
@@ -57,5 +66,5 @@ def evaluate_learned(
     """
     check_int("episodes", episodes, 1, 10**4)
     agent = load_agent(folder, env=env)
-    with closing(agent.make_env()) if env is None else nullcontext(env) as own, without_health_warnings():
+    with closing(agent.make_env()) if env is None else nullcontext(env) as own:
         return score_agent(own, agent, episodes, progress)

@@ -32,9 +32,9 @@ class SetBatch(NamedTuple):
     """For a batch."""
 
     objects: np.ndarray
-    """(objects, inputs): those of the first scene, then of the second, and so on."""
+    """(objects, inputs): those of the first state, then of the second, and so on."""
     ends: np.ndarray
-    """For each scene, the row after its last object."""
+    """For each state, the row after its last object."""
     overview: np.ndarray
     """The player, and each class as a whole."""
     scenery: np.ndarray

@@ -65,7 +65,7 @@ class SetNetwork:
             own[:] = weights[name]
 
     def __call__(self, inputs: SetBatch) -> np.ndarray:
-        """(scenes, actions) values."""
+        """(states, actions) values."""
         weights = self.weights
         read = _relu(inputs.objects @ weights["objects"])
         responses = read @ weights["responses"]
@@ -122,20 +122,20 @@ def _where_active(rows: np.ndarray, activations: np.ndarray) -> np.ndarray:
 
 @reordering_kernel
 def _strongest(responses: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """For each scene, the maximum over its objects and zero."""
+    """For each state, the maximum over its objects and zero."""
     strongest = np.zeros((len(ends), _OBJECT_UNITS), np.float32)
-    for scene in range(len(ends)):
-        for row in range(ends[scene - 1] if scene else 0, ends[scene]):
+    for state in range(len(ends)):
+        for row in range(ends[state - 1] if state else 0, ends[state]):
             for unit in range(_OBJECT_UNITS):
-                strongest[scene, unit] = max(strongest[scene, unit], responses[row, unit])
+                strongest[state, unit] = max(strongest[state, unit], responses[row, unit])
     return strongest
 
 
 @reordering_kernel
 def _to_strongest(error: np.ndarray, responses: np.ndarray, strongest: np.ndarray, ends: np.ndarray) -> np.ndarray:
     passed = np.empty_like(responses)
-    for scene in range(len(ends)):
-        for row in range(ends[scene - 1] if scene else 0, ends[scene]):
+    for state in range(len(ends)):
+        for row in range(ends[state - 1] if state else 0, ends[state]):
             for unit in range(_OBJECT_UNITS):
-                passed[row, unit] = error[scene, unit] * np.float32(responses[row, unit] == strongest[scene, unit])
+                passed[row, unit] = error[state, unit] * np.float32(responses[row, unit] == strongest[state, unit])
     return passed

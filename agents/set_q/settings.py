@@ -1,17 +1,17 @@
 """The one recipe of `learn`."""
 
-from dataclasses import dataclass
+from typing import Annotated
 
-from ocperception.core.checks import check_int, check_number
 from ocperception.core.schema import APPEARANCE, FEATURES, SCENERY
+from ocperception.core.settings import Share, between, settings_type
 
 MAX_STEPS = 5_000_000
 """Every step is kept, in up to 2 kB."""
 OF_OBJECTS = frozenset({"watch_steps", "detector_steps", "looks", "scenery"})
-"""The settings that make the vector. The others are the learner's."""
+"""The settings that make the vector. The others are set-q's."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@settings_type
 class LearnSettings:
     """How `learn` spends its steps. The defaults serve all games.
 
@@ -35,34 +35,19 @@ class LearnSettings:
         ('present', 'x', 'y', 'dx', 'dy', 'w', 'h')
     """
 
-    watch_steps: int = 6000
-    detector_steps: int = 1000
+    watch_steps: Annotated[int, between(100, MAX_STEPS)] = 6000
+    detector_steps: Annotated[int, between(1, 10**6)] = 1000
     looks: bool = True
     scenery: bool = True
     relative: bool = True
-    replays: int = 48
-    learning_rate: float = 1e-3
-    weight_decay: float = 0.1
-    discount: float = 0.99
-    trace: float = 0.85
-    exploration: float = 0.01
-    longest_hold: int = 64
-    jitter: float = 1.0
-
-    def __post_init__(self) -> None:
-        for name in ("looks", "scenery", "relative"):
-            if not isinstance(getattr(self, name), bool):
-                raise ValueError(f"{name} must be True or False; got {getattr(self, name)!r}")
-        check_int("watch_steps", self.watch_steps, 100, MAX_STEPS)
-        check_int("detector_steps", self.detector_steps, 1, 10**6)
-        check_int("replays", self.replays, 2, 4096)
-        check_int("longest_hold", self.longest_hold, 1, 10**4)
-        check_number("learning_rate", self.learning_rate, 1e-9, 1)
-        check_number("weight_decay", self.weight_decay, 0, 10)
-        check_number("discount", self.discount, 0.7, 0.9999)
-        check_number("trace", self.trace, 0, 1)
-        check_number("exploration", self.exploration, 0, 1)
-        check_number("jitter", self.jitter, 0, 100)
+    replays: Annotated[int, between(2, 4096)] = 48
+    learning_rate: Annotated[float, between(1e-9, 1)] = 1e-3
+    weight_decay: Annotated[float, between(0, 10)] = 0.1
+    discount: Annotated[float, between(0.7, 0.9999)] = 0.99
+    trace: Share = 0.85
+    exploration: Share = 0.01
+    longest_hold: Annotated[int, between(1, 10**4)] = 64
+    jitter: Annotated[float, between(0, 100)] = 1.0
 
     @property
     def features(self) -> tuple[str, ...]:

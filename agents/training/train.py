@@ -22,11 +22,12 @@ from ocperception.formats.files import write_atomically
 from ocperception.formats.fingerprints import Fingerprinted
 from ocperception.formats.paths import user_path
 from ocperception.formats.store import find_folder
+from ocperception.formats.upgrades.agent import run_as_begun
 from ocperception.kernels.interrupts import interruptible
 from ocperception.perception.bundle.bundle import load_bundle
 from ocperception.perception.devices import torch_device
 from ocperception.runs.isolation import isolated
-from ocperception.runs.run_folder import open_run
+from ocperception.runs.run_folder import RunFolder, open_run
 
 CURVE = "episodes.csv"
 
@@ -98,7 +99,10 @@ def train_agent(
         ('Pong', 'ram')
     """
     game, folder = resolve_game(game), user_path(out)
-    algorithm = algorithm or default_algorithm(game, refine is not None)
+    begun = run_as_begun(RunFolder.inside(folder, "agent").record)
+    algorithm = (
+        algorithm or (None if overwrite else begun.get("algorithm")) or default_algorithm(game, refine is not None)
+    )
     check_choice("algorithm", algorithm, trainable())
     start = None if refine is None else _agent_to_refine(refine, algorithm, folder)
     if start is not None and reward is None and "reward" in start.provenance:
@@ -111,6 +115,7 @@ def train_agent(
     if env.game != game:
         raise ValueError(f"The agent to refine does not fit. game: expected {env.game}, got {game}.")
     env = (env if frame_skip is None else replace(env, frame_skip=frame_skip)).seeing(source, bundle, features)
+    env = replace(env, schema=env.schema and env.schema.with_slot_order(begun.get("slot_order")))
     with closing(env.make()) as probe:
         action_names = tuple(probe.get_wrapper_attr("get_action_meanings")())
         if start is not None:
@@ -154,6 +159,7 @@ def _run_settings(job: TrainingJob, provenance: dict[str, Any]) -> dict[str, Any
         "game": env.game,
         "algorithm": job.algorithm,
         "features": env.schema and env.schema.chosen_features,
+        "slot_order": env.schema and env.schema.slot_order,
         "frame_skip": env.frame_skip,
         "changed": sorted(job.hyperparameters),
         "without": sorted({*job.without, *(job.start.without if job.start else ())}),

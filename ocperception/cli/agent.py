@@ -71,8 +71,8 @@ def train(
         json: Print how it was trained as JSON.
     """
     game = resolve_game(game)
-    algorithm = algorithm or default_algorithm(game, refine is not None)
-    folder = out or Path("runs") / f"{game}-{algorithm}-{seed}{'' if refine is None else '-refined'}"
+    name = algorithm or default_algorithm(game, refine is not None)
+    folder = out or Path("runs") / f"{game}-{name}-{seed}{'' if refine is None else '-refined'}"
     if source is None and refine is None and (source := training_source(game, bundle)) == "pixels":
         print(f"Training on pixels, since {bundle or game} has no RAM twin here.", file=sys.stderr)
     agent = train_agent(

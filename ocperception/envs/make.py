@@ -11,9 +11,12 @@ import gymnasium as gym
 
 from ocperception.core.schema import SlotOrder
 from ocperception.envs.atari.inspection import resolve_game
+from ocperception.envs.atari.no_ops import NoopReset
 from ocperception.envs.foreign.hackatari import make_hackatari
 from ocperception.envs.foreign.ocatari import base_env
 from ocperception.envs.wrappers.base import BaseObjectWrapper
+from ocperception.formats.paths import user_path
+from ocperception.formats.upgrades.agent import read_agent_manifest
 
 ObjectSource = Literal["pixels", "ram"]
 """What an env's objects are read from."""
@@ -64,6 +67,14 @@ def make_variant(
     return env
 
 
+def _learned_in(bundle: object) -> dict[str, Any] | None:
+    """The env of the agent that `learn` made together with this bundle, if it played by Atari-100k's protocol."""
+    if not isinstance(bundle, str | os.PathLike) or not (user_path(bundle) / "agent.json").is_file():
+        return None
+    env = read_agent_manifest(user_path(bundle))["env"]
+    return env if env["no_ops"] and env["relative_bundle"] == "." else None
+
+
 def make_env(
     game: str,
     *,
@@ -82,6 +93,8 @@ def make_env(
     **kwargs: Any,
 ) -> BaseObjectWrapper:
     """An Atari game that gives object vectors, with the dynamics of `ALE/<game>-v5`.
+
+    With a result of `learn` as its bundle, the game is as that played it: no-op starts in place of sticky actions.
 
     Args:
         game: An ALE game in any spelling, such as `"Pong"` or `"ms_pacman"`.
@@ -112,7 +125,10 @@ def make_env(
     """
 
     def frames() -> gym.Env:
-        return functools.reduce(lambda env, wrap: wrap(env), wrappers, make_frame_env(game, **kwargs))
+        learned = _learned_in(bundle)
+        env = make_frame_env(game, **(learned["options"] if learned else {}) | kwargs)
+        env = NoopReset(env, learned["no_ops"]) if learned else env
+        return functools.reduce(lambda env, wrap: wrap(env), wrappers, env)
 
     if source == "pixels":
         from ocperception.envs.wrappers.pixels import MOCObjectWrapper

@@ -6,14 +6,18 @@ import warnings
 import gymnasium as gym
 import pytest
 from stable_baselines3 import PPO
+from stable_baselines3.common.atari_wrappers import ClipRewardEnv, EpisodicLifeEnv, MaxAndSkipEnv
+from stable_baselines3.common.monitor import Monitor
 from support import needs
 
 from ocperception import MOCObjectWrapper, PerceptionWarning, RAMObjectWrapper
-from ocperception.agents import evaluate_transfer
+from ocperception.agents import evaluate_transfer, load_agent
 from ocperception.cli import run_command
 from ocperception.envs.atari.inspection import AtariSetup
 from ocperception.envs.foreign.hackatari import make_hackatari
 from ocperception.envs.make import make_variant
+from ocperception.evaluation.rollout.driver import rollout
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 
 SHORT = {"episodes": 1, "progress": False}
 
@@ -27,6 +31,36 @@ def test_changed_looks_are_perceptions_fault(tmp_path):
     assert summary["drop"]["policy"]["mean"] == 0 and summary["drop"]["perception"]["mean"] > 10
     assert summary["warned"] and summary["gap"]["class_f_score"] == 0 and summary["gap"]["unhealthy_steps"] > 100
     assert "A PerceptionWarning came" in str(report) and "RAM, unchanged game" in str(report)
+
+
+def skipping():
+    return MaxAndSkipEnv(gym.make("ALE/SpaceInvaders-v5", frameskip=1))
+
+
+def test_lives_and_clipped_rewards_leave_whole_games_at_their_own_score():
+    summary = evaluate_transfer("SpaceInvaders", env=ClipRewardEnv(EpisodicLifeEnv(skipping())), **SHORT).summary
+    for arm, env in (("pixels", MOCObjectWrapper(skipping())), ("ram", RAMObjectWrapper(skipping()))):
+        agent, (vector, _), score, ended = load_agent("SpaceInvaders"), env.reset(seed=HELD_OUT_SEED), 0, False
+        while not ended:
+            vector, reward, ended, _, info = env.step(agent.predict(vector)[0])
+            score += reward
+        assert summary[arm]["returns"] == [score] and score > 100 and info["lives"] == 0
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda env: Monitor(EpisodicLifeEnv(env)),
+        lambda env: gym.wrappers.AtariPreprocessing(env, 0, frame_skip=1, terminal_on_life_loss=True),
+        lambda env: gym.wrappers.TransformReward(env, lambda reward: reward - 1),
+    ],
+)
+def test_every_rollout_plays_whole_games(wrap):
+    """The first is cut short in mid-game, so the second must not go on with it."""
+    plain, wrapped = gym.make("ALE/Breakout-v5", frameskip=1), wrap(gym.make("ALE/Breakout-v5", frameskip=1))
+    rollout(wrapped, None, [0], max_steps=200)
+    (episode,) = rollout(wrapped, None, [3])
+    assert [episode] == rollout(plain, None, [3]) and not episode.cut_short
 
 
 @needs("hackatari")

@@ -8,15 +8,26 @@ import ale_py
 import gymnasium as gym
 import numpy as np
 import pytest
-from support import play
+from support import ROOT
 from toy_game import ToyGame
 
 from ocperception import MOCObjectWrapper, load_bundle, make_env
-from ocperception.agents import LearnSettings, evaluate_learned, explain_agent, explain_decision, learn, load_agent
+from ocperception.agents import (
+    LearnSettings,
+    evaluate_learned,
+    explain_agent,
+    explain_decision,
+    learn,
+    load_agent,
+    train_agent,
+)
+from ocperception.agents.atari100k.grid import jobs_for
 from ocperception.agents.learning import learn as learning
 from ocperception.agents.learning import scoring
 from ocperception.agents.set_q import loop
+from ocperception.agents.training import memory
 from ocperception.cli import main
+from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 from ocperception.sweep import runner
 from ocperception.training.classes import broadening
 from ocperception.training.classes.editing import edit_classes
@@ -64,7 +75,7 @@ def test_an_env_is_learned_from_nothing_through_an_interruption(monkeypatch, tmp
     with pytest.raises(FileExistsError, match="steps: 5000, now 6000"):
         learn(env, "toy", 6000, settings=settings, progress=False)
     load_bundle("Pong").save("toy")
-    with pytest.raises(FileExistsError, match="already holds a trained bundle"):
+    with pytest.raises(FileExistsError, match="already holds bundle.json"):
         learn(env, "toy", 5000, settings=settings, progress=False)
     (tmp_path / "toy/bundle.json").unlink()
     agent = learn(env, "toy", 5000, settings=settings, episodes=3, progress=False)
@@ -85,15 +96,8 @@ def test_an_env_is_learned_from_nothing_through_an_interruption(monkeypatch, tmp
     with pytest.raises(ValueError, match=r"make_env\(env="):
         explain_agent("moved")
 
-    table, last = tmp_path / "moved/classes.csv", agent.schema.class_names[-1]
-    table.write_text(table.read_text().replace(f"{last},{last},", f"{last},Thing,"))
-    edit_classes("moved")
-    renamed = load_agent("moved", env=MOCObjectWrapper(ToyGame(), "moved"))
-    assert renamed.schema.class_names[-1] == "Thing"
-    assert np.array_equal(renamed.action_values(vector), loaded.action_values(vector))
 
-
-def test_learn_stays_within_its_steps_and_never_reads_ram(shipped_network, monkeypatch, capsys):
+def test_boxing_is_learned_within_the_steps_and_without_ram(shipped_network, monkeypatch, capsys):
     frames, learned_from = [], []
 
     def forbidden(*_):
@@ -113,16 +117,74 @@ def test_learn_stays_within_its_steps_and_never_reads_ram(shipped_network, monke
     with monkeypatch.context() as patch:
         patch.setattr(ale_py, "ALEInterface", Watched)
         patch.setattr(learning, "score_agent", score)
-        main(["learn", "pong", "--steps", "2400", "--episodes", "2", "--replays", "2", "--out", "mine"])
-    assert 0.98 * 4 * 2400 < learned_from[0] <= 4 * 2400 and not any(frames)
-    assert "a human 14.6" in capsys.readouterr().out
+        patch.setattr(scoring, "MAX_STEPS", 900)
+        main(["learn", "boxing", "--steps", "14000", "--watch-steps", "1200", "--episodes", "2", "--out", "mine"])
+    assert 0.98 * 4 * 14_000 < learned_from[0] <= 4 * 14_000 and not any(frames)
+    assert "a human 12.1" in capsys.readouterr().out
+    agent = load_agent("mine")
+    returns = agent.provenance["score"]["returns"]
+    print(returns, agent.provenance["cpu_minutes"], agent.schema)
+    assert np.mean(returns) > 6  # In half a match. Random play ends a whole one at 0 +- 5.
 
-    env = make_env("Pong", bundle="mine")
+    env = make_env("Boxing", bundle="mine")
     assert env.bundle.provenance["classes"] == "clusters" and env.schema.scenery
-    assert all(vector in env.observation_space for vector, _ in play(env, 30, policy=load_agent("mine", env=env)))
+    assert [plain_play(agent, own, 900)[0] for own in (env, agent.make_env())] == [returns[0]] * 2
+    with pytest.warns(UserWarning, match="not trained with repeat_action_probability=0.25"):
+        agent.check_env(MOCObjectWrapper(gym.make("ALE/Boxing-v5"), "mine"))
     for option in ("--agent", "--bundle"):
-        main(["record", "Pong", option, "mine", "--steps", "2"])
-        assert "an agent on Pong" in capsys.readouterr().out
+        main(["record", "Boxing", option, "mine", "--steps", "2"])
+        assert "an agent on Boxing" in capsys.readouterr().out
+
+
+def plain_play(agent, env, steps):
+    """The score and the actions of a user's own loop."""
+    agent.reset(HELD_OUT_SEED)
+    (vector, _), score, actions = env.reset(seed=HELD_OUT_SEED), 0, []
+    for _ in range(steps):
+        actions.append(int(agent.predict(vector)[0]))
+        vector, reward, *_ = env.step(actions[-1])
+        score += reward
+    return score, actions
+
+
+def test_a_released_result_plays_as_it_did_whatever_its_classes_are_called(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/fixtures/v1-learn", tmp_path / "mine")
+    expected, agent = json.loads((folder / "expected.json").read_text()), load_agent(folder)
+    assert plain_play(agent, agent.make_env(), len(expected))[1] == expected
+
+    def edit(rows):
+        (folder / "classes.csv").write_text("found,name,capacity\n" + "".join(f"{row},1\n" for row in rows))
+        edit_classes(folder)
+        return make_env("Pong", bundle=folder)
+
+    first, second, third = agent.schema.class_names
+    for names in (("Bat", third, second), (second, first, third)):
+        env = edit(map(",".join, zip((first, second, third), names, strict=True)))
+        renamed = load_agent(folder, env=env)
+        assert renamed.schema.class_names == names and plain_play(renamed, env, len(expected))[1] == expected
+    with pytest.raises(ValueError, match="order has changed"):
+        load_agent(folder, env=edit([f"{first},{first}", f"{third},{second}", f"{second},{third}"]))
+
+
+def test_the_published_runs_with_low_health_are_marked(capsys):
+    shutil.copytree(ROOT / "benchmarks/atari100k", "grid")
+    main(["atari100k", "--out", "grid"])
+    lines = capsys.readouterr().out.splitlines()
+    marked = [own for line in lines if line.startswith("|") for own in line.split() if "‡" in own]
+    assert marked == ["559.5‡", "13,160.0‡", "100.0‡"] and "health was under 0.5" in lines[-1]
+
+
+def test_a_run_that_would_outgrow_the_memory_is_refused_at_the_start(monkeypatch, tmp_path):
+    monkeypatch.setattr(memory, "memory_limit", lambda: 6 * 10**9)
+    with pytest.raises(ValueError, match=r"25.0 GB, and there are 6.0, enough for 1,041,666. Choose fewer steps"):
+        learn("Pong", "out", 5_000_000)
+    with pytest.raises(ValueError, match="fewer steps or workers"):
+        jobs_for(["Pong"], [1, 2], 1_000_000, 1, LearnSettings(), workers=2)
+    with pytest.raises(ValueError, match="fewer steps"):
+        train_agent("Pong", "out", algorithm="set-q", steps=5_000_000, features=LearnSettings().features)
+    with pytest.raises(ValueError, match="smaller buffer_size"):
+        train_agent("Pong", "out", steps=10**8, hyperparameters={"buffer_size": 10**8})
+    assert not any(tmp_path.iterdir())
 
 
 def test_a_grid_is_resumed_and_set_beside_the_published_results(shipped_network, monkeypatch, capsys):

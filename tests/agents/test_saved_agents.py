@@ -2,13 +2,14 @@ import copy
 import json
 import shutil
 from dataclasses import asdict
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
 import torch
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
-from support import needs_contrib, run_python, vectors
+from support import ROOT, needs_contrib, run_python, vectors
 
 from ocperception import make_env
 from ocperception.agents import evaluate_transfer, load_agent, train_agent
@@ -18,20 +19,21 @@ from ocperception.agents.recipe import AgentRecipe
 from ocperception.agents.sb3 import progress, trainer
 from ocperception.agents.sb3.model import build_model
 from ocperception.agents.sb3.recipes import recipe_for
-from ocperception.evaluation.rollout.driver import play_episode
+from ocperception.evaluation.rollout.driver import play_episode, rollout
 from ocperception.formats.files import FormatError
 from ocperception.formats.store import shipped
 from ocperception.games import checked_games
 from ocperception.runs.checkpoint import load_checkpoint, save_checkpoint
+from ocperception.training.classes.editing import edit_classes
 
 SMALL = {"source": "pixels", "envs": 1, "progress": False}
 
 
-# One episode, so three standard deviations below the means in docs/agents.md.
+# One episode, so three standard deviations below the means in docs/results/agents.md.
 @pytest.mark.parametrize(("game", "least"), [("Pong", 14), ("Boxing", 76)])
 def test_shipped_agents_were_trained_on_ram_and_win_from_pixels(game, least):
-    env = make_env(game)
-    agent = load_agent(game, env=env)
+    agent = load_agent(game)
+    env = agent.make_env()
     assert (agent.algorithm, agent.provenance["source"]) == ("dueling-dqn", "ram")
     episode = play_episode(env, agent, seed=4242)
     assert episode.score >= least and not episode.cut_short
@@ -46,6 +48,46 @@ def test_the_recipes_are_those_that_made_the_shipped_agents(game):
         used = AgentRecipe(**{name: run["recipe"][name] for name in asdict(today) if name in run["recipe"]})
         assert run["source"] == "ram"
         assert json.loads(json.dumps(asdict(used))) == json.loads(json.dumps(asdict(today)))
+
+
+def test_the_default_algorithm_is_set_q_where_no_recipe_is_tuned(tmp_path):
+    assert train_agent("Freeway", tmp_path, steps=8, **SMALL).algorithm == "set-q"
+
+
+def test_an_agent_finds_its_env_after_a_move_and_follows_new_names(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    edit_classes("Pong", out="work/bundle")
+    options = {"bundle": "work/bundle", "features": ("present", "x", "y"), "without": ["Enemy"], "steps": 8}
+    trained = train_agent("Pong", "work/agent", **options, **SMALL)
+    seen = vectors(trained.make_env(), 40)
+    monkeypatch.chdir(shutil.move("work", "moved"))
+    Path("bundle/classes.csv").write_text("found,name,capacity\nPlayer,Bat,1\nBall,Enemy,1\nEnemy,Ball,1\n")
+    edit_classes("bundle")
+    agent = load_agent("agent")
+    assert agent.without == ("Ball",) and agent.make_env("ram").schema.class_names == ("Bat", "Enemy", "Ball")
+    np.testing.assert_array_equal(agent.action_values(vectors(agent.make_env(), 40)), trained.action_values(seen))
+    load_agent("Pong", env=make_env("Pong", bundle="bundle"))
+    shutil.rmtree("bundle")
+    with pytest.raises(FileNotFoundError, match="which is gone"):
+        load_agent("agent").make_env()
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", pytest.param("recurrent-ppo", marks=needs_contrib)])
+def test_the_observation_alone_gives_the_play_that_is_scored(algorithm):
+    agent, steps = load_agent(ROOT / "tests/fixtures/v1/agents" / algorithm), []
+    rollout(agent.make_env("ram"), agent, [0], max_steps=80, record=steps.append)
+    for _ in range(2):
+        assert [agent.predict(step.observation)[0] for step in steps[:-1]] == [step.action for step in steps[1:]]
+        agent.reset()
+
+
+def test_the_slot_order_matters_only_to_an_agent_that_reads_it(tmp_path):
+    arrival = make_env("MsPacman", source="ram", features=("x", "y"), slot_order="arrival")
+    by_slot = train_agent("MsPacman", tmp_path, features=("x", "y"), steps=8, envs=1, progress=False)
+    with pytest.raises(ValueError, match="slot_order: expected position, got arrival"):
+        by_slot.check_env(arrival)
+    by_nearness = load_agent("MsPacman", env=make_env("MsPacman", source="ram"))
+    assert by_nearness.make_env("ram").schema.slot_order == "arrival"
 
 
 def test_a_recipe_reads_any_features():
@@ -185,7 +227,7 @@ def test_a_vector_of_another_schema_is_refused():
 
 def test_another_frame_skip_gives_one_warning():
     env = make_env("Pong", source="ram", frameskip=2)
-    with pytest.warns(UserWarning, match="frameskip=4, and may play badly with frameskip=2") as caught:
+    with pytest.warns(UserWarning, match="not trained with frameskip=2") as caught:
         load_agent("Pong", env=env)
     assert len(caught) == 1
 

@@ -1,5 +1,6 @@
 """Agents of earlier releases: their `agent.json`, and the import paths in SB3's files."""
 
+import json
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -28,6 +29,14 @@ def read_agent_manifest(folder: Path) -> dict[str, Any]:
     manifest = read_manifest(folder / "agent.json", FORMAT_VERSION)
     with blame(folder / "agent.json"):
         return _from_version_1(manifest) if manifest["format_version"] == 1 else manifest
+
+
+def run_as_begun(record: Path) -> dict[str, Any]:
+    """The settings of an unfinished run, if there is one. Earlier releases filled slots by arrival."""
+    try:
+        return {"slot_order": "arrival"} | json.loads(record.read_bytes())["settings"]
+    except (OSError, ValueError, KeyError):  # Opening the run deals with a damaged record.
+        return {}
 
 
 def register_moved_modules(package: str) -> None:
