@@ -11,10 +11,11 @@ from unittest.mock import patch
 
 import numpy as np
 import tyro
-from ablation import GAMES, WHOLE, Frames, Heuristic, Scores, ablate, changes_table, replaced
+from ablation import GAMES, MORE_GAMES, WHOLE, Frames, Heuristic, Scores, Together, ablate, changes_table, replaced
 from scipy.optimize import linear_sum_assignment
 
 from ocperception import load_bundle
+from ocperception.core.boxes import centers
 from ocperception.data import Labels
 from ocperception.data.dataset import STACK
 from ocperception.evaluation.detection.matching import match_boxes
@@ -23,6 +24,8 @@ from ocperception.training.classes.fewshot import name_appearances
 from ocperception.training.classes.inheritance import _inherit
 from ocperception.training.classes.merging import merge_clusters
 from ocperception.training.classes.player import put_player_first
+from ocperception.training.classes.playfield import find_playfield
+from ocperception.training.classes.ridge import fit_ridge
 from ocperception.training.classes.sightings import Sightings
 
 
@@ -63,6 +66,17 @@ ADAPTING = {
     "Large clusters are shared out": without("inheritance._MAIN_SHARE", np.inf),
     "Appearances leave their cluster": without("inheritance._PLAIN_LEAD", np.inf),
 }
+IDLE = Together(
+    CLUSTERING | NAMING,
+    "Joining poses that are never seen together",
+    "Player: specks apart",
+    "Player: fixed things apart",
+    "Tiny things in loose boxes",
+    "Neighbours outvote a label",
+    "Rejects weigh less",
+    "Labels of sightings at rest",
+)
+CLUSTERING["All that change little"] = NAMING["All that change little"] = Heuristic(IDLE, f"{GAMES} {MORE_GAMES}")
 
 
 class Exam:
@@ -70,19 +84,22 @@ class Exam:
 
     def __init__(self, folder: Path, game: str) -> None:
         bundle, self.frames = load_bundle(game, device="cpu"), Frames(folder, game)
-        self.sightings = Sightings.in_whole_frames(bundle.network, self.frames).within(bundle.spec.playfield)
+        everywhere = Sightings.in_whole_frames(bundle.network, self.frames)
+        self.sightings = everywhere.within(find_playfield(everywhere, self.frames))
         self.labels, self.names = Labels(self.frames), bundle.ridge.names
         self.labels.read = cache(self.labels.read)
-        rows, truth = [], []
+        rows, truth, boxes = [], [], []
         for index in range(0, len(self.frames), 2):
             own = np.arange(*self.sightings.frames.searchsorted([STACK * index + 3, STACK * index + 4]))
             true, kinds = self.labels[index, 3].visible, np.full(len(own), -1)
             true = true[np.isin(true.labels, self.names)]
             found, matched = match_boxes(self.sightings.boxes[own], true.boxes)
             kinds[found] = list(map(self.names.index, true.labels[matched]))
+            boxes.append(true.boxes[matched])
             rows.append(own)
             truth.append(kinds)
         self.rows, self.truth = np.concatenate(rows), np.concatenate(truth)
+        self.true_boxes = np.concatenate(boxes)
         self.scored = np.flatnonzero(np.bincount(self.truth + 1)[1:] >= 8)
         self.first_clusters = cache(lambda first=clusters._by_encoding: first(self.sightings, 0))
         self.novel = cache(lambda limit, seed, pick=Sightings.by_novelty: pick(self.sightings, limit, seed))
@@ -115,7 +132,18 @@ class Exam:
 
     def naming(self) -> Scores:
         with patch.object(Sightings, "by_novelty", lambda _, *own: self.novel(*own)):
-            return {"names": self.named_score(name_appearances(self.sightings, self.labels, self.names, 16, 0).kinds)}
+            named = name_appearances(self.sightings, self.labels, self.names, 16, 0)
+        offsets = fit_ridge(self.sightings, named.examples, self.names).offsets
+        own, rows, kinds = (
+            named.kinds.clip(0, len(self.names) - 1),
+            self.rows[self.truth >= 0],
+            self.truth[self.truth >= 0],
+        )
+        own[[example.appearance for example in named.examples]] = len(self.names) + np.arange(len(named.examples))
+        boxes = self.sightings.boxes[rows] + offsets[own[self.sightings.appearances[rows]]]
+        exact = (np.abs(centers(boxes) - centers(self.true_boxes)) <= 0.5).all(axis=1)
+        placed = np.mean([100 * exact[kinds == kind].mean() for kind in self.scored])
+        return {"names": self.named_score(named.kinds), "placed": float(placed)}
 
     def adapting(self) -> Scores:
         """To the same game, where each cluster should get its own class back."""
@@ -123,7 +151,7 @@ class Exam:
         return {"adapted": self.named_score(_inherit(self.sightings, self.clusters(), old_boxes, 0))}
 
 
-def main(folder: Path, /, games: tuple[str, ...] = tuple(GAMES.split())) -> None:
+def main(folder: Path, /, games: tuple[str, ...] = tuple(f"{GAMES} {MORE_GAMES}".split())) -> None:
     """Print the changes in the mean F-score of the classes, in the player's, and in the number of classes."""
 
     def examiner(game: str) -> Callable[[str], Scores]:
@@ -135,7 +163,7 @@ def main(folder: Path, /, games: tuple[str, ...] = tuple(GAMES.split())) -> None
         }
 
     results = ablate(folder / "classes.json", CLUSTERING | NAMING | ADAPTING, games, examiner)
-    for score in ("clusters", "player", "classes", "names", "adapted"):
+    for score in ("clusters", "player", "classes", "names", "placed", "adapted"):
         print(changes_table(results, score))
 
 

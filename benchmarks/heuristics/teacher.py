@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 import numpy as np
 import tyro
-from ablation import GAMES, Frames, Heuristic, Scores, ablate, changes_table, nothing, replaced
+from ablation import GAMES, MORE_GAMES, Frames, Heuristic, Scores, Together, ablate, changes_table, nothing, replaced
 
 from ocperception import Detections, load_bundle
 from ocperception.core.boxes import centered_in
@@ -100,6 +100,19 @@ SPRITES = {
 }
 
 
+IDLE = Together(
+    SCENERY | SPRITES,
+    "No screens where scenery scrolls",
+    "Stripes are one region",
+    "Patches without an outline",
+    "Walls that stand alone",
+    "Still: the rest of such a shape",
+    "Still: a copy of a moving sprite",
+    "Piles are no sprites",
+)
+SCENERY["All that change little"] = Heuristic(IDLE, f"{GAMES} {MORE_GAMES}")
+
+
 class EveryOther:
     """Half of the stacks, and half of the frames for the backgrounds, which halves the time."""
 
@@ -133,7 +146,7 @@ class Remembered:
         return self.masks[key].copy()
 
 
-def main(folder: Path, /, games: tuple[str, ...] = tuple(GAMES.split())) -> None:
+def main(folder: Path, /, games: tuple[str, ...] = tuple(f"{GAMES} {MORE_GAMES}".split())) -> None:
     """Print the changes in a score that weighs the precision against the mean of the classes' recalls."""
 
     def examiner(game: str) -> Callable[[str], Scores]:
