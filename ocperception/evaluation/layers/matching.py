@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import connected_components
 
-from ocperception.core.boxes import sizes
+from ocperception.core.boxes import centered_in, sizes
 from ocperception.evaluation.layers.frame import WIDTH
 from ocperception.evaluation.layers.truth.objects import TrueObject
 
@@ -26,7 +26,8 @@ class Credits(NamedTuple):
         found: For each object, from 0 to 1.
         real: For each box, from 0 to 1.
         partners: For each box, the index of the object that it stands for, or -1.
-        overlaps: For each box, its IoU with that object's visible pixels' box; NaN unless that is a sprite that is due.
+        overlaps: For each box, with any further ones on its sprite, the IoU with the box of the visible pixels. NaN
+            unless the sprite is due.
     """
 
     found: np.ndarray
@@ -39,7 +40,8 @@ def credit(boxes: np.ndarray, objects: Sequence[TrueObject]) -> Credits:
     """An object is found if boxes cover half of its visible pixels, and a box is real if it lies on an object.
 
     A box far larger than its objects counts for nothing, and so does a second box on the same pixels. A further box on
-    another part of a sprite is half real. Of n things in one box, one is found and the others 1/n each.
+    another part of a sprite is half real, unless that part stands alone, as each of Bowling's pins does. Of n things in
+    one box, one is found and the others 1/n each.
     """
     found, real = np.zeros(len(objects)), np.zeros(len(boxes))
     partners, overlaps = np.full(len(boxes), -1), np.full(len(boxes), np.nan)
@@ -52,9 +54,13 @@ def credit(boxes: np.ndarray, objects: Sequence[TrueObject]) -> Credits:
             real[box], found[index], partners[box] = 1, is_covered[index], index
     paired = np.isin(np.arange(len(objects)), partners)
 
+    hulls = boxes.copy()
     for box in np.flatnonzero(lies_on.any(axis=1) & (partners < 0)):
         if (_shared(boxes[box : box + 1], boxes[real > 0]) < _area(boxes[box]) / 2).all():
-            real[box] = 1 if objects[np.argmax(lies_on[box] * (1 + fits[box]))].kind.is_playfield else _SPLIT
+            own = objects[index := np.argmax(lies_on[box] * (1 + fits[box]))]
+            real[box] = 1 if own.kind.is_playfield or _holds_an_island(boxes[box], own) else _SPLIT
+            hulls[partners == index, :2] = np.minimum(hulls[partners == index, :2], boxes[box, :2])
+            hulls[partners == index, 2:] = np.maximum(hulls[partners == index, 2:], boxes[box, 2:])
 
     for box in np.flatnonzero(partners >= 0):
         inside = np.flatnonzero(lies_on[box] & is_covered & ~paired)
@@ -64,7 +70,7 @@ def credit(boxes: np.ndarray, objects: Sequence[TrueObject]) -> Credits:
         found[inside] = np.maximum(found[inside], shares[1:])
         if (own := objects[partners[box]]).is_due and not own.kind.is_playfield:
             pixels = _points(np.concatenate([objects[at].sightings[-1].visible for at in members[things == things[0]]]))
-            overlaps[box] = _iou(boxes[box : box + 1], np.r_[pixels.min(axis=0), pixels.max(axis=0) + 1][None]).item()
+            overlaps[box] = _iou(hulls[box : box + 1], np.r_[pixels.min(axis=0), pixels.max(axis=0) + 1][None]).item()
     return Credits(found, real, partners, overlaps)
 
 
@@ -91,6 +97,13 @@ def _contacts(
     together = share((holds & np.repeat(lies_on, counts, axis=1)[:, owners]).any(axis=0))
     fits = np.maximum.reduceat(_iou(boxes + _MARGIN, places + _MARGIN), firsts, axis=1)
     return lies_on, np.maximum.reduceat(together, firsts) >= 0.5, fits
+
+
+def _holds_an_island(box: np.ndarray, own: TrueObject) -> bool:
+    """Whether the object has pixels in the box, and none in the ring around it."""
+    points = _points(own.sightings[-1].visible) + 0.5
+    inner, outer = (centered_in(np.tile(points, 2), box + margin).sum() for margin in (_MARGIN / 2, _MARGIN))
+    return bool(0 < inner == outer)
 
 
 def _things(objects: Sequence[TrueObject], extents: np.ndarray) -> np.ndarray:
