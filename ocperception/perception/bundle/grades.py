@@ -56,7 +56,7 @@ def faults(scores: Mapping[str, Any] | None) -> str:
     parts = {
         "lacks": lacking,
         "often misses": [name for name in kinds_under(scores, GOOD_CLASS) if name not in lacking],
-        "often reports a false": [own["name"] for own in classes if own["real"] < GOOD_CLASS],
+        "reports things outside play as": [own["name"] for own in classes if own["real"] < GOOD_CLASS],
         "differs from RAM on": classes_under(scores, GOOD_CLASS),
     }
     return "; ".join(f"{fault} {', '.join(names)}" for fault, names in parts.items() if names)
