@@ -48,4 +48,6 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
             check_version(path, layout["format_version"], FORMAT_VERSION)
             return restore(layout["state"])
     except safetensors.SafetensorError as error:
-        raise FormatError(f"{path} is cut off or altered ({error}). Restore it, or start again with --overwrite.") from error
+        raise FormatError(
+            f"{path} is cut off or altered ({error}). Restore it, or start again with --overwrite."
+        ) from error

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import filelock
 
-
 _OUTPUT = "output"
 
 

@@ -10,12 +10,12 @@ from typing import Any
 
 import safetensors
 
-from ocperception.formats.upgrades.run import DEFAULTS_EDITION, upgrade_settings
 from ocperception.formats.files import flatten, read_manifest, remove_partials, write_json
 from ocperception.formats.fingerprints import Fingerprinted, file_fingerprint, visible_files
 from ocperception.formats.outputs import OutputExists, check_output
 from ocperception.formats.paths import user_path
 from ocperception.formats.store import KINDS, remove_unused_weights
+from ocperception.formats.upgrades.run import DEFAULTS_EDITION, upgrade_settings
 from ocperception.runs.locks import lock_output
 
 FORMAT_VERSION = 1
@@ -96,7 +96,9 @@ def open_run(
 
 def _start(run: RunFolder, out: Path, wanted: dict[str, Any], files: Sequence[str], overwrite: bool) -> None:
     """Record the settings, clearing away a run that cannot be resumed if that is allowed."""
-    damaged = next((path for path in run.work.rglob("*") if _is_damaged(path) and run.results not in path.parents), None)
+    damaged = next(
+        (path for path in run.work.rglob("*") if _is_damaged(path) and run.results not in path.parents), None
+    )
     record = {} if damaged else run.read_record()
     _check_files(out, files, record, overwrite)
     stored = upgrade_settings(record.get("settings", {}), wanted)

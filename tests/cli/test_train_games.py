@@ -54,7 +54,7 @@ def test_a_game_is_kept_beside_a_failure_and_its_card_repeats_it(trained, pong_d
     assert sorted(path.suffix for path in (tmp_path / "shipped/Pong").iterdir()) == [".json", ".md", ".safetensors"]
 
     card = (tmp_path / "shipped/Pong/MODEL_CARD.md").read_text(encoding="utf-8")
-    assert "Grade: good" in card and "Without RAM, clustering" in card
+    assert "No grade" in card and "ocperception evaluate" in card and "Without RAM, clustering" in card
     assert str(tmp_path) not in card + (tmp_path / "shipped/Pong/bundle.json").read_text(encoding="utf-8")
     for line in card.splitlines():
         if line.startswith("    ocperception "):

@@ -33,7 +33,8 @@ def make_visible(env_id: str, **kwargs: Any) -> gym.Env:
         if gives_frames(env) or "rgb_array" not in env.metadata.get("render_modes", ()):
             return env
         env.close()
-        return gym.wrappers.AddRenderObservation(gym.make(env_id, **kwargs | {"render_mode": "rgb_array"}))
+        kwargs["render_mode"] = "rgb_array"
+        return gym.wrappers.AddRenderObservation(gym.make(env_id, **kwargs))
     except gym.error.Error as error:
         raise ValueError(f"Gymnasium cannot make {env_id}: {error}") from error
 

@@ -19,7 +19,7 @@ from ocperception.perception.tracking.tracker import Tracker
 
 GAPS = (2, 14)
 """Steps between stacks: irregular, so that they do not lock on to an animation."""
-_AGENT_EPSILON = 0.05
+AGENT_EPSILON = 0.05
 _MAX_EPISODE_STEPS = 3000
 _OPENINGS = 0.005
 """The share of training stacks that come from the start of an episode, whose first frame may look unlike all others."""
@@ -86,13 +86,13 @@ def frame_skip_of(agent: Policy | None) -> int:
 
 def frame_actions(game: str, ale: Any, agent: Policy | None, actions: int, seed: int) -> Iterator[int]:
     """One for each emulator frame. An agent decides as often as it did in training; None plays at random."""
-    player = Player(agent, actions, seed, _AGENT_EPSILON)
-    view = None if agent is None else _AgentView(game, ale, agent)
+    player = Player(agent, actions, seed, AGENT_EPSILON)
+    view = None if agent is None else AgentView(game, ale, agent)
     while True:
         yield from [player.act(None if view is None else view.vector())] * frame_skip_of(agent)
 
 
-class _AgentView:
+class AgentView:
     """The vectors from RAM that an agent plays by during one episode."""
 
     def __init__(self, game: str, ale: Any, agent: Policy) -> None:

@@ -18,7 +18,8 @@ class NameCheck:
     """
 
     def __init__(self, spec: Game) -> None:
-        self._decoder, self._game = RamDecoder(spec), find_game(spec.name).source_of(spec)
+        game = find_game(spec.name)
+        self._decoder, self._game = RamDecoder(spec), game if spec.repaired else game.unrepaired()
         self._flickers = spec.flickers
         self._named, self._unnamed = ClassTally(), Tally()
 

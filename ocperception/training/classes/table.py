@@ -77,7 +77,7 @@ def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
             earlier = classes.get(key)
             capacity = _number(row, "capacity") if row["capacity"] or earlier is None else 0
             hold = _number(row, "hold") if row["hold"] else holds.get(spec.complete.renamed(name), 0)
-            role = row["role"].casefold() or roles.get(spec.complete.renamed(name))
+            role: Any = row["role"].casefold() or roles.get(spec.complete.renamed(name))
             classes[key] = (
                 ObjectClass(row["name"] or name, capacity, hold, role)
                 if earlier is None
@@ -128,8 +128,8 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     try:
         lines = path.read_text(encoding=ENCODING).split("\n")
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"{path}, line {line}: this is not UTF-8. {_SAVE_AS}") from None
+        number = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"{path}, line {number}: this is not UTF-8. {_SAVE_AS}") from None
     for start, line in enumerate(lines):
         for delimiter in ",;\t|":
             header = [_key(cell) for cell in _cells(line, delimiter)]
