@@ -109,7 +109,7 @@ def explain_agent(
         objects = object_layer(env, "explain_agent")
         check_unchanged(env, objects, "Explain the agent on the plain vector.")
         schema, game = objects.schema, getattr(objects.atari_setup, "game", None)
-        player = as_agent(model, schema, int(env.action_space.n))  # type: ignore[attr-defined]
+        player = as_agent(model, schema, int(env.action_space.n))  # type: ignore[union-attr]
         if hasattr(model, "check_env"):
             model.check_env(env)
         moments = _watch(env, player, game, seed, range(skip, skip + steps), progress) if steps else []
@@ -136,7 +136,7 @@ def explain_agent(
 
 
 def _watch(env: gym.Env, agent: Agent, game: str | None, seed: int, shown: range, progress: bool) -> list[Moment]:
-    objects, moments = object_layer(env, "explain_agent"), []
+    objects, moments = object_layer(env, "explain_agent"), list[Moment]()
     slot_names, names = np.array(agent.schema.slot_names), action_names(game)
     names = names if len(names) == agent.action_space.n else ()  # The env may have other actions than the game's own.
 

@@ -1,6 +1,7 @@
 """The names of what an agent reads, and of what it does."""
 
 import functools
+from contextlib import closing
 
 from ocperception.agents.agent.adapter import AnyAgent, as_agent
 from ocperception.core.schema import SlotSchema
@@ -32,5 +33,5 @@ def action_names(game: str | None) -> tuple[str, ...]:
     """ALE's, such as UPFIRE; none for anything but an ALE game."""
     if not game or not is_ale_game(game):
         return ()
-    with make_frame_env(game) as env:
+    with closing(make_frame_env(game)) as env:
         return tuple(env.get_wrapper_attr("get_action_meanings")())

@@ -125,7 +125,7 @@ def train_agent(
         env=env,
         action_names=action_names,
         start=start,
-        without=with_dependents(env.schema, [*name_list(without), *(start.without if start else ())]),
+        without=with_dependents(probe.schema, [*name_list(without), *(start.without if start else ())]),
         reward=reward,
         steps=steps,
         envs=envs,

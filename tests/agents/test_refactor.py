@@ -120,7 +120,7 @@ def test_a_task_refuses_what_it_does_not_have(tmp_path, task, options, cause):
     assert not any(tmp_path.iterdir())
 
 
-def test_a_study_runs_every_learner_and_resumes(tmp_path, monkeypatch):
+def test_a_study_runs_every_variant_and_resumes(tmp_path, monkeypatch):
     recipe = recipe_for("Forager")
     recipe = replace(recipe, demonstrations=100, steps=2, episodes=1, detector=replace(recipe.detector, steps=3))
     options = {"background": "black", "robustness": True, "rl": "dqn", "rl_steps": 16, "progress": False}
@@ -133,6 +133,7 @@ def test_a_study_runs_every_learner_and_resumes(tmp_path, monkeypatch):
         return train_and_score(learner, *rest)
 
     monkeypatch.setattr("ocperception.agents.refactor.tasks.game.MAX_STEPS", 3)
+    monkeypatch.setitem(PRESETS, "Forager", replace(PRESETS["Forager"], tests={3: {"dots": 3}}))
     monkeypatch.setattr(study, "_train_and_score", interrupt_once)
     with pytest.raises(KeyboardInterrupt):
         study.refactor("Forager", tmp_path, recipe, **options)

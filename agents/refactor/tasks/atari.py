@@ -1,5 +1,6 @@
 """An Atari game as a task: a shipped agent teaches, and the student plays from the same perceived objects."""
 
+from contextlib import closing
 from typing import Any
 
 import gymnasium as gym
@@ -85,7 +86,7 @@ class AtariTask(GameTask):
     def make_proposer(
         self, observations: Observations, recipe: StudyRecipe, run: RunFolder, threads: int, progress: bool
     ) -> SlotProposer:
-        with self.make_env() as env:
+        with closing(self.make_env()) as env:
             return SlotProposer(env.schema)
 
     def augment(self, observations: Observations, recipe: StudyRecipe, seed: int) -> None:
