@@ -13,14 +13,17 @@ from tqdm import tqdm
 from ocperception.agents.agent.adapter import open_agent
 from ocperception.agents.agent.agent import Agent
 from ocperception.agents.agent.env import EnvDescription
+from ocperception.agents.agent.loading import load_agent
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.policy import Policy
-from ocperception.envs.atari.inspection import resolve_game
+from ocperception.envs.atari.inspection import is_ale_game, resolve_game
 from ocperception.evaluation.rollout.changed_game import Change, noting_warnings, python_seeded
 from ocperception.evaluation.rollout.driver import play_episode
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS, estimate, retention, summarize
 from ocperception.evaluation.rollout.gap import explain_gap
 from ocperception.evaluation.transfer_report import TransferReport
+from ocperception.formats.paths import user_path
+from ocperception.formats.store import shipped
 
 
 def evaluate_transfer(
@@ -47,7 +50,7 @@ def evaluate_transfer(
     RAM is the policy's part of a drop, and what it loses from there to pixels is perception's.
 
     Args:
-        game: An ALE game, such as Pong.
+        game: An ALE game, such as Pong; or in place of both this and `agent`, an agent's name or folder.
         agent: An agent's folder, or anything with SB3's `predict`; the game's shipped agent by default. A saved agent
             plays in the env that it was trained for.
         bundle: A bundle's folder; the agent's own by default.
@@ -75,6 +78,8 @@ def evaluate_transfer(
         >>> report.summary["pixels"]["cut_short"]
         1
     """
+    if agent is None and not is_ale_game(game) and (game in shipped("agent") or user_path(game).is_dir()):
+        agent, game = game, load_agent(game).game
     game = resolve_game(game)
     check_int("episodes", episodes, 1, 100_000)
     check_int("seed", seed, 0, MAX_SEED)

@@ -23,6 +23,8 @@ QFunction = Callable[[torch.Tensor], torch.Tensor]
 class DuelingDQN(DQN):
     """SB3's `DQN` with a dueling head, double-Q targets and n-step returns.
 
+    A time limit ends the sum of rewards, but keeps the last state's value. On the CPU, both passes run in numpy.
+
     Args:
         policy: "MlpPolicy", which has two hidden layers of 256 with layer norm, or a subclass of `DQNPolicy`.
         env: The env to learn in, or its id.

@@ -100,7 +100,8 @@ def train(
     if (final := agent.provenance["final_return"]) is not None:
         hint += f" Its last training episodes scored {final:,.1f}."
     if agent.trained_for.default_source == "pixels" and has_twin(game, agent.trained_for.bundle):
-        hint += f" Score it with: ocperception agent transfer {shell_words([game, '--agent', str(folder)])}"
+        words = [str(folder.absolute() if len(folder.parts) == 1 else folder)]  # A bare name may be a game's.
+        hint += f" Score it with: ocperception agent transfer {shell_words(words)}"
     report(agent.provenance, hint, json)
 
 

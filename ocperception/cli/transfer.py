@@ -29,7 +29,7 @@ def transfer(
     """Play one frozen agent on RAM objects and on pixels, beside random play, and explain any gap.
 
     Args:
-        game: An ALE game, such as Pong.
+        game: An ALE game, such as Pong, or an agent's folder.
         agent: An agent's folder; the shipped agent by default.
         bundle: A bundle's folder; the agent's own by default.
         mode: Another mode of the game. With this or the next three, a drop is split between policy and perception.

@@ -102,7 +102,9 @@ def test_a_bad_change_is_named(change, message):
 
 @needs("hackatari")
 def test_the_command_takes_a_variant(capsys):
-    run_command(["agent", "transfer", "Pong", "--variant", "lazy_enemy", "--episodes=1", "--max-steps=5", "--json"])
+    run_command(
+        ["agent", "transfer", "Pong-rules", "--variant", "lazy_enemy", "--episodes=1", "--max-steps=5", "--json"]
+    )
     assert json.loads(capsys.readouterr().out)["change"] == "lazy_enemy"
 
 

@@ -75,7 +75,7 @@ def test_an_env_is_learned_from_nothing_through_an_interruption(monkeypatch, tmp
     with pytest.raises(FileExistsError, match="steps: 5000, now 6000"):
         learn(env, "toy", 6000, settings=settings, progress=False)
     load_bundle("Pong").save("toy")
-    with pytest.raises(FileExistsError, match="already holds bundle.json"):
+    with pytest.raises(FileExistsError, match=r"already holds bundle\.json"):
         learn(env, "toy", 5000, settings=settings, progress=False)
     (tmp_path / "toy/bundle.json").unlink()
     agent = learn(env, "toy", 5000, settings=settings, episodes=3, progress=False)
@@ -123,13 +123,12 @@ def test_boxing_is_learned_within_the_steps_and_without_ram(shipped_network, mon
     assert "a human 12.1" in capsys.readouterr().out
     agent = load_agent("mine")
     returns = agent.provenance["score"]["returns"]
-    print(returns, agent.provenance["cpu_minutes"], agent.schema)
     assert np.mean(returns) > 6  # In half a match. Random play ends a whole one at 0 +- 5.
 
     env = make_env("Boxing", bundle="mine")
     assert env.bundle.provenance["classes"] == "clusters" and env.schema.scenery
     assert [plain_play(agent, own, 900)[0] for own in (env, agent.make_env())] == [returns[0]] * 2
-    with pytest.warns(UserWarning, match="not trained with repeat_action_probability=0.25"):
+    with pytest.warns(UserWarning, match=r"not trained with repeat_action_probability=0\.25"):
         agent.check_env(MOCObjectWrapper(gym.make("ALE/Boxing-v5"), "mine"))
     for option in ("--agent", "--bundle"):
         main(["record", "Boxing", option, "mine", "--steps", "2"])
@@ -157,13 +156,13 @@ def test_a_released_result_plays_as_it_did_whatever_its_classes_are_called(tmp_p
         edit_classes(folder)
         return make_env("Pong", bundle=folder)
 
-    first, second, third = agent.schema.class_names
-    for names in (("Bat", third, second), (second, first, third)):
-        env = edit(map(",".join, zip((first, second, third), names, strict=True)))
+    found = ("Player", "ObjectA", "ObjectB", "ObjectC")
+    for names in (("Bat", "ObjectB", "ObjectA", "Thing"), ("ObjectA", "Player", "ObjectB", "ObjectC")):
+        env = edit(map(",".join, zip(found, names, strict=True)))
         renamed = load_agent(folder, env=env)
         assert renamed.schema.class_names == names and plain_play(renamed, env, len(expected))[1] == expected
     with pytest.raises(ValueError, match="order has changed"):
-        load_agent(folder, env=edit([f"{first},{first}", f"{third},{second}", f"{second},{third}"]))
+        load_agent(folder, env=edit(["Player,Player", "ObjectB,ObjectA", "ObjectA,ObjectB", "ObjectC,ObjectC"]))
 
 
 def test_the_published_runs_with_low_health_are_marked(capsys):

@@ -286,3 +286,11 @@ def test_refining_inherits_the_input_and_never_replaces_its_start(tmp_path):
     assert (refined.trained_for.source, refined.trained_for.bundle) == ("pixels", str(options["bundle"]))
     with pytest.raises(ValueError, match="would be lost"):
         train_agent("Pong", tmp_path / "start", refine=tmp_path / "start", overwrite=True, **options)
+
+
+def test_a_stored_agent_of_version_2_has_its_env_and_its_play():
+    folder = ROOT / "tests/fixtures/v2-agent"
+    agent, steps = load_agent(folder), []
+    rollout(agent.make_env("ram"), agent, [0], max_steps=60, record=steps.append)
+    played = {"first_frame": steps[0].info["episode_frame_number"], "actions": [step.action for step in steps[1:]]}
+    assert played == json.loads((folder / "expected.json").read_text()) and agent.without == ("Enemy", "Ball.miss_y")

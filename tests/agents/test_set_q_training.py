@@ -60,7 +60,7 @@ def test_the_command_resumes_on_pixels_with_the_scenery(tmp_path, monkeypatch, c
         ({"envs": 4}, "one env"),
         ({"refine": "Pong"}, "Refining trains a dueling-dqn"),
         ({"hyperparameters": {"gamma": 0.9}}, "discount"),
-        ({"hyperparameters": {"trace": 2}}, "trace must be"),
+        ({"hyperparameters": {"trace": 2}}, "trace should be"),
         ({"without": ["Enemi"]}, "Did you mean Enemy"),
         ({"without": ["Player", "Ball", "Enemy"]}, "would see nothing"),
         ({"features": ["x", "y"]}, "needs the features present"),
