@@ -151,7 +151,7 @@ def _worth_moving(agent: Agent, vector: np.ndarray) -> np.ndarray:
 def _effects(values: np.ndarray, own: np.ndarray) -> np.ndarray:
     """For each row of `values`, the share of `own`'s preference that goes to other actions.
 
-    It is bounded, so that an object does not win by the wild values of a scene that the agent has never met.
+    It is bounded, so that an object does not win by the wild values of a state that the agent has never met.
     """
     temperature = _SOFTNESS * np.nanstd(own) + 1e-9
     preferences = softmax(np.nan_to_num(np.vstack([own, values]) / temperature, nan=-np.inf), axis=1)
