@@ -50,7 +50,7 @@ def row(name: str, values: list[float], episodes: list[Counter[str]]) -> list[ob
     return [name, *(f"{value:.1f}" for value in values), len(episodes), f"{np.nanmin(same):.0f}-{np.nanmax(same):.0f}"]
 
 
-def main(out: Path, games: tuple[str, ...] = (), steps: int = 3000, slot_order: SlotOrder = "position") -> None:
+def main(out: Path, games: tuple[str, ...] = (), steps: int = 2400, slot_order: SlotOrder = "position") -> None:
     """
     Args:
         out: Keeps each game's counts, so that a run can be resumed.
