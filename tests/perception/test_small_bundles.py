@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from support import ROOT
 
 from ocperception import load_bundle
+from ocperception.perception.tracking.tracker import Tracker
 from ocperception.training import TrainSettings, train_bundle
 
 V2 = ROOT / "tests/fixtures/v2"
@@ -31,6 +33,24 @@ def test_an_old_bundle_is_saved_as_it_was_read(version, tmp_path):
     new = load_bundle(tmp_path)
     assert (new.fingerprint, new.schema, new.calibration) == (old.fingerprint, old.schema, old.calibration)
     assert json.loads((tmp_path / "bundle.json").read_text())["small"] == (version == "v2")
+
+
+def test_an_old_bundle_keeps_its_slots_by_arrival(tmp_path):
+    folder = shutil.copytree(V2 / "bundle", tmp_path / "bundle")
+    manifest = json.loads((folder / "bundle.json").read_text())
+    manifest["schema"]["classes"][1]["capacity"] = 9
+    (folder / "bundle.json").write_text(json.dumps(manifest))
+    assert load_bundle(folder).schema.slot_order == "arrival"
+
+
+def test_version_3_opens_whole_and_fills_the_same_slots():
+    folder, frame = V2.with_name("v3"), np.load(ROOT / "tests/fixtures/v1/frame.npy")
+    bundle = load_bundle(folder / "bundle")
+    assert [(kind.name, kind.role) for kind in bundle.schema.classes] == [("Bat", "player"), ("Box", "shot")]
+    frames = np.stack([np.roll(frame, (8 * step, 20 * step), (0, 1)) for step in range(6)])
+    steps = [tracks.objects for tracks in map(Tracker(bundle.schema).track, bundle.perceive(frames))]
+    found = {"boxes": steps[0].boxes.tolist(), "slots": [step.slots.tolist() for step in steps]}
+    assert found == json.loads((folder / "expected.json").read_text())
 
 
 def test_version_2_opens_whole():
