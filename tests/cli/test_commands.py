@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -44,7 +45,7 @@ def test_list(run):
     games = {game["game"]: game for game in json.loads(run("list --json"))["games"]}
     assert games["Pong"]["agent"] and games["Boxing"]["classes"] == {"Player": 1, "Enemy": 1}
     assert games["Pong"]["grade"] == "good"
-    assert "Player, Ball, Enemy" in run("list") and "students: FallingDigit, Forager" in run("list")
+    assert re.search(r"\| Pong +\| good ", run("list")) and "students: FallingDigit, Forager" in run("list")
 
 
 def test_demo_writes_a_gif_and_keeps_the_last(run, tmp_path):
