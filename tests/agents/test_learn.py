@@ -118,12 +118,12 @@ def test_boxing_is_learned_within_the_steps_and_without_ram(shipped_network, mon
         patch.setattr(ale_py, "ALEInterface", Watched)
         patch.setattr(learning, "score_agent", score)
         patch.setattr(scoring, "MAX_STEPS", 900)
-        main(["learn", "boxing", "--steps", "14000", "--watch-steps", "1200", "--episodes", "2", "--out", "mine"])
-    assert 0.98 * 4 * 14_000 < learned_from[0] <= 4 * 14_000 and not any(frames)
+        main(["learn", "boxing", "--steps", "18000", "--watch-steps", "1200", "--episodes", "4", "--out", "mine"])
+    assert 0.98 * 4 * 18_000 < learned_from[0] <= 4 * 18_000 and not any(frames)
     assert "a human 12.1" in capsys.readouterr().out
     agent = load_agent("mine")
     returns = agent.provenance["score"]["returns"]
-    assert np.mean(returns) > 6  # In half a match. Random play ends a whole one at 0 +- 5.
+    assert np.mean(returns) > 4  # Over four half matches, the mean of random play is 0 +- 1.6.
 
     env = make_env("Boxing", bundle="mine")
     assert env.bundle.provenance["classes"] == "clusters" and env.schema.scenery

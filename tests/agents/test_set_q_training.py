@@ -7,25 +7,23 @@ from ocperception import make_env
 from ocperception.agents import explain_decision, load_agent, train_agent
 from ocperception.agents.set_q import loop
 from ocperception.cli import main
-from ocperception.evaluation.rollout.driver import play_episode
+from ocperception.evaluation.rollout.driver import play_episode, rollout
 
 
-def stay_high(objects, reward):
-    return float(objects["Player"].y < 80) if "Player" in objects else 0.0
+def follow_the_ball(objects, reward):
+    return float(abs(objects["Player"].y - objects["Ball"].y) < 16) if "Ball" in objects else 0.0
 
 
 def test_it_learns_a_reward_of_the_objects_and_reports_the_games_own(tmp_path):
-    options = {"reward": stay_high, "without": ["Enemy"], "hyperparameters": {"replays": 16}, "progress": False}
-    trained = train_agent("Pong", tmp_path, algorithm="set-q", steps=3000, **options)
+    options = {"reward": follow_the_ball, "without": ["Enemy"], "hyperparameters": {"replays": 16}, "progress": False}
+    trained = train_agent("Pong", tmp_path, algorithm="set-q", steps=5000, **options)
     assert trained.provenance["final_return"] < -15 and (tmp_path / "episodes.csv").read_text().count("\n") > 1
 
-    env = make_env("Pong")  # Pixels, though it trained on RAM.
-    agent, heights = load_agent(tmp_path, env=env), []
-    vector, _ = env.reset(seed=0)
-    for _ in range(150):
-        vector, *_, info = env.step(int(agent.predict(vector)[0]))
-        heights.append(info["objects"].centers[0, 1])
-    assert np.mean(np.array(heights[30:]) < 80) > 0.9
+    agent, steps = load_agent(tmp_path), []
+    rollout(agent.make_env(), agent, [0], max_steps=400, record=steps.append)  # Pixels, though it trained on RAM.
+    seen = [step for step in steps if "Ball" in step.info["objects"].labels]
+    gaps, vector = [abs(np.diff(step.info["objects"].centers[:2, 1])) for step in seen], seen[-1].observation
+    assert np.mean(np.array(gaps) < 16) > 0.42  # Random play has 0.26.
     assert (agent.fingerprint, agent.without) == (trained.fingerprint, ("Enemy",))
     weights = explain_decision(agent, vector).objects
     assert weights["Enemy"] == 0 < weights["Player"]
