@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,8 +18,6 @@ GAMES = (
     "Amidar BankHeist Boxing Breakout CrazyClimber Freeway Frostbite Jamesbond Kangaroo Krull MsPacman Pong Qbert "
     "Riverraid Seaquest SpaceInvaders"
 )
-MORE_GAMES = "AirRaid Alien Carnival Gopher Hero Tennis"
-"""On which a recipe is checked, but not chosen."""
 _SEARCH_STEPS = {"Frostbite": 50_000}
 """Its door and its narrow floes come late."""
 WHOLE = "Nothing"
@@ -30,18 +28,6 @@ class Heuristic(NamedTuple):
     switch: AbstractContextManager[Any]
     """Takes it away."""
     games: str = GAMES
-
-
-class Together(ExitStack):
-    """Takes several heuristics away at once."""
-
-    def __init__(self, heuristics: Mapping[str, Heuristic], *names: str) -> None:
-        super().__init__()
-        self._switches = [heuristics[name].switch for name in names]
-
-    def __enter__(self) -> None:
-        for switch in self._switches:
-            self.enter_context(switch)
 
 
 def replaced(target: str, value: Any) -> AbstractContextManager[Any]:
@@ -73,7 +59,7 @@ def ablate(
 ) -> dict[str, dict[str, Scores]]:
     """By heuristic and game, the scores without it. Those that `file` already holds are not measured again."""
     results = json.loads(file.read_text()) if file.exists() else {}
-    everything = {WHOLE: Heuristic(nullcontext(), f"{GAMES} {MORE_GAMES}")} | dict(heuristics)
+    everything = {WHOLE: Heuristic(nullcontext())} | dict(heuristics)
     for game in games:
         due = [name for name, own in everything.items() if game in own.games.split()]
         if due := [name for name in due if game not in results.get(name, {})]:

@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 import numpy as np
 import tyro
-from ablation import GAMES, MORE_GAMES, WHOLE, Frames, Heuristic, Scores, Together, ablate, changes_table, replaced
+from ablation import GAMES, WHOLE, Frames, Heuristic, Scores, ablate, changes_table, replaced
 from scipy.optimize import linear_sum_assignment
 
 from ocperception import load_bundle
@@ -45,7 +45,6 @@ def any_sightings(sightings: Sightings, appearances: list[int], count: int, seed
 
 CLUSTERING = {
     "Joining poses along tracks": without("clusters._MIN_CHANGES", np.inf),
-    "Joining poses that are never seen together": without("clusters._MAX_TOGETHER", -1),
     "Dropping rare clusters": without("clusters._MIN_SIGHTINGS", 0),
     "Dropping fleeting and fixed clusters": without("clusters._MIN_DOUBTFUL_SIGHTINGS", 0),
     "Joining one shape in several colours": without("merging._same_shape", no_joins),
@@ -57,26 +56,12 @@ CLUSTERING = {
 NAMING = {
     "Small boxes are strays": without("fewshot._SCRAP_SHARE", 0),
     "The largest piece names a thing": without("fewshot._PIECE_SHARE", np.inf),
-    "Tiny things in loose boxes": without("fewshot._LOOSE_AREA", 0),
-    "Neighbours outvote a label": without("fewshot._SMOOTHING", 1e-3),
-    "Rejects weigh less": without("fewshot._REJECT_WEIGHT", 1),
     "Labels of sightings at rest": without("sightings.Sightings.steadiest_sightings", any_sightings),
 }
 ADAPTING = {
     "Large clusters are shared out": without("inheritance._MAIN_SHARE", np.inf),
     "Appearances leave their cluster": without("inheritance._PLAIN_LEAD", np.inf),
 }
-IDLE = Together(
-    CLUSTERING | NAMING,
-    "Joining poses that are never seen together",
-    "Player: specks apart",
-    "Player: fixed things apart",
-    "Tiny things in loose boxes",
-    "Neighbours outvote a label",
-    "Rejects weigh less",
-    "Labels of sightings at rest",
-)
-CLUSTERING["All that change little"] = NAMING["All that change little"] = Heuristic(IDLE, f"{GAMES} {MORE_GAMES}")
 
 
 class Exam:
@@ -151,7 +136,7 @@ class Exam:
         return {"adapted": self.named_score(_inherit(self.sightings, self.clusters(), old_boxes, 0))}
 
 
-def main(folder: Path, /, games: tuple[str, ...] = tuple(f"{GAMES} {MORE_GAMES}".split())) -> None:
+def main(folder: Path, /, games: tuple[str, ...] = tuple(GAMES.split())) -> None:
     """Print the changes in the mean F-score of the classes, in the player's, and in the number of classes."""
 
     def examiner(game: str) -> Callable[[str], Scores]:

@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 import numpy as np
 import tyro
-from ablation import GAMES, MORE_GAMES, Frames, Heuristic, Scores, Together, ablate, changes_table, nothing, replaced
+from ablation import GAMES, Frames, Heuristic, Scores, ablate, changes_table, nothing, replaced
 
 from ocperception import Detections, load_bundle
 from ocperception.core.boxes import centered_in
@@ -21,11 +21,12 @@ from ocperception.motion import MotionTeacher
 from ocperception.motion.scenery.backgrounds import mode_image
 from ocperception.motion.scenery.source import SceneryMode
 from ocperception.motion.settings import DEFAULT_THRESHOLDS
-from ocperception.motion.sprites.library import SpriteLibrary
+
+LIBRARY = "sprites.library.SpriteLibrary"
 
 
-def setting(**values: Any) -> Any:
-    return patch.dict(vars(DEFAULT_THRESHOLDS), values)
+def without(target: str, value: Any, games: str) -> Heuristic:
+    return Heuristic(replaced(f"motion.{target}", value), games)
 
 
 def no_colors(kind: str) -> Any:
@@ -38,79 +39,40 @@ def no_colors(kind: str) -> Any:
     return patch.object(SceneryMode, "_sort_colors", sort_and_forget)
 
 
-def library(method: str, answer: Any) -> Any:
-    return patch.object(SpriteLibrary, method, lambda *_: answer)
-
-
-def own_body(library: SpriteLibrary, index: int) -> None:
-    sprite = library.sprites[index]
-    sprite.body, sprite.family = (0, 0, *sprite.colors.shape[::-1]), index
-
-
 MAZES, STILL = "MsPacman Amidar BankHeist", "SpaceInvaders MsPacman Kangaroo BankHeist Qbert Frostbite"
 SCENERY = {
-    "A background for each screen": Heuristic(setting(max_screens=0), f"{MAZES} Krull Kangaroo Frostbite"),
-    "No screens where scenery scrolls": Heuristic(
-        setting(min_screen_share=0), "Riverraid CrazyClimber Jamesbond Krull"
-    ),
-    "Screens in other colours": Heuristic(
-        replaced("motion.scenery.screens.Screen.in_colors_of", lambda screen, _: screen.picture),
-        f"{MAZES} Qbert Frostbite Riverraid",
-    ),
-    "Stripes are one region": Heuristic(
-        replaced("motion.scenery.flat_regions._STRIPE_ROWS", 1), "Amidar Krull CrazyClimber Jamesbond Frostbite"
+    "A background for each screen": without("scenery.screens._MAX_SCREENS", 0, f"{MAZES} Krull Kangaroo Frostbite"),
+    "Screens in other colours": without(
+        "scenery.screens.Screen.in_colors_of", lambda screen, _: screen.picture, f"{MAZES} Qbert Frostbite Riverraid"
     ),
     "Colours of patterns": Heuristic(no_colors("_pattern_colors"), "Amidar Krull CrazyClimber Qbert Jamesbond"),
     "Sprites that touch scenery of their colour": Heuristic(
         no_colors("_sprite_colors"), "Pong Breakout Freeway Krull Seaquest Amidar"
     ),
-    "New lines are scenery": Heuristic(setting(new_line_share=2), "Amidar Krull Riverraid Seaquest CrazyClimber"),
-    "Patches without an outline": Heuristic(
-        replaced("motion.scenery.source.drop_outlineless", nothing), f"{MAZES} Krull Riverraid Frostbite"
+    "New lines are scenery": without(
+        "scenery.source._NEW_LINE_SHARE", 2, "Amidar Krull Riverraid Seaquest CrazyClimber"
     ),
     "Patches in scenery colours": Heuristic(no_colors("_scenery_colors"), f"{MAZES} Riverraid CrazyClimber Jamesbond"),
-    "Walls that stand alone": Heuristic(setting(min_wall_area=10**6), f"{MAZES} CrazyClimber Riverraid"),
-    "Still: scenery has shown through it": Heuristic(
-        replaced("motion.scenery.backgrounds._scenery_mode", lambda own, _: mode_image(own, np.ones(own.shape, bool))),
-        f"{STILL} Freeway",
+    "Still: scenery has shown through it": without(
+        "scenery.backgrounds.mode_image", lambda own, _: mode_image(own, np.ones(own.shape, bool)), f"{STILL} Freeway"
     ),
-    "Still: the rest of such a shape": Heuristic(replaced("motion.scenery.backgrounds._clear_eroded", nothing), STILL),
-    "Still: copies of such a shape": Heuristic(replaced("motion.scenery.backgrounds._clear_copies", nothing), STILL),
-    "Still: it stands alone": Heuristic(
-        replaced("motion.scenery.backgrounds.clear_islands", nothing), f"{STILL} Freeway"
-    ),
+    "Still: copies of such a shape": without("scenery.backgrounds._clear_copies", nothing, STILL),
+    "Still: it stands alone": without("scenery.backgrounds.clear_islands", nothing, f"{STILL} Freeway"),
 }
 SPRITES = {
-    "Still: tiles": Heuristic(replaced("motion.teacher.find_tiles", nothing), "Breakout Qbert Amidar CrazyClimber"),
-    "Still: a copy of a moving sprite": Heuristic(library("find_resting", None)),
-    "Still: a patch that a fixed thing gains": Heuristic(library("_detach_additions", None), f"{STILL} Krull"),
-    "Splitting blobs": Heuristic(setting(max_sprites_in_blob=1), "Boxing Pong MsPacman Frostbite Seaquest"),
-    "No sprite is made of its own pieces": Heuristic(
-        patch.object(SpriteLibrary, "_is_credible", staticmethod(lambda _, parts: len(parts) > 1)),
-        "Boxing Pong MsPacman Frostbite Seaquest Breakout",
+    "Still: tiles": without("teacher.find_tiles", nothing, "Breakout Qbert Amidar CrazyClimber"),
+    "Splitting blobs": Heuristic(
+        patch.dict(vars(DEFAULT_THRESHOLDS), max_sprites_in_blob=1), "Boxing Pong MsPacman Frostbite Seaquest"
     ),
-    "Piles are no sprites": Heuristic(library("_is_pile", False), "Boxing MsPacman Frostbite Seaquest Kangaroo Krull"),
-    "Wide forms stay whole": Heuristic(library("_is_wider_form", False), "Frostbite Seaquest Freeway Jamesbond"),
-    "Looks that never repeat": Heuristic(
-        library("is_changing_object", False), "Jamesbond Krull Frostbite Riverraid SpaceInvaders Seaquest"
+    "No sprite is made of its own pieces": without(
+        f"{LIBRARY}._is_credible", lambda *own: len(own[-1]) > 1, "Boxing Pong MsPacman Frostbite Seaquest Breakout"
     ),
-    "One box for all poses": Heuristic(
-        patch.object(SpriteLibrary, "_find_body", own_body), "Boxing MsPacman Kangaroo Seaquest"
+    "Wide forms stay whole": without(f"{LIBRARY}._is_wider_form", nothing, "Frostbite Seaquest Freeway Jamesbond"),
+    "Blobs that never repeat": without(
+        f"{LIBRARY}.is_changing_object", nothing, "Jamesbond Krull Frostbite Riverraid SpaceInvaders Seaquest"
     ),
+    "One box for all poses": without("sprites.library._SAME_BODY_SHARE", 1, "Boxing MsPacman Kangaroo Seaquest"),
 }
-
-
-IDLE = Together(
-    SCENERY | SPRITES,
-    "No screens where scenery scrolls",
-    "Stripes are one region",
-    "Patches without an outline",
-    "Walls that stand alone",
-    "Still: the rest of such a shape",
-    "Still: a copy of a moving sprite",
-    "Piles are no sprites",
-)
-SCENERY["All that change little"] = Heuristic(IDLE, f"{GAMES} {MORE_GAMES}")
 
 
 class EveryOther:
@@ -146,7 +108,7 @@ class Remembered:
         return self.masks[key].copy()
 
 
-def main(folder: Path, /, games: tuple[str, ...] = tuple(f"{GAMES} {MORE_GAMES}".split())) -> None:
+def main(folder: Path, /, games: tuple[str, ...] = tuple(GAMES.split())) -> None:
     """Print the changes in a score that weighs the precision against the mean of the classes' recalls."""
 
     def examiner(game: str) -> Callable[[str], Scores]:
@@ -173,7 +135,9 @@ def main(folder: Path, /, games: tuple[str, ...] = tuple(f"{GAMES} {MORE_GAMES}"
 
         return examine
 
-    print(changes_table(ablate(folder / "teacher.json", SCENERY | SPRITES, games, examiner), "score"))
+    results = ablate(folder / "teacher.json", SCENERY | SPRITES, games, examiner)
+    for score in ("score", "position_error"):
+        print(changes_table(results, score))
 
 
 if __name__ == "__main__":

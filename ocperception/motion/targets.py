@@ -8,7 +8,6 @@ from ocperception.motion.blobs import find_blobs, pack
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 from ocperception.motion.sources import MotionSource
 from ocperception.motion.sprites.library import SpriteLibrary
-from ocperception.motion.sprites.matching import shows
 from ocperception.motion.sprites.tiles import Tiles
 
 Box = tuple[int, int, int, int]
@@ -38,11 +37,6 @@ def make_example(
 ) -> TrainingExample:
     """Without a library, each blob is one object, as in the paper."""
     example = TrainingExample(stack[time].copy(), source.mask(stack, time))
-    if library is not None and library.resting:
-        image = pack(example.frame)
-        for sprite, x, y in library.resting:
-            if shows(image, sprite.pixels, x, y):
-                example.mask[y + sprite.pixels[:, 0], x + sprite.pixels[:, 1]] = True
     loose = example.mask
     if tiles is not None:
         tiled, example.boxes, kinds = tiles.find(pack(example.frame))

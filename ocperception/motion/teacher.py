@@ -24,6 +24,8 @@ from ocperception.motion.targets import TrainingExample, make_example
 _LIBRARY_STACKS = 4096
 """Bounds the time and memory that a large data set takes."""
 _TILE_STACKS = 1024
+_MIN_RECURRING_SHARE = 0.6
+"""Where fewer blobs repeat exactly, objects are smoothed or turn freely, and no sprites are used."""
 
 
 class FrameStacks(Protocol):
@@ -108,7 +110,7 @@ class MotionTeacher:
                 f"Nothing moves in the frames of {stacks.game}, so there is nothing to learn. Use livelier play."
             )
         few = sample[:: len(sample) // 32 + 1]
-        typical_frame, repaints = np.median(few, axis=0), repaints and has_flat_colors(few, settings)
+        typical_frame, repaints = np.median(few, axis=0), repaints and has_flat_colors(few)
         tiles = None
         if sprites and name == "scenery":
             frames = (pack(stacks[index][0]) for index in range(0, len(stacks), -(-len(stacks) // _TILE_STACKS)))
@@ -116,7 +118,7 @@ class MotionTeacher:
         return cls(
             source=source,
             source_name=name,
-            library=_learn_sprites(stacks, source, tiles, typical_frame, repaints, settings) if sprites else None,
+            library=_learn_sprites(stacks, source, tiles, repaints, settings) if sprites else None,
             typical_frame=typical_frame,
             repaints=repaints,
             settings=settings,
@@ -156,14 +158,12 @@ def _learn_sprites(
     stacks: FrameStacks,
     source: MotionSource,
     tiles: Tiles | None,
-    typical_frame: np.ndarray,
     repaints: bool,
     settings: TeacherSettings,
 ) -> SpriteLibrary | None:
     library = SpriteLibrary(_blobs(stacks, source, tiles, settings), settings)
-    if library.recurring_share < settings.min_recurring_share:
+    if library.recurring_share < _MIN_RECURRING_SHARE:
         return None
-    library.find_resting(pack(typical_frame.astype(np.uint8)))
     if repaints:
         colors = (scenery_colors(pack(stack[0]), source.mask(stack, 0)) for stack in _spread(stacks, 256))
         library.join_recolored({int(color) for own in colors for color in own})

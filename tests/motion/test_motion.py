@@ -10,7 +10,7 @@ from ocperception.motion.blobs import CLEAR, Blob, find_blobs, pack, unpack
 from ocperception.motion.scenery.flat_regions import FlatRegions
 from ocperception.motion.sources import MedianImage, ModeImage, OpticalFlow, SceneryMode, choose_source
 from ocperception.motion.sprites.library import SpriteLibrary
-from ocperception.motion.targets import TrainingExample, make_example
+from ocperception.motion.targets import TrainingExample
 
 RED, BLUE = 0xFF0000, 0x0000FF
 
@@ -27,7 +27,6 @@ def library(*sprites_and_places):
 
 @given(arrays(np.int32, (7, 9), elements=st.integers(0, 2)))
 def test_flat_regions_equal_scipys(colors):
-    colors = colors.repeat(2, axis=0)  # No stripes, which would join.
     regions = FlatRegions.of(colors)
     areas = regions.areas[regions.labels]
     for color in range(3):
@@ -104,16 +103,6 @@ def test_optical_flow_finds_what_moves_against_a_moving_camera():
         frame[20 + time : 36 + time, 40:56] = patch
     (box,) = found_boxes(OpticalFlow(), frames[:4], 0)
     assert choose_source(frames) == "flow" and np.abs(np.subtract(box, (40, 20, 56, 36))).max() <= 4
-
-
-def test_a_copy_of_a_moving_sprite_that_never_moves_is_an_object_too():
-    bird, frames = picture("rr.rr", "rrbrr", ".rrr."), np.zeros((4, 30, 30, 3), np.uint8)
-    frames[:, 20:23, 9:14] = unpack(bird.clip(0))
-    sprites, source = library((bird, 9)), ModeImage()
-    source.fit(frames)
-    assert make_example(frames, 0, source, sprites).boxes == []
-    sprites.find_resting(pack(frames[0]))
-    assert make_example(frames, 0, source, sprites).boxes == [(9, 20, 14, 23)]
 
 
 def test_merged_sprites_are_split_even_if_the_pair_recurs():

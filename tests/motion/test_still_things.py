@@ -71,14 +71,12 @@ def test_a_maze_in_a_rare_palette_is_still_scenery():
     assert play.others(MotionTeacher.fit(play), 39) == []
 
 
-def test_stripes_that_change_are_scenery():
-    def striped(x):
-        picture = ground()
-        picture[20:100:2, x : x + 5] = GREEN
-        return picture
-
-    play = Play([striped(10 + 2 * (index % 20)) for index in range(40)])
-    assert play.others(MotionTeacher.fit(play), 5) == []
+def test_a_copy_of_a_moving_sprite_that_never_moves_is_an_object_too():
+    pictures = [ground() for _ in range(40)]
+    for index, picture in enumerate(pictures):
+        picture[40:46, 10:14][KEY] = picture[70:76, index : index + 4][KEY] = RED
+    play = Play(pictures)
+    assert play.others(MotionTeacher.fit(play), 7) == [(7, 70, 11, 76), (10, 40, 14, 46)]
 
 
 def test_a_fire_that_never_looks_the_same_is_one_object():

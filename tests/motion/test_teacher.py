@@ -13,7 +13,7 @@ def test_the_teacher_alone_finds_the_boxes_of_new_frames(toy_data):
     assert sum(sorted(teacher.boxes(stack, 3).tolist()) == sorted(truth.tolist()) for stack, truth in stacks) >= 28
 
 
-def test_its_thresholds_reach_the_blobs_the_source_and_the_sprites(toy_data):
+def test_its_thresholds_reach_the_blobs_the_source_and_the_sprites(toy_data, monkeypatch):
     def count(sprites=False, **thresholds):
         teacher = MotionTeacher.fit(stacks, sprites=sprites, settings=TeacherSettings(**thresholds))
         return len(teacher.boxes(stacks[0], 0))
@@ -22,12 +22,15 @@ def test_its_thresholds_reach_the_blobs_the_source_and_the_sprites(toy_data):
     assert count() == count(sprites=True) == 2
     assert count(join_columns=64, join_rows=64) == 1
     assert count(scenery_length=0.1) == 1  # The bar becomes scenery.
-    assert count(sprites=True, max_sprite_side=8, min_recurring_share=0.1) == 1
+    monkeypatch.setattr("ocperception.motion.teacher._MIN_RECURRING_SHARE", 0.1)
+    assert count(sprites=True, max_sprite_side=8) == 1
 
 
-@pytest.mark.parametrize("wrong", [{"join_rows": 0}, {"eroded_share": 2}, {"flow_speed": -1}, {"max_screens": 1.5}])
+@pytest.mark.parametrize(
+    "wrong", [{"join_rows": 0}, {"scenery_length": 2}, {"flow_speed": -1}, {"max_still_side": 1.5}]
+)
 def test_impossible_thresholds_are_refused(wrong):
-    with pytest.raises(ValueError, match=f"{next(iter(wrong))} must be"):
+    with pytest.raises(ValueError, match=f"{next(iter(wrong))} should be"):
         TeacherSettings(**wrong)
 
 

@@ -8,8 +8,10 @@ from ocperception.kernels.compiling import kernel
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 
 _NONE, _SEVERAL = -1, -2
-_STRIPE_ROWS = 2
-"""Stripes of one colour this far apart are one region."""
+SCENERY_SHARE = 0.015
+"""Of the frame. A colour or a long region that covers more is no object's."""
+_LINE_WIDTH = 8
+"""Pixels. A long region that is thinner on average is a line."""
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,13 @@ class FlatRegions:
 
     @classmethod
     def of(cls, image: np.ndarray, settings: TeacherSettings = DEFAULT_THRESHOLDS) -> "FlatRegions":
-        """`image` holds packed colours. Pixels that touch at a corner are connected, and so are thin stripes."""
-        labels, table = _find(image, _STRIPE_ROWS)
+        """`image` holds packed colours. Pixels that touch at a corner are connected."""
+        labels, table = _find(image)
         areas, sizes = table[:, 1], table[:, 4:] - table[:, 2:4]
         lengths = sizes.max(axis=1)
         long = lengths > settings.scenery_length * min(image.shape)
-        is_line = long & (areas < settings.line_width * lengths)
-        is_scenery = is_line | long & (areas >= settings.scenery_share * image.size)
+        is_line = long & (areas < _LINE_WIDTH * lengths)
+        is_scenery = is_line | long & (areas >= SCENERY_SHARE * image.size)
         return cls(labels=labels, colors=table[:, 0], areas=areas, sizes=sizes, is_line=is_line, is_scenery=is_scenery)
 
     def surroundings(self) -> np.ndarray:
@@ -45,9 +47,9 @@ class FlatRegions:
 
 
 @kernel
-def _find(image: np.ndarray, stripe_rows: int) -> tuple[np.ndarray, np.ndarray]:
+def _find(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Labels, and rows of `colour, area, x0, y0, x1, y1`. It joins horizontal runs, which are few."""
-    # Every training frame passes here, and on Atari frames skimage's label with find_objects takes 10 times as long.
+    # Every training frame passes here, and on Atari frames scikit-image's label takes 10 times as long.
     height, width = image.shape
     labels = np.empty((height, width), np.int32)
     runs = np.empty((height * width, 3), np.int32)
@@ -60,11 +62,9 @@ def _find(image: np.ndarray, stripe_rows: int) -> tuple[np.ndarray, np.ndarray]:
                 continue
             labels[y, start:x] = parents[count] = count
             runs[count, 0], runs[count, 1], runs[count, 2] = y, start, x
-            for row in range(max(y - stripe_rows, 0), y):
-                for above in range(labels[row, max(start - 1, 0)], labels[row, min(x, width - 1)] + 1):
-                    if image[row, runs[above, 1]] == image[y, start] and (
-                        row == y - 1 or (_is_stripe(image, runs[count]) and _is_stripe(image, runs[above]))
-                    ):
+            if y:
+                for above in range(labels[y - 1, max(start - 1, 0)], labels[y - 1, min(x, width - 1)] + 1):
+                    if image[y - 1, runs[above, 1]] == image[y, start]:
                         first, second = _root(parents, count), _root(parents, above)
                         parents[max(first, second)] = min(first, second)
             start, count = x, count + 1
@@ -82,12 +82,6 @@ def _find(image: np.ndarray, stripe_rows: int) -> tuple[np.ndarray, np.ndarray]:
         table[region, 2], table[region, 4] = min(table[region, 2], start), max(table[region, 4], end)
         table[region, 5] = y + 1
     return labels, table[:regions]
-
-
-@kernel
-def _is_stripe(image: np.ndarray, run: np.ndarray) -> bool:
-    y, x = run[0], (run[1] + run[2]) // 2
-    return 0 < y < len(image) - 1 and image[y - 1, x] != image[y, x] and image[y + 1, x] != image[y, x]
 
 
 @kernel

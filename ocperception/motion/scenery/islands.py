@@ -5,9 +5,12 @@ from collections import Counter
 import numpy as np
 
 from ocperception.motion.blobs import CLEAR, cut_blobs
-from ocperception.motion.scenery.flat_regions import FlatRegions
+from ocperception.motion.scenery.flat_regions import SCENERY_SHARE, FlatRegions
 from ocperception.motion.settings import TeacherSettings
 
+MAX_COPIES = 4
+"""More copies of a shape are a pattern of the scenery."""
+_MIN_PIXELS = 12
 _MIN_OWN_COLOR = 0.5
 """Of an island's pixels. One in the colours of the scenery is a wall or a rung."""
 _MIN_GROUND = 0.85
@@ -18,7 +21,7 @@ def clear_islands(background: np.ndarray, settings: TeacherSettings) -> None:
     """Paint the ground over each small shape that stands alone on it. `background` holds packed colours."""
     regions = FlatRegions.of(background, settings)
     scenery, (palette, areas) = regions.is_scenery[regions.labels], np.unique(background, return_counts=True)
-    widespread = palette[areas >= settings.scenery_share * background.size]
+    widespread = palette[areas >= SCENERY_SHARE * background.size]
     scenery_colors = np.union1d(regions.colors[regions.is_scenery], widespread)
     islands = cut_blobs(background, ~scenery)
     copies = Counter(island.key for island in islands)
@@ -26,8 +29,8 @@ def clear_islands(background: np.ndarray, settings: TeacherSettings) -> None:
         inside = island.colors != CLEAR
         if (
             max(inside.shape) > settings.max_still_side
-            or inside.sum() < settings.min_resting_pixels
-            or copies[island.key] > settings.max_still_copies
+            or inside.sum() < _MIN_PIXELS
+            or copies[island.key] > MAX_COPIES
             or np.isin(island.colors[inside], scenery_colors, invert=True).mean() < _MIN_OWN_COLOR
         ):
             continue

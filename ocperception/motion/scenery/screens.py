@@ -1,16 +1,21 @@
-"""One screen of a game without its objects, which may be shown in other colours."""
+"""The screens that recur in a game, such as its mazes, each of which may be shown in other colours."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ocperception.kernels.compiling import kernel
-from ocperception.motion.scenery.flat_regions import FlatRegions
+from ocperception.motion.blobs import CLEAR
+from ocperception.motion.scenery.flat_regions import SCENERY_SHARE, FlatRegions
 from ocperception.motion.settings import TeacherSettings
 
 _AGREEMENT = 0.75
 """Of a colour's pixels, which must have taken one and the same new colour."""
-_STRIDE = 3
+_SAME_SCREEN_SHARE = 0.002
+"""Of the pixels. Frames whose scenery differs in fewer show one screen."""
+_MAX_SCREENS = 12
+_MIN_SCREEN_FRAMES = 8
+_STRIDE, _SAMPLE_STRIDE = 3, 4
 
 
 @dataclass(frozen=True)
@@ -28,13 +33,64 @@ class Screen:
     def of(cls, picture: np.ndarray, settings: TeacherSettings) -> "Screen":
         regions = FlatRegions.of(picture, settings)
         palette, indices, counts = np.unique(picture, return_inverse=True, return_counts=True)
-        is_main = counts >= settings.scenery_share * picture.size
+        is_main = counts >= SCENERY_SHARE * picture.size
         return cls(picture, regions.is_scenery[regions.labels], palette, indices.reshape(picture.shape), is_main)
 
     def in_colors_of(self, image: np.ndarray) -> np.ndarray:
         """The picture, with each main colour replaced by the one that `image` has in its place."""
         palette = np.where(self.is_main, _majorities(self.indices, self.palette, image), self.palette)
         return self.picture if np.array_equal(palette, self.palette) else palette[self.indices]
+
+
+def find_screens(images: np.ndarray, scenery: np.ndarray) -> list[np.ndarray]:
+    """The indices of the frames of each recurring screen."""
+    alike = _alike(np.stack(list(map(_sample, images, scenery))))
+    screens: list[np.ndarray] = []
+    while len(screens) < _MAX_SCREENS:
+        members = np.flatnonzero(alike[alike.sum(axis=1).argmax()])
+        if len(members) < _MIN_SCREEN_FRAMES:
+            break
+        screens.append(members)
+        alike[members] = alike[:, members] = False
+    return screens
+
+
+def shown_screen(screens: list[Screen], image: np.ndarray, scenery: np.ndarray) -> np.ndarray | None:
+    """The picture of the screen that an image shows: in its own colours, or else in others, as during a flash."""
+    sample = _sample(image, scenery)
+    for recolored in (False, True) if screens else ():
+        pictures = [screen.in_colors_of(image) if recolored else screen.picture for screen in screens]
+        differences = [
+            _difference(sample, _sample(picture, screen.scenery))
+            for picture, screen in zip(pictures, screens, strict=True)
+        ]
+        if min(differences) < 2 * _SAME_SCREEN_SHARE:
+            return pictures[int(np.argmin(differences))]
+    return None
+
+
+def _sample(image: np.ndarray, scenery: np.ndarray) -> np.ndarray:
+    """Some of an image's pixels in a row. Those that are not `scenery` are `CLEAR`."""
+    return np.where(scenery[:, ::_SAMPLE_STRIDE], image[:, ::_SAMPLE_STRIDE], np.int32(CLEAR)).ravel()
+
+
+@kernel
+def _difference(sample: np.ndarray, other: np.ndarray) -> float:
+    """The share of the pixels that are scenery in both samples, but of different colours."""
+    count = 0
+    for index in range(len(sample)):
+        count += (sample[index] != CLEAR) & (other[index] != CLEAR) & (sample[index] != other[index])
+    return count / len(sample)
+
+
+@kernel
+def _alike(samples: np.ndarray) -> np.ndarray:
+    alike = np.empty((len(samples), len(samples)), np.bool_)
+    for first in range(len(samples)):
+        for second in range(first + 1):
+            alike[first, second] = _difference(samples[first], samples[second]) < _SAME_SCREEN_SHARE
+            alike[second, first] = alike[first, second]
+    return alike
 
 
 @kernel

@@ -5,11 +5,16 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from ocperception.motion.blobs import pack
-from ocperception.motion.scenery.backgrounds import empty_background, find_screens, scenery_difference, scenery_sample
+from ocperception.motion.scenery.backgrounds import empty_background
 from ocperception.motion.scenery.flat_regions import FlatRegions
-from ocperception.motion.scenery.outlines import drop_outlineless
-from ocperception.motion.scenery.screens import Screen
+from ocperception.motion.scenery.islands import MAX_COPIES
+from ocperception.motion.scenery.screens import Screen, find_screens, shown_screen
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
+
+_PATTERN_SHARE = 0.04
+"""Of the frame. Many small changing regions of one colour that usually cover more are a pattern."""
+_NEW_LINE_SHARE = 0.9
+"""A line that has changed in this share of its pixels is scenery, even in a sprite's colour."""
 
 
 class SceneryMode:
@@ -29,12 +34,8 @@ class SceneryMode:
         self._fallback = Screen.of(empty_background(images, scenery, settings), settings)
         self._screens = [
             Screen.of(empty_background(images[own], scenery[own], settings), settings)
-            for own in find_screens(images, scenery, settings)
+            for own in find_screens(images, scenery)
         ]
-        # In scenery that scrolls, a screen is only a pause that hides its objects.
-        known = [self._screen_picture(image, own) is not None for image, own in zip(images, scenery, strict=True)]
-        if np.mean(known) < settings.min_screen_share:
-            self._screens = []
         self._sort_colors(images, regions)
 
     def _sort_colors(self, images: np.ndarray, regions: list[FlatRegions]) -> None:
@@ -49,31 +50,15 @@ class SceneryMode:
                 areas[color] += 2 * small - large
                 covered[color].append((small / image.size, int(np.count_nonzero(pieces))))
         # A few large things, such as AirRaid's buildings, can cover as much as a pattern does.
-        least = (self._settings.pattern_share, self._settings.max_still_copies)
+        least = (_PATTERN_SHARE, MAX_COPIES)
         patterns = [color for color, seen in covered.items() if (np.median(seen, axis=0) > least).all()]
         self._pattern_colors = np.array(patterns, np.int32)
         self._sprite_colors = np.array([color for color in votes if min(votes[color], areas[color]) > 0], np.int32)
         self._scenery_colors = np.array([color for color, balance in votes.items() if balance < 0], np.int32)
 
     def _background(self, image: np.ndarray, regions: FlatRegions) -> np.ndarray:
-        picture = self._screen_picture(image, regions.is_scenery[regions.labels])
+        picture = shown_screen(self._screens, image, regions.is_scenery[regions.labels])
         return self._fallback.in_colors_of(image) if picture is None else picture
-
-    def _screen_picture(self, image: np.ndarray, scenery: np.ndarray) -> np.ndarray | None:
-        """Of the screen that the image shows: in its own colours, or else in others, as during a flash."""
-        sample = scenery_sample(image, scenery)
-        for pictures in (
-            (screen.picture for screen in self._screens),
-            (screen.in_colors_of(image) for screen in self._screens),
-        ):
-            scored = [
-                (scenery_difference(sample, scenery_sample(picture, screen.scenery)), picture)
-                for picture, screen in zip(pictures, self._screens, strict=True)
-            ]
-            difference, picture = min(scored, key=lambda pair: pair[0], default=(1, None))
-            if difference < 2 * self._settings.same_screen_share:
-                return picture
-        return None
 
     def mask(self, stack: np.ndarray, time: int) -> np.ndarray:
         image = pack(stack[time])
@@ -81,25 +66,13 @@ class SceneryMode:
         changed = image != self._background(image, regions)
         # A ball that touches a wall of its own colour joins the wall's region, but its colour gives it away.
         joined = _among(regions.colors, self._sprite_colors)
-        joined &= ~self._new_lines(regions, changed)
+        joined &= ~regions.is_line | (regions.shares(changed) < _NEW_LINE_SHARE)
         # A small patch of a scenery colour is a hole in a sprite or a cut-off corner, unless it floats freely.
         patches = _among(regions.colors, self._scenery_colors) & ~regions.is_scenery
         if patches.any():
-            patches &= (regions.surroundings() < 0) | self._walls(regions, patches)
+            patches &= regions.surroundings() < 0
         patches |= _among(regions.colors, self._pattern_colors)
-        moving = changed & np.where(regions.is_scenery, joined, ~patches)[regions.labels]
-        drop_outlineless(moving, image, regions.is_scenery[regions.labels], self._settings.scenery_share * image.size)
-        return moving
-
-    def _new_lines(self, regions: FlatRegions, changed: np.ndarray) -> np.ndarray:
-        return regions.is_line & (regions.shares(changed) >= self._settings.new_line_share)
-
-    def _walls(self, regions: FlatRegions, patches: np.ndarray) -> np.ndarray:
-        """The large patches of a colour that has many, as a maze's islands are."""
-        large = patches & (regions.areas >= self._settings.min_wall_area)
-        colors, indices = np.unique(regions.colors[large], return_inverse=True)
-        widespread = np.bincount(indices, regions.areas[large]) >= self._settings.scenery_share * regions.labels.size
-        return large & _among(regions.colors, colors[widespread])
+        return changed & np.where(regions.is_scenery, joined, ~patches)[regions.labels]
 
 
 def _among(colors: np.ndarray, palette: np.ndarray) -> np.ndarray:

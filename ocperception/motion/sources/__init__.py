@@ -16,6 +16,9 @@ from ocperception.motion.sources.median import MedianImage
 
 BACKGROUND_FRAMES = 384
 """Frames that a source is fitted on, unless it has a `sample_size`."""
+_MAX_FLAT_COLORS = 64
+_MAX_STEADY_SHARE = 0.15
+"""If more of the picture differs from its median, the camera moves."""
 
 
 class MotionSource(Protocol):
@@ -70,19 +73,19 @@ MOTION_SOURCES: dict[str, Callable[[TeacherSettings], MotionSource]] = {
     "median": MedianImage,
     "flow": OpticalFlow,
     "mode": lambda _: ModeImage(),
-    "backdrops": Backdrops,
+    "backdrops": lambda _: Backdrops(),
 }
 
 
-def has_flat_colors(frames: np.ndarray, settings: TeacherSettings) -> bool:
-    return bool(np.median([len(np.unique(pack(frame))) for frame in frames]) <= settings.max_flat_colors)
+def has_flat_colors(frames: np.ndarray) -> bool:
+    return bool(np.median([len(np.unique(pack(frame))) for frame in frames]) <= _MAX_FLAT_COLORS)
 
 
 def choose_source(frames: np.ndarray, settings: TeacherSettings = DEFAULT_THRESHOLDS) -> str:
     """The name of the source that suits a sample of unrelated frames."""
-    if has_flat_colors(frames, settings):
+    if has_flat_colors(frames):
         return "scenery"
     median = MedianImage(settings)
     median.fit(frames)
     moving = np.mean([median.mask(frames, index).mean() for index in range(len(frames))])
-    return "flow" if moving > settings.max_steady_share and is_installed("cv2") else "median"
+    return "flow" if moving > _MAX_STEADY_SHARE and is_installed("cv2") else "median"

@@ -7,6 +7,7 @@ from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 
 _GAP = 2
 """Frames two apart are in the same phase of any flicker."""
+_MIN_CHANGE = 24
 
 
 class OpticalFlow:
@@ -34,7 +35,7 @@ class OpticalFlow:
         shift = np.array([[1, 0, -camera[0]], [0, 1, -camera[1]]], np.float32)
         steadied = cv2.warpAffine(other, shift, (width, height), frame.copy(), borderMode=cv2.BORDER_TRANSPARENT)
         # Flow spills over an object's edges; the picture's own change does not.
-        changed = (cv2.absdiff(frame, steadied).max(axis=2) >= self._settings.flow_change).astype(np.uint8)
+        changed = (cv2.absdiff(frame, steadied).max(axis=2) >= _MIN_CHANGE).astype(np.uint8)
         # A flat object changes only at its front and its back.
         changed = cv2.morphologyEx(changed, cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8))
         return (changed > 0) & (np.linalg.norm(flow - camera, axis=2) >= self._settings.flow_speed)

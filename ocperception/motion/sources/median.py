@@ -5,6 +5,10 @@ from scipy import ndimage
 
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 
+_NOISE_MARGIN = 6
+"""How many times the noise a change must be."""
+_MIN_AREA = 3
+
 
 class MedianImage:
     """What differs from each pixel's median by more than the noise does. The camera must be steady."""
@@ -16,7 +20,7 @@ class MedianImage:
         self._background = np.median(frames, axis=0).astype(np.int16)
         noise = np.median([self._change(frame) for frame in frames[:: len(frames) // 16 + 1]])
         least = self._settings.median_change
-        self._threshold = max(least, min(self._settings.median_noise_margin * float(noise), 2 * least))
+        self._threshold = max(least, min(_NOISE_MARGIN * float(noise), 2 * least))
 
     def _change(self, frame: np.ndarray) -> np.ndarray:
         red, green, blue = np.abs(frame - self._background).transpose(2, 0, 1)
@@ -27,4 +31,4 @@ class MedianImage:
         # Compression smears an object into its surroundings; its true edge is where the change halves.
         changed = (change > self._threshold) & (2 * change > ndimage.maximum_filter(change, 3))
         specks, _ = ndimage.label(changed, np.ones((3, 3)))
-        return changed & (np.bincount(specks.ravel()) >= self._settings.median_area)[specks]
+        return changed & (np.bincount(specks.ravel()) >= _MIN_AREA)[specks]

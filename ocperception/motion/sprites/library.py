@@ -14,12 +14,16 @@ import numpy as np
 
 from ocperception.motion.blobs import CLEAR, Blob, cut_blobs
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
-from ocperception.motion.sprites.matching import best_overlap, best_part, pixel_list, places_showing
+from ocperception.motion.sprites.matching import best_overlap, best_part, pixel_list
 
 _MAX_CANDIDATES = 50_000
-_MAX_RESTING_COPIES = 4
-_MIN_LOOKS = 20
-"""New looks of one size, each in another place, that make it the size of one changing object."""
+_MAX_SPRITES = 600
+"""That a blob is compared with."""
+_MIN_ROAMING_PLACES = 3
+_SAME_BODY_SHARE = 0.55
+"""Sprites that are equal in more of their pixels are poses of one body."""
+_MIN_PLACES = 20
+"""New blobs of one size, each in another place, that make it the size of one changing object."""
 _MIN_ADDITION = 24
 """Pixels."""
 
@@ -80,22 +84,21 @@ class SpriteLibrary:
         recurring = sorted(
             (item for item in candidates.items() if len(item[1].sightings) > 1),
             key=lambda item: (-len(item[1].places), -len(item[1].sightings)),
-        )[: 2 * settings.max_sprites]
+        )[: 2 * _MAX_SPRITES]
 
         # A recording's stacks overlap, so a mere second sighting may be the same frame.
         repeated = sum(counts[key] for key, sprite in recurring if len(sprite.sightings) > 2)
         self.recurring_share = repeated / max(counts.total(), 1)
-        self._steady_sizes = {size for size, places in places_of_size.items() if len(places) >= _MIN_LOOKS}
+        self._steady_sizes = {size for size, places in places_of_size.items() if len(places) >= _MIN_PLACES}
         self.sprites: list[Sprite] = []
-        self.resting: list[Part] = []
         self._known: dict[tuple[int, bytes], list[Part] | None] = {}
         for key, sprite in sorted(recurring, key=lambda item: len(item[1].pixels)):  # Parts come before wholes.
             parts, complete = self._split(sprite)
-            if (complete or self._is_pile(sprite, parts)) and not self._is_wider_form(sprite, parts):
-                self._known[key] = parts if complete else None
+            if complete and not self._is_wider_form(sprite, parts):
+                self._known[key] = parts
             else:
                 self._known[key] = [(sprite, 0, 0)]
-                sprite.roams = len(sprite.places) >= settings.min_roaming_places
+                sprite.roams = len(sprite.places) >= _MIN_ROAMING_PLACES
                 self.sprites.append(sprite)
         self._detach_additions()
         self.sprites.sort(key=lambda sprite: (-len(sprite.places), -len(sprite.sightings)))
@@ -119,19 +122,6 @@ class SpriteLibrary:
                     self._known[Blob(0, 0, sprite.colors).key] = [(base, 0, 0), (added, blobs[0].x, blobs[0].y)]
                     self.sprites[self.sprites.index(sprite)] = added
                     break
-
-    def find_resting(self, still: np.ndarray) -> None:
-        """Note where scenery holds a whole roaming sprite, such as a second player who never moves.
-
-        `still` is a typical frame, in packed colours.
-        """
-        for sprite in self.sprites[: self._settings.max_sprites]:
-            if sprite.roams and not sprite.is_plain and len(sprite.pixels) >= self._settings.min_resting_pixels:
-                height, width = sprite.colors.shape
-                for x, y in places_showing(still, sprite.pixels, height, width)[:_MAX_RESTING_COPIES]:
-                    around = still[max(y - 1, 0) : y + height + 1, max(x - 1, 0) : x + width + 1]
-                    if np.isin(around, list(sprite.palette)).sum() == len(sprite.pixels):
-                        self.resting.append((sprite, x, y))
 
     def join_recolored(self, scenery: set[int]) -> None:
         """Sprites of one shape that take their colour from the scenery, as each maze's pills do, are one family."""
@@ -162,17 +152,14 @@ class SpriteLibrary:
 
     def is_changing_object(self, blob: Blob) -> bool:
         """Whether a blob that `explain` does not understand is one thing whose look never repeats, such as a fire."""
-        if blob.colors.shape not in self._steady_sizes:
-            return False
-        whole = Sprite(blob.colors)
-        return not self._is_pile(whole, self._split(whole)[0])
+        return blob.colors.shape in self._steady_sizes
 
     def _split(self, whole: Sprite) -> tuple[list[Part], bool]:
         """Greedily cover `whole` with known sprites. Returns the parts, and whether they are a full, credible split."""
         height, width = whole.colors.shape
         fitting = [
             sprite
-            for sprite in self.sprites[: self._settings.max_sprites]
+            for sprite in self.sprites[:_MAX_SPRITES]
             if sprite.palette <= whole.palette and sprite.colors.shape[0] <= height and sprite.colors.shape[1] <= width
         ]
         unexplained = whole.colors != CLEAR
@@ -202,17 +189,7 @@ class SpriteLibrary:
     def _is_wider_form(whole: Sprite, parts: list[Part]) -> bool:
         """Whether overlapping sprites only happen to make up `whole`, as two small ice floes do a large one."""
         overlap = sum(part.colors.size for part, _, _ in parts) > whole.colors.size
-        return overlap and len(whole.palette) == 1 and len(whole.places) >= _MIN_LOOKS
-
-    @staticmethod
-    def _is_pile(whole: Sprite, parts: list[Part]) -> bool:
-        """Whether `whole` is a well-known sprite with something else stuck to it."""
-        return any(
-            not part.is_plain
-            and len(part.places) > 2 * len(whole.places)
-            and 0.25 < len(part.pixels) / len(whole.pixels) < 0.75
-            for part, _, _ in parts
-        )
+        return overlap and len(whole.palette) == 1 and len(whole.places) >= _MIN_PLACES
 
     def _find_body(self, index: int) -> None:
         """Take over the box and the family of the more common sprite that this one most resembles."""
@@ -221,7 +198,7 @@ class SpriteLibrary:
         sprite.body, sprite.family = (0, 0, width, height), index
         if sprite.is_plain:
             return
-        best = self._settings.same_body_share
+        best = _SAME_BODY_SHARE
         for other in self.sprites[: min(index, 100)]:
             smaller, larger = sorted((len(sprite.pixels), len(other.pixels)))
             if other.is_plain or not other.roams or not other.palette & sprite.palette or smaller < best * larger:

@@ -37,24 +37,6 @@ def best_part(
 
 
 @kernel
-def shows(image: np.ndarray, pixels: np.ndarray, x: int, y: int) -> bool:
-    for index in range(len(pixels)):  # noqa: SIM110
-        if image[y + pixels[index, 0], x + pixels[index, 1]] != pixels[index, 2]:
-            return False
-    return True
-
-
-@kernel
-def places_showing(image: np.ndarray, pixels: np.ndarray, height: int, width: int) -> list[tuple[int, int]]:
-    return [
-        (x, y)
-        for y in range(image.shape[0] - height + 1)
-        for x in range(image.shape[1] - width + 1)
-        if shows(image, pixels, x, y)
-    ]
-
-
-@kernel
 def best_overlap(sprite: np.ndarray, pixels: np.ndarray, height: int, width: int) -> tuple[int, int, int]:
     """The count of equal pixels, and `x, y`, of the shift that lays another sprite most closely on `sprite`."""
     best = (0, 0, 0)

@@ -17,6 +17,8 @@ from ocperception.motion.settings import TeacherSettings
 
 _MIN_AREA = 24
 """Pixels. Smaller things stand alone, and are found as sprites."""
+_MIN_TILES = 8
+"""In one frame."""
 _MIN_CHANGED_PLACES = 4
 _MAX_OVERLAPPING = 0.2
 """Of the places where a shape changed. Those of a moving sprite overlap."""
@@ -50,12 +52,12 @@ def find_tiles(
     tiles, taken = Tiles([], []), np.zeros(samples[0].shape, bool)
     for shape, changed in _shapes_changing_in_place(sequence, settings):
         shown = [_copies(image, shape, changed, settings) for image in samples]
-        counts = Counter(place for own in shown if len(own) >= settings.min_tiles for place in own)
+        counts = Counter(place for own in shown if len(own) >= _MIN_TILES for place in own)
         places = np.array(sorted(counts), np.int64).reshape(-1, 2)
         # Formations of sprites show many copies too, but seldom in the same places.
         if len(changed & counts.keys()) < _MIN_CHANGED_PLACES or _overlapping(places, shape).any():
             continue
-        if 2 * counts.total() >= settings.min_tiles * len(samples) and not taken[places[:, 1], places[:, 0]].any():
+        if 2 * counts.total() >= _MIN_TILES * len(samples) and not taken[places[:, 1], places[:, 0]].any():
             tiles.shapes.append(shape)
             tiles.places.append(places)
             for x, y in places:

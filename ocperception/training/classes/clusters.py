@@ -17,7 +17,6 @@ _SAME_CLASS_COSINE = 0.8
 _MIN_CHANGES = 3
 _MIN_CHANGE_SHARE = 0.05
 """Objects that cross paths trade up to half as many of their links, and users can merge classes but not split them."""
-_MAX_TOGETHER = 0.02
 _MIN_SIGHTINGS = 0.002
 """A frame. Rarer clusters are mostly the detector's own slips."""
 _MIN_DOUBTFUL_SIGHTINGS = 0.02
@@ -70,13 +69,6 @@ def _changes_of_appearance(sightings: Sightings) -> np.ndarray:
     return np.hstack(pairs)
 
 
-def seen_together(sightings: Sightings, kinds: np.ndarray) -> np.ndarray:
-    """(classes, classes) the frames that show both."""
-    shown = np.zeros((sightings.frames.max() + 1, kinds.max() + 2))
-    shown[sightings.frames, kinds[sightings.appearances]] = 1
-    return shown[:, :-1].T @ shown[:, :-1]
-
-
 def _join_poses(sightings: Sightings, kinds: np.ndarray, appearances: np.ndarray) -> np.ndarray:
     """A cluster joins the one that its objects most often turn into and come back from.
 
@@ -87,13 +79,13 @@ def _join_poses(sightings: Sightings, kinds: np.ndarray, appearances: np.ndarray
     np.add.at(changes, tuple(kinds[appearances]), 1)
     mutual = np.minimum(changes, changes.T)
     np.fill_diagonal(mutual, 0)
-    together = seen_together(sightings, kinds)
-    # A few changes are evidence enough for clusters that are hardly ever seen at once, as one object's poses are not.
-    apart = together <= _MAX_TOGETHER * together.diagonal()[:, None]
+    shown = np.zeros((sightings.frames.max() + 1, len(changes)), bool)
+    shown[sightings.frames, kinds[sightings.appearances]] = True
+    frames = shown.sum(axis=0)
     often = mutual >= _MIN_CHANGE_SHARE * changes.sum(axis=1, keepdims=True)
     best = np.arange(len(mutual)) == mutual.argmax(axis=1)[:, None]
-    larger = together.diagonal() >= together.diagonal()[:, None]
-    joins = (mutual >= _MIN_CHANGES) & (often | apart) & best & larger
+    larger = frames >= frames[:, None]
+    joins = (mutual >= _MIN_CHANGES) & often & best & larger
     return connected_components(joins, directed=False)[1]
 
 

@@ -6,7 +6,6 @@ from typing import Any
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.shrink import Shrink
 from ocperception.data.dataset import Stacks
-from ocperception.motion.sources import has_flat_colors
 from ocperception.motion.teacher import MotionTeacher
 from ocperception.perception.bundle.bundle import Bundle
 from ocperception.perception.bundle.classifier import Ridge
@@ -57,8 +56,7 @@ def fit_classifier(
     """Fit the classifier to all sightings in the playfield, as they were and repainted, and calibrate it."""
     sightings = sightings.within(classes.spec.playfield)
     runtime = network.runtime(stacks.frame_size, classes.spec.playfield)
-    repaints = settings.repainted > 0 and has_flat_colors(stacks.sample_frames(32), settings.teacher)
-    ridge = broaden(classes, sightings, stacks, runtime, teacher.source if repaints else None, settings.seed)
+    ridge = broaden(classes, sightings, stacks, runtime, teacher.source if teacher.repaints else None, settings.seed)
     ridge = ridge.small() if is_small(network.tensors) else ridge
     calibration = calibrate(sightings, ridge)
     colors = signature_colors(stacks.sample_frames(FRAMES), runtime, ridge, classes.spec, calibration.constant)

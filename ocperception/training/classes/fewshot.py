@@ -5,28 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.kernel_ridge import KernelRidge
 
 from ocperception.core.boxes import center_divergence, sizes
 from ocperception.data.dataset import STACK
 from ocperception.data.labels import Labels
 from ocperception.evaluation.detection.matching import MAX_DIVERGENCE, match_boxes
-from ocperception.training.classes.ridge import Example, similarity_matrix
+from ocperception.training.classes.ridge import Example, classify, fit_weights
 from ocperception.training.classes.sightings import NothingFound, Sightings
 
 MAX_SHOTS = 64
 _SCRAP_SHARE = 0.2
 """A smaller box on an object is a stray. As an example, it would give the class to all strays."""
 _PIECE_SHARE = 0.05
-_LOOSE_AREA = 24
-"""Pixels. RAM's box around a tiny thing may be several times its size."""
 _COMMON, _NOVEL = 100, 1000
 _SIGHTINGS = 4
 """That are read of each common appearance. RAM can be a frame ahead, and a wrong label there would be costly."""
-_SMOOTHING = 0.1
-"""Lets an appearance's neighbours outvote its own label."""
-_REJECT_WEIGHT = 0.8
-"""RAM misses objects more often than it invents them."""
 
 
 @dataclass(frozen=True)
@@ -52,10 +45,7 @@ def name_appearances(
     )
     appearances, read = np.array([(one.appearance, one.kind) for one in common + novel]).T
     known = sightings.encodings[appearances]
-    model = KernelRidge(_SMOOTHING, kernel="precomputed")
-    model.fit(similarity_matrix(known, known), np.diag([1] * len(names) + [_REJECT_WEIGHT])[read])
-    parts = np.array_split(sightings.encodings, len(sightings.encodings) // 4096 + 1)
-    kinds = np.concatenate([model.predict(similarity_matrix(part, known)).argmax(axis=1) for part in parts])
+    kinds = classify(sightings.encodings, known, fit_weights(known, read, len(names) + 1))
 
     chosen, taken = dict[int, Example](), Counter[int]()
     for candidates, limit in ((common, 3 * shots // 4), (novel + common, shots)):
@@ -78,7 +68,7 @@ def _label(sightings: Sightings, row: int, labels: Labels, names: Sequence[str])
     appearance = int(sightings.appearances[row])
     found = sightings.boxes[beside]
     areas = sizes(truth.boxes).prod(axis=1)
-    large_enough = (sizes(found).prod(axis=1)[:, None] >= _SCRAP_SHARE * areas) | (areas <= _LOOSE_AREA)
+    large_enough = sizes(found).prod(axis=1)[:, None] >= _SCRAP_SHARE * areas
     # Of a thing that is found in pieces only, the largest stands for it.
     pieces = sizes(found).prod(axis=1)[:, None] * (center_divergence(found, truth.boxes) <= MAX_DIVERGENCE)
     large_enough |= (pieces == pieces.max(axis=0)) & (pieces >= _PIECE_SHARE * areas)

@@ -12,7 +12,7 @@ from ocperception.perception.bundle.classifier import Ridge
 from ocperception.training.classes.sightings import Sightings
 
 REJECTS = "(rejects)"
-_ALPHA = 0.01
+_ALPHA = 1e-3
 _RAM_LEAD = 2
 """Pixels."""
 
@@ -35,13 +35,22 @@ def similarity_matrix(encodings: np.ndarray, examples: np.ndarray) -> np.ndarray
     return 1 / (1 + cdist(encodings, examples))
 
 
+def fit_weights(encodings: np.ndarray, kinds: np.ndarray, classes: int) -> np.ndarray:
+    """(classes, examples) the kernel ridge regression from the examples' encodings to their classes."""
+    members = np.eye(classes)[kinds]
+    model = KernelRidge(_ALPHA, kernel="precomputed").fit(similarity_matrix(encodings, encodings), members)
+    return np.where(members.any(axis=0)[:, None], model.dual_coef_.T, -1)  # A class without examples must never win.
+
+
+def classify(encodings: np.ndarray, examples: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    parts = np.array_split(encodings, len(encodings) // 4096 + 1)  # Bounds the memory.
+    return np.concatenate([(similarity_matrix(part, examples) @ weights.T).argmax(axis=1) for part in parts])
+
+
 def fit_ridge(sightings: Sightings, examples: Sequence[Example], names: Sequence[str]) -> Ridge:
     chosen, kinds = np.array([(example.appearance, example.kind) for example in examples]).T
     encodings = sightings.encodings[chosen]
-    gram = similarity_matrix(encodings, encodings)
-    members = kinds[:, None] == np.arange(len(names) + 1)
-    weights = KernelRidge(_ALPHA, kernel="precomputed").fit(gram, members.astype(float)).dual_coef_.T
-    weights[~members.any(axis=0)] = -1  # A class without examples must never win.
+    weights = fit_weights(encodings, kinds, len(names) + 1)
     return Ridge(tuple(names), encodings, weights, _fit_offsets(sightings, examples, len(names)))
 
 

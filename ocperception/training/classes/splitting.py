@@ -4,16 +4,14 @@ import re
 from dataclasses import replace
 
 import numpy as np
-from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import normalize
 
 from ocperception.evaluation.reports.samples import ReportSamples
 from ocperception.perception.bundle.bundle import Bundle
 from ocperception.perception.bundle.classifier import Ridge
 from ocperception.perception.bundle.small import is_small
-from ocperception.training.classes.ridge import similarity_matrix
+from ocperception.training.classes.ridge import classify, fit_weights, similarity_matrix
 
-_ALPHA = 1e-3
 _SAME_SPRITE = 0.95
 """The similarity from which a shown sprite is a named one again, with a pixel of something else in its box."""
 _NUDGE = 1e-3
@@ -57,9 +55,8 @@ def split_class(
             f"that leaves no sprite of {bundle.ridge.names[parent]} that looks different. Rename it instead"
         )
     known, kinds = encodings[[*owners, *others]], [*owners.values(), *[0] * len(others)]
-    model = KernelRidge(_ALPHA, kernel="precomputed")
-    model.fit(similarity_matrix(known, known), np.eye(len(parts) + 1)[kinds])
-    chosen = model.predict(similarity_matrix(encodings, known)).argmax(axis=1) * (samples.classes == parent)
+    weights = fit_weights(known, np.array(kinds), len(parts) + 1)
+    chosen = classify(encodings, known, weights) * (samples.classes == parent)
     for part, numbers in enumerate(parts.values(), 1):
         if lost := [number for number in numbers if chosen[number] != part]:
             raise ValueError(f"sprite {lost[0]} looks the same as one in another row. Name it in one row only")
@@ -67,8 +64,7 @@ def split_class(
     rates = np.append(samples.objects_a_frame, samples.objects_a_frame[parent] * shares[1:] / shares.sum())
     rates[parent] *= shares[0] / shares.sum()
     samples = replace(samples, classes=np.where(chosen, first + chosen, samples.classes), objects_a_frame=rates)
-    leanings = (model.dual_coef_[:, 1:] - model.dual_coef_[:, :1]).T
-    return _with_classes(bundle, parent, parts, known, leanings), samples
+    return _with_classes(bundle, parent, parts, known, weights[1:] - weights[0]), samples
 
 
 def _with_classes(
