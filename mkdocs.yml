@@ -70,6 +70,7 @@ nav:
       - Robustness: docs/robustness.md
       - Results: docs/results/papers.md
       - MOC tables: docs/results/papers-tables.md
+      - Heuristics: docs/results/heuristics.md
       - Refactorization tables: docs/results/refactorization.md
   - API reference:
       - Wrappers and objects: docs/api/index.md
