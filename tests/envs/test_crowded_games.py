@@ -1,6 +1,7 @@
 """Flicker, crowds and optional classes on pixels, with the shipped weights."""
 
 import warnings
+from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
@@ -17,12 +18,9 @@ def falling_shots(env):
     return sum("Bullet" in env.step(0)[4]["objects"].labels for _ in range(200))
 
 
-def test_enemy_shots_show_through_make_env_only_and_the_plain_env_says_so_once():
-    with pytest.warns(UserWarning, match=r"alternate frames.*make_env\('SpaceInvaders'\)") as caught:
-        hidden = falling_shots(MOCObjectWrapper(gym.make("ALE/SpaceInvaders-v5")))
-    assert len(caught) == 1
+def test_enemy_shots_show_on_the_plain_env():
     true = falling_shots(make_env("SpaceInvaders", source="ram"))
-    assert hidden < 0.1 * true and abs(falling_shots(make_env("SpaceInvaders")) - true) < 0.1 * true
+    assert abs(falling_shots(MOCObjectWrapper(gym.make("ALE/SpaceInvaders-v5"))) - true) < 0.1 * true
 
 
 @pytest.mark.parametrize("game", checked_games())
@@ -30,20 +28,21 @@ def test_make_env_is_silent_and_stays_in_its_space(game):
     with warnings.catch_warnings(action="error"):
         env = make_env(game)
         assert all(observation in env.observation_space for observation, _ in play(env, 60))
-    assert load_bundle(game).spec == checked_games()[game].spec
+    spec = load_bundle(game).spec
+    assert spec == replace(checked_games()[game].spec, turns=spec.turns)  # Only a bundle has measured those.
 
 
 @pytest.mark.parametrize("frameskip", [1, 4])
 @pytest.mark.filterwarnings("ignore:The MsPacman bundle was made")
-def test_ghosts_keep_their_slots_through_flicker(frameskip):
+def test_ghosts_keep_their_ids_through_flicker(frameskip):
     steps = play(make_env("MsPacman", frameskip=frameskip), 640 // frameskip)[-160 // frameskip :]
     ghosts = [info["objects"][info["objects"].labels == "Ghost"] for _, info in steps]
     assert np.mean([len(own) for own in ghosts]) > 3.5
     assert len(set(np.concatenate([own.track_ids for own in ghosts]))) <= 5
 
 
-def test_aliens_keep_their_slots_while_others_die():
-    env = make_env("SpaceInvaders")
+def test_by_arrival_aliens_keep_their_slots_while_others_die():
+    env = make_env("SpaceInvaders", slot_order="arrival")
     slots = np.array([observation for observation, _ in play(env, 250)[10:]]).reshape(-1, 44, 5)[:, 8:]
     assert slots[0, :, 0].all() and slots[-1, :, 0].sum() < 34
     alive = slots[-1, :, 0] > 0
