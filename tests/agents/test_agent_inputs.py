@@ -48,7 +48,7 @@ def test_inputs_go_to_the_networks_device(name, monkeypatch):
     monkeypatch.setattr(loading, "torch_device", str)
     agent = load_agent(V1 / name, device="meta")
     is_student = name.startswith("students")
-    (agent.network if is_student else agent.policy.q_net.q_net).register_forward_pre_hook(stop)
+    (agent.network if is_student else agent.policy.q_net.features_extractor).register_forward_pre_hook(stop)
     with pytest.raises(InterruptedError, match="meta"):
         (agent.predict if is_student else agent.action_values)(np.ones(15, np.float32))
 
