@@ -82,7 +82,7 @@ class ForeignAgent(Agent):
     def score(self, inputs: np.ndarray) -> np.ndarray:
         if self._split:
             return self._split.score(inputs)
-        return np.eye(self.action_space.n)[self.model.predict(inputs, deterministic=True)[0]]
+        return np.eye(int(self.action_space.n))[self.model.predict(inputs, deterministic=True)[0]]
 
     def _choose(self, batch: np.ndarray, state: Any, episode_start: Any, sample: bool) -> tuple[np.ndarray, Any]:
         return self.model.predict(batch, state, episode_start, deterministic=not sample)

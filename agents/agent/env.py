@@ -71,10 +71,9 @@ class EnvDescription:
         folder = self.bundle if bundle is None else stored_bundle(self.game, bundle)
         changed = replace(self, source=source or self.source, bundle=folder)
         view = {} if features is None else {"features": features}
+        own = changed._own_bundle()
         with closing(changed.make(**view)) as env:
-            return replace(
-                changed, schema=env.schema, class_labels=(own := changed._own_bundle()) and class_labels(own)
-            )
+            return replace(changed, schema=env.schema, class_labels=class_labels(own) if own else None)
 
     def with_present_names(self) -> "EnvDescription":
         """With the names that its classes have since got in its bundle."""
@@ -159,7 +158,7 @@ class EnvDescription:
         """As JSON values, for the agent in `folder`."""
         fields = vars(self) | {"options": dict(self.options), "schema": self.schema and self.schema.to_dict()}
         is_own = self.bundle not in (None, NO_BUNDLE) and Path(self.bundle).anchor == folder.resolve().anchor
-        return fields | {"relative_bundle": os.path.relpath(self.bundle, folder.resolve()) if is_own else None}
+        return fields | {"relative_bundle": os.path.relpath(str(self.bundle), folder.resolve()) if is_own else None}
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any], folder: Path) -> "EnvDescription":

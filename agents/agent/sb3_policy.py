@@ -31,13 +31,14 @@ class SplitPolicy:
 
     def __init__(self, policy: Any, schema: SlotSchema) -> None:
         self._policy = policy
-        extractor = getattr(policy, "pi_features_extractor", None) or acting_part(policy).features_extractor
+        extractor: Any = getattr(policy, "pi_features_extractor", None) or acting_part(policy).features_extractor
         named = getattr(extractor, "inputs", None)
         self.inputs: tuple[NamedInput, ...] = named or vector_inputs(schema)
         self.measure = "probabilities" if isinstance(policy, ActorCriticPolicy) else "Q-values"
         # If the extractor's outputs have no names, its inputs still do.
         is_named = named is not None or isinstance(extractor, FlattenExtractor)
-        self._encoders, self._scorers = ([extractor], []) if is_named else ([], [extractor])
+        self._encoders: list[Layer] = [extractor] if is_named else []
+        self._scorers: list[Layer] = [] if is_named else [extractor]
 
     def encode(self, vectors: np.ndarray) -> np.ndarray:
         return self._run(self._encoders, vectors)

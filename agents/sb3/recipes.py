@@ -47,3 +47,10 @@ def leaving_out(recipe: AgentRecipe, schema: SlotSchema, names: Sequence[str]) -
         return recipe
     mirror_row = None if mirror_shows(schema, without) else recipe.mirror_row
     return replace(recipe, network={**recipe.network, "without": without}, mirror_row=mirror_row)
+
+
+def with_class_names(recipe: AgentRecipe, schema: SlotSchema, class_labels: Sequence[Sequence[str]]) -> AgentRecipe:
+    """The recipe for a bundle whose classes the user may have renamed."""
+    names = {label: name for name, labels in zip(schema.class_names, class_labels, strict=False) for label in labels}
+    departures = tuple((names.get(name, name), top, bottom, reward) for name, top, bottom, reward in recipe.departures)
+    return replace(recipe, departures=departures)

@@ -19,7 +19,7 @@ from ocperception.agents.sb3.hyperparameters import with_hyperparameters
 from ocperception.agents.sb3.model import build_model
 from ocperception.agents.sb3.networks import frozen_policy, input_count
 from ocperception.agents.sb3.progress import Progress
-from ocperception.agents.sb3.recipes import leaving_out, recipe_for
+from ocperception.agents.sb3.recipes import leaving_out, recipe_for, with_class_names
 from ocperception.agents.training.arena import Arena
 from ocperception.agents.training.job import Trained, TrainingJob
 from ocperception.agents.training.memory import check_replay_fits
@@ -37,12 +37,7 @@ class SB3Trainer:
         start, schema = job.start, job.env.schema
         assert schema is not None and (start is None or isinstance(start, SB3Agent))
         recipe = recipe_for(job.algorithm, job.env.game, schema, refine=start is not None)
-        names = {
-            label: name
-            for name, own in zip(schema.class_names, job.env.class_labels or (), strict=False)
-            for label in own
-        }
-        recipe = replace(recipe, departures=tuple((names.get(name, name), *rest) for name, *rest in recipe.departures))
+        recipe = with_class_names(recipe, schema, job.env.class_labels or [])
         if start is not None:
             recipe = replace(recipe, network=start.network, mirror_row=start.mirror.row if start.mirror else None)
         if job.reward is not None and recipe.mirror_row is not None:

@@ -164,7 +164,9 @@ def _run_settings(job: TrainingJob, provenance: dict[str, Any]) -> dict[str, Any
         "changed": sorted(job.hyperparameters),
         "without": sorted({*job.without, *(job.start.without if job.start else ())}),
         "own reward": job.reward is not None,
-        "bundle": Fingerprinted(provenance["bundle"], folder and load_bundle(folder, device="cpu").fingerprint),
+        "bundle": Fingerprinted(
+            provenance["bundle"], load_bundle(folder, device="cpu").fingerprint if folder else None
+        ),
         "refined agent": job.start and job.start.fingerprint,
     }
 
