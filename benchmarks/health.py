@@ -1,8 +1,9 @@
-"""Does the health signal warn when it should, and only then? Prints one row a game.
+"""Does the health signal warn when it should, and only then? Prints a table with one row a game.
 
-python benchmarks/health.py Pong Boxing --search-steps 60000
+python benchmarks/health.py Pong AirRaid --steps 20000
 """
 
+import json
 import warnings
 from collections.abc import Callable
 
@@ -10,106 +11,78 @@ import gymnasium as gym
 import numpy as np
 import tyro
 
-from ocperception import PerceptionWarning, load_bundle, make_env
-from ocperception.cli.options import agent_option
+from ocperception import MOCObjectWrapper, PerceptionWarning
+from ocperception.agents import load_agent
 from ocperception.core.policy import Player
-from ocperception.data.search.refills import find_refills
-from ocperception.data.search.survival import Leg, find_route
 from ocperception.envs.make import make_frame_env
-from ocperception.evaluation.detection.metrics import ClassTally
-from ocperception.games import find_game
+from ocperception.formats.files import write_json
+from ocperception.formats.store import shipped
+from ocperception.perception.bundle.storage import MANIFEST
+from ocperception.perception.health.calibration import find_palette
 
-EPISODE_STEPS = 1500
-FAULT_STEPS = 200
-NO_LIMIT = {"max_num_frames_per_episode": None}
+FAULT_STEPS, PALETTE_STEPS = 300, 400
+FAULTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "BGR": lambda frame: frame[..., ::-1],
+    "Half as bright": lambda frame: frame // 2,
+    "Blank": np.zeros_like,
+}
 
 
-def search(game: str, steps: int, seed: int) -> list[Leg]:
-    env, rng = make_frame_env(game, **NO_LIMIT), np.random.default_rng(seed)
-    env.reset(seed=seed)
-    return find_route(env.unwrapped.ale, steps, find_refills(env.unwrapped.ale, rng), rng)
-
-
-def ordinary_play(game: str, bundle: str, route: list[Leg], steps: int, seed: int) -> dict:
-    """Episodes of agent, random and idle play, two in three of which start somewhere along the route."""
-    env, agent, rng = make_env(game, bundle=bundle, **NO_LIMIT), agent_option("auto", game), np.random.default_rng(seed)
-    ale, healths, rams = env.unwrapped.ale, [], []
-    for leg in route:
-        ale.restoreState(leg.start)
-        rams.append(ale.getRAM().tolist())
-    counter = find_game(game).levels
-    levels = counter.along(rams) if counter else [1] * len(route)
-    env.reset(seed=seed)
-    highest, episode = 1, 0
+def watch(frames: gym.Env, agent: object, steps: int, seed: int) -> tuple[list[float], bool]:
+    """Each step's health, up to the warning if one comes. The agent plays every other episode, from the first on."""
+    env, healths = MOCObjectWrapper(frames), []
+    players = [Player(own, env.action_space.n, seed) for own in (agent, None)]
     with warnings.catch_warnings(record=True, action="always", category=PerceptionWarning) as caught:
-        while len(healths) < steps:
-            observation, _ = env.reset()
-            if episode % 3:
-                start = rng.integers(len(route))
-                ale.restoreState(route[start].start)
-                highest = max(highest, levels[start])
-            player, idle = Player(agent if episode % 2 else None, env.action_space.n, seed + episode), episode % 10 == 8
-            for _ in range(min(EPISODE_STEPS, steps - len(healths))):
-                observation, _, terminated, _, info = env.step(0 if idle else player.act(observation))
-                healths.append(info["objects_health"])
-                if terminated:
-                    break
-            episode += 1
-    return {
-        "warnings": [str(own.message) for own in caught],
-        "mean health": round(float(np.mean(healths)), 3),
-        "steps under 0.5": int((np.array(healths) < 0.5).sum()),
-        "highest start level": highest,
-    }
+        observation, _ = env.reset(seed=seed)
+        while len(healths) < steps and not caught:
+            observation, _, terminated, truncated, info = env.step(players[0].act(observation))
+            healths.append(info["objects_health"])
+            if terminated or truncated:
+                observation, _ = env.reset()
+                players.reverse()
+    return healths, bool(caught)
 
 
-def faults(game: str) -> dict[str, Callable[[np.ndarray], np.ndarray]]:
-    other = make_frame_env("Seaquest" if game != "Seaquest" else "Pong")
-    other.reset(seed=0)
-
-    def another_game(frame: np.ndarray) -> np.ndarray:
-        return np.resize(other.step(other.np_random.integers(other.action_space.n))[0], frame.shape)
-
-    def recolor(old: int) -> Callable[[np.ndarray], np.ndarray]:
-        return lambda frame: np.where((frame == old).all(axis=2, keepdims=True), np.uint8([200, 40, 40]), frame)
-
-    return {
-        "BGR": lambda frame: frame[..., ::-1].copy(),
-        "darkened": lambda frame: frame // 2,
-        "dimmed": lambda frame: (frame * 0.75).astype(np.uint8),
-        "blank": np.zeros_like,
-        "another game": another_game,
-        **({"red player": recolor(214), "red enemy": recolor(0)} if game == "Boxing" else {}),
-    }
+def row(game: str, steps: int, seed: int) -> list[str]:
+    frames = make_frame_env(game)
+    healths, warned = watch(frames, load_agent(game) if game in shipped("agent") else None, steps, seed)
+    cells = [game, f"{np.mean(healths):.2f}", f"{min(healths):.2f}", str(len(healths)) if warned else "none"]
+    for fault in FAULTS.values():
+        healths, warned = watch(gym.wrappers.TransformObservation(frames, fault, None), None, FAULT_STEPS, seed)
+        cells.append(str(len(healths)) if warned else "none")
+    return cells
 
 
-def faulty_play(game: str, bundle: str, fault: Callable[[np.ndarray], np.ndarray], seed: int) -> str:
-    """The step of the warning, or else the class F-score against the objects of the clean frames."""
-    clean = make_env(game, bundle=bundle)
-    env = make_env(game, bundle=bundle, wrappers=[lambda env: gym.wrappers.TransformObservation(env, fault, None)])
-    tally, player = ClassTally(), Player(None, env.action_space.n, seed)
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        clean.reset(seed=seed), env.reset(seed=seed)
-        for step in range(1, FAULT_STEPS + 1):
-            action = player.act(None)
-            tally.add(env.step(action)[4]["objects"], clean.step(action)[4]["objects"])
-            if any(own.category is PerceptionWarning for own in caught):
-                return f"warns at {step}"
-    return f"silent, {tally.summary()['class_f_score']:.0f}"
+def store_palette(game: str) -> None:
+    env, frames, path = make_frame_env(game), [], shipped("bundle")[game] / MANIFEST
+    env.reset(seed=0), env.action_space.seed(0)
+    while len(frames) < PALETTE_STEPS:
+        frame, _, terminated, *_ = env.step(env.action_space.sample())
+        frames.append(frame)
+        if terminated:
+            env.reset()
+    manifest = json.loads(path.read_text(encoding="utf-8"))
+    manifest["calibration"]["palette"] = find_palette(np.array(frames))
+    write_json(path, manifest)
 
 
-def main(bundles: list[str], /, steps: int = 50_000, search_steps: int = 60_000, seed: int = 5000) -> None:
+def main(games: tuple[str, ...] = (), /, steps: int = 2000, seed: int = 5000, store_palettes: bool = False) -> None:
     """
     Args:
-        bundles: Shipped games, or folders of bundles for them.
+        games: By default all that are shipped.
         steps: Of ordinary play, for each.
-        search_steps: Spent on the route into later levels.
-        seed: Fixes the route and the episodes.
+        seed: Fixes the episodes.
+        store_palettes: Measure nothing, but give the bundles the palette of random play. Training stores one itself.
     """
-    for bundle in bundles:
-        game = load_bundle(bundle).game
-        row = {name: faulty_play(game, bundle, fault, seed) for name, fault in faults(game).items()}
-        print(game, row | ordinary_play(game, bundle, search(game, search_steps, seed), steps, seed), flush=True)
+    warnings.simplefilter("ignore", UserWarning)
+    header = ["Game", "Mean health", "Lowest", "Warning", *FAULTS]
+    if not store_palettes:
+        print("|", " | ".join(header), "|\n|" + "---|" * len(header))
+    for game in games or shipped("bundle"):
+        if store_palettes:
+            store_palette(game)
+        else:
+            print("|", " | ".join(row(game, steps, seed)), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,11 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from ocperception.core.checks import check_int, check_number
 
 MAX_DISTANCE = 2.0
 """Between two encodings of unit length."""
 _USUAL_DOUBT = 0.2
+PALETTE_STRIDE = 4
+"""Pixels between two whose colours are looked at."""
+_PALETTE_SIZE = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +29,8 @@ class Calibration:
     """The found classes that are never out of view for long."""
     colors: Mapping[str, int] = field(default_factory=dict)
     """Those of them that always wear one colour, with that colour as 0xRRGGBB. The network itself hardly minds."""
+    palette: tuple[int, ...] = ()
+    """The commonest colours of its frames, likewise."""
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any], names: Sequence[str]) -> "Calibration":
@@ -40,6 +47,7 @@ class Calibration:
             most_objects=check_int("most_objects", fields["most_objects"], 1, 10**6),
             constant=tuple(fields["constant"]),
             colors={name: check_int("a colour", own, 0, 0xFFFFFF) for name, own in dict(fields["colors"]).items()},
+            palette=tuple(check_int("a colour", own, 0, 0xFFFFFF) for own in fields["palette"]),
         )
 
     @classmethod
@@ -53,3 +61,9 @@ class Calibration:
             most_objects=10**6,
             constant=(),
         )
+
+
+def find_palette(frames: np.ndarray) -> tuple[int, ...]:
+    """Of RGB frames, in ascending order."""
+    colors, counts = np.unique(frames[:, ::PALETTE_STRIDE, ::PALETTE_STRIDE] @ [1 << 16, 1 << 8, 1], return_counts=True)
+    return tuple(np.sort(colors[np.argsort(-counts, kind="stable")[:_PALETTE_SIZE]]).tolist())

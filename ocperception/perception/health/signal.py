@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ocperception.kernels.block import Block, Doubles, IntRows
+from ocperception.kernels.block import Block, Doubles, IntRows, Ints
 from ocperception.kernels.compiling import subkernel
-from ocperception.perception.health.calibration import Calibration
+from ocperception.perception.health.calibration import PALETTE_STRIDE, Calibration
 from ocperception.perception.tables import KIND
 
 LOW = 0.5
@@ -13,7 +13,8 @@ ANYTHING = "known object"
 _MEMORY = 16
 """Steps over which shares are averaged. Like the other spans, it is for the bundle's own frame skip."""
 _LONG_MEMORY = 80
-"""Where no colour can be checked, half the usual limit of strange things is too much over this many steps."""
+"""In foreign colours, half the usual limit of strange things is too much over this many steps, unless a class's own
+colour can tell a new level from a filter."""
 _GRACE, _FADE = 50, 60
 """A constant class may be away for `_GRACE` steps, as between two lives. Health then falls to 0 within `_FADE` more."""
 _FORGIVEN = 0.8
@@ -35,12 +36,16 @@ class Health(Block):
     """For each thing that should be in view: the bits of `Classifier.sure` of which one should be set, its class in
     the schema, and the colour that it always wears, or -1."""
     has_colors: int
+    palette: Ints
 
     steps: int
     off_color: int
+    is_foreign: int
+    is_bgr: int
     strange: float
     long_strange: float
     crowded: float
+    bgr: float
     away: Doubles
     low_steps: float
     has_warned: int
@@ -54,14 +59,15 @@ class Health(Block):
             pace=pace,
             watched=list(watched.values()),
             has_colors=any(color >= 0 for _, _, color in watched.values()),
+            palette=np.array(limits.palette, np.int64),
             away=np.zeros(len(watched)),
         )
         self.names = list(watched)
 
     def clear(self) -> None:
         """Forget the signs, but not how long they have been bad."""
-        self.strange = self.long_strange = self.crowded = self.away[:] = 0.0
-        self.steps = self.off_color = 0
+        self.strange = self.long_strange = self.crowded = self.bgr = self.away[:] = 0.0
+        self.steps = self.off_color = self.is_bgr = 0
 
     @property
     def has_failed(self) -> bool:
@@ -77,13 +83,15 @@ class Health(Block):
             f"it finds more than {self.most_objects} objects, which its training play never showed",
             f"it has long found no {' and no '.join(missing)} that looks right",
         )
-        return signs[doubts.index(max(doubts))]
+        return "their colours are in BGR order" if self.is_bgr else signs[doubts.index(max(doubts))]
 
 
 @subkernel
 def check_colors(health: Health, objects: np.ndarray, frames: np.ndarray) -> None:
-    """A class that lacks the colour that it always wears counts as unseen. BGR turns one player into the other."""
+    """A class that lacks the colour that it always wears counts as unseen."""
     health.steps += 1
+    if health.steps % _COLOR_EVERY == 1:
+        _check_palette(health, frames[len(frames) - 1])
     for sign in range(len(health.watched)):
         if health.steps % _COLOR_EVERY != 1 and health.away[sign] < _COLOR_EVERY:
             continue
@@ -93,6 +101,28 @@ def check_colors(health: Health, objects: np.ndarray, frames: np.ndarray) -> Non
                 is_worn = _shows(frames, objects[index], color)
                 health.off_color = health.off_color & ~bits if is_worn else health.off_color | bits
                 break
+
+
+@subkernel
+def _check_palette(health: Health, frame: np.ndarray) -> None:
+    """Black and the greys read the same in BGR, so a frame of those alone leaves that verdict as it was."""
+    foreign = familiar = forward = backward = 0
+    last, is_known, is_reversed = -1, False, False
+    for y in range(0, len(frame), PALETTE_STRIDE):
+        for x in range(0, frame.shape[1], PALETTE_STRIDE):
+            red, green, blue = np.int64(frame[y, x, 0]), np.int64(frame[y, x, 1]), np.int64(frame[y, x, 2])
+            if (color := red << 16 | green << 8 | blue) != last:
+                last, is_known, is_reversed = color, False, False
+                for known in health.palette:
+                    is_known |= known == color
+                    is_reversed |= known == blue << 16 | green << 8 | red
+            if color:
+                foreign, familiar = foreign + (not is_known), familiar + is_known
+            if red != blue:
+                forward, backward = forward + is_known, backward + is_reversed
+    health.is_foreign = foreign >= familiar
+    if forward or backward:
+        health.is_bgr = not forward
 
 
 @subkernel
@@ -112,12 +142,13 @@ def update_health(own: Health, things: int, strange: int, sure: int) -> float:
     own.strange += (share - own.strange) * pace / _MEMORY
     own.long_strange += (min(share, 2 * own.strange_share) - own.long_strange) * pace / _LONG_MEMORY
     own.crowded += ((things > own.most_objects) - own.crowded) * pace / _MEMORY
+    own.bgr += (own.is_bgr - own.bgr) * pace / _MEMORY
     for sign in range(len(own.away)):
         is_seen = sure & ~own.off_color & own.watched[sign, 0]
         own.away[sign] = own.away[sign] * _FORGIVEN**pace if is_seen else min(own.away[sign] + pace, _GRACE + _FADE)
         longest = max(longest, own.away[sign])
-    share = own.strange if own.has_colors else max(own.strange, 2 * own.long_strange)
+    share = max(own.strange, 2 * own.long_strange) if own.is_foreign and not own.has_colors else own.strange
     own.strange_doubt, own.away_doubt = LOW * share / own.strange_share, (longest - _GRACE) / _FADE
-    health = max(0.0, 1 - max(max(own.strange_doubt, own.crowded), own.away_doubt))
+    health = max(0.0, 1 - max(max(own.strange_doubt, own.crowded), max(own.away_doubt, own.bgr)))
     own.low_steps = own.low_steps + pace if health < LOW else max(0.0, own.low_steps - pace)
     return health

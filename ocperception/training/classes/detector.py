@@ -11,7 +11,7 @@ from ocperception.perception.bundle.bundle import Bundle
 from ocperception.perception.bundle.classifier import Ridge
 from ocperception.perception.bundle.network import Network
 from ocperception.perception.bundle.small import is_small
-from ocperception.perception.health.calibration import Calibration
+from ocperception.perception.health.calibration import Calibration, find_palette
 from ocperception.training.classes.broadening import broaden
 from ocperception.training.classes.calibration import calibrate
 from ocperception.training.classes.naming import FoundClasses
@@ -59,6 +59,7 @@ def fit_classifier(
     ridge = broaden(classes, sightings, stacks, runtime, teacher.source if teacher.repaints else None, settings.seed)
     ridge = ridge.small() if is_small(network.tensors) else ridge
     calibration = calibrate(sightings, ridge)
-    colors = signature_colors(stacks.sample_frames(FRAMES), runtime, ridge, classes.spec, calibration.constant)
-    calibration = replace(calibration, colors=colors)
+    frames = stacks.sample_frames(FRAMES)
+    colors = signature_colors(frames, runtime, ridge, classes.spec, calibration.constant)
+    calibration = replace(calibration, colors=colors, palette=find_palette(frames))
     return NamingDetector(network=network, classes=classes, ridge=ridge, calibration=calibration, shrink=stacks.shrink)
