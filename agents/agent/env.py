@@ -22,7 +22,6 @@ from ocperception.envs.wrappers.pixels import MOCObjectWrapper
 from ocperception.envs.wrappers.ram import RAMObjectWrapper
 from ocperception.envs.wrappers.twin_choice import has_twin
 from ocperception.formats.store import shipped
-from ocperception.games import find_game
 from ocperception.perception.bundle.bundle import Bundle, find_bundle, load_bundle
 
 SOURCES = ("pixels", "ram")
@@ -135,24 +134,18 @@ class EnvDescription:
         check_choice("source", source, SOURCES)
         if self.schema is not None:
             options = {"features": self.schema.chosen_features, "slot_order": self.schema.slot_order, **options}
-        bundle = options.pop("bundle", None) or self._bundle_for(source)
+        bundle = options.pop("bundle", None) or self._present_bundle()
         if source == "pixels":
             return MOCObjectWrapper(frames, bundle, device=device, **options)
         return RAMObjectWrapper(frames, bundle=bundle, **options)
 
-    def _bundle_for(self, source: ObjectSource) -> str | None:
+    def _present_bundle(self) -> str | None:
         if self.bundle not in (None, NO_BUNDLE) and not Path(self.bundle, "bundle.json").is_file():
             raise FileNotFoundError(
                 f"This agent was trained with the bundle in {self.bundle}, which is gone. Name its new place with "
                 "bundle= or --bundle."
             )
-        if self.bundle is not None or source == "pixels" or self.schema is None or find_game(self.game).checked:
-            return self.bundle
-        # A game's default slots change once it has a bundle. An agent from before that has OCAtari's own.
-        profile, folder, size = find_game(self.game), self.bundle_folder, self.schema.frame_size
-        default = load_bundle(folder, device="cpu").schema if folder else profile.describe(size).schema
-        is_original = profile.unrepaired().describe(size).schema.classes == self.schema.classes != default.classes
-        return NO_BUNDLE if is_original else None
+        return self.bundle
 
     def to_dict(self, folder: Path) -> dict[str, Any]:
         """As JSON values, for the agent in `folder`."""

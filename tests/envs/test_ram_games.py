@@ -241,12 +241,10 @@ def test_the_tennis_player_obeys_the_agent_at_both_ends():
 
 
 @needs_ram
-@pytest.mark.parametrize("name", sorted({"Breakout", "Freeway", "Frostbite", "Qbert", "Seaquest"} - GAMES.keys()))
-def test_other_games_get_ocataris_objects_with_a_warning(name):
-    with pytest.warns(UserWarning, match="unchecked"):
-        env = make_env(name, source="ram")
-    env.reset(seed=0)
-    assert max(len(env.step(action)[4]["objects"]) for action in actions(env, 60)) >= 2
+def test_a_game_without_a_module_gets_ocataris_objects_with_a_warning():
+    with pytest.warns(UserWarning, match="Enduro are OCAtari's, and have not been compared with the screen"):
+        env = make_env("Enduro", source="ram")
+    assert "Player" in play(env, 5)[-1][1]["objects"].labels
 
 
 @needs_ram

@@ -1,23 +1,30 @@
 """OCAtari's objects as the modules in `games/ocatari` sort and repair them."""
 
+import json
+import runpy
+from collections import Counter
 from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
 import pytest
 
-from ocperception import Detections, load_bundle
+from ocperception import Detections, RAMObjectWrapper, load_bundle, make_env
 from ocperception.core.schema import SlotSchema
 from ocperception.data import Labels, Stacks, collect_dataset
 from ocperception.envs.atari.ram_decoder import RamDecoder
 from ocperception.evaluation.detection.scoring import evaluate_bundle
 from ocperception.evaluation.detection.tables import detection_table
+from ocperception.evaluation.rollout.driver import rollout
+from ocperception.formats.upgrades.agent import read_agent_manifest
+from ocperception.formats.upgrades.bundle import upgrade_bundle
 from ocperception.games import OCAtariGame, find_game, lookup, ocatari_games, repairs
 from ocperception.games.drawn_rules import AlwaysDrawn
-from tests.support import needs_ram
+from tests.support import ROOT, needs_ram
 
 SIZE = 210, 160
-LEFT = 4
+RIGHT, LEFT, DOWN = 3, 4, 5
+DIVERS_BYTE = 62
 
 
 def play(name, steps, *decoders, action=None):
@@ -80,7 +87,7 @@ def test_breakouts_twin_has_each_brick_that_the_screen_has():
 
 
 @needs_ram
-def test_a_bundle_with_ocataris_classes_keeps_its_twin(monkeypatch):
+def test_a_twin_follows_its_bundles_classes(monkeypatch):
     game = OCAtariGame(name="Freeway", classes={"Hen": 2}, scenery={"Car": 10}, aliases={"Chicken": "Hen"})
     monkeypatch.setattr(lookup, "_load", lambda *module: game)
     ours = game.describe(SIZE)
@@ -89,6 +96,77 @@ def test_a_bundle_with_ocataris_classes_keeps_its_twin(monkeypatch):
     _, *found = next(play("Freeway", 1, *map(RamDecoder, specs)))
     assert [set(own.labels) for own in found] == [{"Chicken", "Car"}, {"Hen"}, {"Hen", "Car"}, {"Hero"}]
     assert game.ocatari_name("Hen") == "Chicken"
+
+
+@needs_ram
+@pytest.mark.parametrize("name", ocatari_games())
+def test_what_was_stored_before_a_game_had_a_module_keeps_ocataris_objects(name, tmp_path):
+    fixtures = ROOT / "tests/fixtures/v1"
+    bundle, agent = (
+        json.loads((fixtures / own).read_bytes()) for own in ("bundle/bundle.json", "agents/ppo/agent.json")
+    )
+    ours, theirs = (game.describe(SIZE) for game in (find_game(name), find_game(name).unrepaired()))
+    for spec in (ours, theirs):
+        found = spec.complete.schema.class_names
+        upgraded = upgrade_bundle(bundle | {"game": name, "found_classes": found})
+        assert upgraded["repaired"] == (set(found) == set(ours.complete.schema.class_names))
+        (tmp_path / "agent.json").write_text(json.dumps(agent | {"game": name, "schema": spec.schema.to_dict()}))
+        assert read_agent_manifest(tmp_path)["env"]["bundle"] == (None if spec.schema == ours.schema else "none")
+
+
+@needs_ram
+def test_seaquests_twin_has_the_oxygen_and_the_divers_on_board():
+    env = make_env("Seaquest", source="ram", include=("OxygenBar", "CollectedDiver"), features=("present", "w"))
+    ale, oxygen = env.unwrapped.ale, set()
+    env.reset(seed=0)
+    for step in range(140):
+        ale.setRAM(DIVERS_BYTE, divers := step // 40)
+        vector = dict(zip(env.schema.feature_names, env.step(DOWN if step < 45 else 0)[0], strict=True))
+        assert sum(vector[f"CollectedDiver{slot}.present"] for slot in range(1, 7)) == divers
+        white = (env.frame[172, 49:112] == 214).all(axis=1).sum()
+        assert abs(vector["OxygenBar.w"] * SIZE[1] - white) <= 2
+        oxygen.add(white)
+    assert len(oxygen) > 20
+
+
+@needs_ram
+@pytest.mark.parametrize("name", [name for name, game in ocatari_games().items() if game.scenery_and_hud])
+def test_no_playfield_clips_scenery_or_hud(name):
+    whole, apart = find_game(name).describe(SIZE).complete, find_game(name).scenery_and_hud
+    *_, (_, objects, clipped) = play(name, 40, RamDecoder(whole), RamDecoder(replace(whole, playfield=(0, 0, 1, 1))))
+    assert clipped == objects[np.isin(objects.labels, apart)]
+
+
+@needs_ram
+def test_both_twins_have_bank_heists_bottom_corridor():
+    pixels = make_env("BankHeist")
+    ram, seen, true = RAMObjectWrapper(pixels.env), Counter(), Counter()
+
+    def count(step):
+        objects = ram.follow(pixels.frame, None if step.number else 0)[1]["objects"]
+        for counts, own in ((seen, step.info["objects"]), (true, objects)):
+            counts.update(own.labels[own.centers[:, 1] > 166].tolist())
+
+    rollout(pixels, lambda steps: [DOWN if steps[0].number % 24 < 12 else RIGHT], [0], max_steps=300, record=count)
+    print("CORRIDOR", seen, true)
+    for name in ("Bank", "Player"):
+        assert true[name] > 10 and seen[name] == pytest.approx(true[name], rel=0.15)
+
+
+@needs_ram
+def test_the_check_of_playfields_finds_a_cut_but_not_a_paddle_behind_a_wall():
+    explore = runpy.run_path(ROOT / "benchmarks/playfields.py")["explore"]
+    pong = load_bundle("Pong").spec
+    assert explore(replace(pong, playfield=(0, 60, 160, 194)), 400, 0).needed() == pong.playfield
+
+
+@needs_ram
+def test_asterixs_empty_lanes_are_empty():
+    game, enemies = find_game("Asterix"), 0
+    for frame, objects in play("Asterix", 250, RamDecoder(game.describe(SIZE))):
+        assert game.drawn(frame, objects)[objects.labels != "Player"].all()
+        enemies += len(of_class(objects, "Enemy"))
+    assert enemies > 100
 
 
 @needs_ram

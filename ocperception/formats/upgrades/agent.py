@@ -22,6 +22,14 @@ _MOVED_CLASSES = {
     "replay": {"PrioritizedReplay": "dqn.replay"},
     "set_features": {"SetFeatures": "features.sets"},
 }
+_OCATARI_ONLY_CLASSES = {
+    "Assault": "PlayerMissileHorizontal", "Atlantis": "Sentry", "BattleZone": "Radar", "ChopperCommand": "MiniPlayer",
+    "CrazyClimber": "Projectile", "DonkeyKong": "Ladder", "DoubleDunk": "Basket", "FishingDerby": "PlayerOneHook",
+    "Frogger": "Frog", "Gopher": "Floor", "Hero": "Wall", "Kangaroo": "Ladder", "Krull": "Window",
+    "MarioBros": "Platform", "MontezumaRevenge": "Ladder", "NameThisGame": "Octopus", "PrivateEye": "Passage",
+    "RoadRunner": "Rock", "Seaquest": "OxygenBar",
+}  # fmt: skip
+"""By game, a class that had slots in the first release's RAM wrapper, and has none by default since."""
 
 
 def read_agent_manifest(folder: Path) -> dict[str, Any]:
@@ -57,6 +65,8 @@ def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
     bundle = made.get("bundle")
     if bundle and name_key(bundle) == name_key(old["game"]) and old["game"] in shipped("bundle"):
         bundle = None
+    if not made.get("bundle") and made.get("source") == "ram" and _has_ocataris_slots(old):
+        bundle = "none"
     is_beside = is_from_learn or (bundle not in (None, "none") and not Path(bundle).exists())
     network = dict(old.get("network", {}))
     # Offsets counted from the first slot, even where a later class was the player.
@@ -87,3 +97,10 @@ def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
         "evaluation_epsilon": 0.01 if is_from_learn else 0.0,
         "max_overlap": old.get("max_overlap", 1.0),
     }
+
+
+def _has_ocataris_slots(old: dict[str, Any]) -> bool:
+    """Before a game had a module, the RAM wrapper gave what `bundle="none"` gives now."""
+    slots = {kind["name"]: kind["capacity"] for kind in old.get("schema", {}).get("classes", ())}
+    has_fewer_floes = old["game"] == "Frostbite" and slots.get("FloatingBlock") == 24
+    return has_fewer_floes or _OCATARI_ONLY_CLASSES.get(old["game"]) in slots
