@@ -70,7 +70,7 @@ def tiles(game: OCAtariGame, data: Path) -> Iterator[Image.Image]:
         yield tile(f"{game.name}: {name}", moved[len(moved) // 2])  # An ordinary case, not the worst.
 
 
-def main(data: Path, /, out: Path = Path("docs/repairs.png")) -> None:
+def main(data: Path, /, out: Path = Path("docs/reference/repairs.png")) -> None:
     """
     Args:
         data: A folder with a data set for each game, named after it. Missing ones are collected, by random play.

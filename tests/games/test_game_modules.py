@@ -36,7 +36,7 @@ def add_module(tmp_path, monkeypatch):
 @pytest.fixture
 def freeway():
     """The manual's example of a game's module."""
-    manual = (ROOT / "docs" / "games.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/reference/games.md").read_text(encoding="utf-8")
     return re.search(r"## Adding a checked game.*?```python\n(.*?)```", manual, re.DOTALL)[1]
 
 

@@ -1,4 +1,4 @@
-"""UpNDown. OCAtari knows the player alone."""
+"""UpNDown. OCAtari's table of classes has the player alone, though its decoder reports trucks and flags too."""
 
 from ocperception.games.drawn_rules import HasColors
 from ocperception.games.ocatari_game import OCAtariGame
