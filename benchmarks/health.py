@@ -66,7 +66,7 @@ def store_palette(game: str) -> None:
     write_json(path, manifest)
 
 
-def main(games: tuple[str, ...] = (), /, steps: int = 2000, seed: int = 5000, store_palettes: bool = False) -> None:
+def main(games: tuple[str, ...] = (), /, steps: int = 1500, seed: int = 5000, store_palettes: bool = False) -> None:
     """
     Args:
         games: By default all that are shipped.

@@ -107,22 +107,26 @@ def check_colors(health: Health, objects: np.ndarray, frames: np.ndarray) -> Non
 def _check_palette(health: Health, frame: np.ndarray) -> None:
     """Black and the greys read the same in BGR, so a frame of those alone leaves that verdict as it was."""
     foreign = familiar = forward = backward = 0
-    last, is_known, is_reversed = -1, False, False
     for y in range(0, len(frame), PALETTE_STRIDE):
         for x in range(0, frame.shape[1], PALETTE_STRIDE):
             red, green, blue = np.int64(frame[y, x, 0]), np.int64(frame[y, x, 1]), np.int64(frame[y, x, 2])
-            if (color := red << 16 | green << 8 | blue) != last:
-                last, is_known, is_reversed = color, False, False
-                for known in health.palette:
-                    is_known |= known == color
-                    is_reversed |= known == blue << 16 | green << 8 | red
-            if color:
+            if red | green | blue:
+                is_known = _has(health.palette, red << 16 | green << 8 | blue)
                 foreign, familiar = foreign + (not is_known), familiar + is_known
-            if red != blue:
-                forward, backward = forward + is_known, backward + is_reversed
+                if red != blue and not forward:
+                    forward += is_known
+                    backward += _has(health.palette, blue << 16 | green << 8 | red)
     health.is_foreign = foreign >= familiar
     if forward or backward:
         health.is_bgr = not forward
+
+
+@subkernel
+def _has(palette: np.ndarray, color: np.int64) -> bool:
+    count = 0
+    for index in range(len(palette)):
+        count += palette[index] == color
+    return count > 0
 
 
 @subkernel
