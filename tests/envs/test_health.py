@@ -10,8 +10,8 @@ from support import play
 
 from ocperception import MOCVectorWrapper, PerceptionWarning, VecMOCWrapper, load_bundle, make_env
 from ocperception.formats.store import shipped
-from ocperception.games import checked_games
 
+DAMAGE_BYTE, RUINS = 27, (0, 13)
 FAULTS = {
     "BGR": lambda frame: frame[..., ::-1],
     "darkened": lambda frame: frame // 2,
@@ -36,7 +36,7 @@ def uncalibrated(tmp_path):
 
 @pytest.mark.parametrize(
     ("game", "fault"),
-    [("Pong", "blank"), ("MsPacman", "BGR"), ("Tennis", "darkened"), ("Tennis", "BGR"), ("Boxing", "red boxer")],
+    [("Pong", "blank"), ("MsPacman", "BGR"), ("AirRaid", "darkened"), ("Tennis", "darkened"), ("Boxing", "red boxer")],
 )
 def test_frames_that_do_not_match_give_one_warning(game, fault):
     env = make_env(game, wrappers=[showing(FAULTS[fault])])
@@ -47,11 +47,21 @@ def test_frames_that_do_not_match_give_one_warning(game, fault):
     assert warned == len(caught) == 1 and 0 <= healths[-1] < 0.5 and type(healths[-1]) is float
 
 
-@pytest.mark.parametrize("game", checked_games())
+@pytest.mark.parametrize("game", ["AirRaid", "Boxing", "Asteroids"])
+def test_bgr_order_is_named_though_the_objects_are_found_or_the_frame_is_nearly_black(game):
+    with pytest.warns(PerceptionWarning, match="BGR order"):
+        play(make_env(game, wrappers=[showing(FAULTS["BGR"])]), 130)
+
+
 @pytest.mark.filterwarnings("error::UserWarning")
-def test_ordinary_play_is_healthy(game):
-    healths = [info["objects_health"] for _, info in play(make_env(game), 250)]
-    assert np.mean(healths) > 0.85 and max(healths) <= 1
+def test_air_raids_ruins_bring_no_warning():
+    env, healths = make_env("AirRaid"), []
+    env.reset(seed=0)
+    for _ in range(300):
+        for building, damage in enumerate(RUINS):
+            env.unwrapped.ale.setRAM(DAMAGE_BYTE + building, damage)
+        healths.append(env.step(0)[4]["objects_health"])
+    assert 0.5 < np.mean(healths[100:]) < 0.8
 
 
 def test_a_bundle_without_a_calibration_is_watched_too(uncalibrated):

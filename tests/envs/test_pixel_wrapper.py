@@ -7,7 +7,7 @@ import pytest
 import torch
 from support import play, run_python, vectors
 
-from ocperception import MOCObjectWrapper, RAMObjectWrapper, make_env
+from ocperception import Detections, MOCObjectWrapper, RAMObjectWrapper, make_env
 from ocperception.agents import load_agent
 from ocperception.envs.atari.inspection import resolve_game
 from ocperception.evaluation.detection.matching import match_boxes
@@ -66,25 +66,35 @@ assert not heavy & set(sys.modules)
     assert result.stdout == result.stderr == ""
 
 
-@pytest.mark.parametrize("game", checked_games())
+def where_last_drawn(ram, game, action, frames):
+    """The twin's objects after a step of that many frames. One that flickers is where a frame last showed it."""
+    places = {}
+    for _ in range(frames):
+        objects = ram.step(action)[4]["objects"]
+        shown = objects[game.drawn(ram.frame, objects)]
+        places |= zip(shown.track_ids.tolist(), shown.boxes, strict=True)
+    boxes = [places.get(*own) for own in zip(objects.track_ids.tolist(), objects.boxes, strict=True)]
+    return Detections(np.reshape(boxes, (-1, 4)), objects.labels)
+
+
+@pytest.mark.parametrize("game", checked_games().values(), ids=checked_games())
 def test_the_twins_agree_along_an_agents_play(game):
-    pixels, ram = make_env(game), make_env(game, source="ram")
+    agent, frames = load_agent(game.name), 4 if game.spec.flickers else 1
+    pixels, ram = agent.make_env("pixels"), agent.make_env("ram", frameskip=4 // frames)
     assert pixels.observation_space == ram.observation_space and pixels.schema == ram.schema
-    agent = load_agent(game)
     (observation, _), _ = pixels.reset(seed=7), ram.reset(seed=7)
     differences, tally = defaultdict(list), Tally()
     for _ in range(300):
-        action = int(agent.predict(observation, deterministic=True)[0])
+        action = int(agent.predict(observation)[0])
         observation, *_, info = pixels.step(action)
-        seen, true = info["objects"], ram.step(action)[4]["objects"]
+        seen, true = info["objects"], where_last_drawn(ram, game, action, frames)
         tally.add(seen, true)
         for row, column in zip(*match_boxes(seen.boxes, true.boxes), strict=True):
             differences[true.labels[column]].append(seen.centers[row] - true.centers[column])
-    # AirRaid draws its missiles a frame early, so half of them lie too far from RAM's to match.
-    assert tally.overall.scores()["f_score"] > (85 if game == "AirRaid" else 90)
-    known_limits = {"Missile": 1, "Building": 1.5, "Bullet": 2, "FlyingDuck": 1}  # See docs/games.md.
+    print("TWIN", game.name, tally.overall.scores()["f_score"], {str(k): np.median(v, axis=0).round(2).tolist() for k, v in differences.items()})
+    assert tally.overall.scores()["f_score"] > 90
     for name, own in differences.items():
-        assert np.abs(np.median(own, axis=0)).max() <= known_limits.get(name, 0.99), name
+        assert np.abs(np.median(own, axis=0)).max() < 1, name
 
 
 def test_a_bundle_for_another_game_is_refused_by_name():

@@ -65,7 +65,7 @@ def test_a_shipped_game_keeps_its_promises(game, monkeypatch):
     with warnings.catch_warnings(action="error", category=UserWarning):
         twin = RAMObjectWrapper(env.env)
         gap = explain_gap(twin, env, None, seed=0, max_steps=250)
-    assert twin.schema == env.schema
+    assert twin.schema == env.schema and gap.unhealthy_steps == 0
     print(f"FLOOR {game} {gap.named.summary()['class_f_score']} {gap.named.summary()['class_f_scores']}")
     assert gap.named.summary()["class_f_score"] >= LEAST_SCORES.get(game, 0)
 

@@ -51,8 +51,9 @@ def test_the_same_seed_gives_the_same_vectors_and_a_reset_leaves_nothing(wrap):
         np.array_equal(a[0], b[0]) and a[1]["objects"] == b[1]["objects"] for a, b in zip(first, again, strict=True)
     )
     assert not again[0][0].reshape(3, 5)[:, 3:].any()
-    # The reset's frame draws a ball that RAM does not list.
-    assert again[0][1]["objects"].track_ids.tolist() in ([0], [0, 1])
+    # The reset's frame draws a ball, in the corner, that RAM does not list.
+    objects, names = again[0][1]["objects"], ["Player", "Ball"] if wrap is MOCObjectWrapper else ["Player"]
+    assert (objects.labels.tolist(), objects.track_ids.tolist()) == (names, [*range(len(names))])
 
 
 @pytest.mark.parametrize("device", ["auto", "torch-cpu"])
