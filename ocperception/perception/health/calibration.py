@@ -11,9 +11,7 @@ from ocperception.core.checks import check_int, check_number
 MAX_DISTANCE = 2.0
 """Between two encodings of unit length."""
 _USUAL_DOUBT = 0.2
-PALETTE_STRIDE = 4
-"""Pixels between two whose colours are looked at."""
-_PALETTE_SIZE = 32
+_PALETTE_SIZE, _MIN_PALETTE_SHARE = 32, 0.9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +62,7 @@ class Calibration:
 
 
 def find_palette(frames: np.ndarray) -> tuple[int, ...]:
-    """Of RGB frames, in ascending order."""
-    colors, counts = np.unique(frames[:, ::PALETTE_STRIDE, ::PALETTE_STRIDE] @ [1 << 16, 1 << 8, 1], return_counts=True)
-    return tuple(np.sort(colors[np.argsort(-counts, kind="stable")[:_PALETTE_SIZE]]).tolist())
+    """Of RGB frames. It is empty where they have too many colours for one to be told again, as in a video."""
+    colors, counts = np.unique(frames[:, ::4, ::4] @ [1 << 16, 1 << 8, 1], return_counts=True)
+    commonest = np.sort(np.argsort(-counts, kind="stable")[:_PALETTE_SIZE])
+    return tuple(colors[commonest].tolist()) if counts[commonest].sum() >= _MIN_PALETTE_SHARE * counts.sum() else ()

@@ -4,7 +4,7 @@ import numpy as np
 
 from ocperception.kernels.block import Block, Doubles, IntRows, Ints
 from ocperception.kernels.compiling import subkernel
-from ocperception.perception.health.calibration import PALETTE_STRIDE, Calibration
+from ocperception.perception.health.calibration import Calibration
 from ocperception.perception.tables import KIND
 
 LOW = 0.5
@@ -12,15 +12,16 @@ ANYTHING = "known object"
 """What every bundle should find, whatever its constant classes are."""
 _MEMORY = 16
 """Steps over which shares are averaged. Like the other spans, it is for the bundle's own frame skip."""
-_LONG_MEMORY = 80
-"""In foreign colours, half the usual limit of strange things is too much over this many steps, unless a class's own
-colour can tell a new level from a filter."""
 _GRACE, _FADE = 50, 60
 """A constant class may be away for `_GRACE` steps, as between two lives. Health then falls to 0 within `_FADE` more."""
 _FORGIVEN = 0.8
 """What a sighting leaves of a class's time away."""
 _COLOR_EVERY = 8
 """Steps between two checks of colours. A class that has been away is checked whenever it seems to be back."""
+_OWN, _FOREIGN, _BGR = range(3)
+_PALETTE_SIGNS = {_FOREIGN: "they have none of the game's colours", _BGR: "their colours are in BGR order"}
+_ANY_FAMILIAR = 1 << 62
+"""A bit that no watched class has. Familiar things that are no objects count too: a screen may long be empty."""
 PATIENCE = 100
 """Steps of low health before a warning."""
 
@@ -35,17 +36,14 @@ class Health(Block):
     watched: IntRows
     """For each thing that should be in view: the bits of `Classifier.sure` of which one should be set, its class in
     the schema, and the colour that it always wears, or -1."""
-    has_colors: int
     palette: Ints
 
     steps: int
     off_color: int
-    is_foreign: int
-    is_bgr: int
+    palette_verdict: int
     strange: float
-    long_strange: float
     crowded: float
-    bgr: float
+    off_palette: float
     away: Doubles
     low_steps: float
     has_warned: int
@@ -58,7 +56,6 @@ class Health(Block):
             most_objects=limits.most_objects,
             pace=pace,
             watched=list(watched.values()),
-            has_colors=any(color >= 0 for _, _, color in watched.values()),
             palette=np.array(limits.palette, np.int64),
             away=np.zeros(len(watched)),
         )
@@ -66,8 +63,8 @@ class Health(Block):
 
     def clear(self) -> None:
         """Forget the signs, but not how long they have been bad."""
-        self.strange = self.long_strange = self.crowded = self.bgr = self.away[:] = 0.0
-        self.steps = self.off_color = self.is_bgr = 0
+        self.strange = self.crowded = self.off_palette = self.away[:] = 0.0
+        self.steps = self.off_color = self.palette_verdict = 0
 
     @property
     def has_failed(self) -> bool:
@@ -79,19 +76,19 @@ class Health(Block):
         missing = [name for name, steps in zip(self.names, self.away, strict=True) if steps > _GRACE]
         missing = missing[-1:] if ANYTHING in missing else missing
         signs = (
-            f"{max(self.strange, self.long_strange):.0%} of the things in view resemble no known class",
+            f"{self.strange:.0%} of the things in view resemble no known class",
             f"it finds more than {self.most_objects} objects, which its training play never showed",
             f"it has long found no {' and no '.join(missing)} that looks right",
         )
-        return "their colours are in BGR order" if self.is_bgr else signs[doubts.index(max(doubts))]
+        return _PALETTE_SIGNS.get(self.palette_verdict, signs[doubts.index(max(doubts))])
 
 
 @subkernel
 def check_colors(health: Health, objects: np.ndarray, frames: np.ndarray) -> None:
     """A class that lacks the colour that it always wears counts as unseen."""
     health.steps += 1
-    if health.steps % _COLOR_EVERY == 1:
-        _check_palette(health, frames[len(frames) - 1])
+    if len(health.palette) and (health.steps % _COLOR_EVERY == 1 or health.palette_verdict != _OWN):
+        health.palette_verdict = _judge_palette(health.palette, frames[len(frames) - 1], health.palette_verdict)
     for sign in range(len(health.watched)):
         if health.steps % _COLOR_EVERY != 1 and health.away[sign] < _COLOR_EVERY:
             continue
@@ -104,21 +101,28 @@ def check_colors(health: Health, objects: np.ndarray, frames: np.ndarray) -> Non
 
 
 @subkernel
-def _check_palette(health: Health, frame: np.ndarray) -> None:
-    """Black and the greys read the same in BGR, so a frame of those alone leaves that verdict as it was."""
-    foreign = familiar = forward = backward = 0
-    for y in range(0, len(frame), PALETTE_STRIDE):
-        for x in range(0, frame.shape[1], PALETTE_STRIDE):
-            red, green, blue = np.int64(frame[y, x, 0]), np.int64(frame[y, x, 1]), np.int64(frame[y, x, 2])
-            if red | green | blue:
-                is_known = _has(health.palette, red << 16 | green << 8 | blue)
-                foreign, familiar = foreign + (not is_known), familiar + is_known
-                if red != blue and not forward:
-                    forward += is_known
-                    backward += _has(health.palette, blue << 16 | green << 8 | red)
-    health.is_foreign = foreign >= familiar
-    if forward or backward:
-        health.is_bgr = not forward
+def _judge_palette(palette: np.ndarray, frame: np.ndarray, before: int) -> int:
+    """One known colour is enough, since new levels bring new ones. Greys read the same in BGR; black says nothing."""
+    has_colors = has_grey = has_reversed = False
+    for y in range(len(frame)):
+        for x in range(frame.shape[1]):
+            color = _color(frame, y, x)
+            if color and (x == 0 or color != _color(frame, y, x - 1)):
+                has_colors, backwards = True, (color & 0xFF) << 16 | color & 0xFF00 | color >> 16
+                if color == backwards:
+                    has_grey |= _has(palette, color)
+                elif _has(palette, color):
+                    return _OWN
+                else:
+                    has_reversed |= _has(palette, backwards)
+    if has_reversed or (has_grey and before == _BGR):
+        return _BGR
+    return _FOREIGN if has_colors and not has_grey else _OWN
+
+
+@subkernel
+def _color(frame: np.ndarray, y: int, x: int) -> np.int64:
+    return np.int64(frame[y, x, 0]) << 16 | np.int64(frame[y, x, 1]) << 8 | np.int64(frame[y, x, 2])
 
 
 @subkernel
@@ -134,7 +138,7 @@ def _shows(frames: np.ndarray, box: np.ndarray, color: int) -> bool:
     for frame in frames:
         for y in range(max(int(box[1]), 0), min(int(box[3]), len(frame))):
             for x in range(max(int(box[0]), 0), min(int(box[2]), frame.shape[1])):
-                if frame[y, x, 0] << 16 | frame[y, x, 1] << 8 | frame[y, x, 2] == color:
+                if _color(frame, y, x) == color:
                     return True
     return False
 
@@ -144,15 +148,14 @@ def update_health(own: Health, things: int, strange: int, sure: int) -> float:
     """Take a step's counts, as `Classifier` has them."""
     pace, share, longest = own.pace, strange / max(things, 1), 0.0
     own.strange += (share - own.strange) * pace / _MEMORY
-    own.long_strange += (min(share, 2 * own.strange_share) - own.long_strange) * pace / _LONG_MEMORY
     own.crowded += ((things > own.most_objects) - own.crowded) * pace / _MEMORY
-    own.bgr += (own.is_bgr - own.bgr) * pace / _MEMORY
+    own.off_palette += ((own.palette_verdict != _OWN) - own.off_palette) * pace / _MEMORY
+    sure |= _ANY_FAMILIAR if things > strange else 0
     for sign in range(len(own.away)):
         is_seen = sure & ~own.off_color & own.watched[sign, 0]
         own.away[sign] = own.away[sign] * _FORGIVEN**pace if is_seen else min(own.away[sign] + pace, _GRACE + _FADE)
         longest = max(longest, own.away[sign])
-    share = max(own.strange, 2 * own.long_strange) if own.is_foreign and not own.has_colors else own.strange
-    own.strange_doubt, own.away_doubt = LOW * share / own.strange_share, (longest - _GRACE) / _FADE
-    health = max(0.0, 1 - max(max(own.strange_doubt, own.crowded), max(own.away_doubt, own.bgr)))
+    own.strange_doubt, own.away_doubt = LOW * own.strange / own.strange_share, (longest - _GRACE) / _FADE
+    health = max(0.0, 1 - max(max(own.strange_doubt, own.crowded), max(own.away_doubt, own.off_palette)))
     own.low_steps = own.low_steps + pace if health < LOW else max(0.0, own.low_steps - pace)
     return health
