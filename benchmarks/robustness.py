@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 import tyro
 
-from ocperception import MOCObjectWrapper, PerceptionWarning, RAMObjectWrapper
+from ocperception import PerceptionWarning
 from ocperception.agents import load_agent
 from ocperception.envs.foreign.hackatari import make_hackatari
 from ocperception.evaluation.reports.tables import table
@@ -52,9 +52,9 @@ def measure(game: str, variants: list[str], seeds: range, max_steps: int, ram_pl
     agent, gaps, on_ram, warned = load_agent(game), [], [], 0
     for seed in seeds:
         with python_seeded(seed), closing(UnderWay(make_hackatari(game, variants))) as frames:
-            ram = RAMObjectWrapper(frames)
+            ram = agent.make_env("ram", env=frames)
             with noting_warnings() as noted:
-                gaps.append(explain_gap(ram, MOCObjectWrapper(frames), agent, seed, max_steps))
+                gaps.append(explain_gap(ram, agent.make_env("pixels", env=frames), agent, seed, max_steps))
             warned += bool(noted)
             if ram_play:
                 on_ram.append(play_episode(ram, agent, seed, max_steps))
