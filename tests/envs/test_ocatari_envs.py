@@ -20,6 +20,7 @@ from ocperception import (
 from ocperception.agents import load_agent
 from ocperception.data.sources.kinds import identify, open_footage
 from ocperception.envs.foreign.hackatari import make_hackatari
+from ocperception.evaluation.rollout.driver import rollout
 
 pytestmark = [needs("hackatari"), pytest.mark.filterwarnings("error::UserWarning")]
 WRAPPERS = {"pixels": MOCObjectWrapper, "ram": RAMObjectWrapper}
@@ -47,6 +48,21 @@ def test_hackatari_shows_both_frames_of_a_flicker(pooling):
 def test_ghosts_whose_turns_fall_early_in_every_step_are_found():
     env = MOCObjectWrapper(make_hackatari("MsPacman", ["caged_ghosts"]))
     assert np.median([(info["objects"].labels == "Ghost").sum() for _, info in play(env, 200)]) == 4
+
+
+def test_an_agent_keeps_its_return_in_ms_pacmans_second_maze():
+    """Pixels once had three ghosts in the pen where RAM has one, which sent the agent into a dead end for 40 points."""
+    agent, returns, ghosts = load_agent("MsPacman"), [], []
+    for source in ("ram", "pixels"):
+        steps = []
+        (episode,) = rollout(
+            agent.make_env(source, variant="set_level_1"), agent, [0], max_steps=260, record=steps.append
+        )
+        returns.append(episode.score)
+        ghosts.append(steps[50].observation[5:25])
+    print("MAZE", returns)
+    np.testing.assert_array_equal(*ghosts)
+    assert returns[0] > 200 and returns[1] > 0.7 * returns[0]
 
 
 def test_both_sources_see_a_variant():

@@ -91,7 +91,12 @@ def test_the_twins_agree_along_an_agents_play(game):
         tally.add(seen, true)
         for row, column in zip(*match_boxes(seen.boxes, true.boxes), strict=True):
             differences[true.labels[column]].append(seen.centers[row] - true.centers[column])
-    print("TWIN", game.name, tally.overall.scores()["f_score"], {str(k): np.median(v, axis=0).round(2).tolist() for k, v in differences.items()})
+    print(
+        "TWIN",
+        game.name,
+        tally.overall.scores()["f_score"],
+        {str(k): np.median(v, axis=0).round(2).tolist() for k, v in differences.items()},
+    )
     assert tally.overall.scores()["f_score"] > 90
     for name, own in differences.items():
         assert np.abs(np.median(own, axis=0)).max() < 1, name

@@ -94,7 +94,14 @@ def test_shipped_bundles_meet_their_targets_on_fresh_play(tmp_path, game):
     assert scores["f_score"] >= 100 - 1.5 * (100 - TARGETS[game])  # These frames are few, and come from two episodes.
     assert scores["class_accuracy"] >= 95 and scores["position_error"] <= 1.5
     r = evaluate_bundle(load_bundle(game), Stacks(tmp_path / "data", "test"))
-    print("REPAINT", game, scores["f_score"], r["class_f_score"], r["repainted"]["class_f_scores"], r["repainted"]["class_f_score"])
+    print(
+        "REPAINT",
+        game,
+        scores["f_score"],
+        r["class_f_score"],
+        r["repainted"]["class_f_scores"],
+        r["repainted"]["class_f_score"],
+    )
 
 
 def test_the_class_f_score_hides_no_class():

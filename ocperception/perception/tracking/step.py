@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ocperception.core.detections import UNTRACKED
 from ocperception.core.schema import FEATURES
 from ocperception.kernels.block import Block
 from ocperception.kernels.compiling import step_kernel, subkernel
@@ -78,6 +79,7 @@ def track_envs(
         continue_tracks(tracks, step)
         numbers[index, len(tracks.table), 1] = admit_newcomers(tracks.table, step)
         _advance(tracks, step, own)
+        _merge_stacked(tracks.table, step)
         fill_slots(tracks.table, step)
         _read_out(tracks, step.slot_rows, features[index], rows[index], numbers[index])
     return 0
@@ -123,6 +125,18 @@ def _advance(tracks: EnvTracks, step: Step, found: np.ndarray) -> None:
         for axis in range(len(own) - tables.ENCODING):
             encoding[axis] = own[np.uint64(tables.ENCODING + axis)]
         update_mean(tracks.mean_encodings[row], step.unit_encodings[index], track[SIGHTINGS])
+
+
+@subkernel
+def _merge_stacked(table: np.ndarray, step: Step) -> None:
+    """Persistent objects in the very same place are one, as they are from RAM, though pixels show them in turn."""
+    for row in range(len(table)):
+        if step.behaviours[row] != PERSISTENT or not table[row, PRESENT] or table[row, SOURCE_ID] != UNTRACKED:
+            continue
+        for other in range(row):
+            is_rival = table[other, PRESENT] != 0 and step.row_classes[other] == step.row_classes[row]
+            if is_rival and table[other, X] == table[row, X] and table[other, Y] == table[row, Y]:
+                table[row, PRESENT], table[row, CHANGED] = 0, 1
 
 
 @subkernel
