@@ -19,6 +19,7 @@ from ocperception.formats.files import write_json
 from ocperception.formats.store import shipped
 from ocperception.perception.bundle.storage import MANIFEST
 from ocperception.perception.health.calibration import find_palette
+from ocperception.training.classes.calibration import MIN_STRANGE_SHARE
 
 FAULT_STEPS, PALETTE_STEPS = 300, 400
 FAULTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -53,7 +54,7 @@ def row(game: str, steps: int, seed: int) -> list[str]:
     return cells
 
 
-def store_palette(game: str) -> None:
+def recalibrate_shipped(game: str) -> None:
     env, frames, path = make_frame_env(game), [], shipped("bundle")[game] / MANIFEST
     env.reset(seed=0), env.action_space.seed(0)
     while len(frames) < PALETTE_STEPS:
@@ -62,25 +63,26 @@ def store_palette(game: str) -> None:
         if terminated:
             env.reset()
     manifest = json.loads(path.read_text(encoding="utf-8"))
-    manifest["calibration"]["palette"] = find_palette(np.array(frames))
+    share = max(manifest["calibration"]["strange_share"], MIN_STRANGE_SHARE)
+    manifest["calibration"] |= {"palette": find_palette(np.array(frames)), "strange_share": share}
     write_json(path, manifest)
 
 
-def main(games: tuple[str, ...] = (), /, steps: int = 1500, seed: int = 5000, store_palettes: bool = False) -> None:
+def main(games: tuple[str, ...] = (), /, steps: int = 750, seed: int = 5000, recalibrate: bool = False) -> None:
     """
     Args:
         games: By default all that are shipped.
         steps: Of ordinary play, for each.
         seed: Fixes the episodes.
-        store_palettes: Measure nothing, but give the bundles the palette of random play. Training stores one itself.
+        recalibrate: Measure nothing, but give each bundle the palette of random play, and training's least limit.
     """
     warnings.simplefilter("ignore", UserWarning)
     header = ["Game", "Mean health", "Lowest", "Warning", *FAULTS]
-    if not store_palettes:
+    if not recalibrate:
         print("|", " | ".join(header), "|\n|" + "---|" * len(header))
     for game in games or shipped("bundle"):
-        if store_palettes:
-            store_palette(game)
+        if recalibrate:
+            recalibrate_shipped(game)
         else:
             print("|", " | ".join(row(game, steps, seed)), "|", flush=True)
 

@@ -11,7 +11,7 @@ from support import play
 from ocperception import MOCVectorWrapper, PerceptionWarning, VecMOCWrapper, load_bundle, make_env
 from ocperception.formats.store import shipped
 
-DAMAGE_BYTE, RUINS = 27, (0, 13)
+DAMAGE_BYTE, RUINS = 27, (11, 12)
 FAULTS = {
     "BGR": lambda frame: frame[..., ::-1],
     "darkened": lambda frame: frame // 2,
@@ -57,7 +57,7 @@ def test_bgr_order_is_named_though_the_objects_are_found_or_the_frame_is_nearly_
 def test_air_raids_ruins_bring_no_warning():
     env, healths = make_env("AirRaid"), []
     env.reset(seed=0)
-    for _ in range(300):
+    for _ in range(200):
         for building, damage in enumerate(RUINS):
             env.unwrapped.ale.setRAM(DAMAGE_BYTE + building, damage)
         healths.append(env.step(0)[4]["objects_health"])

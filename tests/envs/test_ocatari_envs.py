@@ -60,7 +60,6 @@ def test_an_agent_keeps_its_return_in_ms_pacmans_second_maze():
         )
         returns.append(episode.score)
         ghosts.append(steps[50].observation[5:25])
-    print("MAZE", returns)
     np.testing.assert_array_equal(*ghosts)
     assert returns[0] > 200 and returns[1] > 0.7 * returns[0]
 

@@ -37,11 +37,8 @@ from ocperception.perception.health.calibration import Calibration
 from ocperception.training.shipping.copying import stored_bytes
 
 RECORDED = json.loads((ROOT / "tests/fixtures/shipped-schemas.json").read_text(encoding="utf-8"))
+SCORES = json.loads((ROOT / "tests/fixtures/shipped-scores.json").read_text(encoding="utf-8"))
 pytestmark = pytest.mark.filterwarnings("ignore:The shipped")
-
-
-LEAST_SCORES = {}
-"""Two points under the class F-score that each bundle has in the play below, with its RAM twin as the truth."""
 
 
 @pytest.mark.parametrize("game", sorted({*shipped("bundle"), *RECORDED}))
@@ -66,8 +63,8 @@ def test_a_shipped_game_keeps_its_promises(game, monkeypatch):
         twin = RAMObjectWrapper(env.env)
         gap = explain_gap(twin, env, None, seed=0, max_steps=250)
     assert twin.schema == env.schema and gap.unhealthy_steps == 0
-    print(f"FLOOR {game} {gap.named.summary()['class_f_score']} {gap.named.summary()['class_f_scores']}")
-    assert gap.named.summary()["class_f_score"] >= LEAST_SCORES.get(game, 0)
+    scores = gap.named.summary()["class_f_scores"]
+    assert not {name: scores.get(name) for name, least in SCORES[game].items() if scores.get(name, 0) < least - 2}
 
 
 @pytest.mark.parametrize(

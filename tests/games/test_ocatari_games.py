@@ -120,13 +120,13 @@ def test_seaquests_twin_has_the_oxygen_and_the_divers_on_board():
     ale, oxygen = env.unwrapped.ale, set()
     env.reset(seed=0)
     for step in range(140):
-        ale.setRAM(DIVERS_BYTE, divers := step // 40)
+        ale.setRAM(DIVERS_BYTE, step // 40)
         vector = dict(zip(env.schema.feature_names, env.step(DOWN if step < 45 else 0)[0], strict=True))
-        assert sum(vector[f"CollectedDiver{slot}.present"] for slot in range(1, 7)) == divers
+        assert sum(vector[f"CollectedDiver{slot}.present"] for slot in range(1, 7)) == ale.getRAM()[DIVERS_BYTE]
         white = (env.frame[172, 49:112] == 214).all(axis=1).sum()
         assert abs(vector["OxygenBar.w"] * SIZE[1] - white) <= 2
         oxygen.add(white)
-    assert len(oxygen) > 20
+    assert len(oxygen) > 20 and ale.getRAM()[DIVERS_BYTE] >= 3
 
 
 @needs_ram
@@ -148,7 +148,6 @@ def test_both_twins_have_bank_heists_bottom_corridor():
             counts.update(own.labels[own.centers[:, 1] > 166].tolist())
 
     rollout(pixels, lambda steps: [DOWN if steps[0].number % 24 < 12 else RIGHT], [0], max_steps=300, record=count)
-    print("CORRIDOR", seen, true)
     for name in ("Bank", "Player"):
         assert true[name] > 10 and seen[name] == pytest.approx(true[name], rel=0.15)
 

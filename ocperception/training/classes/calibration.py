@@ -12,7 +12,8 @@ _FAMILIAR_SHARE, _KNOWN_SHARE = 0.98, 0.998
 """Of a class's sightings in training."""
 _MIN_DOUBT, _MAX_DOUBT = 0.2, 0.5
 _MIN_UNKNOWN = 0.45
-_MIN_STRANGE_SHARE = 0.25
+MIN_STRANGE_SHARE = 0.4
+"""Ordinary play can stay near a third, as with two ruins among six things in AirRaid."""
 _CONSTANT_SHARE = 0.9
 _LONGEST_ABSENCE = 12
 """Stacks in a row, which span about 100 steps."""
@@ -35,7 +36,7 @@ def calibrate(sightings: Sightings, ridge: Ridge) -> Calibration:
     return Calibration(
         doubt=tuple(doubt.round(3).tolist()),
         unknown=tuple(np.maximum(known, 1.5 * doubt).clip(_MIN_UNKNOWN, MAX_DISTANCE).round(3).tolist()),
-        strange_share=round(float(np.clip(4 * (1 - sure.mean()), _MIN_STRANGE_SHARE, 1)), 3),
+        strange_share=round(float(np.clip(4 * (1 - sure.mean()), MIN_STRANGE_SHARE, 1)), 3),
         most_objects=2 * int(np.bincount(sightings.frames).max()) + 4,
         constant=tuple(
             name
