@@ -6,7 +6,6 @@ from typing import Literal
 from ocperception.cli.options import agent_option
 from ocperception.cli.output import report
 from ocperception.data.dataset import Stacks
-from ocperception.envs.atari.inspection import warn_once
 from ocperception.evaluation.detection.scoring import evaluate_bundle
 from ocperception.evaluation.detection.tables import detection_table
 from ocperception.evaluation.layers.plays import PlaySettings
@@ -67,8 +66,6 @@ def evaluate(
 
     check_output(folder, [SCORES] * save, overwrite)
     path = picture_path(out, f"{loaded.game.lower()}-misses", overwrite)
-    if loaded.provenance.get("classes") == "adapted" and not loaded.variant:
-        warn_once([f"{bundle} was adapted to changed looks, but is scored on the default {loaded.game}."])
     player, rules = agent_option(agent, loaded.game), Kinds.of(loaded.game, kinds)
     scores, misses = score_play(bundle, settings, agent=player, kinds=rules, device=device)
     text = f"{score_tables(scores)}\n\n{verdict(scores)}"

@@ -100,5 +100,5 @@ def test_the_class_f_score_hides_no_class():
     crowd = [("A", x) for x in range(0, 160, 20)]
     tally.add(boxes(*crowd, ("A", 200), ("Z", 300)), boxes(*crowd, ("B", 200)))
     summary = tally.summary()
-    assert summary["class_f_scores"] == {"A": pytest.approx(1600 / 17, abs=1e-3), "B": 0}
-    assert (summary["class_f_score"], summary["weakest_class"]) == (pytest.approx(800 / 17, abs=1e-3), "B")
+    assert summary["class_f_scores"] == {"A": pytest.approx(1600 / 17, abs=1e-3), "B": 0, "Z": 0}
+    assert (summary["class_f_score"], summary["weakest_class"]) == (pytest.approx(1600 / 17 / 3, abs=1e-3), "B")

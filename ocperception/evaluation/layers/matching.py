@@ -11,7 +11,7 @@ from ocperception.core.boxes import centered_in, sizes
 from ocperception.evaluation.layers.frame import WIDTH
 from ocperception.evaluation.layers.truth.objects import TrueObject
 
-_MARGIN = 2 * np.array([-1, -1, 1, 1])
+MARGIN = 2 * np.array([-1, -1, 1, 1])
 """Pixels by which a box may be off."""
 _MOST_AREA = 3
 """Of a box, over that of the objects on which it lies, with their margins."""
@@ -84,25 +84,25 @@ def _contacts(
     pixels = np.array([len(sprite.visible) for sprite in sightings])
     owners = np.repeat(np.arange(len(sightings)), pixels)
     x, y = _points(np.concatenate([sprite.visible for sprite in sightings])).T + 0.5
-    x0, y0, x1, y1 = (boxes + _MARGIN).T[:, :, None]
+    x0, y0, x1, y1 = (boxes + MARGIN).T[:, :, None]
     holds = (x0 <= x) & (x <= x1) & (y0 <= y) & (y <= y1)
 
     def share(held: np.ndarray) -> np.ndarray:
         return np.bincount(owners[held], minlength=len(sightings)) / np.maximum(pixels, 1)
 
     covers = np.array([share(held) for held in holds])
-    is_part = (2 * _shared(boxes, places + _MARGIN) >= _area(boxes)[:, None]) & ((covers > 0) | (pixels == 0))
+    is_part = (2 * _shared(boxes, places + MARGIN) >= _area(boxes)[:, None]) & ((covers > 0) | (pixels == 0))
     lies_on = np.logical_or.reduceat((covers >= 0.5) | is_part, firsts, axis=1)
-    lies_on &= (_area(boxes) <= _MOST_AREA * (lies_on @ _area(extents + _MARGIN)))[:, None]
+    lies_on &= (_area(boxes) <= _MOST_AREA * (lies_on @ _area(extents + MARGIN)))[:, None]
     together = share((holds & np.repeat(lies_on, counts, axis=1)[:, owners]).any(axis=0))
-    fits = np.maximum.reduceat(_iou(boxes + _MARGIN, places + _MARGIN), firsts, axis=1)
+    fits = np.maximum.reduceat(_iou(boxes + MARGIN, places + MARGIN), firsts, axis=1)
     return lies_on, np.maximum.reduceat(together, firsts) >= 0.5, fits
 
 
 def _holds_an_island(box: np.ndarray, own: TrueObject) -> bool:
     """Whether the object has pixels in the box, and none in the ring around it."""
     points = _points(own.sightings[-1].visible) + 0.5
-    inner, outer = (centered_in(np.tile(points, 2), box + margin).sum() for margin in (_MARGIN / 2, _MARGIN))
+    inner, outer = (centered_in(np.tile(points, 2), box + margin).sum() for margin in (MARGIN / 2, MARGIN))
     return bool(0 < inner == outer)
 
 

@@ -2,9 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
+from ocperception.core.detections import Detections
 from ocperception.core.games import Game
 from ocperception.envs.atari.ram_decoder import RamDecoder
+from ocperception.evaluation.detection.matching import match_boxes
 from ocperception.evaluation.detection.metrics import ClassTally, Tally
+from ocperception.evaluation.layers.matching import MARGIN
 from ocperception.evaluation.layers.plays import Moment
 from ocperception.evaluation.layers.tally import mean_over_kinds
 from ocperception.games import find_game
@@ -30,13 +35,14 @@ class NameCheck:
         if not moment.is_sample:
             self._decoder.advance(step.ram)
             return
-        truth = self._decoder.decode(step.ram)
-        if not self._flickers:
-            truth = truth[self._game.drawn(step.screen, truth)]
-        elif step.frames:
-            truth = truth[sum(self._game.drawn(frame.rgb(), truth) for frame in step.frames) > 0]
-        self._named.add(step.info["objects"], truth)
-        self._unnamed.add(step.info["objects"], truth)
+        found, truth = step.info["objects"], self._decoder.decode(step.ram)
+        screens = [frame.rgb() for frame in step.frames] if self._flickers and step.frames else [step.screen]
+        counted = np.any([self._game.drawn(screen, truth) for screen in screens], axis=0)
+        # The layers judge places. Here a box may be as far off as there, and RAM's undrawn objects may be reported.
+        near = Detections(truth.boxes + MARGIN, truth.labels)
+        counted[match_boxes(found.boxes, near.boxes, found.labels[:, None] == truth.labels)[1]] = True
+        self._named.add(found, near[counted])
+        self._unnamed.add(found, truth[counted])
 
     def summary(self) -> dict[str, Any]:
         scores, sightings = self._named.summary(), self._named.sightings

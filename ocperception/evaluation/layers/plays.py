@@ -1,6 +1,7 @@
 """The play that is scored: from the start of the game, and along a searched route into it."""
 
 import itertools
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from ocperception.games import find_game
 
 _STEPS_A_FRAME, _SEARCH_STEPS_A_FRAME = 4, 20
 _STRETCH_LEGS = 7
+_AHEAD = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,13 +141,15 @@ class Moment:
 
     Args:
         play: "random", "route" or "agent".
-        later: The next step's frames.
+        earlier: The frames of the two steps before.
+        later: Those of the two steps after.
         changed: Where the playfield has changed in this play so far.
         is_sample: Whether it is one of those to score.
     """
 
     play: str
     step: Step
+    earlier: list[LayeredFrame]
     later: list[LayeredFrame]
     changed: np.ndarray
     is_sample: bool
@@ -177,7 +181,7 @@ def moments(
         keywords = {**(variant or {}), **({"repeat_action_probability": 0.0} if name == "route" else {})}
         with closing(wrap(gym.make(f"ALE/{game}-v5", **keywords))) as env:
             play = _Play(env, settings.seed, layers)
-            count = _STEPS_A_FRAME * frames + 1
+            count = _STEPS_A_FRAME * frames + _AHEAD
             if name == "route":
                 route = find_route(game, variant or {}, settings)
                 steps = play.along(route, stretches := _stretches(len(route), count))
@@ -190,12 +194,18 @@ def moments(
 def _sampled(name: str, steps: Iterator[Step], count: int, frames: int, seed: int) -> Iterator[Moment]:
     """`count` of the steps are settled."""
     # One step at random from each part: an even stride could keep time with a blinking sprite.
-    edges = np.unique(np.linspace(0, count - 1, frames + 1).astype(int))
+    edges = np.unique(np.linspace(0, max(count - _AHEAD, 0), frames + 1).astype(int))
     chosen = set(np.random.default_rng(seed).integers(edges[:-1], edges[1:]).tolist())
     first, changed, settled = None, np.zeros(0, bool), itertools.count()
-    for step, following in itertools.pairwise(steps):
+    earlier, ahead = deque[Step](maxlen=_AHEAD), deque(itertools.islice(steps, _AHEAD))
+    for newest in steps:
+        ahead.append(newest)
+        step = ahead.popleft()
         is_sample = step.is_settled and next(settled) in chosen
         if step.frames and is_sample:
             playfield = step.frames[-1].mask("PF") | step.frames[-2].mask("PF")
             first, changed = (playfield, playfield & False) if first is None else (first, changed | (playfield ^ first))
-        yield Moment(name, step, [] if following.is_first else following.frames, changed, is_sample)
+        later = itertools.takewhile(lambda own: not own.is_first, ahead)
+        before, after = ([frame for own in part for frame in own.frames] for part in (earlier, later))
+        yield Moment(name, step, before, after, changed, is_sample)
+        earlier.append(step)

@@ -17,7 +17,7 @@ from ocperception.evaluation.layers.names import NameCheck
 from ocperception.evaluation.layers.plays import Moment, PlaySettings, moments
 from ocperception.evaluation.layers.tally import StepScore, Tally
 from ocperception.evaluation.layers.truth.kinds import Kinds
-from ocperception.evaluation.layers.truth.objects import true_objects
+from ocperception.evaluation.layers.truth.objects import blinking_objects, true_objects
 from ocperception.games import find_game
 from ocperception.games.levels import Levels
 from ocperception.perception.bundle.bundle import find_bundle, load_bundle
@@ -47,6 +47,11 @@ def score_play(
         device: Where the detector runs.
     """
     loaded, settings, has_layers = load_bundle(bundle, device=device), settings or PlaySettings(), is_built()
+    if loaded.provenance.get("classes") == "adapted" and not loaded.variant:
+        raise ValueError(
+            f"{bundle} was adapted to another env than ALE's own {loaded.game}, which alone can be played here. Score "
+            "it on a labelled data set with --data, or look at it with show_objects=True."
+        )
     game = find_game(loaded.game)
     names = NameCheck(loaded.spec) if loaded.has_ram_names and game.has_ram_objects() else None
     if not is_ale_game(game.name) or not (has_layers or names):
@@ -67,8 +72,7 @@ def score_play(
         if names:
             names.add(moment)
         if moment.is_sample and has_layers:
-            truth = true_objects(moment.step.frames, moment.later, kinds, moment.changed)
-            score = StepScore.of(moment.step.info["objects"], truth)
+            score = _score_step(moment, kinds)
             misses.add(score, moment.step)
             for part in ("all", moment.play, *["later_levels"] * (progress.level > 1)):
                 tallies[part].add(score)
@@ -84,6 +88,15 @@ def score_play(
         **(names.summary() if names else {}),
     }
     return Evaluation(scores, misses if has_layers else None)
+
+
+def _score_step(moment: Moment, kinds: Kinds) -> StepScore:
+    reported, frames = moment.step.info["objects"], moment.step.frames
+    score = StepScore.of(reported, truth := true_objects(frames, moment.later, kinds, moment.changed))
+    # What blinks is slow to find, and matters only to a box that lies on nothing else.
+    if not score.all_credits.real.all() and (dark := blinking_objects(moment.earlier, frames, moment.later, kinds)):
+        return StepScore.of(reported, truth + dark)
+    return score
 
 
 class _Progress:

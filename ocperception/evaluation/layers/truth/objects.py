@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from ocperception.core.boxes import center_distances
-from ocperception.evaluation.layers.frame import LayeredFrame
+from ocperception.evaluation.layers.frame import LAYERS, SPRITE_LAYERS, LayeredFrame
 from ocperception.evaluation.layers.truth.kinds import Kind, Kinds
 from ocperception.evaluation.layers.truth.sprites import Sprite, playfield_of, sprites_of
 
@@ -36,7 +36,7 @@ def true_objects(
     """
     Args:
         frames: The step's.
-        later: The next step's, which tell what flickers from what is gone.
+        later: The next steps', which tell what flickers from what is gone.
         kinds: The game's.
         changed: Where the playfield has changed in play so far.
     """
@@ -52,6 +52,22 @@ def true_objects(
             objects.append(TrueObject(kind, sightings, max(seen) >= last and sightings[-1].is_plain_to_see))
     pieces = playfield_objects(frames, kinds, changed)
     return objects + [TrueObject(kinds(piece), [piece], piece.is_plain_to_see) for piece in pieces]
+
+
+def blinking_objects(
+    earlier: Sequence[LayeredFrame], frames: Sequence[LayeredFrame], later: Sequence[LayeredFrame], kinds: Kinds
+) -> list[TrueObject]:
+    """Sprites that none of `frames` draws, but that are drawn in the same place before and after. None is due."""
+    if not earlier or not later:
+        return []
+    before, now, after = (np.bitwise_or.reduce([own.layers for own in part]) for part in (earlier, frames, later))
+    dark, objects = (before & after & ~now & SPRITE_LAYERS).ravel(), []
+    for frame in reversed(earlier):
+        for sprite in sprites_of(frame) if (frame.layers.ravel() & dark).any() else ():
+            if len(sprite.visible) and (dark[sprite.visible] & LAYERS[sprite.layer]).all():
+                dark[sprite.visible] = 0
+                objects.append(TrueObject(kinds(sprite), [sprite], is_due=False))
+    return objects
 
 
 def playfield_objects(frames: Sequence[LayeredFrame], kinds: Kinds, changed: np.ndarray) -> list[Sprite]:
