@@ -9,14 +9,7 @@ from ocperception.formats.files import write_atomically
 
 
 def write_agent_card(path: Path, agent: Any, summary: dict[str, Any], command: str) -> None:
-    """Say how an agent was made, and which classes it depends on.
-
-    Args:
-        path: The Markdown file.
-        agent: As `load_agent` gives it.
-        summary: That of an `Explanation` with returns.
-        command: What measured them.
-    """
+    """Say how an agent was made, and which classes it depends on. `summary` is an `Explanation`'s, with returns."""
     without = agent.without
     blind = f" It cannot see {as_text(', '.join(without))}." if without else ""
     kind = f"A decision tree with {agent.leaves} leaves" if agent.rules else "A network"

@@ -67,7 +67,6 @@ def with_rows(tracks: Tracks, rows: np.ndarray, labels: np.ndarray, new_ids: np.
 
     Args:
         tracks: Its objects lend their scores, ids and encodings to those in the same slots.
-        rows: As `rows_of` gives them.
         labels: The class of each slot.
         new_ids: For each slot, the id of an object that takes the old one's place, or `UNTRACKED`.
     """

@@ -18,11 +18,7 @@ _FIRST_ID = 2**32
 
 
 class RamTracks:
-    """Follows the console's RAM with a tracker of its own.
-
-    Args:
-        pixels: The wrapper whose game and slots it shares.
-    """
+    """Follows the console's RAM with a tracker of its own, in the game and the slots of `pixels`."""
 
     def __init__(self, pixels: BaseObjectWrapper) -> None:
         bundle = getattr(pixels, "bundle", None)

@@ -16,10 +16,8 @@ class PrunedFeatures(BaseFeaturesExtractor):
     """Another extractor's features, with zeros for those left out. The width stays, so trained weights still fit.
 
     Args:
-        observation_space: The env's. SB3 passes it.
         kind: The other extractor's class.
         options: Its keywords, with the schema.
-        without: Classes, slots and concepts.
     """
 
     kept_entries: torch.Tensor

@@ -11,13 +11,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 
 class VecTransform(VecEnvWrapper):
-    """Maps each batch of observations, and the final ones, into `space`.
-
-    Args:
-        venv: The envs.
-        space: That of one transformed observation.
-        transform: From a batch to a batch.
-    """
+    """Maps each batch of observations, and the final ones, into `space`, which is that of one observation."""
 
     def __init__(self, venv: VecEnv, space: gym.Space, transform: Callable[[np.ndarray], np.ndarray]) -> None:
         super().__init__(venv, space)
@@ -34,12 +28,7 @@ class VecTransform(VecEnvWrapper):
 
 
 class VecFeatures(VecTransform):
-    """Gives features in place of observations.
-
-    Args:
-        venv: The envs.
-        extractor: One without weights.
-    """
+    """Gives features in place of observations. The extractor must have no weights."""
 
     def __init__(self, venv: VecEnv, extractor: BaseFeaturesExtractor) -> None:
         space = gym.spaces.Box(-np.inf, np.inf, (extractor.features_dim,), np.float32)

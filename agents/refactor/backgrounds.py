@@ -10,12 +10,7 @@ _PICTURES = 1000
 
 
 class BackgroundSwap:
-    """The pictures are photos with mixed channels, other contrast and speckles.
-
-    Args:
-        side: That of the square frames, in pixels.
-        share: Of the frames that get a picture.
-    """
+    """The pictures are photos with mixed channels, other contrast and speckles. `share` of the frames get one."""
 
     def __init__(self, side: int, share: float) -> None:
         rng, photos = np.random.default_rng(0), make_backgrounds("photo", "train", side, _PICTURES) / 255

@@ -15,9 +15,6 @@ class FrameNetwork(nn.Module):
     """From uint8 (B, H, W, 3) to (B, outputs).
 
     Args:
-        frame_size: Height and width in pixels.
-        outputs: One an action, or one for a sum.
-        width: Channels of its convolutions.
         relational: Whether self-attention joins the last map's cells.
         fine: Whether it must tell small shapes apart wherever they are. It then halves the frame at each layer and
             trains with shuffled colour channels, and the CNN sums its last map's cells in place of flattening them.

@@ -62,7 +62,6 @@ class GraphNetwork(nn.Module):
     """From `Graphs` to (B, outputs). A frame without objects pools to zeros.
 
     Args:
-        settings: Its layers.
         appearance_size: The numbers in an object's patch, or in its features.
         outputs: One an action, or one for a sum.
     """

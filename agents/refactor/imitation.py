@@ -51,9 +51,6 @@ class DataParameters:
     """A learned number for each sample, whose softmax weights a batch.
 
     This mutes frames that no student can fit, such as those with a missed object.
-
-    Args:
-        samples: How many there are.
     """
 
     def __init__(self, samples: int) -> None:
@@ -77,16 +74,7 @@ def imitate(
     title: str,
     progress: bool,
 ) -> None:
-    """Train a network in place.
-
-    Args:
-        network: The student.
-        inputs: Gives what it takes for some rows of `targets`.
-        targets: The teacher's (N, outputs).
-        recipe: Gives the steps, the batch, the learning rate and the loss.
-        title: That of the progress bar.
-        progress: Show it.
-    """
+    """Train a network in place. `inputs` gives what it takes for some rows of `targets`, the teacher's (N, outputs)."""
     is_plain = recipe.rate_drops is not None
     optimizer = (
         torch.optim.Adam(network.parameters(), fused=True)

@@ -35,8 +35,6 @@ class DetectorProposer:
     """Frames as graphs, by a learned detector. A call's `spare` asks for that many low-confidence proposals a frame.
 
     Args:
-        model: The detector.
-        frame_size: Height and width in pixels.
         patch: Samples a side of an object's patch.
         threshold: The presence from which a proposal counts.
         max_overlap: The share of the smaller of two proposals that they may have in common, before the less sure goes.
@@ -77,11 +75,7 @@ def _overlapped(owners: Tensor, boxes: Tensor, scores: Tensor, limit: float) -> 
 
 @dataclass(frozen=True)
 class TrueBoxProposer:
-    """A proposer that is always right: an upper bound.
-
-    Args:
-        patch: Samples a side of an object's patch.
-    """
+    """A proposer that is always right: an upper bound."""
 
     patch: int
 
@@ -95,9 +89,7 @@ class TrueBoxProposer:
 class SlotProposer:
     """Vectors as graphs. An object appears as its class and motion, so the order of a class's slots does not matter.
 
-    Args:
-        schema: That of the vectors.
-        by_role: As for `EgocentricView`, whose order puts the player at the centre of a star of edges.
+    `by_role` is as for `EgocentricView`, whose order puts the player at the centre of a star of edges.
     """
 
     schema: SlotSchema
@@ -153,17 +145,7 @@ class _FramesInMemory:
 def learn_proposer(
     name: str, frames: np.ndarray, stills: bool, recipe: StudyRecipe, run: RunFolder, threads: int, progress: bool
 ) -> DetectorProposer:
-    """Train a detector on demonstrations, or resume its training.
-
-    Args:
-        name: The task's.
-        frames: uint8 (N, H, W, 3), in the order of play.
-        stills: Whether they are unrelated pictures.
-        recipe: Gives the detector's settings.
-        run: Holds the data set and the checkpoint.
-        threads: CPU threads for torch.
-        progress: Show a progress bar.
-    """
+    """Train a detector on frames in the order of play, or on unrelated `stills`. It resumes from `run`."""
     assert recipe.detector is not None
     footage, folder = _FramesInMemory(name, frames, stills), run.work / "data"
     if not folder.exists():

@@ -54,15 +54,9 @@ def reinforce(
     """Train a network that scores each action.
 
     Args:
-        algorithm: The one that trains it.
-        make_env: Makes one env.
         build: Makes the network, given its number of outputs.
         to_arrays: Turns a batch of observations into arrays of one shape, for SB3's buffers.
         to_inputs: Turns a batch of those into what the network takes.
-        steps: Env steps in all.
-        seed: Fixes the weights, the exploration and the episodes.
-        title: That of the progress bar.
-        progress: Show it.
     """
     entry = sb3_algorithm(algorithm)
     recipe = entry.recipe.changed(entry.study_changes)

@@ -17,13 +17,7 @@ Score = dict[str, Any]
 
 
 class Scorer:
-    """Plays a task's tests.
-
-    Args:
-        task: Gives the tests.
-        trainer: Knows what each variant sees.
-        episodes: Of each test.
-    """
+    """Plays `episodes` of each of a task's tests."""
 
     def __init__(self, task: Task, trainer: VariantTrainer, episodes: int) -> None:
         self._task, self._trainer, self._episodes = task, trainer, episodes

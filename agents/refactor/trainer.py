@@ -27,14 +27,9 @@ class VariantTrainer:
     """Holds what all variants of a study share.
 
     Args:
-        task: Gives the envs for reinforcement learning.
-        recipe: The study's.
-        demonstrations: What the students learn from.
-        proposer: Turns observations into graphs.
         most_false: The most false proposals that any variant trains with.
         rl_steps: Env steps of each variant that has no teacher.
         seed: Fixes the low-confidence proposals and each variant's weights, also in a resumed run.
-        progress: Show progress bars.
     """
 
     def __init__(

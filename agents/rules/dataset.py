@@ -21,15 +21,7 @@ _MOST_STATES = 100_000
 
 
 class Dataset:
-    """Collects what a teacher would do.
-
-    Args:
-        teacher: Gives the action values.
-        vocabulary: The concepts that the rules may test.
-        env: In which the rules play.
-        action_names: The game's.
-        rng: Thins out the states, and breaks ties.
-    """
+    """Collects what a teacher would do. `rng` thins out the states, and breaks ties."""
 
     def __init__(
         self,

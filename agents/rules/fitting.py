@@ -15,11 +15,7 @@ _SOFTNESS = 0.25
 def fit_tree(concepts: np.ndarray, values: np.ndarray, leaves: int, seed: int) -> Tree:
     """Grow a larger tree towards the teacher's choices, keep the part that has the least regret, and polish that.
 
-    Args:
-        concepts: (states, concepts).
-        values: (states, actions).
-        leaves: The most that the tree may have.
-        seed: Breaks ties between splits.
+    `concepts` is (states, concepts) and `values` (states, actions). `seed` breaks ties between splits.
     """
     advantages = values - values.max(axis=1, keepdims=True)
     small = _pruned(_grown(concepts, advantages, _OVERGROWTH * leaves, seed), concepts, advantages, leaves)

@@ -14,10 +14,7 @@ _PASSES = 6
 def polish(tree: Tree, concepts: np.ndarray, advantages: np.ndarray) -> Tree:
     """Give each node in turn the split or action with the least regret, while the others stay as they are.
 
-    Args:
-        tree: It is left as it is.
-        concepts: (states, concepts).
-        advantages: (states, actions).
+    It returns a new tree. `concepts` is (states, concepts) and `advantages` (states, actions).
     """
     tree = replace(tree, **{name: array.copy() for name, array in tree.arrays().items()})
     thresholds = [_thresholds(column) for column in concepts.T]

@@ -11,15 +11,7 @@ from ocperception.agents.rules.vocabulary import FAR, Vocabulary
 def rules_text(
     tree: Tree, inputs: Sequence[NamedInput], actions: Sequence[str], vocabulary: Vocabulary, mirror: Mirror | None
 ) -> str:
-    """Comments that explain the concepts, and then nested `if`s.
-
-    Args:
-        tree: The rules.
-        inputs: One for each of its columns.
-        actions: The name of each of its actions.
-        vocabulary: That of its concepts.
-        mirror: The agent's.
-    """
+    """Comments that explain the concepts, and then nested `if`s. `inputs` names the tree's columns."""
     notes = [f"{own.name}: {own.meaning}" for own in inputs]
     notes.append(f"Units are pixels and steps. Out of view, distances and steps are {FAR:g}, and the rest 0.")
     notes.append(f"For what does not approach, steps are {FAR:g} and a miss is the present offset.")

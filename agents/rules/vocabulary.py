@@ -25,13 +25,7 @@ _DECIMALS = 2
 
 
 class Vocabulary:
-    """Turns vectors into the values of `inputs`: the player, the nearest objects of each class, and each crowd.
-
-    Args:
-        schema: That of the vectors.
-        without: Classes, slots and concepts to leave out.
-        by_role: As for `EgocentricView`.
-    """
+    """Turns vectors into the values of `inputs`: the player, the nearest objects of each class, and each crowd."""
 
     def __init__(self, schema: SlotSchema, without: Sequence[str] = (), by_role: bool = True) -> None:
         if not {"x", "y"} <= set(schema.features):

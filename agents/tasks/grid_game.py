@@ -15,14 +15,7 @@ Sprite = tuple[np.ndarray, tuple[int, int, int], int, int]
 
 
 class GridGame(gym.Env):
-    """`info["boxes"]` holds the true boxes, the player's first.
-
-    Args:
-        side: That of the square frame, in pixels.
-        actions: How many there are.
-        background: "black", "photo", or a folder of images or of CIFAR-10's binary files.
-        render_mode: None or "rgb_array".
-    """
+    """`info["boxes"]` holds the true boxes, the player's first."""
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": ["rgb_array"], "render_fps": 8}  # type: ignore[misc]
 

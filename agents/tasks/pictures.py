@@ -98,12 +98,7 @@ def _read_idx(folder: Path, name: str, dimensions: int) -> np.ndarray:
 def make_backgrounds(source: str, split: Split, side: int, count: int, detail: int | None = None) -> np.ndarray:
     """uint8 (count, side, side, 3), the same on every call. No picture is in both splits.
 
-    Args:
-        source: "black", "photo", or a folder of images or of CIFAR-10's binary files.
-        split: "train" or "test".
-        side: In pixels.
-        count: How many. Of black there is only one.
-        detail: The side to which a crop is reduced before it is enlarged.
+    Of "black" there is only one. `detail` is the side to which a crop is reduced before it is enlarged.
     """
     if source == "black":
         return np.zeros((1, side, side, 3), np.uint8)

@@ -11,12 +11,7 @@ if TYPE_CHECKING:
 
 
 def agent_option(choice: str | None, game: str) -> "Agent | None":
-    """The agent that `--agent` names, or None for random play.
-
-    Args:
-        choice: An agent's name or folder, "auto" for the game's shipped agent if there is one, or "none".
-        game: What it is to play.
-    """
+    """The agent that `--agent` names, or None for random play. "auto" is the game's shipped agent, if it has one."""
     game = resolve_game(game) if is_ale_game(game) else game
     if choice is None or choice == "none" or (choice == "auto" and game not in shipped("agent")):
         return None

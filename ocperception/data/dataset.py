@@ -23,13 +23,7 @@ NO_ACTION = -1
 
 
 def write_stacks(folder: Path, split: str, stacks: Iterable[np.ndarray]) -> int:
-    """Write one split, and return its number of stacks. They count as stored only once the manifest is written.
-
-    Args:
-        folder: The data set's.
-        split: `"train"`, `"validation"` or `"test"`.
-        stacks: uint8 RGB arrays (4, H, W, 3).
-    """
+    """Write one split's stacks, and return their number. They count as stored only once the manifest is written."""
     offsets = [0]
     with (folder / f"{split}.frames").open("wb") as file:
         for stack in stacks:
@@ -131,10 +125,6 @@ class Stacks:
         return actions
 
     def sample_frames(self, count: int) -> np.ndarray:
-        """Frames spread evenly over the split, one a stack.
-
-        Args:
-            count: The most frames to give.
-        """
+        """Up to `count` frames, spread evenly over the split, one a stack."""
         indices = np.unique(np.linspace(0, len(self) - 1, count).astype(int))
         return np.stack([self[index][turn % STACK].copy() for turn, index in enumerate(indices)])

@@ -112,13 +112,7 @@ class Labels:
         return self.read(*position)
 
     def read(self, index: int, time: int, stack: np.ndarray | None = None) -> FrameLabels:
-        """The same as `labels[index, time]`.
-
-        Args:
-            index: The stack's.
-            time: The frame's place in it.
-            stack: `stacks[index]`, which spares reading it again.
-        """
+        """The same as `labels[index, time]`. Passing `stacks[index]` as `stack` spares reading it again."""
         frame = self._frame(index, time)
         rows = self._rows[self._offsets[frame] : self._offsets[frame + 1]]
         objects, level = Detections(rows["box"], self._names[rows["name"]]), self.level(index, time)

@@ -68,7 +68,6 @@ def open_run(
     """Start the run that makes a `kind` of result in `out`, or resume the one with these settings.
 
     Args:
-        out: The output folder.
         kind: Such as "bundle" or "agent".
         settings: JSON values, or `Fingerprinted` ones, in nested dicts.
         overwrite: Replace a run that is damaged or has other settings, and files that are in the way. Those stay until

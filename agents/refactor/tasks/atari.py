@@ -28,13 +28,7 @@ _FALSE_SIZE = 8
 class FalseObjects(MOCObjectWrapper):
     """Each step adds `count` objects of any class but the player's, anywhere in the playfield, before tracking.
 
-    `clean_vector` is the observation without them.
-
-    Args:
-        env: One that gives frames.
-        bundle: A bundle's folder, or None for the shipped one.
-        slot_order: That which the teacher knows.
-        count: With None, each episode draws its own.
+    With None, each episode draws its own count. `clean_vector` is the observation without them.
     """
 
     def __init__(

@@ -20,9 +20,7 @@ from ocperception.runs.run_folder import RunFolder
 class Task(ABC):
     """Gives demonstrations, the objects in them, and scores. Unless a subclass differs, a detector finds the objects.
 
-    Args:
-        name: As `task_name` gives it.
-        pictures: The user's `background` and `digits`, where given.
+    `pictures` has the user's `background` and `digits`, where given.
     """
 
     shows_stills: ClassVar[bool] = False

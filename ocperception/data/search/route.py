@@ -14,15 +14,7 @@ _STUCK_REWARDS = 0.0008
 
 
 def search_route(ale: Any, steps: int, refills: Refills, levels: Levels | None, rng: np.random.Generator) -> list[Leg]:
-    """A route from the emulator's state.
-
-    Args:
-        ale: ALE's emulator.
-        steps: About how many each search may try.
-        refills: What keeps the game going.
-        levels: How the game counts them, if that is known.
-        rng: The source of all randomness.
-    """
+    """A route from the emulator's state. Each of the two searches tries about `steps`."""
     start = ale.cloneState()
     route = find_route(ale, steps, refills, rng)
     if refills.lives is None or sum(leg.reward > 0 for leg in route) >= _STUCK_REWARDS * steps:

@@ -30,13 +30,7 @@ _IDLE_WEIGHT = 0.1
 
 @settings_type
 class Exploration:
-    """How far into an ALE game its frames go.
-
-    Args:
-        search_steps: For each split. With 0, all frames come from the start of the game; by default it grows with the
-            split.
-        hold_out: Levels that are kept out of the training split.
-    """
+    """How far into an ALE game its frames go. The fields are those of `collect_dataset`."""
 
     search_steps: Annotated[int, between(0, 10**8)] | None = None
     hold_out: tuple[Annotated[int, between(2, 1000)], ...] = ()
@@ -45,11 +39,7 @@ class Exploration:
 class AtariPlay(Play):
     """Half of the stacks come from whole episodes, and half from short excursions along a searched route.
 
-    Args:
-        game: As ALE spells it.
-        labels: Whether each frame gets its RAM objects. With None it does if they can be read to the end.
-        agent: Plays half of the episodes, from RAM objects; None for random play alone.
-        exploration: How far into the game to go.
+    With `labels=None`, frames get their RAM objects if those can be read to the end.
     """
 
     def __init__(self, game: str, labels: bool | None, agent: Policy | None, exploration: Exploration) -> None:

@@ -40,13 +40,7 @@ def make_visible(env_id: str, **kwargs: Any) -> gym.Env:
 
 
 class EnvPlay(Play):
-    """Play in an env, where a stack is four consecutive steps.
-
-    Args:
-        env: Its observations must be RGB frames.
-        agent: Plays half of the episodes, from RAM objects; None for random play alone.
-        owned: Whether `close` closes the env.
-    """
+    """Play in an env, where a stack is four consecutive steps. If it is `owned`, `close` closes the env."""
 
     labelled = False
 

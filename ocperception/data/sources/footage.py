@@ -26,13 +26,6 @@ class Footage(Protocol):
         """Whether all stacks so far had labels."""
 
     def samples(self, split: str, count: int, seed: int, record: dict[str, Any]) -> Iterator[Sample]:
-        """Stacks that no other split has.
-
-        Args:
-            split: `"train"`, `"validation"` or `"test"`.
-            count: The most stacks to give.
-            seed: Fixes them.
-            record: Receives what identifies them, for the manifest.
-        """
+        """Up to `count` stacks that no other split has. `record` receives what identifies them, for the manifest."""
 
     def close(self) -> None: ...

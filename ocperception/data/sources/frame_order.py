@@ -13,9 +13,6 @@ _FIX = "Number the frames 1, 2, 3 and so on, in a folder of their own."
 def in_time_order(paths: Iterable[Path]) -> list[Path]:
     """2 comes before 10, and 0.05 before 0.1. Names that can be read in two ways are refused.
 
-    Args:
-        paths: The images.
-
     Example:
         >>> [path.name for path in in_time_order(map(Path, ["t0.15.png", "t0.1.png", "t0.05.png"]))]
         ['t0.05.png', 't0.1.png', 't0.15.png']

@@ -25,12 +25,7 @@ def open_footage(
 ) -> Footage:
     """The footage of any source. A string is an ALE game, else an env's id, else a path.
 
-    Args:
-        source: An ALE game's name, a Gymnasium env or its id, a video, a folder of images, or a uint8 array (N, H, W,
-            3) or its `.npy` file.
-        agent: Plays half of the episodes, from RAM objects; None for random play alone.
-        labels: By default there are labels where RAM can give them. With False, only an agent reads the RAM.
-        exploration: How far into an ALE game to go.
+    The arguments are those of `collect_dataset`. With `labels=False`, only an agent reads the RAM.
     """
     if isinstance(source, str) and is_ale_game(source):
         game = resolve_game(source)

@@ -16,12 +16,8 @@ from ocperception.games.profile import GameProfile
 class Labeller:
     """One emulator's labels. They are unrepaired, so that stored ones gain from later repairs.
 
+    `wanted` is True if a faulty decoder is an error, None if it only ends the labels, and False for no labels.
     Once it is off, its methods do nothing.
-
-    Args:
-        game: What is known of it.
-        ale: ALE's emulator.
-        wanted: True if a faulty decoder is an error, None if it only ends the labels, and False for no labels.
     """
 
     def __init__(self, game: GameProfile, ale: Any, wanted: bool | None) -> None:

@@ -34,13 +34,7 @@ class Play:
         self.play = "random" if agent is None else "half random, half agent"
 
     def episode(self, seed: int, policy: Policy | None, steps: int) -> Iterator[Sample]:
-        """The stacks of one episode, of which there is at least one.
-
-        Args:
-            seed: Fixes it.
-            policy: Who plays; None for random play.
-            steps: The most steps to play.
-        """
+        """The stacks of one episode of up to `steps`, of which there is at least one. Without a policy it is random."""
         raise NotImplementedError
 
     def _note_highest(self, name: str, value: float) -> None:

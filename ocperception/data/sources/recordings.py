@@ -31,11 +31,7 @@ class _Frames(Protocol):
 
 
 class Recording:
-    """`Footage` from stored frames.
-
-    Args:
-        source: A video, a folder of images, or a uint8 array (N, H, W, 3) or its `.npy` file.
-    """
+    """`Footage` from a video, a folder of images, or a uint8 array (N, H, W, 3) or its `.npy` file."""
 
     labelled = False
     random_action = NO_ACTION

@@ -13,12 +13,7 @@ from ocperception.core.schema import MAX_FRAME_SIDE
 
 
 class Video:
-    """Decoded from front to back, since seeking is inexact in many formats.
-
-    Args:
-        path: Any file that FFmpeg reads.
-        max_frames: Counting stops soon after this many.
-    """
+    """Decoded from front to back, since seeking is inexact in many formats. Counting stops soon after `max_frames`."""
 
     def __init__(self, path: Path, max_frames: int) -> None:
         self._path, self.paths = path, [path]

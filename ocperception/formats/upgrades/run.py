@@ -62,7 +62,6 @@ def as_begun(settings: Settings, record: Path, kind: str, prefix: str = "") -> S
     """`settings`, with the first release's defaults if that makes them those of the run that it left unfinished.
 
     Args:
-        settings: A dataclass.
         record: The run's `run.json`, if there is one.
         kind: "bundle", "reproduction" or a task of `refactor`.
         prefix: Under which the run recorded these settings.
