@@ -26,6 +26,7 @@ from ocperception.sweep.runner import run_jobs
 from ocperception.training.classes.table import read_table
 from ocperception.training.settings import TrainSettings
 from ocperception.training.trainer.fitting import train_detector
+from ocperception.training.trainer.options import RunOptions
 
 V1 = ROOT / "tests" / "fixtures" / "v1"
 EXPECTED = json.loads((V1 / "expected.json").read_text())
@@ -102,7 +103,10 @@ def test_unfinished_detector_run(toy_data, tmp_path):
     with open_run(tmp_path, "bundle", asdict(begun), overwrite=False) as run:
         before = load_checkpoint(run.checkpoint)["model"]["proposer.presence.weight"]
         model = train_detector(
-            Stacks(toy_data, "train"), TrainSettings(steps=201, space=TINY_MODEL), run, progress=False
+            Stacks(toy_data, "train"),
+            TrainSettings(steps=201, space=TINY_MODEL),
+            run,
+            RunOptions(device="cpu", progress=False),
         )
     assert 0 < (model.proposer.presence.weight - before).abs().max() < 1e-4
 

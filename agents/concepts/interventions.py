@@ -179,10 +179,8 @@ class InterventionWrapper(TrackEditor, gym.utils.RecordConstructorArgs):
         true = rows.copy()
         # An object that moves on to another slot is not frozen a second time.
         waiting = plan.frozen & (self._held[:, PRESENT] == 0) & ~np.isin(own_ids, self._held_ids)
-        self._held[waiting], self._held_ids = (
-            rows[waiting],
-            (*self._held_ids, *own_ids[waiting & (own_ids != UNTRACKED)]),
-        )
+        self._held[waiting] = rows[waiting]
+        self._held_ids = (*self._held_ids, *own_ids[waiting & (own_ids != UNTRACKED)])
         self._held[:, MOTION] = 0
         rows[plan.frozen] = self._held[plan.frozen]
         rows[:, PLACE] += plan.shifts

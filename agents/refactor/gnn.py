@@ -93,10 +93,8 @@ class GraphNetwork(nn.Module):
                 appearances = _warped(
                     appearances.unflatten(1, (3, self.settings.patch, -1)), self.settings.warp
                 ).flatten(1)
-        encodings, places = (
-            self.encoder(appearances),
-            _PLACE_SCALE * torch.cat([(low + high - 1) / 2, high - low], dim=1),
-        )
+        encodings = self.encoder(appearances)
+        places = _PLACE_SCALE * torch.cat([(low + high - 1) / 2, high - low], dim=1)
         edges, hearing = self._edges(present)
         if self.settings.layer == "edge-conv":
             nodes = self.layer(torch.cat([encodings, places], dim=1), edges)

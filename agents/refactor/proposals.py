@@ -25,6 +25,7 @@ from ocperception.motion.sources.residual import Residual
 from ocperception.perception.encoders.vector import VectorEncoder
 from ocperception.runs.run_folder import RunFolder
 from ocperception.training.trainer.fitting import train_detector
+from ocperception.training.trainer.options import RunOptions
 
 _CHUNK = 64
 _STACKS = 4096
@@ -155,9 +156,8 @@ def learn_proposer(
         Stacks(folder, "train"),
         recipe.detector,
         run,
+        RunOptions(device="cpu", threads=threads, progress=progress),
         motion_source=Residual() if stills and recipe.detector.scheme != "base" else None,
         augment=None if swap is None else swap.in_examples,
-        threads=threads,
-        progress=progress,
     )
     return DetectorProposer(model, footage.frame_size, recipe.graph.patch, recipe.threshold, recipe.max_overlap)

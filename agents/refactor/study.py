@@ -26,7 +26,7 @@ from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 from ocperception.formats.files import checksum, write_atomically
 from ocperception.formats.fingerprints import Fingerprinted
 from ocperception.formats.paths import user_path
-from ocperception.formats.upgrades.run import as_begun
+from ocperception.formats.upgrades.run import with_earlier_defaults
 from ocperception.runs.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.runs.isolation import isolated
 from ocperception.runs.run_folder import RunFolder, open_run
@@ -105,7 +105,7 @@ def refactor(
         chosen.teacher_input = Fingerprinted(title, title)
     if recipe.detector is not None:
         recipe = replace(recipe, detector=replace(recipe.detector, seed=seed))
-    recipe = as_begun(recipe, RunFolder.inside(folder, "agent").record, name, "recipe.")
+    recipe = with_earlier_defaults(recipe, RunFolder.inside(folder, "agent").record, name, "recipe.")
     settings = {
         "task": name,
         "teacher": chosen.teacher_input.name,

@@ -105,10 +105,13 @@ class VariantTrainer:
             size = _MOST_PROPOSALS if self._recipe.detector else graphs.present.shape[1]
             adapters["to_arrays"] = lambda batch: self.inputs(variant, Observations(batch), variant.faults).pack(size)
             adapters["to_inputs"] = partial(Graphs.unpack, dtype=graphs.appearances.dtype)
-        run: dict[str, Any] = {
-            "steps": self._rl_steps,
-            "seed": self._seed,
-            "title": variant.title,
-            "progress": self._progress,
-        }
-        return reinforce(variant.algorithm, self._task.make_env, partial(self.build, variant), **adapters, **run)
+        return reinforce(
+            variant.algorithm,
+            self._task.make_env,
+            partial(self.build, variant),
+            steps=self._rl_steps,
+            seed=self._seed,
+            title=variant.title,
+            progress=self._progress,
+            **adapters,
+        )

@@ -36,11 +36,8 @@ def polish(tree: Tree, concepts: np.ndarray, advantages: np.ndarray) -> Tree:
         for column, own in enumerate(bins[:, rows[matters]]):
             totals = np.bincount(own, gains, len(thresholds[column]) + 1).cumsum()[:-1]
             if len(totals) and totals.max() > best:
-                best, tree.column[node], tree.threshold[node] = (
-                    totals.max(),
-                    column,
-                    thresholds[column][totals.argmax()],
-                )
+                best = totals.max()
+                tree.column[node], tree.threshold[node] = column, thresholds[column][totals.argmax()]
         goes_low = here[:, tree.column[node]] <= tree.threshold[node]
         improve(tree.low[node], rows[goes_low])
         improve(tree.high[node], rows[~goes_low])

@@ -38,10 +38,8 @@ class BigFish(gym.Env):
 
     def __init__(self, first_level: int = 0, levels: int = 200, unseen_backgrounds: bool = False) -> None:
         require_extra("procgen", "procgen", "BigFish")
-        self._first, self._levels = (
-            check_int("first_level", first_level, 0, 10**9),
-            check_int("levels", levels, 1, 10**9),
-        )
+        self._first = check_int("first_level", first_level, 0, 10**9)
+        self._levels = check_int("levels", levels, 1, 10**9)
         self._make = _engine(bool(unseen_backgrounds))
         self._game: Any = None
         self.observation_space = gym.spaces.Box(0, 255, (_SIDE, _SIDE, 3), np.uint8)

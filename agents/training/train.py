@@ -22,7 +22,7 @@ from ocperception.formats.files import write_atomically
 from ocperception.formats.fingerprints import Fingerprinted
 from ocperception.formats.paths import user_path
 from ocperception.formats.store import find_folder
-from ocperception.formats.upgrades.agent import run_as_begun
+from ocperception.formats.upgrades.agent import unfinished_run_settings
 from ocperception.kernels.interrupts import interruptible
 from ocperception.perception.bundle.bundle import load_bundle
 from ocperception.perception.devices import torch_device
@@ -99,7 +99,7 @@ def train_agent(
         ('Pong', 'ram')
     """
     game, folder = resolve_game(game), user_path(out)
-    begun = run_as_begun(RunFolder.inside(folder, "agent").record)
+    begun = unfinished_run_settings(RunFolder.inside(folder, "agent").record)
     algorithm = (
         algorithm or (None if overwrite else begun.get("algorithm")) or default_algorithm(game, refine is not None)
     )

@@ -11,7 +11,7 @@ from ocperception.agents.agent.env import training_source
 from ocperception.agents.algorithms import default_algorithm, trainable
 from ocperception.agents.concepts.rewards import ObjectReward
 from ocperception.agents.training.train import train_agent
-from ocperception.cli.output import command_line, report, shell_words
+from ocperception.cli.output import command_line, report, shell_folder
 from ocperception.envs.atari.inspection import resolve_game
 from ocperception.envs.make import ObjectSource
 from ocperception.envs.wrappers.twin_choice import has_twin
@@ -100,8 +100,7 @@ def train(
     if (final := agent.provenance["final_return"]) is not None:
         hint += f" Its last training episodes scored {final:,.1f}."
     if agent.trained_for.default_source == "pixels" and has_twin(game, agent.trained_for.bundle):
-        words = [str(folder.absolute() if len(folder.parts) == 1 else folder)]  # A bare name may be a game's.
-        hint += f" Score it with: ocperception agent transfer {shell_words(words)}"
+        hint += f" Score it with: ocperception agent transfer {shell_folder(folder)}"
     report(agent.provenance, hint, json)
 
 

@@ -12,7 +12,7 @@ from ocperception.agents.concepts.explanation import PAGE_SUFFIXES, explain_agen
 from ocperception.agents.concepts.interventions import InterventionWrapper
 from ocperception.agents.features.names import removed_inputs
 from ocperception.agents.rules.distill import distill_agent
-from ocperception.cli.output import command_line, report, shell_words
+from ocperception.cli.output import command_line, report, shell_folder
 from ocperception.envs.make import ObjectSource
 from ocperception.evaluation.reports.tables import table
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS
@@ -156,10 +156,10 @@ def distill(
         command=command_line(),
     )
     made = student.provenance
-    words = shell_words([str(folder.absolute() if len(folder.parts) == 1 else folder)])
     hint = (
         f"Saved {student.leaves} rules in {folder}. When chosen, they scored {made['final_return']:.1f}, and "
-        f"the teacher {made['teacher_return']:.1f}. Score them on other seeds with: ocperception agent explain {words}"
+        f"the teacher {made['teacher_return']:.1f}. Score them on other seeds with: "
+        f"ocperception agent explain {shell_folder(folder)}"
     )
     report(made | {"leaves": student.leaves, "rules": student.rules}, f"{student}\n\n{hint}", json)
 

@@ -93,17 +93,10 @@ def atari100k(
         ray: Run on Ray: on the cluster at ADDRESS, or without one, on a new local instance. Needs the ray extra.
         json: Print the results as JSON.
     """
-    jobs = jobs_for(
-        games,
-        seeds,
-        steps,
-        episodes,
-        recipe,
-        1 if ray is not None else min(workers, len(seeds) * (len(games) or len(RANDOM_AND_HUMAN))),
-    )
-    outcomes = list(
-        zip(jobs, run_jobs(run_job, jobs, out, workers=workers, ray_address=ray_address(ray, 0)), strict=True)
-    )
+    sharing_memory = 1 if ray is not None else min(workers, len(seeds) * (len(games) or len(RANDOM_AND_HUMAN)))
+    jobs = jobs_for(games, seeds, steps, episodes, recipe, sharing_memory)
+    results = run_jobs(run_job, jobs, out, workers=workers, ray_address=ray_address(ray, 0))
+    outcomes = list(zip(jobs, results, strict=True))
     if runs := [job.settings | own.result for job, own in outcomes if not own.error]:
         summary = summarize_runs(runs, failures=len(jobs) - len(runs))
         report(summary, summary_tables(summary), json)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any
 
 _WORDS = ContextVar[Sequence[str]]("words", default=())
@@ -15,6 +16,11 @@ _WORDS = ContextVar[Sequence[str]]("words", default=())
 def shell_words(words: Sequence[str]) -> str:
     """Quoted for this system's shell."""
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
+def shell_folder(folder: Path) -> str:
+    """A folder as one word of a command. A bare name would be taken for a game's."""
+    return shell_words([str(folder.absolute() if len(folder.parts) == 1 else folder)])
 
 
 @contextmanager

@@ -2,10 +2,10 @@
 
 import functools
 import io
-import json as json_module
 import shlex
 from contextlib import redirect_stdout
 from dataclasses import replace
+from json import loads
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -155,4 +155,4 @@ def run_job(settings: dict[str, Any], folder: Path) -> Any:
             run_command(words)
         except SystemExit as error:
             raise ValueError(f"The command did not accept its flags: {command}") from error
-    return json_module.loads(printed.getvalue())
+    return loads(printed.getvalue())

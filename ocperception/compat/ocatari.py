@@ -84,7 +84,7 @@ class OCAtari(gym.Env):
         stacks = {*create_buffer_stacks, obs_mode}
         if "obj" in stacks:
             self._check_state_is_knowable()
-        self._wrapper, self._seating = wrap(self._env, self.game_name, source, bundle, device, render_oc_overlay)
+        self._wrapper, self._slots = wrap(self._env, self.game_name, source, bundle, device, render_oc_overlay)
         if "obj" in stacks and self.game_name not in COMPARED and not find_game(self.game_name).checked:
             warn_once([_UNCOMPARED.format(game=self.game_name)])
         in_window = render_oc_overlay and render_mode == "human"
@@ -92,13 +92,13 @@ class OCAtari(gym.Env):
 
         self.schema = self._wrapper.schema
         """That of `info["objects"]`, whose slots are not OCAtari's."""
-        self.max_objects_per_cat = dict(self._seating.capacities)
-        self.ns_meaning = self._seating.meanings()
+        self.max_objects_per_cat = dict(self._slots.capacities)
+        self.ns_meaning = self._slots.meanings()
         self._windows: dict[str, deque] = {
             name: deque(maxlen=window) for name in ("ori", "dqn", "obj") if name in stacks
         }
         self.metadata, self.action_space = self._env.metadata, self._env.action_space
-        shape = (SIDE, SIDE) if obs_mode == "dqn" else (len(self._seating.state()),)
+        shape = (SIDE, SIDE) if obs_mode == "dqn" else (len(self._slots.state()),)
         stacked = gym.spaces.Box(0, 255, (window, *shape), np.float32)
         self.observation_space = self._env.observation_space if obs_mode == "ori" else stacked
 
@@ -112,7 +112,7 @@ class OCAtari(gym.Env):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         _, info = self._played.reset(seed=seed, options=options)
-        self._seating.reset()
+        self._slots.reset()
         return self._observe(info, self.buffer_window_size), info
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
@@ -121,7 +121,7 @@ class OCAtari(gym.Env):
 
     def _observe(self, info: dict[str, Any], repeats: int) -> np.ndarray:
         frame = self._wrapper.frame
-        self._seating.update(info["objects"], tuple(self._screens.screens) or (frame,))
+        self._slots.update(info["objects"], tuple(self._screens.screens) or (frame,))
         for name, window in self._windows.items():
             window.extend([frame if name == "ori" else small_grey(frame) if name == "dqn" else self.ns_state] * repeats)
         if self.obs_mode == "ori":
@@ -131,13 +131,13 @@ class OCAtari(gym.Env):
     @property
     def objects(self) -> list[GameObject]:
         """One for each slot, class by class in the order of `max_objects_per_cat`. That of an empty slot is false."""
-        return self._seating.objects
+        return self._slots.objects
 
     @property
     def ns_state(self) -> list[int]:
         """The latest row of the "obj" observation."""
         self._check_state_is_knowable()
-        return self._seating.state()
+        return self._slots.state()
 
     @property
     def nb_actions(self) -> int:
@@ -177,11 +177,11 @@ class OCAtari(gym.Env):
         return self._base.get_keys_to_action()
 
     def _clone_state(self) -> Any:
-        return self._wrapper.clone_state(), copy.deepcopy((self._seating, self._windows))
+        return self._wrapper.clone_state(), copy.deepcopy((self._slots, self._windows))
 
     def _restore_state(self, state: Any) -> None:
         self._wrapper.restore_state(state[0])
-        self._seating, self._windows = copy.deepcopy(state[1])
+        self._slots, self._windows = copy.deepcopy(state[1])
 
     def render(self) -> Any:
         return self._played.render()

@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium as gym
 
 from ocperception.compat.layouts import Layout, layout_of
-from ocperception.compat.seating import Seating
+from ocperception.compat.slots import OCAtariSlots
 from ocperception.core.checks import check_choice
 from ocperception.envs.atari.inspection import AtariSetup, resolve_game, warn_once
 from ocperception.envs.wrappers.base import BaseObjectWrapper
@@ -49,7 +49,7 @@ def make_frames(env_name: str, **kwargs: Any) -> gym.Env:
 
 def wrap(
     frames: gym.Env, game: str, source: str, bundle: BundleName, device: str, overlay: bool
-) -> tuple[BaseObjectWrapper, Seating]:
+) -> tuple[BaseObjectWrapper, OCAtariSlots]:
     """The env that finds the objects, and OCAtari's slots for them."""
     check_choice("source", source, ("pixels", "ram"))
     layout = layout_of(game)
@@ -58,7 +58,7 @@ def wrap(
         env = RAMObjectWrapper(
             frames, bundle=NO_BUNDLE, include=layout.include, slot_order="arrival", show_objects=overlay
         )
-        return env, Seating(_capacities(env, layout), layout)
+        return env, OCAtariSlots(_capacities(env, layout), layout)
     loaded = bundle_for(AtariSetup.of(frames), bundle, "cpu", ())
     if not loaded.has_ram_names:
         which = bundle or f"the shipped {game} bundle"
@@ -82,7 +82,7 @@ def wrap(
         found = {theirs for ours, theirs in names.items() if ours not in _missed_classes(loaded, bundle)}
         if missed := [name for name in capacities if name not in found]:
             warn_once([f"This {game} bundle seldom or never finds {', '.join(missed)}. Do not rely on those slots."])
-    return env, Seating(capacities, layout, names)
+    return env, OCAtariSlots(capacities, layout, names)
 
 
 def _capacities(env: BaseObjectWrapper, layout: Layout) -> dict[str, int]:

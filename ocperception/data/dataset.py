@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ocperception.core.checks import check_int
+from ocperception.core.checks import check_choice, check_int
 from ocperception.core.shrink import MAX_NETWORK_SIDE, Shrink
 from ocperception.formats.files import FormatError, blame, read_manifest, write_atomically
 from ocperception.formats.fingerprints import file_fingerprint
@@ -66,8 +66,7 @@ class Stacks:
     """
 
     def __init__(self, folder: str | os.PathLike[str], split: str) -> None:
-        if split not in SPLITS:
-            raise ValueError(f"split must be one of {', '.join(SPLITS)}; got {split!r}")
+        check_choice("split", split, SPLITS)
         self.folder, self.split = user_path(folder), split
         path = self.folder / MANIFEST
         if not path.is_file():

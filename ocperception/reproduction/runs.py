@@ -22,12 +22,11 @@ from ocperception.evaluation.discovery.scores import Evaluator, detection_scores
 from ocperception.evaluation.rollout.driver import play_episode
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 from ocperception.formats.files import read_manifest, write_atomically, write_json
-from ocperception.formats.upgrades.run import as_begun
+from ocperception.formats.upgrades.run import with_earlier_defaults
 from ocperception.games import find_game
 from ocperception.perception.bundle.bundle import Bundle
 from ocperception.perception.bundle.network import Network
 from ocperception.perception.detector import FrameDetector
-from ocperception.perception.devices import torch_device
 from ocperception.perception.health.calibration import Calibration
 from ocperception.runs.isolation import isolated
 from ocperception.runs.run_folder import FORMAT_VERSION, open_run
@@ -35,6 +34,7 @@ from ocperception.training.classes.naming import classes_from_ram
 from ocperception.training.classes.sightings import NothingFound, Sightings
 from ocperception.training.presets import settings_for
 from ocperception.training.trainer.fitting import train_detector
+from ocperception.training.trainer.options import RunOptions
 
 _CURVE_POINTS, _CURVE_FRAMES = 40, 24
 _SHOTS = 16
@@ -72,7 +72,7 @@ def train_and_score(job: dict[str, Any], folder: Path) -> dict[str, Any]:
     settings = replace(settings, motion=job.get("motion", settings.motion))
     stacks, evaluator = Stacks(data, "train"), Evaluator(Stacks(data, "validation"), _CURVE_FRAMES)
     with open_run(folder, "detector", job, overwrite=False) as run, isolated(settings.seed, 1):
-        settings = as_begun(settings, run.record, "reproduction")
+        settings = with_earlier_defaults(settings, run.record, "reproduction")
         path = run.work / "curve.json"
         curve = read_manifest(path, FORMAT_VERSION)["points"] if path.exists() else {}
 
@@ -89,7 +89,7 @@ def train_and_score(job: dict[str, Any], folder: Path) -> dict[str, Any]:
                 resumed = time.process_time()
                 write_json(path, {"format_version": FORMAT_VERSION, "points": curve})
 
-        model = train_detector(stacks, settings, run, watch=watch, device=torch_device("auto"))
+        model = train_detector(stacks, settings, run, RunOptions(device="auto"), watch=watch)
         network = Network.of(model)
         write_atomically(folder / "model.safetensors", safetensors.numpy.save(network.tensors))
         result: dict[str, Any] = {"cpu_minutes": curve[str(settings.steps)]["cpu_seconds"] / 60, "curve": curve}

@@ -25,7 +25,7 @@ from ocperception.agents.refactor.tasks.multi_mnist import MultiMNISTTask
 from ocperception.agents.refactor.teachers import as_teacher, learn_teacher
 from ocperception.evaluation.rollout.driver import Step, play_episode
 from ocperception.formats.files import write_json
-from ocperception.formats.upgrades.run import as_begun
+from ocperception.formats.upgrades.run import with_earlier_defaults
 from ocperception.models.outputs import Objects
 from ocperception.runs.run_folder import RunFolder
 
@@ -209,12 +209,14 @@ def test_a_multi_mnist_study_also_scores_the_training_distribution(tmp_path):
 
 def test_an_unfinished_run_keeps_the_first_releases_recipe(tmp_path):
     run, recipe = RunFolder.inside(tmp_path, "agent"), replace(recipe_for("MultiMNIST"), episodes=7)
-    assert as_begun(recipe, run.record, "MultiMNIST", "recipe.") == recipe
+    assert with_earlier_defaults(recipe, run.record, "MultiMNIST", "recipe.") == recipe
     run.work.mkdir()
     write_json(run.record, {"format_version": 1, "settings": {"recipe.threshold": 0.3, "recipe.episodes": 7}})
-    resumed = as_begun(recipe, run.record, "MultiMNIST", "recipe.")
+    resumed = with_earlier_defaults(recipe, run.record, "MultiMNIST", "recipe.")
     assert (resumed.steps, resumed.graph.patch, resumed.max_overlap, resumed.episodes) == (8000, 12, 1, 7)
-    assert as_begun(recipe_for("MultiMNIST"), run.record, "MultiMNIST", "recipe.") == recipe_for("MultiMNIST")
+    assert with_earlier_defaults(recipe_for("MultiMNIST"), run.record, "MultiMNIST", "recipe.") == recipe_for(
+        "MultiMNIST"
+    )
 
 
 def test_only_the_compact_detector_without_motion_starts_with_free_encodings():

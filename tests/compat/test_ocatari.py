@@ -13,7 +13,7 @@ from support import needs_ram, play
 from ocperception import Detections
 from ocperception.compat import OCAtari
 from ocperception.compat.layouts import layout_of
-from ocperception.compat.seating import Seating
+from ocperception.compat.slots import OCAtariSlots
 from ocperception.formats.store import shipped
 from ocperception.games import checked_games
 
@@ -159,9 +159,9 @@ def test_what_pixels_cannot_tell_is_refused():
 
 @given(st.lists(st.dictionaries(st.integers(0, 12), st.tuples(st.integers(0, 150), st.integers(0, 9))), max_size=5))
 def test_a_car_sits_in_the_slot_of_its_lane(steps):
-    seating = Seating({"Chicken": 2, "Car": 10}, layout_of("Freeway"))
+    slots = OCAtariSlots({"Chicken": 2, "Car": 10}, layout_of("Freeway"))
     for cars in steps:
         boxes = [(x, 27 + 16 * lane, x + 8, 37 + 16 * lane) for x, lane in cars.values()]
-        seating.update(Detections(boxes, ["Car"] * len(cars), track_ids=list(cars)), ())
-        filled = {slot - 2: (car.y - 27) // 16 for slot, car in enumerate(seating.objects) if car}
+        slots.update(Detections(boxes, ["Car"] * len(cars), track_ids=list(cars)), ())
+        filled = {slot - 2: (car.y - 27) // 16 for slot, car in enumerate(slots.objects) if car}
         assert filled == {lane: lane for _, lane in cars.values()}

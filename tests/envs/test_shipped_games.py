@@ -172,7 +172,7 @@ def test_the_drop_in_has_ocataris_names_and_slots_without_ocatari(ship, monkeypa
     assert list(env.max_objects_per_cat.items()) == [("Log", 2), ("Frog", 1), ("Car", 26)]
     env.reset(seed=0)
     seen = Detections([(10, 110, 18, 118), (40, 110, 48, 118)], ["Player", "Car"], track_ids=[0, 1])
-    env._seating.update(seen, ())
+    env._slots.update(seen, ())
     assert {slot: thing.category for slot, thing in enumerate(env.objects) if thing} == {2: "Frog", 3: "Car"}
     assert "Car" in env._wrapper.schema.class_names
 

@@ -46,8 +46,8 @@ def test_negative_flags_and_the_teachers(settings_of):
     assert not chosen.sprites and chosen.teacher.join_rows == 1
 
 
-def as_begun(settings, run):
-    return upgrade.as_begun(settings, run.record, "bundle")
+def with_earlier_defaults(settings, run):
+    return upgrade.with_earlier_defaults(settings, run.record, "bundle")
 
 
 def left_unfinished(folder, settings, by_first_release):
@@ -70,11 +70,13 @@ def left_unfinished(folder, settings, by_first_release):
 )
 def test_only_the_first_releases_runs_resume_with_its_defaults(settings_of, tmp_path, words, released):
     now, then = settings_of(f"Pong {words}"), settings_of(f"Pong {words} {released}")
-    assert as_begun(now, left_unfinished(tmp_path / "new", then, by_first_release=False)) == now != then
+    assert with_earlier_defaults(now, left_unfinished(tmp_path / "new", then, by_first_release=False)) == now != then
     run = left_unfinished(tmp_path / "old", then, by_first_release=True)
-    assert as_begun(now, run) == then
-    assert as_begun(now, left_unfinished(tmp_path / "old", then, by_first_release=False)) == then, "resumed again"
-    assert as_begun(replace(now, seed=1), run) == replace(now, seed=1)
-    assert as_begun(replace(now, motion="flow"), run) == replace(now, motion="flow")
+    assert with_earlier_defaults(now, run) == then
+    assert with_earlier_defaults(now, left_unfinished(tmp_path / "old", then, by_first_release=False)) == then, (
+        "resumed again"
+    )
+    assert with_earlier_defaults(replace(now, seed=1), run) == replace(now, seed=1)
+    assert with_earlier_defaults(replace(now, motion="flow"), run) == replace(now, motion="flow")
     run.give_up()
-    assert as_begun(now, run) == now
+    assert with_earlier_defaults(now, run) == now

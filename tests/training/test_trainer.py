@@ -20,14 +20,14 @@ from ocperception.training.settings import TrainSettings
 from ocperception.training.trainer import loop
 from ocperception.training.trainer.batches import Batches
 from ocperception.training.trainer.fitting import train_detector
+from ocperception.training.trainer.options import RunOptions
 
 TINY = TrainSettings(steps=8, pairs=2, pasted=8, space=TINY_MODEL)
 
 
-def train(data, folder, settings=TINY, **options):
-    return train_detector(
-        Stacks(data, "train"), settings, RunFolder(folder, folder / "logs"), progress=False, **options
-    )
+def train(data, folder, settings=TINY, motion_source=None, watch=None, device="cpu", **options):
+    run, options = RunFolder(folder, folder / "logs"), RunOptions(device=device, progress=False, **options)
+    return train_detector(Stacks(data, "train"), settings, run, options, motion_source=motion_source, watch=watch)
 
 
 def same_weights(first, second):

@@ -34,10 +34,8 @@ class GameTask(Task):
                 raise ValueError(f"The teacher plays {player.game}, not {name}")
             self._fit_to(player)
             title = os.fspath(teacher) if is_stored else getattr(teacher, "__name__", type(teacher).__name__)
-            self.teacher, self.teacher_input = (
-                as_teacher(player),
-                Fingerprinted(title, getattr(player, "fingerprint", title)),
-            )
+            self.teacher = as_teacher(player)
+            self.teacher_input = Fingerprinted(title, getattr(player, "fingerprint", title))
 
     def _fit_to(self, player: Any) -> None:
         if hasattr(player, "check_env"):

@@ -22,10 +22,13 @@ from ocperception.envs.make import make_frame_env
 from ocperception.games import checked_games, find_game
 from ocperception.games.levels import UNKNOWN_LEVEL
 
-_SEARCH_STEPS, _SEARCH_STEPS_A_STACK = 60_000, 30
 _EXCURSION_STACKS = 4
 _IDLE_WEIGHT = 0.1
 """Of a leg without a reward. Random play spends most of its time on the last few targets of a level."""
+
+
+def default_search_steps(stacks: int) -> int:
+    return min(30 * stacks, 60_000)
 
 
 @settings_type
@@ -70,7 +73,7 @@ class AtariPlay(Play):
 
     def samples(self, split: str, count: int, seed: int, record: dict[str, Any]) -> Iterator[Sample]:
         steps = self._exploration.search_steps
-        steps = min(_SEARCH_STEPS, _SEARCH_STEPS_A_STACK * count) if steps is None else steps
+        steps = default_search_steps(count) if steps is None else steps
         far = count // 2 if steps else 0
         self._hidden_levels = self._exploration.hold_out if split == "train" else ()
         yield from super().samples(split, count - far, seed, record)

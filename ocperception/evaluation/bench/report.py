@@ -40,7 +40,7 @@ def benchmark(
     with ExitStack() as stack:
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         stack.enter_context(threadpool_limits(1))
-        stack.enter_context(warnings.catch_warnings(action="ignore"))  # About flicker, which is no matter here.
+        stack.enter_context(warnings.catch_warnings(action="ignore"))  # A weak bundle costs the same.
         torch.set_num_threads(1)
         actions = record_actions(bundle, loaded.game, policy, (rounds + 1) * steps)
         devices = dict.fromkeys(("cpu", torch_device("auto")) if counts else ())

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -62,18 +63,10 @@ def time_batches(
 def time_native(bundle: str, game: str, rounds: int) -> dict[str, Any]:
     """ALE's own vector env on all cores, with and without the wrapper. They take turns at the same random actions."""
 
-    def make() -> gym.vector.VectorEnv:
-        frames: dict[str, Any] = {
-            "grayscale": False,
-            "stack_num": 1,
-            "maxpool": False,
-            "img_height": height,
-            "img_width": width,
-        }
-        return gym.make_vec(f"ALE/{game}-v5", NATIVE_ENVS, num_threads=threads, **frames)
-
     threads, rng = min(usable_cores(), NATIVE_ENVS), np.random.default_rng(SEED)
     height, width = load_bundle(bundle, device="cpu").schema.frame_size
+    whole_frames = {"grayscale": False, "stack_num": 1, "maxpool": False, "img_height": height, "img_width": width}
+    make: Any = partial(gym.make_vec, f"ALE/{game}-v5", NATIVE_ENVS, num_threads=threads, **whole_frames)
     forget_memories()
     with closing(make()) as bare, closing(MOCVectorWrapper(make(), bundle, device="cpu", threads=threads)) as wrapped:
         times: list[list[float]] = [[], []]

@@ -39,7 +39,7 @@ def read_agent_manifest(folder: Path) -> dict[str, Any]:
         return _from_version_1(manifest) if manifest["format_version"] == 1 else manifest
 
 
-def run_as_begun(record: Path) -> dict[str, Any]:
+def unfinished_run_settings(record: Path) -> dict[str, Any]:
     """The settings of an unfinished run, if there is one. Earlier releases filled slots by arrival."""
     try:
         return {"slot_order": "arrival"} | json.loads(record.read_bytes())["settings"]

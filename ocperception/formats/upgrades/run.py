@@ -58,7 +58,7 @@ def upgrade_settings(stored: dict[str, Any], wanted: dict[str, Any]) -> dict[str
     }
 
 
-def as_begun(settings: Settings, record: Path, kind: str, prefix: str = "") -> Settings:
+def with_earlier_defaults(settings: Settings, record: Path, kind: str, prefix: str = "") -> Settings:
     """`settings`, with the first release's defaults if that makes them those of the run that it left unfinished.
 
     Args:

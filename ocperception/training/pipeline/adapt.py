@@ -14,7 +14,7 @@ from ocperception.kernels.interrupts import interruptible
 from ocperception.perception.bundle.bundle import Bundle, load_bundle
 from ocperception.perception.bundle.small import is_small
 from ocperception.training.pipeline.stages import make_bundle
-from ocperception.training.pipeline.start import Start, check_frame_size
+from ocperception.training.pipeline.start import EarlierBundle, check_frame_size
 from ocperception.training.presets import settings_for
 from ocperception.training.settings import TrainSettings
 from ocperception.training.trainer.options import RunOptions
@@ -71,7 +71,7 @@ def adapt_bundle(
     if original is None and old.provenance["data"]["play"] == "recorded":
         raise ValueError(f"{bundle} was trained on a recording. Pass that recording as original.")
     setup = AtariSetup.of(changed) if isinstance(changed, gym.Env) else None
-    start = Start(
+    start = EarlierBundle(
         bundle=old,
         original=old.game if original is None else original,
         agent=agent if original is None else None,

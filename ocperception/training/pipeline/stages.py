@@ -10,7 +10,7 @@ from ocperception.data.labels import has_labels
 from ocperception.data.sources.kinds import FrameSource
 from ocperception.envs.atari.inspection import warn_once
 from ocperception.formats.paths import user_path
-from ocperception.formats.upgrades.run import as_begun
+from ocperception.formats.upgrades.run import with_earlier_defaults
 from ocperception.games import find_game
 from ocperception.motion.sources import MotionSource
 from ocperception.perception.bundle.bundle import Bundle
@@ -23,7 +23,7 @@ from ocperception.training.classes.sightings import NothingFound, Sightings
 from ocperception.training.pipeline import player_check
 from ocperception.training.pipeline.frames import collect, open_frames
 from ocperception.training.pipeline.saving import BUNDLE_FILES, provenance_of, save_with_reports
-from ocperception.training.pipeline.start import Start
+from ocperception.training.pipeline.start import EarlierBundle
 from ocperception.training.pipeline.thinning import within_size
 from ocperception.training.scoring import score_detector
 from ocperception.training.settings import TrainSettings
@@ -37,7 +37,7 @@ def make_bundle(
     settings: TrainSettings,
     options: RunOptions,
     *,
-    start: Start | None = None,
+    start: EarlierBundle | None = None,
     data: Path | None = None,
     agent: Policy | None,
     ram: bool,
@@ -50,7 +50,7 @@ def make_bundle(
 ) -> Bundle:
     """The arguments are those of `train_bundle`. With `start`, the classes are those of an earlier bundle."""
     out = user_path(out)
-    settings = as_begun(settings, RunFolder.inside(out, "bundle").record, "bundle")
+    settings = with_earlier_defaults(settings, RunFolder.inside(out, "bundle").record, "bundle")
     recorded = asdict(settings) | {"motion_source": motion_source and type(motion_source).__name__}
     with (
         open_frames(game, data=data, agent=agent, ram=ram, shrink=shrink) as frames,

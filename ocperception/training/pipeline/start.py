@@ -18,7 +18,7 @@ _ORIGINAL_STACKS = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Start:
+class EarlierBundle:
     bundle: Bundle
     original: FrameSource
     """What it was made for."""

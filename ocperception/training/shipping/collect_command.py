@@ -5,7 +5,7 @@ from pathlib import Path
 from ocperception.data.collect import SPLIT_SIZES
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import has_labels
-from ocperception.data.sources.atari_play import _SEARCH_STEPS, _SEARCH_STEPS_A_STACK
+from ocperception.data.sources.atari_play import default_search_steps
 from ocperception.games import find_game
 
 
@@ -23,14 +23,10 @@ def collect_command(folder: Path) -> str:
     if manifest["seed"]:
         flags.append(f"--seed {manifest['seed']}")
     searched = {own["stacks"]: own["search_steps"] for own in splits.values() if own["stacks"] > 1}
-    if any(steps != _default_search_steps(stacks) for stacks, steps in searched.items()):
+    if any(steps != default_search_steps(stacks) for stacks, steps in searched.items()):
         flags.append(f"--search-steps {max(searched.values())}")
     if held_out := splits["train"].get("held_out_levels"):
         flags.append(f"--hold-out {' '.join(map(str, held_out))}")
     if not has_labels(train) and find_game(train.game).checked:  # Elsewhere, a faulty decoder leaves none.
         flags.append("--no-labels")
     return " ".join(["ocperception collect", train.game, *flags])
-
-
-def _default_search_steps(stacks: int) -> int:
-    return min(_SEARCH_STEPS, _SEARCH_STEPS_A_STACK * stacks)

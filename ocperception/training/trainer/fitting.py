@@ -5,21 +5,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from ocperception.data.dataset import Stacks
 from ocperception.formats.fingerprints import Fingerprinted
 from ocperception.models.build import build_model
-from ocperception.models.space.background import StillBackground
-from ocperception.models.space.model import Space
 from ocperception.motion.sources import MotionSource
 from ocperception.motion.teacher import MotionTeacher
 from ocperception.perception.bundle.network import Network
-from ocperception.perception.devices import training_device
 from ocperception.runs.isolation import isolated
 from ocperception.runs.run_folder import RunFolder, open_run
 from ocperception.training.settings import TrainSettings
-from ocperception.training.trainer.batches import Batches
 from ocperception.training.trainer.loop import Augment, Watch, run_steps
 from ocperception.training.trainer.options import RunOptions
 
@@ -42,40 +36,29 @@ def train_network(
 ) -> Network:
     """Train the model that `settings` describe. Its first weights come from torch's generator: call it `isolated`."""
     model = build_model(settings.architecture, stacks.frame_size)
-    _start_background(model, teacher)
-    run_steps(model, Batches(stacks, teacher, settings.repainted), settings, run, options)
+    run_steps(model, stacks, teacher, settings, run, options)
     return Network.of(model)
-
-
-def _start_background(model: Any, teacher: MotionTeacher) -> None:
-    if isinstance(model, Space) and isinstance(model.background, StillBackground):
-        model.background.still.data.copy_(torch.from_numpy(teacher.typical_frame / 255))
 
 
 def train_detector(
     stacks: Stacks,
     settings: TrainSettings,
     run: RunFolder,
+    options: RunOptions,
     *,
     model: Any = None,
     motion_source: MotionSource | None = None,
     augment: Augment | None = None,
     watch: Watch | None = None,
-    device: str = "cpu",
-    threads: int = 1,
-    checkpoint_every: int = 250,
-    progress: bool = True,
 ) -> Any:
     """Fit the teacher and train, for studies that need the torch model and no bundle.
 
     `model` replaces the one that `settings` describe.
     """
-    options = RunOptions(device=device, threads=threads, checkpoint_every=checkpoint_every, progress=progress)
-    with isolated(settings.seed, threads):
+    with isolated(settings.seed, options.threads):
         teacher = fit_teacher(stacks, settings, motion_source)
         model = build_model(settings.architecture, stacks.frame_size) if model is None else model
-        _start_background(model, teacher)
-        run_steps(model, Batches(stacks, teacher, settings.repainted), settings, run, options, augment, watch)
+        run_steps(model, stacks, teacher, settings, run, options, augment, watch)
     return model
 
 
@@ -99,6 +82,6 @@ def train_model(
         overwrite: Replace an unfinished run that is damaged or has other settings.
     """
     stacks = Stacks(data, "train")
-    device, given = training_device(device), Fingerprinted(str(stacks.folder.resolve()), stacks.fingerprint)
+    options, given = RunOptions(device=device), Fingerprinted(str(stacks.folder.resolve()), stacks.fingerprint)
     with open_run(Path(out), "model", {"data": given, **asdict(settings)}, overwrite) as run:
-        train_detector(stacks, settings, run, model=model, device=device)
+        train_detector(stacks, settings, run, options, model=model)

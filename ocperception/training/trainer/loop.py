@@ -10,8 +10,11 @@ from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from ocperception.core.checks import MAX_SEED
+from ocperception.data.dataset import Stacks
+from ocperception.models.space.background import StillBackground
 from ocperception.models.space.model import Space
 from ocperception.motion.targets import TrainingExample
+from ocperception.motion.teacher import MotionTeacher
 from ocperception.runs.checkpoint import load_checkpoint, save_checkpoint
 from ocperception.runs.run_folder import RunFolder
 from ocperception.training.moc.objective import MOCObjective
@@ -31,7 +34,8 @@ _FROZEN_NORM_SHARE = 0.5
 
 def run_steps(
     model: Any,
-    batches: Batches,
+    stacks: Stacks,
+    teacher: MotionTeacher,
     settings: TrainSettings,
     run: RunFolder,
     options: RunOptions,
@@ -39,8 +43,10 @@ def run_steps(
     watch: Watch | None = None,
 ) -> None:
     """Train `model` in place, from `run`'s checkpoint if it has one. It ends with the weights of an unbroken run."""
-    device = options.device
+    device, batches = options.device, Batches(stacks, teacher, settings.repainted)
     settings = settings.decoding_all() if settings.scheme == "base" else settings
+    if isinstance(model, Space) and isinstance(model.background, StillBackground):
+        model.background.still.data.copy_(torch.from_numpy(teacher.typical_frame / 255))
     model.to(device)
     if isinstance(model, Space) and settings.untrained_encoder:
         model.coder.encoder.requires_grad_(False)
