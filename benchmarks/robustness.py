@@ -10,6 +10,7 @@ import tyro
 from ocperception import PerceptionWarning
 from ocperception.agents import load_agent
 from ocperception.envs.foreign.hackatari import make_hackatari
+from ocperception.evaluation.detection.metrics import ClassTally
 from ocperception.evaluation.reports.tables import table
 from ocperception.evaluation.rollout.changed_game import noting_warnings, python_seeded
 from ocperception.evaluation.rollout.driver import play_episode
@@ -58,7 +59,9 @@ def measure(game: str, variants: list[str], seeds: range, max_steps: int, ram_pl
             warned += bool(noted)
             if ram_play:
                 on_ram.append(play_episode(ram, agent, seed, max_steps))
-    scores = sum((gap.named for gap in gaps[1:]), gaps[0].named).summary()
+    tally = ClassTally()
+    vars(tally).update({name: sum((vars(gap.named)[name] for gap in gaps), zero) for name, zero in vars(tally).items()})
+    scores = tally.summary()
     weakest = f"{scores['weakest_class']} {scores['class_f_scores'][scores['weakest_class']]:.0f}"
     cells = [f"{scores['class_f_score']:.1f}", weakest, f"{warned} of {len(seeds)}", on_ram and spread(on_ram)]
     both = scores["class_f_score"], min(scores["class_f_scores"].values())
