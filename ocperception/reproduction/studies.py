@@ -9,8 +9,10 @@ from ocperception.agents.refactor.study import refactor
 from ocperception.agents.refactor.tasks.base import pictures_input
 from ocperception.agents.tasks.multi_mnist import multi_mnist
 from ocperception.core.extras import require_extra
-from ocperception.runs.run_folder import RunFolder
+from ocperception.formats.store import was_made_by
 from ocperception.sweep.runner import Job
+
+_COMMAND = "ocperception reproduce --refactor"
 
 
 class Study(NamedTuple):
@@ -70,5 +72,6 @@ def run_study(job: dict[str, Any], folder: Path) -> dict[str, Any]:
         digits=job["digits"],
         baselines=study.baselines,
         seed=job["seed"],
-        overwrite=not RunFolder.inside(out, "agent").work.exists(),  # A student whose job has no result is made anew.
+        overwrite=was_made_by(out, "agent", _COMMAND),
+        command=_COMMAND,
     )
