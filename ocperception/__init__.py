@@ -33,7 +33,7 @@ for _task, _module in (("FallingDigit", "falling_digit"), ("Forager", "forager")
     )
 gymnasium.register("ocperception/BigFish-v0", "ocperception.agents.tasks.bigfish:BigFish")
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Detections",
     "MOCObjectWrapper",

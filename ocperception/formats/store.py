@@ -59,19 +59,19 @@ def write_with_weights(folder: Path, kind: str, manifest: Mapping[str, Any], wei
     """Weights are named by their checksum and the manifest goes last, so a crash leaves the old pair or the new."""
     folder = user_path(folder)
     check_output(folder, [f"{kind}.json"], overwrite)
-    digest = checksum(weights)
+    digest, has_replaced = checksum(weights), (folder / f"{kind}.json").exists()
     name = f"{kind}-{digest[:8]}.safetensors"
     write_atomically(folder / name, weights)
     write_json(folder / f"{kind}.json", {**manifest, "weights": {"file": name, "sha256": digest}})
-    remove_unused_weights(folder, kind)
+    remove_unused_weights(folder, kind, has_replaced)
 
 
-def remove_unused_weights(folder: Path, kind: str) -> None:
-    """Those of an earlier result, or of a save that was killed."""
-    used = json.loads((folder / f"{kind}.json").read_bytes())["weights"]["file"]
+def remove_unused_weights(folder: Path, kind: str, has_replaced: bool) -> None:
+    """Parts left by a kill, and a replaced result's weights, unless the user has kept a copy of its manifest."""
     any_weights = f"{kind}-{'[0-9a-f]' * 8}.safetensors"
+    manifests = b"".join(path.read_bytes() for path in folder.glob("*.json*") if path.is_file())
     for path in folder.glob(any_weights):
-        if path.name != used:
+        if has_replaced and path.name.encode() not in manifests:
             path.unlink()
     remove_partials(folder, any_weights)
 

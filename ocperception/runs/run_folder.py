@@ -99,7 +99,6 @@ def _start(run: RunFolder, out: Path, wanted: dict[str, Any], files: Sequence[st
         (path for path in run.work.rglob("*") if _is_damaged(path) and run.results not in path.parents), None
     )
     record = {} if damaged else run.read_record()
-    _check_files(out, files, record, overwrite)
     stored = upgrade_settings(record.get("settings", {}), wanted)
     # Settings that a later release adds do not stop a run from resuming, and nor does moving an input.
     changes = [
@@ -107,6 +106,7 @@ def _start(run: RunFolder, out: Path, wanted: dict[str, Any], files: Sequence[st
         for key, old in stored.items()
         if wanted.get(key) != old and not stored.get(key + _CONTENT)
     ]
+    _check_files(out, files, {} if changes else record, overwrite)  # Leave to replace a file holds for one command.
     if not (overwrite or record.get("given_up")):
         if damaged:
             raise OutputExists(f"{damaged} is cut off or altered, so its run cannot resume.")
@@ -118,7 +118,7 @@ def _start(run: RunFolder, out: Path, wanted: dict[str, Any], files: Sequence[st
             raise OutputExists(f"{run.work} holds files that are not those of a run.")
     if changes or not record:
         _remove(run)
-        record = {"replaces": record.get("replaces", {}), "defaults": DEFAULTS_EDITION}
+        record = {"defaults": DEFAULTS_EDITION}
     shutil.rmtree(run.results, ignore_errors=True)
     if overwrite:  # It holds after a kill, but only for the files as they are now.
         record["replaces"] = {name: file_fingerprint(out / name) for name in files if (out / name).exists()}
@@ -152,7 +152,7 @@ def _finish(run: RunFolder, out: Path, kind: str, files: Sequence[str], overwrit
             (out / name).unlink()
     for own in KINDS:
         if f"{own}.json" in wrote:
-            remove_unused_weights(out, own)
+            remove_unused_weights(out, own, overwrite or f"{own}.json" in replaces)
     for name in files:
         remove_partials(out, name)
     if run.logs.exists():

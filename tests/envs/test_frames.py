@@ -9,7 +9,7 @@ import pytest
 from stable_baselines3.common.atari_wrappers import EpisodicLifeEnv, FireResetEnv, MaxAndSkipEnv, NoopResetEnv
 from support import needs, play, vectors
 
-from ocperception import MOCObjectWrapper, load_bundle, make_env
+from ocperception import MOCObjectWrapper, RAMObjectWrapper, load_bundle, make_env
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:The shipped .* graded")
 FLICKERING = [
@@ -216,3 +216,86 @@ def test_an_env_that_hides_its_emulator_is_refused_where_sprites_flicker():
 
     with pytest.raises(ValueError, match=r"out of reach.*ObjectWrapper"):
         MOCObjectWrapper(Hidden(), "Asteroids")
+
+
+def test_a_transform_may_change_its_settings_and_hold_the_emulator():
+    class Curtain(gym.ObservationWrapper):
+        def __init__(self, env):
+            super().__init__(env)
+            self.rows, self.ale = 1, env.unwrapped.ale
+
+        def observation(self, frame):
+            return np.concatenate([np.zeros_like(frame[: self.rows]), frame[self.rows :]])
+
+    curtain = Curtain(plain("MsPacman"))
+    env = MOCObjectWrapper(curtain)
+    assert "Ghost" in play(env, 10)[-1][1]["objects"].labels
+    curtain.rows = 170
+    assert "Ghost" not in [env.step(0) for _ in range(10)][-1][4]["objects"].labels
+
+
+class PastTheEnv(gym.Wrapper):
+    """A frame skip that calls the bare env, or with `acts`, the emulator."""
+
+    def __init__(self, env, acts):
+        super().__init__(env)
+        self.acts = acts
+
+    def step(self, action):
+        base, frames = self.unwrapped, []
+        for _ in range(4):
+            base.ale.act(base._action_set[action]) if self.acts else base.step(action)
+            frames.append(base.ale.getScreenRGB())
+        return np.maximum(*frames[-2:]), 0.0, False, False, {}
+
+
+@pytest.mark.parametrize(("game", "acts"), [("Pong", True), ("Pong", False), ("MsPacman", False)])
+def test_a_frame_skip_that_goes_past_its_env(game, acts):
+    env = MOCObjectWrapper(PastTheEnv(plain(game, frameskip=1), acts))
+    np.testing.assert_array_equal(vectors(env, 40), vectors(make_env(game), 40))
+
+
+def test_flicker_behind_a_wrapper_that_drives_the_emulator_is_refused():
+    with pytest.raises(ValueError, match=r"PastTheEnv drives the emulator.*self\.env\.step"):
+        play(MOCObjectWrapper(PastTheEnv(plain("Asteroids", frameskip=1), True)), 3)
+
+
+def test_a_start_that_drives_the_emulator_is_seen():
+    class LateStart(gym.Wrapper):
+        def reset(self, **options):
+            _, info = self.env.reset(**options)
+            for _ in range(400):
+                self.unwrapped.ale.act(4)
+            return self.unwrapped.ale.getScreenRGB(), info
+
+    objects = MOCObjectWrapper(LateStart(plain("MsPacman"))).reset(seed=0)[1]["objects"]
+    assert objects[objects.labels == "Player"].centers[0, 0] < 60
+
+
+def test_pooling_by_an_observation_wrapper_is_undone():
+    class Pool(gym.ObservationWrapper):
+        last = 0
+
+        def observation(self, frame):
+            pooled, self.last = np.maximum(frame, self.last), frame
+            return pooled
+
+    np.testing.assert_array_equal(vectors(MOCObjectWrapper(Pool(plain("Pong"))), 40), vectors(make_env("Pong"), 40))
+
+
+def test_a_picture_that_is_blanked_as_it_leaves_a_dictionary_leaks_nothing():
+    env = plain("SpaceInvaders", sound_obs=True)
+    env = gym.wrappers.TransformObservation(env, lambda parts: 0 * parts["image"], env.observation_space["image"])
+    assert not len(play(MOCObjectWrapper(env), 5)[-1][1]["objects"])
+
+
+def test_the_ram_twin_reads_colours_from_an_unpooled_frame():
+    both = (RAMObjectWrapper(env, features=("lean", "red")) for env in (pooled("Boxing"), plain("Boxing")))
+    np.testing.assert_array_equal(*(vectors(env, 40) for env in both))
+
+
+def test_an_automatic_reset_under_the_wrapper_starts_new_tracks():
+    inside = MOCObjectWrapper(gym.wrappers.Autoreset(plain("Boxing", max_episode_steps=20)))
+    outside = gym.wrappers.Autoreset(MOCObjectWrapper(plain("Boxing", max_episode_steps=20)))
+    inside.reset(seed=0), outside.reset(seed=0)
+    assert all(inside.step(3)[0].tolist() == outside.step(3)[0].tolist() for _ in range(25))

@@ -104,8 +104,9 @@ def test_a_change_that_hides_the_frames_is_refused_in_the_callers_process():
 def test_ales_native_vector_env_is_refused_where_it_withholds_frames():
     with pytest.raises(ValueError, match="maxpool=False"):
         MOCVectorWrapper(gym.make_vec("ALE/Pong-v5", 2, **FULL_FRAMES))
-    with pytest.raises(ValueError, match="vectorization_mode='async'"):
-        MOCVectorWrapper(gym.make_vec("ALE/Asteroids-v5", 2, maxpool=False, **FULL_FRAMES))
+    for skip in (1, 4):
+        with pytest.raises(ValueError, match="vectorization_mode='async'"):
+            MOCVectorWrapper(gym.make_vec("ALE/Asteroids-v5", 2, maxpool=False, frameskip=skip, **FULL_FRAMES))
     with pytest.raises(ValueError, match=r"gym\.make_vec"):
         MOCVectorWrapper(ale_py.AtariVectorEnv("pong", 2, **FULL_FRAMES), "Pong")
 

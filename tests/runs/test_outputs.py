@@ -147,3 +147,21 @@ def test_overwrite_starts_afresh_over_a_damaged_run(name, out):
         finish(out)
     with open_run(out, "model", {}, True) as run:
         assert not run.checkpoint.exists()
+
+
+def test_weights_whose_manifest_was_renamed_are_kept(tmp_path):
+    load_bundle("Pong").save(tmp_path)
+    (tmp_path / "bundle.json").rename(tmp_path / "old.json")
+    load_bundle("Boxing").save(tmp_path)
+    load_bundle("Tennis").save(tmp_path, overwrite=True)
+    assert len([*tmp_path.glob("*.safetensors")]) == 2
+    (tmp_path / "old.json").replace(tmp_path / "bundle.json")
+    assert load_bundle(tmp_path).game == "Pong"
+
+
+def test_a_run_that_gave_up_passes_its_leave_to_overwrite_to_no_other(tmp_path):
+    load_bundle("Pong").save(tmp_path)
+    with pytest.raises(KeyError), open_run(tmp_path, "bundle", {"game": "A"}, True) as run, run.giving_up_on(KeyError):
+        raise KeyError
+    with pytest.raises(FileExistsError, match=r"bundle\.json"), open_run(tmp_path, "bundle", {"game": "B"}, False):
+        pass

@@ -32,8 +32,8 @@ class Listener:
     def step(self, action: Any) -> Any:
         return self._own_step(action)
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
-        return self._own_reset(seed=seed, options=options)
+    def reset(self, **kwargs: Any) -> Any:
+        return self._own_reset(**kwargs)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -49,20 +49,32 @@ class OutputTap(Listener):
         self.outputs = deque[np.ndarray](maxlen=4)
         self.steps, self.has_ended, self.was_reset = 0, False, True
         self.inner: OutputTap | None = None
-        self.repeats = 1
-        """The most steps of `inner` that it has taken for one of its own."""
+        self.base: Any = None
+        """ALE's env, if there is one. It serves as a clock."""
+        self.frames = 0
+        """That the emulator has drawn during its steps and resets."""
+        self.repeats, self.goes_around = 1, False
+        """The most steps that it has taken for one of its own, and whether it takes them past `inner`."""
 
     def step(self, action: Any) -> Any:
-        before = self.inner.steps if self.inner else 0
+        inner, start = self.inner, self._now()
+        steps, frames = (inner.steps, inner.frames) if inner else (0, 0)
         result = self._own_step(action)
-        if self.inner:
-            self.repeats = max(self.repeats, self.inner.steps - before)
+        self.frames += (drawn := self._now() - start)
+        if inner:
+            self.goes_around |= drawn > inner.frames - frames
+            repeats = drawn // int(np.min(self.base._frameskip)) if self.goes_around else inner.steps - steps
+            self.repeats = max(self.repeats, repeats)
         self.outputs.append(np.array(result[0]))
         self.steps, self.has_ended, self.was_reset = self.steps + 1, bool(result[2] or result[3]), False
         return result
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
-        result = self._own_reset(seed=seed, options=options)
+    def _now(self) -> int:
+        return self.base.ale.getFrameNumber() if self.base else 0
+
+    def reset(self, **kwargs: Any) -> Any:
+        start, result = self._now(), self._own_reset(**kwargs)
+        self.frames += self._now() - start
         self.outputs.clear()
         self.outputs.append(np.array(result[0]))
         self.has_ended, self.was_reset = False, True
@@ -86,6 +98,8 @@ class EmulatorTap(Listener):
         super().__init__(env)
         self.screens = deque[np.ndarray](maxlen=0)
         self._action: Any = None
+        self._frame_number: int | None = None
+        """Of the latest screen."""
 
     def keep(self, count: int) -> None:
         """From now on, keep at least this many screens."""
@@ -95,16 +109,24 @@ class EmulatorTap(Listener):
         self._action = action
         if not self.screens.maxlen:
             return self._own_step(action)
+        self.catch_up()
         env, ale = self.env, self.env.ale
         env.ale = _Recording(ale, self.screens, env._frameskip)
         try:
             return self._own_step(action)
         finally:
-            env.ale = ale
+            env.ale, self._frame_number = ale, ale.getFrameNumber()
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
-        result = self._own_reset(seed=seed, options=options)
-        self._action = None
+    def catch_up(self) -> None:
+        """If someone has driven the emulator past its env, the screens since then are lost, but for the present one."""
+        if self._frame_number not in (None, now := self.env.ale.getFrameNumber()):
+            self.screens.clear()
+            self.screens.append(self.env.ale.getScreenRGB())
+            self._frame_number = now
+
+    def reset(self, **kwargs: Any) -> Any:
+        result = self._own_reset(**kwargs)
+        self._action, self._frame_number = None, self.env.ale.getFrameNumber()
         self.screens.clear()
         if self.screens.maxlen:
             self.screens.append(self.env.ale.getScreenRGB())
@@ -121,7 +143,7 @@ class EmulatorTap(Listener):
         for _ in range(_STICKY_REPEATS):
             self._own_step(action) if env.continuous else env.ale.act(env._action_set[action])
         env.np_random.bit_generator.state = unsaved.generator
-        self.screens = deque(unsaved.screens, self.screens.maxlen)
+        self.screens, self._frame_number = deque(unsaved.screens, self.screens.maxlen), None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_place": (self.unsaved(), self.env.clone_state(include_rng=True))}

@@ -44,7 +44,8 @@ class Workers:
             if isinstance(kept, Exception):
                 raise kept
         if not self.knows_frame_skip and all(setups := self._call(_APPLY, _final_setup)):
-            self.setup, self.knows_frame_skip = _the_one(setups), True
+            # They may differ, as under a random repeat. Each env's frames are found all the same.
+            self.setup, self.knows_frame_skip = setups[0], True
 
     def behind(self, envs: np.ndarray, observations: np.ndarray, are_first: np.ndarray) -> np.ndarray:
         """(envs, count, H, W, 3): the frames behind observations of the latest fetch."""
@@ -96,8 +97,8 @@ class _Keeper(Listener):
         self._keep("step", observation)
         return observation, reward, terminated, truncated, info
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
-        result = self._own_reset(seed=seed, options=options)
+    def reset(self, **kwargs: Any) -> Any:
+        result = self._own_reset(**kwargs)
         self._keep("reset", result[0])
         return result
 
@@ -105,7 +106,7 @@ class _Keeper(Listener):
         if not self.finder.is_needed or isinstance(self.kept, Exception):
             return
         try:
-            frames = self.finder.behind(observation)
+            frames = self.finder.behind(observation, event == "reset")
         except FramesUnavailable as error:  # Raised here, it would end the worker, and SB3 would lose the message.
             self.kept = error
             return

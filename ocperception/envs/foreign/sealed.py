@@ -39,14 +39,14 @@ class SealedEnvs:
 
     def listen(self, count: int) -> None:
         """Refuse what needs more than the observations."""
-        if self.setup is None or self.setup.frame_skip == 1:
-            return
-        if count > 1:
+        if self.setup and count > 1:
             raise FramesUnavailable(
-                f"{self.setup.game} draws some objects only in frames that this vector env skips and does not show. "
+                f"{self.setup.game} draws its objects in turns, and this vector env hides the frames in between. "
                 f"Use gym.make_vec('ALE/{self.setup.game}-v5', num_envs, vectorization_mode='async'), or SB3's "
                 "make_vec_env."
             )
+        if self.setup is None or self.setup.frame_skip == 1:
+            return
         if self._pools and self._is_native:
             raise FramesUnavailable(
                 "ALE's native vector env max-pools its frames, which doubles moving sprites. Make it with "

@@ -12,7 +12,7 @@ from ocperception.core.detections import Detections
 from ocperception.core.extras import require_extra
 from ocperception.core.schema import SlotSchema
 from ocperception.core.tracks import Tracks
-from ocperception.envs.atari.inspection import AtariSetup, check_frames, check_single_env
+from ocperception.envs.atari.inspection import AtariSetup, check_frames, check_single_env, layers
 from ocperception.envs.atari.tap import EmulatorTap, Unsaved
 from ocperception.envs.foreign.array_conversion import let_objects_pass
 from ocperception.envs.foreign.ocatari import base_env, in_gymnasium_order, keep_variant, ocatari_of
@@ -43,6 +43,7 @@ class BaseObjectWrapper(gym.Wrapper):
 
     _restarted = False
     """Whether this is a copy whose env has lost its place in the game."""
+    _resets_itself = _starts_next = False
     _ocatari: Any = None
     _appearance: AppearanceReader | None = None
 
@@ -54,6 +55,7 @@ class BaseObjectWrapper(gym.Wrapper):
         self.schema = schema
         self.atari_setup = AtariSetup.of(env)
         self._ocatari = ocatari_of(env)
+        self._resets_itself = any(isinstance(layer, gym.wrappers.Autoreset) for layer in layers(env))
         keep_variant(env)
         self.show_objects = show_objects
         self._tracker, self._encoder = Tracker(schema), make_encoder(observation, schema)
@@ -88,9 +90,9 @@ class BaseObjectWrapper(gym.Wrapper):
 
     def _begin(self, frame: np.ndarray, info: dict[str, Any], seed: int | None) -> tuple[np.ndarray, dict[str, Any]]:
         self._tracker.reset()
-        self._restarted = False
+        self._restarted = self._starts_next = False
         self._reset_source(seed)
-        return self._observe(frame, info)
+        return self._observe(frame, info, True)
 
     @interruptible
     def step(self, action: Any) -> tuple[np.ndarray, SupportsFloat, bool, bool, dict[str, Any]]:
@@ -99,10 +101,13 @@ class BaseObjectWrapper(gym.Wrapper):
         frame, reward, terminated, truncated, info = self.env.step(action)
         if self._ocatari is not None:
             terminated, truncated = in_gymnasium_order(self._ocatari, terminated, truncated)
-        observation, info = self._observe(frame, info)
+        observation, info = self._begin(frame, info, None) if self._starts_next else self._observe(frame, info)
+        self._starts_next = self._resets_itself and (terminated or truncated)
         return observation, reward, terminated, truncated, info
 
-    def _observe(self, frame: np.ndarray, info: dict[str, Any]) -> tuple[np.ndarray, dict[str, Any]]:
+    def _observe(
+        self, frame: np.ndarray, info: dict[str, Any], is_first: bool = False
+    ) -> tuple[np.ndarray, dict[str, Any]]:
         tracks = self._tracker.track(self.observe_objects(frame))
         return self._encode(frame, tracks), info | tracks.info() | self._source_info()
 

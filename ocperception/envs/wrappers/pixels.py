@@ -84,8 +84,10 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         found, self._health = self._see(self._frames if frame is self._last_frame else frame[None])
         return found.detections(0)
 
-    def _observe(self, frame: np.ndarray, info: dict[str, Any]) -> tuple[np.ndarray, dict[str, Any]]:
-        frames = self._finder.behind(frame)
+    def _observe(
+        self, frame: np.ndarray, info: dict[str, Any], is_first: bool = False
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        frames = self._finder.behind(frame, is_first)
         if self._finder.is_needed:
             frame = frames[-1]
             self._take_frame_skip()

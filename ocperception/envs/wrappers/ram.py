@@ -11,6 +11,7 @@ from ocperception.core.boxes import inside_larger
 from ocperception.core.checks import check_number
 from ocperception.core.detections import Detections
 from ocperception.core.schema import SlotOrder
+from ocperception.envs.atari.frames import FrameFinder
 from ocperception.envs.atari.inspection import AtariSetup, check_single_env, warn_once
 from ocperception.envs.atari.ram_decoder import RamDecoder
 from ocperception.envs.foreign.ocatari import base_env
@@ -79,6 +80,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             show_objects=show_objects,
         )
         self._base = base
+        self._finder = FrameFinder(env, 1) if self._appearance else None  # Colours come from an unpooled frame.
         self._decoder = RamDecoder(game)
         self._rng = np.random.default_rng()
         concerns = []
@@ -104,6 +106,11 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             shifts = self._rng.normal(0, self._position_noise, (len(found), 2))
             found = Detections(found.boxes + np.tile(shifts, 2), found.labels)
         return found
+
+    def _observe(
+        self, frame: np.ndarray, info: dict[str, Any], is_first: bool = False
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        return super()._observe(self._finder.behind(frame, is_first)[0] if self._finder else frame, info)
 
     def _reset_source(self, seed: int | None) -> None:
         self._decoder.reset(self._base.ale.getRAM())
