@@ -114,6 +114,12 @@ def test_what_cannot_be_seen_is_no_miss():
     assert due(truth_of([draw({"P0": [SHIP], "P1": [SHIP]})] * 4)) == [SHIP]
 
 
+def test_a_layer_that_is_on_all_down_the_screen_is_what_shows_of_it():
+    frame = draw({"BL": [(40, 30, 48, 190)]}, colors=(0, 0, 4, 6))
+    frame.colors[60] |= 0x0E00
+    assert due(truth_of([frame] * 4)) == [(40, 60, 48, 61)]
+
+
 def test_objects_that_take_turns_are_all_due_and_one_that_is_gone_is_not():
     ghosts = [(x, 100, x + 8, 110) for x in (10, 50, 90, 130)]
     assert due(truth_of([draw({"P1": [ghost]}) for ghost in ghosts])) == ghosts

@@ -42,7 +42,16 @@ def sprites_of(frame: LayeredFrame) -> list[Sprite]:
             area = areas[rows[0] : rows[-1] + 1] & bit > 0
             (_bridge_copies if bit & (P0 | P1) else _widen)(area)
             sprites += _pieces(frame, layer, area, rows[0], behind=SPRITE_LAYERS)
-    return sprites
+    return [part for sprite in sprites for part in _without_camouflage(frame, sprite)]
+
+
+def _without_camouflage(frame: LayeredFrame, sprite: Sprite) -> list[Sprite]:
+    """A game may leave a layer on all down the screen, and draw with it by colouring a few rows."""
+    if sprite.is_plain_to_see or 2 * (sprite.box[3] - sprite.box[1]) < len(frame.shown):
+        return [sprite]
+    seen = np.zeros(frame.shown.shape, bool)
+    seen.flat[sprite.visible] = True
+    return _pieces(frame, sprite.layer, seen, 0, behind=SPRITE_LAYERS)
 
 
 def _bridge_copies(area: np.ndarray) -> None:
