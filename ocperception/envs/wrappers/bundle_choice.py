@@ -119,5 +119,5 @@ def skip_concerns(bundle: Bundle, setup: AtariSetup | None) -> list[str]:
 def _weakness(bundle: Bundle, name: BundleName) -> str:
     return (
         f"The shipped {bundle.game} bundle is graded weak: its vector {faults(read_scores(_folder(bundle, name)))}. "
-        "Check with show_objects=True whether you can do without those."
+        "Check with show_objects=True whether that matters to you."
     )
