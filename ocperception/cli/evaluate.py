@@ -16,7 +16,7 @@ from ocperception.evaluation.reports.scores import score_tables, verdict
 from ocperception.formats.outputs import check_output
 from ocperception.perception.bundle.bundle import find_bundle, load_bundle
 from ocperception.perception.bundle.grades import SCORES, faults, grade, write_scores
-from ocperception.training.pipeline.card import write_card
+from ocperception.training.pipeline.card import CARD, is_card, write_card
 
 
 def evaluate(
@@ -64,7 +64,8 @@ def evaluate(
         scores = evaluate_bundle(loaded, stacks)
         return report(scores, detection_table(scores), json)
 
-    check_output(folder, [SCORES] * save, overwrite)
+    if save:
+        check_output(folder, [SCORES] if is_card(folder / CARD) else [SCORES, CARD], overwrite)
     path = picture_path(out, f"{loaded.game.lower()}-misses", overwrite)
     player, rules = agent_option(agent, loaded.game), Kinds.of(loaded.game, kinds)
     scores, misses = score_play(bundle, settings, agent=player, kinds=rules, device=device)

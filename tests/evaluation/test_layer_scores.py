@@ -34,7 +34,7 @@ def draw(scene, colors=(0, 2, 4, 6), mode=0):
         for x0, y0, x1, y1 in boxes:
             layers[y0:y1, x0:x1] |= LAYERS[layer]
     registers = np.full(SHAPE, int.from_bytes(bytes(colors), "little"), np.uint32)
-    return LayeredFrame(layers, layers, layers & 0, registers, np.zeros((256, 3), np.uint8))
+    return LayeredFrame(np.zeros((256, 3), np.uint8), layers, layers, layers & 0, registers)
 
 
 def truth_of(frames, later=None, changed=False):

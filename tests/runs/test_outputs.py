@@ -81,6 +81,15 @@ def test_the_users_own_file_is_refused_before_any_work(line, name, out):
     assert contents(out) == {name: b"mine"}
 
 
+@pytest.mark.parametrize("name", ["MODEL_CARD.md", "bundle-scores.json"])
+def test_saving_scores_replaces_no_file_of_the_users(name, out):
+    load_bundle("Pong").save(out)
+    (out / name).write_text("mine")
+    with pytest.raises(FileExistsError, match=f"already holds {name}.*--overwrite"):
+        run_command(["evaluate", "Z", "--save"])
+    assert (out / name).read_text() == "mine"
+
+
 def test_a_sweep_does_not_replace_a_bundle_that_it_did_not_make(out):
     load_bundle("Pong").save(folder := out / "train_rec.npy_seed=0")
     with pytest.raises(ValueError, match=r"already holds bundle\.json\. Move that away"):

@@ -36,18 +36,18 @@ class LayeredFrame:
     """All but the palette are of shape (height, 160).
 
     Args:
+        palette: (256, 3), the RGB value of each index.
         shown: Each pixel's index in the palette.
         layers: The bits of the `LAYERS` that are lit, seen or not, and of the playfield's two modes.
         copies: A player's bit across the whole width of each of its copies, which keeps a sprite's parts together.
         colors: The four colour registers, a byte each.
-        palette: (256, 3), the RGB value of each index.
     """
 
+    palette: np.ndarray
     shown: np.ndarray
     layers: np.ndarray
     copies: np.ndarray
     colors: np.ndarray
-    palette: np.ndarray
 
     def rgb(self) -> np.ndarray:
         return self.palette.take(self.shown, axis=0)

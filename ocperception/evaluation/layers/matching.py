@@ -57,7 +57,7 @@ def credit(boxes: np.ndarray, objects: Sequence[TrueObject]) -> Credits:
     hulls = boxes.copy()
     for box in np.flatnonzero(lies_on.any(axis=1) & (partners < 0)):
         if (_shared(boxes[box : box + 1], boxes[real > 0]) < _area(boxes[box]) / 2).all():
-            own = objects[index := np.argmax(lies_on[box] * (1 + fits[box]))]
+            own = objects[index := int(np.argmax(lies_on[box] * (1 + fits[box])))]
             real[box] = 1 if own.kind.is_playfield or _holds_an_island(boxes[box], own) else _SPLIT
             hulls[partners == index, :2] = np.minimum(hulls[partners == index, :2], boxes[box, :2])
             hulls[partners == index, 2:] = np.maximum(hulls[partners == index, 2:], boxes[box, 2:])

@@ -127,7 +127,7 @@ def _settled(stretches: np.ndarray) -> list[bool]:
     return (stretches & np.append(True, stretches[:-1])).tolist()
 
 
-def find_route(game: str, variant: Mapping[str, int], settings: PlaySettings) -> list[Leg]:
+def find_route(game: str, variant: Mapping[str, Any], settings: PlaySettings) -> list[Leg]:
     """For an env without sticky actions that was reset with the same seed."""
     with closing(gym.make(f"ALE/{game}-v5", repeat_action_probability=0.0, **variant)) as env:
         env.reset(seed=settings.seed)
@@ -159,7 +159,7 @@ def moments(
     game: str,
     settings: PlaySettings,
     *,
-    variant: Mapping[str, int] | None = None,
+    variant: Mapping[str, Any] | None = None,
     wrap: Callable[[gym.Env], gym.Env] = lambda env: env,
     agent: Policy | None = None,
     layers: bool = True,
@@ -178,8 +178,8 @@ def moments(
     for index, name in enumerate(plays):
         if not (frames := len(range(index, settings.frames, len(plays)))):
             continue
-        keywords = {**(variant or {}), **({"repeat_action_probability": 0.0} if name == "route" else {})}
-        with closing(wrap(gym.make(f"ALE/{game}-v5", **keywords))) as env:
+        keywords: dict[str, Any] = {"repeat_action_probability": 0.0} if name == "route" else {}
+        with closing(wrap(gym.make(f"ALE/{game}-v5", **keywords, **(variant or {})))) as env:
             play = _Play(env, settings.seed, layers)
             count = _STEPS_A_FRAME * frames + _AHEAD
             if name == "route":

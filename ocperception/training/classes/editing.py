@@ -18,11 +18,11 @@ from ocperception.perception.bundle.bundle import Bundle, find_bundle, load_bund
 from ocperception.runs.locks import is_output_locked, lock_output
 from ocperception.training.classes.splitting import parent_of, split_class, split_names, sprite_numbers, without_splits
 from ocperception.training.classes.table import FILE_NAME, found_cells, read_table, write_table
-from ocperception.training.pipeline.card import CARD, write_card
+from ocperception.training.pipeline.card import CARD, CARD_HEADING, write_card
 
 Folder = str | os.PathLike[str]
 _HEADINGS = {
-    CARD: rb"\A# .* bundle\r?\n",
+    CARD: CARD_HEADING,
     REPORT: rb"<title>.* bundle</title>",
     FILE_NAME: rb"(?i)found\W+name\W+capacity",
 }

@@ -1,5 +1,6 @@
 """A bundle's model card."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from ocperception.games import find_game
 from ocperception.perception.bundle.bundle import Bundle
 from ocperception.perception.bundle.grades import read_scores
 
-CARD = "MODEL_CARD.md"
+CARD, CARD_HEADING = "MODEL_CARD.md", rb"\A# .* bundle\r?\n"
 _MODELS = {"space": "SPACE", "slot-attention": "Slot Attention"}
 _SCHEMES = {"base": "reconstruction alone", "motion": "motion", "moc": "Motion and Object Continuity"}
 _ORIGINS = {
@@ -22,6 +23,11 @@ _ORIGINS = {
     "adapted": "Its clusters took the classes of an earlier bundle by their size and place, without labels. The "
     "classifier has these examples",
 }
+
+
+def is_card(path: Path) -> bool:
+    """Whether a file is a bundle's card, and not a user's own under that name."""
+    return path.is_file() and bool(re.match(CARD_HEADING, path.read_bytes()[:1000]))
 
 
 def write_card(bundle: Bundle, folder: Path) -> None:

@@ -2,8 +2,9 @@
 
 import ctypes
 import functools
+import os
 import weakref
-from typing import Any
+from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
@@ -46,10 +47,10 @@ class Lockstep:
 
     def __init__(self, env: gym.Env) -> None:
         self._library = _library()
-        self._env: Any = env.unwrapped
+        self._env = cast(Any, env.unwrapped)
         self._ale = self._env.ale
         variant = (-1 if own is None else own for own in (self._env._game_mode, self._env._game_difficulty))
-        rom = bytes(roms.get_rom_path(self._env._game))
+        rom = os.fsencode(str(roms.get_rom_path(self._env._game)))
         sticky = ctypes.c_float(self._ale.getFloat("repeat_action_probability"))
         self._handle = ctypes.c_void_p(
             self._library.emulator_open(rom, self._ale.getInt("random_seed"), sticky, *variant)
@@ -75,7 +76,7 @@ class Lockstep:
             self._library.emulator_act(self._handle, self._env._action_set[action].value)
             planes = [np.empty(self._ale.getScreenDims(), own) for own in (np.uint8, np.uint8, np.uint8, np.uint32)]
             self._library.emulator_read(self._handle, *(plane.ctypes for plane in planes), self._ram.ctypes)
-            frames.append(LayeredFrame(*planes, palette=self._palette))
+            frames.append(LayeredFrame(self._palette, *planes))
         if (frames[-1].shown != self._ale.getScreen()).any() or (self._ram != self._ale.getRAM()).any():
             raise OutOfStep(
                 f"The layers' emulator and the env differ at frame {self._ale.getEpisodeFrameNumber()} of "

@@ -55,8 +55,8 @@ class Kinds:
     @classmethod
     def of(cls, game: str, file: Path | None = None) -> "Kinds":
         """From `file`, or else the game's own rules, if it has any."""
-        if file is None and not (file := FOLDER / f"{game}.txt").is_file():
-            return cls()
+        if file is None:
+            return cls.of(game, own) if (own := FOLDER / f"{game}.txt").is_file() else cls()
         try:
             return cls(file.read_text(encoding="utf-8-sig"), str(file))
         except UnicodeDecodeError as error:
@@ -68,7 +68,7 @@ class Kinds:
     def ruled(self, sprite: Sprite) -> Kind | None:
         if (key := sprite[:3]) not in self._known:
             rule = next((rule for rule in self._rules if rule.takes(sprite)), None)
-            self._known[key] = rule and Kind(rule.role, rule.name, sprite.layer == "PF")
+            self._known[key] = Kind(rule.role, rule.name, sprite.layer == "PF") if rule else None
         return self._known[key]
 
     def __call__(self, sprite: Sprite) -> Kind:

@@ -76,7 +76,7 @@ def playfield_of(frames: Sequence[LayeredFrame]) -> list[Sprite]:
     earlier, last = frames[-2:]
     if (lacking := earlier.mask("PF") & ~last.mask("PF")).any():
         planes = (np.where(lacking, *pair) for pair in zip(_planes(earlier), _planes(last), strict=True))
-        last = LayeredFrame(*planes, palette=last.palette)
+        last = LayeredFrame(last.palette, *planes)
     return _pieces(last, "PF", last.mask("PF") & _stands_out(last), 0, behind=SPRITE_LAYERS | PF)
 
 
