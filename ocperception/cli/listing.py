@@ -7,7 +7,8 @@ from ocperception.core.schema import SlotSchema
 from ocperception.evaluation.reports.tables import table
 from ocperception.formats.files import read_manifest
 from ocperception.formats.store import shipped
-from ocperception.formats.upgrades.bundle import FORMAT_VERSION
+from ocperception.formats.upgrades import agent as agent_format
+from ocperception.formats.upgrades import bundle as bundle_format
 from ocperception.perception.bundle.grades import faults, grade, read_scores
 
 
@@ -39,7 +40,10 @@ def list_shipped(json: bool = False) -> None:
         )
         figures = layers.get("found"), layers.get("real")
         rows.append([game, grade(scores), *figures, "yes" if game in agents else "no", faults(scores)])
-    others = {name: read_manifest(agents[name] / "agent.json", 1) for name in sorted(agents.keys() - bundles)}
+    others = {
+        name: read_manifest(agents[name] / "agent.json", agent_format.FORMAT_VERSION)
+        for name in sorted(agents.keys() - bundles)
+    }
     students = [name for name, manifest in others.items() if manifest["algorithm"] == "gnn"]
     further = [name for name in others if name not in students]
     listed = table(["Game", "Grade", "Found", "Real", "Agent", "The vector"], rows, decimals=1)
@@ -50,6 +54,6 @@ def list_shipped(json: bool = False) -> None:
 
 def _classes(folder: Path) -> tuple[dict[str, int], list[str]]:
     """With their capacities, and those that training never found. The manifest alone is read, for speed."""
-    manifest = read_manifest(folder / "bundle.json", FORMAT_VERSION)
+    manifest = read_manifest(folder / "bundle.json", bundle_format.FORMAT_VERSION)
     classes = {kind.name: kind.capacity for kind in SlotSchema.from_dict(manifest["schema"]).classes}
     return classes, [name for name in classes if not manifest["provenance"]["examples"].get(name)]
