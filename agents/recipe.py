@@ -46,20 +46,11 @@ class AgentRecipe:
     mirror_row: float | None = None
 
     def changed(self, changes: Mapping[str, Any]) -> "AgentRecipe":
-        """A copy with other values.
-
-        Args:
-            changes: By field. Its `options` join the recipe's own; every other field is replaced.
-        """
+        """A copy with other values, by field. `options` join the recipe's own; every other field is replaced."""
         return replace(self, **{**changes, "options": self.options | changes.get("options", {})})
 
     def sized(self, steps: int, envs: int) -> "AgentRecipe":
-        """A copy for a run of another size, with the options that depend on it.
-
-        Args:
-            steps: Env steps in all.
-            envs: Envs played side by side.
-        """
+        """A copy for a run of another size, with the options that depend on it."""
         if "learning_starts" in self.options:  # A short run must not end before it has learned anything.
             options = {"learning_starts": min(self.options["learning_starts"], steps // 4)}
         else:

@@ -60,10 +60,10 @@ class EnvDescription:
 
     @classmethod
     def of_game(cls, game: str, **fields: Any) -> "EnvDescription":
-        """`ALE/<game>-v5`. `seeing` adds its objects."""
+        """`ALE/<game>-v5`. `with_objects` adds its objects."""
         return cls(game=game, gym_id=f"ALE/{game}-v5", **fields)
 
-    def seeing(
+    def with_objects(
         self, source: ObjectSource | None = None, bundle: BundleName = None, features: Sequence[str] | None = None
     ) -> "EnvDescription":
         """The same game with other objects, and the schema that they really have. What is left out stays."""

@@ -19,12 +19,7 @@ _encoder = functools.lru_cache(VectorEncoder)
 
 @dataclass(frozen=True)
 class Mirror:
-    """Turns vectors and actions upside down.
-
-    Args:
-        row: The height, in pixels, about which the game is symmetric.
-        actions: Each action's mirror image.
-    """
+    """Turns vectors upside down about `row`, in pixels. `actions` has each action's mirror image."""
 
     row: float
     actions: tuple[int, ...]
@@ -65,13 +60,7 @@ def mirror_shows(schema: SlotSchema, without: Sequence[str]) -> bool:
 
 
 class MirroredEnv(gym.Wrapper):
-    """The env as an agent with a `Mirror` sees it.
-
-    Args:
-        env: One that gives object vectors.
-        mirror: The agent's.
-        schema: That of the vectors.
-    """
+    """The env as an agent with a `Mirror` sees it."""
 
     def __init__(self, env: gym.Env, mirror: Mirror, schema: SlotSchema) -> None:
         super().__init__(env)

@@ -1,7 +1,6 @@
 """Fills `page.html` with an explanation. Its script writes all of it as text, never as markup."""
 
 import base64
-import io
 import json
 import math
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from PIL import Image
 
 from ocperception.agents.concepts.decision import Decision, shares
 from ocperception.agents.concepts.dependence import dependence_rows, dependence_sentences
+from ocperception.evaluation.reports.pictures import png_bytes
 
 _LISTED = 8
 
@@ -30,9 +30,8 @@ class Moment:
 
 
 def png(frame: np.ndarray) -> bytes:
-    image, file = Image.fromarray(frame), io.BytesIO()
-    (image.quantize(256) if image.getcolors(256) else image).save(file, "PNG", optimize=True)
-    return file.getvalue()
+    image = Image.fromarray(frame)
+    return png_bytes(image.quantize(256) if image.getcolors(256) else image, optimize=True)
 
 
 def render_page(summary: dict[str, Any], moments: list[Moment], meanings: dict[str, str], rules: str | None) -> str:

@@ -99,12 +99,7 @@ class DuelingDQN(DQN):
             )
 
     def load_replay_buffer(self, path: Any, truncate_last_traj: bool = True) -> None:
-        """As in SB3, but the model keeps its own `n_steps`, `gamma` and `prioritized`.
-
-        Args:
-            path: A file from `save_replay_buffer`.
-            truncate_last_traj: As in SB3, where only hindsight replay uses it.
-        """
+        """As in SB3, but the model keeps its own `n_steps`, `gamma` and `prioritized`."""
         own = self.replay_buffer
         super().load_replay_buffer(path, truncate_last_traj)
         if self._default_buffer and own is not None and self.replay_buffer is not None:
@@ -118,16 +113,10 @@ class DuelingDQN(DQN):
     def td_target(
         self, batch: ReplayBufferSamples, networks: tuple[QFunction, QFunction] | None = None
     ) -> torch.Tensor:
-        """The online network picks the next action and the target network values it.
+        """The online network picks the next action and the target network values it. The result is (B, 1).
 
         The buffer has summed the rewards, cut them at an episode's end, and cleared `dones` after a time limit.
-
-        Args:
-            batch: Transitions from the replay buffer.
-            networks: Stand-ins for the online and the target network.
-
-        Returns:
-            The (B, 1) values that the batch's actions should have.
+        `networks` are stand-ins for the online and the target network.
         """
         online, target = networks or (self.q_net, self.q_net_target)
         next_actions = online(batch.next_observations).argmax(dim=1, keepdim=True)
@@ -137,12 +126,7 @@ class DuelingDQN(DQN):
 
     @interruptible
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
-        """Learn from the replay buffer. `learn` calls it.
-
-        Args:
-            gradient_steps: How many batches to learn from.
-            batch_size: Transitions in each.
-        """
+        """Learn from the replay buffer. `learn` calls it."""
         assert self.replay_buffer is not None
         self._update_learning_rate(self.policy.optimizer)
         fast = runs_fast(self.q_net)
@@ -181,17 +165,7 @@ class DuelingDQN(DQN):
         episode_start: np.ndarray | None = None,
         deterministic: bool = False,
     ) -> tuple[np.ndarray, tuple[np.ndarray, ...] | None]:
-        """Epsilon-greedy unless `deterministic`. Each env explores by itself; SB3's all explore at once.
-
-        Args:
-            observation: One observation, or a batch.
-            state: Handed back as it is, since the policy has no memory.
-            episode_start: Unused, for the same reason.
-            deterministic: Never explore.
-
-        Returns:
-            The action or actions, and `state`.
-        """
+        """Epsilon-greedy unless `deterministic`. Each env explores by itself; SB3's all explore at once."""
         actions, state = self.policy.predict(observation, state, episode_start, deterministic=True)
         if not deterministic:
             # SB3 seeds and uses numpy's global generator.

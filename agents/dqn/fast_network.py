@@ -10,11 +10,7 @@ from ocperception.kernels.compiling import reordering_kernel
 
 
 class FastNetwork:
-    """Works on the memory of a `DuelingQNetwork`'s own weights, so any torch optimiser can follow `backward`.
-
-    Args:
-        network: One that it `supports`.
-    """
+    """Works on the memory of a `DuelingQNetwork`'s own weights, so any torch optimiser can follow `backward`."""
 
     @staticmethod
     def supports(network: QNetwork) -> bool:

@@ -10,12 +10,7 @@ from ocperception.agents.dqn.fast_network import FastNetwork
 
 
 class DuelingHead(nn.Module):
-    """One layer that gives the state's value and each action's advantage, and joins them.
-
-    Args:
-        inputs: The width of the layer before it.
-        actions: How many there are.
-    """
+    """One layer that gives the state's value and each action's advantage, and joins them."""
 
     def __init__(self, inputs: int, actions: int) -> None:
         super().__init__()
@@ -46,13 +41,7 @@ def runs_fast(network: nn.Module) -> TypeGuard[DuelingQNetwork]:
 
 
 class DuelingPolicy(DQNPolicy):
-    """SB3's `DQNPolicy` over a `DuelingQNetwork`.
-
-    Args:
-        *args: Those of `DQNPolicy`.
-        net_arch: The widths of the hidden layers; two of 256 by default.
-        **kwargs: Those of `DQNPolicy`.
-    """
+    """SB3's `DQNPolicy` over a `DuelingQNetwork`. By default it has two hidden layers of 256."""
 
     def __init__(self, *args: Any, net_arch: list[int] | None = None, **kwargs: Any) -> None:
         super().__init__(*args, net_arch=[256, 256] if net_arch is None else net_arch, **kwargs)  # type: ignore[misc]

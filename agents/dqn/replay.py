@@ -17,14 +17,7 @@ _CORRECTION_EXPONENT = 0.5
 
 
 class PrioritizedReplay(ReplayBuffer):
-    """Replays surprising transitions more often. After `sample`, `weights` holds the batch's importance weights.
-
-    Args:
-        *args: Those of SB3's `ReplayBuffer`.
-        n_steps: The length of the returns.
-        gamma: The discount within them.
-        **kwargs: Those of SB3's `ReplayBuffer`.
-    """
+    """Replays surprising transitions more often. After `sample`, `weights` holds the batch's importance weights."""
 
     def __init__(self, *args: Any, n_steps: int, gamma: float, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

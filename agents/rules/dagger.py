@@ -5,7 +5,7 @@ from tqdm import tqdm
 
 from ocperception.agents.rules.agent import RuleAgent
 from ocperception.agents.rules.dataset import Dataset
-from ocperception.agents.training.arena import Arena
+from ocperception.agents.training.state_collector import StateCollector
 from ocperception.core.policy import Policy
 
 _FINALISTS = (4, 2, 2)
@@ -13,18 +13,18 @@ _FINALISTS = (4, 2, 2)
 
 
 def best_rules(
-    teacher: Policy, dataset: Dataset, arena: Arena, leaves: int, rounds: int, bar: tqdm
+    teacher: Policy, dataset: Dataset, collector: StateCollector, leaves: int, rounds: int, bar: tqdm
 ) -> tuple[RuleAgent, dict[str, float]]:
     """The tree with the best mean return, and that return beside the teacher's. Having been picked, it flatters."""
     heats = [min(size, rounds) for size in _FINALISTS if rounds > 1]
     bar.reset(1 + rounds + sum(heats))
-    shown = arena.play(teacher)
+    shown = collector.play(teacher)
     dataset.add(shown.vectors)
     bar.update()
     returns: dict[RuleAgent, list[float]] = {}
 
     def play(agent: RuleAgent) -> np.ndarray:
-        rollout = arena.play(agent)
+        rollout = collector.play(agent)
         returns.setdefault(agent, []).extend(rollout.returns)
         bar.set_postfix({"return": f"{rollout.returns.mean():.1f}"}, refresh=False)
         bar.update()

@@ -17,7 +17,7 @@ from ocperception.agents.rules.dagger import best_rules
 from ocperception.agents.rules.dataset import Dataset
 from ocperception.agents.rules.tree import MAX_LEAVES
 from ocperception.agents.rules.vocabulary import Vocabulary
-from ocperception.agents.training.arena import Arena
+from ocperception.agents.training.state_collector import StateCollector
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.envs.atari.inspection import resolve_game
 from ocperception.envs.make import ObjectSource
@@ -97,7 +97,7 @@ def distill_agent(
         raise ValueError(f"Rules are distilled in ALE games only, and this agent learned in {env.game}.")
     if game is not None and resolve_game(game) != env.game:
         raise ValueError(f"The teacher plays {env.game}, not {game}. Leave out game.")
-    env = env.seeing(source, bundle, features)
+    env = env.with_objects(source, bundle, features)
     started, rng = time.process_time(), np.random.default_rng(seed)
 
     with isolated(seed, threads=1), ExitStack() as stack:
@@ -109,8 +109,8 @@ def distill_agent(
         dataset = Dataset(player, vocabulary, env, names, rng)
         stack.enter_context(lock_output(folder))
         bar = stack.enter_context(tqdm(desc=f"Rules for {env.game}", unit="round", disable=not progress))
-        arena = Arena(envs, max_steps, rng)
-        agent, returns = best_rules(player, dataset, arena, leaves, rounds, bar)
+        collector = StateCollector(envs, max_steps, rng)
+        agent, returns = best_rules(player, dataset, collector, leaves, rounds, bar)
         provenance = {
             "seed": seed,
             "source": env.source,
@@ -118,7 +118,7 @@ def distill_agent(
             "recipe": settings,
             "teacher": player.provenance or None,
             "command": command,
-            "steps": arena.steps,
+            "steps": collector.steps,
             "cpu_minutes": round((time.process_time() - started) / 60, 1),
             **returns,
         }

@@ -13,13 +13,7 @@ _NOT_HYPERPARAMETERS = ("verbose", "stats_window_size", "optimize_memory_usage",
 
 
 def with_hyperparameters(recipe: AgentRecipe, algorithm: str, values: Mapping[str, Any]) -> AgentRecipe:
-    """The recipe with the user's values, each checked by its name, type and range.
-
-    Args:
-        recipe: The one to change.
-        algorithm: A key of `ALGORITHMS`.
-        values: Keywords of the algorithm's constructor that take a number or a switch.
-    """
+    """The recipe with the user's values, each checked by its name, type and range."""
     kinds = _keyword_types(algorithm)
     options: dict[str, Any] = {}
     for name, value in values.items():

@@ -16,16 +16,7 @@ from ocperception.core.schema import SlotSchema
 def build_model(
     algorithm: str, recipe: AgentRecipe, env: VecEnv, schema: SlotSchema, seed: int, device: str
 ) -> BaseAlgorithm:
-    """A model whose policy lacks the features extractor, which runs in its env. The weights are the same.
-
-    Args:
-        algorithm: A key of `ALGORITHMS`.
-        recipe: Its network, learning rate and options are used.
-        env: Envs that give object vectors.
-        schema: That of the vectors.
-        seed: Fixes the weights and the exploration.
-        device: A torch device.
-    """
+    """A model whose policy lacks the features extractor, which runs in its env. The weights are the same."""
     entry = sb3_algorithm(algorithm)
     keywords = policy_keywords(recipe.network, schema)
     extractor: BaseFeaturesExtractor = keywords.pop("features_extractor_class")(

@@ -19,13 +19,7 @@ def _fields(buffer: object) -> list[str]:
 
 
 class Progress(BaseCallback):
-    """Records each episode's return, moves the progress bar, and saves the run at intervals.
-
-    Args:
-        bar: Counts env steps.
-        checkpoint: The file that holds the run's state.
-        checkpoint_every: Env steps between saves.
-    """
+    """Records each episode's return, moves the progress bar, and saves the run at intervals."""
 
     def __init__(self, bar: tqdm, checkpoint: Path, checkpoint_every: int) -> None:
         super().__init__()

@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from ocperception.agents.agent.sb3_policy import acting_part
 from ocperception.agents.sb3.agent import SB3Agent
-from ocperception.agents.training.arena import Arena
+from ocperception.agents.training.state_collector import StateCollector
 
 EPISODES = 6
 MAX_STEPS = 2_000
@@ -20,22 +20,17 @@ _EXPLORATION = 0.05
 """A skilled agent meets few situations by itself."""
 
 
-def relearn(student: SB3Agent, teacher: SB3Agent, arena: Arena, progress: bool) -> None:
+def relearn(student: SB3Agent, teacher: SB3Agent, collector: StateCollector, progress: bool) -> None:
     """Train the student's network, in place, towards the teacher's action values in the states that it reaches.
 
     Q-learning alone would have to find the skill again, since emptying an input ruins a network that leans on it.
-
-    Args:
-        student: A Dueling DQN that sees less than the teacher.
-        teacher: A Dueling DQN.
-        arena: Where they play.
-        progress: Show a progress bar.
+    Both are Dueling DQNs, and the student sees less.
     """
     network = acting_part(student.policy)
     optimizer = torch.optim.Adam(network.parameters(), fused=True)
     seen, wanted = [], []
     for turn in tqdm(range(_ROUNDS), "Relearning", unit="round", disable=not progress):
-        vectors = arena.play(student if turn else teacher, _EXPLORATION).vectors
+        vectors = collector.play(student if turn else teacher, _EXPLORATION).vectors
         if student.mirror is not None:
             vectors, _ = student.mirror.fold(vectors, student.schema)
         seen.append(network.features_extractor(torch.from_numpy(vectors)))  # type: ignore[operator]

@@ -12,10 +12,6 @@ class TrainingRewards(gym.Wrapper):
     """Scales, clips and adds to the game's rewards.
 
     It also drops the infos that training does not read, since vector envs copy them on every step.
-
-    Args:
-        env: One that gives object vectors.
-        recipe: Says how.
     """
 
     def __init__(self, env: gym.Env, recipe: AgentRecipe) -> None:

@@ -20,9 +20,9 @@ from ocperception.agents.sb3.model import build_model
 from ocperception.agents.sb3.networks import frozen_policy, input_count
 from ocperception.agents.sb3.progress import Progress
 from ocperception.agents.sb3.recipes import leaving_out, recipe_for, with_class_names
-from ocperception.agents.training.arena import Arena
 from ocperception.agents.training.job import Trained, TrainingJob
 from ocperception.agents.training.memory import check_replay_fits
+from ocperception.agents.training.state_collector import StateCollector
 from ocperception.core.checks import check_int
 from ocperception.envs.atari.inspection import warn_once
 from ocperception.runs.run_folder import RunFolder
@@ -104,6 +104,6 @@ class SB3Trainer:
         job, student = self._job, self._agent(acting_part(start.policy).state_dict())
         with ExitStack() as stack:
             envs = [stack.enter_context(job.env.make()) for _ in range(relearning.EPISODES)]
-            arena = Arena(envs, relearning.MAX_STEPS, np.random.default_rng(job.seed))
-            relearning.relearn(student, start, arena, job.progress)
+            collector = StateCollector(envs, relearning.MAX_STEPS, np.random.default_rng(job.seed))
+            relearning.relearn(student, start, collector, job.progress)
         return student

@@ -16,7 +16,6 @@ class Budget(gym.Wrapper):
     """Counts steps, and the no-ops of a reset too. It raises `BudgetSpent` rather than pass its limit.
 
     Args:
-        env: Any env.
         limit: In the agent's steps.
         no_ops: The most idle frames with which its episodes start.
         calls_a_step: Of `env.step`.

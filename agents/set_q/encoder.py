@@ -16,7 +16,7 @@ _CROWDING = 20.0
 """Pixels by which an object counts as further for each nearer one of its class, so that pills leave room for ghosts."""
 _VERTICAL_WEIGHT = 0.7
 # The columns of an object in a summary. The first is its class, counted from 1; lengths are in Atari's pixels.
-_X, _Y, _DX, _DY, _W, _H, _LOOKS, _COLUMNS = 1, 2, 3, 4, 5, 6, 7, 11
+_X, _Y, _DX, _DY, _W, _H, _APPEARANCE, _COLUMNS = 1, 2, 3, 4, 5, 6, 7, 11
 _CLASS_COLUMNS = 7
 """The count; the nearest's offset and motion; the mean offset."""
 _KNOTS = np.array([-128, -64, -32, -16, -7, 0, 7, 16, 32, 64, 128], np.float32)
@@ -122,8 +122,8 @@ def _own_inputs(row: np.ndarray, x: float, y: float, size: np.ndarray, out: np.n
     out[2], out[3] = 2 * _squash(row[_DX], 3.0), 2 * _squash(row[_DY], 3.0)
     out[4], out[5] = 2 * _squash(row[_W], 8.0) - 1, 2 * _squash(row[_H], 10.0) - 1
     for channel in range(3):
-        out[6 + channel] = row[_LOOKS + channel]
-    out[9] = 2 * _squash(row[_LOOKS + 3], 0.2)
+        out[6 + channel] = row[_APPEARANCE + channel]
+    out[9] = 2 * _squash(row[_APPEARANCE + 3], 0.2)
 
 
 @subkernel

@@ -43,13 +43,7 @@ class Explorer:
 
 
 class OnlineLearning:
-    """Chooses each action of a rollout, and learns from each step.
-
-    Args:
-        env: Says how much of the run is over.
-        q_lambda: Learns.
-        rng: Explores, and draws from the replay.
-    """
+    """Chooses each action of a rollout, and learns from each step."""
 
     def __init__(self, env: Budget, q_lambda: QLambda, rng: np.random.Generator) -> None:
         self._env, self._q_lambda, self._rng = env, q_lambda, rng

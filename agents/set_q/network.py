@@ -21,10 +21,7 @@ _ONES, _ZEROS = np.ones(_UNITS, np.float32), np.zeros(_UNITS, np.float32)
 class SetNetwork:
     """One small network reads each object, and the strongest responses join the overview and the scenery.
 
-    Args:
-        input_sizes: From `SetEncoder`.
-        action_names: Actions share what they learn through the parts of their names, such as UP and FIRE.
-        seed: Fixes the first weights.
+    Actions share what they learn through the parts of their names, such as UP and FIRE.
     """
 
     def __init__(self, input_sizes: Sequence[int], action_names: Sequence[str], seed: int = 0) -> None:
@@ -82,11 +79,8 @@ class SetNetwork:
 
     def backward(self, actions: np.ndarray, slopes: np.ndarray) -> None:
         """Set `gradients` for a loss with these `slopes` in the latest call's values of `actions`."""
-        (inputs, read, responses, joined, layers, hidden), weights, gradients = (
-            self._latest,
-            self.weights,
-            self.gradients,
-        )
+        inputs, read, responses, joined, layers, hidden = self._latest
+        weights, gradients = self.weights, self.gradients
         error = self._mixing.T[actions] * slopes[:, None]
         gradients["head"][:], gradients["head_bias"][:] = hidden.T @ error, error.sum(axis=0)
         error, learned = error @ weights["head"].T, _OBJECT_UNITS + weights["scenery"].shape[1]

@@ -114,7 +114,7 @@ def train_agent(
     env = start.trained_for if start else EnvDescription.of_game(game, source=source or training_source(game, bundle))
     if env.game != game:
         raise ValueError(f"The agent to refine does not fit. game: expected {env.game}, got {game}.")
-    env = (env if frame_skip is None else replace(env, frame_skip=frame_skip)).seeing(source, bundle, features)
+    env = (env if frame_skip is None else replace(env, frame_skip=frame_skip)).with_objects(source, bundle, features)
     env = replace(env, schema=env.schema and env.schema.with_slot_order(begun.get("slot_order")))
     with closing(env.make()) as probe:
         action_names = tuple(probe.get_wrapper_attr("get_action_meanings")())

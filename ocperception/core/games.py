@@ -42,11 +42,7 @@ class Game:
         return self.turns if self.flickers else 1
 
     def renamed(self, found: str) -> str | None:
-        """The schema's class for a reported one, if it has one.
-
-        Args:
-            found: The class that a classifier or the RAM reports.
-        """
+        """The schema's class for a reported one, if it has one."""
         name = self.renames.get(found, found)
         return name if name in self.schema.class_names else None
 
@@ -57,9 +53,6 @@ class Game:
 
     def including(self, names: Sequence[str]) -> Game:
         """This game with the named optional classes at the end of its schema.
-
-        Args:
-            names: Of optional classes.
 
         Example:
             >>> maze = Game("Maze", SlotSchema({"Player": 1}), (0, 0, 160, 210), optional=(ObjectClass("Pill", 9),))
@@ -78,9 +71,6 @@ class Game:
 def name_key(name: str) -> str:
     """What all spellings of a game share.
 
-    Args:
-        name: A game's name or env id.
-
     Example:
         >>> name_key("Space Invaders") == name_key("space_invaders") == name_key("ALE/SpaceInvaders-v5")
         True
@@ -90,12 +80,7 @@ def name_key(name: str) -> str:
 
 
 def match_name(name: str, known: list[str]) -> str:
-    """The entry of `known` that `name` spells.
-
-    Args:
-        name: In any spelling.
-        known: The proper names.
-    """
+    """The entry of `known` that `name` spells."""
     by_key = {name_key(candidate): candidate for candidate in known}
     key = name_key(str(name)[:100])
     if key not in by_key:

@@ -189,19 +189,11 @@ class SlotSchema:
         return self if features is None else SlotSchema(self.classes, self.frame_size, features, self.slot_order)
 
     def with_classes(self, classes: Mapping[str, int] | Iterable[ObjectClass]) -> SlotSchema:
-        """Other classes, with all else as it is.
-
-        Args:
-            classes: As for a new schema.
-        """
+        """Other classes, with all else as it is."""
         return SlotSchema(classes, self.frame_size, self.chosen_features, self.slot_order)
 
     def with_slot_order(self, slot_order: SlotOrder | None) -> SlotSchema:
-        """The same slots, filled in another order.
-
-        Args:
-            slot_order: As for a new schema, or None to keep this one.
-        """
+        """The same slots, filled in another order. None keeps this one."""
         if slot_order is None:
             return self
         return SlotSchema(self.classes, self.frame_size, self.chosen_features, slot_order)

@@ -1,15 +1,14 @@
 """A transfer report as tables, a plot and pictures."""
 
-import io
 import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
+from ocperception.evaluation.reports.pictures import png_bytes
 from ocperception.evaluation.reports.plots import png
 from ocperception.evaluation.reports.tables import as_text, table
 from ocperception.evaluation.rollout.gap import BadFrame, Gap
@@ -58,14 +57,14 @@ class TransferReport:
         """
         folder = user_path(folder)
         check_output(folder, TRANSFER_FILES, overwrite)
-        write_json(Path(folder, "transfer.json"), self.summary)
-        write_atomically(Path(folder, "returns.png"), _plot_returns(self.summary))
+        write_json(folder / "transfer.json", self.summary)
+        write_atomically(folder / "returns.png", _plot_returns(self.summary))
         if self.gap.worst:
             write_atomically(
-                Path(folder, "worst_frames.png"), _draw_frames(self.gap.worst, list(self.summary["gap"]["classes"]))
+                folder / "worst_frames.png", _draw_frames(self.gap.worst, list(self.summary["gap"]["classes"]))
             )
         else:
-            Path(folder, "worst_frames.png").unlink(missing_ok=True)
+            (folder / "worst_frames.png").unlink(missing_ok=True)
 
 
 def _arms(summary: dict[str, Any]) -> dict[str, str]:
@@ -114,9 +113,7 @@ def _draw_frames(worst: list[BadFrame], class_names: list[str]) -> bytes:
         caption = f"Pixels: {faults}, {counts.distance:.1f} px off"
         return np.vstack([above, draw_objects(bad.frame, bad.pixels, caption, class_names=class_names)])
 
-    picture = io.BytesIO()
-    Image.fromarray(np.hstack([column(bad) for bad in worst])).save(picture, "png")
-    return picture.getvalue()
+    return png_bytes(Image.fromarray(np.hstack([column(bad) for bad in worst])))
 
 
 def _plot_returns(summary: dict[str, Any]) -> bytes:

@@ -16,14 +16,7 @@ REACH = 4.0
 def compare_twins(
     pixels: BaseObjectWrapper, ram: BaseObjectWrapper, policy: Policy | None, seed: int, max_steps: int
 ) -> Counter[str]:
-    """Play one episode from pixels, and count over its steps.
-
-    Args:
-        pixels: The env that is played.
-        ram: Its twin, around the same env of frames.
-        policy: None for random play.
-        seed: The episode's.
-        max_steps: After which it is cut short.
+    """Play one episode from `pixels`, and count over its steps. `ram` wraps the same env of frames.
 
     Returns:
         The number of `steps`; of RAM's `objects`; of those that are `seen` from pixels too, in any slot; of those whose

@@ -15,13 +15,7 @@ _MARGIN = 3
 
 
 def drawn_by_rules(rules: Mapping[str, DrawnRule], frame: np.ndarray, objects: Detections) -> np.ndarray:
-    """For each object, whether it meets its class's rule.
-
-    Args:
-        rules: By class. Objects of other classes, which are the HUD's, count as drawn.
-        frame: An RGB frame.
-        objects: What RAM reports for that frame.
-    """
+    """For each object, whether it meets its class's rule. Classes without one, the HUD's, count as drawn."""
     shown, boxes = np.ones(len(objects), bool), _whole_boxes(objects)
     for label, rule in rules.items():
         if not isinstance(rule, AlwaysDrawn) and (own := objects.labels == label).any():
@@ -36,12 +30,7 @@ def drawn_by_rules(rules: Mapping[str, DrawnRule], frame: np.ndarray, objects: D
 
 
 def drawn_by_contrast(frame: np.ndarray, objects: Detections) -> np.ndarray:
-    """For each object, whether a tenth of its box differs from the pixels around it.
-
-    Args:
-        frame: An RGB frame.
-        objects: What RAM reports for that frame.
-    """
+    """For each object, whether a tenth of its box differs from the pixels around it."""
     boxes = _whole_boxes(objects)
     return _fill(_standing_out(frame, boxes), _LEAST_SHARE, boxes)
 

@@ -3,64 +3,42 @@
 from dataclasses import dataclass
 
 
-@dataclass(frozen=True)
-class HasColors:
-    """An object is drawn if enough of its box has its colours.
+@dataclass(frozen=True, kw_only=True)
+class _PixelRule:
+    share: float = 0.1
+    """How much of its box a sprite fills at least. Below that, the pixels are a neighbour's."""
+    reach: tuple[int, int] = (0, 0)
+    """How far in x and y to look around the box, for sprites that leave it within one emulator frame."""
 
-    Args:
-        colors: As 0xRRGGBB.
-        share: How much of its box a sprite fills at least. Below that, the pixels are a neighbour's.
-        reach: How far in x and y to look around the box, for sprites that leave it within one emulator frame.
-    """
+
+@dataclass(frozen=True)
+class HasColors(_PixelRule):
+    """An object is drawn if enough of its box has its colours, each given as 0xRRGGBB."""
 
     colors: tuple[int, ...]
-    share: float = 0.1
-    reach: tuple[int, int] = (0, 0)
 
 
 @dataclass(frozen=True)
-class HidesBackground:
-    """An object is drawn if enough of its box differs from the background, in a game whose colours change.
-
-    Args:
-        pixel: The row and column of a pixel that always shows the background.
-        share: As in `HasColors`.
-        reach: As in `HasColors`.
-    """
+class HidesBackground(_PixelRule):
+    """An object is drawn if enough of its box differs from the background, in a game whose colours change."""
 
     pixel: tuple[int, int]
-    share: float = 0.1
-    reach: tuple[int, int] = (0, 0)
+    """The row and column of one that always shows the background."""
 
 
 @dataclass(frozen=True)
-class SharesColor:
-    """An object is drawn if enough of its box has the colour of some scenery, in a game whose colours change.
-
-    Args:
-        pixel: The row and column of a pixel that always shows that scenery.
-        share: As in `HasColors`.
-        reach: As in `HasColors`.
-    """
+class SharesColor(_PixelRule):
+    """An object is drawn if enough of its box has the colour of some scenery, in a game whose colours change."""
 
     pixel: tuple[int, int]
-    share: float = 0.1
-    reach: tuple[int, int] = (0, 0)
+    """The row and column of one that always shows that scenery."""
 
 
 @dataclass(frozen=True)
-class HidesColors:
-    """An object is drawn if enough of its box has none of the scenery's colours, where the scenery is patterned.
-
-    Args:
-        colors: The scenery's, as 0xRRGGBB.
-        share: As in `HasColors`.
-        reach: As in `HasColors`.
-    """
+class HidesColors(_PixelRule):
+    """An object is drawn if enough of its box has none of the scenery's colours, where the scenery is patterned."""
 
     colors: tuple[int, ...]
-    share: float = 0.1
-    reach: tuple[int, int] = (0, 0)
 
 
 @dataclass(frozen=True)

@@ -21,11 +21,7 @@ class Levels:
     advance: Callable[[int, list[int], list[int]], int]
 
     def along(self, rams: Sequence[list[int]]) -> list[int]:
-        """The level at each of a game's moments.
-
-        Args:
-            rams: The RAM at those moments, in order from the game's start.
-        """
+        """The level at each of a game's moments, from the RAM at those moments, in order from its start."""
         levels = [1]
         for old, new in itertools.pairwise(rams):
             levels.append(self.advance(levels[-1], old, new))

@@ -17,9 +17,7 @@ _PACKAGES: dict[type[GameProfile], Any] = {OCAtariGame: ocatari, CheckedGame: ch
 def find_game(name: str, *, any_spelling: bool = False) -> GameProfile:
     """What is known about a game. Every name has an answer: one without a module is a bare `OCAtariGame`.
 
-    Args:
-        name: The game as ALE spells it, or the name of any other env or recording.
-        any_spelling: Whether `"ms_pacman"` and `"ALE/MsPacman-v5"` find MsPacman too.
+    With `any_spelling`, "ms_pacman" and "ALE/MsPacman-v5" find MsPacman too.
 
     Example:
         >>> find_game("Pong").describe((210, 160)).schema.class_names

@@ -46,11 +46,7 @@ def _load_decoder(game: str) -> Any:
 
 
 def capacities(game: str) -> dict[str, int]:
-    """OCAtari's classes of a game, without the HUD.
-
-    Args:
-        game: As ALE spells it.
-    """
+    """OCAtari's classes of a game, without the HUD."""
     table = {name: count for name, count in getattr(_load_decoder(game), "MAX_NB_OBJECTS", {}).items() if count}
     if not table:
         raise ValueError(f"OCAtari lists no classes for {game}. Use ObjectWrapper with your own detector.")
@@ -78,12 +74,7 @@ class _Unpacker(pickle.Unpickler):
 
 
 class OCAtariDecoder:
-    """A `RamReader`: one env's copy of OCAtari's decoder, with all its state.
-
-    Args:
-        game: As ALE spells it.
-        hud: Whether to report scores, lives and the like too.
-    """
+    """A `RamReader`: one env's copy of OCAtari's decoder, with all its state. `hud` adds scores and lives."""
 
     def __init__(self, game: str, hud: bool) -> None:
         self._game, self._hud = game, hud

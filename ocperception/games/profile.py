@@ -58,37 +58,18 @@ class GameProfile(ABC):
 
     @abstractmethod
     def describe(self, frame_size: tuple[int, int]) -> Game:
-        """Its classes and playfield, in the form that bundles store.
-
-        Args:
-            frame_size: The height and width of its frames.
-        """
+        """Its classes and playfield, in the form that bundles store."""
 
     @abstractmethod
     def ram_reader(self, spec: Game, hud: bool) -> RamReader:
-        """A new reader, for one env.
-
-        Args:
-            spec: What `describe` gave, perhaps with classes included or renamed.
-            hud: Whether to report OCAtari's scores, lives and the like too.
-        """
+        """A new reader for one env, of the classes in `spec`. `hud` adds OCAtari's scores, lives and the like."""
 
     @abstractmethod
     def drawn(self, frame: np.ndarray, objects: Detections) -> np.ndarray:
-        """For each object, whether the frame shows it.
-
-        Args:
-            frame: An RGB frame.
-            objects: What RAM reports for that frame.
-        """
+        """For each object, whether the frame shows it."""
 
     def repair(self, objects: list[RamObject], frame_size: tuple[int, int]) -> list[RamObject]:
-        """One frame's objects as the screen has them.
-
-        Args:
-            objects: As its reader gives them, and as data sets store them.
-            frame_size: The height and width of its frames.
-        """
+        """One frame's objects as the screen has them, from those that its reader gives and data sets store."""
         return objects
 
     def unrepaired(self) -> GameProfile:
@@ -96,11 +77,7 @@ class GameProfile(ABC):
         return self
 
     def ocatari_name(self, name: str) -> str:
-        """OCAtari's name for a class.
-
-        Args:
-            name: Ours.
-        """
+        """OCAtari's name for one of our classes."""
         return name
 
 

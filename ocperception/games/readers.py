@@ -19,43 +19,23 @@ class RamReader(Protocol):
     """Follows the RAM of one env."""
 
     def reset(self, ram: list[int]) -> None:
-        """Start an episode.
-
-        Args:
-            ram: The 128 bytes.
-        """
+        """Start an episode."""
 
     def advance(self, ram: list[int]) -> None:
-        """Take in the next moment.
-
-        Args:
-            ram: The 128 bytes.
-        """
+        """Take in the next moment."""
 
     def objects(self, ram: list[int]) -> list[RamObject]:
-        """The objects of the moment that `advance` took in last.
-
-        Args:
-            ram: That moment's 128 bytes.
-        """
+        """The objects of the moment that `advance` took in last."""
 
     def clone(self) -> Any:
         """The reader's state."""
 
     def restore(self, state: Any) -> None:
-        """Go back to an earlier moment.
-
-        Args:
-            state: What `clone` gave then.
-        """
+        """Go back to the moment at which `clone` gave `state`."""
 
 
 class StatelessReader:
-    """A `RamReader` that needs no history.
-
-    Args:
-        functions: Each finds some of the objects.
-    """
+    """A `RamReader` that needs no history. Each of its functions finds some of the objects."""
 
     def __init__(self, functions: Sequence[ReadObjects]) -> None:
         self._functions = functions
@@ -77,13 +57,7 @@ class StatelessReader:
 
 
 class ReaderWithHud:
-    """A `RamReader` that takes the playfield's objects from one reader, and all others from a second.
-
-    Args:
-        playfield: The first reader.
-        hud: The second.
-        playfield_classes: The classes that are not taken from `hud`.
-    """
+    """A `RamReader` that takes the `playfield_classes` from one reader, and all others from a second."""
 
     def __init__(self, playfield: StatelessReader, hud: RamReader, playfield_classes: Collection[str]) -> None:
         self._playfield, self._hud, self._playfield_classes = playfield, hud, playfield_classes

@@ -126,21 +126,11 @@ class MotionTeacher:
         )
 
     def example(self, stack: np.ndarray, time: int) -> TrainingExample:
-        """A copy of a frame, with its moving pixels, its boxes and the areas that could not be made out.
-
-        Args:
-            stack: Consecutive uint8 RGB frames, (T, H, W, 3).
-            time: The frame's index in `stack`.
-        """
+        """A copy of a frame, with its moving pixels, its boxes and the areas that could not be made out."""
         return make_example(stack, time, self.source, self.library, self.settings, self.tiles)
 
     def mask(self, stack: np.ndarray, time: int) -> np.ndarray:
-        """The pixels of a frame's objects, as bool (H, W): the motion source's, and the tiles.
-
-        Args:
-            stack: Consecutive uint8 RGB frames, (T, H, W, 3).
-            time: The frame's index in `stack`.
-        """
+        """The pixels of a frame's objects, as bool (H, W): the motion source's, and the tiles."""
         moving = self.source.mask(stack, time)
         return moving if self.tiles is None else moving | self.tiles.find(pack(stack[time]))[0]
 

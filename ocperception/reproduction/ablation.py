@@ -35,12 +35,7 @@ SCORES = {
 
 
 def train_variant(job: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Train one bundle as `train` would, and return its `SCORES` and its teacher's F-score.
-
-    Args:
-        job: The settings of one of `Plan.ablations`.
-        folder: The job's own, beside that of its game's preparation.
-    """
+    """Train one of `Plan.ablations` as `train` would, and return its `SCORES` and its teacher's F-score."""
     data, clock = folder.parent / job["game"] / "data", folder / "cpu-time.json"
     settings = VARIANTS[job["variant"]](TrainSettings(steps=job["steps"], seed=job["seed"]))
     if not (folder / "bundle.json").exists() or (folder / "unfinished-bundle").exists():

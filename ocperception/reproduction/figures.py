@@ -15,11 +15,7 @@ Line = Callable[[dict[str, Any]], tuple[Any, Any]]
 
 
 def figures(results: Results) -> Iterator[tuple[str, Figure]]:
-    """Each figure, with the stem of its file.
-
-    Args:
-        results: Of a reproduction.
-    """
+    """Each figure, with the stem of its file."""
 
     def learning(run: dict[str, Any]) -> tuple[Any, Any]:
         return zip(*sorted((int(step), own["f_score"]) for step, own in run["curve"].items()), strict=True)  # type: ignore[return-value]

@@ -14,14 +14,7 @@ from ocperception.sweep.runner import Job, Work, run_jobs
 
 
 class Method(NamedTuple):
-    """A row of the tables.
-
-    Args:
-        model: The base model.
-        scheme: How it is trained.
-        preset: Its sizes and schedules.
-        motion: Its motion source, if that is not the preset's.
-    """
+    """A row of the tables. `motion` is its motion source, if that is not the preset's."""
 
     model: str
     scheme: str
@@ -43,7 +36,6 @@ class Results:
     """What a reproduction found.
 
     Args:
-        plan: Its grid.
         runs: Each one's settings and scores.
         references: By game, the returns from `ram` and of `random` play.
         failures: A line for each job that failed.
@@ -73,13 +65,7 @@ class Results:
 
 
 def run_plan(plan: Plan, out: str | os.PathLike[str], **runner_options: Any) -> Results:
-    """Run the jobs that have not finished yet, and gather all results.
-
-    Args:
-        plan: The grid.
-        out: The folder for the data sets and the runs.
-        **runner_options: For `run_jobs`.
-    """
+    """Run the jobs that have not finished yet, and gather all results. `runner_options` are for `run_jobs`."""
     failures: list[str] = []
 
     def finish(work: Work, jobs: list[Job]) -> list[tuple[dict[str, Any], Any]]:

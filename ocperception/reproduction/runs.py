@@ -42,12 +42,7 @@ _SIGHTED_STACKS = 400
 
 
 def prepare(job: dict[str, Any], folder: Path) -> dict[str, list[float]]:
-    """Collect a game's data set, and measure the returns that need no detector.
-
-    Args:
-        job: The settings of one of `Plan.preparations`.
-        folder: The job's own.
-    """
+    """Collect a game's data set, and measure the returns that need no detector."""
     agent = load_agent(f"ALE/{job['game']}-v5")
     if not (folder / "data").exists():
         sizes = dict(zip(SPLITS, job["stacks"], strict=True))
@@ -59,12 +54,7 @@ def prepare(job: dict[str, Any], folder: Path) -> dict[str, list[float]]:
 
 
 def train_and_score(job: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Train one detector, and return its scores and learning curve.
-
-    Args:
-        job: The settings of one of `Plan.runs`.
-        folder: The job's own, beside that of its game's preparation.
-    """
+    """Train the detector of one of `Plan.runs`, and return its scores and learning curve."""
     game, data = job["game"], folder.parent / job["game"] / "data"
     # Like the paper, these runs stay with a game's first screens and their own scenery.
     settings = settings_for(game, job["model"], job["scheme"], job["preset"])

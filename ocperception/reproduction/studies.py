@@ -16,14 +16,7 @@ _COMMAND = "ocperception reproduce --refactor"
 
 
 class Study(NamedTuple):
-    """One task's set-up.
-
-    Args:
-        published: The score of the paper's GNN student on the hardest test.
-        motion: As for `recipe_for`.
-        baselines: As for `refactor`.
-        teacher_steps: As for `refactor`.
-    """
+    """One task's set-up. `published` is the score of the paper's GNN student on the hardest test."""
 
     published: float
     motion: bool = True
@@ -54,12 +47,7 @@ def study_jobs(seeds: tuple[int, ...], steps: int | None, digits: str | None) ->
 
 
 def run_study(job: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Train one student and its baselines, and return their report.
-
-    Args:
-        job: The settings of one of `study_jobs`.
-        folder: The job's own.
-    """
+    """Train one student and its baselines, and return their report."""
     study, out = STUDIES[job["task"]], folder / "student"
     recipe = recipe_for(job["task"], motion=study.motion)
     if (steps := job["steps"]) is not None and recipe.detector is not None:

@@ -70,11 +70,7 @@ def _steps_to_half(run: dict[str, Any]) -> float:
 
 
 def playing_table(results: Results) -> str | None:
-    """The agents' returns with each detector; None if no game was played.
-
-    Args:
-        results: Of a reproduction.
-    """
+    """The agents' returns with each detector; None if no game was played."""
     games = [game for game in results.games if results.references[game]["ram"]]
 
     def row(title: str, key: tuple[str, str], returns: list[list[float]]) -> list[str | None]:
@@ -93,23 +89,12 @@ def playing_table(results: Results) -> str | None:
 
 
 def metric_table(results: Results, objects: str, metric: str) -> str:
-    """One metric by method and game.
-
-    Args:
-        results: Of a reproduction.
-        objects: "relevant" or "all".
-        metric: A key of `METRICS`.
-    """
+    """One of the `METRICS` by method and game, for "relevant" or "all" `objects`."""
     return _by_game(results, (objects, metric), lambda run: run[objects][metric])
 
 
 def ablation_table(results: Results, score: str) -> str:
-    """One score by variant of our recipe and game. Where a run failed, its row has no mean.
-
-    Args:
-        results: Of a reproduction with an ablation.
-        score: A key of `SCORES`.
-    """
+    """One score by variant of our recipe and game. Where a run failed, its row has no mean."""
     games = sorted({run["game"] for run in results.ablations})
 
     def row(title: str, variant: str, key: str) -> list[str | None]:
@@ -125,11 +110,7 @@ def ablation_table(results: Results, score: str) -> str:
 
 
 def all_tables(results: Results) -> str:
-    """Every table, as Markdown.
-
-    Args:
-        results: Of a reproduction.
-    """
+    """Every table, as Markdown."""
     parts = [
         "Scores are in percent, as the mean ± standard deviation over seeds, and returns over episodes. The paper's "
         "values are in brackets; its means are over all eight games. Rows with 'plain' have the published losses, and "

@@ -5,26 +5,19 @@ from typing import TYPE_CHECKING
 from ocperception.core.exports import lazy_exports
 
 if TYPE_CHECKING:
-    from ocperception.training.classes.editing import edit_classes
-    from ocperception.training.pipeline.adapt import adapt_bundle
-    from ocperception.training.pipeline.train import train_bundle
-    from ocperception.training.presets import settings_for
-    from ocperception.training.settings import TrainSettings
+    from ocperception.training.classes.editing import edit_classes as edit_classes
+    from ocperception.training.pipeline.adapt import adapt_bundle as adapt_bundle
+    from ocperception.training.pipeline.train import train_bundle as train_bundle
+    from ocperception.training.presets import settings_for as settings_for
+    from ocperception.training.settings import TrainSettings as TrainSettings
 
-__all__ = ["TrainSettings", "adapt_bundle", "edit_classes", "settings_for", "train_bundle"]
 
 # Imported on first use, so that editing classes does not wait for torch.
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "TrainSettings": "ocperception.training.settings",
-        "adapt_bundle": "ocperception.training.pipeline.adapt",
-        "edit_classes": "ocperception.training.classes.editing",
-        "settings_for": "ocperception.training.presets",
-        "train_bundle": "ocperception.training.pipeline.train",
-    },
-)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+_HOMES = {
+    "TrainSettings": "settings",
+    "adapt_bundle": "pipeline.adapt",
+    "edit_classes": "classes.editing",
+    "settings_for": "presets",
+    "train_bundle": "pipeline.train",
+}
+__getattr__, __dir__, __all__ = lazy_exports(__name__, _HOMES)

@@ -13,7 +13,6 @@ from ocperception.agents import InterventionWrapper, ObjectRewardWrapper, load_a
 from ocperception.agents.concepts.rewards import reward_record
 from ocperception.agents.sb3 import progress, relearning
 from ocperception.cli import run_command
-from ocperception.perception.encoders.vector import VectorEncoder
 from ocperception.runs.checkpoint import load_checkpoint
 
 STEPS = 40
@@ -56,7 +55,9 @@ def test_each_change_touches_its_own_object_alone(pong, plain):
 def test_the_objects_in_info_agree_with_the_vector(pong):
     inner = InterventionWrapper(pong, set={"Ball.present": 1, "Ball.x": 30, "Ball.y": 50})
     for vector, info in play(InterventionWrapper(inner, shift={"Ball": (1, 2)}, hide=["Player"]), 20):
-        slots, objects = VectorEncoder(pong.schema).decode(vector), info["objects"]
+        scale, shift = pong.schema.encoding().T[:2]
+        in_pixels = (vector.reshape(-1, len(scale)) - shift) / scale
+        slots, objects = dict(zip(pong.schema.features, in_pixels.T, strict=True)), info["objects"]
         centers = np.stack([slots["x"], slots["y"]], axis=1)[slots["present"] > 0]
         np.testing.assert_allclose(objects.centers, centers, atol=1e-3)
         np.testing.assert_allclose(objects.motion[:, 1], slots["dy"][objects.slots], atol=1e-3)

@@ -18,6 +18,7 @@ from ocperception.data.sources.kinds import identify, open_footage
 from ocperception.evaluation.detection.matching import match_boxes
 from ocperception.evaluation.detection.quality import measure_quality, quality_warnings
 from ocperception.evaluation.reports.bundle import bundle_report
+from ocperception.evaluation.reports.samples import ReportSamples
 from ocperception.motion.scenery.source import SceneryMode
 from ocperception.training import adapt_bundle, train_bundle
 from ocperception.training.classes.editing import edit_classes
@@ -113,7 +114,7 @@ def test_the_report_stands_alone_keeps_names_as_text_and_warns_of_a_poor_result(
         bundle, provenance=bundle.provenance | {"quality": bundle.provenance["quality"] | {"tracks_kept": 40}}
     )
     collect_dataset(gym.make(ENV_ID, zoom=2), tmp_path / "data", {"test": 20}, shrink=2, progress=False)
-    page = bundle_report(poor, Stacks(tmp_path / "data", "test"))
+    page = bundle_report(poor, ReportSamples.take(poor, Stacks(tmp_path / "data", "test")))
     assert "&lt;b&gt;$x^$" in page and "<b>$" not in page and "looks poor" in page and "only 40%" in page
 
 

@@ -65,8 +65,10 @@ def time_native(bundle: str, game: str, rounds: int) -> dict[str, Any]:
 
     threads, rng = min(usable_cores(), NATIVE_ENVS), np.random.default_rng(SEED)
     height, width = load_bundle(bundle, device="cpu").schema.frame_size
-    whole_frames = {"grayscale": False, "stack_num": 1, "maxpool": False, "img_height": height, "img_width": width}
-    make: Any = partial(gym.make_vec, f"ALE/{game}-v5", NATIVE_ENVS, num_threads=threads, **whole_frames)
+    rgb: dict[str, Any] = {"grayscale": False, "stack_num": 1, "maxpool": False}
+    make = partial(
+        gym.make_vec, f"ALE/{game}-v5", NATIVE_ENVS, num_threads=threads, img_height=height, img_width=width, **rgb
+    )
     forget_memories()
     with closing(make()) as bare, closing(MOCVectorWrapper(make(), bundle, device="cpu", threads=threads)) as wrapped:
         times: list[list[float]] = [[], []]

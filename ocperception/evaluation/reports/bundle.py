@@ -13,11 +13,11 @@ from PIL import Image
 from sklearn.manifold import TSNE
 from sklearn.preprocessing import normalize
 
-from ocperception.data.dataset import Stacks
 from ocperception.evaluation.detection.quality import SIGNS, quality_warnings
 from ocperception.evaluation.detection.tables import detection_rows, level_rows
+from ocperception.evaluation.reports.pictures import png_bytes
 from ocperception.evaluation.reports.plots import png
-from ocperception.evaluation.reports.samples import COMMON_LOOKS, ReportSamples
+from ocperception.evaluation.reports.samples import COMMON_APPEARANCES, ReportSamples
 from ocperception.formats.upgrades.report import EARLIER_REPORT
 from ocperception.perception.bundle.bundle import Bundle
 from ocperception.perception.overlay import draw_objects
@@ -38,9 +38,8 @@ class _Markup(str):
     """Text that is already HTML."""
 
 
-def bundle_report(bundle: Bundle, shown: Stacks | ReportSamples | None) -> str:
+def bundle_report(bundle: Bundle, samples: ReportSamples | None) -> str:
     """With nothing to show, it points to `EARLIER_REPORT` for the pictures."""
-    samples = ReportSamples.take(bundle, shown) if isinstance(shown, Stacks) else shown
     quality = bundle.provenance["quality"]
     signs = [[wording, quality[name], least] for name, (wording, least) in SIGNS.items()]
     return f"""<!doctype html>
@@ -68,7 +67,7 @@ def _pictures(bundle: Bundle, samples: ReportSamples) -> str:
     spec, runtime = bundle.spec.complete, bundle.runtime()
     slots = {kind.name: kind.capacity for kind in spec.schema.classes}
     names = np.array([spec.renamed(name) or f"{name} (ignored)" for name in bundle.ridge.names])
-    looks = {name: np.flatnonzero(names[samples.classes] == name) for name in (*slots, *names.tolist())}
+    appearances = {name: np.flatnonzero(names[samples.classes] == name) for name in (*slots, *names.tolist())}
     classes = [
         [
             name,
@@ -76,7 +75,7 @@ def _pictures(bundle: Bundle, samples: ReportSamples) -> str:
             samples.objects_a_frame[names == name].sum(),
             _gallery(samples, np.flatnonzero(names == name)),
         ]
-        for name in looks
+        for name in appearances
     ]
     overlays = ""
     for frame in samples.frames:
@@ -85,8 +84,8 @@ def _pictures(bundle: Bundle, samples: ReportSamples) -> str:
         overlays += _image(drawn, "Play with the objects drawn")
     return f"""{_table(["Class", "Slots", "Objects a held-out frame", "Sprites"], classes)}
 <h2>Play</h2><p>The dimmed area is set aside as HUD.</p><div class="overlays">{overlays}</div>
-<h2>Encodings</h2><p>A t-SNE map of the distinct looks. Each class should keep to itself.</p>
-{_encoding_map({name: samples.encodings[own[:COMMON_LOOKS]] for name, own in looks.items() if len(own)})}"""
+<h2>Encodings</h2><p>A t-SNE map of the distinct appearances. Each class should keep to itself.</p>
+{_encoding_map({name: samples.encodings[own[:COMMON_APPEARANCES]] for name, own in appearances.items() if len(own)})}"""
 
 
 def _scores(bundle: Bundle) -> str:
@@ -119,33 +118,34 @@ def _verdict(bundle: Bundle) -> str:
 
 def _gallery(samples: ReportSamples, kinds: np.ndarray) -> _Markup:
     """The sprites of some found classes, each above the number by which a class table can name it."""
-    looks = [look for kind in kinds.tolist() for look in samples.shown(kind).tolist()]
-    pictures = (_image(samples.sprites[look], f"Seen {samples.counts[look]} times", zoom=3) for look in looks)
-    return _Markup("".join(map("<figure>{}<figcaption>{}</figcaption></figure>".format, pictures, looks)))
+    appearances = [appearance for kind in kinds.tolist() for appearance in samples.shown(kind).tolist()]
+    pictures = (
+        _image(samples.sprites[appearance], f"Seen {samples.counts[appearance]} times", zoom=3)
+        for appearance in appearances
+    )
+    return _Markup("".join(map("<figure>{}<figcaption>{}</figcaption></figure>".format, pictures, appearances)))
 
 
-def _encoding_map(looks: dict[str, np.ndarray]) -> str:
-    encodings = [encoding for own in looks.values() for encoding in own]
+def _encoding_map(appearances: dict[str, np.ndarray]) -> str:
+    encodings = [encoding for own in appearances.values() for encoding in own]
     if len(encodings) < 4 or len(encodings[0]) < 2:
-        return "<p>There are too few distinct looks for a map.</p>"
+        return "<p>There are too few distinct appearances for a map.</p>"
     points = TSNE(perplexity=min(15, (len(encodings) - 1) / 3), random_state=0).fit_transform(normalize(encodings))
     figure = Figure(figsize=(8, 5), layout="constrained")
     axes = figure.subplots()
-    parts = np.split(points, np.cumsum([len(own) for own in looks.values()])[:-1])
+    parts = np.split(points, np.cumsum([len(own) for own in appearances.values()])[:-1])
     handles = [
         axes.scatter(part[:, 0], part[:, 1], s=22, color=colormaps["tab10"](index % 10), marker="o^sD"[index // 10 % 4])
         for index, part in enumerate(parts)
     ]
     axes.set(xticks=[], yticks=[])
-    figure.legend(handles, [name.replace("$", r"\$") for name in looks], loc="outside right upper", fontsize=8)
+    figure.legend(handles, [name.replace("$", r"\$") for name in appearances], loc="outside right upper", fontsize=8)
     return _image(np.asarray(Image.open(io.BytesIO(png(figure)))), "A map of the encodings, coloured by class")
 
 
 def _image(pixels: np.ndarray, caption: str, zoom: int = 0) -> str:
-    picture = io.BytesIO()
-    Image.fromarray(pixels).save(picture, "png")
     width = f' width="{zoom * pixels.shape[1]}"' if zoom else ""
-    source = base64.b64encode(picture.getvalue()).decode()
+    source = base64.b64encode(png_bytes(Image.fromarray(pixels))).decode()
     return f'<img alt="{caption}" title="{caption}"{width} src="data:image/png;base64,{source}">'
 
 

@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
@@ -18,7 +19,11 @@ def picture_path(out: Path | None, stem: str, overwrite: bool) -> Path:
     return path
 
 
-def write_picture(path: Path, picture: Image.Image) -> None:
+def png_bytes(picture: Image.Image, **options: Any) -> bytes:
     stored = io.BytesIO()
-    picture.save(stored, "png")
-    write_atomically(path, stored.getvalue())
+    picture.save(stored, "png", **options)
+    return stored.getvalue()
+
+
+def write_picture(path: Path, picture: Image.Image) -> None:
+    write_atomically(path, png_bytes(picture))

@@ -17,9 +17,9 @@ from ocperception.perception.bundle.classifier import Classifier
 
 FILE_NAME = "report-samples.safetensors"
 FORMAT_VERSION = 1
-COMMON_LOOKS = 60
+COMMON_APPEARANCES = 60
 """Kept of each class, beside a few rarer ones."""
-_RARE_LOOKS = 12
+_RARE_APPEARANCES = 12
 _SHOWN = 12
 _FRAMES = 400
 _OVERLAYS = 6
@@ -27,13 +27,13 @@ _OVERLAYS = 6
 
 @dataclass(frozen=True)
 class ReportSamples:
-    """Classes are numbered as training found them. A look is one distinct encoding; the commonest come first."""
+    """Classes are numbered as training found them. An appearance is one distinct encoding; the commonest come first."""
 
     frames: np.ndarray
     objects_a_frame: np.ndarray
     """(classes,)"""
     classes: np.ndarray
-    """(looks,)"""
+    """(appearances,)"""
     counts: np.ndarray
     encodings: np.ndarray
     sprites: list[np.ndarray]
@@ -51,24 +51,26 @@ class ReportSamples:
             assert found.encodings is not None
             boxes = (found.boxes.round() + np.array([-1, -1, 1, 1])).clip(0).astype(int).tolist()
             for (x0, y0, x1, y1), label, encoding in zip(boxes, found.labels.tolist(), found.encodings, strict=True):
-                counts[label][look := encoding.tobytes()] += 1
-                if look not in sprites:
-                    sprites[look] = frame[y0:y1, x0:x1].copy()
-        kept = [(count, kind, look) for kind, name in enumerate(names) for look, count in _thinned(counts[name])]
+                counts[label][appearance := encoding.tobytes()] += 1
+                if appearance not in sprites:
+                    sprites[appearance] = frame[y0:y1, x0:x1].copy()
+        kept = [
+            (count, kind, appearance) for kind, name in enumerate(names) for appearance, count in _thinned(counts[name])
+        ]
         kept.sort(key=lambda row: -row[0])
         shown = indices[len(indices) // (2 * _OVERLAYS) :: max(1, len(indices) // _OVERLAYS)][:_OVERLAYS]
-        encodings = np.frombuffer(b"".join(look for _, _, look in kept), np.float32)
+        encodings = np.frombuffer(b"".join(appearance for _, _, appearance in kept), np.float32)
         return cls(
             frames=np.stack([stacks[index][index % STACK] for index in shown]),
             objects_a_frame=np.array([counts[name].total() / len(indices) for name in names]),
             classes=np.array([kind for _, kind, _ in kept], np.int64),
             counts=np.array([count for count, _, _ in kept], np.int64),
             encodings=encodings.reshape(len(kept), bundle.ridge.examples.shape[1]),
-            sprites=[sprites[look] for _, _, look in kept],
+            sprites=[sprites[appearance] for _, _, appearance in kept],
         )
 
     def shown(self, kind: int) -> np.ndarray:
-        """The looks of a found class that the report shows: the commonest, then some of the rarer ones."""
+        """The appearances of a found class that the report shows: the commonest, then some of the rarer ones."""
         common, rest = np.split(np.flatnonzero(self.classes == kind), [_SHOWN // 2])
         return np.append(common, rest[:: max(1, 2 * len(rest) // _SHOWN)][: _SHOWN // 2])
 
@@ -96,9 +98,9 @@ class ReportSamples:
 
 
 def _thinned(counts: Counter[bytes]) -> list[tuple[bytes, int]]:
-    looks = counts.most_common()
-    rare = looks[COMMON_LOOKS:]
-    return looks[:COMMON_LOOKS] + rare[:: max(1, len(rare) // _RARE_LOOKS)][:_RARE_LOOKS]
+    appearances = counts.most_common()
+    rare = appearances[COMMON_APPEARANCES:]
+    return appearances[:COMMON_APPEARANCES] + rare[:: max(1, len(rare) // _RARE_APPEARANCES)][:_RARE_APPEARANCES]
 
 
 def _owner(bundle: Bundle) -> str:

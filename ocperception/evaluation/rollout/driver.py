@@ -40,17 +40,15 @@ def rollout(
     seeds: Iterable[int | None],
     *,
     max_steps: int = MAX_STEPS,
-    epsilon: float | None = None,
     record: Callable[[Step], object] = lambda step: None,
 ) -> list[Episode]:
     """Play one episode for each seed. In an ALE game that is a whole game, whatever wraps it.
 
     Args:
         envs: With several, that many episodes are played side by side.
-        policy: Anything with SB3's `predict`, which plays greedily; an `Actor`; or None for random play.
+        policy: Anything with SB3's `predict`, which plays greedily but for its `evaluation_epsilon`; an `Actor`; or
+            None for random play.
         seeds: None resets without a seed.
-        max_steps: After which an episode is cut short.
-        epsilon: The share of a policy's actions that are random; by default its own `evaluation_epsilon`, or 0.
         record: Is given every step, while the env is still in that state and before the policy sees it.
 
     Example:
@@ -65,7 +63,7 @@ def rollout(
     numbered, episodes = enumerate(seeds), dict[int, Episode]()
     games = {id(env): WholeGames(env) for env in side_by_side}
     while batch := dict(itertools.islice(numbered, len(side_by_side))):
-        act, playing = _actor(policy, side_by_side[0], batch, epsilon), []
+        act, playing = _actor(policy, side_by_side[0], batch), []
         for (episode, seed), env in zip(batch.items(), side_by_side, strict=False):
             playing.append(Step(env, episode, 0, *games[id(env)].reset(seed)))
             record(playing[-1])
@@ -89,10 +87,10 @@ def play_episode(env: gym.Env, policy: Policy | None, seed: int, max_steps: int 
     return rollout(env, policy, [seed], max_steps=max_steps)[0]
 
 
-def _actor(policy: Any, env: gym.Env, seeds: dict[int, int | None], epsilon: float | None) -> Actor:
+def _actor(policy: Any, env: gym.Env, seeds: dict[int, int | None]) -> Actor:
     if policy is not None and not hasattr(policy, "predict"):
         return policy
     actions = int(env.action_space.n)  # type: ignore[attr-defined]
-    epsilon = getattr(policy, "evaluation_epsilon", 0.0) if epsilon is None else epsilon
+    epsilon = getattr(policy, "evaluation_epsilon", 0.0)
     players = {episode: Player(policy, actions, seed or 0, epsilon) for episode, seed in seeds.items()}
     return lambda steps: [players[step.episode].act(step.observation) for step in steps]

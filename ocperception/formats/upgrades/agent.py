@@ -8,7 +8,7 @@ from typing import Any
 
 import gymnasium as gym
 
-from ocperception.core.exports import lazy_exports
+from ocperception.core.exports import lazy_getattr
 from ocperception.core.games import name_key
 from ocperception.formats.files import blame, read_manifest
 from ocperception.formats.store import shipped
@@ -52,7 +52,7 @@ def register_moved_modules(package: str) -> None:
     for old, homes in _MOVED_CLASSES.items():
         module = sys.modules[f"{package}.{old}"] = ModuleType(f"{package}.{old}")
         moved = {name: f"{package}.{home}" for name, home in homes.items()}
-        vars(module)["__getattr__"] = lazy_exports(module.__name__, moved, "agents")
+        vars(module)["__getattr__"] = lazy_getattr(module.__name__, moved, "agents")
 
 
 def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:

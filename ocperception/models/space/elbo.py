@@ -66,8 +66,7 @@ class ElboSettings:
     def at(self, progress: float) -> "ElboSettings":
         """These settings, with the presence prior, the temperature and the `what_weight` of a point in training.
 
-        Args:
-            progress: The share of training that is done, from 0 to 1.
+        `progress` runs from 0 to 1.
         """
         start, end = self.annealing
         fallen = min(max((progress - start) / (end - start), 0), 1)

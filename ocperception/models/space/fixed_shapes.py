@@ -23,9 +23,7 @@ class Room(NamedTuple):
 class FixedShapeDetector:
     """Gives the objects of `Space.detect`, in its order, for each frame that fits the room.
 
-    Args:
-        model: In evaluation mode.
-        area: `x0, y0, x1, y1`. Only cells in or beside it propose objects.
+    The model must be in evaluation mode. Only cells in or beside `area` propose objects.
     """
 
     def __init__(self, model: Space, area: tuple[int, int, int, int]) -> None:

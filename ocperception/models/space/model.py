@@ -21,12 +21,10 @@ class Space(nn.Module):
     decodes = True
     """Without decoding, `forward` gives no masks and a base loss of zero."""
 
-    def __init__(
-        self, settings: SpaceSettings, frame_size: tuple[int, int], elbo_settings: elbo.ElboSettings | None = None
-    ) -> None:
+    def __init__(self, settings: SpaceSettings, frame_size: tuple[int, int]) -> None:
         super().__init__()
         self.settings = settings
-        self.elbo_settings = elbo_settings or elbo.ElboSettings()
+        self.elbo_settings = elbo.ElboSettings()
         self.proposer = Proposer(settings, frame_size)
         self.coder = GlimpseCoder(settings)
         self.background = BACKGROUNDS[settings.background](settings, frame_size)

@@ -1,5 +1,5 @@
 """A trained detector with its classifier and schema, and its folder on disk."""
 
-from ocperception.core.exports import lazy_exports
+from ocperception.core.exports import lazy_getattr
 
-__getattr__ = lazy_exports(__name__, dict.fromkeys(("Bundle", "load_bundle"), f"{__name__}.bundle"))
+__getattr__ = lazy_getattr(__name__, dict.fromkeys(("Bundle", "load_bundle"), f"{__name__}.bundle"))

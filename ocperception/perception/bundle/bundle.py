@@ -118,18 +118,13 @@ class Bundle(StoredBundle):
     def for_frames(self, shape: Sequence[int] | None) -> "Bundle":
         """One that was trained on enlarged frames also serves frames of the network's own size.
 
-        Args:
-            shape: Of the frames, or of a stack of them. Sizes that do not fit are left for the caller to refuse.
+        `shape` is that of the frames, or of a stack of them. Sizes that do not fit are left for the caller to refuse.
         """
         fits = self.shrink.factor > 1 and tuple(shape or ())[-3:-1] == self.shrink.size
         return replace(self, shrink=Shrink(self.shrink.size)) if fits else self
 
     def runtime(self, threads: int = 1) -> Runtime:
-        """One for a single caller, for frames in the network's pixels.
-
-        Args:
-            threads: How many the tuned path may use.
-        """
+        """One for a single caller, for frames in the network's pixels."""
         view = View(self.shrink.size, self.spec.playfield)
         if self._timings:
             return FastestRuntime(self.network, view, self.placement.device, threads, self._timings)

@@ -40,15 +40,6 @@ class VectorEncoder:
         blocks = np.asarray(vectors)[..., : self._slot_entries].reshape(*np.shape(vectors)[:-1], -1, len(self._columns))
         return dict(zip(self.schema.features, np.moveaxis(blocks, -1, 0), strict=True))
 
-    def decode(self, vectors: np.ndarray) -> dict[str, np.ndarray]:
-        """`split`, in pixels. Only `present` means anything in an empty slot.
-
-        >>> VectorEncoder(SlotSchema({"Ball": 1}, features=("x", "dx"))).decode(np.array([0.0, 0.5]))["dx"].tolist()
-        [4.0]
-        """
-        features = zip(self.split(vectors).items(), self._scaling, strict=True)
-        return {name: (values - shift) / scale for (name, values), (scale, shift, _, _) in features}
-
 
 build = VectorEncoder
 

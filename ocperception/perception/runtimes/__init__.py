@@ -58,10 +58,7 @@ def _usual(device: str) -> str:
 def place(settings: ModelSettings, device: object) -> Placement:
     """The runtime that `device` names, or else the fastest that serves this model there.
 
-    Args:
-        settings: The model's.
-        device: A `device` argument. "auto" stays open if the tuned path serves the model, and is otherwise CUDA where
-            there is one.
+    "auto" stays open if the tuned path serves the model, and is otherwise CUDA where there is one.
     """
     if str(device) == "auto" and (undecided := Placement(_usual("auto"), "auto")).module.serves(settings, "auto"):
         return undecided

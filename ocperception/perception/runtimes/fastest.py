@@ -31,12 +31,7 @@ TIMED_BATCHES = 9
 
 
 def serves(settings: ModelSettings, device: str) -> bool:
-    """Whether there is a choice to make.
-
-    Args:
-        settings: The model's.
-        device: The tuned path's rival: a torch device, or "auto" for CUDA if there is one.
-    """
+    """Whether there is a choice to make between the tuned path and `device`."""
     return tuned.serves(settings, "cpu") and device.partition(":")[0] in ("auto", "cpu", "cuda")
 
 
@@ -64,10 +59,7 @@ class FastestRuntime:
     """Sends each batch to the side that is faster for its size.
 
     Args:
-        network: One that the tuned path serves.
-        view: The frames that it will see.
         device: The tuned path's rival: a torch device, or "auto" for CUDA if there is one.
-        threads: Of the tuned path.
         timings: To share with other runtimes of the same network and view.
 
     Attributes:
@@ -85,24 +77,12 @@ class FastestRuntime:
         self.is_timing = False
 
     def propose_one(self, frame: np.ndarray, stream: int = 0) -> Proposals:
-        """The proposals of one frame, from the CPU.
-
-        Args:
-            frame: uint8 RGB.
-            stream: The series of like frames that it belongs to.
-        """
         self._timings.device = "cpu"
         return self.cpu.propose_one(frame, stream)
 
     def propose(
         self, frames: Sequence[np.ndarray] | np.ndarray, streams: Sequence[int] | None = None
     ) -> Sequence[Proposals]:
-        """The proposals of each frame.
-
-        Args:
-            frames: uint8 RGB.
-            streams: The series of like frames that each belongs to.
-        """
         timings, count = self._timings, len(frames)
         if count < LARGE_BATCH or not timings.has_rival:
             timings.device, self.is_timing = "cpu", False

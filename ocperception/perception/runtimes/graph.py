@@ -40,12 +40,6 @@ Step = Callable[[], Tensor]
 
 
 def serves(settings: ModelSettings, device: str) -> bool:
-    """Whether this runtime can run a model.
-
-    Args:
-        settings: The model's.
-        device: A torch device.
-    """
     return isinstance(settings, SpaceSettings) and device.partition(":")[0] in ("cpu", "cuda")
 
 
@@ -114,12 +108,7 @@ def _rooms(most: int) -> list[Room]:
 
 
 class GraphRuntime:
-    """Runs SPACE on batches. Threads may share it, and take turns.
-
-    Args:
-        model: In evaluation mode, on the device where it is to run.
-        view: The frames that it will see.
-    """
+    """Runs SPACE, in evaluation mode, on batches. Threads may share it, and take turns."""
 
     def __init__(self, model: Space, view: View) -> None:
         self._detector, self._device = FixedShapeDetector(model, view.area), model.anchors.device
@@ -133,23 +122,11 @@ class GraphRuntime:
         self._steps: dict[tuple[int, Room], tuple[Step, Tensor]] = {}
 
     def propose_one(self, frame: np.ndarray, stream: int = 0) -> Proposals:
-        """The proposals of one frame.
-
-        Args:
-            frame: uint8 RGB.
-            stream: Not used.
-        """
         return self.propose([frame])[0]
 
     def propose(
         self, frames: Sequence[np.ndarray] | np.ndarray, streams: Sequence[int] | None = None
     ) -> list[Proposals]:
-        """The proposals of each frame.
-
-        Args:
-            frames: uint8 RGB.
-            streams: Not used.
-        """
         for frame in frames[:1] if isinstance(frames, np.ndarray) else frames:
             if frame.shape != self._frame_shape or frame.dtype != np.uint8:  # Numpy would broadcast it.
                 raise ValueError(
@@ -225,14 +202,6 @@ _RUNTIMES: WeakKeyDictionary[Network, dict[tuple[View, str], GraphRuntime]] = We
 
 
 def build(network: Network, view: View, device: str, threads: int) -> GraphRuntime:
-    """The runtime of a network on a device.
-
-    Args:
-        network: A SPACE.
-        view: The frames that it will see.
-        device: A torch device.
-        threads: Not used.
-    """
     runtimes = _RUNTIMES.setdefault(network, {})
     if (view, device) not in runtimes:
         model = shared_model(network, view.frame_size, device)

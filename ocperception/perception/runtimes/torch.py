@@ -50,13 +50,7 @@ build = TorchRuntime
 
 
 def shared_model(network: Network, frame_size: tuple[int, int], device: str) -> torch.nn.Module:
-    """A network as a torch model in evaluation mode, loaded once for all runtimes.
-
-    Args:
-        network: Its settings and weights.
-        frame_size: The height and width of its frames.
-        device: A torch device.
-    """
+    """A network as a torch model in evaluation mode, loaded once for all runtimes."""
     models = _MODELS.setdefault(network, {})
     if (frame_size, device) not in models:
         models[frame_size, device] = _load_model(network, frame_size, device)

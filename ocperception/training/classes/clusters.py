@@ -61,8 +61,7 @@ def _changes_of_appearance(sightings: Sightings) -> np.ndarray:
     """(2, links) the appearances of one object in two frames of a stack."""
     pairs = []
     for gap in (2, 3):
-        rows, later = sightings.links(gap)
-        rows, later = rows[later >= 0], later[later >= 0]
+        rows, later = sightings.linked_rows(gap)
         reach = np.minimum(sizes(sightings.boxes[rows]), sizes(sightings.boxes[later])) / 2 + 2
         close = (np.abs(centers(sightings.boxes[rows]) - centers(sightings.boxes[later])) <= reach).all(axis=1)
         pairs.append([sightings.appearances[rows[close]], sightings.appearances[later[close]]])

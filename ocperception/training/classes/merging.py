@@ -51,8 +51,7 @@ def _silhouette(stacks: Stacks, frame: int, box: np.ndarray) -> tuple[int, bytes
 def _remains(sightings: Sightings, kinds: np.ndarray, frame_size: tuple[int, int]) -> np.ndarray:
     """A still cluster joins a commoner still one whose places it keeps to, as a shield's ruins do."""
     count, owners = kinds.max() + 1, kinds[sightings.appearances]
-    rows, later = sightings.links(STACK - 1)
-    rows, later = rows[later >= 0], later[later >= 0]
+    rows, later = sightings.linked_rows(STACK - 1)
     shifted = (np.abs(centers(sightings.boxes[rows]) - centers(sightings.boxes[later])) > 0).any(axis=1)
     x, y = centers(sightings.boxes).astype(int).clip(0, np.array(frame_size[::-1]) - 1).T
     still = [kind for kind in range(count) if _share(shifted[owners[rows] == kind]) <= _MAX_MOVING_SHARE]

@@ -43,8 +43,8 @@ def put_player_first(sightings: Sightings, kinds: np.ndarray, actions: np.ndarra
 def _is_fixed(sightings: Sightings) -> np.ndarray:
     """For each appearance, whether it keeps to a few places and hardly ever moves."""
     places = np.unique(np.column_stack([sightings.appearances, sightings.boxes[:, :2].astype(int)]), axis=0)
-    rows, later = sightings.links(STACK - 1)
-    moved = rows[(later >= 0) & (sightings.boxes[rows] != sightings.boxes[later]).any(axis=1)]
+    rows, later = sightings.linked_rows(STACK - 1)
+    moved = rows[(sightings.boxes[rows] != sightings.boxes[later]).any(axis=1)]
     moves = np.bincount(sightings.appearances[moved], minlength=len(sightings.counts))
     return (np.bincount(places[:, 0]) <= _FIXED_PLACES) & (_FIXED_SIGHTINGS * (moves + 1) <= sightings.counts)
 
@@ -77,8 +77,8 @@ def _poses_of_one_object(
 
 def steering(sightings: Sightings, kinds: np.ndarray, actions: np.ndarray, chance: float = _CHANCE) -> np.ndarray:
     """For each class, the evidence that its motion follows the actions. Above 0, chance does not explain it."""
-    rows, later = sightings.links(STACK - 1)
-    known = (later >= 0) & (actions[sightings.frames[rows] // STACK] >= 0)
+    rows, later = sightings.linked_rows(STACK - 1)
+    known = actions[sightings.frames[rows] // STACK] >= 0
     rows, later = rows[known], later[known]
     stacks, owners = sightings.frames[rows] // STACK, kinds[sightings.appearances[rows]]
     steps = centers(sightings.boxes[later]) - centers(sightings.boxes[rows])

@@ -27,8 +27,7 @@ def find_playfield(sightings: Sightings, stacks: Stacks) -> tuple[int, int, int,
     That nothing has moved in some rows is no reason to cut them, since better play goes further.
     """
     height, width = stacks.frame_size
-    rows, later = sightings.links(2)  # One phase of a flicker.
-    rows, later = rows[later >= 0], later[later >= 0]
+    rows, later = sightings.linked_rows(2)  # One phase of a flicker.
     margin, travellers = _MAX_DISPLAY_SHARE * height, _travellers(sightings, rows, later)
     _, tops, _, bottoms = _displays(sightings, stacks, rows, later).T
     above = [edge for edge in bottoms if edge <= margin and (travellers[:, 1] < edge).sum() <= _STRAYS]

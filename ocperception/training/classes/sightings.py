@@ -99,8 +99,7 @@ class Sightings:
 
         The other half is random, since RAM may not list what stands still in a pause.
         """
-        rows, following = self.links(2)  # One phase of a flicker.
-        rows, following = rows[following >= 0], following[following >= 0]
+        rows, following = self.linked_rows(2)  # One phase of a flicker.
         steps = np.full(len(self.appearances), np.inf)
         steps[rows] = (self.boxes[rows] != self.boxes[following]).sum(axis=1)
         rng = np.random.default_rng(seed)
@@ -125,6 +124,11 @@ class Sightings:
         common, others = np.split(np.argsort(-self.counts, kind="stable"), [limit // 2])
         drawn = np.random.default_rng(seed).choice(others, limit - len(common), replace=False)
         return np.append(common, drawn), np.append(self.counts[common], self.counts[drawn] * len(others) / len(drawn))
+
+    def linked_rows(self, gap: int) -> tuple[np.ndarray, np.ndarray]:
+        """The `links` whose object is found again."""
+        rows, later = self.links(gap)
+        return rows[later >= 0], later[later >= 0]
 
     def links(self, gap: int) -> tuple[np.ndarray, np.ndarray]:
         """The rows that have a frame `gap` later in their stack, and their object's row there, or -1."""

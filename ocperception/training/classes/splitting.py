@@ -70,7 +70,7 @@ def split_class(
 def _with_classes(
     bundle: Bundle, parent: int, parts: dict[str, list[int]], encodings: np.ndarray, leanings: np.ndarray
 ) -> Bundle:
-    old, place, limits = bundle.ridge, len(bundle.ridge.names), bundle.calibration
+    old, place, calibration = bundle.ridge, len(bundle.ridge.names), bundle.calibration
     weights = np.pad(old.weights, ((0, 0), (0, len(encodings))))
     added = weights[parent] + _NUDGE * np.pad(leanings, ((0, 0), (len(old.examples), 0)))
     offsets = [
@@ -85,19 +85,18 @@ def _with_classes(
         np.insert(weights, place, added, axis=0),
         np.vstack(offsets),
     )
-    before = {"examples": len(old.examples), "constant": list(limits.constant) if limits else [], "parents": {}}
+    before = {"examples": len(old.examples), "constant": list(calibration.constant), "parents": {}}
     splits = bundle.provenance.get("splits", before)
     provenance = bundle.provenance | {
         "examples": bundle.provenance["examples"] | {name: len(numbers) for name, numbers in parts.items()},
         "splits": splits | {"parents": splits["parents"] | dict.fromkeys(parts, parent)},
     }
-    if limits:
-        doubt, unknown = (
-            (*own[:place], *[own[parent]] * len(parts), own[-1]) for own in (limits.doubt, limits.unknown)
-        )
-        constant = tuple(own for own in limits.constant if own != old.names[parent])  # Either part may be away.
-        limits = replace(limits, doubt=doubt, unknown=unknown, constant=constant)
-    return replace(bundle, ridge=ridge, calibration=limits, provenance=provenance)
+    doubt, unknown = (
+        (*own[:place], *[own[parent]] * len(parts), own[-1]) for own in (calibration.doubt, calibration.unknown)
+    )
+    constant = tuple(own for own in calibration.constant if own != old.names[parent])  # Either part may be away.
+    calibration = replace(calibration, doubt=doubt, unknown=unknown, constant=constant)
+    return replace(bundle, ridge=ridge, calibration=calibration, provenance=provenance)
 
 
 def split_names(bundle: Bundle) -> list[str]:
@@ -106,7 +105,7 @@ def split_names(bundle: Bundle) -> list[str]:
 
 def without_splits(bundle: Bundle, samples: ReportSamples | None) -> tuple[Bundle, ReportSamples | None]:
     """As training left the classifier. The schema is the caller's to renew."""
-    provenance, old, limits = dict(bundle.provenance), bundle.ridge, bundle.calibration
+    provenance, old, calibration = dict(bundle.provenance), bundle.ridge, bundle.calibration
     if (splits := provenance.pop("splits", None)) is None:
         return bundle, samples
     count, examples = len(old.names) - len(splits["parents"]), splits["examples"]
@@ -115,12 +114,11 @@ def without_splits(bundle: Bundle, samples: ReportSamples | None) -> tuple[Bundl
     provenance["examples"] = {
         name: own for name, own in provenance["examples"].items() if name not in splits["parents"]
     }
-    if limits:
-        doubt, unknown = ((*own[:count], own[-1]) for own in (limits.doubt, limits.unknown))
-        limits = replace(limits, doubt=doubt, unknown=unknown, constant=tuple(splits["constant"]))
+    doubt, unknown = ((*own[:count], own[-1]) for own in (calibration.doubt, calibration.unknown))
+    calibration = replace(calibration, doubt=doubt, unknown=unknown, constant=tuple(splits["constant"]))
     if samples is not None:
         roots = np.array([splits["parents"].get(name, kind) for kind, name in enumerate(old.names)])
         samples = replace(
             samples, classes=roots[samples.classes], objects_a_frame=np.bincount(roots, samples.objects_a_frame)
         )
-    return replace(bundle, ridge=ridge, calibration=limits, provenance=provenance), samples
+    return replace(bundle, ridge=ridge, calibration=calibration, provenance=provenance), samples

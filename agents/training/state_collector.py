@@ -17,14 +17,8 @@ class Rollout(NamedTuple):
     returns: np.ndarray
 
 
-class Arena:
-    """Plays policies that have no memory, on seeds below those of evaluations. One call serves all envs.
-
-    Args:
-        envs: One for each episode of a rollout.
-        max_steps: After which an episode is cut short.
-        rng: Draws the seeds.
-    """
+class StateCollector:
+    """Plays policies that have no memory, one episode in each env, on seeds below those of evaluations."""
 
     def __init__(self, envs: Sequence[gym.Env], max_steps: int, rng: np.random.Generator) -> None:
         self._envs, self._max_steps, self._rng = envs, max_steps, rng
