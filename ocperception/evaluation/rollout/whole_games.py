@@ -20,9 +20,9 @@ class ScoreTap(Listener):
         self.score += float(outcome[1])
         return outcome
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+    def reset(self, **kwargs: Any) -> Any:
         self.score, self.games = 0.0, self.games + 1
-        return super().reset(seed=seed, options=options)
+        return super().reset(**kwargs)
 
 
 class WholeGames:
