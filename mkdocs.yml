@@ -5,7 +5,7 @@ site_description: Named objects from Atari pixels for reinforcement learning, le
 # work on the site as they do on a git host.
 docs_dir: .mkdocs
 use_directory_urls: false # The README's <img> tag is not rewritten.
-watch: [README.md, CONTRIBUTING.md, docs, pretrained, ocperception, agents]
+watch: [README.md, CHANGELOG.md, CONTRIBUTING.md, docs, pretrained, ocperception, agents]
 exclude_docs: |
   __pycache__/
   /example_sections.py
@@ -50,28 +50,42 @@ plugins:
 
 nav:
   - Home: README.md
-  - Playing:
-      - Usage: docs/usage.md
-      - Other libraries: docs/integrations.md
-      - Learning from nothing: docs/learning.md
-      - Agents: docs/agents.md
-      - Concepts: docs/concepts.md
-      - Games: docs/games.md
-      - Repairs to OCAtari: docs/repairs.md
-      - Refactorization: docs/refactorization.md
-  - Detectors:
-      - Your own game: docs/new-games.md
-      - Training: docs/training.md
+  - Start: docs/start.md
+  - Guides:
+      - Wrappers: docs/guides/wrappers.md
+      - Other libraries: docs/guides/other-libraries.md
+      - Agents: docs/guides/agents.md
+      - Learning from pixels: docs/guides/learn.md
+      - Concepts and rules: docs/guides/concepts.md
+      - Your own game: docs/guides/new-games.md
+      - Scoring: docs/guides/scoring.md
+      - Training: docs/guides/training.md
+      - Your own model: docs/guides/own-model.md
+      - Refactorization: docs/guides/refactorization.md
+      - Sweeps: docs/guides/sweeps.md
+  - How it works:
       - Method: docs/method.md
-      - Your own model: docs/own-model.md
-      - Sweeps: docs/sweeps.md
-  - Measurements:
-      - Performance: docs/performance.md
-      - Robustness: docs/robustness.md
-      - Results: docs/results/papers.md
-      - MOC tables: docs/results/papers-tables.md
+      - Architecture: docs/architecture.md
+  - Results:
+      - Games: docs/results/games.md
+      - Twins: docs/results/twins.md
+      - Agents: docs/results/agents.md
+      - Atari-100k: docs/results/atari100k.md
+      - Changed games: docs/results/robustness.md
+      - Speed: docs/results/speed.md
+      - Concepts: docs/results/concepts.md
+      - Refactorization: docs/results/refactorization.md
       - Heuristics: docs/results/heuristics.md
-      - Refactorization tables: docs/results/refactorization.md
+      - The papers: docs/results/papers.md
+      - The papers' tables: docs/results/papers-tables.md
+  - Reference:
+      - The vector: docs/reference/vector.md
+      - Wrappers: docs/reference/wrappers.md
+      - Health: docs/reference/health.md
+      - Games: docs/reference/games.md
+      - Repairs to OCAtari: docs/reference/repairs.md
+      - Formats: docs/reference/formats.md
+      - Shipped weights: pretrained/README.md
   - API reference:
       - Wrappers and objects: docs/api/index.md
       - Agents: docs/api/agents.md
@@ -80,17 +94,6 @@ nav:
       - Motion: docs/api/motion.md
       - Your own model: docs/api/own-model.md
       - Refactorization: docs/api/refactorization.md
-  - Shipped weights:
-      - Overview: pretrained/README.md
-      - AirRaid: pretrained/AirRaid/MODEL_CARD.md
-      - Boxing: pretrained/Boxing/MODEL_CARD.md
-      - Carnival: pretrained/Carnival/MODEL_CARD.md
-      - MsPacman: pretrained/MsPacman/MODEL_CARD.md
-      - Pong: pretrained/Pong/MODEL_CARD.md
-      - Riverraid: pretrained/Riverraid/MODEL_CARD.md
-      - SpaceInvaders: pretrained/SpaceInvaders/MODEL_CARD.md
-      - Tennis: pretrained/Tennis/MODEL_CARD.md
-  - Development:
+  - Project:
       - Contributing: CONTRIBUTING.md
-      - Architecture: docs/architecture.md
-      - Formats: docs/formats.md
+      - Changelog: CHANGELOG.md
