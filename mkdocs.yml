@@ -8,7 +8,7 @@ use_directory_urls: false # The README's <img> tag is not rewritten.
 watch: [README.md, CHANGELOG.md, CONTRIBUTING.md, docs, pretrained, ocperception, agents]
 exclude_docs: |
   __pycache__/
-  /example_sections.py
+  /*.py
   /pretrained/**/*.json
   /pretrained/**/*.py
   /pretrained/**/*.safetensors
@@ -38,7 +38,7 @@ plugins:
           paths: [.]
           options:
             allow_inspection: false # Read the source, and import nothing.
-            extensions: [.mkdocs/example_sections.py]
+            extensions: [.mkdocs/example_sections.py, .mkdocs/settings_types.py]
             members: false # Each entry in docs/api lists its public members.
             merge_init_into_class: true
             separate_signature: true
