@@ -21,7 +21,8 @@ class SealedEnvs:
     def __init__(self, base: Any) -> None:
         self.setup: AtariSetup | None = None
         self._is_native, spec = isinstance(base, ale_py.AtariVectorEnv), getattr(base, "spec", None)
-        self._pools, config = False, getattr(spec, "config", None)
+        config: Any = getattr(spec, "config", None)
+        self._pools = False
         if self._is_native:
             if spec is None:
                 raise ValueError(

@@ -45,7 +45,7 @@ class VectorPerception:
     ) -> None:
         shape = space.shape or ()
         self._are_channels_first = len(shape) == 3 and shape[0] == 3 != shape[2]  # As EnvPool has them.
-        shape = (*shape[1:], 3) if self._are_channels_first else space.shape
+        shape = (*shape[1:], 3) if self._are_channels_first else shape
         self.envs, self.bundle = envs, bundle_for(envs.setup, bundle, device, include).for_frames(shape)
         self.schema = self.bundle.schema.with_features(features).with_slot_order(slot_order)
         check_vector_frames(space, self.schema.frame_size)
