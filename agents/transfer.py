@@ -16,6 +16,7 @@ from ocperception.agents.agent.env import EnvDescription
 from ocperception.agents.agent.loading import load_agent
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.policy import Policy
+from ocperception.core.schema import SlotOrder
 from ocperception.envs.atari.inspection import is_ale_game, resolve_game
 from ocperception.evaluation.rollout.changed_game import Change, noting_warnings, python_seeded
 from ocperception.evaluation.rollout.driver import play_episode
@@ -34,6 +35,7 @@ def evaluate_transfer(
     features: Sequence[str] | None = None,
     include: Sequence[str] = (),
     observation: str = "vector",
+    slot_order: SlotOrder | None = None,
     mode: int | None = None,
     difficulty: int | None = None,
     variant: str | Sequence[str] = (),
@@ -57,6 +59,7 @@ def evaluate_transfer(
         features: The entries of each slot, for a model that was not trained on the default ones.
         include: Optional classes that a model was trained with.
         observation: The form that a model takes: "vector", "tokens" or "planes".
+        slot_order: That which a model was trained with, if it reads slots one by one.
         mode: Another mode of the game.
         difficulty: Another difficulty of it.
         variant: One or more of HackAtari's modifications, such as `"lazy_enemy"`. It needs the hackatari extra.
@@ -94,7 +97,7 @@ def evaluate_transfer(
         raise ValueError(f"The agent does not fit. game: expected {own.game}, got {game}.")
     bundle = bundle or own.bundle
     view: dict[str, Any] = {"bundle": bundle, "include": include, "observation": observation}
-    view |= {"features": features} if features else {}
+    view |= {name: value for name, value in (("features", features), ("slot_order", slot_order)) if value}
     with ExitStack() as stack:
         with python_seeded(seed):
             frames = stack.enter_context(change.frames(game, own.frames))

@@ -1,4 +1,4 @@
-"""Runs the CUDA tests, times the detector on the CPU and the GPU, and writes the tables for docs/performance.md."""
+"""Runs the CUDA tests, times the detector on the CPU and the GPU, and writes the tables for docs/results/speed.md."""
 
 import os
 import platform

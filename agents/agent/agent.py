@@ -154,7 +154,8 @@ class Agent(ABC):
     ) -> tuple[np.ndarray, Any]:
         """Choose actions, as an SB3 model does. With the observation alone, it plays as it did for its score.
 
-        That is greedy, but for 1% of random actions in a result of `learn`. A recurrent agent keeps its own memory.
+        That is greedy, but for 1% of random actions in a result of `learn`. A recurrent agent keeps its own memory:
+        call `reset()` at the start of each episode.
 
         Args:
             observation: One observation, or a batch.

@@ -28,6 +28,7 @@ def bench(
         envs: Sizes of vector envs in which to time a frame as well, such as 1 8 64.
         json: Print the report as JSON.
         native: Also time ALE's native vector env of 16 on all cores, against its own time without the wrapper.
+            Games that flicker cannot run in it.
     """
     names = bundles or [str(folder) for game, folder in shipped("bundle").items() if find_game(game).checked]
     results = []

@@ -53,7 +53,7 @@ def benchmark(
             "variants": time_variants(bundle, loaded, actions, steps),
             "stages_microseconds": time_stages(loaded, actions),
             "batches": {device: time_batches(bundle, loaded.game, counts, rounds, device) for device in devices},
-            "native": time_native(bundle, loaded.game, rounds) if native else None,
+            "native": time_native(bundle, loaded.game, rounds) if native and not loaded.spec.flickers else None,
             "megabytes_per_env": megabytes_per_env(bundle, loaded.game),
             "start_up_seconds": start_up_seconds(bundle, loaded.game),
         }

@@ -84,6 +84,7 @@ def score_play(
         "seed": settings.seed,
         "search_steps": settings.search,
         "plays": progress.plays,
+        "never_found": [name for name in loaded.unseen_classes if name in loaded.schema.class_names],
         "layers": whole and {"sorted": bool(kinds), **whole.summary(), **whole.details(), "parts": parts},
         **(names.summary() if names else {}),
     }

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ocperception.evaluation.reports.tables import as_text, table
-from ocperception.perception.bundle.grades import faults, grade
+from ocperception.perception.bundle.grades import MIN_FRAMES, faults, grade
 
 _MEASURES = {
     "found": "Found",
@@ -28,6 +28,8 @@ def verdict(scores: Mapping[str, Any] | None) -> str:
         )
     elif not scores["layers"]["sorted"]:
         sentences.append("Scores and logos count as play until `ocperception layers sheet` has helped to sort them.")
+    elif not own:
+        sentences.append(f"Nothing was missed, but a good grade takes {MIN_FRAMES} frames and a search for a route.")
     return " ".join(sentences)
 
 

@@ -17,6 +17,8 @@ FAIR_LAYERS, FAIR_MEAN, FAIR_CLASS = 75, 80, 50
 """The least found and real, the least score of the names, and the least of any class."""
 MET = 5
 """The sightings from which the player counts as meeting a kind or a class."""
+MIN_FRAMES = 200
+"""Less play, or play without a route, meets too few kinds to show that none is missing."""
 
 
 def grade(scores: Mapping[str, Any] | None) -> Grade | None:
@@ -32,7 +34,10 @@ def grade(scores: Mapping[str, Any] | None) -> Grade | None:
     if least < FAIR_LAYERS:
         return "weak"
     is_whole = not kinds_under(scores, GOOD_CLASS) and not classes_under(scores, GOOD_CLASS)
-    return "good" if is_whole and min(least, names) >= GOOD_MEAN and layers["tightness"] >= GOOD_TIGHTNESS else "fair"
+    is_whole &= not scores.get("never_found")
+    if not is_whole or min(least, names) < GOOD_MEAN or layers["tightness"] < GOOD_TIGHTNESS:
+        return "fair"
+    return "good" if scores["frames"] >= MIN_FRAMES and scores["search_steps"] else None
 
 
 def kinds_under(scores: Mapping[str, Any], limit: float) -> list[str]:
@@ -55,6 +60,7 @@ def faults(scores: Mapping[str, Any] | None) -> str:
     classes = (own for own in layers.get("classes", ()) if own["reported"] >= MET)
     parts = {
         "lacks": lacking,
+        "has no example of": scores.get("never_found", ()),
         "often misses": [name for name in kinds_under(scores, GOOD_CLASS) if name not in lacking],
         "reports things outside play as": [own["name"] for own in classes if own["real"] < GOOD_CLASS],
         "differs from RAM on": classes_under(scores, GOOD_CLASS),
@@ -77,5 +83,5 @@ def write_scores(folder: Path, scores: Mapping[str, Any]) -> None:
 
 def _identity(folder: Path) -> str:
     manifest = read_manifest(folder / "bundle.json", bundle_format.FORMAT_VERSION)
-    slots = [(own["name"], own["capacity"]) for own in manifest["schema"]["classes"]]
-    return fingerprint([manifest["weights"]["sha256"], slots, manifest.get("renames", {}), manifest["playfield"]], {})
+    facts = [manifest.get(key) for key in ("schema", "renames", "playfield", "flickers", "turns")]
+    return fingerprint([manifest["weights"]["sha256"], *facts], {})
