@@ -83,6 +83,8 @@ def evaluate_transfer(
     """
     if agent is None and not is_ale_game(game) and (game in shipped("agent") or user_path(game).is_dir()):
         agent, game = game, load_agent(game).game
+    if agent is None and not is_ale_game(game):
+        raise ValueError(f"Unknown game {game!r}, and no agent's folder has that name. Use a name such as Pong.")
     game = resolve_game(game)
     check_int("episodes", episodes, 1, 100_000)
     check_int("seed", seed, 0, MAX_SEED)

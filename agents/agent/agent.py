@@ -224,6 +224,8 @@ class Agent(ABC):
 
     def _as_batch(self, observation: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
         """The batch, and the shape of its actions."""
+        if isinstance(observation, tuple) and isinstance(observation[-1], dict):
+            raise TypeError("Pass the observation alone: reset() and step() give it first, in a tuple.")
         observation, shape = np.asarray(observation), self.observation_shape
         if shape not in (observation.shape, observation.shape[1:]):
             raise ValueError(

@@ -18,6 +18,7 @@ VERDICTS = {
     "needed": "Depends on",
     "harmful": "Plays better without",
     "unclear": "The return does not clearly depend on",
+    "untested": "Too few episodes to tell for",
     "none": "No effect at all of",
     "unseen": "Never in view:",
 }
@@ -72,7 +73,7 @@ def compare(whole: list[Episode], hidden: list[Episode]) -> dict[str, Any]:
     """The mean change in return, its 95% Student-t interval over the shared seeds, and a key of `VERDICTS`."""
     change = estimate(np.array([after.score - before.score for before, after in zip(whole, hidden, strict=True)]))
     low, high = change["ci95"] or (0, 0)
-    verdict = "needed" if high < 0 else "harmful" if low > 0 else "unclear"
+    verdict = "needed" if high < 0 else "harmful" if low > 0 else "unclear" if len(whole) > 2 else "untested"
     return {"change": change["mean"], "change_ci95": change["ci95"], "verdict": verdict}
 
 

@@ -118,7 +118,7 @@ class Student(Agent):
                     check_number("max_overlap", manifest["max_overlap"], 0, 1),
                 )
         modules = _modules(network, proposer).eval()
-        modules.load_state_dict({name: torch.tensor(own) for name, own in weights.items()})
+        modules.load_state_dict({name: torch.from_numpy(own.copy()) for name, own in weights.items()})
         modules.to(device)
         return cls(proposer=proposer, network=network, **fields)
 

@@ -64,7 +64,7 @@ class SB3Agent(Agent):
     def restore(cls, manifest: dict[str, Any], weights: dict[str, np.ndarray], device: str, **fields: Any) -> Self:
         network = checked_network(manifest["network"])
         network |= {"without": list(fields["without"])} if fields["without"] else {}
-        tensors = {name: torch.tensor(own) for name, own in weights.items()}
+        tensors = {name: torch.from_numpy(own.copy()) for name, own in weights.items()}
         schema, actions = fields["trained_for"].schema, len(fields["actions_used"])
         policy = frozen_policy(fields["algorithm"], network, schema, actions, tensors)
         return cls(policy=policy.to(device), network=network, **fields)

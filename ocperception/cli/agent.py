@@ -12,6 +12,7 @@ from ocperception.agents.algorithms import default_algorithm, trainable
 from ocperception.agents.concepts.rewards import ObjectReward
 from ocperception.agents.training.train import train_agent
 from ocperception.cli.output import command_line, report, shell_folder
+from ocperception.core.extras import is_installed
 from ocperception.envs.atari.inspection import resolve_game
 from ocperception.envs.make import ObjectSource
 from ocperception.envs.wrappers.twin_choice import has_twin
@@ -74,7 +75,8 @@ def train(
     name = algorithm or default_algorithm(game, refine is not None)
     folder = out or Path("runs") / f"{game}-{name}-{seed}{'' if refine is None else '-refined'}"
     if source is None and refine is None and (source := training_source(game, bundle)) == "pixels":
-        print(f"Training on pixels, since {bundle or game} has no RAM twin here.", file=sys.stderr)
+        hint = "" if is_installed("ocatari") else ' Most games get one from: pip install "ocperception[ram]"'
+        print(f"Training on pixels, since {bundle or game} has no RAM twin here.{hint}", file=sys.stderr)
     agent = train_agent(
         game,
         folder,

@@ -132,7 +132,7 @@ def test_only_a_class_that_is_used_changes_the_return(pong):
 def test_an_equal_return_is_not_taken_for_no_effect(pong):
     returns = explain_agent("Pong", pong, steps=0, episodes=1, max_steps=10, progress=False).summary["returns"]
     assert returns["without"]["Player"]["change"] == 0
-    assert [returns["without"][name]["verdict"] for name in ("Player", "Ball")] == ["unclear", "unseen"]
+    assert [returns["without"][name]["verdict"] for name in ("Player", "Ball")] == ["untested", "unseen"]
 
 
 def test_a_set_agents_concepts_are_whole_classes_and_the_scenery():

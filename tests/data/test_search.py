@@ -23,7 +23,7 @@ def test_lives_and_bullets_are_found_and_the_game_is_left_alone(game, refills):
 def test_search_reaches_later_levels_and_a_held_out_one_is_only_tested(tmp_path, monkeypatch):
     # However few its rewards, a route into later levels needs no second search.
     monkeypatch.setattr("ocperception.data.search.route._STUCK_REWARDS", 1)
-    monkeypatch.delattr("ocperception.data.sources.atari_play.climb_scores")
+    monkeypatch.delattr("ocperception.data.search.route.climb_scores")
     sizes = {"train": 80, "test": 80}
     collect_dataset("Riverraid", tmp_path / "data", sizes, search_steps=5000, hold_out=[2], progress=False)
     train, test = ({Labels(Stacks(tmp_path / "data", own))[index, 3].level for index in range(80)} for own in sizes)
@@ -44,7 +44,7 @@ def test_the_second_search_gives_an_unbroken_route_to_a_score_that_random_play_d
     ("source", "options", "cause"),
     [
         ("Pong", {"hold_out": [2]}, "held out only"),
-        ("MsPacman", {"hold_out": [1]}, "held-out level"),
+        ("MsPacman", {"hold_out": [1]}, "hold_out.* 2; got 1"),
         ("Pong", {"search_steps": -1}, "search_steps"),
         (np.zeros((80, 32, 32, 3), np.uint8), {"search_steps": 10}, "apply to an ALE game"),
     ],

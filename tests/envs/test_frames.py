@@ -91,6 +91,13 @@ def test_the_one_line_reports_the_rocks_that_the_observation_never_shows():
     assert np.mean(rocks) > 4.5 and "Asteroid" not in bundle.perceive(env.frame[None])[0].labels
 
 
+def test_the_overlay_shows_the_rocks_too():
+    env = make_env("Asteroids", render_mode="rgb_array", show_objects=True)
+    objects = play(env, 30)[-1][1]["objects"]
+    x, y = objects[objects.labels == "Asteroid"].centers.astype(int).T
+    assert len(x) and env.render()[3 * y, 3 * x].any(axis=1).all() and not env.frame[y, x].any()
+
+
 def test_every_ghost_that_is_drawn_in_a_step_is_seen_in_it():
     env, frames = make_env("MsPacman"), plain("MsPacman", frameskip=1)
     colors = [(200, 72, 72), (198, 89, 179), (84, 184, 153), (180, 122, 48)]

@@ -145,7 +145,7 @@ def test_devices_without_cuda():
 
 def test_a_missing_extra_gets_the_install_command(monkeypatch):
     monkeypatch.setattr("ocperception.core.extras.is_installed", lambda module: False)
-    with pytest.raises(ModuleNotFoundError, match=r'pip install "\.\[ram\]"'):
+    with pytest.raises(ModuleNotFoundError, match=r'pip install "ocperception\[ram\]"'):
         make_env("Freeway", source="ram")
 
 

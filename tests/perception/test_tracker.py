@@ -118,7 +118,9 @@ def test_vectors_stay_in_bounds_and_ignore_the_order_of_detections(steps, random
         vector, objects, overflow = VectorEncoder(CROWD).encode(tracks), tracks.objects, tracks.overflow
         assert np.array_equal(tracks.slots, other.slots) and (objects, overflow) == (other.objects, other.overflow)
         assert (low <= vector).all() and (vector <= high).all()
-        assert len(set(objects.track_ids)) == len(objects) == vector[::5].sum() >= len(scene) - overflow
+        ghosts = [thing for thing in scene if thing[0] == "Ghost"]
+        stacked = len(ghosts) - len(set(ghosts))  # Persistent objects in one place are one.
+        assert len(set(objects.track_ids)) == len(objects) == vector[::5].sum() >= len(scene) - stacked - overflow
 
 
 def test_motion_is_measured_against_the_size_of_large_frames():

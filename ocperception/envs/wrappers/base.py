@@ -140,7 +140,11 @@ class BaseObjectWrapper(gym.Wrapper):
         frame, tracks = self._require_latest()  # ALE's own screen is stale after `restore_state`.
         if not self.show_objects:
             return frame.copy()
-        return draw_objects(frame, tracks.objects, class_names=self.schema.class_names)
+        return draw_objects(self._picture(frame), tracks.objects, class_names=self.schema.class_names)
+
+    def _picture(self, frame: np.ndarray) -> np.ndarray:
+        """What the boxes are drawn on."""
+        return frame
 
     def clone_state(self) -> Snapshot:
         """The emulator, with its random state, and the tracks, for `restore_state`."""

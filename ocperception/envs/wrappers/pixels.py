@@ -91,10 +91,10 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         if self._finder.is_needed:
             frame = frames[-1]
             self._take_frame_skip()
+        self._frames, self._last_frame = frames, frame
         # A user's own `observe_objects` has to be asked at every step.
         if self._follow is None or getattr(self.observe_objects, "__func__", 0) is not _OWN_OBSERVE:
             self._follow = self._follow or self._streams.follower(len(frames))
-            self._frames, self._last_frame = frames, frame
             return super()._observe(frame, info)
         found, self._health = self._follow(frames) or self._see(frames)
         tracks = self._tracker.track_all(ONLY_ENV, found).tracks(0)
@@ -104,6 +104,12 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
     def _see(self, frames: np.ndarray) -> tuple[ObjectTable, float]:
         found, healths = self._streams.see(ONLY_ENV, frames[None])
         return found, healths.item()
+
+    def _picture(self, frame: np.ndarray) -> np.ndarray:
+        """Sprites that take turns show at half their strength or more, much as on a television."""
+        if frame is not self._last_frame or len(self._frames) == 1:
+            return frame
+        return (frame / 2 + self._frames.max(axis=0) / 2).astype(np.uint8)
 
     def _take_frame_skip(self) -> None:
         if self._finder.knows_frame_skip and not self._knows_frame_skip and (setup := self._finder.setup):

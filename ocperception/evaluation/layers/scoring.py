@@ -57,7 +57,7 @@ def score_play(
     if not is_ale_game(game.name) or not (has_layers or names):
         remedy = f"Run: {SET_UP}" if is_ale_game(game.name) else "Only ALE's games have those."
         raise ValueError(
-            f"Scores need layers or RAM objects, and {game.name} has neither. {remedy}\n"
+            f"Scores need layers or RAM objects, and neither is at hand for {game.name}. {remedy}\n"
             f"{find_bundle(bundle) / 'MODEL_CARD.md'} has what was measured when the bundle was made."
         )
     kinds = Kinds.of(game.name) if kinds is None else kinds
