@@ -42,6 +42,7 @@ class FrameFinder:
         self._has_converter = any(_converts(layer) for layer in layers(env))
         if self._emulator and self.count > 1:
             self._emulator.keep(self.count)
+        self._is_direct = self.count > 1 and not (self._stages or self._has_converter)
         self.is_needed = bool(self._stages) or self.count > 1
         """Otherwise the observation is the one frame."""
         self.knows_frame_skip = not (may_skip and self.setup and self.setup.frame_skip == 1)
@@ -51,6 +52,8 @@ class FrameFinder:
         """(count, H, W, 3), in the order of time. An episode's first frame stands for those before it."""
         if not self.is_needed:
             return observation[None]
+        if self._is_direct and not is_first and (block := self._emulator.block(self.count)) is not None:  # type: ignore[union-attr]
+            return block
         frames, is_every_frame = self._drawn(observation, is_first)
         for stage in self._stages:
             frames = stage.carry(frames, self.count, is_every_frame)

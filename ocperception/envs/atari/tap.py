@@ -98,6 +98,7 @@ class EmulatorTap(Listener):
         super().__init__(env)
         self.screens = deque[np.ndarray](maxlen=0)
         self._action: Any = None
+        self._recording: _Recording | None = None
         self._frame_number: int | None = None
         """Of the latest screen."""
 
@@ -111,11 +112,20 @@ class EmulatorTap(Listener):
             return self._own_step(action)
         self.catch_up()
         env, ale = self.env, self.env.ale
-        env.ale = _Recording(ale, self.screens, env._frameskip)
+        if not (self._recording and self._recording.ale is ale and self._recording.screens is self.screens):
+            self._recording = _Recording(ale, self.screens)
+        self._recording.begin(env._frameskip)
+        env.ale = self._recording
         try:
             return self._own_step(action)
         finally:
             env.ale, self._frame_number = ale, ale.getFrameNumber()
+
+    def block(self, count: int) -> np.ndarray | None:
+        """The last `count` screens without a copy, if one step has just drawn exactly those."""
+        block = self._recording.block if self._recording else None
+        is_whole = len(self.screens) == count and self.screens[0].base is block is self.screens[-1].base
+        return block if is_whole else None
 
     def catch_up(self) -> None:
         """If someone has driven the emulator past its env, the screens since then are lost, but for the present one."""
@@ -146,7 +156,7 @@ class EmulatorTap(Listener):
         self.screens, self._frame_number = deque(unsaved.screens, self.screens.maxlen), None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_place": (self.unsaved(), self.env.clone_state(include_rng=True))}
+        return vars(self) | {"_recording": None, "_place": (self.unsaved(), self.env.clone_state(include_rng=True))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -156,23 +166,29 @@ class EmulatorTap(Listener):
 
 
 class _Recording:
-    """The emulator, for the length of one step."""
+    """Stands in for the emulator during a step."""
 
-    def __init__(self, ale: Any, screens: deque[np.ndarray], frame_skip: int | tuple[int, int]) -> None:
-        self._ale, self._screens, self._screen = ale, screens, None
-        self._unwanted = (frame_skip if isinstance(frame_skip, int) else frame_skip[0]) - (screens.maxlen or 0)
+    def __init__(self, ale: Any, screens: deque[np.ndarray]) -> None:
+        self.ale, self.screens, self._shape = ale, screens, (screens.maxlen or 0, *ale.getScreenDims(), 3)
+
+    def begin(self, frame_skip: int | tuple[int, int]) -> None:
+        self.block = np.empty(self._shape, np.uint8)
+        self.next = self._shape[0] - (frame_skip if isinstance(frame_skip, int) else frame_skip[0])
+        """The next screen's place in the block. Those before its start are not wanted."""
+        self._screen: np.ndarray | None = None
 
     def act(self, *action: Any) -> float:
-        reward = self._ale.act(*action)
-        self._unwanted -= 1
-        if self._unwanted < 0:
-            self._screen = self._ale.getScreenRGB()
-            self._screens.append(self._screen)
+        reward = self.ale.act(*action)
+        if self.next >= 0:
+            self._screen = self.block[self.next] if self.next < len(self.block) else np.empty_like(self.block[0])
+            self.ale.getScreenRGB(self._screen)
+            self.screens.append(self._screen)
+        self.next += 1
         return reward
 
     def getScreenRGB(self, *into: np.ndarray) -> Any:
         """A copy costs less than another conversion."""
-        return self._ale.getScreenRGB(*into) if into or self._screen is None else self._screen.copy()
+        return self.ale.getScreenRGB(*into) if into or self._screen is None else self._screen.copy()
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._ale, name)
+        return vars(self).setdefault(name, getattr(self.ale, name))

@@ -87,10 +87,11 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
     def _observe(
         self, frame: np.ndarray, info: dict[str, Any], is_first: bool = False
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        frames = self._finder.behind(frame, is_first)
         if self._finder.is_needed:
-            frame = frames[-1]
+            frame = (frames := self._finder.behind(frame, is_first))[-1]
             self._take_frame_skip()
+        else:
+            frames = frame[None]
         self._frames, self._last_frame = frames, frame
         # A user's own `observe_objects` has to be asked at every step.
         if self._follow is None or getattr(self.observe_objects, "__func__", 0) is not _OWN_OBSERVE:
