@@ -3,7 +3,8 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +13,13 @@ from ocperception.core.policy import Policy
 from ocperception.core.settings import between, settings_type
 from ocperception.data.dataset import NO_ACTION, STACK
 from ocperception.data.labels import FrameLabels
+from ocperception.data.search.frontier import Frontier
 from ocperception.data.search.refills import Refills, find_refills
 from ocperception.data.search.route import levels_along, search_route
 from ocperception.data.search.survival import Leg
 from ocperception.data.sources.footage import Sample
 from ocperception.data.sources.labeller import Labeller
-from ocperception.data.sources.play import GAPS, Play, check_agent, episode_seed, frame_actions
+from ocperception.data.sources.play import GAPS, Play, check_agent, episode_seed, frame_actions, held_actions
 from ocperception.envs.make import make_frame_env
 from ocperception.games import checked_games, find_game
 from ocperception.games.levels import UNKNOWN_LEVEL
@@ -25,10 +27,12 @@ from ocperception.games.levels import UNKNOWN_LEVEL
 _EXCURSION_STACKS = 4
 _IDLE_WEIGHT = 0.1
 """Of a leg without a reward. Random play spends most of its time on the last few targets of a level."""
+_RARE_SIGHT, _COMMON_STRIDE = 8, 3
+"""At the frontier, a stack is kept if it has a sight that was seen no more often, and of the others every third."""
 
 
 def default_search_steps(stacks: int) -> int:
-    return min(30 * stacks, 60_000)
+    return min(30 * stacks, 40_000)
 
 
 @settings_type
@@ -39,8 +43,17 @@ class Exploration:
     hold_out: tuple[Annotated[int, between(2, 1000)], ...] = ()
 
 
+class _Moment(NamedTuple):
+    """All that it takes to play on."""
+
+    state: Any
+    history: Any
+    level: int
+    score: float
+
+
 class AtariPlay(Play):
-    """Half of the stacks come from whole episodes, and half from short excursions along a searched route.
+    """A third of the stacks each: from whole episodes, along a searched route, and from where play saw new things.
 
     With `labels=None`, frames get their RAM objects if those can be read to the end.
     """
@@ -55,7 +68,7 @@ class AtariPlay(Play):
         self.name, self._exploration = game, exploration
         self._uses_ram = labels is not False  # To refill lives and supplies in the search.
         if exploration.search_steps != 0:
-            self.play += ", from the start and along a searched route"
+            self.play += ", from the start, along a searched route and at its frontier"
         self._env = make_frame_env(game, max_num_frames_per_episode=None)
         base: Any = self._env.unwrapped
         self._ale, self._actions = base.ale, base._action_set
@@ -63,6 +76,7 @@ class AtariPlay(Play):
         check_agent(game, self.frame_size, agent)
         self._labeller = Labeller(self._game, self._ale, labels)
         self._hidden_levels: tuple[int, ...] = ()
+        self._frontier, self._rarest = Frontier[_Moment](self.frame_size), 0
 
     @property
     def labelled(self) -> bool:
@@ -74,9 +88,10 @@ class AtariPlay(Play):
     def samples(self, split: str, count: int, seed: int, record: dict[str, Any]) -> Iterator[Sample]:
         steps = self._exploration.search_steps
         steps = default_search_steps(count) if steps is None else steps
-        far = count // 2 if steps else 0
+        far = count // 3 if steps else 0
         self._hidden_levels = self._exploration.hold_out if split == "train" else ()
-        yield from super().samples(split, count - far, seed, record)
+        self._frontier = Frontier(self.frame_size)  # So that no episode is in two splits.
+        yield from super().samples(split, count - 2 * far, seed, record)
         if far:
             rng = np.random.default_rng([seed, *split.encode()])
             record |= {"search_steps": steps, "held_out_levels": list(self._hidden_levels)}
@@ -86,10 +101,11 @@ class AtariPlay(Play):
             route = search_route(self._ale, steps, refills, self._levels, rng)
             excursions = itertools.chain.from_iterable(self._along(route, far, rng) for _ in itertools.count())
             yield from itertools.islice(excursions, far)
+            yield from itertools.islice(self._at_frontier(rng) if self._frontier else excursions, far)
 
     def episode(self, seed: int, policy: Policy | None, steps: int) -> Iterator[Sample]:
         self._start(seed)
-        return self._play(seed, policy, steps, level=1 if self._levels else UNKNOWN_LEVEL, score=0, after_reset=True)
+        return self._play(seed, policy, steps, 1 if self._levels else UNKNOWN_LEVEL, score=0, after_reset=True)
 
     def _start(self, seed: int) -> None:
         self._env.reset(seed=seed)
@@ -106,26 +122,42 @@ class AtariPlay(Play):
             self._ale.restoreState(leg.start)
             if index == 0 and self._labeller.needs_history:
                 self._labeller.reset()
-            for _ in range(visits[index]):
-                history = self._labeller.clone()
-                policy = self._agent if rng.random() < 0.5 else None
-                steps = _EXCURSION_STACKS * GAPS[1]
-                stacks = self._play(int(rng.integers(2**31)), policy, steps, levels[index], score, after_reset=False)
-                yield from itertools.islice(stacks, _EXCURSION_STACKS)
-                self._ale.restoreState(leg.start)
-                self._labeller.restore(history)
+            if visits[index]:
+                moment = self._moment(levels[index], score)
+                for _ in range(visits[index]):
+                    yield from self._excursion(moment, rng)
+                self._return_to(moment)
             score += leg.reward
-            if self._labeller.needs_history:
-                for action in leg.actions:
-                    for _ in range(DEFAULT_FRAME_SKIP):
-                        self._ale.act(action)
-                        self._labeller.advance()
+            for action in leg.actions if self._labeller.needs_history else ():
+                for _ in range(DEFAULT_FRAME_SKIP):
+                    self._ale.act(action)
+                self._labeller.advance()
+
+    def _at_frontier(self, rng: np.random.Generator) -> Iterator[Sample]:
+        while True:
+            for index, sample in enumerate(self._excursion(self._frontier.choose(rng), rng)):
+                if self._rarest <= _RARE_SIGHT or index % _COMMON_STRIDE == 0:
+                    yield sample
+
+    def _excursion(self, start: _Moment, rng: np.random.Generator) -> Iterator[Sample]:
+        self._return_to(start)
+        policy, steps = self._agent if rng.random() < 0.5 else None, _EXCURSION_STACKS * GAPS[1]
+        stacks = self._play(int(rng.integers(2**31)), policy, steps, start.level, start.score, after_reset=False)
+        return itertools.islice(stacks, _EXCURSION_STACKS)
+
+    def _moment(self, level: int, score: float) -> _Moment:
+        return _Moment(self._ale.cloneState(), self._labeller.clone(), level, score)
+
+    def _return_to(self, moment: _Moment) -> None:
+        self._ale.restoreState(moment.state)
+        self._labeller.restore(moment.history)
 
     def _play(
         self, seed: int, policy: Policy | None, steps: int, level: int, score: float, after_reset: bool
     ) -> Iterator[Sample]:
         """On from the emulator's state. Its screen is that state's only `after_reset`."""
         choices = frame_actions(self.name, self._ale, policy, len(self._actions), seed)
+        choices = choices if after_reset or policy is not None else held_actions(len(self._actions), seed)
         gaps = np.random.default_rng([seed, 1])
         next_stack = 0 if after_reset else int(gaps.integers(GAPS[1]))
         ram = [] if self._levels is None else self._ale.getRAM().tolist()
@@ -135,8 +167,8 @@ class AtariPlay(Play):
                 score += self._ale.act(self._actions[choice])
                 if step == next_stack:
                     captures.append(self._capture(level))
-                else:
-                    self._labeller.advance()
+            if step != next_stack:
+                self._labeller.advance()
             if self._levels is not None:
                 before, ram = ram, self._ale.getRAM().tolist()
                 if (level := self._levels.advance(level, before, ram)) in self._hidden_levels:
@@ -146,6 +178,8 @@ class AtariPlay(Play):
             if step == next_stack:
                 frames, labels = zip(*captures[:STACK], strict=True)
                 self.random_action = choice if policy is None else NO_ACTION
+                moment = None if self._ale.game_over() else partial(self._moment, level, score)
+                self._rarest = self._frontier.see(self._ale.getScreen(), moment)
                 yield np.stack(frames), [label for label in labels if label is not None]
                 next_stack += int(gaps.integers(*GAPS))
             if self._ale.game_over():

@@ -21,6 +21,7 @@ GAPS = (2, 14)
 """Steps between stacks: irregular, so that they do not lock on to an animation."""
 AGENT_EPSILON = 0.05
 _MAX_EPISODE_STEPS = 3000
+_LONGEST_HOLD = 16
 _OPENINGS = 0.005
 """The share of training stacks that come from the start of an episode, whose first frame may look unlike all others."""
 
@@ -84,6 +85,13 @@ def frame_actions(game: str, ale: Any, agent: Policy | None, actions: int, seed:
     view = None if agent is None else AgentView(game, ale, agent)
     while True:
         yield from [player.act(None if view is None else view.vector())] * frame_skip_of(agent)
+
+
+def held_actions(actions: int, seed: int) -> Iterator[int]:
+    """Random ones, one for each emulator frame. Each is held for a while, which takes a player far and turns it."""
+    rng = np.random.default_rng(seed)
+    while True:
+        yield from [int(rng.integers(actions))] * (DEFAULT_FRAME_SKIP * int(rng.integers(1, _LONGEST_HOLD + 1)))
 
 
 class AgentView:
