@@ -17,6 +17,7 @@ class Blob:
     y: int
     colors: np.ndarray
     """(h, w) packed colours; `CLEAR` outside the blob."""
+    layer: int = 1
 
     @property
     def box(self) -> tuple[int, int, int, int]:
@@ -43,11 +44,11 @@ def unpack(colors: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _label(mask: np.ndarray, join_columns: int, join_rows: int) -> tuple[np.ndarray, list[tuple[int, int, int, int]]]:
+def _label(mask: np.ndarray, join_columns: int, join_rows: int) -> tuple[np.ndarray, list[tuple[int, ...]]]:
     # Every training frame passes here, and on Atari masks a dilation with scipy's label takes 3 to 7 times as long.
     height, width = mask.shape
     labels = np.zeros((height, width), np.int32)
-    boxes: list[tuple[int, int, int, int]] = []
+    boxes: list[tuple[int, ...]] = []
     for top in range(height):
         for left in range(width):
             if not mask[top, left] or labels[top, left]:
@@ -61,10 +62,10 @@ def _label(mask: np.ndarray, join_columns: int, join_rows: int) -> tuple[np.ndar
                 x0, x1, y1 = min(x0, x), max(x1, x), max(y1, y)
                 for row in range(max(y - join_rows, 0), min(y + join_rows + 1, height)):
                     for column in range(max(x - join_columns, 0), min(x + join_columns + 1, width)):
-                        if mask[row, column] and not labels[row, column]:
+                        if mask[row, column] == mask[top, left] and not labels[row, column]:
                             labels[row, column] = label
                             pending.append((row, column))
-            boxes.append((x0, top, x1 + 1, y1 + 1))
+            boxes.append((x0, top, x1 + 1, y1 + 1, np.int64(mask[top, left])))
     return labels, boxes
 
 
@@ -73,9 +74,9 @@ def find_blobs(frame: np.ndarray, mask: np.ndarray, settings: TeacherSettings = 
 
 
 def cut_blobs(colors: np.ndarray, mask: np.ndarray, join_columns: int = 1, join_rows: int = 1) -> list[Blob]:
-    """From an image in packed colours."""
-    labels, boxes = _label(mask, join_columns, join_rows)
+    """From an image in packed colours. Where `mask` has numbers, a blob keeps to one of them."""
+    labels, boxes = _label(mask.view(np.uint8), join_columns, join_rows)
     return [
-        Blob(x0, y0, np.where(labels[y0:y1, x0:x1] == label, colors[y0:y1, x0:x1], np.int32(CLEAR)))
-        for label, (x0, y0, x1, y1) in enumerate(boxes, start=1)
+        Blob(x0, y0, np.where(labels[y0:y1, x0:x1] == label, colors[y0:y1, x0:x1], np.int32(CLEAR)), layer)
+        for label, (x0, y0, x1, y1, layer) in enumerate(boxes, start=1)
     ]

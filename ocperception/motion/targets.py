@@ -4,14 +4,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ocperception.motion.blobs import find_blobs, pack
+from ocperception.motion.blobs import CLEAR, Blob, cut_blobs, find_blobs, pack
+from ocperception.motion.scenery.console import BLOCKS
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
-from ocperception.motion.sources import MotionSource
+from ocperception.motion.sources import MotionSource, layers_of
 from ocperception.motion.sprites.library import SpriteLibrary
+from ocperception.motion.sprites.parts import LONGEST_LINE, is_long, part_boxes
 from ocperception.motion.sprites.tiles import Tiles
 
 Box = tuple[int, int, int, int]
 UNKNOWN = -1
+FIRST_PART = 1 << 24
+"""The identities from here on are those of parts: this, and their thing's colour."""
 
 
 @dataclass
@@ -26,6 +30,10 @@ class TrainingExample:
     unclear: list[Box] = field(default_factory=list)
     """Areas where something moves that could not be made out. They teach nothing."""
 
+    def add(self, boxes: list[Box], identity: int) -> None:
+        self.boxes += boxes
+        self.identities += [identity] * len(boxes)
+
 
 def make_example(
     stack: np.ndarray,
@@ -36,19 +44,37 @@ def make_example(
     tiles: Tiles | None = None,
 ) -> TrainingExample:
     """Without a library, each blob is one object, as in the paper."""
-    example = TrainingExample(stack[time].copy(), source.mask(stack, time))
-    loose = example.mask
+    loose = layers_of(source, stack, time)
+    example = TrainingExample(stack[time].copy(), loose > 0)
     if tiles is not None:
         tiled, example.boxes, kinds = tiles.find(pack(example.frame))
         example.identities = [kind + (0 if library is None else len(library.sprites)) for kind in kinds]
-        loose, example.mask = example.mask & ~tiled, example.mask | tiled
+        loose, example.mask = loose * ~tiled, example.mask | tiled
     for blob in find_blobs(example.frame, loose, settings):
-        if library is not None and (parts := library.explain(blob)) is not None:
-            example.boxes += [sprite.box_at(blob.x + x, blob.y + y) for sprite, x, y in parts]
-            example.identities += [sprite.family for sprite, _, _ in parts]
-        elif library is None or library.is_changing_object(blob):
-            example.boxes.append(blob.box)
-            example.identities.append(UNKNOWN)
-        else:
-            example.unclear.append(blob.box)
+        if library is None:
+            example.add([blob.box], UNKNOWN)
+        elif not is_scenery(blob, settings):
+            _read(blob, example, library, settings)
     return example
+
+
+def is_scenery(blob: Blob, settings: TeacherSettings) -> bool:
+    """What changes in the console's blocks is an object only if it is small."""
+    return blob.layer == BLOCKS and max(blob.colors.shape) > settings.max_still_side
+
+
+def _read(blob: Blob, example: TrainingExample, library: SpriteLibrary, settings: TeacherSettings) -> None:
+    """Known sprites where they fit, and then what they leave."""
+    parts, rest = library.explain(blob)
+    for sprite, x, y in parts:
+        example.add([sprite.box_at(blob.x + x, blob.y + y)], sprite.family)
+    pieces = [] if rest is None else cut_blobs(rest, rest != CLEAR, settings.join_columns, settings.join_rows)
+    for piece in (Blob(blob.x + own.x, blob.y + own.y, own.colors) for own in pieces):
+        if blob.layer != BLOCKS and is_long(piece.colors, settings.max_sprite_side):
+            example.add(part_boxes(piece), FIRST_PART + int(piece.colors.max()))
+        elif not parts and (
+            library.is_changing_object(piece) or (blob.layer != BLOCKS and max(piece.colors.shape) <= LONGEST_LINE)
+        ):
+            example.add([piece.box], UNKNOWN)
+        else:
+            example.unclear.append(piece.box)

@@ -16,10 +16,12 @@ from ocperception.motion.sources import (
     MotionSource,
     choose_source,
     has_flat_colors,
+    layers_of,
 )
 from ocperception.motion.sprites.library import SpriteLibrary
+from ocperception.motion.sprites.parts import is_long
 from ocperception.motion.sprites.tiles import Tiles, find_tiles
-from ocperception.motion.targets import TrainingExample, make_example
+from ocperception.motion.targets import TrainingExample, is_scenery, make_example
 
 _LIBRARY_STACKS = 4096
 """Bounds the time and memory that a large data set takes."""
@@ -112,7 +114,7 @@ class MotionTeacher:
         few = sample[:: len(sample) // 32 + 1]
         typical_frame, repaints = np.median(few, axis=0), repaints and has_flat_colors(few)
         tiles = None
-        if sprites and name == "scenery":
+        if sprites and name in ("console", "scenery"):
             frames = (pack(stacks[index][0]) for index in range(0, len(stacks), -(-len(stacks) // _TILE_STACKS)))
             tiles = find_tiles(frames, [pack(frame) for frame in few], settings)
         return cls(
@@ -166,11 +168,12 @@ def _blobs(
     for index in range(0, len(stacks), -(-len(stacks) // _LIBRARY_STACKS)):
         stack = stacks[index]
         for time in (0, len(stack) - 1):  # One of each flicker phase.
-            mask = source.mask(stack, time)
+            mask = layers_of(source, stack, time)
             if tiles is not None:
-                mask = mask & ~tiles.find(pack(stack[time]))[0]
+                mask = mask * ~tiles.find(pack(stack[time]))[0]
             for blob in find_blobs(stack[time], mask, settings):
-                yield index, time, blob
+                if not is_long(blob.colors, settings.max_sprite_side) and not is_scenery(blob, settings):
+                    yield index, time, blob
 
 
 def _spread(stacks: FrameStacks, limit: int) -> Iterator[np.ndarray]:

@@ -53,8 +53,8 @@ class Paster:
         )
         places = np.array([len(sprite.places) * sprite.roams for sprite in sprites], float)
         self._families = np.array([sprite.family for sprite in sprites], int)
-        # Rare poses get more than their share, but a body with many poses does not crowd out the others.
-        self._summed_odds = np.sqrt(places / np.bincount(self._families)[self._families]).cumsum()
+        # Rare poses get more than their share.
+        self._summed_odds = (np.sqrt(places) * library.odds).cumsum()
 
     def paste(self, before: TrainingExample, after: TrainingExample, count: int, rng: np.random.Generator) -> None:
         """Try `count` sprites in both frames of a pair, each moving a little in between."""

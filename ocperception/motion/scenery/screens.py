@@ -15,14 +15,15 @@ _SAME_SCREEN_SHARE = 0.002
 """Of the pixels. Frames whose scenery differs in fewer show one screen."""
 _MAX_SCREENS = 12
 _MIN_SCREEN_FRAMES = 8
-_STRIDE, _SAMPLE_STRIDE = 3, 4
+_STRIDE, _SAMPLE_STRIDE = 7, 4
 
 
 @dataclass(frozen=True)
 class Screen:
     picture: np.ndarray
     """(H, W) packed colours."""
-    scenery: np.ndarray
+    sample: np.ndarray
+    """Into `palette`, or -1, for the pixels that `_sample` takes."""
     palette: np.ndarray
     indices: np.ndarray
     """(H, W) into `palette`."""
@@ -34,12 +35,16 @@ class Screen:
         regions = FlatRegions.of(picture, settings)
         palette, indices, counts = np.unique(picture, return_inverse=True, return_counts=True)
         is_main = counts >= SCENERY_SHARE * picture.size
-        return cls(picture, regions.is_scenery[regions.labels], palette, indices.reshape(picture.shape), is_main)
+        indices = indices.reshape(picture.shape)
+        return cls(picture, _sample(indices, regions.is_scenery[regions.labels]), palette, indices, is_main)
+
+    def palette_in(self, image: np.ndarray) -> np.ndarray:
+        """Each main colour is replaced by the one that `image` has in its place."""
+        return np.where(self.is_main, _majorities(self.indices, self.palette, image), self.palette)
 
     def in_colors_of(self, image: np.ndarray) -> np.ndarray:
-        """The picture, with each main colour replaced by the one that `image` has in its place."""
-        palette = np.where(self.is_main, _majorities(self.indices, self.palette, image), self.palette)
-        return self.picture if np.array_equal(palette, self.palette) else palette[self.indices]
+        palette = self.palette_in(image)
+        return self.picture if np.array_equal(palette, self.palette) else palette.take(self.indices)
 
 
 def find_screens(images: np.ndarray, scenery: np.ndarray) -> list[np.ndarray]:
@@ -59,13 +64,14 @@ def shown_screen(screens: list[Screen], image: np.ndarray, scenery: np.ndarray) 
     """The picture of the screen that an image shows: in its own colours, or else in others, as during a flash."""
     sample = _sample(image, scenery)
     for recolored in (False, True) if screens else ():
-        pictures = [screen.in_colors_of(image) if recolored else screen.picture for screen in screens]
+        palettes = [screen.palette_in(image) if recolored else screen.palette for screen in screens]
         differences = [
-            _difference(sample, _sample(picture, screen.scenery))
-            for picture, screen in zip(pictures, screens, strict=True)
+            _difference(sample, np.append(palette, np.int32(CLEAR)).take(screen.sample))
+            for palette, screen in zip(palettes, screens, strict=True)
         ]
         if min(differences) < 2 * _SAME_SCREEN_SHARE:
-            return pictures[int(np.argmin(differences))]
+            screen = screens[int(np.argmin(differences))]
+            return screen.in_colors_of(image) if recolored else screen.picture
     return None
 
 

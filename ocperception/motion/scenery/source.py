@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
+from ocperception.kernels.compiling import kernel
 from ocperception.motion.blobs import pack
 from ocperception.motion.scenery.backgrounds import empty_background
 from ocperception.motion.scenery.flat_regions import FlatRegions
@@ -30,7 +31,7 @@ class SceneryMode:
         settings = self._settings
         images = np.stack([pack(frame) for frame in frames])
         regions = [FlatRegions.of(image, settings) for image in images]
-        scenery = np.stack([own.is_scenery[own.labels] for own in regions])
+        scenery = np.stack(list(map(self._scenery, images, regions)))
         self._fallback = Screen.of(empty_background(images, scenery, settings), settings)
         self._screens = [
             Screen.of(empty_background(images[own], scenery[own], settings), settings)
@@ -38,11 +39,14 @@ class SceneryMode:
         ]
         self._sort_colors(images, regions)
 
+    def _scenery(self, image: np.ndarray, regions: FlatRegions) -> np.ndarray:
+        return regions.is_scenery.take(regions.labels)
+
     def _sort_colors(self, images: np.ndarray, regions: list[FlatRegions]) -> None:
         """Whether a colour changes in small regions or in scenery says what it paints."""
         votes, areas, covered = Counter[int](), Counter[int](), defaultdict[int, list[tuple[float, int]]](list)
         for image, own in zip(images, regions, strict=True):
-            pixels = own.areas * own.shares(image != self._background(image, own))
+            pixels = own.areas * own.shares(image != self._background(image, self._scenery(image, own)))
             for color in np.unique(own.colors[pixels > 0]).tolist():
                 pieces = pixels[(own.colors == color) & ~own.is_scenery]
                 small, large = int(pieces.sum()), int(pixels[(own.colors == color) & own.is_scenery].sum())
@@ -56,24 +60,27 @@ class SceneryMode:
         self._sprite_colors = np.array([color for color in votes if min(votes[color], areas[color]) > 0], np.int32)
         self._scenery_colors = np.array([color for color, balance in votes.items() if balance < 0], np.int32)
 
-    def _background(self, image: np.ndarray, regions: FlatRegions) -> np.ndarray:
-        picture = shown_screen(self._screens, image, regions.is_scenery[regions.labels])
+    def _background(self, image: np.ndarray, scenery: np.ndarray) -> np.ndarray:
+        picture = shown_screen(self._screens, image, scenery)
         return self._fallback.in_colors_of(image) if picture is None else picture
 
     def mask(self, stack: np.ndarray, time: int) -> np.ndarray:
         image = pack(stack[time])
         regions = FlatRegions.of(image, self._settings)
-        changed = image != self._background(image, regions)
+        return self._moving(regions, image != self._background(image, self._scenery(image, regions)))
+
+    def _moving(self, regions: FlatRegions, changed: np.ndarray) -> np.ndarray:
         # A ball that touches a wall of its own colour joins the wall's region, but its colour gives it away.
-        joined = _among(regions.colors, self._sprite_colors)
+        joined = among(regions.colors, self._sprite_colors)
         joined &= ~regions.is_line | (regions.shares(changed) < _NEW_LINE_SHARE)
         # A small patch of a scenery colour is a hole in a sprite or a cut-off corner, unless it floats freely.
-        patches = _among(regions.colors, self._scenery_colors) & ~regions.is_scenery
+        patches = among(regions.colors, self._scenery_colors) & ~regions.is_scenery
         if patches.any():
             patches &= regions.surroundings() < 0
-        patches |= _among(regions.colors, self._pattern_colors)
-        return changed & np.where(regions.is_scenery, joined, ~patches)[regions.labels]
+        patches |= among(regions.colors, self._pattern_colors)
+        return changed & np.where(regions.is_scenery, joined, ~patches).take(regions.labels)
 
 
-def _among(colors: np.ndarray, palette: np.ndarray) -> np.ndarray:
-    return np.isin(colors, palette, kind="sort")
+@kernel
+def among(colors: np.ndarray, palette: np.ndarray) -> np.ndarray:
+    return np.array([color in palette for color in colors])

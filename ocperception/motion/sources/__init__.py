@@ -8,6 +8,7 @@ import numpy as np
 from ocperception.core.extras import is_installed
 from ocperception.motion.blobs import pack
 from ocperception.motion.scenery.backgrounds import mode_image
+from ocperception.motion.scenery.console import ConsoleSprites, is_console
 from ocperception.motion.scenery.source import SceneryMode
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 from ocperception.motion.sources.backdrops import Backdrops
@@ -69,12 +70,18 @@ class ModeImage:
 
 
 MOTION_SOURCES: dict[str, Callable[[TeacherSettings], MotionSource]] = {
+    "console": ConsoleSprites,
     "scenery": SceneryMode,
     "median": MedianImage,
     "flow": OpticalFlow,
     "mode": lambda _: ModeImage(),
     "backdrops": lambda _: Backdrops(),
 }
+
+
+def layers_of(source: MotionSource, stack: np.ndarray, time: int) -> np.ndarray:
+    """The source's mask, with a number for each layer if it tells some apart."""
+    return np.asarray(getattr(source, "layers", source.mask)(stack, time), np.uint8)
 
 
 def has_flat_colors(frames: np.ndarray) -> bool:
@@ -84,7 +91,7 @@ def has_flat_colors(frames: np.ndarray) -> bool:
 def choose_source(frames: np.ndarray, settings: TeacherSettings = DEFAULT_THRESHOLDS) -> str:
     """The name of the source that suits a sample of unrelated frames."""
     if has_flat_colors(frames):
-        return "scenery"
+        return "console" if is_console(frames.shape[1:]) else "scenery"
     median = MedianImage(settings)
     median.fit(frames)
     moving = np.mean([median.mask(frames, index).mean() for index in range(len(frames))])

@@ -14,18 +14,22 @@ import numpy as np
 
 from ocperception.motion.blobs import CLEAR, Blob, cut_blobs
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
-from ocperception.motion.sprites.matching import best_overlap, best_part, pixel_list
+from ocperception.motion.sprites.matching import best_overlap, best_part, outlined_place, pixel_list
+from ocperception.motion.sprites.parts import is_long
 
 _MAX_CANDIDATES = 50_000
 _MAX_SPRITES = 600
 """That a blob is compared with."""
-_MIN_ROAMING_PLACES = 3
+_MIN_ROAMING_PLACES, _TRAVELLED_PLACES = 3, 12
+_FIXED_ODDS = 0.15
 _SAME_BODY_SHARE = 0.55
 """Sprites that are equal in more of their pixels are poses of one body."""
 _MIN_PLACES = 20
 """New blobs of one size, each in another place, that make it the size of one changing object."""
-_MIN_ADDITION = 24
+_MIN_ADDITION, _MIN_TELLING, _MAX_REMEMBERED = 24, 16, 1024
 """Pixels."""
+_MAX_PEELED = 48
+"""Sprites that are looked for in a blob which no few sprites make up."""
 
 
 @dataclass(eq=False)
@@ -54,6 +58,11 @@ class Sprite:
         """A one-coloured rectangle fits in many places by chance."""
         return len(self.palette) == 1 and len(self.pixels) == self.colors.size
 
+    @property
+    def travels(self) -> bool:
+        """Whether it has many places, or for a rare one, a new place most of the time."""
+        return len(self.places) >= min(_TRAVELLED_PLACES, max(2, len(self.sightings) / 2))
+
     def box_at(self, x: int, y: int) -> tuple[int, int, int, int]:
         return x + self.body[0], y + self.body[1], x + self.body[2], y + self.body[3]
 
@@ -73,8 +82,7 @@ class SpriteLibrary:
         places_of_size = defaultdict[tuple[int, ...], set[tuple[int, int]]](set)
         for stack, time, blob in sightings:
             key = blob.key
-            fits = max(blob.colors.shape) <= settings.max_sprite_side
-            if key not in candidates and len(candidates) < _MAX_CANDIDATES and fits:
+            if key not in candidates and len(candidates) < _MAX_CANDIDATES:
                 candidates[key] = Sprite(blob.colors)
                 places_of_size[blob.colors.shape].add((blob.x, blob.y))
             if key in candidates:
@@ -91,7 +99,8 @@ class SpriteLibrary:
         self.recurring_share = repeated / max(counts.total(), 1)
         self._steady_sizes = {size for size, places in places_of_size.items() if len(places) >= _MIN_PLACES}
         self.sprites: list[Sprite] = []
-        self._known: dict[tuple[int, bytes], list[Part] | None] = {}
+        self._known: dict[tuple[int, bytes], list[Part]] = {}
+        self._partly_known: dict[tuple[int, bytes], tuple[list[Part], np.ndarray]] = {}
         for key, sprite in sorted(recurring, key=lambda item: len(item[1].pixels)):  # Parts come before wholes.
             parts, complete = self._split(sprite)
             if complete and not self._is_wider_form(sprite, parts):
@@ -104,8 +113,13 @@ class SpriteLibrary:
         self.sprites.sort(key=lambda sprite: (-len(sprite.places), -len(sprite.sightings)))
         for index in range(len(self.sprites)):
             self._find_body(index)
+        telling = [own for own in self.sprites if own.roams and not own.is_plain and len(own.pixels) >= _MIN_TELLING]
+        self._telling = sorted(telling[:_MAX_SPRITES], key=lambda sprite: -len(sprite.pixels) * len(sprite.places))
         families = np.array([sprite.family for sprite in self.sprites], int)
-        self._chances = np.cumsum(np.bincount(families)[families] ** -0.5)
+        travels = np.bincount(families, [sprite.travels for sprite in self.sprites]) > 0
+        self.odds = (np.where(travels, 1, _FIXED_ODDS) * np.bincount(families).clip(1) ** -0.5)[families]
+        """Of being drawn. A body with many poses does not crowd out the others, nor do a score's many shapes."""
+        self._chances = self.odds.cumsum()
 
     def _detach_additions(self) -> None:
         """A patch that a fixed thing gains in a new colour, as a house does its door, is an object of its own."""
@@ -135,20 +149,36 @@ class SpriteLibrary:
             sprite.family = joined.get(sprite.family, sprite.family)
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Indices of sprites, however rare, but a body with many poses does not crowd out the others."""
+        """Indices of sprites, however rare."""
         return self._chances.searchsorted(rng.random(count) * self._chances[-1])
 
-    def explain(self, blob: Blob) -> list[Part] | None:
-        """The sprites that make up `blob`, or None if it is not understood."""
+    def explain(self, blob: Blob) -> tuple[list[Part], np.ndarray | None]:
+        """The sprites in `blob`, and the colours that they leave unexplained, if any."""
         key = blob.key
         if key in self._known:
-            return self._known[key]
-        if max(blob.colors.shape) > self._settings.max_sprite_side:
-            return None
-        parts, complete = self._split(Sprite(blob.colors, {(blob.x, blob.y)}))
-        if len(self._known) < _MAX_CANDIDATES:
-            self._known[key] = parts if complete else None
-        return parts if complete else None
+            return self._known[key], None
+        if key in self._partly_known:
+            return self._partly_known[key]
+        whole, has_room = (
+            Sprite(blob.colors, {(blob.x, blob.y)}),
+            len(self._known) + len(self._partly_known) < _MAX_CANDIDATES,
+        )
+        parts, complete = ([], False) if is_long(blob.colors, self._settings.max_sprite_side) else self._split(whole)
+        if complete:
+            self._known |= {key: parts} if has_room else {}
+            return parts, None
+        found = self._peel(whole)
+        self._partly_known |= {key: found} if has_room and blob.colors.size <= _MAX_REMEMBERED else {}
+        return found
+
+    def _peel(self, whole: Sprite) -> tuple[list[Part], np.ndarray]:
+        """Take the telling sprites off a blob that has more, as a fish on a line or a car at the road's edge has."""
+        rest, parts = whole.colors.copy(), []
+        for sprite in [own for own in self._telling if own.palette <= whole.palette][:_MAX_PEELED]:
+            while (place := outlined_place(rest, sprite.colors, sprite.pixels))[0] >= 0:
+                parts.append((sprite, *place))
+                rest[sprite.pixels[:, 0] + place[1], sprite.pixels[:, 1] + place[0]] = CLEAR
+        return parts, rest
 
     def is_changing_object(self, blob: Blob) -> bool:
         """Whether a blob that `explain` does not understand is one thing whose look never repeats, such as a fire."""

@@ -5,6 +5,8 @@ import numpy as np
 from ocperception.kernels.compiling import kernel
 from ocperception.motion.blobs import CLEAR
 
+_MOST_HIDDEN, _MOST_BLURRED = 0.25, 0.1
+
 
 def pixel_list(colors: np.ndarray) -> np.ndarray:
     """(P, 3) rows of `y, x, colour`, scattered so that a mismatch shows early."""
@@ -34,6 +36,38 @@ def best_part(
             if gain > best[0] and 2 * gain >= len(pixels):
                 best = (gain, x, y)
     return best
+
+
+@kernel
+def outlined_place(blob: np.ndarray, sprite: np.ndarray, pixels: np.ndarray) -> tuple[int, int]:
+    """The `x, y` at which nearly all of a sprite shows and most of its outline too, or -1. So it is no piece of a larger one."""
+    height, width = sprite.shape
+    for y in range(blob.shape[0] - height + 1):
+        for x in range(blob.shape[1] - width + 1):
+            hidden = 0
+            for index in range(len(pixels)):
+                color = blob[y + pixels[index, 0], x + pixels[index, 1]]
+                hidden += len(pixels) if color == CLEAR else color != pixels[index, 2]
+                if _MOST_HIDDEN * len(pixels) < hidden:
+                    break
+            else:
+                if _blurred_share(blob, sprite, pixels, x, y) <= _MOST_BLURRED:
+                    return x, y
+    return -1, -1
+
+
+@kernel
+def _blurred_share(blob: np.ndarray, sprite: np.ndarray, pixels: np.ndarray, x: int, y: int) -> float:
+    """Of a sprite's outline, beyond which its own colour goes on."""
+    outline = blurred = 0
+    for row, column, color in pixels:
+        for dy, dx in ((-1, 0), (1, 0), (0, -1), (0, 1)):
+            down, across = row + dy, column + dx
+            if not (0 <= down < sprite.shape[0] and 0 <= across < sprite.shape[1]) or sprite[down, across] == CLEAR:
+                outline += 1
+                if 0 <= y + down < blob.shape[0] and 0 <= x + across < blob.shape[1]:
+                    blurred += blob[y + down, x + across] == color
+    return blurred / outline
 
 
 @kernel

@@ -1,0 +1,29 @@
+"""Things that are longer than a detector can see at once, such as a laser or a rope, are taught in parts.
+
+A part is what the thing has in one cell of the detector's trunk. The classifier joins them again.
+"""
+
+import numpy as np
+
+from ocperception.core.architecture import TRUNK_CELL
+from ocperception.motion.blobs import CLEAR, Blob
+
+LONGEST_LINE = 24
+"""Pixels. A longer line looks the same all along, so that no cell can tell its middle."""
+_LINE_WIDTH = 4
+_NARROW = 12
+"""A thing that is no wider is cut across only."""
+
+
+def is_long(colors: np.ndarray, longest: int) -> bool:
+    length = max(colors.shape)
+    return length > longest or (length > LONGEST_LINE and (colors != CLEAR).sum() <= _LINE_WIDTH * length)
+
+
+def part_boxes(blob: Blob) -> list[tuple[int, int, int, int]]:
+    points = np.argwhere(blob.colors != CLEAR)[:, ::-1] + (blob.x, blob.y)
+    cells = points // TRUNK_CELL * (np.array(blob.colors.shape[::-1]) > _NARROW) @ (1, 1 << 16)
+    order = np.argsort(cells, kind="stable")
+    starts = np.flatnonzero(np.diff(cells[order], prepend=-1))
+    corners = np.minimum.reduceat(points[order], starts), np.maximum.reduceat(points[order], starts) + 1
+    return list(map(tuple, np.hstack(corners).tolist()))
