@@ -24,10 +24,12 @@ class TrainSettings:
         pairs: Pairs of frames a step.
         learning_rate: The peak.
         background_rate: The peak for SPACE's background, if it is another.
+        matrix_rate: The peak for Muon, which trains the hidden matrices of SPACE's foreground. None leaves them to Adam.
         warm_up: The share of the steps over which the learning rates rise.
         decay: Of the learning rates.
         max_gradient_norm: Of each part of the model. Losses are per pixel.
-        motion: For flat colours, for video, for a moving camera (opencv extra), the paper's, or for many backgrounds.
+        motion: For the Atari 2600, for other flat colours, for video, for a moving camera (opencv extra), the paper's, or
+            for many backgrounds.
         sprites: With sprites, recurring ones split merged blobs, steady boxes and are pasted. Without, a blob is one
             object.
         pasted: The most sprites pasted into a frame.
@@ -39,7 +41,7 @@ class TrainSettings:
         space: The size of SPACE; by default with `dilations=(1,)`.
         slots: The size of Slot Attention.
         moc: The weights and forms of MOC's losses.
-        elbo: The terms of SPACE's own loss; by default with `every=4`.
+        elbo: The terms of SPACE's own loss; by default with `every=6`.
         teacher: The thresholds by which motion becomes boxes.
 
     Example:
@@ -47,16 +49,17 @@ class TrainSettings:
         1
     """
 
-    steps: Annotated[int, between(1, 10**8)] = 3000
+    steps: Annotated[int, between(1, 10**8)] = 2000
     model: ModelName = "space"
     scheme: Scheme = "moc"
-    pairs: Annotated[int, between(1, 256)] = 3
-    learning_rate: _Rate = 5e-3
+    pairs: Annotated[int, between(1, 256)] = 2
+    learning_rate: _Rate = 0.01
     background_rate: _Rate | None = None
+    matrix_rate: _Rate | None = 0.04
     warm_up: Share = 0.03
     decay: Literal["cosine", "none"] = "cosine"
     max_gradient_norm: Annotated[float, between(1e-12, 1e12)] = 100.0
-    motion: Literal["auto", "scenery", "median", "flow", "mode", "backdrops"] = "auto"
+    motion: Literal["auto", "console", "scenery", "median", "flow", "mode", "backdrops"] = "auto"
     sprites: bool = True
     pasted: Annotated[int, between(0, 256)] = 48
     repainted: Share = 0.7
@@ -66,7 +69,7 @@ class TrainSettings:
     space: SpaceSettings = field(default_factory=lambda: SpaceSettings(dilations=(1,)))
     slots: SlotSettings = field(default_factory=SlotSettings)
     moc: MOCSettings = field(default_factory=MOCSettings)
-    elbo: ElboSettings = field(default_factory=lambda: ElboSettings(every=4))
+    elbo: ElboSettings = field(default_factory=lambda: ElboSettings(every=6))
     teacher: TeacherSettings = field(default_factory=TeacherSettings)
 
     @property

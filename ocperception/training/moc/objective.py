@@ -42,7 +42,7 @@ class MOCSettings:
     form: Literal["tuned", "paper"] = "tuned"
     base_weight: _NotNegative = 1.0
     alpha_weight: _NotNegative = 10.0
-    presence_weight: _NotNegative = 100.0
+    presence_weight: _NotNegative = 300.0
     where_weight: _NotNegative = 50.0
     mask_weight: _NotNegative = 4.0
     continuity_weight: _NotNegative = 1.0

@@ -20,6 +20,7 @@ from ocperception.runs.run_folder import RunFolder
 from ocperception.training.moc.objective import MOCObjective
 from ocperception.training.settings import TrainSettings
 from ocperception.training.trainer.batches import Batches
+from ocperception.training.trainer.optimizers import make_optimizer
 from ocperception.training.trainer.options import RunOptions
 
 Augment = Callable[[list[TrainingExample], np.random.Generator], None]
@@ -51,7 +52,7 @@ def run_steps(
     if isinstance(model, Space) and settings.untrained_encoder:
         model.coder.encoder.requires_grad_(False)
     objective = MOCObjective(model, settings.moc, settings.scheme)
-    optimizer = torch.optim.Adam(_parameter_groups(model, settings), betas=(0.9, 0.99), fused=True)
+    optimizer = make_optimizer(model, settings)
     peaks = [group["lr"] for group in optimizer.param_groups]
     mixed = settings.precision == "mixed" or (settings.precision == "auto" and _has_bfloat16(device))
     parts = [list(part.parameters()) for part in model.children()]
@@ -115,15 +116,6 @@ def run_steps(
                 save_checkpoint(run.checkpoint, state)
     _set_mode(model, frozen=True, mixed=False)
     model.eval()
-
-
-def _parameter_groups(model: torch.nn.Module, settings: TrainSettings) -> list[dict[str, Any]]:
-    if settings.background_rate is None or not isinstance(model, Space):
-        return [{"params": model.parameters(), "lr": settings.learning_rate}]
-    return [
-        {"params": [*model.proposer.parameters(), *model.coder.parameters()], "lr": settings.learning_rate},
-        {"params": model.background.parameters(), "lr": settings.background_rate},
-    ]
 
 
 def _seed_torch(seed: int, device: str) -> None:
