@@ -12,6 +12,7 @@ TRUNK_CELL = 2 * CELL
 SAME_OBJECT_IOU = 0.5
 """Boxes that overlap more than this, once widened by a pixel, are votes for one object."""
 MAX_LOG_SCALE = 3.0
+MOST_PROPOSALS = 2048
 BATCH_NORM_EPS = 1e-5
 
 
@@ -55,7 +56,7 @@ class SpaceSettings:
         check_int("background_components", self.background_components, 1, 16)
         check_int("pixel_channels", self.pixel_channels, 0, 64)
         check_int("glimpse", self.glimpse, 2, 64)
-        check_int("max_proposals", self.max_proposals, 1, 2048)
+        check_int("max_proposals", self.max_proposals, 1, MOST_PROPOSALS)
         if check_int("window", self.window, 1, 15) % 2 == 0:
             raise ValueError(f"window must be odd; got {self.window}")
         check_int("the number of dilations", len(self.dilations), 1, 16)

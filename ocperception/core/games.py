@@ -25,6 +25,8 @@ class Game:
         renames: The user's names for the classes that a classifier or the RAM reports; None for ignored ones.
         repaired: Whether RAM objects pass through the game's module. Otherwise they are OCAtari's as they are.
         turns: If it flickers, the frames within which each sprite is drawn: 2, 3 or 4.
+        unnamed: The found classes that RAM does not name. Where others have its names, the twin lacks these.
+        in_parts: The found classes whose objects are so long that the network reports them in parts.
     """
 
     name: str
@@ -35,6 +37,8 @@ class Game:
     renames: Mapping[str, str | None] = field(default_factory=dict)
     repaired: bool = True
     turns: int = 4
+    unnamed: tuple[str, ...] = ()
+    in_parts: tuple[str, ...] = ()
 
     @property
     def flicker_frames(self) -> int:

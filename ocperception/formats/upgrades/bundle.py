@@ -1,7 +1,8 @@
 """Bundles and schemas that earlier releases stored.
 
 Versions 1 and 2 differ in their weights alone, which are small in 2. Version 3 states that in `small`, and adds each
-class's role, the slot order, `turns` and `repaired`. It always has a calibration, with a palette.
+class's role, the slot order, `turns` and `repaired`. It always has a calibration, with a palette. Version 4 adds
+`unnamed` and `in_parts`.
 """
 
 from collections.abc import Mapping
@@ -11,7 +12,7 @@ from typing import Any
 from ocperception.core.roles import suggest_role
 from ocperception.core.schema import ObjectClass, SlotSchema
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _USUAL_DOUBT, _USUAL_STRANGE_SHARE = 0.2, 0.4
 _ANY_DISTANCE = 2.0
 """Between two encodings of unit length."""
@@ -30,9 +31,13 @@ def upgrade_bundle(manifest: dict[str, Any]) -> dict[str, Any]:
     """The manifest as the present version has it. Its bundle gives the vectors that it always gave."""
     if manifest["format_version"] == FORMAT_VERSION:
         return manifest
+    third = manifest if manifest["format_version"] == 3 else _third_version(manifest)
+    return third | {"format_version": FORMAT_VERSION, "unnamed": [], "in_parts": []}
+
+
+def _third_version(manifest: dict[str, Any]) -> dict[str, Any]:
     calibration = manifest.get("calibration") or _assumed_calibration(manifest)
     return manifest | {
-        "format_version": FORMAT_VERSION,
         # Two frames were always looked at, which are too few for four ghosts that take turns.
         "turns": 4 if any(min(kind["hold"], kind["capacity"]) > 1 for kind in manifest["schema"]["classes"]) else 2,
         "small": manifest["format_version"] == 2,

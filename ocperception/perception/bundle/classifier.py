@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ocperception.core.architecture import MOST_PROPOSALS
 from ocperception.core.detections import UNTRACKED, Detections
 from ocperception.core.games import Game
 from ocperception.kernels.block import Block, FloatRows, Floats, Ints
 from ocperception.kernels.compiling import reordering_subkernel, step_kernel, subkernel
+from ocperception.perception.bundle.joining import join_parts
 from ocperception.perception.bundle.small import pack, unpack
 from ocperception.perception.health.calibration import MAX_DISTANCE, Calibration
 from ocperception.perception.tables import ENCODING, KIND, SCORE, SOURCE_ID, ObjectTable, Proposals, ProposalTable
@@ -72,6 +74,9 @@ class Classifier(Block):
     offsets: FloatRows
     reported: Ints
     """For each found class, its place in the schema."""
+    in_parts: Ints
+    """For each of the schema's classes, whether its objects that touch are one. It is empty if none is so."""
+    groups: Ints
     field: Floats
     limits: FloatRows
     """For each found class, the distances from which a thing is strange, and unknown."""
@@ -93,11 +98,14 @@ class Classifier(Block):
         """Without `limits`, nothing is strange. `scale` takes boxes from the network's pixels to the full frame's."""
         reported, names = game.schema.class_names, list(map(game.renamed, ridge.names))
         single = {kind.name for kind in game.schema.classes if kind.capacity == 1}
+        long = {game.renamed(name) for name in game.in_parts} - {None}
         super().__init__(
             examples=ridge.examples.T,
             weights=ridge.weights,
             offsets=ridge.offsets,
             reported=[*(_LEFT_OUT if name is None else reported.index(name) for name in names), _REJECTED],
+            in_parts=np.array([name in long for name in reported if long], np.int64),
+            groups=np.zeros(MOST_PROPOSALS if long else 0),
             field=game.playfield,
             limits=np.full((2, len(ridge.weights)), MAX_DISTANCE) if limits is None else (limits.doubt, limits.unknown),
             single=sum(1 << kind for kind, name in enumerate(names[: _MAX_BITS - 1]) if name in single),
@@ -201,4 +209,4 @@ def name_proposals(own: Classifier, proposals: np.ndarray, named: np.ndarray) ->
             kept[SCORE] *= _DOUBTFUL_SCORE * own.limits[0, best] / distance
         count += 1
     own.things, own.strange, own.sure = things, strange, sure & ~(thrice & own.single)
-    return count
+    return join_parts(named, count, own.in_parts, own.groups) if 0 < count <= len(own.groups) else count

@@ -26,7 +26,7 @@ MANIFEST = "bundle.json"
 _ENTRY_TYPES = {
     "game": str,
     **dict.fromkeys(("small", "flickers", "has_ram_names", "repaired"), bool),
-    "found_classes": list,
+    **dict.fromkeys(("found_classes", "unnamed", "in_parts"), list),
     **dict.fromkeys(("renames", "variant", "provenance", "scores"), dict),
 }
 _LOADED: WeakValueDictionary[tuple[str, ModelSettings], Network] = WeakValueDictionary()
@@ -63,6 +63,8 @@ def write_bundle(stored: StoredBundle, folder: Path, overwrite: bool) -> None:
         "schema": stored.spec.schema.to_dict(),
         "optional": [asdict(kind) for kind in stored.spec.optional],
         "found_classes": stored.ridge.names,
+        "unnamed": stored.spec.unnamed,
+        "in_parts": stored.spec.in_parts,
         "renames": dict(stored.spec.renames),
         "has_ram_names": stored.has_ram_names,
         "repaired": stored.spec.repaired,
@@ -139,6 +141,8 @@ def _read_game(manifest: Mapping[str, Any]) -> Game:
         manifest["renames"],
         manifest["repaired"],
         turns,
+        tuple(manifest["unnamed"]),
+        tuple(manifest["in_parts"]),
     )
 
 
