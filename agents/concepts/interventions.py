@@ -192,6 +192,6 @@ class InterventionWrapper(TrackEditor, gym.utils.RecordConstructorArgs):
                 frame = np.zeros_like(frame)
             elif (gone := (rows != true)[:, [X, Y, W, H]].any(axis=1)).any():
                 frame = painted_out(frame, true, gone)
-            tracks = tracks._replace(scenery=self._appearance.added_to(tracks, frame).scenery)
+            tracks = tracks._replace(readings=self._appearance.added_to(tracks, frame).readings)
         self.shown = frame, tracks
         return self._objects._encoder.encode(tracks), info | tracks.info()

@@ -76,7 +76,7 @@ class SetEncoder:
         summaries[:, self.summary_size - self._scenery :] = vectors[:, vectors.shape[1] - self._scenery :]
         summaries[:, PLACE], tables = self._size / 2, self._view.table(vectors)
         if self._has_player:
-            np.copyto(summaries[:, :_COLUMNS], tables[:, 0], where=tables[:, :1, PRESENT] != 0)
+            np.copyto(summaries[:, :_COLUMNS], tables[:, 0, :_COLUMNS], where=tables[:, :1, PRESENT] != 0)
             tables[:, 0, PRESENT] = 0
         tables[..., PLACE] = offsets(tables, summaries[:, PLACE])
         ranks = distances(tables[..., PLACE], tables[..., PRESENT] > 0, _VERTICAL_WEIGHT)

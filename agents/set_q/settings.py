@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from ocperception.core.schema import APPEARANCE, FEATURES, SCENERY
+from ocperception.core.schema import FEATURES, LOOKS, SCENERY
 from ocperception.core.settings import Share, between, settings_type
 
 MAX_STEPS = 5_000_000
@@ -52,4 +52,4 @@ class LearnSettings:
     @property
     def features(self) -> tuple[str, ...]:
         """Those of the agent's vector."""
-        return FEATURES + APPEARANCE * self.looks + (SCENERY,) * self.scenery
+        return FEATURES + LOOKS * self.looks + (SCENERY,) * self.scenery

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, get_args
@@ -13,19 +14,32 @@ from ocperception.core.roles import ROLES, Role, suggest_role
 
 FEATURES = ("present", "x", "y", "dx", "dy", "w", "h")
 DEFAULT_FEATURES = FEATURES[:5]
-APPEARANCE = ("red", "green", "blue", "lean")
+LOOKS = ("red", "green", "blue", "lean")
+POSE = ("facing", "state")
+APPEARANCE = LOOKS + POSE
 """Features of a slot that are read from the pixels in its box."""
-SCENERY = "scenery"
-"""Among the features, it asks for the colours of a grid of cells around the player, after all slots."""
+STATES = 4
+"""The most looks of one class that `state` tells apart."""
+GAUGE, CAMERA, TERRAIN, SCENERY = "Gauge.", "camera", "terrain", "scenery"
+"""Features of the whole frame, whose entries follow the slots in this order. A gauge's name follows `GAUGE`."""
+TERRAIN_DIRECTIONS = ("left", "right", "up", "down")
 SCENERY_ROWS = ("up3", "up2", "up1", "level", "down1", "down2", "down3")
 SCENERY_COLUMNS = ("left3", "left2", "left1", "middle", "right1", "right2", "right3")
-SCENERY_NAMES = tuple(
-    f"Scenery.{row}_{column}_{color}" for row in SCENERY_ROWS for column in SCENERY_COLUMNS for color in APPEARANCE[:3]
+TERRAIN_ROWS, TERRAIN_COLUMNS = SCENERY_ROWS[1:-1], SCENERY_COLUMNS[1:-1]
+CAMERA_NAMES = ("Camera.dx", "Camera.dy")
+TERRAIN_NAMES = (
+    *(f"Terrain.{direction}" for direction in TERRAIN_DIRECTIONS),
+    *(f"Terrain.{row}_{column}" for row in TERRAIN_ROWS for column in TERRAIN_COLUMNS),
 )
+SCENERY_NAMES = tuple(
+    f"Scenery.{row}_{column}_{color}" for row in SCENERY_ROWS for column in SCENERY_COLUMNS for color in LOOKS[:3]
+)
+_ENTRIES = {CAMERA: CAMERA_NAMES, TERRAIN: TERRAIN_NAMES, SCENERY: SCENERY_NAMES}
 MOTION_UNIT = 8.0
 """Pixels per step that make `dx` or `dy` equal 1."""
 MAX_JUMP = 40.0
 """Pixels per step beyond which a detection is a new object, not a moved one."""
+_FASTEST = MAX_JUMP / MOTION_UNIT
 _USUAL_PIXELS = 40_000
 MAX_SLOTS = 1024
 MAX_FRAME_SIDE = 4096
@@ -35,6 +49,25 @@ SlotOrder = Literal["position", "arrival"]
 def frame_scale(frame_size: Sequence[int]) -> int:
     """How many times larger than Atari's a frame is, each way. `MOTION_UNIT` and `MAX_JUMP` grow by it."""
     return max(1, round((frame_size[0] * frame_size[1] / _USUAL_PIXELS) ** 0.5))
+
+
+def entries_of(frame_feature: str) -> tuple[str, ...]:
+    """The names of the entries that a feature of the whole frame adds."""
+    return _ENTRIES.get(frame_feature, (frame_feature,))
+
+
+def _split_features(features: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Those of a slot, and those of the whole frame in the order of their entries."""
+    chosen, known = () if isinstance(features, str) else tuple(features), (*FEATURES, *APPEARANCE)
+    of_slots = tuple(name for name in chosen if name in known)
+    gauges = (name for name in chosen if isinstance(name, str) and re.fullmatch(rf"{re.escape(GAUGE)}\w+", name))
+    of_frame = (*gauges, *(name for name in _ENTRIES if name in chosen))
+    if not of_slots or len({*of_slots, *of_frame}) != len(chosen):
+        raise ValueError(
+            f"features must be a sequence of distinct names from {known}, which {(f'{GAUGE}NAME', *_ENTRIES)} may "
+            f"join; got {features!r}"
+        )
+    return of_slots, of_frame
 
 
 @dataclass(frozen=True)
@@ -84,8 +117,8 @@ class SlotSchema:
             tuple of `ObjectClass`es.
         frame_size: Height and width in pixels.
         features: The entries of each slot, in order, from `present`, `x`, `y`, `dx`, `dy`, `w`, `h`, `red`, `green`,
-            `blue` and `lean`. The first five by default. `scenery` adds the colours around the player after all slots,
-            and sets the attribute of that name.
+            `blue`, `lean`, `facing` and `state`. The first five by default. `Gauge.NAME`, `camera`, `terrain` and
+            `scenery` add entries after all slots, and are kept in the attribute `frame_features`.
         slot_order: Which of its class's slots an object gets. By "position" that follows from where the objects are,
             so all sources agree. By "arrival" a new object takes the first free slot, and keeps it.
 
@@ -97,7 +130,7 @@ class SlotSchema:
     classes: tuple[ObjectClass, ...]
     frame_size: tuple[int, int]
     features: tuple[str, ...]
-    scenery: bool = field(default=False, repr=False)
+    frame_features: tuple[str, ...] = field(default=(), repr=False)
     slot_order: SlotOrder = field(default="position", repr=False)
 
     def __init__(
@@ -114,25 +147,23 @@ class SlotSchema:
         if len(frame_size) != 2:
             raise ValueError(f"frame_size must be (height, width); got {frame_size!r}")
         size = tuple(check_int("a frame side", side, 1, MAX_FRAME_SIDE) for side in frame_size)
-        chosen = () if isinstance(features, str) else tuple(features)
-        of_slots, known = tuple(name for name in chosen if name != SCENERY), (*FEATURES, *APPEARANCE)
-        if not of_slots or len(set(chosen)) != len(chosen) or not set(of_slots) <= set(known):
-            raise ValueError(
-                f"features must be a sequence of distinct names from {known}, which {SCENERY!r} may join; "
-                f"got {features!r}"
-            )
+        of_slots, of_frame = _split_features(features)
         if slot_order not in get_args(SlotOrder):
             raise ValueError(f"slot_order must be one of {get_args(SlotOrder)}; got {slot_order!r}")
-        self.__dict__.update(classes=kinds, frame_size=size, features=of_slots, scenery=SCENERY in chosen)
+        self.__dict__.update(classes=kinds, frame_size=size, features=of_slots, frame_features=of_frame)
         if any(kind.capacity > 1 for kind in kinds):  # Otherwise both orders give the same vectors, and are equal.
             self.__dict__.update(slot_order=slot_order)
         for names in (self.class_names, self.slot_names):
             if repeated := sorted({name for name in names if names.count(name) > 1}):
                 raise ValueError(f"class and slot names must be distinct; rename {', '.join(repeated)}")
+        for entry in self.reading_names:
+            slot, _, feature = entry.partition(".")
+            if feature in of_slots and slot in self.slot_names:
+                raise ValueError(f"{entry} would name two entries of the vector; rename the class {slot}")
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """As in `from_dict`, one that states no order was filled by arrival."""
-        features = (*state["features"], *[SCENERY] * state.get("scenery", False))
+        features = (*state["features"], *state.get("frame_features", [SCENERY] * state.get("scenery", False)))
         SlotSchema.__init__(self, state["classes"], state["frame_size"], features, state.get("slot_order", "arrival"))
 
     @property
@@ -163,7 +194,22 @@ class SlotSchema:
     def feature_names(self) -> tuple[str, ...]:
         """One name an entry of the vector."""
         of_slots = tuple(f"{slot}.{feature}" for slot in self.slot_names for feature in self.features)
-        return of_slots + SCENERY_NAMES * self.scenery
+        return of_slots + self.reading_names
+
+    @property
+    def reading_names(self) -> tuple[str, ...]:
+        """The entries that describe the whole frame. They follow the slots."""
+        return tuple(name for feature in self.frame_features for name in entries_of(feature))
+
+    @property
+    def scenery(self) -> bool:
+        """Whether `scenery` is among the features."""
+        return SCENERY in self.frame_features
+
+    @property
+    def has_appearance(self) -> bool:
+        """Whether a slot has features that are read from the pixels in its box."""
+        return not set(APPEARANCE).isdisjoint(self.features)
 
     @property
     def slot_entries(self) -> int:
@@ -172,8 +218,8 @@ class SlotSchema:
 
     @property
     def chosen_features(self) -> tuple[str, ...]:
-        """The `features=` that give this layout: those of each slot, and `scenery` if it has that."""
-        return self.features + (SCENERY,) * self.scenery
+        """The `features=` that give this layout: those of each slot, and then those of the whole frame."""
+        return self.features + self.frame_features
 
     @property
     def motion_unit(self) -> float:
@@ -201,25 +247,25 @@ class SlotSchema:
     def encoding(self) -> np.ndarray:
         """(features, 4) rows of `scale, shift, low, high`: an entry is `pixels * scale + shift`, clipped."""
         height, width = self.frame_size
-        fastest = MAX_JUMP / MOTION_UNIT
         rows = {
             "present": (1, 0, 0, 1),
             "x": (2 / width, -1, -1, 1),
             "y": (2 / height, -1, -1, 1),
-            "dx": (1 / self.motion_unit, 0, -fastest, fastest),
-            "dy": (1 / self.motion_unit, 0, -fastest, fastest),
+            **dict.fromkeys(("dx", "dy"), (1 / self.motion_unit, 0, -_FASTEST, _FASTEST)),
             "w": (1 / width, 0, 0, 1),
             "h": (1 / height, 0, 0, 1),
-            **dict.fromkeys(APPEARANCE[:3], (1, 0, 0, 1)),
-            "lean": (1, 0, -1, 1),
+            **dict.fromkeys(LOOKS[:3], (1, 0, 0, 1)),
+            **dict.fromkeys(("lean", "facing"), (1, 0, -1, 1)),
+            "state": (1, 0, 0, STATES - 1),
         }
         return np.array([rows[feature] for feature in self.features], dtype=np.float32)
 
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
         """The lowest and the highest vector."""
-        rows = np.tile(self.encoding(), (len(self.slot_names), 1))
-        colors = np.zeros(len(SCENERY_NAMES) * self.scenery, np.float32)
-        return np.append(rows[:, 2], colors), np.append(rows[:, 3], colors + 1)
+        readings = [(-_FASTEST, _FASTEST) if name in CAMERA_NAMES else (0, 1) for name in self.reading_names]
+        of_slots = np.tile(self.encoding()[:, 2:], (len(self.slot_names), 1))
+        low, high = np.vstack([of_slots, np.array(readings, np.float32).reshape(-1, 2)]).T.copy()
+        return low, high
 
     def differences(self, other: SlotSchema, *, names: bool = True, slot_order: bool = True) -> list[str]:
         """In words, each way in which `other` differs from this schema.

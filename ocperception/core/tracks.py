@@ -17,9 +17,11 @@ class Tracks(NamedTuple):
     overflow: int
     """Objects that found no slot."""
     appearance: np.ndarray | None = None
-    """(slots, 4) with the columns of `core.schema.APPEARANCE`, if the schema has any of those."""
-    scenery: np.ndarray | None = None
-    """The entries that `core.schema.SCENERY_NAMES` names, if the schema has them."""
+    """(slots, 6) with the columns of `core.schema.APPEARANCE`, if the schema has any of those."""
+    readings: np.ndarray | None = None
+    """float32, in the vector's own units: the entries that `schema.reading_names` names, if there are any."""
+    terrain: np.ndarray | None = None
+    """(H, W) bool, for an encoder that draws it."""
 
     def info(self) -> dict[str, Any]:
         """What a wrapper adds to the env's `info`."""

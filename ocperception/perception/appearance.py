@@ -34,7 +34,7 @@ class AppearanceReader:
             scenery = np.zeros(_ROWS * _COLUMNS * 3, np.float32)
             free = np.ones((_ROWS * _CELL_HEIGHT, _COLUMNS * _CELL_WIDTH), np.uint8)
             _read_scenery(frame, tracks.slots, self._player, self._stride, free, scenery)
-        return tracks._replace(appearance=appearance, scenery=scenery)
+        return tracks._replace(appearance=appearance, readings=scenery)
 
 
 @step_kernel

@@ -33,6 +33,9 @@ def test_survives_json(game):
         (lambda: SlotSchema([ObjectClass("A"), ObjectClass("A")]), "rename A"),
         (lambda: SlotSchema({"Ball": 1}, features=("x", "speed")), "features must be"),
         (lambda: SlotSchema({"Ball": 1}, features="xy"), "features must be"),
+        (lambda: SlotSchema({"Ball": 1}, features=("x", "Gauge.")), "features must be"),
+        (lambda: SlotSchema({"Ball": 1}, features=("x", "camera", "camera")), "features must be"),
+        (lambda: SlotSchema({"Camera": 1}, features=("dx", "camera")), "rename the class Camera"),
     ],
 )
 def test_bad_schemas_are_refused(make, message):
@@ -61,8 +64,19 @@ def test_a_schema_from_before_roles_and_orders_means_what_it_meant():
     schema = SlotSchema({"Player": 1, "Bullet": 2}, features=("x", "scenery"))
     old = pickle.loads(pickle.dumps(schema))
     assert old == schema == SlotSchema.from_dict(schema.to_dict())
-    del vars(old)["slot_order"]
+    del vars(old)["slot_order"], vars(old)["frame_features"]
+    vars(old)["scenery"] = True
     for kind in old.classes:
         del vars(kind)["role"]
     stored = {"classes": [vars(kind) for kind in old.classes], "frame_size": [210, 160], "features": ["x", "scenery"]}
     assert pickle.loads(pickle.dumps(old)) == SlotSchema.from_dict(stored) == schema.with_slot_order("arrival")
+
+
+def test_entries_of_the_whole_frame_follow_the_slots_in_a_fixed_order():
+    schema = SlotSchema({"Player": 1}, features=("scenery", "terrain", "facing", "camera", "Gauge.Fuel", "state"))
+    assert schema.chosen_features == ("facing", "state", "Gauge.Fuel", "camera", "terrain", "scenery")
+    first = ("Player.facing", "Player.state", "Gauge.Fuel", "Camera.dx", "Camera.dy", "Terrain.left")
+    assert schema.feature_names[:6] == first and schema.feature_names[2:] == schema.reading_names
+    assert schema.reading_names[7] == "Terrain.up2_left2" and len(schema.reading_names) == 1 + 2 + 29 + 147
+    assert [bound[:6].tolist() for bound in schema.bounds()] == [[-1, 0, 0, -5, -5, 0], [1, 3, 1, 5, 5, 1]]
+    assert pickle.loads(pickle.dumps(schema)) == schema == SlotSchema.from_dict(schema.to_dict())

@@ -13,24 +13,23 @@ class VectorEncoder:
         self.schema = schema
         self.space = gym.spaces.Box(*schema.bounds(), dtype=np.float32)
         self._columns = np.array([(*FEATURES, *APPEARANCE).index(feature) for feature in schema.features])
-        self._has_appearance = not set(APPEARANCE).isdisjoint(schema.features)
+        self._has_appearance, self._has_readings = schema.has_appearance, bool(schema.frame_features)
         self._scaling = schema.encoding()
         self._length, self._slot_entries = self.space.shape[0], schema.slot_entries
 
     def encode(self, tracks: Tracks) -> np.ndarray:
-        if (self._has_appearance and tracks.appearance is None) or (self.schema.scenery and tracks.scenery is None):
-            raise ValueError(
-                "Colours, lean and scenery need the frame, which is not at hand here. Leave them out of the features."
-            )
+        if (self._has_appearance and tracks.appearance is None) or (self._has_readings and tracks.readings is None):
+            read = ", ".join(name for name in self.schema.chosen_features if name not in FEATURES)
+            raise ValueError(f"The features {read} need the frame, which is not at hand here. Leave them out.")
         vector = np.zeros(self._length, np.float32)
         slots = tracks.slots if tracks.appearance is None else np.concatenate([tracks.slots, tracks.appearance], axis=1)
         _encode(slots, self._columns, self._scaling, vector)
-        if tracks.scenery is not None:
-            vector[self._slot_entries :] = tracks.scenery
+        if tracks.readings is not None:
+            vector[self._slot_entries :] = tracks.readings
         return vector
 
     def encode_all(self, slots: np.ndarray) -> np.ndarray:
-        """The vectors of several envs' `Tracks.slots`, for a schema without appearance or scenery."""
+        """The vectors of several envs' `Tracks.slots`, for a schema without appearance or readings."""
         vectors = np.zeros((len(slots), self._length), np.float32)
         _encode(slots.reshape(-1, len(FEATURES)), self._columns, self._scaling, vectors.reshape(-1))
         return vectors
