@@ -7,9 +7,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from ocperception.core.readings import Readings
 from ocperception.core.schema import ObjectClass, SlotSchema
 
 DEFAULT_FRAME_SKIP = 4
+_NO_READINGS = Readings()
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Game:
         turns: If it flickers, the frames within which each sprite is drawn: 2, 3 or 4.
         unnamed: The found classes that RAM does not name. Where others have its names, the twin lacks these.
         in_parts: The found classes whose objects are so long that the network reports them in parts.
+        readings: What can be read from its frames beside the boxes.
     """
 
     name: str
@@ -39,6 +42,7 @@ class Game:
     turns: int = 4
     unnamed: tuple[str, ...] = ()
     in_parts: tuple[str, ...] = ()
+    readings: Readings = _NO_READINGS
 
     @property
     def flicker_frames(self) -> int:

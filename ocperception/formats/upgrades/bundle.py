@@ -2,7 +2,7 @@
 
 Versions 1 and 2 differ in their weights alone, which are small in 2. Version 3 states that in `small`, and adds each
 class's role, the slot order, `turns` and `repaired`. It always has a calibration, with a palette. Version 4 adds
-`unnamed` and `in_parts`.
+`unnamed`, `in_parts` and `readings`.
 """
 
 from collections.abc import Mapping
@@ -32,7 +32,7 @@ def upgrade_bundle(manifest: dict[str, Any]) -> dict[str, Any]:
     if manifest["format_version"] == FORMAT_VERSION:
         return manifest
     third = manifest if manifest["format_version"] == 3 else _third_version(manifest)
-    return third | {"format_version": FORMAT_VERSION, "unnamed": [], "in_parts": []}
+    return third | {"format_version": FORMAT_VERSION, "unnamed": [], "in_parts": [], "readings": {}}
 
 
 def _third_version(manifest: dict[str, Any]) -> dict[str, Any]:

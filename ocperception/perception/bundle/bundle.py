@@ -97,7 +97,10 @@ class Bundle(StoredBundle):
         spec = self.spec
         facts = schema_facts(spec.schema), [class_facts(kind) for kind in spec.optional], spec.playfield, spec.flickers
         names = [spec.complete.renamed(name) for name in self.ridge.names]
-        return fingerprint([facts, names, asdict(self.shrink)], {**self.network.tensors, **self.ridge.tensors()})
+        readings = [spec.readings.to_dict()] if spec.readings else []
+        return fingerprint(
+            [facts, names, asdict(self.shrink), *readings], {**self.network.tensors, **self.ridge.tensors()}
+        )
 
     def including(self, names: Sequence[str]) -> "Bundle":
         """With these optional classes too. One whose slots would stay empty is refused."""

@@ -12,6 +12,7 @@ import safetensors.numpy
 from ocperception.core.architecture import ARCHITECTURES, ModelSettings
 from ocperception.core.checks import check_int
 from ocperception.core.games import Game
+from ocperception.core.readings import Readings
 from ocperception.core.schema import ObjectClass, SlotSchema
 from ocperception.core.shrink import Shrink
 from ocperception.formats.files import FormatError, blame, read_manifest
@@ -27,7 +28,7 @@ _ENTRY_TYPES = {
     "game": str,
     **dict.fromkeys(("small", "flickers", "has_ram_names", "repaired"), bool),
     **dict.fromkeys(("found_classes", "unnamed", "in_parts"), list),
-    **dict.fromkeys(("renames", "variant", "provenance", "scores"), dict),
+    **dict.fromkeys(("renames", "readings", "variant", "provenance", "scores"), dict),
 }
 _LOADED: WeakValueDictionary[tuple[str, ModelSettings], Network] = WeakValueDictionary()
 """Envs that use the same weights share them, in memory and in the processor's caches."""
@@ -65,6 +66,7 @@ def write_bundle(stored: StoredBundle, folder: Path, overwrite: bool) -> None:
         "found_classes": stored.ridge.names,
         "unnamed": stored.spec.unnamed,
         "in_parts": stored.spec.in_parts,
+        "readings": stored.spec.readings.to_dict(),
         "renames": dict(stored.spec.renames),
         "has_ram_names": stored.has_ram_names,
         "repaired": stored.spec.repaired,
@@ -89,7 +91,7 @@ def read_bundle(folder: Path) -> StoredBundle:
     path = folder / MANIFEST
     manifest = read_manifest(path, FORMAT_VERSION)
     with blame(path):
-        manifest = upgrade_bundle(manifest)
+        manifest = {"readings": {}} | upgrade_bundle(manifest)
         if manifest["architecture"] not in ARCHITECTURES:
             raise ValueError(f"this release has no architecture {manifest['architecture']!r}; upgrade ocperception")
         for key, kind in _ENTRY_TYPES.items():
@@ -143,6 +145,7 @@ def _read_game(manifest: Mapping[str, Any]) -> Game:
         turns,
         tuple(manifest["unnamed"]),
         tuple(manifest["in_parts"]),
+        Readings.from_dict(manifest["readings"], schema.frame_size, manifest["found_classes"]),
     )
 
 

@@ -1,0 +1,127 @@
+"""Adds to a step's tracks what its schema wants from the frames."""
+
+import numpy as np
+
+from ocperception.core.games import Game
+from ocperception.core.readings import AXES, MAX_STATES, Readings
+from ocperception.core.schema import APPEARANCE, MAX_JUMP, MOTION_UNIT, SCENERY_NAMES, SlotSchema, frame_scale
+from ocperception.core.shrink import Shrink
+from ocperception.core.tracks import Tracks
+from ocperception.perception.readings import terrain
+from ocperception.perception.readings.appearance import SCENERY_SIZE, read_appearance, read_scenery
+from ocperception.perception.readings.camera import read_shift
+from ocperception.perception.readings.gauges import probe_table, read_gauges
+from ocperception.perception.readings.looks import CELLS, LOOK, read_looks
+
+_FASTEST = MAX_JUMP / MOTION_UNIT
+
+
+class FrameReader:
+    """It keeps no state, so both twins read the same from the same boxes, and one serves many envs."""
+
+    def __init__(self, schema: SlotSchema, spec: Game | None, whole_terrain: bool = False) -> None:
+        found, chosen = spec.readings if spec else Readings(), schema.chosen_features
+        _check_offered(chosen, found, spec)
+        self._size, self._whole_terrain = schema.frame_size, whole_terrain
+        self._player = -1 if schema.player_slot is None else schema.player_slot
+        self._stride, self._count = frame_scale(schema.frame_size), len(schema.reading_names)
+        self._has_colors, self._has_scenery = not set(APPEARANCE[:4]).isdisjoint(chosen), schema.scenery
+        self._looks = _look_table(schema, spec) if spec and {"facing", "state"} & set(chosen) else None
+        by_name = {f"Gauge.{gauge.name}": gauge for gauge in found.gauges if gauge.name}
+        gauges = [by_name[name] for name in schema.reading_names if name in by_name]
+        self._probes = probe_table(gauges) if gauges else None
+        self.needs_previous = "camera" in chosen
+        self._scrolls = [
+            (len(gauges) + AXES.index(axis), axis == "y", np.array(scroll.lines, np.int64), scroll)
+            for axis, scroll in (found.scrolls.items() if self.needs_previous else ())
+        ]
+        first = len(gauges) + len(AXES) * self.needs_previous
+        self._terrain = slice(first, first + terrain.ENTRIES * ("terrain" in chosen))
+        self._has_terrain = whole_terrain or "terrain" in chosen
+        own_size = spec.schema.frame_size if spec else self._size
+        factor = max(min(self._size) // min(own_size), 1)
+        self._shrink = Shrink(self._size, factor) if factor > 1 else None
+        fits = (self._size[0] // factor, self._size[1] // factor) == own_size
+        if not fits and (gauges or self._scrolls):
+            raise ValueError(f"The gauges and the camera were found in frames of {own_size}; got {self._size}.")
+        self._shift_unit = schema.motion_unit / factor
+        self._area = np.array(spec.playfield) * factor if spec and fits else np.array([0, 0, *self._size[::-1]])
+        self._in_area = np.zeros(self._size, bool)
+        self._in_area[self._area[1] : self._area[3], self._area[0] : self._area[2]] = True
+
+    @classmethod
+    def wanted_by(cls, schema: SlotSchema, spec: Game | None, whole_terrain: bool = False) -> "FrameReader | None":
+        """None if the boxes give all that the schema has."""
+        is_wanted = whole_terrain or schema.reading_names or not set(APPEARANCE).isdisjoint(schema.features)
+        return cls(schema, spec, whole_terrain) if is_wanted else None
+
+    def added_to(self, tracks: Tracks, frames: np.ndarray, previous: np.ndarray | None) -> Tracks:
+        """`frames` are the step's last ones, the latest last. `previous` is the latest of the step before."""
+        frames, slots = self._plain(frames, 4), tracks.slots
+        frame, appearance, mask = frames[-1], None, None
+        if self._has_colors or self._looks is not None:
+            appearance = np.zeros((len(slots), 6), np.float32)
+            if self._has_colors:
+                read_appearance(frame, slots, self._stride, appearance)
+            if self._looks is not None:
+                read_looks(frames, slots, self._stride, self._looks, np.empty(LOOK), appearance)
+        readings = np.zeros(self._count, np.float32)
+        if self._probes is not None:
+            read_gauges(self._shrunk(frame), self._probes, readings)
+        if self._scrolls and previous is not None:
+            now, before = self._shrunk(frame), self._shrunk(self._plain(previous, 3))
+            for entry, is_vertical, lines, scroll in self._scrolls:
+                votes = np.empty(2 * scroll.reach + 1, np.int64)
+                shift = read_shift(now, before, is_vertical, lines, scroll.start, scroll.end, votes)
+                readings[entry] = min(max(shift / self._shift_unit, -_FASTEST), _FASTEST)
+        if self._has_terrain:
+            mask, tally, own = self._in_area.copy(), np.empty(terrain.TALLY), readings[self._terrain]
+            terrain.read_terrain(
+                frame, slots, self._player, self._stride, self._area, tally, self._whole_terrain, mask, own
+            )
+        if self._has_scenery:
+            free = np.ones(SCENERY_SIZE, np.uint8)
+            read_scenery(frame, slots, self._player, self._stride, free, readings[-len(SCENERY_NAMES) :])
+        return tracks._replace(
+            appearance=appearance,
+            readings=readings if self._count else None,
+            terrain=mask if self._whole_terrain else None,
+        )
+
+    def _plain(self, frames: np.ndarray, dimensions: int) -> np.ndarray:
+        """The kernels check no indices, and would be compiled again for arrays of another layout."""
+        if frames.ndim != dimensions or frames.shape[-3:] != (*self._size, 3):
+            raise ValueError(f"Expected {dimensions} axes that end in {(*self._size, 3)}; got {frames.shape}")
+        return frames if frames.flags.carray else frames.copy()
+
+    def _shrunk(self, frame: np.ndarray) -> np.ndarray:
+        return frame if self._shrink is None else self._shrink(frame).copy()
+
+
+def _check_offered(chosen: tuple[str, ...], found: Readings, spec: Game | None) -> None:
+    fitted = (name for name in chosen if name in ("facing", "state", "camera") or name.startswith("Gauge."))
+    if lacking := [name for name in fitted if name not in found.offered]:
+        cause = f"training did not find for {spec.name}" if spec else "only a bundle can give"
+        raise ValueError(
+            f"features has {', '.join(lacking)}, which {cause}. Leave that out; on offer: {', '.join(found.offered)}."
+        )
+
+
+def _look_table(schema: SlotSchema, spec: Game) -> np.ndarray:
+    """For `read_looks`. Classes that were merged are read as the first of them that has looks."""
+    facing, states = (
+        {spec.renames.get(name, name): looks[name] for name in reversed(list(looks)) if feature in schema.features}
+        for feature, looks in (("facing", spec.readings.facing), ("state", spec.readings.states))
+    )
+    owners = (kind.name for kind in schema.classes for _ in range(kind.capacity))
+    rows = [
+        [
+            slot,
+            name in facing,
+            *facing.get(name, [0] * CELLS),
+            *[*states.get(name, ()), *[-1] * MAX_STATES][:MAX_STATES],
+        ]
+        for slot, name in enumerate(owners)
+        if name in facing or name in states
+    ]
+    return np.array(rows, np.int64).reshape(-1, 2 + CELLS + MAX_STATES)
