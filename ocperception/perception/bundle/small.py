@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-MAX_BYTES = 300_000
+MAX_BYTES = 360_000
 """Of the manifest and the weights together."""
 _INFERENCE = ("proposer.", "coder.encoder.")
 _EXACT = ("classifier.weights",)

@@ -19,10 +19,11 @@ from ocperception.training.classes.naming import FoundClasses
 from ocperception.training.classes.ridge import similarity_matrix
 from ocperception.training.classes.sightings import Sightings
 
-_FRAMES = 1500
-_MAX_APPEARANCES = 4000
+_FRAMES = 600
+_MAX_APPEARANCES = 1500
 """Of a class. Crowds would take long, and drown the rare classes."""
-_PROTOTYPES, _REJECT_PROTOTYPES = 24, 32
+_MOST_PROTOTYPES, _ALL_PROTOTYPES = 32, 480
+"""Of a class, and of all together."""
 _MIN_AREA_SHARE = 0.4
 _CLASS_BALANCE = 0.3
 """At 1, all classes would weigh the same."""
@@ -86,10 +87,11 @@ def _refit(ridge: Ridge, groups: list[_Appearances], rng: np.random.Generator) -
     parts = [_sample(group, kind, rng) for group in groups for kind in range(classes + 1)]
     encodings, kinds, weights = (np.concatenate(column) for column in zip(*parts, strict=True))
     examples, offsets = [ridge.examples], [ridge.offsets]
+    shares = np.sqrt(np.bincount(kinds))
     for kind in np.unique(kinds).tolist():
         own = kinds == kind
         distinct = len(np.unique(encodings[own].round(3), axis=0))
-        count = min(_PROTOTYPES if kind < classes else _REJECT_PROTOTYPES, distinct)
+        count = min(_MOST_PROTOTYPES, 1 + int(_ALL_PROTOTYPES * shares[kind] / shares.sum()), distinct)
         means = KMeans(count, n_init=1, random_state=int(rng.integers(2**31)))
         examples.append(normalize(means.fit(encodings[own], sample_weight=weights[own]).cluster_centers_))
         offsets.append(np.tile(ridge.offsets[kind] if kind < classes else np.zeros(4), (count, 1)))

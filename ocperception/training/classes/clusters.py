@@ -11,8 +11,8 @@ from ocperception.core.boxes import centers, sizes
 from ocperception.training.classes.ridge import Example
 from ocperception.training.classes.sightings import Sightings
 
-MAX_CLASSES = 26
-_CLUSTERS = 64
+MAX_CLASSES = 40
+_CLUSTERS = 128
 _SAME_CLASS_COSINE = 0.8
 _MIN_CHANGES = 3
 _MIN_CHANGE_SHARE = 0.05
@@ -23,11 +23,11 @@ _MIN_DOUBTFUL_SIGHTINGS = 0.02
 """For a cluster that has one place only or soon turns into others, such as an object's half-hidden remains."""
 _MIN_LASTING_SHARE = 0.8
 _CANDIDATES = 1000
-_EXAMPLES = 32
-"""A class. They need no labels, so only the cost of a step limits them."""
+_EXAMPLES = 6
+"""A class. Its second fit adds more."""
 
 
-def cluster_appearances(sightings: Sightings, seed: int) -> np.ndarray:
+def cluster_appearances(sightings: Sightings, seed: int, at_least_one: bool = True) -> np.ndarray:
     """The class of each appearance, numbered from the most often seen; -1 for the rarest."""
     kinds = _by_encoding(sightings, seed)
     changes = _changes_of_appearance(sightings)
@@ -39,7 +39,7 @@ def cluster_appearances(sightings: Sightings, seed: int) -> np.ndarray:
         lasts = (later == kind).sum() >= _MIN_LASTING_SHARE * len(later)
         seen[kind] *= lasts and len(np.unique(sightings.boxes[kinds[sightings.appearances] == kind], axis=0)) > 1
     order = np.argsort(-seen, kind="stable")[:MAX_CLASSES]
-    order = order[(seen[order] >= _MIN_SIGHTINGS * sightings.frame_count) | (order == order[0])]
+    order = order[(seen[order] >= _MIN_SIGHTINGS * sightings.frame_count) | (order == order[0]) & at_least_one]
     numbers = np.full(len(seen), -1)
     numbers[order] = np.arange(len(order))
     return numbers[kinds]

@@ -76,11 +76,15 @@ class Sightings:
     def within(self, area: tuple[int, int, int, int]) -> "Sightings":
         if not (inside := centered_in(self.boxes, area)).any():
             raise NothingFound("The detector found no objects in the playfield. Train it for more steps.")
-        kept, appearances = np.unique(self.appearances[inside], return_inverse=True)
+        return self.only(inside)
+
+    def only(self, rows: np.ndarray) -> "Sightings":
+        """The chosen rows, with the appearances that they have, in the same order."""
+        kept, appearances = np.unique(self.appearances[rows], return_inverse=True)
         return replace(
             self,
-            frames=self.frames[inside],
-            boxes=self.boxes[inside],
+            frames=self.frames[rows],
+            boxes=self.boxes[rows],
             appearances=appearances,
             encodings=self.encodings[kept],
         )
@@ -132,6 +136,15 @@ class Sightings:
 
     def links(self, gap: int) -> tuple[np.ndarray, np.ndarray]:
         """The rows that have a frame `gap` later in their stack, and their object's row there, or -1."""
+        if gap not in self._links:
+            self._links[gap] = self._link(gap)
+        return self._links[gap]
+
+    @cached_property
+    def _links(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+        return {}
+
+    def _link(self, gap: int) -> tuple[np.ndarray, np.ndarray]:
         rows = np.flatnonzero(self.frames % STACK + gap < STACK)
         points = centers(self.boxes)
         later = _nearest(points, rows, *(self.frames.searchsorted(self.frames[rows] + gap + end) for end in (0, 1)))

@@ -1,55 +1,64 @@
-"""What the sightings say about a game without labels: its flicker, and the slots that it needs."""
+"""The slots that a game's classes need, from the sightings alone."""
 
-import string
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ocperception.core.schema import MAX_SLOTS, ObjectClass, SlotSchema
 from ocperception.data.dataset import STACK
+from ocperception.perception.bundle.joining import join_parts
+from ocperception.perception.tables import ENCODING
 from ocperception.training.classes.player import PLAYER
 from ocperception.training.classes.sightings import Sightings
 
-_MIN_FLICKER = 0.2
-_MIN_FLICKERS = 20
-_MIN_FRAMES = 3
-"""A count that fewer frames reach is a slip of the detector."""
+_RARE_CROWD = 0.01
+"""The share of a class's stacks in which the detector's slips may have added to its count."""
 _SMALL_CLASS = 16
 _SPARE = 1.25
+_ROOM = MAX_SLOTS // 2
+"""For the clusters. The rest is for the classes that RAM names."""
 
 
-def flickering(sightings: Sightings, kinds: np.ndarray) -> np.ndarray:
-    """For each class of the appearances' `kinds`, whether its objects often miss one frame and are back in the next."""
-    (next_rows, following), (rows, later) = sightings.links(1), sightings.links(2)
-    own = kinds[sightings.appearances[rows]]
-    returning = (later >= 0) & (own >= 0)
-    skipped = following[next_rows.searchsorted(rows)] < 0
-    skips, totals = (np.bincount(own[chosen], minlength=kinds.max() + 1) for chosen in (returning & skipped, returning))
-    return skips >= np.maximum(_MIN_FLICKERS, _MIN_FLICKER * totals)
-
-
-def size_slots(sightings: Sightings, kinds: np.ndarray, has_player: bool = False) -> list[ObjectClass]:
-    """Room for the most objects of each class that lasted through a stack; two frames count as one if it flickers."""
-    classes, names = [], [PLAYER] * has_player + [f"Object{letter}" for letter in string.ascii_uppercase]
-    for kind, flickers in enumerate(flickering(sightings, kinds).tolist()):
-        most = _most_objects(sightings, kinds == kind, flickers)
-        classes.append((names[kind], int(most), int(flickers)))
-    share = min(1.0, (MAX_SLOTS - len(classes)) / sum(most for _, most, _ in classes))
-    return [ObjectClass(name, max(1, int(most * share)), hold) for name, most, hold in classes]
-
-
-def trim_slots(schema: SlotSchema, sightings: Sightings, kinds: np.ndarray, flickers: bool) -> SlotSchema:
-    """Cut a decoder's large classes down to what play shows, with some to spare. Small ones keep its slots."""
-    needs = (round(_SPARE * _most_objects(sightings, kinds == kind, flickers)) for kind in range(len(schema.classes)))
-    classes = [
-        replace(own, capacity=min(own.capacity, max(need, _SMALL_CLASS)))
-        for own, need in zip(schema.classes, needs, strict=True)
+def size_slots(
+    sightings: Sightings, kinds: np.ndarray, names: Sequence[str], in_parts: np.ndarray
+) -> list[ObjectClass]:
+    """Room for the most objects of each class that a stack shows, in whichever of its frames. The player has one slot."""
+    firsts = _first_sightings(sightings)
+    needs = [
+        1 if name == PLAYER else _most_objects(sightings, (kinds == kind)[sightings.appearances], firsts, in_parts[kind])
+        for kind, name in enumerate(names)
     ]
-    return schema.with_classes(classes)
+    most = next(limit for limit in range(max(needs), 0, -1) if np.minimum(needs, limit).sum() <= _ROOM)
+    return [ObjectClass(name, min(need, most)) for name, need in zip(names, needs, strict=True)]
 
 
-def _most_objects(sightings: Sightings, appearances: np.ndarray, flickers: bool) -> int:
-    frames = sightings.frames[appearances[sightings.appearances]]
-    counts = np.bincount(frames, minlength=sightings.frames.max() // STACK * STACK + STACK).reshape(-1, STACK)
-    lasting = np.sort((counts[:, ::2] + counts[:, 1::2] if flickers else counts).min(axis=1))
-    return max(1, int(lasting[-min(_MIN_FRAMES, len(lasting))]))
+def trim_slots(schema: SlotSchema, sightings: Sightings, kinds: np.ndarray) -> SlotSchema:
+    """Cut a decoder's large classes down to what play shows, with some to spare. Small ones keep its slots."""
+    needs = size_slots(sightings, kinds, schema.class_names, np.zeros(len(schema.classes), bool))
+    return schema.with_classes(
+        replace(own, capacity=min(own.capacity, max(round(_SPARE * need.capacity), _SMALL_CLASS)))
+        for own, need in zip(schema.classes, needs, strict=True)
+    )
+
+
+def _first_sightings(sightings: Sightings) -> np.ndarray:
+    """For each row, whether no earlier frame of its stack shows its object."""
+    firsts = np.ones(len(sightings.frames), bool)
+    for gap in range(1, STACK):
+        firsts[sightings.linked_rows(gap)[1]] = False
+    return firsts
+
+
+def _most_objects(sightings: Sightings, rows: np.ndarray, firsts: np.ndarray, in_parts: bool) -> int:
+    if in_parts:
+        frames = np.split(sightings.boxes[rows], np.flatnonzero(np.diff(sightings.frames[rows])) + 1)
+        counts = np.array([_count_wholes(boxes) for boxes in frames[:: len(frames) // 500 + 1]])
+    else:
+        counts = np.unique(sightings.frames[rows & firsts] // STACK, return_counts=True)[1]
+    return max(1, int(np.quantile(counts, 1 - _RARE_CROWD, method="higher"))) if len(counts) else 1
+
+
+def _count_wholes(boxes: np.ndarray) -> int:
+    rows = np.pad(boxes.astype(np.float32), ((0, 0), (0, ENCODING - 4)))
+    return join_parts(rows, len(rows), np.ones(1, np.int64), np.zeros(len(rows), np.int64))

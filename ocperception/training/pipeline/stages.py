@@ -13,6 +13,7 @@ from ocperception.formats.paths import user_path
 from ocperception.formats.upgrades.run import with_earlier_defaults
 from ocperception.games import find_game
 from ocperception.motion.sources import MotionSource
+from ocperception.motion.teacher import MotionTeacher
 from ocperception.perception.bundle.bundle import Bundle
 from ocperception.runs.isolation import isolated
 from ocperception.runs.run_folder import RunFolder, open_run
@@ -68,7 +69,7 @@ def make_bundle(
             if start:
                 classes = classes_from_bundle(sightings, start.bundle, old_boxes, start.variant, settings.seed)
             else:
-                classes = _new_classes(sightings, splits.train, ram, shots, settings.seed)
+                classes = _new_classes(sightings, splits.train, teacher, ram, shots, settings.seed)
             detector = fit_classifier(network, classes, sightings, splits.train, teacher, settings)
             detector = within_size(detector, sightings) if small else detector
 
@@ -82,13 +83,13 @@ def make_bundle(
     return bundle
 
 
-def _new_classes(sightings: Sightings, stacks: Stacks, ram: bool, shots: int, seed: int) -> FoundClasses:
+def _new_classes(sightings: Sightings, stacks: Stacks, teacher: MotionTeacher, ram: bool, shots: int, seed: int) -> FoundClasses:
     """With the RAM's names, unless there are none, or an unchecked decoder puts them where nothing was found."""
     if ram and has_labels(stacks):
         try:
-            return classes_from_ram(sightings, stacks, shots, seed)
+            return classes_from_ram(sightings, stacks, shots, seed, teacher)
         except NothingFound:
             if find_game(stacks.game).checked:
                 raise
             warn_once([f"OCAtari's decoder names nothing that was found in {stacks.game}, so the classes are unnamed."])
-    return classes_from_clusters(sightings, stacks, seed)
+    return classes_from_clusters(sightings, stacks, seed, teacher)
