@@ -9,6 +9,8 @@ from ocperception.core.architecture import SpaceSettings
 from ocperception.core.games import name_key
 from ocperception.envs.atari.inspection import is_ale_game, resolve_game
 from ocperception.models.space.elbo import ElboSettings
+from ocperception.motion.settings import TeacherSettings
+from ocperception.training.moc.objective import MOCSettings
 from ocperception.training.settings import TrainSettings
 
 
@@ -60,7 +62,18 @@ def _detector(steps: int, anchors: tuple[tuple[float, float], ...], glimpse: int
     )
     elbo = ElboSettings(foreground_std=0.15, background_std=0.15)
     return TrainSettings(
-        steps=steps, pairs=4, motion="backdrops", sprites=sprites, pasted=12, repainted=0, space=space, elbo=elbo
+        steps=steps,
+        pairs=4,
+        learning_rate=5e-3,
+        matrix_rate=0,
+        motion="backdrops",
+        sprites=sprites,
+        pasted=12,
+        repainted=0,
+        space=space,
+        elbo=elbo,
+        moc=MOCSettings(presence_weight=100.0),
+        teacher=TeacherSettings(max_sprite_side=96),
     )
 
 

@@ -51,13 +51,13 @@ def train_games(
         data: The folder that has, or gets, a data set for each game; OUT/data by default.
         workers: Games at a time, each on one thread.
         steps: Gradient steps.
-        copy_to: Copy each finished bundle and its card to GAME in this folder.
+        copy_to: Copy each finished bundle, with its card and class table, to GAME in this folder.
         overwrite: Replace the bundles and cards that are there.
         json: Print the results as JSON.
     """
     names = list(dict.fromkeys(map(resolve_game, games))) or default_games()
     if not all(find_game(name).checked for name in names):
-        require_extra("ocatari", "ram", "Naming and scoring the classes of an unchecked game")
+        require_extra("ocatari", "ram", "Naming the classes as the shipped bundles have them")
     jobs = [Job(name, {"game": name, "steps": check_int("steps", steps, 1, 10**8)}) for name in names]
     work = functools.partial(train_game, (data or out / "data").resolve())
     outcomes = run_jobs(work, jobs, out, workers=workers)

@@ -5,7 +5,16 @@ import numpy as np
 from ocperception.kernels.block import Block, Floats, Ints
 from ocperception.kernels.compiling import step_kernel
 from ocperception.perception.bundle.classifier import classifier_at, name_proposals
-from ocperception.perception.health.signal import PATIENCE, Health, check_colors, update_health
+from ocperception.perception.health.motion import account_for, note_edges
+from ocperception.perception.health.signal import (
+    MOTION_EVERY,
+    PATIENCE,
+    Health,
+    check_colors,
+    update_health,
+    weigh_motion,
+)
+from ocperception.perception.tables import KIND
 from ocperception.perception.tracking.flicker import join_rows
 
 
@@ -50,6 +59,13 @@ def judge(
             end = first + join_rows(rows[first:], ends, state.reaches)
         health, spans[index, 0], spans[index, 1] = state.healths[envs[index]], first, end
         check_colors(health, rows[first:end], frames[last + 1 - count : last + 1])
+        if health.steps % MOTION_EVERY >= MOTION_EVERY - 2 and health.scenery_motion < 1:
+            note_edges(health.edges, frames[last], classifier.field, int(classifier.scale))
+            if health.steps % MOTION_EVERY == MOTION_EVERY - 1:
+                for row in range(found_spans[last, 0], found_spans[last, 1]):
+                    if found[row, KIND]:
+                        account_for(health.edges, found[row])
+                weigh_motion(health)
         healths[index] = update_health(health, things, strange, sure)
         is_due |= health.low_steps >= PATIENCE and not health.has_warned
     return is_due

@@ -20,7 +20,7 @@ class Streams:
     def __init__(self, bundle: Bundle, count: int, threads: int = 1) -> None:
         self._bundle, self._threads, self._runtime = bundle, threads, bundle.runtime(threads)
         self._envs = JudgedEnvs(
-            healths=tuple(Health(bundle.calibration, _watched(bundle), 1.0) for _ in range(count)),
+            healths=tuple(Health(bundle.calibration, _watched(bundle), bundle.shrink.size) for _ in range(count)),
             reaches=class_reaches(bundle.schema.class_names, special_reaches(bundle.schema)),
             ends=np.zeros(bundle.spec.flicker_frames, np.int64),
         )

@@ -35,7 +35,8 @@ def settings_for(
     paper, settings = find_game(game, any_spelling=True).paper, TrainSettings(model=model, scheme=scheme)
     choices = {"model": model, "scheme": scheme, "preset": preset, "scrolls": paper.scrolls}
     for layer in tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))["layer"]:
-        if all(choices[name] in allowed for name, allowed in layer.pop("when").items()):
+        when = layer.pop("when")
+        if (any if "any" in when else all)(choices[name] in allowed for name, allowed in when.get("any", when).items()):
             settings = with_values(settings, _for_game(layer, paper))
     return settings.decoding_all() if preset == "paper" else settings
 

@@ -24,7 +24,7 @@ class TrainSettings:
         pairs: Pairs of frames a step.
         learning_rate: The peak.
         background_rate: The peak for SPACE's background, if it is another.
-        matrix_rate: The peak for Muon, which trains the hidden matrices of SPACE's foreground. None leaves them to Adam.
+        matrix_rate: The peak for Muon, which trains the hidden matrices of SPACE's foreground. 0 leaves them to Adam.
         warm_up: The share of the steps over which the learning rates rise.
         decay: Of the learning rates.
         max_gradient_norm: Of each part of the model. Losses are per pixel.
@@ -55,7 +55,7 @@ class TrainSettings:
     pairs: Annotated[int, between(1, 256)] = 2
     learning_rate: _Rate = 0.01
     background_rate: _Rate | None = None
-    matrix_rate: _Rate | None = 0.04
+    matrix_rate: Share = 0.04
     warm_up: Share = 0.03
     decay: Literal["cosine", "none"] = "cosine"
     max_gradient_norm: Annotated[float, between(1e-12, 1e12)] = 100.0

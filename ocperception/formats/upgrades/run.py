@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ocperception.core.settings import Settings, with_values
 from ocperception.formats.files import flatten
 
-DEFAULTS_EDITION = 2
+DEFAULTS_EDITION = 3
 """Every run records it, but for those of the first release."""
 _RETIRED_GROUPS = ("teacher.",)
 """Some settings with these prefixes have become constants."""
@@ -18,10 +18,22 @@ _RETIRED_GROUPS = ("teacher.",)
 class _Default(NamedTuple):
     first: Any
     today: Any
+    until: int = 1
+    """The last edition that had the first value."""
 
 
+_BEFORE_MUON = {
+    "steps": _Default(3000, 2000, 2),
+    "pairs": _Default(3, 2, 2),
+    "learning_rate": _Default(5e-3, 0.01, 2),
+    "matrix_rate": _Default(0, 0.04, 2),
+    "moc.presence_weight": _Default(100.0, 300.0, 2),
+    "elbo.every": _Default(4, 6, 2),
+    "teacher.max_sprite_side": _Default(96, 64, 2),
+}
 _CHANGED_DEFAULTS = {
     "bundle": {
+        **_BEFORE_MUON,
         "space.dilations": _Default((1, 2), (1,)),
         "space.background": _Default("still", "framed"),
         "space.background_dim": _Default(8, 2),
@@ -29,7 +41,7 @@ _CHANGED_DEFAULTS = {
         "elbo.rendered_proposals": _Default(32, 64),
         "motion": _Default("mode", "auto"),
     },
-    "reproduction": {"space.dilations": _Default((1, 2), (1,))},
+    "reproduction": {**_BEFORE_MUON, "space.dilations": _Default((1, 2), (1,))},
     "MultiMNIST": {
         "demonstrations": _Default(20_000, 60_000),
         "steps": _Default(8000, 14_000),
@@ -59,26 +71,27 @@ def upgrade_settings(stored: dict[str, Any], wanted: dict[str, Any]) -> dict[str
 
 
 def with_earlier_defaults(settings: Settings, record: Path, kind: str, prefix: str = "") -> Settings:
-    """`settings`, with the first release's defaults if that makes them those of the run that it left unfinished.
+    """`settings`, with an earlier release's defaults if that makes them those of the run that it left unfinished.
 
     Args:
         record: The run's `run.json`, if there is one.
         kind: "bundle", "reproduction" or a task of `refactor`.
         prefix: Under which the run recorded these settings.
     """
-    begun = {key.removeprefix(prefix): value for key, value in _first_release_settings(record).items()}
+    edition, recorded = _earlier_settings(record)
+    begun = {key.removeprefix(prefix): value for key, value in recorded.items()}
     earlier, values = settings, flatten(asdict(settings))  # type: ignore[call-overload]
     for key, default in _CHANGED_DEFAULTS.get(kind, {}).items() if begun else ():
-        if values[key] == default.today:
+        if values[key] == default.today and edition <= default.until:
             value = begun.get(key, default.first)
             earlier = with_values(earlier, functools.reduce(lambda own, name: {name: own}, key.split(".")[::-1], value))
     wanted = json.loads(json.dumps(flatten(asdict(earlier))))  # type: ignore[call-overload]
     return earlier if all(begun.get(key, value) == value for key, value in wanted.items()) else settings
 
 
-def _first_release_settings(record: Path) -> dict[str, Any]:
+def _earlier_settings(record: Path) -> tuple[int, dict[str, Any]]:
     try:
         content = json.loads(record.read_bytes())
     except (OSError, ValueError):  # Opening the run deals with both.
-        return {}
-    return {} if "defaults" in content or content.get("given_up") else content["settings"]
+        return DEFAULTS_EDITION, {}
+    return content.get("defaults", 1), {} if content.get("given_up") else content["settings"]

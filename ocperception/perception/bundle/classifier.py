@@ -171,12 +171,16 @@ def choose(encoding: np.ndarray, examples: np.ndarray, weights: np.ndarray, near
 
 @subkernel
 def name_proposals(own: Classifier, proposals: np.ndarray, named: np.ndarray) -> int:
-    """From one frame's rows of a `ProposalTable` to those of an `ObjectTable`. Returns their number."""
+    """From one frame's rows of a `ProposalTable` to those of an `ObjectTable`. Returns their number.
+
+    A proposal's kind is set to whether it is known: reported, or left out on purpose.
+    """
     field, known, length = own.field, own.known, len(own.examples)
     count = things = strange = sure = once = twice = thrice = 0
     for index in range(len(proposals)):
         row, encoding = proposals[index], proposals[index, ENCODING:]
         x, y = (row[0] + row[2]) / 2, (row[1] + row[3]) / 2
+        row[KIND] = 1
         if not (field[0] <= x <= field[2] and field[1] <= y <= field[3]):
             continue
         choice, is_known = known[np.float32(encoding[0]).view(np.uint32) % np.uint32(_REMEMBERED)], True
@@ -194,6 +198,7 @@ def name_proposals(own: Classifier, proposals: np.ndarray, named: np.ndarray) ->
         is_strange = distance > own.limits[0, best]
         things, strange = things + 1, strange + is_strange
         if own.reported[best] == _REJECTED or distance > own.limits[1, best]:
+            row[KIND] = 0
             continue
         bit, kept = 1 << min(best, _MAX_BITS - 1), named[count]
         sure, once, twice, thrice = sure | bit * (not is_strange), once | bit, twice | once & bit, thrice | twice & bit

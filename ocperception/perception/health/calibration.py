@@ -29,6 +29,8 @@ class Calibration:
     """Those of them that always wear one colour, with that colour as 0xRRGGBB. The network itself hardly minds."""
     palette: tuple[int, ...] = ()
     """The commonest colours of its frames, likewise."""
+    scenery_motion: float = 1.0
+    """The share of what moves that may be no object, in ordinary play. At 1, motion is not checked."""
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any], names: Sequence[str]) -> "Calibration":
@@ -46,6 +48,7 @@ class Calibration:
             constant=tuple(fields["constant"]),
             colors={name: check_int("a colour", own, 0, 0xFFFFFF) for name, own in dict(fields["colors"]).items()},
             palette=tuple(check_int("a colour", own, 0, 0xFFFFFF) for own in fields["palette"]),
+            scenery_motion=check_number("scenery_motion", fields["scenery_motion"], 0, 1),
         )
 
     @classmethod

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ocperception.kernels.block import Block, Doubles, IntRows, Ints
+from ocperception.kernels.block import Block, ByteRows, Doubles, IntRows, Ints
 from ocperception.kernels.compiling import subkernel
 from ocperception.perception.health.calibration import Calibration
+from ocperception.perception.health.motion import edge_map, missing_share
 from ocperception.perception.tables import KIND
 
 LOW = 0.5
@@ -18,6 +19,11 @@ _FORGIVEN = 0.8
 """What a sighting leaves of a class's time away."""
 _COLOR_EVERY = 8
 """Steps between two checks of colours. A class that has been away is checked whenever it seems to be back."""
+MOTION_EVERY = 16
+"""Steps between two checks of what moves, each of which takes the frames of two steps."""
+_MOTION_RATE = 0.2
+_MOTION_DOUBT = 1.25
+"""If nothing that moves is accounted for."""
 _OWN, _FOREIGN, _BGR = range(3)
 _PALETTE_SIGNS = {_FOREIGN: "they have none of the game's colours", _BGR: "their colours are in BGR order"}
 _ANY_FAMILIAR = 1 << 62
@@ -31,6 +37,7 @@ class Health(Block):
 
     strange_share: float
     most_objects: int
+    scenery_motion: float
     pace: float
     """The length of a step, in steps at the bundle's frame skip."""
     watched: IntRows
@@ -44,17 +51,24 @@ class Health(Block):
     strange: float
     crowded: float
     off_palette: float
+    edges: ByteRows
+    missing: float
     away: Doubles
     low_steps: float
     has_warned: int
     strange_doubt: float
     away_doubt: float
+    missing_doubt: float
 
-    def __init__(self, limits: Calibration, watched: dict[str, tuple[int, int, int]], pace: float) -> None:
+    def __init__(
+        self, limits: Calibration, watched: dict[str, tuple[int, int, int]], frame_size: tuple[int, int]
+    ) -> None:
         super().__init__(
             strange_share=limits.strange_share,
             most_objects=limits.most_objects,
-            pace=pace,
+            scenery_motion=limits.scenery_motion,
+            pace=1.0,
+            edges=edge_map(frame_size),
             watched=list(watched.values()),
             palette=np.array(limits.palette, np.int64),
             away=np.zeros(len(watched)),
@@ -63,7 +77,7 @@ class Health(Block):
 
     def clear(self) -> None:
         """Forget the signs, but not how long they have been bad."""
-        self.strange = self.crowded = self.off_palette = self.away[:] = 0.0
+        self.strange = self.missing = self.crowded = self.off_palette = self.away[:] = 0.0
         self.steps = self.off_color = self.palette_verdict = 0
 
     @property
@@ -72,13 +86,14 @@ class Health(Block):
 
     def sign(self) -> str:
         """The worst one, in words."""
-        doubts = [self.strange_doubt, self.crowded, self.away_doubt]
+        doubts = [self.strange_doubt, self.crowded, self.away_doubt, self.missing_doubt]
         missing = [name for name, steps in zip(self.names, self.away, strict=True) if steps > _GRACE]
         missing = missing[-1:] if ANYTHING in missing else missing
         signs = (
             f"{self.strange:.0%} of the things in view resemble no known class",
             f"it finds more than {self.most_objects} objects, which its training play never showed",
             f"it has long found no {' and no '.join(missing)} that looks right",
+            f"{self.missing:.0%} of what moves on the screen is not in the vector",
         )
         return _PALETTE_SIGNS.get(self.palette_verdict, signs[doubts.index(max(doubts))])
 
@@ -98,6 +113,13 @@ def check_colors(health: Health, objects: np.ndarray, frames: np.ndarray) -> Non
                 is_worn = _shows(frames, objects[index], color)
                 health.off_color = health.off_color & ~bits if is_worn else health.off_color | bits
                 break
+
+
+@subkernel
+def weigh_motion(health: Health) -> None:
+    """Once the step's objects have accounted for their edges."""
+    if (share := missing_share(health.edges)) >= 0:
+        health.missing += _MOTION_RATE * (share - health.missing)
 
 
 @subkernel
@@ -156,6 +178,8 @@ def update_health(own: Health, things: int, strange: int, sure: int) -> float:
         own.away[sign] = own.away[sign] * _FORGIVEN**pace if is_seen else min(own.away[sign] + pace, _GRACE + _FADE)
         longest = max(longest, own.away[sign])
     own.strange_doubt, own.away_doubt = LOW * own.strange / own.strange_share, (longest - _GRACE) / _FADE
-    health = max(0.0, 1 - max(max(own.strange_doubt, own.crowded), max(own.away_doubt, own.off_palette)))
+    own.missing_doubt = _MOTION_DOUBT * (own.missing - own.scenery_motion) / max(1 - own.scenery_motion, 1e-3)
+    doubt = max(max(own.strange_doubt, own.crowded), max(own.away_doubt, own.off_palette))
+    health = max(0.0, 1 - max(doubt, own.missing_doubt))
     own.low_steps = own.low_steps + pace if health < LOW else max(0.0, own.low_steps - pace)
     return health

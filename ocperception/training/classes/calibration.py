@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from ocperception.data.dataset import STACK
+from ocperception.data.dataset import STACK, Stacks
 from ocperception.kernels.compiling import kernel
+from ocperception.motion.teacher import MotionTeacher
 from ocperception.perception.bundle.classifier import Ridge, choose
 from ocperception.perception.health.calibration import MAX_DISTANCE, Calibration
+from ocperception.perception.health.motion import account_for, edge_map, missing_share, note_edges
 from ocperception.training.classes.sightings import Sightings
 
 _FAMILIAR_SHARE, _KNOWN_SHARE = 0.98, 0.998
@@ -18,6 +20,8 @@ _CONSTANT_SHARE = 0.9
 _LONGEST_ABSENCE = 12
 """Stacks in a row, which span about 100 steps."""
 _MAX_WATCHED = 62
+_MOTION_STACKS, _MOTION_RUN = 200, 5
+_MOTION_MARGIN, _MOST_SCENERY_MOTION = 0.2, 0.8
 
 
 def calibrate(sightings: Sightings, ridge: Ridge) -> Calibration:
@@ -44,6 +48,26 @@ def calibrate(sightings: Sightings, ridge: Ridge) -> Calibration:
             if _is_constant(sightings, sure & (kinds == kind))
         ),
     )
+
+
+def scenery_motion(stacks: Stacks, teacher: MotionTeacher, playfield: tuple[int, int, int, int]) -> float:
+    """The teacher judges, so that what the detector always misses does not pass for scenery."""
+    edges, area, shares = edge_map(stacks.frame_size), np.array(playfield, np.float32), []
+    for index in range(0, len(stacks), -(-len(stacks) // _MOTION_STACKS)):
+        example = teacher.example(stack := stacks[index], STACK - 1)
+        boxes = np.array([*example.boxes, *example.unclear], np.float32).reshape(-1, 4)
+        shares.append(_missing_share(edges, stack, area, boxes))
+    worst = np.convolve([own for own in shares if own >= 0] or [0], np.ones(_MOTION_RUN) / _MOTION_RUN).max()
+    return round(float(worst) + _MOTION_MARGIN, 2) if worst + _MOTION_MARGIN <= _MOST_SCENERY_MOTION else 1.0
+
+
+@kernel
+def _missing_share(edges: np.ndarray, stack: np.ndarray, area: np.ndarray, boxes: np.ndarray) -> float:
+    note_edges(edges, stack[0], area, 1)
+    note_edges(edges, stack[STACK - 1], area, 1)
+    for box in boxes:
+        account_for(edges, box)
+    return missing_share(edges)
 
 
 @kernel

@@ -13,7 +13,7 @@ from ocperception.perception.bundle.network import Network
 from ocperception.perception.bundle.small import is_small
 from ocperception.perception.health.calibration import Calibration, find_palette
 from ocperception.training.classes.broadening import broaden
-from ocperception.training.classes.calibration import calibrate
+from ocperception.training.classes.calibration import calibrate, scenery_motion
 from ocperception.training.classes.naming import FoundClasses
 from ocperception.training.classes.sightings import Sightings
 from ocperception.training.classes.signatures import FRAMES, signature_colors
@@ -61,5 +61,6 @@ def fit_classifier(
     calibration = calibrate(sightings, ridge)
     frames = stacks.sample_frames(FRAMES)
     colors = signature_colors(frames, runtime, ridge, classes.spec, calibration.constant)
-    calibration = replace(calibration, colors=colors, palette=find_palette(frames))
+    motion = scenery_motion(stacks, teacher, classes.spec.playfield)
+    calibration = replace(calibration, colors=colors, palette=find_palette(frames), scenery_motion=motion)
     return NamingDetector(network=network, classes=classes, ridge=ridge, calibration=calibration, shrink=stacks.shrink)

@@ -16,6 +16,7 @@ from ocperception.formats.store import is_shipped
 from ocperception.formats.upgrades.report import EARLIER_REPORT, keep_earlier_report
 from ocperception.perception.bundle.bundle import Bundle, find_bundle, load_bundle
 from ocperception.runs.locks import is_output_locked, lock_output
+from ocperception.training.classes.other_rows import other_rows
 from ocperception.training.classes.splitting import parent_of, split_class, split_names, sprite_numbers, without_splits
 from ocperception.training.classes.table import FILE_NAME, found_cells, read_table, write_table
 from ocperception.training.pipeline.card import CARD, CARD_HEADING, write_card
@@ -93,7 +94,7 @@ def _in_the_way(target: Path, table: Path, in_place: bool) -> list[str]:
 def _with_splits(bundle: Bundle, samples: ReportSamples | None, table: Path) -> tuple[Bundle, ReportSamples | None]:
     """The table's splits in place of any earlier ones."""
     whole, whole_samples = without_splits(bundle, samples)
-    cells = dict(found_cells(table, whole.ridge.names))
+    cells = dict(found_cells(table, [*whole.ridge.names, *other_rows(whole.spec)]))
     if set(cells.values()) == set(split_names(bundle)):
         return bundle, samples
     families: dict[int, dict[str, list[int]]] = {}

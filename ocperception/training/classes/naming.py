@@ -13,6 +13,7 @@ from ocperception.core.schema import SlotSchema
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import Labels
 from ocperception.games import find_game
+from ocperception.motion.scenery.console import is_console
 from ocperception.motion.teacher import MotionTeacher
 from ocperception.perception.bundle.classifier import Ridge
 from ocperception.training.classes.clusters import cluster_appearances, cluster_examples
@@ -61,7 +62,9 @@ def classes_from_ram(
         unnamed = _new_names(kinds.max() + 1 - len(names))
         examples = [one for one in examples if one.kind < len(names)]
         spec = _with_clusters(replace(spec, unnamed=unnamed), names, unnamed, sightings, kinds, stacks, teacher)
-        examples += [one for one in cluster_examples(sightings, kinds, len(names + unnamed), seed) if one.kind >= len(names)]
+        examples += [
+            one for one in cluster_examples(sightings, kinds, len(names + unnamed), seed) if one.kind >= len(names)
+        ]
         names += unnamed
     return _found(spec, names, sightings, kinds, examples, {"classes": "ram", "labels_read": named.labels_read})
 
@@ -112,6 +115,8 @@ def _with_clusters(
     slots = size_slots(sightings, kinds, names, in_parts)
     kept = [kind for kind, is_out in zip(slots, is_left_out, strict=True) if not is_out and kind.name in clusters]
     turns = flicker_frames(sightings, np.where(np.append(is_left_out, True)[kinds], -1, kinds))
+    # Only an emulator gives the frames between two steps. Elsewhere, the tracker has to bridge a flicker.
+    kept = [replace(kind, hold=int(turns > 1 and not is_console(stacks.frame_size))) for kind in kept]
     return replace(
         spec,
         schema=spec.schema.with_classes([*(spec.schema.classes if named else ()), *kept]),

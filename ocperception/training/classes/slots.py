@@ -26,7 +26,9 @@ def size_slots(
     """Room for the most objects of each class that a stack shows, in whichever of its frames. The player has one slot."""
     firsts = _first_sightings(sightings)
     needs = [
-        1 if name == PLAYER else _most_objects(sightings, (kinds == kind)[sightings.appearances], firsts, in_parts[kind])
+        1
+        if name == PLAYER
+        else _most_objects(sightings, (kinds == kind)[sightings.appearances], firsts, in_parts[kind])
         for kind, name in enumerate(names)
     ]
     most = next(limit for limit in range(max(needs), 0, -1) if np.minimum(needs, limit).sum() <= _ROOM)

@@ -13,10 +13,10 @@ from typing import Any
 from ocperception.core.games import Game
 from ocperception.core.schema import MAX_SLOTS, ObjectClass, SlotSchema
 from ocperception.games import find_game
+from ocperception.training.classes.other_rows import IGNORE, other_rows, with_row
 
 FILE_NAME = "classes.csv"
 MAX_BYTES = 100_000
-IGNORE = "ignore"
 ENCODING = "utf-8-sig"
 """With the mark by which a spreadsheet knows UTF-8. Reading does not need it."""
 _SAVE_AS = 'Save it as UTF-8 text; in a spreadsheet, choose "CSV UTF-8".'
@@ -29,6 +29,7 @@ _HELP = """\
 # Rename a class in the name column. Rows with one name merge and add up their capacities.
 # The name ignore leaves a class out. The order of the rows is the order of the slots.
 # The role (player, player_shot, shot or other) says how a class is tracked, whatever its name.
+# The last rows give the playfield, keep or ignore features of the default vector, and name gauges.
 """
 _SPLIT_HELP = "# To split a class, add a row whose found cell names sprites from report.html, as in: sprites 3+17\n"
 
@@ -45,6 +46,7 @@ def write_table(spec: Game, found: Sequence[str], can_split: bool = False) -> by
             capacity = (kind.capacity + index) // len(members)
             writer.writerow([_as_text(name), _as_text(kind.name), capacity, kind.hold, kind.role])
     writer.writerows([_as_text(name), IGNORE, 1, 0, ""] for name in found if targets[name] is None)
+    writer.writerows([own, name, "", "", ""] for own, name in other_rows(spec).items())
     return (_HELP + (_SPLIT_HELP if can_split else "") + text.getvalue()).encode(ENCODING)
 
 
@@ -59,7 +61,7 @@ def found_cells(path: Path, found: Sequence[str]) -> Iterator[tuple[int, str]]:
 
 def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
     """`spec` with the classes that the file asks for."""
-    by_key = {_key(name): name for name in found}
+    by_key, others = ({_key(name): name for name in names} for names in (found, other_rows(spec)))
     holds: dict[str | None, int] = {kind.name: kind.hold for kind in spec.complete.schema.classes}
     roles: dict[str | None, Any] = {kind.name: kind.role for kind in spec.complete.schema.classes}
     renames: dict[str, str | None] = {}
@@ -67,6 +69,9 @@ def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
     for line, row in _rows(path):
         try:
             name = by_key.get(_key(row["found"]))
+            if name is None and (other := others.get(_key(row["found"]))):
+                spec = with_row(spec, other, row["name"])
+                continue
             if name is None:
                 raise ValueError(f"the bundle found no class {row['found']!r}; it has {', '.join(found)}")
             if name in renames:

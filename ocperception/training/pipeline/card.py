@@ -9,16 +9,18 @@ from ocperception.evaluation.detection.tables import detection_table
 from ocperception.evaluation.reports.scores import score_tables, verdict
 from ocperception.evaluation.reports.tables import as_text, table
 from ocperception.formats.files import write_atomically
+from ocperception.formats.store import is_shipped
 from ocperception.games import find_game
 from ocperception.perception.bundle.bundle import Bundle
 from ocperception.perception.bundle.grades import read_scores
+from ocperception.training.classes.player import PLAYER
 
 CARD, CARD_HEADING = "MODEL_CARD.md", rb"\A# .* bundle\r?\n"
 _MODELS = {"space": "SPACE", "slot-attention": "Slot Attention"}
 _SCHEMES = {"base": "reconstruction alone", "motion": "motion", "moc": "Motion and Object Continuity"}
 _ORIGINS = {
-    "ram": "To name the classes, {labels} labels were read from RAM. The classifier and its box offsets keep these "
-    "examples",
+    "ram": "To name the classes, {labels} labels were read from RAM. What those leave out are clusters of its "
+    "encodings. The classifier and its box offsets keep these examples",
     "clusters": "The classes are clusters of its encodings, found without labels. The classifier has these examples",
     "adapted": "Its clusters took the classes of an earlier bundle by their size and place, without labels. The "
     "classifier has these examples",
@@ -37,6 +39,7 @@ def write_card(bundle: Bundle, folder: Path) -> None:
         (
             kind.name,
             kind.capacity,
+            _name_source(bundle, kind.name, is_shipped(folder)),
             sum(examples[name] for name in bundle.ridge.names if spec.renamed(name) == kind.name),
         )
         for kind in spec.schema.classes
@@ -63,7 +66,9 @@ Seed {made["seed"]}; {made["settings"]["steps"]:,} steps on {made["data"]["stack
 (play: {as_text(made["data"]["play"])}; motion source: {as_text(made["motion"])}). The detector saw no labels.
 {_time(bundle)}{origin}, and {examples["(rejects)"]} of things to reject:
 
-{table(["Class", "Slots", "Examples"], classes)}
+{table(["Class", "Slots", "Name", "Examples"], classes)}
+
+Its default features are {as_text(", ".join(bundle.spec.schema.chosen_features))}.{_left_out(bundle)}
 
 ## Scores
 
@@ -76,6 +81,20 @@ Seed {made["seed"]}; {made["settings"]["steps"]:,} steps on {made["data"]["stack
 {limits}
 """
     write_atomically(folder / CARD, card.encode())
+
+
+def _name_source(bundle: Bundle, name: str, is_ours: bool) -> str:
+    found = [own for own in bundle.ridge.names if bundle.spec.complete.renamed(own) == name]
+    if bundle.has_ram_names and name in found and name not in bundle.spec.unnamed:
+        return "from RAM"
+    if name in found:
+        return "by the actions" if name == PLAYER else "none yet"
+    return "model-labelled" if is_ours else "from classes.csv"
+
+
+def _left_out(bundle: Bundle) -> str:
+    count = list(bundle.spec.renames.values()).count(None)
+    return f" {count} more clusters are left out of the vector, as displays, decoration or scenery." if count else ""
 
 
 def _credit(bundle: Bundle) -> str:
@@ -158,11 +177,6 @@ def _limits(bundle: Bundle) -> list[str]:
     ]
     if bundle.shrink.factor > 1:
         limits.append(f"The network sees one pixel in {bundle.shrink.factor} each way; the playfield is in those.")
-    if bundle.has_ram_names and not find_game(bundle.game).checked:
-        limits.append(
-            "It knows only the classes above, which OCAtari's decoder reads, and leaves out all else on the screen. "
-            "The manual's page on repairs lists what each decoder omits."
-        )
     unseen = ", ".join(map(as_text, bundle.unseen_classes))
     limits.append(
         f"Training found no {unseen}, so those slots stay empty." if unseen else "Training found every class."

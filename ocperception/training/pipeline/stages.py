@@ -1,7 +1,7 @@
 """The one way to a bundle: collect, fit the motion teacher, train, find the classes, score, save."""
 
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from ocperception.core.policy import Policy
@@ -26,6 +26,7 @@ from ocperception.training.pipeline.frames import collect, open_frames
 from ocperception.training.pipeline.saving import BUNDLE_FILES, provenance_of, save_with_reports
 from ocperception.training.pipeline.start import EarlierBundle
 from ocperception.training.pipeline.thinning import within_size
+from ocperception.training.readings import find_readings
 from ocperception.training.scoring import score_detector
 from ocperception.training.settings import TrainSettings
 from ocperception.training.trainer.fitting import fit_teacher, train_network
@@ -70,6 +71,7 @@ def make_bundle(
                 classes = classes_from_bundle(sightings, start.bundle, old_boxes, start.variant, settings.seed)
             else:
                 classes = _new_classes(sightings, splits.train, teacher, ram, shots, settings.seed)
+            classes = _with_readings(classes, sightings, splits.train, start)
             detector = fit_classifier(network, classes, sightings, splits.train, teacher, settings)
             detector = within_size(detector, sightings) if small else detector
 
@@ -83,7 +85,22 @@ def make_bundle(
     return bundle
 
 
-def _new_classes(sightings: Sightings, stacks: Stacks, teacher: MotionTeacher, ram: bool, shots: int, seed: int) -> FoundClasses:
+def _with_readings(
+    classes: FoundClasses, sightings: Sightings, stacks: Stacks, start: EarlierBundle | None
+) -> FoundClasses:
+    """An adapted bundle keeps its vector, and so does a checked game."""
+    if start:
+        return classes
+    spec = classes.spec
+    readings, wanted = find_readings(stacks, sightings.within(spec.playfield), classes.kinds, spec, classes.ridge.names)
+    sizes = ("w", "h") if any(map(spec.renamed, spec.in_parts)) else ()
+    features = None if find_game(stacks.game).checked else (*spec.schema.features, *sizes, *wanted)
+    return replace(classes, spec=replace(spec, readings=readings, schema=spec.schema.with_features(features)))
+
+
+def _new_classes(
+    sightings: Sightings, stacks: Stacks, teacher: MotionTeacher, ram: bool, shots: int, seed: int
+) -> FoundClasses:
     """With the RAM's names, unless there are none, or an unchecked decoder puts them where nothing was found."""
     if ram and has_labels(stacks):
         try:

@@ -28,9 +28,10 @@ def within_size(detector: NamingDetector, sightings: Sightings) -> NamingDetecto
         return detector
     sightings = sightings.within(detector.classes.spec.playfield)
     ridge = thinned(detector.ridge, room, sightings).small()
-    limits, earlier = calibrate(sightings, ridge), detector.calibration.colors
-    colors = {name: color for name, color in earlier.items() if name in limits.constant}
-    return replace(detector, ridge=ridge, calibration=replace(limits, colors=colors))
+    limits, earlier = calibrate(sightings, ridge), detector.calibration
+    colors = {name: color for name, color in earlier.colors.items() if name in limits.constant}
+    limits = replace(limits, colors=colors, palette=earlier.palette, scenery_motion=earlier.scenery_motion)
+    return replace(detector, ridge=ridge, calibration=limits)
 
 
 def room_for_examples(network: Network, ridge: Ridge, earlier_record: object = None) -> int:

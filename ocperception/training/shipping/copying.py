@@ -8,6 +8,7 @@ from ocperception.formats.outputs import check_output
 from ocperception.formats.store import read_weights, write_with_weights
 from ocperception.perception.bundle.small import MAX_BYTES
 from ocperception.perception.bundle.storage import FORMAT_VERSION, MANIFEST
+from ocperception.training.classes.table import FILE_NAME
 from ocperception.training.pipeline.card import CARD
 
 
@@ -17,16 +18,16 @@ def stored_bytes(folder: Path) -> int:
 
 
 def ship(folder: Path, target: Path, overwrite: bool) -> None:
-    """The bundle and its card alone. Other files in `target` stay."""
+    """The bundle, its card and its class table. Other files in `target` stay."""
     if (size := stored_bytes(folder)) > MAX_BYTES:
         raise ValueError(
             f"It has {size:,} bytes, and a shipped bundle at most {MAX_BYTES:,}, so it was not copied. Use it from "
             "its folder."
         )
     manifest = read_manifest(folder / MANIFEST, FORMAT_VERSION)
-    if not all(
-        (target / name).is_file() and filecmp.cmp(folder / name, target / name, False) for name in (MANIFEST, CARD)
-    ):
-        check_output(target, (MANIFEST, CARD), overwrite)
+    names = MANIFEST, CARD, FILE_NAME
+    if not all((target / name).is_file() and filecmp.cmp(folder / name, target / name, False) for name in names):
+        check_output(target, names, overwrite)
     write_with_weights(target, "bundle", manifest, read_weights(folder, manifest), overwrite=True)
-    write_atomically(target / CARD, (folder / CARD).read_bytes())
+    for name in (CARD, FILE_NAME):
+        write_atomically(target / name, (folder / name).read_bytes())

@@ -17,6 +17,8 @@ from ocperception.training.settings import TrainSettings
 from ocperception.training.shipping.collect_command import collect_command
 
 _CLOCK = "cpu-time.json"
+_TEST_STACKS = 256
+"""Shipped bundles are scored in play, so these serve the report alone."""
 
 
 def train_game(data_root: Path, job: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -50,7 +52,7 @@ def train_game(data_root: Path, job: dict[str, Any], folder: Path) -> dict[str, 
 
 def _collect(game: str, data: Path) -> None:
     start = time.process_time()
-    collect_dataset(game, data, SPLIT_SIZES["default"] | {"validation": 0})
+    collect_dataset(game, data, SPLIT_SIZES["default"] | {"validation": 0, "test": _TEST_STACKS})
     write_seconds(data / _CLOCK, time.process_time() - start)
 
 

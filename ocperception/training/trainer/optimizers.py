@@ -19,7 +19,7 @@ def make_optimizer(model: torch.nn.Module, settings: TrainSettings) -> torch.opt
     if isinstance(model, Space) and settings.background_rate is not None:
         groups[0]["params"] = [*model.proposer.parameters(), *model.coder.parameters()]
         groups.append({"params": model.background.parameters(), "lr": settings.background_rate})
-    if isinstance(model, Space) and settings.matrix_rate is not None:
+    if isinstance(model, Space) and settings.matrix_rate:
         parts = *model.proposer.parameters(), *model.coder.encoder.parameters()
         matrices = [own for own in parts if own.ndim > 1 and len(own) >= _LEAST_OUTPUTS]
         groups[0]["params"] = [own for own in groups[0]["params"] if own not in set(matrices)]
