@@ -56,8 +56,8 @@ def collect_dataset(
         labels: Whether to store RAM objects. By default they are stored if the game's RAM can be read, and its
             decoder does not fail.
         shrink: Divides each side of unlabelled frames. By default, it is chosen from their size.
-        search_steps: In an ALE game, two thirds of each split come from a route that this many steps of search find, and
-            from its frontier. With 0, all frames come from the start of the game; by default it grows with the split.
+        search_steps: In an ALE game, two thirds of each split come from a route that this many steps of search find,
+            and from its frontier. With 0, all come from the start of the game; by default it grows with the split.
         hold_out: Levels that stay out of the training split.
         progress: Whether to show a progress bar.
 

@@ -40,7 +40,7 @@ def best_part(
 
 @kernel
 def outlined_place(blob: np.ndarray, sprite: np.ndarray, pixels: np.ndarray) -> tuple[int, int]:
-    """The `x, y` at which nearly all of a sprite shows and most of its outline too, or -1. So it is no piece of a larger one."""
+    """The `x, y` at which most of a sprite shows with its outline, so that it is no piece of a larger one; or -1."""
     height, width = sprite.shape
     for y in range(blob.shape[0] - height + 1):
         for x in range(blob.shape[1] - width + 1):

@@ -11,7 +11,7 @@ _GAP = 2
 
 @subkernel
 def join_parts(rows: np.ndarray, count: int, in_parts: np.ndarray, groups: np.ndarray) -> int:
-    """Of the first `count` rows of an `ObjectTable`, those of one class `in_parts` that touch. Returns how many are left.
+    """Join the first `count` rows of an `ObjectTable` that touch and are of one class `in_parts`. Gives the new count.
 
     `groups` is room to work in.
     """
