@@ -18,6 +18,7 @@ from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.policy import Policy
 from ocperception.core.schema import SlotOrder
 from ocperception.envs.atari.inspection import is_ale_game, resolve_game
+from ocperception.envs.wrappers.class_choice import Classes
 from ocperception.evaluation.rollout.changed_game import Change, noting_warnings, python_seeded
 from ocperception.evaluation.rollout.driver import play_episode
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS, estimate, retention, summarize
@@ -32,6 +33,7 @@ def evaluate_transfer(
     agent: Policy | str | os.PathLike[str] | None = None,
     *,
     bundle: str | os.PathLike[str] | None = None,
+    classes: Classes | None = None,
     features: Sequence[str] | None = None,
     include: Sequence[str] = (),
     observation: str = "vector",
@@ -56,6 +58,7 @@ def evaluate_transfer(
         agent: An agent's folder, or anything with SB3's `predict`; the game's shipped agent by default. A saved agent
             plays in the env that it was trained for.
         bundle: A bundle's folder; the agent's own by default.
+        classes: Those that a model was trained with, if they are not the RAM twin's.
         features: The entries of each slot, for a model that was not trained on the default ones.
         include: Optional classes that a model was trained with.
         observation: The form that a model takes: "vector", "tokens" or "planes".
@@ -99,7 +102,8 @@ def evaluate_transfer(
         raise ValueError(f"The agent does not fit. game: expected {own.game}, got {game}.")
     bundle = bundle or own.bundle
     view: dict[str, Any] = {"bundle": bundle, "include": include, "observation": observation}
-    view |= {name: value for name, value in (("features", features), ("slot_order", slot_order)) if value}
+    given = {"classes": classes or (own.schema is None and "ram"), "features": features, "slot_order": slot_order}
+    view |= {name: value for name, value in given.items() if value}
     with ExitStack() as stack:
         with python_seeded(seed):
             frames = stack.enter_context(change.frames(game, own.frames))

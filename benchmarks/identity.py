@@ -21,7 +21,8 @@ def main(bundles: list[str], /, steps: int = 20_000, seed: int = 5000) -> None:
     """
     for bundle in bundles:
         game = load_bundle(bundle).game
-        ram, pixels, agent = make_env(game, source="ram"), make_env(game, bundle=bundle), agent_option("auto", game)
+        ram, pixels = make_env(game, source="ram"), make_env(game, bundle=bundle, classes="ram")
+        agent = agent_option("auto", game)
         swaps, sightings, played, episodes = Counter(), Counter(), 0, 0
         while played < steps:
             gap = explain_gap(ram, pixels, agent, seed + episodes, steps)

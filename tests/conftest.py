@@ -24,3 +24,10 @@ def pong_data(tmp_path_factory):
 def toy_data(tmp_path_factory):
     rng = np.random.default_rng(0)
     return write_toy_dataset(tmp_path_factory.mktemp("toy"), (toy_stack(rng)[0] for _ in range(200)))
+
+
+@pytest.fixture(scope="session")
+def rich_pong(tmp_path_factory):
+    from support import save_rich_pong
+
+    return save_rich_pong(tmp_path_factory.mktemp("rich-pong"))

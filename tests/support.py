@@ -2,13 +2,16 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from ocperception import load_bundle
 from ocperception.core.architecture import SpaceSettings
 from ocperception.core.extras import is_installed
+from ocperception.core.readings import FACING_COLUMNS, FACING_ROWS, Gauge, Readings, Scroll
 from ocperception.data.dataset import FORMAT_VERSION, MANIFEST, STACK, write_stacks
 from ocperception.formats.files import write_json
 
@@ -54,6 +57,23 @@ def write_toy_dataset(folder, stacks):
     manifest = {"game": "Toy", "frame_size": TOY_SIZE, "splits": {"train": {"stacks": count}}}
     write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, **manifest})
     return folder
+
+
+READINGS = ("facing", "state", "Gauge.Height", "camera", "terrain")
+
+
+def save_rich_pong(folder):
+    """Pong, as if RAM did not name its enemy, and with every kind of reading. Gauge and camera follow the player."""
+    bundle, rows = load_bundle("Pong"), tuple(range(34, 114, 4))
+    readings = Readings(
+        gauges=(Gauge("GaugeA", "Height", (141,) * len(rows), rows, (0x904811,)),),
+        facing={"Player": (1,) * (FACING_ROWS * FACING_COLUMNS)},
+        states={"Player": (0, 0x5CBA5C)},
+        scrolls={"y": Scroll((140, 141, 142, 143), 34, 194, 30)},
+    )
+    schema = bundle.schema.with_features((*bundle.schema.features, *READINGS))
+    replace(bundle, spec=replace(bundle.spec, schema=schema, unnamed=("Enemy",), readings=readings)).save(folder)
+    return str(folder)
 
 
 def play(env, steps, seed=0, policy=None):

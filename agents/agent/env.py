@@ -9,7 +9,7 @@ from typing import Any
 
 import gymnasium as gym
 
-from ocperception.agents.agent.class_names import ClassLabels, class_labels
+from ocperception.agents.agent.class_names import ClassLabels, class_labels, named_as_in
 from ocperception.core.checks import check_choice, check_int
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.schema import SlotSchema
@@ -18,6 +18,7 @@ from ocperception.envs.atari.no_ops import NoopReset
 from ocperception.envs.make import ObjectSource, make_frame_env, make_variant
 from ocperception.envs.wrappers.base import BaseObjectWrapper
 from ocperception.envs.wrappers.bundle_choice import NO_BUNDLE, BundleName, bundle_path
+from ocperception.envs.wrappers.class_choice import MissingClasses, view_of
 from ocperception.envs.wrappers.pixels import MOCObjectWrapper
 from ocperception.envs.wrappers.ram import RAMObjectWrapper
 from ocperception.envs.wrappers.twin_choice import has_twin
@@ -69,17 +70,33 @@ class EnvDescription:
         """The same game with other objects, and the schema that they really have. What is left out stays."""
         folder = self.bundle if bundle is None else stored_bundle(self.game, bundle)
         changed = replace(self, source=source or self.source, bundle=folder)
+        if folder != self.bundle and (place := changed.bundle_folder):
+            changed = replace(changed, schema=self._schema_in(place))
         view = {} if features is None else {"features": features}
         own = changed._own_bundle()
         with closing(changed.make(**view)) as env:
-            return replace(changed, schema=env.schema, class_labels=class_labels(own) if own else None)
+            return replace(changed, schema=env.schema, class_labels=class_labels(own, env.schema) if own else None)
 
     def with_present_names(self) -> "EnvDescription":
         """With the names that its classes have since got in its bundle."""
-        if self.schema is None or (bundle := self._own_bundle()) is None or class_labels(bundle) != self.class_labels:
+        if self.schema is None or (bundle := self._own_bundle()) is None:
             return self
-        pairs = zip(self.schema.classes, bundle.schema.class_names, strict=True)
-        return replace(self, schema=self.schema.with_classes(replace(kind, name=name) for kind, name in pairs))
+        return replace(self, schema=named_as_in(bundle, self.schema, self.class_labels))
+
+    def _schema_in(self, bundle: str | os.PathLike[str]) -> SlotSchema | None:
+        """With the names that its classes have in another bundle."""
+        if self.schema is None or bundle == NO_BUNDLE:
+            return self.schema
+        bundle_path(bundle)
+        return named_as_in(load_bundle(bundle, device="cpu"), self.schema, self.labels)
+
+    @property
+    def labels(self) -> ClassLabels | None:
+        """Those of its classes in its bundle, shipped or not. None if that does not have them all."""
+        if self.bundle is None and (folder := self.bundle_folder) and self.schema:
+            labels = class_labels(load_bundle(folder, device="cpu"), self.schema)
+            return labels if all(labels) else None
+        return self.class_labels
 
     def _own_bundle(self) -> Bundle | None:
         is_there = self.bundle not in (None, NO_BUNDLE) and Path(self.bundle, "bundle.json").is_file()
@@ -102,8 +119,8 @@ class EnvDescription:
         if self.source == "pixels" or self.schema is None or self.bundle not in (None, NO_BUNDLE):
             return "pixels"
         folder = self.bundle_folder
-        is_twin = folder and load_bundle(folder, device="cpu").schema.class_names == self.schema.class_names
-        return "pixels" if is_twin else "ram"
+        twin = load_bundle(folder, device="cpu").twin if folder else None
+        return "pixels" if twin and set(self.schema.class_names) <= set(twin.complete.schema.class_names) else "ram"
 
     def make(self, **options: Any) -> BaseObjectWrapper:
         """The env as it is in training. `options` are the wrapper's."""
@@ -132,12 +149,21 @@ class EnvDescription:
     def wrap(self, frames: gym.Env, source: ObjectSource, device: str = "auto", **options: Any) -> BaseObjectWrapper:
         """`frames` with the agent's vectors. `options` are the wrapper's, and replace the stored ones."""
         check_choice("source", source, SOURCES)
-        if self.schema is not None:
-            options = {"features": self.schema.chosen_features, "slot_order": self.schema.slot_order, **options}
         bundle = options.pop("bundle", None) or self._present_bundle()
-        if source == "pixels":
-            return MOCObjectWrapper(frames, bundle, device=device, **options)
-        return RAMObjectWrapper(frames, bundle=bundle, **options)
+        options = self.view(bundle) | options
+        try:
+            if source == "pixels":
+                return MOCObjectWrapper(frames, bundle, device=device, **options)
+            return RAMObjectWrapper(frames, bundle=bundle, **options)
+        except MissingClasses as error:
+            if self.schema is None:
+                raise
+            raise ValueError(f"This {self.game} agent does not fit the env. {error}") from error
+
+    def view(self, bundle: BundleName = None) -> dict[str, Any]:
+        """The keywords with which a wrapper gives the agent's vectors, with its own bundle or this one."""
+        schema = self.schema if bundle is None or bundle == self.bundle else self._schema_in(bundle)
+        return {} if schema is None else view_of(schema)
 
     def _present_bundle(self) -> str | None:
         if self.bundle not in (None, NO_BUNDLE) and not Path(self.bundle, "bundle.json").is_file():

@@ -10,7 +10,6 @@ from ocperception.agents.agent.class_names import ClassLabels, class_labels
 from ocperception.agents.agent.env import EnvDescription
 from ocperception.core.schema import SlotSchema
 from ocperception.envs.foreign.ocatari import base_env
-from ocperception.perception.bundle.bundle import load_bundle
 from ocperception.perception.encoders.vector import VectorEncoder
 
 AnyEnv = gym.Env | gym.vector.VectorEnv | VecEnv
@@ -29,7 +28,7 @@ def differences(
             return ["It needs an env that gives object vectors"]
         if setup is not None and trained_for.game not in ("", setup.game):
             found.append(f"game: expected {trained_for.game}, got {setup.game}")
-        mine, theirs = _labels_in_training(trained_for), _labels_in(env)
+        mine, theirs = trained_for.labels, _labels_in(env, other)
         found += schema.differences(other, names=not mine or mine != theirs, slot_order=reads_slot_order)
         if mine and theirs and mine != theirs and sorted(mine) == sorted(theirs):
             found.append("classes: their order has changed, so put the rows of classes.csv back as they were")
@@ -64,20 +63,14 @@ def env_attribute(env: Any, name: str) -> Any:
     return env_attribute(env.env, name) if isinstance(env, gym.vector.VectorWrapper) else env.get_attr(name)[0]
 
 
-def _labels_in_training(trained_for: EnvDescription) -> ClassLabels | None:
-    if trained_for.bundle is None and (folder := trained_for.bundle_folder) and trained_for.schema:
-        shipped = load_bundle(folder, device="cpu")
-        return class_labels(shipped) if shipped.schema.class_names == trained_for.schema.class_names else None
-    return trained_for.class_labels
-
-
-def _labels_in(env: Any) -> ClassLabels | None:
+def _labels_in(env: Any, schema: SlotSchema) -> ClassLabels | None:
     """None where there is no bundle, or it is out of reach in a worker."""
     if isinstance(env, gym.Env):
-        return class_labels(env.get_wrapper_attr("bundle")) if env.has_wrapper_attr("bundle") else None
+        return class_labels(env.get_wrapper_attr("bundle"), schema) if env.has_wrapper_attr("bundle") else None
     if hasattr(env, "bundle"):
-        return class_labels(env.bundle)
-    return _labels_in(env.envs[0]) if hasattr(env, "envs") else _labels_in(env.env) if hasattr(env, "env") else None
+        return class_labels(env.bundle, schema)
+    inner = env.envs[0] if hasattr(env, "envs") else getattr(env, "env", None)
+    return None if inner is None else _labels_in(inner, schema)
 
 
 def _is_rescaled(env: AnyEnv, space: Any, schema: SlotSchema) -> bool:

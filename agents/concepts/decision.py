@@ -91,8 +91,8 @@ def explain_decision(agent: AnyAgent, vector: np.ndarray, *, schema: SlotSchema 
     Each object is hidden, moved by 1 to 64 pixels each way, and given other motions. The effect of such a change, from
     0 to 1, is the share of a softmax of the action values that goes to other actions. An object's importance is half
     the effect of hiding it, and half the mean effect of moving it. A concept's is the mean effect of letting it alone
-    take the values that it has under those changes, or without the scenery. In a crowd, only the 16 objects whose
-    hiding matters most are moved, and the others count by their hiding alone.
+    take the values that it has under those changes, or with zeros for the whole frame's entries. In a crowd, only the
+    16 objects whose hiding matters most are moved, and the others count by their hiding alone.
 
     Args:
         agent: An agent, its name or folder, or an SB3 model. Not a recurrent one.
@@ -116,8 +116,8 @@ def explain_decision(agent: AnyAgent, vector: np.ndarray, *, schema: SlotSchema 
 def decide(agent: Agent, vector: np.ndarray, names: Sequence[str]) -> Decision:
     """`explain_decision`, for checked arguments. Actions without `names` are numbered."""
     probes = probes_of(vector, agent.schema, _worth_moving(agent, vector))
-    without_scenery = vector * (np.arange(len(vector)) < agent.schema.slot_entries)
-    inputs, turned = agent.read(np.vstack([vector, probes.vectors, without_scenery]))
+    without_readings = vector * (np.arange(len(vector)) < agent.schema.slot_entries)
+    inputs, turned = agent.read(np.vstack([vector, probes.vectors, without_readings]))
     differs = np.abs(inputs - inputs[0]) > 1e-6
     # What the agent cannot see keeps the very same values, free of a batch's rounding errors.
     seen = differs.any(axis=1) | (turned != turned[0])

@@ -8,7 +8,7 @@ import numpy as np
 
 from ocperception.agents.agent.agent import Agent
 from ocperception.agents.concepts.interventions import InterventionWrapper
-from ocperception.agents.features.names import removed_entries, scenery_name
+from ocperception.agents.features.names import reading_groups, removed_entries
 from ocperception.core.schema import SlotSchema
 from ocperception.evaluation.reports.tables import as_text, table
 from ocperception.evaluation.rollout.driver import Step, rollout
@@ -26,8 +26,8 @@ _COMPARED_STEPS = 5000
 
 
 def hideable(schema: SlotSchema) -> tuple[str, ...]:
-    """The classes, and the scenery if the vector has it."""
-    return (*schema.class_names, *[scenery_name(schema)] * schema.scenery)
+    """The classes, and the features of the whole frame."""
+    return (*schema.class_names, *reading_groups(schema))
 
 
 def measure_dependence(

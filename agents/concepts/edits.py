@@ -7,10 +7,10 @@ import numpy as np
 from scipy import ndimage
 
 from ocperception.agents.features.egocentric import COLUMNS, DX, DY, MOTION, PLACE, PRESENT, H, W, X, Y
-from ocperception.agents.features.names import name_list, slots_by_name, unknown_name
+from ocperception.agents.features.names import name_list, removed_entries, slots_by_name, unknown_name
 from ocperception.core.checks import check_number
 from ocperception.core.detections import UNTRACKED, Detections
-from ocperception.core.schema import APPEARANCE, FEATURES, MAX_FRAME_SIDE, SlotSchema
+from ocperception.core.schema import APPEARANCE, CAMERA_NAMES, FEATURES, MAX_FRAME_SIDE, STATES, SlotSchema
 from ocperception.core.tracks import Tracks
 
 
@@ -40,13 +40,15 @@ def value_table(schema: SlotSchema, values: Mapping[str, float]) -> np.ndarray:
     """(slots, `COLUMNS`), with NaN for what stays as it is."""
     table = np.full((len(schema.slot_names), len(COLUMNS)), np.nan, np.float32)
     for entry, value in _items("set", values, "{'Enemy.y': 114}"):
+        if entry in schema.reading_names:
+            continue
         name, _, feature = str(entry).rpartition(".")
         if not name or feature not in COLUMNS:
             raise ValueError(f"set takes names such as 'Enemy.y', ending in one of {COLUMNS}; got {entry!r}")
         if feature == "present" and not (isinstance(value, numbers.Real) and value in (0, 1)):
             raise ValueError(f"{entry} must be 0 or 1; got {value!r}")
-        highest = 1 if feature in APPEARANCE else MAX_FRAME_SIDE
-        lowest = -highest if feature in ("x", "y", "dx", "dy", "lean") else 0
+        highest = STATES - 1 if feature == "state" else 1 if feature in APPEARANCE else MAX_FRAME_SIDE
+        lowest = -highest if feature in ("x", "y", "dx", "dy", "lean", "facing") else 0
         number = float(value) if feature == "present" else check_number(entry, value, lowest, highest)
         table[slot_mask(schema, [name]), COLUMNS.index(feature)] = number
     if np.isnan(table[table[:, PRESENT] == 1][:, [X, Y]]).any():
@@ -54,6 +56,18 @@ def value_table(schema: SlotSchema, values: Mapping[str, float]) -> np.ndarray:
     for place, motion in ((X, DX), (Y, DY)):  # What is pinned does not move.
         table[~np.isnan(table[:, place]) & np.isnan(table[:, motion]), motion] = 0
     return table
+
+
+def reading_values(schema: SlotSchema, hidden: Sequence[str], values: Mapping[str, float]) -> np.ndarray:
+    """One for each of the whole frame's entries, with NaN for what stays as it is."""
+    low, high = (bound[schema.slot_entries :].tolist() for bound in schema.bounds())
+    readings = np.full(len(low), np.nan, np.float32)
+    for entry, name in enumerate(schema.reading_names):
+        if name in values:
+            unit = schema.motion_unit if name in CAMERA_NAMES else 1
+            readings[entry] = check_number(name, values[name], low[entry] * unit, high[entry] * unit) / unit
+    readings[removed_entries(schema, hidden)[schema.slot_entries :]] = 0
+    return readings
 
 
 def rows_of(tracks: Tracks) -> np.ndarray:
@@ -92,9 +106,9 @@ def with_rows(tracks: Tracks, rows: np.ndarray, labels: np.ndarray, new_ids: np.
     return tracks._replace(slots=slots, objects=objects, appearance=None if tracks.appearance is None else appearance)
 
 
-def painted_out(frame: np.ndarray, rows: np.ndarray, gone: np.ndarray) -> np.ndarray:
-    """The frame without the objects of the rows `gone`. Each of their pixels takes the nearest that is in no box."""
-    covered, erased = np.zeros((2, *frame.shape[:2]), bool)
+def painted_out(frames: np.ndarray, rows: np.ndarray, gone: np.ndarray) -> np.ndarray:
+    """The frames without the objects of the rows `gone`. Each of their pixels takes the nearest that is in no box."""
+    covered, erased = np.zeros((2, *frames.shape[1:3]), bool)
     centers, halves = rows[:, PLACE], rows[:, [W, H]] / 2
     boxes = np.hstack([centers - halves, centers + halves]).round().clip(0).astype(int)
     for (x0, y0, x1, y1), is_gone in zip(boxes, gone, strict=True):
@@ -102,7 +116,7 @@ def painted_out(frame: np.ndarray, rows: np.ndarray, gone: np.ndarray) -> np.nda
         erased[y0:y1, x0:x1] |= is_gone
     # Atari's scenery changes from row to row far more than along one.
     down, across = ndimage.distance_transform_edt(covered, (100, 1), return_distances=False, return_indices=True)
-    return np.where(erased[..., None], frame[down, across], frame)
+    return np.where(erased[..., None], frames[:, down, across], frames)
 
 
 def _items(argument: str, given: Mapping, example: str) -> list:

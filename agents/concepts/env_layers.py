@@ -1,6 +1,7 @@
 """Finds the tracks behind an env's latest observation."""
 
 import itertools
+from typing import NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -10,11 +11,20 @@ from ocperception.envs.atari.inspection import layers
 from ocperception.envs.wrappers.base import BaseObjectWrapper
 
 
+class View(NamedTuple):
+    """What an env shows."""
+
+    frames: np.ndarray | None
+    """Those from which terrain and scenery are read, if they are not the game's own."""
+    tracks: Tracks
+    fixed: np.ndarray | None = None
+    """The readings that have been hidden or set, with NaN for the others."""
+
+
 class TrackEditor(gym.Wrapper):
     """A wrapper that shows other tracks than its env's."""
 
-    shown: tuple[np.ndarray, Tracks] | None = None
-    """The frame from which their scenery is read, and the tracks."""
+    shown: View | None = None
 
 
 def object_layer(env: gym.Env, user: str) -> BaseObjectWrapper:
@@ -27,13 +37,13 @@ def object_layer(env: gym.Env, user: str) -> BaseObjectWrapper:
     raise ValueError(f"{user} needs an env that gives objects, such as make_env('Pong'); got {env}")
 
 
-def latest_view(env: gym.Env) -> tuple[np.ndarray, Tracks]:
-    """The frame and the tracks, after all interventions."""
+def latest_view(env: gym.Env) -> View:
+    """After all interventions."""
     for layer in layers(env):
         if isinstance(layer, TrackEditor) and layer.shown is not None:
             return layer.shown
         if isinstance(layer, BaseObjectWrapper):
-            return layer._require_latest()
+            return View(None, layer._require_latest()[1])
     raise ValueError(f"{env} gives no objects")
 
 

@@ -143,7 +143,7 @@ def _watch(env: gym.Env, agent: Agent, game: str | None, seed: int, shown: range
     def explain(step: Step) -> None:
         bar.update(bool(step.number))
         if step.number in shown and not step.is_last:
-            decision, (_, tracks) = decide(agent, step.observation, names), latest_view(env)
+            decision, tracks = decide(agent, step.observation, names), latest_view(env).tracks
             boxes = dict(zip(slot_names[tracks.slots[:, 0] > 0].tolist(), tracks.objects.boxes.tolist(), strict=True))
             moments.append(
                 Moment(step=step.number, score=step.score, picture=png(objects.frame), boxes=boxes, decision=decision)

@@ -7,21 +7,30 @@ from typing import Any, SupportsFloat
 import gymnasium as gym
 import numpy as np
 
-from ocperception.agents.concepts.edits import painted_out, rows_of, shift_table, slot_mask, value_table, with_rows
-from ocperception.agents.concepts.env_layers import TrackEditor, check_unchanged, latest_view, object_layer
+from ocperception.agents.concepts.edits import (
+    painted_out,
+    reading_values,
+    rows_of,
+    shift_table,
+    slot_mask,
+    value_table,
+    with_rows,
+)
+from ocperception.agents.concepts.env_layers import TrackEditor, View, check_unchanged, latest_view, object_layer
 from ocperception.agents.concepts.ram_tracks import RamTracks
 from ocperception.agents.features.egocentric import MOTION, PLACE, PRESENT, H, W, X, Y
-from ocperception.agents.features.names import name_list, scenery_name, slot_classes
+from ocperception.agents.features.names import AROUND_PLAYER, name_list, reading_groups, slot_classes
 from ocperception.core.detections import UNTRACKED
-from ocperception.perception.appearance import AppearanceReader
+from ocperception.core.schema import TERRAIN_NAMES, entries_of
+from ocperception.core.tracks import Tracks
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Plan:
-    """Each array has a row a slot."""
+    """Each array but `readings` has a row a slot."""
 
     hidden: np.ndarray
-    hides_scenery: bool
+    readings: np.ndarray
     frozen: np.ndarray
     shifts: np.ndarray
     values: np.ndarray
@@ -42,16 +51,18 @@ class InterventionWrapper(TrackEditor, gym.utils.RecordConstructorArgs):
     """Changes objects in the observation and in `info["objects"]`, but not in the game or its picture.
 
     A name is a class, such as `"Ghost"`, or a slot, such as `"Ghost2"`. The changes apply in the order `from_ram`,
-    `freeze`, `shift`, `set`, `hide`. An object keeps its appearance wherever it is put, and the scenery is read as if
-    the objects were where they are shown.
+    `freeze`, `shift`, `set`, `hide`. An object keeps its appearance wherever it is put, and terrain and scenery are
+    read as if the objects were where they are shown.
 
     Args:
         env: One that gives objects, from pixels or RAM, under any wrapper that changes its observations.
-        hide: Objects whose slots stay empty, and `"Scenery"` for zeros in place of that feature.
+        hide: Objects whose slots stay empty, and features of the whole frame that stay zero: `"Terrain"`, `"Camera"`,
+            `"Scenery"` or a gauge, such as `"Gauge.Oxygen"`.
         freeze: Objects that stand still where each is first seen.
         shift: For each name, the pixels to the right and downwards by which it is moved.
         set: Values, such as `{"Enemy.y": 114}` in pixels, for objects in view. A set `x` or `y` stops the motion along
-            it, unless that is set too. `present` of 1, with `x` and `y`, fills an empty slot.
+            it, unless that is set too. `present` of 1, with `x` and `y`, fills an empty slot. An entry of the whole
+            frame, such as a gauge, can be set too.
         from_ram: Classes that are read from RAM, while the rest come from pixels.
 
     Example:
@@ -82,7 +93,8 @@ class InterventionWrapper(TrackEditor, gym.utils.RecordConstructorArgs):
         )
         gym.Wrapper.__init__(self, env)
         self.schema = self._objects.schema
-        self._appearance = AppearanceReader(self.schema)
+        around = {entry for feature in AROUND_PLAYER for entry in entries_of(feature)}
+        self._around, self._terrain = (np.isin(self.schema.reading_names, [*own]) for own in (around, TERRAIN_NAMES))
         self._labels = np.array(slot_classes(self.schema))
         self.intervene(hide=hide, freeze=freeze, shift=shift, set=set, from_ram=from_ram)
 
@@ -112,15 +124,17 @@ class InterventionWrapper(TrackEditor, gym.utils.RecordConstructorArgs):
         if (np.isin(self._labels, self._labels[read]) != read).any():
             raise ValueError("from_ram takes whole classes, since the two sources fill a class's slots differently.")
         earlier = self._plan.ram if hasattr(self, "_plan") else None
-        hide, scenery = name_list(hide), [scenery_name(schema)] * schema.scenery
+        if ram := (earlier or RamTracks(self._objects)) if read.any() else None:
+            ram.check(self._labels[read].tolist())
+        hide, groups, values = name_list(hide), reading_groups(schema), {} if set is None else set
         self._plan: _Plan = _Plan(
-            hidden=slot_mask(schema, [name for name in hide if name not in scenery]),
-            hides_scenery=any(name in hide for name in scenery),
+            hidden=slot_mask(schema, [name for name in hide if name not in groups]),
             frozen=slot_mask(schema, freeze),
             shifts=shift_table(schema, {} if shift is None else shift),
-            values=value_table(schema, {} if set is None else set),
+            values=value_table(schema, values),
+            readings=reading_values(schema, hide, values),
             from_ram=read,
-            ram=(earlier or RamTracks(self._objects)) if read.any() else None,
+            ram=ram,
         )
         self._held = np.zeros(self._plan.values.shape, np.float32)
         """The rows of frozen objects."""
@@ -169,7 +183,7 @@ class InterventionWrapper(TrackEditor, gym.utils.RecordConstructorArgs):
         return self._show({})[0]
 
     def _show(self, info: dict[str, Any]) -> tuple[np.ndarray, dict[str, Any]]:
-        plan, (frame, tracks), ids = self._plan, latest_view(self.env), None
+        plan, (frames, tracks, fixed), ids = self._plan, latest_view(self.env), None
         rows, own_ids = rows_of(tracks), np.full(len(tracks.slots), UNTRACKED)
         own_ids[tracks.objects.slots] = tracks.objects.track_ids
         if plan.ram is not None:
@@ -187,11 +201,20 @@ class InterventionWrapper(TrackEditor, gym.utils.RecordConstructorArgs):
         np.copyto(rows, plan.values, where=~np.isnan(plan.values))
         rows[plan.hidden | (rows[:, PRESENT] == 0)] = 0
         tracks = with_rows(tracks, rows, self._labels, ids)
-        if self.schema.scenery:
-            if plan.hides_scenery:
-                frame = np.zeros_like(frame)
-            elif (gone := (rows != true)[:, [X, Y, W, H]].any(axis=1)).any():
-                frame = painted_out(frame, true, gone)
-            tracks = tracks._replace(readings=self._appearance.added_to(tracks, frame).readings)
-        self.shown = frame, tracks
+        if self._around.any() and (sight := self._objects._sight):
+            if (gone := (rows != true)[:, [X, Y, W, H]].any(axis=1)).any():
+                frames = painted_out(sight.frames if frames is None else frames, true, gone)
+            again = self._objects._read(tracks, frames)
+            readings = np.where(self._around, again.readings, tracks.readings)  # type: ignore[arg-type]
+            tracks = tracks._replace(readings=readings, terrain=again.terrain)
+        fixed = plan.readings if fixed is None else np.where(np.isnan(plan.readings), fixed, plan.readings)
+        tracks = self._with_fixed(tracks, fixed)
+        self.shown = View(frames, tracks, fixed)
         return self._objects._encoder.encode(tracks), info | tracks.info()
+
+    def _with_fixed(self, tracks: Tracks, fixed: np.ndarray) -> Tracks:
+        if tracks.terrain is not None and (fixed[self._terrain] == 0).all():
+            tracks = tracks._replace(terrain=np.zeros_like(tracks.terrain))
+        if tracks.readings is None:
+            return tracks
+        return tracks._replace(readings=np.where(np.isnan(fixed), tracks.readings, fixed))

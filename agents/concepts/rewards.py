@@ -59,7 +59,7 @@ class ObjectRewardWrapper(gym.Wrapper, gym.utils.RecordConstructorArgs):
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         observation, usual, terminated, truncated, info = self.env.step(action)
-        slots = zip(self._names, self._labels, latest_view(self.env)[1].slots.tolist(), strict=True)
+        slots = zip(self._names, self._labels, latest_view(self.env).tracks.slots.tolist(), strict=True)
         objects = {name: VisibleObject(label, *row[1:]) for name, label, row in slots if row[0]}
         try:
             reward = self._reward(objects, float(usual))

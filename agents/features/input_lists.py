@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ocperception.agents.features.egocentric import RANGES
 from ocperception.agents.features.names import AHEAD, NamedInput, entry_input, entry_meaning, ranked
-from ocperception.core.schema import ObjectClass
+from ocperception.core.schema import POSE, ObjectClass
 
 _SATURATING = [f"tanh{pixels:g}" for pixels in RANGES]
 _LINES = {"x": "column", "y": "row"}
@@ -62,7 +62,9 @@ def set_inputs(
         yield from (entry_input(player.name, axis, f"{wave}{period:g}") for axis in "xy" for period in periods)
     for kind in others:
         for rank in range(min(kind.capacity, nearest)):
-            yield from _object_inputs(kind.name, *ranked(kind.name, kind.capacity, rank), player.name)
+            name, words = ranked(kind.name, kind.capacity, rank)
+            yield from _object_inputs(kind.name, name, words, player.name)
+            yield from ranked_inputs(kind.name, name, words, [own for own in POSE if own in features])
     for kind in others:
         if kind.capacity > nearest:
             yield NamedInput(f"{kind.name}.count", f"how many of {kind.name} are in view", (f"{kind.name}.present",))
@@ -74,6 +76,11 @@ def set_inputs(
         meaning = f"by how much a shot at {speed:g} pixels a step would miss the best-placed object of any crowd"
         for form in ("peak", *_SATURATING[:2]):
             yield NamedInput(f"{player.name}.aim{speed:g}", meaning, (f"{player.name}.x",), form)
+
+
+def ranked_inputs(kind: str, name: str, words: str, features: Sequence[str]) -> Iterator[NamedInput]:
+    """The plain features of an object that `ranked` has named."""
+    return (NamedInput(f"{name}.{own}", entry_meaning(words, own), (f"{kind}.{own}",)) for own in features)
 
 
 def _object_inputs(kind: str, name: str, words: str, player: str) -> Iterator[NamedInput]:

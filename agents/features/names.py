@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocperception.core.schema import SCENERY_NAMES, SlotSchema
+from ocperception.core.schema import CAMERA, GAUGE, SCENERY, TERRAIN, TERRAIN_DIRECTIONS, SlotSchema, entries_of
 
 _MEANINGS = {
     "present": "whether {} is in view",
@@ -20,7 +20,16 @@ _MEANINGS = {
     "green": "how green {} is",
     "blue": "how blue {} is",
     "lean": "how far the weight of {}'s sprite lies to the right",
+    "facing": "where {} faces: -1 left, 1 right, 0 neither",
+    "state": "which of its looks {} has",
 }
+_GROUP_MEANINGS = {
+    CAMERA: "the camera's motion",
+    TERRAIN: "the terrain around the player",
+    SCENERY: "the colours around the player",
+}
+AROUND_PLAYER = (TERRAIN, SCENERY)
+"""The features of the whole frame that are read around the player and between all boxes."""
 _PLACES = ("", "second ", "third ")
 AHEAD = {"x": "right of", "y": "below"}
 """Where a positive offset points."""
@@ -59,21 +68,40 @@ def entry_meaning(subject: str, feature: str) -> str:
 def vector_inputs(schema: SlotSchema) -> tuple[NamedInput, ...]:
     """The vector's own entries."""
     of_slots = (entry_input(slot, feature) for slot in schema.slot_names for feature in schema.features)
-    return (*of_slots, *scenery_inputs(schema))
+    return (*of_slots, *reading_inputs(schema))
 
 
-def scenery_name(schema: SlotSchema) -> str:
-    """What stands for all of the scenery's entries. A class that is named Scenery keeps that name to itself."""
-    return "Scenery.cells" if "Scenery" in schema.class_names else "Scenery"
+def reading_groups(schema: SlotSchema) -> dict[str, str]:
+    """Each feature of the whole frame, by the name that stands for all its entries, such as Terrain.
 
-
-def scenery_inputs(schema: SlotSchema) -> tuple[NamedInput, ...]:
-    """The vector's entries after its slots. A cell's three colours are one concept."""
-    cells = ((name, *name.rsplit("_", 1)) for name in SCENERY_NAMES * schema.scenery)
-    return tuple(
-        NamedInput(cell, f"the colour of the scenery at {cell.partition('.')[2]}, from the player", (name,), color)
-        for name, cell, color in cells
+    A class that has such a name keeps it to itself.
+    """
+    names = (own if own.startswith(GAUGE) else own.title() for own in schema.frame_features)
+    unique = (
+        f"{name}.{'motion' if name == 'Camera' else 'cells'}" if name in schema.class_names else name for name in names
     )
+    return dict(zip(unique, schema.frame_features, strict=True))
+
+
+def reading_inputs(schema: SlotSchema) -> tuple[NamedInput, ...]:
+    """The vector's entries after its slots."""
+    return tuple(_reading_input(feature, entry) for feature in schema.frame_features for entry in entries_of(feature))
+
+
+def _reading_input(feature: str, entry: str) -> NamedInput:
+    part = entry.partition(".")[2]
+    if feature == SCENERY:  # A cell's three colours are one concept.
+        cell, color = part.rsplit("_", 1)
+        return NamedInput(f"Scenery.{cell}", f"the colour of the scenery at {cell}, from the player", (entry,), color)
+    if feature == CAMERA:
+        meaning = entry_meaning("the camera", part)
+    elif feature != TERRAIN:
+        meaning = f"how full the gauge {part} is, from 0 to 1"
+    elif part in TERRAIN_DIRECTIONS:
+        meaning = f"how far the player can go {part} before terrain, from 0 to 1"
+    else:
+        meaning = f"the share of terrain at {part}, from the player"
+    return NamedInput(entry, meaning, (entry,))
 
 
 def pooled_inputs(schema: SlotSchema) -> tuple[NamedInput, ...]:
@@ -86,9 +114,14 @@ def pooled_inputs(schema: SlotSchema) -> tuple[NamedInput, ...]:
         for slot, kind in zip(schema.slot_names, kinds, strict=True)
         for feature in schema.features
     )
-    concept, meaning = scenery_name(schema), "the colours around the player"
-    cells = (NamedInput(concept, meaning, (name,), name.partition(".")[2]) for name in SCENERY_NAMES * schema.scenery)
-    return (*of_slots, *cells)
+    of_frame = (
+        NamedInput(name, _GROUP_MEANINGS[feature], (entry,), entry.partition(".")[2])
+        if feature in _GROUP_MEANINGS
+        else _reading_input(feature, entry)
+        for name, feature in reading_groups(schema).items()
+        for entry in entries_of(feature)
+    )
+    return (*of_slots, *of_frame)
 
 
 def ranked(kind: str, capacity: int, rank: int) -> tuple[str, str]:
@@ -136,15 +169,17 @@ def removed_entries(schema: SlotSchema, without: Sequence[str]) -> np.ndarray:
 
 
 def with_dependents(schema: SlotSchema, without: str | Iterable[str]) -> list[str]:
-    """What to leave out so that nothing shows `without`. The scenery is read around the player and between all boxes.
+    """What to leave out so that nothing shows `without`. Terrain and scenery show where boxes are.
 
     >>> with_dependents(SlotSchema({"Player": 1}, features=("x", "y", "scenery")), ["Player.x"])
     ['Player.x', 'Scenery']
     """
     names = name_list(without)
     removed = np.compress(removed_entries(schema, names), schema.feature_names)
-    shows = schema.scenery and any(name.rpartition(".")[2] in ("present", "x", "y", "w", "h") for name in removed)
-    return name_list([*names, *[scenery_name(schema)] * shows])
+    shows = any(name.rpartition(".")[2] in ("present", "x", "y", "w", "h") for name in removed)
+    return name_list(
+        [*names, *(name for name, own in reading_groups(schema).items() if shows and own in AROUND_PLAYER)]
+    )
 
 
 def removed_inputs(schema: SlotSchema, inputs: Sequence[NamedInput], without: Sequence[str]) -> np.ndarray:
@@ -173,8 +208,8 @@ def removed_inputs(schema: SlotSchema, inputs: Sequence[NamedInput], without: Se
 
 def _entries_by_name(schema: SlotSchema) -> dict[str, list[int]]:
     table = np.arange(schema.slot_entries).reshape(-1, len(schema.features))
-    cells = {name: [entry] for entry, name in enumerate(SCENERY_NAMES * schema.scenery, table.size)}
-    entries = cells | ({scenery_name(schema): [entry for (entry,) in cells.values()]} if cells else {})
+    entries = {name: [entry] for entry, name in enumerate(schema.reading_names, table.size)}
+    entries |= {name: [entries[entry][0] for entry in entries_of(own)] for name, own in reading_groups(schema).items()}
     for name, slots in slots_by_name(schema).items():
         entries[name] = table[slots].ravel().tolist()
         entries |= {f"{name}.{own}": table[slots, column].tolist() for column, own in enumerate(schema.features)}

@@ -6,6 +6,7 @@ import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from ocperception.agents.features.egocentric import (
+    COLUMNS,
     DX,
     DY,
     PLACE,
@@ -19,9 +20,9 @@ from ocperception.agents.features.egocentric import (
     offsets,
 )
 from ocperception.agents.features.input_lists import set_inputs
-from ocperception.agents.features.names import scenery_inputs
+from ocperception.agents.features.names import reading_inputs
 from ocperception.core.checks import check_int
-from ocperception.core.schema import SlotSchema
+from ocperception.core.schema import POSE, SlotSchema
 from ocperception.kernels.compiling import kernel
 
 _PERIODS = (16.0, 32.0, 64.0, 128.0)
@@ -41,6 +42,8 @@ _PER_SPEED = 3
 
 class SetFeatures(BaseFeaturesExtractor):
     """The player, the `nearest` objects of each other class relative to it, and the size and extent of larger crowds.
+
+    Those objects' facing and state, and the entries of the whole frame, are passed on as they are.
 
     The extent is a box around the crowd and the player; it leaves the player out only while the class with the most
     slots is full. There are no weights, and no gradient reaches the observation. Like `RelativeFeatures`, it needs the
@@ -78,9 +81,10 @@ class SetFeatures(BaseFeaturesExtractor):
             raise ValueError(f"SetFeatures needs a player, or a first class with one slot; got {player}")
         check_int("nearest", nearest, 1, 1024)
         described = tuple(set_inputs(classes, schema.features, nearest, _PERIODS, _SHOT_SPEEDS if aim else ()))
-        self.inputs = (*described, *scenery_inputs(schema))
+        self.inputs = (*described, *reading_inputs(schema))
         super().__init__(observation_space, len(self.inputs))
         self._capacities = np.array([kind.capacity for kind in others], np.int64)
+        self._pose = np.array([COLUMNS.index(own) for own in POSE if own in schema.features], np.int64)
         self._listed = np.minimum(self._capacities, nearest)
         self._crowds = np.flatnonzero(np.repeat(self._capacities > 1, self._capacities)) + 1 if aim else None
         self._own, self._described, self._slot_entries = len(schema.features), len(described), schema.slot_entries
@@ -93,7 +97,7 @@ class SetFeatures(BaseFeaturesExtractor):
         tables = self._view.table(vectors)
         tables[:, 1:, PLACE] = offsets(tables)[:, 1:]
         ranks = distances(tables[..., PLACE], tables[..., PRESENT]) + tables[..., X : DY + 1] @ _TIE_BREAKS
-        _describe(tables, ranks, self._capacities, self._listed, features, self._own)
+        _describe(tables, ranks, self._capacities, self._listed, self._pose, features, self._own)
         if self._crowds is not None:
             _describe_aim(tables, self._crowds, features, self._described)
         return torch.from_numpy(features).to(observations.device)
@@ -101,9 +105,16 @@ class SetFeatures(BaseFeaturesExtractor):
 
 @kernel
 def _describe(
-    tables: np.ndarray, ranks: np.ndarray, capacities: np.ndarray, listed: np.ndarray, features: np.ndarray, start: int
+    tables: np.ndarray,
+    ranks: np.ndarray,
+    capacities: np.ndarray,
+    listed: np.ndarray,
+    pose: np.ndarray,
+    features: np.ndarray,
+    start: int,
 ) -> None:
-    """In `tables`, the player has its place and all others their offsets."""
+    """In `tables`, the player has its place and all others their offsets. `pose` has further columns to copy."""
+    per_object = _PER_OBJECT + len(pose)
     for index, table in enumerate(tables):
         out, at = features[index], start
         for axis in (X, Y):
@@ -112,12 +123,14 @@ def _describe(
                 out[at], out[at + 2 * len(_PERIODS)] = np.sin(phase), np.cos(phase)
                 at += 1
         at += 2 * len(_PERIODS)
-        crowd_at, first = at + _PER_OBJECT * listed.sum(), 1
+        crowd_at, first = at + per_object * listed.sum(), 1
         for kind, capacity in enumerate(capacities):
             own = ranks[index, first : first + capacity]
             objects = table[first + np.argsort(own)[: np.isfinite(own).sum()], X:]
             for rank in range(min(listed[kind], len(objects))):
-                _describe_object(objects[rank], out[at + rank * _PER_OBJECT :])
+                _describe_object(objects[rank], out[at + rank * per_object :])
+                for place, column in enumerate(pose):
+                    out[at + rank * per_object + _PER_OBJECT + place] = objects[rank, column - X]
             if capacity > listed[kind]:
                 out[crowd_at] = np.sqrt(len(objects)) / 2
                 for axis in range(2 if len(objects) else 0):
@@ -127,7 +140,7 @@ def _describe(
                     out[crowd_at + 1 + axis] = (min(low, 0) if vacant else low) / RANGES[-1]
                     out[crowd_at + 3 + axis] = (max(high, 0) if vacant else high) / RANGES[-1]
                 crowd_at += _PER_CROWD
-            at, first = at + _PER_OBJECT * listed[kind], first + capacity
+            at, first = at + per_object * listed[kind], first + capacity
 
 
 @kernel

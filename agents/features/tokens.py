@@ -3,16 +3,17 @@
 import re
 
 import gymnasium as gym
+import numpy as np
 import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 
 from ocperception.core.checks import check_int
-from ocperception.core.schema import MAX_JUMP, MOTION_UNIT, SCENERY_NAMES, SlotSchema
+from ocperception.core.schema import MAX_JUMP, MOTION_UNIT, STATES, TERRAIN_NAMES, SlotSchema
 
 _SHARPNESS = (4.0, 16.0)
 """Offsets of a few pixels decide a shot, but are tiny beside the range of a position."""
-_LETTERS = {(0, 1): "u", (-1, 1): "s", (-MAX_JUMP / MOTION_UNIT, MAX_JUMP / MOTION_UNIT): "v"}
+_LETTERS = {(0, 1): "u", (-1, 1): "s", (0, STATES - 1): "t", (-MAX_JUMP / MOTION_UNIT, MAX_JUMP / MOTION_UNIT): "v"}
 
 
 class TokenFeatures(BaseFeaturesExtractor):
@@ -75,9 +76,11 @@ def _holds_tokens(space: gym.spaces.Box, schema: SlotSchema | None) -> bool:
     low, high = (bound.reshape(-1, space.shape[-1])[0].tolist() for bound in (space.low, space.high))
     row = "".join(_LETTERS.get(bounds, "?") for bounds in zip(low, high, strict=True))
     if schema is not None:
-        token = "u" * len(schema.classes) + "".join(_LETTERS[low, high] for low, high in schema.encoding()[:, 2:])
+        columns = np.column_stack(schema.bounds())[schema.slot_entries - len(schema.features) :]
+        token = "u" * len(schema.classes) + "".join(_LETTERS[low, high] for low, high in columns)
         steps = len(row) // len(token)
         stacked = (token * steps, "".join(letter * steps for letter in token))  # SB3 repeats each bound in place.
         return row in stacked and space.shape[-2] == len(schema.slot_names)
-    # A token starts with its class and presence. A vector repeats one slot's bounds, or ends in the scenery.
-    return row.startswith("uu") and not re.fullmatch(rf"(.+?)\1+|.*\?.*|.+u{{{len(SCENERY_NAMES)}}}", row)
+    # A token starts with its class and presence. A vector repeats one slot's bounds, and may end in readings.
+    vector = rf"(.+?)\1+|(u*[^u].*?)\2+u*(vv)?u*|u{{{len(TERRAIN_NAMES)},}}(vv)?u*"
+    return row.startswith("uu") and "?" not in row and not re.fullmatch(vector, row)

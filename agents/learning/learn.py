@@ -99,7 +99,10 @@ def learn(
             with without_health_warnings():
                 curve = play_and_learn(budget, q_lambda, run, seed, max(_CHECKPOINT_EVERY, steps // 20), progress)
         trained_for = replace(
-            envs.description, bundle=str(folder.resolve()), schema=env.schema, class_labels=class_labels(bundle)
+            envs.description,
+            bundle=str(folder.resolve()),
+            schema=env.schema,
+            class_labels=class_labels(bundle, env.schema),
         )
         provenance: dict[str, Any] = {
             "command": command,

@@ -4,18 +4,26 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ocperception.agents.features.egocentric import MOTION, PRESENT, EgocentricView, distances, intercept, offsets
-from ocperception.agents.features.input_lists import EDGES, OTHER_AXIS, miss_meaning, offset_meaning
+from ocperception.agents.features.egocentric import (
+    COLUMNS,
+    MOTION,
+    PRESENT,
+    EgocentricView,
+    distances,
+    intercept,
+    offsets,
+)
+from ocperception.agents.features.input_lists import EDGES, OTHER_AXIS, miss_meaning, offset_meaning, ranked_inputs
 from ocperception.agents.features.names import (
     NamedInput,
     entry_input,
-    entry_meaning,
     name_list,
     ranked,
+    reading_inputs,
     removed_entries,
     removed_inputs,
 )
-from ocperception.core.schema import DEFAULT_FEATURES, SlotSchema
+from ocperception.core.schema import CAMERA_NAMES, DEFAULT_FEATURES, POSE, SCENERY_NAMES, SlotSchema
 
 FAR = 255.0
 """The distance of an object that is not in view, and the steps until something that never happens."""
@@ -25,7 +33,7 @@ _DECIMALS = 2
 
 
 class Vocabulary:
-    """Turns vectors into the values of `inputs`: the player, the nearest objects of each class, and each crowd."""
+    """Turns vectors into the values of `inputs`: the player, each class's nearest objects, crowds and readings."""
 
     def __init__(self, schema: SlotSchema, without: Sequence[str] = (), by_role: bool = True) -> None:
         if not {"x", "y"} <= set(schema.features):
@@ -41,11 +49,18 @@ class Vocabulary:
         }
         self._singles = [own[0] for own in self._groups.values() if len(own) == 1]
         self._crowds = [own for own in self._groups.values() if len(own) > 1]
+        self._pose = [own for own in POSE if own in schema.features]
+        # The scenery's colours would make no readable rule. They come last.
+        readings = reading_inputs(schema)[: len(schema.reading_names) - len(SCENERY_NAMES) * schema.scenery]
+        self._reading_units = np.array([schema.motion_unit if own.name in CAMERA_NAMES else 1 for own in readings])
 
-        every = list(self._every_input())
+        of_objects = list(self._every_input())
         features = {"present", *schema.features}
-        known = np.array([all(need.rpartition(".")[2] in features for need in own.needs) for own in every])
-        self._columns = np.flatnonzero(known & ~removed_inputs(schema, every, without))
+        known = [all(need.rpartition(".")[2] in features for need in own.needs) for own in of_objects]
+        every = [*of_objects, *readings]
+        self._columns = np.flatnonzero(
+            np.array(known + [True] * len(readings)) & ~removed_inputs(schema, every, without)
+        )
         self.inputs = tuple(every[column] for column in self._columns)
         if not self.inputs:
             raise ValueError(f"Without {', '.join(without)}, the rules would see nothing. Leave out less.")
@@ -61,7 +76,8 @@ class Vocabulary:
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         """(B, inputs) float32 from (B, entries)."""
         vectors = vectors * self._kept
-        table = self._view.table(vectors)[..., : len(DEFAULT_FEATURES)].astype(float).round(_DECIMALS)
+        whole = self._view.table(vectors)
+        table = whole[..., : len(DEFAULT_FEATURES)].astype(float).round(_DECIMALS)
         if "present" not in self.schema.features:
             blocks = vectors[:, : self.schema.slot_entries].reshape(*table.shape[:2], -1)
             table[..., PRESENT] = blocks.any(axis=2)[:, self._view.slots]
@@ -77,21 +93,29 @@ class Vocabulary:
             crowds += [there.sum(axis=1), *(edge * there.any(axis=1) for edge in edges)]
         rows = np.arange(len(table))[:, None], np.hstack(listed)
         objects = _describe(table[rows], offset[rows], present[rows])[:, 1:]
-        values = np.hstack([table[:, 0], objects.reshape(len(table), -1), *crowds])
+        poses = whole[rows][..., [COLUMNS.index(own) for own in self._pose]].reshape(len(table), -1)
+        readings = vectors[:, self.schema.slot_entries :][:, : len(self._reading_units)] * self._reading_units
+        values = np.hstack([table[:, 0], objects.reshape(len(table), -1), *crowds, poses, readings])
         return values[:, self._columns].round(_DECIMALS).astype(np.float32)
 
     def _every_input(self) -> Iterator[NamedInput]:
         player = self.player
         yield from (entry_input(player, feature) for feature in DEFAULT_FEATURES)
         crowds = [kind for kind, slots in self._groups.items() if len(slots) > 1]
-        for kind in (*(own for own in self._groups if own not in crowds), *crowds):
-            for rank in range(_NEAREST if kind in crowds else 1):
-                yield from _object_inputs(kind, *ranked(kind, len(self._groups[kind]), rank), player)
+        listed = [
+            (kind, *ranked(kind, len(self._groups[kind]), rank))
+            for kind in (*(own for own in self._groups if own not in crowds), *crowds)
+            for rank in range(_NEAREST if kind in crowds else 1)
+        ]
+        for names in listed:
+            yield from _object_inputs(*names, player)
         for kind in crowds:
             yield NamedInput(f"{kind}.count", f"how many of {kind} are in view", (f"{kind}.present",))
             for edge, axis in zip(EDGES, "xyxy", strict=True):
                 meaning = offset_meaning(f"the {edge} {kind}", player, axis)
                 yield NamedInput(f"{kind}.{edge}", meaning, (f"{kind}.{axis}", f"{player}.{axis}"))
+        for names in ((player, player, player), *listed):
+            yield from ranked_inputs(*names, self._pose)
 
 
 def _describe(table: np.ndarray, offset: np.ndarray, present: np.ndarray) -> np.ndarray:
@@ -112,8 +136,7 @@ def _describe(table: np.ndarray, offset: np.ndarray, present: np.ndarray) -> np.
 
 
 def _object_inputs(kind: str, name: str, words: str, player: str) -> Iterator[NamedInput]:
-    for feature in DEFAULT_FEATURES:
-        yield NamedInput(f"{name}.{feature}", entry_meaning(words, feature), (f"{kind}.{feature}",))
+    yield from ranked_inputs(kind, name, words, DEFAULT_FEATURES)
     per_axis = []
     for axis, across in OTHER_AXIS.items():
         place, motion, own_motion = (f"{kind}.{axis}", f"{player}.{axis}"), f"{kind}.d{axis}", f"{player}.d{axis}"

@@ -35,7 +35,7 @@ def recipe_for(algorithm: str, game: str, schema: SlotSchema, refine: bool = Fal
         EgocentricView(schema).classes[0].capacity > 1 or "present" not in schema.features
     ):
         recipe = replace(recipe, network=entry.recipe.network)  # `SetFeatures` cannot read such a vector.
-    if not {"present", "y", "dy"} <= set(schema.features) or len(schema.slot_names) < 2 or schema.scenery:
+    if not {"present", "y", "dy"} <= set(schema.features) or len(schema.slot_names) < 2 or schema.frame_features:
         recipe = replace(recipe, mirror_row=None)
     return recipe.changed(entry.refinement or {}).changed(profile.refinement) if refine else recipe
 

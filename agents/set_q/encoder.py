@@ -7,7 +7,7 @@ import numpy as np
 
 from ocperception.agents.features.egocentric import PLACE, PRESENT, EgocentricView, distances, offsets
 from ocperception.agents.features.names import removed_inputs, vector_inputs
-from ocperception.core.schema import SCENERY_NAMES, SlotSchema, frame_scale
+from ocperception.core.schema import CAMERA_NAMES, MOTION_UNIT, POSE, SCENERY_NAMES, STATES, SlotSchema, frame_scale
 from ocperception.kernels.compiling import kernel, reordering_kernel, subkernel
 
 _NEAREST = 10
@@ -16,7 +16,7 @@ _CROWDING = 20.0
 """Pixels by which an object counts as further for each nearer one of its class, so that pills leave room for ghosts."""
 _VERTICAL_WEIGHT = 0.7
 # The columns of an object in a summary. The first is its class, counted from 1; lengths are in Atari's pixels.
-_X, _Y, _DX, _DY, _W, _H, _APPEARANCE, _COLUMNS = 1, 2, 3, 4, 5, 6, 7, 11
+_X, _Y, _DX, _DY, _W, _H, _APPEARANCE, _FACING, _STATE = 1, 2, 3, 4, 5, 6, 7, 11, 12
 _CLASS_COLUMNS = 7
 """The count; the nearest's offset and motion; the mean offset."""
 _KNOTS = np.array([-128, -64, -32, -16, -7, 0, 7, 16, 32, 64, 128], np.float32)
@@ -26,6 +26,8 @@ _OWN_INPUTS = 10
 _OBJECT_INPUTS = _OWN_INPUTS + 2 * len(_KNOTS) + 6
 _PLAYER_INPUTS = _OWN_INPUTS + 2 * _PLACE_KNOTS + 1
 _CLASS_INPUTS = 11
+_POSE_INPUTS = STATES + 1
+"""The facing, whether that is towards the player, and each state but the first."""
 
 
 class SetBatch(NamedTuple):
@@ -36,7 +38,7 @@ class SetBatch(NamedTuple):
     ends: np.ndarray
     """For each state, the row after its last object."""
     overview: np.ndarray
-    """The player, and each class as a whole."""
+    """The player, each class as a whole, the gauges, the camera and the terrain."""
     scenery: np.ndarray
 
 
@@ -62,9 +64,14 @@ class SetEncoder:
         self._kinds, self._classes = np.repeat(np.arange(len(capacities)), capacities), len(capacities)
         self._nearest = int(np.clip(sum(capacities) - self._has_player, 1, _NEAREST))
         self._size = np.array(schema.frame_size[::-1], np.float32) / zoom
-        self._scenery = len(SCENERY_NAMES) * schema.scenery
-        self.summary_size = (1 + self._nearest) * _COLUMNS + self._classes * _CLASS_COLUMNS + self._scenery
-        self.input_sizes = _OBJECT_INPUTS + self._classes, _PLAYER_INPUTS + self._classes * _CLASS_INPUTS, self._scenery
+        has_pose = not set(POSE).isdisjoint(schema.features)
+        self._columns, pose = (_STATE + 1, _POSE_INPUTS) if has_pose else (_FACING, 0)
+        readings, scenery = len(schema.reading_names), len(SCENERY_NAMES) * schema.scenery
+        self._readings_at = (1 + self._nearest) * self._columns + self._classes * _CLASS_COLUMNS
+        self._camera = self._readings_at + np.flatnonzero([name in CAMERA_NAMES for name in schema.reading_names])
+        self.summary_size = self._readings_at + readings
+        of_overview = _PLAYER_INPUTS + self._classes * _CLASS_INPUTS + pose + readings - scenery
+        self.input_sizes = _OBJECT_INPUTS + self._classes + pose, of_overview, scenery
 
     def visible(self, vectors: np.ndarray) -> np.ndarray:
         """A float32 copy, with zeros for what is left out."""
@@ -73,28 +80,32 @@ class SetEncoder:
     def summarize(self, vectors: np.ndarray) -> np.ndarray:
         """(batch, `summary_size`) from (batch, entries)."""
         vectors, summaries = self.visible(vectors), np.zeros((len(vectors), self.summary_size), np.float32)
-        summaries[:, self.summary_size - self._scenery :] = vectors[:, vectors.shape[1] - self._scenery :]
+        summaries[:, self._readings_at :] = vectors[:, self.schema.slot_entries :]
+        if len(self._camera):  # Like an object's motion, in which single pixels count.
+            pixels = summaries[:, self._camera] * MOTION_UNIT
+            summaries[:, self._camera] = 2 * pixels / (3 + np.abs(pixels))
         summaries[:, PLACE], tables = self._size / 2, self._view.table(vectors)
         if self._has_player:
-            np.copyto(summaries[:, :_COLUMNS], tables[:, 0, :_COLUMNS], where=tables[:, :1, PRESENT] != 0)
+            np.copyto(summaries[:, : self._columns], tables[:, 0, : self._columns], where=tables[:, :1, PRESENT] != 0)
             tables[:, 0, PRESENT] = 0
         tables[..., PLACE] = offsets(tables, summaries[:, PLACE])
         ranks = distances(tables[..., PLACE], tables[..., PRESENT] > 0, _VERTICAL_WEIGHT)
-        _summarize(tables, ranks, self._kinds, self._nearest, summaries)
+        _summarize(tables, ranks, self._kinds, self._nearest, self._columns, summaries)
         return summaries
 
     def inputs(self, summaries: np.ndarray, shifts: np.ndarray | None = None) -> SetBatch:
         """`shifts` (batch, 2) moves all objects but the player."""
         shifts = np.zeros((len(summaries), 2), np.float32) if shifts is None else shifts
-        return SetBatch(*_expand(summaries, shifts, self._nearest, self._classes, self._size, *self.input_sizes))
+        layout = self._nearest, self._columns, self._classes, self._size
+        return SetBatch(*_expand(summaries, shifts, *layout, *self.input_sizes))
 
 
 @kernel
 def _summarize(
-    tables: np.ndarray, distances: np.ndarray, kinds: np.ndarray, nearest: int, summaries: np.ndarray
+    tables: np.ndarray, distances: np.ndarray, kinds: np.ndarray, nearest: int, columns: int, summaries: np.ndarray
 ) -> None:
-    """A summary holds the player, the nearest objects, each class, and the scenery. This fills the middle two."""
-    classes_at = (1 + nearest) * _COLUMNS
+    """A summary holds the player, the nearest objects, each class, and the readings. This fills the middle two."""
+    classes_at = (1 + nearest) * columns
     for index in range(len(tables)):
         table, ranks, summary = tables[index], distances[index], summaries[index]
         order = np.argsort(ranks)
@@ -107,8 +118,8 @@ def _summarize(
             own[5] += (table[slot, _X] - own[5]) / own[0]
             own[6] += (table[slot, _Y] - own[6]) / own[0]
         for place, slot in enumerate(np.argsort(ranks)[:nearest]):
-            for column in range(_COLUMNS if np.isfinite(ranks[slot]) else 0):
-                summary[(1 + place) * _COLUMNS + column] = table[slot, column] if column else kinds[slot] + 1
+            for column in range(columns if np.isfinite(ranks[slot]) else 0):
+                summary[(1 + place) * columns + column] = table[slot, column] if column else kinds[slot] + 1
 
 
 @subkernel
@@ -127,6 +138,13 @@ def _own_inputs(row: np.ndarray, x: float, y: float, size: np.ndarray, out: np.n
 
 
 @subkernel
+def _pose_inputs(row: np.ndarray, offset: float, out: np.ndarray) -> None:
+    out[0], out[1] = row[_FACING], -row[_FACING] * _squash(offset, 6.0)
+    for state in range(1, STATES):
+        out[1 + state] = round(row[_STATE]) == state
+
+
+@subkernel
 def _tent(offset: float, out: np.ndarray) -> None:
     knot = 0
     while knot < len(_KNOTS) - 2 and offset > _KNOTS[knot + 1]:
@@ -140,26 +158,31 @@ def _expand(
     summaries: np.ndarray,
     shifts: np.ndarray,
     nearest: int,
+    columns: int,
     classes: int,
     size: np.ndarray,
     of_object: int,
     of_overview: int,
     of_scenery: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    classes_at, count, listed = (1 + nearest) * _COLUMNS, len(summaries), 0
+    classes_at, count, listed = (1 + nearest) * columns, len(summaries), 0
     objects, ends = np.zeros((count * nearest, of_object), np.float32), np.zeros(count, np.int64)
     overviews, sceneries = np.zeros((count, of_overview), np.float32), np.zeros((count, of_scenery), np.float32)
+    has_pose, pose_at = columns > _FACING, _PLAYER_INPUTS + classes * _CLASS_INPUTS
+    readings_at, plain = classes_at + classes * _CLASS_COLUMNS, of_overview - pose_at - has_pose * _POSE_INPUTS
     for index in range(len(summaries)):
         summary, overview, right, down = summaries[index], overviews[index], shifts[index, 0], shifts[index, 1]
         if summary[0]:
             _own_inputs(summary, summary[_X], summary[_Y], size, overview)
             overview[_PLAYER_INPUTS - 1] = 1
+            if has_pose:
+                _pose_inputs(summary, np.float32(0), overview[pose_at:])
             for axis in range(2):
                 place = min(max(summary[_X + axis] / size[axis], 0), 0.999) * (_PLACE_KNOTS - 1)
                 at = _OWN_INPUTS + axis * _PLACE_KNOTS + int(place)
                 overview[at], overview[at + 1] = 1 - place % 1, place % 1
         for rank in range(nearest):
-            row, out = summary[(1 + rank) * _COLUMNS :], objects[listed]
+            row, out = summary[(1 + rank) * columns :], objects[listed]
             if row[0]:
                 listed += 1
                 x, y = row[_X] + right, row[_Y] + down
@@ -172,6 +195,8 @@ def _expand(
                 closing = x * (summary[_DX] - row[_DX]) + y * (summary[_DY] - row[_DY])
                 rest[5] = 2 * _squash(closing / (abs(x) + abs(y) + 1), 3.0)
                 out[_OBJECT_INPUTS + int(row[0]) - 1] = 1
+                if has_pose:
+                    _pose_inputs(row, x, out[_OBJECT_INPUTS + classes :])
         ends[index] = listed
         for kind in range(classes):
             row, out = summary[classes_at + kind * _CLASS_COLUMNS :], overview[_PLAYER_INPUTS + kind * _CLASS_INPUTS :]
@@ -181,8 +206,10 @@ def _expand(
                 out[3], out[4], out[5], out[6] = x / 64, y / 64, row[5] / 96, row[6] / 96
                 out[7], out[8] = _squash(row[_DX], 3.0), _squash(row[_DY], 3.0)
                 out[9], out[10] = 1 - abs(_squash(x, 12.0)), 1 - abs(_squash(y, 12.0))
+        for entry in range(plain):
+            overview[of_overview - plain + entry] = summary[readings_at + entry]
         # Only contrast is read, so that a level in other colours stays a little familiar.
-        cells, scenery = sceneries.shape[1] // 3, summary[classes_at + classes * _CLASS_COLUMNS :]
+        cells, scenery = sceneries.shape[1] // 3, summary[readings_at + plain :]
         for channel in range(3 if cells else 0):
             mean = np.float32(0)
             for cell in range(cells):

@@ -7,6 +7,7 @@ import gymnasium as gym
 from ocperception.compat.layouts import Layout, layout_of
 from ocperception.compat.slots import OCAtariSlots
 from ocperception.core.checks import check_choice
+from ocperception.core.schema import DEFAULT_FEATURES
 from ocperception.envs.atari.inspection import AtariSetup, resolve_game, warn_once
 from ocperception.envs.wrappers.base import BaseObjectWrapper
 from ocperception.envs.wrappers.bundle_choice import (
@@ -53,29 +54,26 @@ def wrap(
     """The env that finds the objects, and OCAtari's slots for them."""
     check_choice("source", source, ("pixels", "ram"))
     layout = layout_of(game)
+    view: dict[str, Any] = {"features": DEFAULT_FEATURES, "slot_order": "arrival", "show_objects": overlay}
     env: BaseObjectWrapper
     if source == "ram" and bundle in (None, NO_BUNDLE):
-        env = RAMObjectWrapper(
-            frames, bundle=NO_BUNDLE, include=layout.include, slot_order="arrival", show_objects=overlay
-        )
+        env = RAMObjectWrapper(frames, bundle=NO_BUNDLE, include=layout.include, **view)
         return env, OCAtariSlots(_capacities(env, layout), layout)
     loaded = bundle_for(AtariSetup.of(frames), bundle, "cpu", ())
-    if not loaded.has_ram_names:
+    if (twin := loaded.twin) is None:
         which = bundle or f"the shipped {game} bundle"
         raise ValueError(
             f"The classes of {which} were found without RAM, so they are not OCAtari's. "
             "Use MOCObjectWrapper, or a bundle that was trained with a working RAM decoder and without --no-ram."
         )
     # Once the user has renamed classes, OCAtari's table no longer applies.
-    table = None if loaded.spec.renames else loaded.provenance.get("ocatari_slots")
-    include = [kind.name for kind in loaded.spec.optional] if table else layout.include
+    table = None if set(twin.renames) - set(twin.unnamed) else loaded.provenance.get("ocatari_slots")
+    include = [kind.name for kind in twin.optional] if table else layout.include
     if source == "ram":
-        env = RAMObjectWrapper(frames, bundle=bundle, include=include, slot_order="arrival", show_objects=overlay)
+        env = RAMObjectWrapper(frames, bundle=bundle, include=include, **view)
     else:
         include = [name for name in include if name not in loaded.missed_classes]
-        env = MOCObjectWrapper(
-            frames, bundle, device=device, include=include, slot_order="arrival", show_objects=overlay
-        )
+        env = MOCObjectWrapper(frames, bundle, device=device, classes="ram", include=include, **view)
     names = {name: find_game(game).ocatari_name(name) if table else name for name in env.schema.class_names}
     capacities = table or _capacities(env, layout)
     if source == "pixels":

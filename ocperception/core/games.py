@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ocperception.core.readings import Readings
@@ -71,9 +71,13 @@ class Game:
         if isinstance(names, str) or not isinstance(names, Sequence) or any(name not in offered for name in names):
             choice = f"a sequence of names from {offered}" if offered else "empty: it has no optional classes"
             raise ValueError(f"include for {self.name} must be {choice}; got {names!r}")
-        added = [kind for kind in self.optional if kind.name in names]
-        schema = self.schema.with_classes([*self.schema.classes, *added])
-        return replace(self, schema=schema, optional=tuple(kind for kind in self.optional if kind not in added))
+        return self.with_classes([*self.schema.classes, *(kind for kind in self.optional if kind.name in names)])
+
+    def with_classes(self, classes: Iterable[ObjectClass]) -> Game:
+        """This game with slots for these classes alone. Optional ones among them are so no longer."""
+        schema = self.schema.with_classes(classes)
+        optional = tuple(kind for kind in self.optional if kind.name not in schema.class_names)
+        return replace(self, schema=schema, optional=optional)
 
 
 def name_key(name: str) -> str:

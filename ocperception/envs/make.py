@@ -15,6 +15,7 @@ from ocperception.envs.atari.no_ops import NoopReset
 from ocperception.envs.foreign.hackatari import make_hackatari
 from ocperception.envs.foreign.ocatari import base_env
 from ocperception.envs.wrappers.base import BaseObjectWrapper
+from ocperception.envs.wrappers.class_choice import Classes
 from ocperception.formats.paths import user_path
 from ocperception.formats.upgrades.agent import read_agent_manifest
 
@@ -81,6 +82,7 @@ def make_env(
     source: ObjectSource = "pixels",
     bundle: str | os.PathLike[str] | None = None,
     device: str = "auto",
+    classes: Classes = "all",
     features: Sequence[str] | None = None,
     slot_order: SlotOrder | None = None,
     include: Sequence[str] = (),
@@ -99,10 +101,11 @@ def make_env(
     Args:
         game: An ALE game in any spelling, such as `"Pong"` or `"ms_pacman"`.
         source: `"pixels"` gives a `MOCObjectWrapper`, and `"ram"` its twin, a `RAMObjectWrapper`.
-        bundle: A bundle's folder, in place of the game's shipped one. From RAM, it gives the classes alone, and
+        bundle: A bundle's folder, in place of the game's shipped one. From RAM, it gives the twin's schema, and
             `"none"` gives an unchecked game OCAtari's own.
         device: Where the detector runs, as in `MOCObjectWrapper`.
-        features: The entries of each slot; `present, x, y, dx, dy` by default.
+        classes: Those that get slots: "all", "ram" for the RAM twin's, or a sequence of names or `ObjectClass`es.
+        features: The entries of each slot, and those of the whole frame; by default the bundle's.
         slot_order: "position" or "arrival", as in `SlotSchema`; by default the bundle's.
         include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.
         position_noise: From RAM only: the standard deviation, in pixels, of a random shift of each object in each step.
@@ -139,6 +142,7 @@ def make_env(
             frames(),
             bundle,
             device=device,
+            classes=classes,
             features=features,
             slot_order=slot_order,
             include=include,
@@ -151,6 +155,7 @@ def make_env(
         return RAMObjectWrapper(
             frames(),
             bundle=bundle,
+            classes=classes,
             features=features,
             slot_order=slot_order,
             include=include,

@@ -22,6 +22,8 @@ def compare_twins(
         The number of `steps`; of RAM's `objects`; of those that are `seen` from pixels too, in any slot; of those whose
         slot pixels have `filled`; of those that pixels have in the `same` slot; and of those whose slot has `changed`.
     """
+    if pixels.schema.classes != ram.schema.classes:
+        raise ValueError("The two envs have other slots. Make the one from pixels with classes='ram'.")
     counts, slots = Counter[str](), dict[int, int]()
 
     def record(step: Step) -> None:

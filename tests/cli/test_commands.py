@@ -57,10 +57,12 @@ def test_demo_writes_a_gif_and_keeps_the_last(run, tmp_path):
 
 def test_no_agent_plays_on_slots_that_it_was_not_trained_for(run, tmp_path):
     bundle = load_bundle("Pong")
-    schema = SlotSchema(bundle.schema.classes[::-1])
-    replace(bundle, spec=replace(bundle.spec, schema=schema)).save(tmp_path / "reversed")
-    assert "random play" in run("record Pong --bundle reversed --steps 2")
-    assert "does not fit" in run("record Pong --bundle reversed --steps 2 --agent Pong", status=1)
+    for name, classes in (("reversed", bundle.schema.classes[::-1]), ("fewer", bundle.schema.classes[:2])):
+        renames = {kind.name: None for kind in bundle.schema.classes if kind not in classes}
+        replace(bundle, spec=replace(bundle.spec, schema=SlotSchema(classes), renames=renames)).save(tmp_path / name)
+    assert "an agent on Pong" in run("record Pong --bundle reversed --steps 2")
+    assert "random play" in run("record Pong --bundle fewer --steps 2")
+    assert "does not fit" in run("record Pong --bundle fewer --steps 2 --agent Pong", status=1)
 
 
 def test_collect_and_evaluate(run):

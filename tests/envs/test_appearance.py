@@ -50,8 +50,3 @@ def test_agents_and_interventions_take_the_scenery(tmp_path):
     env = InterventionWrapper(make_env("MsPacman", features=FEATURES), hide=["Ghost"])
     vector, _ = play(env, 10, policy=agent)[-1]
     assert vector[-147:].any() and not vector[7:35].any()
-
-
-def test_tokens_refuse_the_scenery():
-    with pytest.raises(ValueError, match="no place for the scenery"):
-        make_env("Pong", features=FEATURES, observation="tokens")

@@ -22,7 +22,7 @@ from ocperception import (
     make_env,
     pretrained,
 )
-from ocperception.agents import load_agent
+from ocperception.agents import load_agent, train_agent
 from ocperception.cli import main
 from ocperception.compat import OCAtari
 from ocperception.core.games import Game
@@ -155,13 +155,39 @@ def test_the_default_twin_is_the_shipped_bundles_and_none_gives_ocataris_slots(s
 @needs_ram
 def test_a_bundle_of_clusters_has_no_grade_and_no_twin(ship, capsys):
     ship(has_ram_names=False, scores={})
-    for bundle in (None, "Enduro"):
+    for options in ({"source": "ram", "bundle": "Enduro"}, {"classes": "ram"}):
         with pytest.raises(ValueError, match="no RAM twin"):
-            make_env("Enduro", source="ram", bundle=bundle)
+            make_env("Enduro", **options)
+    with pytest.warns(UserWarning, match="are OCAtari's"):
+        assert make_env("Enduro", source="ram").schema == SlotSchema(capacities("Enduro"))
     with pytest.raises(ValueError, match="not OCAtari's"):
         OCAtari("ALE/Enduro-v5")
     main(["list", "--json"])
     assert json.loads(capsys.readouterr().out)["games"][0]["grade"] is None
+
+
+@needs_ram
+@pytest.mark.filterwarnings("ignore:The RAM objects")
+@pytest.mark.parametrize(
+    ("changes", "source"), [({}, "pixels"), ({"optional": True}, "pixels"), ({"has_ram_names": False}, "ram")]
+)
+def test_an_agent_keeps_its_schema_when_its_game_gets_a_bundle(ship, changes, source):
+    schema = train_agent("Enduro", "early", steps=8, progress=False).schema
+    ship(**changes)
+    agent = load_agent("early")
+    assert agent.trained_for.default_source == source
+    for env in (agent.make_env(), agent.make_env("ram")):
+        assert env.schema == schema and len(play(env, 3, policy=agent)) == 4
+
+
+@needs_ram
+def test_comparisons_with_ram_leave_out_what_it_does_not_name(ship):
+    ship(
+        slots={"Player": 1},
+        spec=Game("Enduro", SlotSchema({"Player": 1, "Car": 5}), (8, 100, 160, 155), unnamed=("Car",)),
+    )
+    with pytest.warns(UserWarning, match="other slots"):
+        assert OCAtari("ALE/Enduro-v5").schema == make_env("Enduro", source="ram").schema == SlotSchema({"Player": 1})
 
 
 def test_the_drop_in_has_ocataris_names_and_slots_without_ocatari(ship, monkeypatch):

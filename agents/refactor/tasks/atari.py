@@ -1,11 +1,13 @@
 """An Atari game as a task: a shipped agent teaches, and the student plays from the same perceived objects."""
 
+from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
+from ocperception.agents.agent.agent import Agent
 from ocperception.agents.features.egocentric import EgocentricView
 from ocperception.agents.refactor.observations import Observations
 from ocperception.agents.refactor.presets import ATARI
@@ -13,7 +15,6 @@ from ocperception.agents.refactor.proposals import SlotProposer
 from ocperception.agents.refactor.settings import StudyRecipe
 from ocperception.agents.refactor.tasks.game import GameTask
 from ocperception.core.detections import Detections
-from ocperception.core.schema import SlotOrder
 from ocperception.envs.make import make_frame_env
 from ocperception.envs.wrappers.pixels import MOCObjectWrapper
 from ocperception.evaluation.rollout.driver import Step
@@ -31,10 +32,8 @@ class FalseObjects(MOCObjectWrapper):
     With None, each episode draws its own count. `clean_vector` is the observation without them.
     """
 
-    def __init__(
-        self, env: gym.Env, bundle: str | None, slot_order: SlotOrder | None, count: int | None = None
-    ) -> None:
-        super().__init__(env, bundle, device="cpu", slot_order=slot_order)
+    def __init__(self, env: gym.Env, bundle: str | None, view: Mapping[str, Any], count: int | None = None) -> None:
+        super().__init__(env, bundle, device="cpu", **view)
         self.count, self._clean_tracker = count, Tracker(self.schema)
 
     def _reset_source(self, seed: int | None) -> None:
@@ -62,11 +61,11 @@ class AtariTask(GameTask):
         super().__init__(name, {}, self._shipped if teacher is None else teacher)
 
     def _fit_to(self, player: Any) -> None:
-        self._slot_order = player.schema.slot_order if hasattr(player, "schema") else None
+        self._view = player.trained_for.view(self.bundle) if isinstance(player, Agent) else {}
         super()._fit_to(player)
 
     def make_env(self, **test: Any) -> FalseObjects:
-        return FalseObjects(make_frame_env(self.name), self.bundle, self._slot_order, **test)
+        return FalseObjects(make_frame_env(self.name), self.bundle, self._view, **test)
 
     def teach(self, step: Step) -> np.ndarray:
         """While it demonstrates, the teacher is spared the false objects that its student sees."""

@@ -9,12 +9,14 @@ import numpy as np
 from ocperception.core.checks import MAX_SEED
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.policy import Player, Policy
+from ocperception.core.schema import FEATURES, LOOKS, SCENERY
 from ocperception.data.dataset import NO_ACTION, SPLITS
 from ocperception.data.sources.footage import Sample
 from ocperception.envs.atari.ram_decoder import RamDecoder
 from ocperception.games import find_game
-from ocperception.perception.appearance import AppearanceReader
+from ocperception.perception.bundle.bundle import load_bundle
 from ocperception.perception.encoders import VectorEncoder
+from ocperception.perception.readings import FrameReader
 from ocperception.perception.tracking.tracker import Tracker
 
 GAPS = (2, 14)
@@ -67,8 +69,9 @@ def episode_seed(split: str, rng: np.random.Generator) -> int:
 def check_agent(game: str, frame_size: tuple[int, int], agent: Policy | None) -> None:
     """Refuse now an agent that would fail after the random half of the play."""
     if (schema := getattr(agent, "schema", None)) is not None:
-        own, names = schema.class_names, find_game(game).describe(frame_size).schema.class_names
-        if not set(names) <= set(own):
+        spec = find_game(game).describe(frame_size)
+        own, names = schema.class_names, spec.schema.class_names
+        if not (set(names) <= set(own) or set(own) <= set(spec.complete.schema.class_names)):
             raise ValueError(
                 f"An agent collects frames by playing from the RAM objects {', '.join(names)}, but this one knows "
                 f"{', '.join(own)}. Record its play, and train on the frames."
@@ -100,14 +103,19 @@ class AgentView:
     def __init__(self, game: str, ale: Any, agent: Policy) -> None:
         spec = find_game(game).describe(ale.getScreenDims())
         schema = getattr(agent, "schema", spec.schema)
-        self._ale, self._decoder = ale, RamDecoder(spec)
+        self._ale, self._decoder = ale, RamDecoder(spec.with_classes(schema.classes))
         self._tracker, self._encoder = Tracker(schema), VectorEncoder(schema)
-        self._appearance = AppearanceReader.wanted_by(schema)
+        # What training has fitted is read as the agent's own bundle reads it.
+        is_fitted = not set(schema.chosen_features) <= {*FEATURES, *LOOKS, SCENERY}
+        folder = getattr(getattr(agent, "trained_for", None), "bundle_folder", None) if is_fitted else None
+        self._reader = FrameReader.wanted_by(schema, load_bundle(folder, device="cpu").spec if folder else spec)
+        self._previous: np.ndarray | None = None
         self._decoder.reset(ale.getRAM())
 
     def vector(self) -> np.ndarray:
         """The vector now. Call it once a step."""
         tracks = self._tracker.track(self._decoder.decode(self._ale.getRAM()))
-        if self._appearance is not None:
-            tracks = self._appearance.added_to(tracks, self._ale.getScreenRGB())
+        if self._reader is not None:
+            frame = self._ale.getScreenRGB()
+            tracks, self._previous = self._reader.added_to(tracks, frame[None], self._previous), frame
         return self._encoder.encode(tracks)

@@ -3,13 +3,14 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, SupportsFloat
+from typing import Any, NamedTuple, SupportsFloat
 
 import gymnasium as gym
 import numpy as np
 
 from ocperception.core.detections import Detections
 from ocperception.core.extras import require_extra
+from ocperception.core.games import Game
 from ocperception.core.schema import SlotSchema
 from ocperception.core.tracks import Tracks
 from ocperception.envs.atari.inspection import AtariSetup, check_frames, check_single_env, layers
@@ -17,12 +18,20 @@ from ocperception.envs.atari.tap import EmulatorTap, Unsaved
 from ocperception.envs.foreign.array_conversion import let_objects_pass
 from ocperception.envs.foreign.ocatari import base_env, in_gymnasium_order, keep_variant, ocatari_of
 from ocperception.kernels.interrupts import interruptible
-from ocperception.perception.appearance import AppearanceReader
+from ocperception.perception.bundle.bundle import Bundle
 from ocperception.perception.detector import Detector, FrameDetector, frame_detector
-from ocperception.perception.encoders import make_encoder
+from ocperception.perception.encoders import make_encoder, make_reader
+from ocperception.perception.readings import FrameReader
 from ocperception.perception.tracking.tracker import Tracker
 
 let_objects_pass()
+
+
+class Sight(NamedTuple):
+    """What a `FrameReader` reads."""
+
+    frames: np.ndarray
+    previous: np.ndarray | None
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,7 @@ class Snapshot:
     tracker: Tracker
     frame: np.ndarray
     tracks: Tracks
+    sight: Sight | None
 
 
 class BaseObjectWrapper(gym.Wrapper):
@@ -45,9 +55,18 @@ class BaseObjectWrapper(gym.Wrapper):
     """Whether this is a copy whose env has lost its place in the game."""
     _resets_itself = _starts_next = False
     _ocatari: Any = None
-    _appearance: AppearanceReader | None = None
+    _reader: FrameReader | None = None
+    _sight: Sight | None = None
+    """Of the latest step, if there is a reader."""
 
-    def __init__(self, env: gym.Env, schema: SlotSchema, show_objects: bool, observation: str = "vector") -> None:
+    def __init__(
+        self,
+        env: gym.Env,
+        schema: SlotSchema,
+        show_objects: bool,
+        observation: str = "vector",
+        spec: Game | None = None,
+    ) -> None:
         check_frames(env, schema.frame_size)
         if show_objects:
             require_extra("PIL", "draw", "show_objects=True")
@@ -59,7 +78,7 @@ class BaseObjectWrapper(gym.Wrapper):
         keep_variant(env)
         self.show_objects = show_objects
         self._tracker, self._encoder = Tracker(schema), make_encoder(observation, schema)
-        self._appearance = AppearanceReader.wanted_by(schema)
+        self._reader = make_reader(self._encoder, schema, spec)
         self.observation_space = self._encoder.space
         self._emulator = EmulatorTap.on(base_env(env)) if self.atari_setup else None
         self._latest: tuple[np.ndarray, Tracks] | None = None
@@ -108,12 +127,38 @@ class BaseObjectWrapper(gym.Wrapper):
     def _observe(
         self, frame: np.ndarray, info: dict[str, Any], is_first: bool = False
     ) -> tuple[np.ndarray, dict[str, Any]]:
+        frames = self._frames_behind(frame, is_first)
+        if frames is not None:
+            frame = frames[-1]
+        if self._reader is not None:
+            self._look_at(frame[None] if frames is None else frames, is_first)
+        tracks, added = self._track(frame, frames)
+        return self._encode(frame, tracks), info | added
+
+    def _frames_behind(self, frame: np.ndarray, is_first: bool) -> np.ndarray | None:
+        """The step's last single frames. None if the observation is all that there is."""
+        return None
+
+    def _track(self, frame: np.ndarray, frames: np.ndarray | None) -> tuple[Tracks, dict[str, Any]]:
+        """The step's tracks, and what is added to `info`."""
         tracks = self._tracker.track(self.observe_objects(frame))
-        return self._encode(frame, tracks), info | tracks.info() | self._source_info()
+        return tracks, tracks.info() | self._source_info()
+
+    def _look_at(self, frames: np.ndarray, is_first: bool) -> None:
+        if self._reader is None or not self._reader.needs_previous:
+            self._sight = Sight(frames, None)
+        else:  # The env may draw the next step into the same buffer.
+            self._sight = Sight(frames.copy(), None if is_first or not self._sight else self._sight.frames[-1])
+
+    def _read(self, tracks: Tracks, frames: np.ndarray | None = None) -> Tracks:
+        """With what the schema wants from the latest step's frames, or from `frames` in their place."""
+        if self._reader is None or self._sight is None:
+            return tracks
+        return self._reader.added_to(tracks, self._sight.frames if frames is None else frames, self._sight.previous)
 
     def _encode(self, frame: np.ndarray, tracks: Tracks) -> np.ndarray:
-        if self._appearance is not None:
-            tracks = self._appearance.added_to(tracks, frame)
+        if self._reader is not None:
+            tracks = self._read(tracks)
         self._latest = frame, tracks
         return self._encoder.encode(tracks)
 
@@ -151,9 +196,8 @@ class BaseObjectWrapper(gym.Wrapper):
         frame, tracks = self._require_latest()
         emulator = self._saving_env().get_wrapper_attr("clone_state")(include_rng=True)
         unsaved = self._emulator.unsaved() if self._emulator else None
-        return Snapshot(
-            self.schema, emulator, unsaved, self._clone_source(), copy.deepcopy(self._tracker), frame, tracks
-        )
+        tracker, sight = copy.deepcopy((self._tracker, self._sight))
+        return Snapshot(self.schema, emulator, unsaved, self._clone_source(), tracker, frame, tracks, sight)
 
     def restore_state(self, snapshot: Snapshot) -> np.ndarray:
         """Return to an earlier moment, and give that moment's observation.
@@ -170,8 +214,8 @@ class BaseObjectWrapper(gym.Wrapper):
         self._saving_env().get_wrapper_attr("restore_state")(snapshot.emulator)
         self._restore_source(snapshot.source)
         self._tracker = copy.deepcopy(snapshot.tracker)
-        self._latest = snapshot.frame, snapshot.tracks
-        return self._encoder.encode(snapshot.tracks)
+        self._sight = snapshot.sight
+        return self._encode(snapshot.frame, snapshot.tracks)  # It may be from an env with another form of observation.
 
     def _saving_env(self) -> gym.Env:
         return self.env if self._ocatari is None else base_env(self.env)
@@ -225,7 +269,8 @@ class ObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             show_objects=show_objects,
             _disable_deepcopy=True,
         )
-        BaseObjectWrapper.__init__(self, env, schema, show_objects, observation)
+        spec = detector.spec if isinstance(detector, Bundle) else None
+        BaseObjectWrapper.__init__(self, env, schema, show_objects, observation, spec)
         self._detect = frame_detector(detector)
 
     def observe_objects(self, frame: np.ndarray) -> Detections:

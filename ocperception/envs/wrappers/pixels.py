@@ -10,11 +10,14 @@ import numpy as np
 
 from ocperception.core.detections import Detections
 from ocperception.core.schema import SlotOrder
+from ocperception.core.tracks import Tracks
 from ocperception.envs.atari.frames import FrameFinder
 from ocperception.envs.atari.inspection import AtariSetup, check_single_env, warn_once
 from ocperception.envs.wrappers.base import BaseObjectWrapper, feature_list
 from ocperception.envs.wrappers.bundle_choice import bundle_for, concerns, recordable, skip_concerns
+from ocperception.envs.wrappers.class_choice import Classes, choose_from_pixels, recordable_classes
 from ocperception.perception.health.signal import Health
+from ocperception.perception.selection import ClassSelection
 from ocperception.perception.streams import Streams
 from ocperception.perception.tables import ONLY_ENV, ObjectTable
 
@@ -27,7 +30,8 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         bundle: A shipped game's name or a bundle's folder; by default the env's game.
         device: "cpu" is the tuned path, and so is "auto" for a single env. "cuda" runs a CUDA graph. Other torch
             devices, "torch-cpu" and "torch-cuda" run the network in eager torch.
-        features: The entries of each slot; `present, x, y, dx, dy` by default.
+        classes: Those that get slots: "all", "ram" for the RAM twin's, or a sequence of names or `ObjectClass`es.
+        features: The entries of each slot, and those of the whole frame; by default the bundle's.
         slot_order: "position" or "arrival", as in `SlotSchema`; by default the bundle's.
         include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.
         observation: The form of the observations: "vector", "tokens", or "planes" (84x84, or as in "planes:42x42").
@@ -46,6 +50,7 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         bundle: str | os.PathLike[str] | None = None,
         *,
         device: str = "auto",
+        classes: Classes = "all",
         features: Sequence[str] | None = None,
         slot_order: SlotOrder | None = None,
         include: Sequence[str] = (),
@@ -54,13 +59,15 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
     ) -> None:
         check_single_env(env)
         setup = AtariSetup.of(env)
-        self.bundle = bundle_for(setup, bundle, device, include).for_frames(env.observation_space.shape)
-        schema = self.bundle.schema.with_features(features).with_slot_order(slot_order)
-        BaseObjectWrapper.__init__(self, env, schema, show_objects, observation)
+        loaded = bundle_for(setup, bundle, device, include).for_frames(env.observation_space.shape)
+        self.bundle, schema = choose_from_pixels(loaded, classes)
+        schema = schema.with_features(features).with_slot_order(slot_order)
+        BaseObjectWrapper.__init__(self, env, schema, show_objects, observation, self.bundle.spec)
         gym.utils.RecordConstructorArgs.__init__(
             self,
             bundle=recordable(bundle),
             device=str(device),
+            classes=recordable_classes(classes),
             features=feature_list(features),
             slot_order=slot_order,
             include=list(include),
@@ -71,6 +78,7 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         self._follow: Any = None
         self._frames = self._last_frame = np.empty(0)
         self._streams = Streams(self.bundle, 1)
+        self._selection = ClassSelection.needed_for(self.bundle.schema.class_names, schema.class_names)
         self._knows_frame_skip = False
         warn_once(concerns(self.bundle, bundle, setup))
         self._take_frame_skip()
@@ -82,25 +90,25 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
 
     def observe_objects(self, frame: np.ndarray) -> Detections:
         found, self._health = self._see(self._frames if frame is self._last_frame else frame[None])
-        return found.detections(0)
+        return (self._selection(found) if self._selection else found).detections(0)
 
-    def _observe(
-        self, frame: np.ndarray, info: dict[str, Any], is_first: bool = False
-    ) -> tuple[np.ndarray, dict[str, Any]]:
-        if self._finder.is_needed:
-            frame = (frames := self._finder.behind(frame, is_first))[-1]
-            self._take_frame_skip()
-        else:
-            frames = frame[None]
+    def _frames_behind(self, frame: np.ndarray, is_first: bool) -> np.ndarray | None:
+        if not self._finder.is_needed:
+            return None
+        frames = self._finder.behind(frame, is_first)
+        self._take_frame_skip()
+        return frames
+
+    def _track(self, frame: np.ndarray, frames: np.ndarray | None) -> tuple[Tracks, dict[str, Any]]:
+        frames = frame[None] if frames is None else frames
         self._frames, self._last_frame = frames, frame
         # A user's own `observe_objects` has to be asked at every step.
         if self._follow is None or getattr(self.observe_objects, "__func__", 0) is not _OWN_OBSERVE:
             self._follow = self._follow or self._streams.follower(len(frames))
-            return super()._observe(frame, info)
+            return super()._track(frame, frames)
         found, self._health = self._follow(frames) or self._see(frames)
-        tracks = self._tracker.track_all(ONLY_ENV, found).tracks(0)
-        added = {"objects": tracks.objects, "objects_overflow": tracks.overflow, "objects_health": self._health}
-        return self._encode(frame, tracks), info | added
+        tracks = self._tracker.track_all(ONLY_ENV, self._selection(found) if self._selection else found).tracks(0)
+        return tracks, {"objects": tracks.objects, "objects_overflow": tracks.overflow, "objects_health": self._health}
 
     def _see(self, frames: np.ndarray) -> tuple[ObjectTable, float]:
         found, healths = self._streams.see(ONLY_ENV, frames[None])

@@ -10,24 +10,26 @@ import numpy as np
 from ocperception.core.boxes import inside_larger
 from ocperception.core.checks import check_number
 from ocperception.core.detections import Detections
-from ocperception.core.schema import SlotOrder
+from ocperception.core.schema import POSE, SlotOrder
 from ocperception.envs.atari.frames import FrameFinder
 from ocperception.envs.atari.inspection import AtariSetup, check_single_env, warn_once
 from ocperception.envs.atari.ram_decoder import RamDecoder
 from ocperception.envs.foreign.ocatari import base_env
 from ocperception.envs.wrappers.base import BaseObjectWrapper, feature_list
 from ocperception.envs.wrappers.bundle_choice import BundleName, recordable
+from ocperception.envs.wrappers.class_choice import Classes, recordable_classes
 from ocperception.envs.wrappers.twin_choice import choose_twin
 
 
 class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
-    """The twin of `MOCObjectWrapper`: the same space, slots and units, read from the console's RAM.
+    """The twin of `MOCObjectWrapper(classes="ram")`: the same space, slots and units, read from the console's RAM.
 
     Args:
         env: An ALE, OCAtari or HackAtari env with its RGB frames.
-        bundle: The one whose twin it is; by default the game's shipped one, if any. "none" gives OCAtari's own
-            classes, slots and objects, except in the checked games.
-        features: The entries of each slot; `present, x, y, dx, dy` by default.
+        bundle: The one whose twin it is; by default the game's shipped one, if that has a twin. "none" gives
+            OCAtari's own classes, slots and objects, except in the checked games.
+        classes: Those that get slots: all that RAM names, or a sequence of names or `ObjectClass`es.
+        features: The entries of each slot, and those of the whole frame; by default the bundle's.
         slot_order: "position" or "arrival", as in `SlotSchema`; by default the bundle's.
         include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.
         position_noise: Standard deviation, in pixels, of a random shift of each object in each step.
@@ -47,6 +49,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         env: gym.Env,
         *,
         bundle: BundleName = None,
+        classes: Classes = "all",
         features: Sequence[str] | None = None,
         slot_order: SlotOrder | None = None,
         include: Sequence[str] = (),
@@ -64,12 +67,13 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         self._dropout = check_number("dropout", dropout, 0, 1)
         self._occlusion = check_number("occlusion", occlusion, 0, 1)
         base = base_env(env)
-        game = choose_twin(bundle, setup, base.ale.getScreenDims()).including(include)
+        game = choose_twin(bundle, setup, base.ale.getScreenDims(), classes, include)
         schema = game.schema.with_features(features).with_slot_order(slot_order)
-        BaseObjectWrapper.__init__(self, env, schema, show_objects, observation)
+        BaseObjectWrapper.__init__(self, env, schema, show_objects, observation, game)
         gym.utils.RecordConstructorArgs.__init__(
             self,
             bundle=recordable(bundle),
+            classes=recordable_classes(classes),
             features=feature_list(features),
             slot_order=slot_order,
             include=list(include),
@@ -80,7 +84,9 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             show_objects=show_objects,
         )
         self._base = base
-        self._finder = FrameFinder(env, 1) if self._appearance else None  # Colours come from an unpooled frame.
+        # Readings come from the unpooled frames that pixels have. Only a pose is looked for in earlier ones.
+        count = 1 if set(POSE).isdisjoint(schema.features) else game.flicker_frames
+        self._finder = FrameFinder(env, count) if self._reader else None
         self._decoder = RamDecoder(game)
         self._rng = np.random.default_rng()
         concerns = []
@@ -107,10 +113,8 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             found = Detections(found.boxes + np.tile(shifts, 2), found.labels)
         return found
 
-    def _observe(
-        self, frame: np.ndarray, info: dict[str, Any], is_first: bool = False
-    ) -> tuple[np.ndarray, dict[str, Any]]:
-        return super()._observe(self._finder.behind(frame, is_first)[0] if self._finder else frame, info)
+    def _frames_behind(self, frame: np.ndarray, is_first: bool) -> np.ndarray | None:
+        return self._finder.behind(frame, is_first) if self._finder else None
 
     def _reset_source(self, seed: int | None) -> None:
         self._decoder.reset(self._base.ale.getRAM())
@@ -121,5 +125,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         return self._decoder.clone(), copy.deepcopy(self._rng)
 
     def _restore_source(self, state: Any) -> None:
+        if self._finder:
+            self._finder.forget()
         self._decoder.restore(state[0])
         self._rng = copy.deepcopy(state[1])

@@ -13,6 +13,7 @@ from ocperception.envs.atari.workers import Workers
 from ocperception.envs.foreign.array_conversion import let_objects_pass
 from ocperception.envs.foreign.sealed import SealedEnvs
 from ocperception.envs.wrappers.bundle_choice import BundleName
+from ocperception.envs.wrappers.class_choice import Classes
 from ocperception.envs.wrappers.vector_perception import VectorPerception
 from ocperception.kernels.interrupts import interruptible
 
@@ -40,7 +41,8 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         bundle: A shipped game's name or a bundle's folder; by default the envs' game.
         device: Where the detector runs, as for `MOCObjectWrapper`. "auto" moves large batches to a GPU if that
             proves faster.
-        features: The entries of each slot; `present, x, y, dx, dy` by default.
+        classes: Those that get slots: "all", "ram" for the RAM twin's, or a sequence of names or `ObjectClass`es.
+        features: The entries of each slot, and those of the whole frame; by default the bundle's.
         slot_order: "position" or "arrival", as in `SlotSchema`; by default the bundle's.
         include: Optional classes to add after the default ones.
         observation: The form of the observations: "vector", "tokens", or "planes" (84x84, or as in "planes:42x42").
@@ -59,6 +61,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         bundle: BundleName = None,
         *,
         device: str = "auto",
+        classes: Classes = "all",
         features: Sequence[str] | None = None,
         slot_order: SlotOrder | None = None,
         include: Sequence[str] = (),
@@ -80,6 +83,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
             self.num_envs,
             bundle,
             device=device,
+            classes=classes,
             features=features,
             include=include,
             slot_order=slot_order,

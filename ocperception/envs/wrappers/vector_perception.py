@@ -7,13 +7,15 @@ import gymnasium as gym
 import numpy as np
 
 from ocperception.core.schema import SlotOrder
+from ocperception.core.tracks import Tracks
 from ocperception.envs.atari.inspection import check_vector_frames, warn_once
 from ocperception.envs.atari.workers import Workers
 from ocperception.envs.foreign.sealed import SealedEnvs
 from ocperception.envs.wrappers.bundle_choice import BundleName, bundle_for, concerns, skip_concerns
+from ocperception.envs.wrappers.class_choice import Classes, choose_from_pixels
 from ocperception.kernels.threads import thread_count
-from ocperception.perception.appearance import AppearanceReader
-from ocperception.perception.encoders import make_encoder
+from ocperception.perception.encoders import make_encoder, make_reader
+from ocperception.perception.selection import ClassSelection
 from ocperception.perception.streams import Streams
 from ocperception.perception.tracking.tracker import Tracker
 
@@ -37,6 +39,7 @@ class VectorPerception:
         bundle: BundleName,
         *,
         device: str,
+        classes: Classes,
         features: Sequence[str] | None,
         include: Sequence[str],
         slot_order: SlotOrder | None,
@@ -46,11 +49,16 @@ class VectorPerception:
         shape = space.shape or ()
         self._are_channels_first = len(shape) == 3 and shape[0] == 3 != shape[2]  # As EnvPool has them.
         shape = (*shape[1:], 3) if self._are_channels_first else shape
-        self.envs, self.bundle = envs, bundle_for(envs.setup, bundle, device, include).for_frames(shape)
-        self.schema = self.bundle.schema.with_features(features).with_slot_order(slot_order)
+        self.envs, loaded = envs, bundle_for(envs.setup, bundle, device, include).for_frames(shape)
+        self.bundle, schema = choose_from_pixels(loaded, classes)
+        self.schema = schema.with_features(features).with_slot_order(slot_order)
         check_vector_frames(space, self.schema.frame_size)
         self.encoder = make_encoder(observation, self.schema)
-        self._tracker, self._appearance = Tracker(self.schema, count), AppearanceReader.wanted_by(self.schema)
+        self._reader = make_reader(self.encoder, self.schema, self.bundle.spec)
+        self._previous: dict[int, np.ndarray] = {}
+        """Each env's latest frame of this episode, if the reader needs it."""
+        self._selection = ClassSelection.needed_for(self.bundle.schema.class_names, schema.class_names)
+        self._tracker = Tracker(self.schema, count)
         self._streams = Streams(self.bundle, count, min(thread_count(threads), count))
         envs.listen(self.bundle.spec.flicker_frames)
         warn_once(concerns(self.bundle, bundle, envs.setup))
@@ -76,14 +84,16 @@ class VectorPerception:
         """Take a step in each of `envs`, of which there must be some. The other arguments have an entry for each."""
         for env in envs[starts_episode].tolist():
             self._tracker.reset(env)
+            self._previous.pop(env, None)
         observations = np.asarray(observations)
         # ALE's native vector env adds an axis for its stack of one.
         frames = self.envs.behind(envs, observations.reshape(-1, *observations.shape[-3:]), starts_episode)
         frames = np.moveaxis(frames, 2, -1) if self._are_channels_first else frames
         found, healths = self._streams.see(envs, frames)
+        found = self._selection(found) if self._selection else found
         tracks, rows = self._tracker.track_all(envs, found), range(len(envs))
-        if self._appearance is not None:
-            described = map(self._appearance.added_to, map(tracks.tracks, rows), frames[:, -1])
+        if self._reader is not None:
+            described = map(self._read, envs.tolist(), map(tracks.tracks, rows), frames)
             encoded = np.array(list(map(self.encoder.encode, described)))
         elif hasattr(self.encoder, "encode_all"):
             encoded = np.array(self.encoder.encode_all(tracks.slots))
@@ -91,3 +101,10 @@ class VectorPerception:
             encoded = np.array([self.encoder.encode(tracks.tracks(row)) for row in rows])
         objects, overflows = np.fromiter(map(tracks.detections, rows), object), np.array(tracks.overflows, np.int64)
         return Batch(encoded, {"objects": objects, "objects_overflow": overflows, "objects_health": healths})
+
+    def _read(self, env: int, tracks: Tracks, frames: np.ndarray) -> Tracks:
+        assert self._reader is not None
+        tracks = self._reader.added_to(tracks, frames, self._previous.get(env))
+        if self._reader.needs_previous:
+            self._previous[env] = frames[-1].copy()  # The envs draw their next step into the same buffer.
+        return tracks

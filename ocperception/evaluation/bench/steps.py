@@ -13,6 +13,7 @@ from ocperception.core.extras import is_installed
 from ocperception.core.policy import Player, Policy
 from ocperception.core.schema import DEFAULT_FEATURES
 from ocperception.envs.make import make_env
+from ocperception.envs.wrappers.class_choice import view_of
 from ocperception.envs.wrappers.pixels import MOCObjectWrapper
 from ocperception.envs.wrappers.ram import RAMObjectWrapper
 from ocperception.games import find_game
@@ -28,8 +29,8 @@ BARE = "bare env"
 
 def record_actions(bundle: str, game: str, policy: Policy | None, count: int) -> list[int]:
     """Recorded beforehand, so that the policy is not timed."""
-    features = policy.schema.chosen_features if hasattr(policy, "schema") else None  # type: ignore[union-attr]
-    with closing(make_env(game, bundle=bundle, device="cpu", features=features)) as env:
+    view = view_of(policy.schema) if hasattr(policy, "schema") else {}  # type: ignore[union-attr]
+    with closing(make_env(game, bundle=bundle, device="cpu", **view)) as env:
         player = Player(policy, int(env.action_space.n), SEED)  # type: ignore[attr-defined]
         observation, _ = env.reset(seed=SEED)
         actions = []

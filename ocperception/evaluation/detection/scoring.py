@@ -42,6 +42,8 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks, teacher: MotionTeacher | Non
     motion.fit(stacks.sample_frames(BACKGROUND_FRAMES))
     times = (STACK - 2, STACK - 1) if spec.flickers else (STACK - 1,)
     renames = spec.renames if bundle.has_ram_names else {}
+    # RAM is no judge of the classes that it does not name. Without any names, all boxes are compared.
+    pixel_only = bundle.pixel_only_classes if bundle.has_ram_names else []
     known = find_game(bundle.game)
     game = known if spec.repaired else known.unrepaired()
     labels = Labels(stacks, repaired=game is known)
@@ -59,7 +61,8 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks, teacher: MotionTeacher | Non
         return join_frames(parts[0], parts[1], special_reaches(spec.schema)) if len(parts) > 1 else parts[0]
 
     def detected(frames: np.ndarray) -> Detections:
-        return joined([bundle.network_classifier.label(runtime.propose_one(frame)) for frame in frames])
+        found = joined([bundle.network_classifier.label(runtime.propose_one(frame)) for frame in frames])
+        return found[~np.isin(found.labels, pixel_only)]
 
     ours, extras, baseline, taught = Tally(), Tally(), Tally(), Tally()
     named, later, repainted, levels = ClassTally(), ClassTally(), ClassTally(), defaultdict[int, ClassTally](ClassTally)
@@ -99,7 +102,7 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks, teacher: MotionTeacher | Non
         "later_levels": later.summary(scenery),
         "repainted": repainted.summary(scenery),
         "overall": scores(ours.overall) | {"ami": ours.ami()},
-        "classes": {name: scores(ours.classes[name]) for name in names if name not in apart},
+        "classes": {name: scores(ours.classes[name]) for name in names if name not in (*apart, *pixel_only)},
         "classes_apart": {name: scores(extras.classes[name]) for name in apart},
         "motion_only": {**baseline.overall.scores(), "class_accuracy": None},
         **({} if teacher is None else {"teacher_only": {**taught.overall.scores(), "class_accuracy": None}}),

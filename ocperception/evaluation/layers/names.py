@@ -19,13 +19,13 @@ class NameCheck:
     """Give it every moment, since some decoders depend on history.
 
     Args:
-        spec: That of a bundle with the RAM's names.
+        spec: A bundle's twin. Other classes than its own do not count.
     """
 
     def __init__(self, spec: Game) -> None:
         game = find_game(spec.name)
         self._decoder, self._game = RamDecoder(spec), game if spec.repaired else game.unrepaired()
-        self._flickers = spec.flickers
+        self._flickers, self._classes = spec.flickers, spec.schema.class_names
         self._named, self._unnamed = ClassTally(), Tally()
 
     def add(self, moment: Moment) -> None:
@@ -36,6 +36,7 @@ class NameCheck:
             self._decoder.advance(step.ram)
             return
         found, truth = step.info["objects"], self._decoder.decode(step.ram)
+        found = found[np.isin(found.labels, self._classes)]
         screens = [frame.rgb() for frame in step.frames] if self._flickers and step.frames else [step.screen]
         counted = np.any([self._game.drawn(screen, truth) for screen in screens], axis=0)
         # The layers judge places. Here a box may be as far off as there, and RAM's undrawn objects may be reported.

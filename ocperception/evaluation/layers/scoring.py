@@ -53,7 +53,7 @@ def score_play(
             "it on a labelled data set with --data, or look at it with show_objects=True."
         )
     game = find_game(loaded.game)
-    names = NameCheck(loaded.spec) if loaded.has_ram_names and game.has_ram_objects() else None
+    names = NameCheck(loaded.twin) if loaded.twin and game.has_ram_objects() else None
     if not is_ale_game(game.name) or not (has_layers or names):
         remedy = f"Run: {SET_UP}" if is_ale_game(game.name) else "Only ALE's games have those."
         raise ValueError(

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ocperception.core.detections import Detections
+from ocperception.core.games import Game
 from ocperception.core.schema import SlotSchema
 from ocperception.core.shrink import Shrink
 from ocperception.formats.fingerprints import fingerprint
@@ -85,6 +86,21 @@ class Bundle(StoredBundle):
         scores = self.scores.get("class_f_scores", {}) | self.scores.get("scenery_f_scores", {})
         seen = (name for name in self.ridge.names if self.provenance["examples"][name])
         return self._classes_without(name for name in seen if scores.get(name, _LEAST_F_SCORE) >= _LEAST_F_SCORE)
+
+    @property
+    def pixel_only_classes(self) -> list[str]:
+        """Those that RAM does not name."""
+        named = self.ridge.names if self.has_ram_names else ()
+        return self._classes_without(name for name in named if name not in self.spec.unnamed)
+
+    @cached_property
+    def twin(self) -> Game | None:
+        """`spec` with only the classes that RAM names, if there are any."""
+        spec, unnamed = self.spec, self.pixel_only_classes
+        kinds, optional = (
+            [own for own in row if own.name not in unnamed] for row in (spec.schema.classes, spec.optional)
+        )
+        return replace(spec.with_classes(kinds), optional=tuple(optional)) if kinds else None
 
     def _classes_without(self, found: Iterable[str]) -> list[str]:
         complete = self.spec.complete

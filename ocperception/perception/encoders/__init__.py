@@ -5,12 +5,14 @@ from typing import Protocol
 import gymnasium as gym
 import numpy as np
 
+from ocperception.core.games import Game
 from ocperception.core.plugins import load_plugin
 from ocperception.core.schema import SlotSchema
 from ocperception.core.tracks import Tracks
 from ocperception.perception.encoders.vector import VectorEncoder
+from ocperception.perception.readings import FrameReader
 
-__all__ = ["Encoder", "VectorEncoder", "make_encoder"]
+__all__ = ["Encoder", "VectorEncoder", "make_encoder", "make_reader"]
 
 
 class Encoder(Protocol):
@@ -28,3 +30,8 @@ def make_encoder(observation: str, schema: SlotSchema) -> Encoder:
     if colon and not hasattr(module, "build_with"):
         raise ValueError(f"observation={name!r} takes nothing after a colon; got {observation!r}")
     return module.build_with(schema, option) if colon else module.build(schema)
+
+
+def make_reader(encoder: Encoder, schema: SlotSchema, spec: Game | None) -> FrameReader | None:
+    """What adds to tracks all that `encoder` needs from the frames. None if that is nothing."""
+    return FrameReader.wanted_by(schema, spec, whole_terrain=getattr(encoder, "draws_terrain", False))

@@ -1,4 +1,4 @@
-"""A row for each slot: its class, one-hot, and then its block of the vector."""
+"""A row for each slot: its class, one-hot, its block of the vector, and the entries of the whole frame."""
 
 import gymnasium as gym
 import numpy as np
@@ -10,19 +10,23 @@ from ocperception.perception.encoders.vector import VectorEncoder
 
 class TokenEncoder:
     def __init__(self, schema: SlotSchema) -> None:
-        if schema.scenery:
-            raise ValueError("Tokens have no place for the scenery. Give features= without it, or take the vector.")
-        self._vector = VectorEncoder(schema)
+        self._vector, self._slot_entries = VectorEncoder(schema), schema.slot_entries
         capacities = [kind.capacity for kind in schema.classes]
         self._classes = np.repeat(np.eye(len(capacities), dtype=np.float32), capacities, axis=0)
-        low, high = (bound.reshape(len(self._classes), -1) for bound in schema.bounds())
         # Every row has the same bounds, so that rows in any order are in the space.
-        zeros = np.zeros_like(self._classes)
-        self.space = gym.spaces.Box(np.hstack([zeros, low]), np.hstack([zeros + 1, high]), dtype=np.float32)
+        low, high = (self._rows(bound, np.ones((len(self._classes), 1), np.float32)) for bound in schema.bounds())
+        low[:, : len(capacities)], high[:, : len(capacities)] = 0, 1
+        self.space = gym.spaces.Box(low, high, dtype=np.float32)
 
     def encode(self, tracks: Tracks) -> np.ndarray:
-        features = self._vector.encode(tracks).reshape(len(self._classes), -1)
-        return np.concatenate([self._classes * tracks.slots[:, :1], features], axis=1)
+        return self._rows(self._vector.encode(tracks), tracks.slots[:, :1])
+
+    def _rows(self, vector: np.ndarray, present: np.ndarray) -> np.ndarray:
+        """An empty slot's is all zeros, by which networks mask it."""
+        parts = [self._classes * present, vector[: self._slot_entries].reshape(len(present), -1)]
+        if len(vector) > self._slot_entries:
+            parts.append(vector[self._slot_entries :] * present)
+        return np.concatenate(parts, axis=1)
 
 
 build = TokenEncoder
