@@ -66,8 +66,8 @@ def test_bad_choices_are_refused(classes, message):
 
 def test_ram_judges_only_the_classes_that_it_names(rich_pong, tmp_path, monkeypatch):
     monkeypatch.setattr("ocperception.evaluation.layers.scoring.is_built", lambda: False)
-    played = score_play(rich_pong, PlaySettings(frames=20, search=0), device="cpu").scores
+    played = score_play(rich_pong, PlaySettings(frames=20, search_steps=0), device="cpu").scores
     assert set(played["class_f_scores"]) == {"Player", "Ball"} and played["overall"]["precision"] > 90
-    collect_dataset("Pong", tmp_path, train=4, validation=4, test=20, search_steps=0, progress=False)
+    collect_dataset("Pong", tmp_path, {"test": 20}, search_steps=0, progress=False)
     scores = evaluate_bundle(load_bundle(rich_pong), Stacks(tmp_path, "test"))
     assert set(scores["classes"]) == set(scores["class_f_scores"]) == {"Player", "Ball"}

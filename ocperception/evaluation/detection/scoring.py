@@ -60,16 +60,19 @@ def evaluate_bundle(bundle: Bundle, stacks: Stacks, teacher: MotionTeacher | Non
     def joined(parts: list[Detections]) -> Detections:
         return join_frames(parts[0], parts[1], special_reaches(spec.schema)) if len(parts) > 1 else parts[0]
 
+    def judged(parts: list[Detections]) -> Detections:
+        objects = joined(parts)
+        return objects[~np.isin(objects.labels, pixel_only)]
+
     def detected(frames: np.ndarray) -> Detections:
-        found = joined([bundle.network_classifier.label(runtime.propose_one(frame)) for frame in frames])
-        return found[~np.isin(found.labels, pixel_only)]
+        return judged([bundle.network_classifier.label(runtime.propose_one(frame)) for frame in frames])
 
     ours, extras, baseline, taught = Tally(), Tally(), Tally(), Tally()
     named, later, repainted, levels = ClassTally(), ClassTally(), ClassTally(), defaultdict[int, ClassTally](ClassTally)
     rng = np.random.default_rng(0)
     for index in range(len(stacks)):
         stack = stacks[index]
-        truth = joined([_renamed(labels.read(index, time, stack).visible, renames) for time in times])
+        truth = judged([_renamed(labels.read(index, time, stack).visible, renames) for time in times])
         found = detected(stack[times[0] :])
         if bundle.has_ram_names:
             level = labels.level(index, STACK - 1) if known.levels else UNKNOWN_LEVEL
