@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ocperception.core.checks import check_choice, check_int
+from ocperception.core.schema import STATES
 
 FACING_ROWS, FACING_COLUMNS = 8, 4
 """Cells of one half of a silhouette."""
 MAX_WEIGHT = 99
-MAX_STATES = 4
 MAX_REACH = 40
 AXES = ("x", "y")
 _WHITE = 0xFFFFFF
@@ -20,15 +20,17 @@ _MAX_NUMBERS = 256
 
 @dataclass(frozen=True)
 class Gauge:
-    """A bar or a row of icons. Its reading is the share of its probes that show none of the `empty` colours."""
+    """A bar or a row of icons. Its reading is the share of its probes that are filled."""
 
     found: str
     name: str | None
     """None if it is ignored."""
     columns: tuple[int, ...]
     rows: tuple[int, ...]
-    empty: tuple[int, ...]
+    color: int
     """As 0xRRGGBB."""
+    marks: str = "empty"
+    """What that colour marks: a probe that is "empty", or one that is "filled"."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Readings:
         scrolls: By axis, "x" or "y".
 
     Example:
-        >>> readings = Readings((Gauge("GaugeA", "GaugeA", (50, 60), (170, 170), (0,)),))
+        >>> readings = Readings((Gauge("GaugeA", "GaugeA", (50, 60), (170, 170), 0),))
         >>> readings.renamed({"GaugeA": "Oxygen"}).offered
         ('terrain', 'Gauge.Oxygen')
     """
@@ -117,7 +119,7 @@ class Readings:
                 name: _numbers(f"the facing of {name}", text, -MAX_WEIGHT, MAX_WEIGHT, cells, cells)
                 for name, text in facing.items()
             },
-            {name: _numbers(f"the states of {name}", text, 0, _WHITE, 2, MAX_STATES) for name, text in states.items()},
+            {name: _numbers(f"the states of {name}", text, 0, _WHITE, 2, STATES) for name, text in states.items()},
             {axis: _scroll(axis, entry, frame_size) for axis, entry in parts.get("scrolls", {}).items()},
         )
 
@@ -138,8 +140,9 @@ def _gauge(entry: Mapping[str, Any], frame_size: Sequence[int]) -> Gauge:
     found = entry["found"]
     columns = _numbers(f"the columns of {found}", entry["columns"], 0, frame_size[1] - 1)
     rows = _numbers(f"the rows of {found}", entry["rows"], 0, frame_size[0] - 1, len(columns), len(columns))
-    empty = _numbers(f"the empty colours of {found}", entry["empty"], 0, _WHITE)
-    return Gauge(found, entry["name"], columns, rows, empty)
+    color = check_int(f"the colour of {found}", entry["color"], 0, _WHITE)
+    check_choice(f"what the colour of {found} marks", entry["marks"], ("empty", "filled"))
+    return Gauge(found, entry["name"], columns, rows, color, entry["marks"])
 
 
 def _scroll(axis: str, entry: Mapping[str, Any], frame_size: Sequence[int]) -> Scroll:

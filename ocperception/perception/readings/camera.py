@@ -5,7 +5,7 @@ import numpy as np
 from ocperception.kernels.compiling import step_kernel, subkernel
 from ocperception.perception.readings.pixels import color_at
 
-_EDGES_A_LINE = 12
+_EDGES_A_LINE = 16
 _LEAST_VOTES = 2
 
 

@@ -10,11 +10,10 @@ from ocperception.perception.readings.pixels import color_at
 
 
 def probe_table(gauges: Sequence[Gauge]) -> np.ndarray:
-    """A row a probe: its gauge, that gauge's number of probes, its row, its column, and the empty colours or -1."""
-    most = max(len(gauge.empty) for gauge in gauges)
+    """A row a probe: its gauge, that gauge's number of probes, its row, its column, its colour, and if that is filled."""
     return np.array(
         [
-            [index, len(gauge.rows), row, column, *gauge.empty, *[-1] * (most - len(gauge.empty))]
+            [index, len(gauge.rows), row, column, gauge.color, gauge.marks == "filled"]
             for index, gauge in enumerate(gauges)
             for row, column in zip(gauge.rows, gauge.columns, strict=True)
         ],
@@ -28,8 +27,5 @@ def read_gauges(frame: np.ndarray, probes: np.ndarray, readings: np.ndarray) -> 
     for probe in range(len(probes)):
         if probe and probes[probe, 0] != probes[probe - 1, 0]:
             filled = 0
-        color, is_filled = color_at(frame, probes[probe, 2], probes[probe, 3]), True
-        for entry in range(4, probes.shape[1]):
-            is_filled &= color != probes[probe, entry]
-        filled += is_filled
+        filled += (color_at(frame, probes[probe, 2], probes[probe, 3]) == probes[probe, 4]) == probes[probe, 5]
         readings[probes[probe, 0]] = filled / probes[probe, 1]

@@ -3,8 +3,17 @@
 import numpy as np
 
 from ocperception.core.games import Game
-from ocperception.core.readings import AXES, MAX_STATES, Readings
-from ocperception.core.schema import APPEARANCE, MAX_JUMP, MOTION_UNIT, SCENERY_NAMES, SlotSchema, frame_scale
+from ocperception.core.readings import AXES, Readings
+from ocperception.core.schema import (
+    APPEARANCE,
+    LOOKS,
+    MAX_JUMP,
+    MOTION_UNIT,
+    SCENERY_NAMES,
+    STATES,
+    SlotSchema,
+    frame_scale,
+)
 from ocperception.core.shrink import Shrink
 from ocperception.core.tracks import Tracks
 from ocperception.perception.readings import terrain
@@ -25,7 +34,7 @@ class FrameReader:
         self._size, self._whole_terrain = schema.frame_size, whole_terrain
         self._player = -1 if schema.player_slot is None else schema.player_slot
         self._stride, self._count = frame_scale(schema.frame_size), len(schema.reading_names)
-        self._has_colors, self._has_scenery = not set(APPEARANCE[:4]).isdisjoint(chosen), schema.scenery
+        self._has_colors, self._has_scenery = not set(LOOKS).isdisjoint(chosen), schema.scenery
         self._looks = _look_table(schema, spec) if spec and {"facing", "state"} & set(chosen) else None
         by_name = {f"Gauge.{gauge.name}": gauge for gauge in found.gauges if gauge.name}
         gauges = [by_name[name] for name in schema.reading_names if name in by_name]
@@ -52,7 +61,7 @@ class FrameReader:
     @classmethod
     def wanted_by(cls, schema: SlotSchema, spec: Game | None, whole_terrain: bool = False) -> "FrameReader | None":
         """None if the boxes give all that the schema has."""
-        is_wanted = whole_terrain or schema.reading_names or not set(APPEARANCE).isdisjoint(schema.features)
+        is_wanted = whole_terrain or schema.reading_names or schema.has_appearance
         return cls(schema, spec, whole_terrain) if is_wanted else None
 
     def added_to(self, tracks: Tracks, frames: np.ndarray, previous: np.ndarray | None) -> Tracks:
@@ -60,7 +69,7 @@ class FrameReader:
         frames, slots = self._plain(frames, 4), tracks.slots
         frame, appearance, mask = frames[-1], None, None
         if self._has_colors or self._looks is not None:
-            appearance = np.zeros((len(slots), 6), np.float32)
+            appearance = np.zeros((len(slots), len(APPEARANCE)), np.float32)
             if self._has_colors:
                 read_appearance(frame, slots, self._stride, appearance)
             if self._looks is not None:
@@ -119,9 +128,9 @@ def _look_table(schema: SlotSchema, spec: Game) -> np.ndarray:
             slot,
             name in facing,
             *facing.get(name, [0] * CELLS),
-            *[*states.get(name, ()), *[-1] * MAX_STATES][:MAX_STATES],
+            *[*states.get(name, ()), *[-1] * STATES][:STATES],
         ]
         for slot, name in enumerate(owners)
         if name in facing or name in states
     ]
-    return np.array(rows, np.int64).reshape(-1, 2 + CELLS + MAX_STATES)
+    return np.array(rows, np.int64).reshape(-1, 2 + CELLS + STATES)

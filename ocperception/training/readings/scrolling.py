@@ -1,0 +1,95 @@
+"""Finds the lines along which the scenery slides: those whose edges all move by one shift."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ocperception.core.readings import AXES, MAX_REACH, Scroll
+from ocperception.perception.readings.camera import read_shift
+from ocperception.training.readings.sample import Sample, packed
+
+_STACKS, _MAX_EDGES, _REACH = 256, 300_000, 12
+_LEAST_EDGES, _AGREED = 16, 0.4
+"""In a stack that scrolls: the edges that move by its shift, and their share of all that move."""
+_LEAST_STACKS, _LEAST_SHARE = 8, 0.04
+_UNBOXED, _WIDE = 0.4, 0.6
+"""Objects move in formation too. So this share of the edges is in no box, or they spread over that of the lines."""
+_LONG = 0.3
+"""Of the frame, along the axis. A logo that scrolls is shorter."""
+_PURE, _WANTED_EDGES, _MAX_LINES = 0.6, 48, 24
+_REPRODUCED = 0.6
+
+
+class _Found(NamedTuple):
+    scroll: Scroll
+    scrolling: np.ndarray
+    """For each stack, the edges that moved with it."""
+
+
+def find_scrolls(sample: Sample) -> dict[str, Scroll]:
+    chosen = np.arange(len(sample.frames))[:: -(-len(sample.frames) // _STACKS)]
+    colors = packed(sample.frames[chosen])
+    boxed = np.zeros(colors[:, 1].shape, bool)
+    for place, stack in enumerate(chosen):
+        for _, x, y, _, _, width, height in sample.slots[sample.in_last_frame(stack)].tolist():
+            left, top = max(int(x - width / 2) - 1, 0), max(int(y - height / 2) - 1, 0)
+            boxed[place, top : int(y + height / 2) + 2, left : int(x + width / 2) + 2] = True
+    found = {}
+    for axis, views in zip(AXES, ((colors, boxed), (colors.swapaxes(2, 3), boxed.swapaxes(1, 2))), strict=True):
+        if own := _along(axis, *views, sample, chosen):
+            found[axis] = own
+    if len(found) == 2:  # A slanted edge that moves along one axis seems to move along the other too.
+        weak, strong = sorted(found, key=lambda axis: found[axis].scrolling.sum())
+        if (found[strong].scrolling[found[weak].scrolling > 0] > 0).mean() > 0.5:
+            del found[weak]
+    return {axis: own.scroll for axis, own in found.items()}
+
+
+def camera_shifts(sample: Sample, stacks: np.ndarray, axis: str, scroll: Scroll) -> np.ndarray:
+    """What the reader gives between the ends of these stacks."""
+    lines, votes = np.array(scroll.lines, np.int64), np.empty(2 * scroll.reach + 1, np.int64)
+    ends = (sample.frames[stack] for stack in stacks)
+    return np.array(
+        [read_shift(last, first, axis == "y", lines, scroll.start, scroll.end, votes) for first, last in ends]
+    )
+
+
+def _along(axis: str, colors: np.ndarray, boxed: np.ndarray, sample: Sample, chosen: np.ndarray) -> _Found | None:
+    """`colors` is (stacks, ends, lines, places)."""
+    count, _, across, along = colors.shape
+    edges = np.flatnonzero(colors[:, 1, :, 1:] != colors[:, 1, :, :-1])
+    stack, line, place = np.unravel_index(edges[:: len(edges) // _MAX_EDGES + 1], (count, across, along - 1))
+    sides = colors[stack, 1, line, place], colors[stack, 1, line, place + 1]
+
+    def fit(rows: np.ndarray, shift: np.ndarray | int) -> np.ndarray:
+        old, at = (place[rows] + shift).clip(0, along - 2), (stack[rows], 0, line[rows])
+        return (colors[(*at, old)] == sides[0][rows]) & (colors[(*at, old + 1)] == sides[1][rows])
+
+    moved = np.flatnonzero(~fit(np.arange(len(stack)), 0))
+    tried = np.array([way * size for size in range(1, _REACH + 1) for way in (1, -1)])
+    votes = np.array([np.bincount(stack[moved], fit(moved, shift), count) for shift in tried])
+    best = (votes >= 0.9 * votes.max(axis=0)).argmax(axis=0)  # The least, where a pattern repeats.
+    shifts, support = tried[best], votes[best, np.arange(count)]
+    scrolls = support >= np.maximum(_LEAST_EDGES, _AGREED * np.bincount(stack[moved], minlength=count))
+    if scrolls.sum() < max(_LEAST_STACKS, _LEAST_SHARE * count):
+        return None
+    rows = moved[scrolls[stack[moved]]]
+    sliding = rows[fit(rows, shifts[stack[rows]])]
+    start, end = np.add(np.quantile(place[sliding], [0.005, 0.995]).astype(int), (0, 2))
+    by_stack = np.split(sliding, np.flatnonzero(np.diff(stack[sliding])) + 1)
+    spread = np.median([np.ptp(line[own]) for own in by_stack])
+    length = np.median([np.ptp(np.quantile(place[own], [0.1, 0.9])) for own in by_stack])
+    unboxed = 1 - boxed[stack[sliding], line[sliding], place[sliding]].mean()
+    if length < _LONG * along or (unboxed < _UNBOXED and spread < _WIDE * across):
+        return None
+    within = scrolls[stack] & (start <= place) & (place < end - 1)
+    good, total = np.bincount(line[sliding], minlength=across), np.bincount(line[within], minlength=across)
+    if not len(pure := np.flatnonzero((good >= _PURE * total) & (good >= 0.1 * good.max()))):
+        return None
+    wanted = min(int(_WANTED_EDGES * scrolls.sum() / good[pure].mean()) + 4, _MAX_LINES, len(pure))
+    lines = tuple(int(part[(2 * good - total)[part].argmax()]) for part in np.array_split(pure, wanted))
+    reach = min(2 * int(np.quantile(np.abs(shifts[scrolls]), 0.97)) + 2, MAX_REACH)
+    scroll = Scroll(lines, int(start), int(end), reach)
+    if (camera_shifts(sample, chosen[scrolls], axis, scroll) == shifts[scrolls]).mean() < _REPRODUCED:
+        return None
+    return _Found(scroll, support * scrolls)
