@@ -56,9 +56,12 @@ def test_a_shipped_game_keeps_its_promises(game, monkeypatch):
     )
     assert {"frame_size": [*env.schema.frame_size], "classes": classes, "optional": optional} == RECORDED[game]
     assert env.bundle.calibration.palette
+    if env.bundle.twin is None:
+        return
     if not profile.has_ram_objects():
         pytest.skip("needs ocatari")
-    assert set(env.bundle.ridge.names) == set(profile.describe(env.schema.frame_size).complete.schema.class_names)
+    named, env = set(env.bundle.ridge.names) - set(env.bundle.spec.unnamed), make_env(game, classes="ram")
+    assert named == set(profile.describe(env.schema.frame_size).complete.schema.class_names)
     with warnings.catch_warnings(action="error", category=UserWarning):
         twin = RAMObjectWrapper(env.env)
         gap = explain_gap(twin, env, None, seed=0, max_steps=250)

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:The RAM objects")
 
 
 def same_slot_share(game, slot_order=None, **ram_options):
-    pixels = make_env(game, slot_order=slot_order)
+    pixels = make_env(game, classes="ram", slot_order=slot_order)
     ram = RAMObjectWrapper(pixels.env, slot_order=slot_order, **ram_options)
     counts = compare_twins(pixels, ram, None, seed=7, max_steps=150)
     assert counts["seen"] > 500
