@@ -10,7 +10,7 @@ from ocperception.perception.readings.pixels import color_at
 
 
 def probe_table(gauges: Sequence[Gauge]) -> np.ndarray:
-    """A row a probe: its gauge, that gauge's number of probes, its row, its column, its colour, and if that is filled."""
+    """For each probe: its gauge, that one's number of probes, its row, column and colour, and if that is filled."""
     return np.array(
         [
             [index, len(gauge.rows), row, column, gauge.color, gauge.marks == "filled"]

@@ -14,27 +14,29 @@ _MARGIN = 2
 
 
 @subkernel
+def _ends(frame: np.ndarray, above: int, below: int, column: int, color: int) -> bool:
+    return (color != color_at(frame, above, column)) & (color != color_at(frame, below, column))
+
+
+@subkernel
 def describe(frame: np.ndarray, slots: np.ndarray, slot: int, stride: int, has_shape: bool, look: np.ndarray) -> int:
-    """Fill `look`, and count the sprite's pixels: those whose colour is on neither side of its box."""
+    """Fill `look`, and count the sprite's pixels: those whose colour does not go on beyond its box."""
     height, width, _ = frame.shape
     x0, y0, x1, y1 = box_of(slots, slot, _MARGIN * stride, height, width)
     for entry in range(LOOK):
         look[entry] = 0
     left, right = x0 - 1 if x0 else min(x1, width - 1), x1 if x1 < width else max(x0 - 1, 0)
+    above, below = y0 - 1 if y0 else min(y1, height - 1), y1 if y1 < height else max(y0 - 1, 0)
     first, last, top, bottom = x1, x0, y1, y0
     count = red = green = blue = 0
     for row in range(y0, y1, stride):
         on_left, on_right = color_at(frame, row, left), color_at(frame, row, right)
         for column in range(x0, x1, stride):
             color = color_at(frame, row, column)
-            if color != on_left and color != on_right:
+            if color != on_left and color != on_right and _ends(frame, above, below, column, color):
                 first, last, top, bottom = min(first, column), max(last, column), min(top, row), row
-                count, red, green, blue = (
-                    count + 1,
-                    red + (color >> 16),
-                    green + (color >> 8 & 255),
-                    blue + (color & 255),
-                )
+                count += 1
+                red, green, blue = red + (color >> 16), green + (color >> 8 & 255), blue + (color & 255)
     if not count:
         return 0
     look[CELLS], look[CELLS + 1], look[CELLS + 2] = red / count, green / count, blue / count
@@ -44,7 +46,7 @@ def describe(frame: np.ndarray, slots: np.ndarray, slot: int, stride: int, has_s
         band = int((row + stride / 2 - top) * down) * FACING_COLUMNS
         for column in range(first, last + 1, stride):
             color, offset = color_at(frame, row, column), 2 * column - first - last
-            if offset and color != on_left and color != on_right:
+            if offset and color != on_left and color != on_right and _ends(frame, above, below, column, color):
                 look[band + int(abs(offset) * across)] += 1 if offset > 0 else -1
     return count
 

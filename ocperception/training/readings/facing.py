@@ -10,7 +10,7 @@ from ocperception.envs.make import make_frame_env
 
 _LEAST_EXAMPLES = 12
 """Of each way."""
-_RIGHT_SHARE, _RIGHT_SHARE_STEERED = 0.8, 0.68
+_RIGHT_SHARE, _RIGHT_SHARE_STEERED = 0.8, 0.62
 """Of each way. The actions are the noisier cue, since a player who is dying or jumping ignores them."""
 _RIDGE, _NEWTON_STEPS = 0.03, 8
 

@@ -60,7 +60,7 @@ def _candidates(sample: Sample) -> Iterator[_Candidate]:
             first = (
                 sample.frames[:, 0, chain.places, index] if is_vertical else sample.frames[:, 0, index, chain.places]
             )
-            ends = packed(first).T == chain.color, lines[index, chain.places] == chain.color
+            ends = chain.color == packed(first).T, lines[index, chain.places] == chain.color
             if _is_orderly(*ends, chain.is_bar) and _stands_alone(lines, index, chain):
                 yield from _read(lines, index, chain, is_vertical, sample.in_order)
 

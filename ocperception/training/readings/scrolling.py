@@ -11,11 +11,9 @@ from ocperception.training.readings.sample import Sample, packed
 _STACKS, _MAX_EDGES, _REACH = 256, 300_000, 12
 _LEAST_EDGES, _AGREED = 16, 0.4
 """In a stack that scrolls: the edges that move by its shift, and their share of all that move."""
-_LEAST_STACKS, _LEAST_SHARE = 8, 0.04
-_UNBOXED, _WIDE = 0.4, 0.6
-"""Objects move in formation too. So this share of the edges is in no box, or they spread over that of the lines."""
-_LONG = 0.3
-"""Of the frame, along the axis. A logo that scrolls is shorter."""
+_LEAST_STACKS, _LEAST_SHARE, _LEAST_SHARE_BOXED = 6, 0.02, 0.2
+_LONG, _WIDE = 0.3, 0.5
+"""Of the frame, along the axis and across it. A logo that scrolls is shorter."""
 _PURE, _WANTED_EDGES, _MAX_LINES = 0.6, 48, 24
 _REPRODUCED = 0.6
 
@@ -67,21 +65,25 @@ def _along(axis: str, colors: np.ndarray, boxed: np.ndarray, sample: Sample, cho
 
     moved = np.flatnonzero(~fit(np.arange(len(stack)), 0))
     tried = np.array([way * size for size in range(1, _REACH + 1) for way in (1, -1)])
-    votes = np.array([np.bincount(stack[moved], fit(moved, shift), count) for shift in tried])
-    best = (votes >= 0.9 * votes.max(axis=0)).argmax(axis=0)  # The least, where a pattern repeats.
-    shifts, support = tried[best], votes[best, np.arange(count)]
-    scrolls = support >= np.maximum(_LEAST_EDGES, _AGREED * np.bincount(stack[moved], minlength=count))
-    if scrolls.sum() < max(_LEAST_STACKS, _LEAST_SHARE * count):
+    fits = np.array([fit(moved, shift) for shift in tried])
+    # Objects move in formation too. They count only where there is no scenery, and they fill the frame.
+    for counted, least_spread in ((~boxed[stack, line, place][moved], 0), (np.ones(len(moved), bool), _WIDE * across)):
+        owners = stack[moved[counted]]
+        votes = np.array([np.bincount(owners[own], minlength=count) for own in fits[:, counted]])
+        best = (votes >= 0.9 * votes.max(axis=0)).argmax(axis=0)  # The least, where a pattern repeats.
+        shifts, support = tried[best], votes[best, np.arange(count)]
+        scrolls = support >= np.maximum(_LEAST_EDGES, _AGREED * np.bincount(owners, minlength=count))
+        sliding = moved[counted & fits[best[stack[moved]], np.arange(len(moved))]]
+        for index in np.flatnonzero(scrolls):
+            own = sliding[slice(*stack[sliding].searchsorted([index, index + 1]))]
+            length, spread = (np.ptp(np.quantile(way[own], [0.1, 0.9])) for way in (place, line))
+            scrolls[index] = length >= _LONG * along and spread >= least_spread
+        if scrolls.sum() >= max(_LEAST_STACKS, (_LEAST_SHARE_BOXED if least_spread else _LEAST_SHARE) * count):
+            break
+    else:
         return None
-    rows = moved[scrolls[stack[moved]]]
-    sliding = rows[fit(rows, shifts[stack[rows]])]
+    sliding = sliding[scrolls[stack[sliding]]]
     start, end = np.add(np.quantile(place[sliding], [0.005, 0.995]).astype(int), (0, 2))
-    by_stack = np.split(sliding, np.flatnonzero(np.diff(stack[sliding])) + 1)
-    spread = np.median([np.ptp(line[own]) for own in by_stack])
-    length = np.median([np.ptp(np.quantile(place[own], [0.1, 0.9])) for own in by_stack])
-    unboxed = 1 - boxed[stack[sliding], line[sliding], place[sliding]].mean()
-    if length < _LONG * along or (unboxed < _UNBOXED and spread < _WIDE * across):
-        return None
     within = scrolls[stack] & (start <= place) & (place < end - 1)
     good, total = np.bincount(line[sliding], minlength=across), np.bincount(line[within], minlength=across)
     if not len(pure := np.flatnonzero((good >= _PURE * total) & (good >= 0.1 * good.max()))):
