@@ -8,10 +8,12 @@ from ocperception.core.readings import AXES, MAX_REACH, Scroll
 from ocperception.perception.readings.camera import read_shift
 from ocperception.training.readings.sample import Sample, packed
 
-_STACKS, _MAX_EDGES, _REACH = 256, 300_000, 12
+_STACKS, _STIRRED = 208, 48
+"""Those from all over the sample, and those in which most changes outside the boxes."""
+_MAX_EDGES, _REACH = 300_000, 12
 _LEAST_EDGES, _AGREED = 16, 0.4
 """In a stack that scrolls: the edges that move by its shift, and their share of all that move."""
-_LEAST_STACKS, _LEAST_SHARE, _LEAST_SHARE_BOXED = 6, 0.02, 0.2
+_LEAST_STACKS, _LEAST_SHARE_BOXED = 6, 0.3
 _LONG, _WIDE = 0.3, 0.5
 """Of the frame, along the axis and across it. A logo that scrolls is shorter."""
 _PURE, _WANTED_EDGES, _MAX_LINES = 0.6, 48, 24
@@ -25,13 +27,15 @@ class _Found(NamedTuple):
 
 
 def find_scrolls(sample: Sample) -> dict[str, Scroll]:
-    chosen = np.arange(len(sample.frames))[:: -(-len(sample.frames) // _STACKS)]
-    colors = packed(sample.frames[chosen])
-    boxed = np.zeros(colors[:, 1].shape, bool)
-    for place, stack in enumerate(chosen):
+    boxed, stirred = np.zeros((len(sample.frames), *sample.frames.shape[2:4]), bool), []
+    for stack, (first, last) in enumerate(sample.frames):
         for _, x, y, _, _, width, height in sample.slots[sample.in_last_frame(stack)].tolist():
             left, top = max(int(x - width / 2) - 1, 0), max(int(y - height / 2) - 1, 0)
-            boxed[place, top : int(y + height / 2) + 2, left : int(x + width / 2) + 2] = True
+            boxed[stack, top : int(y + height / 2) + 2, left : int(x + width / 2) + 2] = True
+        stirred.append(np.count_nonzero(~boxed[stack].ravel()[np.flatnonzero(first != last) // 3]))
+    # Random play may seldom get far enough to scroll.
+    chosen = np.union1d(np.arange(len(boxed))[:: -(-len(boxed) // _STACKS)], np.argsort(stirred)[-_STIRRED:])
+    colors, boxed = packed(sample.frames[chosen]), boxed[chosen]
     found = {}
     for axis, views in zip(AXES, ((colors, boxed), (colors.swapaxes(2, 3), boxed.swapaxes(1, 2))), strict=True):
         if own := _along(axis, *views, sample, chosen):
@@ -78,7 +82,7 @@ def _along(axis: str, colors: np.ndarray, boxed: np.ndarray, sample: Sample, cho
             own = sliding[slice(*stack[sliding].searchsorted([index, index + 1]))]
             length, spread = (np.ptp(np.quantile(way[own], [0.1, 0.9])) for way in (place, line))
             scrolls[index] = length >= _LONG * along and spread >= least_spread
-        if scrolls.sum() >= max(_LEAST_STACKS, (_LEAST_SHARE_BOXED if least_spread else _LEAST_SHARE) * count):
+        if scrolls.sum() >= max(_LEAST_STACKS, _LEAST_SHARE_BOXED * count if least_spread else 0):
             break
     else:
         return None

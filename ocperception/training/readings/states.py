@@ -8,7 +8,7 @@ from ocperception.core.schema import STATES
 _NEAR, _APART = 24.0, 96.0
 """Distances in RGB: within a look, and between two."""
 _LEAST_SHARE, _LEAST_OBJECTS = 0.03, 16
-_COVERED, _LASTING = 0.85, 0.95
+_COVERED, _LASTING = 0.8, 0.87
 _SEEDS = 200
 
 
