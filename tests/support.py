@@ -66,7 +66,7 @@ def save_rich_pong(folder):
     """Pong, as if RAM did not name its enemy, and with every kind of reading. Gauge and camera follow the player."""
     bundle, rows = load_bundle("Pong"), tuple(range(34, 114, 4))
     readings = Readings(
-        gauges=(Gauge("GaugeA", "Height", (141,) * len(rows), rows, (0x904811,)),),
+        gauges=(Gauge("GaugeA", "Height", (141,) * len(rows), rows, 0x904811),),
         facing={"Player": (1,) * (FACING_ROWS * FACING_COLUMNS)},
         states={"Player": (0, 0x5CBA5C)},
         scrolls={"y": Scroll((140, 141, 142, 143), 34, 194, 30)},
