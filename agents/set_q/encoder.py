@@ -176,7 +176,7 @@ def _expand(
             _own_inputs(summary, summary[_X], summary[_Y], size, overview)
             overview[_PLAYER_INPUTS - 1] = 1
             if has_pose:
-                _pose_inputs(summary, np.float32(0), overview[pose_at:])
+                _pose_inputs(summary, 0.0, overview[pose_at:])
             for axis in range(2):
                 place = min(max(summary[_X + axis] / size[axis], 0), 0.999) * (_PLACE_KNOTS - 1)
                 at = _OWN_INPUTS + axis * _PLACE_KNOTS + int(place)

@@ -59,7 +59,7 @@ class PlaneEncoder:
 
     def _fills(self, tracks: Tracks) -> list[int]:
         assert tracks.appearance is not None
-        facing, state = np.rint(tracks.appearance[np.ix_(tracks.objects.slots, _POSE)] * self._shown_pose).T
+        facing, state = np.rint(tracks.appearance[tracks.objects.slots][:, _POSE] * self._shown_pose).T
         return (_FILLED - _SHADE * (STATES * (facing % 3) + state)).astype(int).tolist()
 
 
