@@ -65,7 +65,7 @@ def _label(mask: np.ndarray, join_columns: int, join_rows: int) -> tuple[np.ndar
                         if mask[row, column] == mask[top, left] and not labels[row, column]:
                             labels[row, column] = label
                             pending.append((row, column))
-            boxes.append((x0, top, x1 + 1, y1 + 1, np.int64(mask[top, left])))
+            boxes.append((x0, top, x1 + 1, y1 + 1, np.int64(mask[top, left])))  # type: ignore[arg-type]
     return labels, boxes
 
 

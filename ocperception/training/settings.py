@@ -28,8 +28,8 @@ class TrainSettings:
         warm_up: The share of the steps over which the learning rates rise.
         decay: Of the learning rates.
         max_gradient_norm: Of each part of the model. Losses are per pixel.
-        motion: For the Atari 2600, for other flat colours, for video, for a moving camera (opencv extra), the paper's, or
-            for many backgrounds.
+        motion: For the Atari 2600, for other flat colours, for video, for a moving camera (opencv extra), the paper's,
+            or for many backgrounds.
         sprites: With sprites, recurring ones split merged blobs, steady boxes and are pasted. Without, a blob is one
             object.
         pasted: The most sprites pasted into a frame.

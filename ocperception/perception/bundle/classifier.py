@@ -75,7 +75,8 @@ class Classifier(Block):
     reported: Ints
     """For each found class, its place in the schema."""
     in_parts: Ints
-    """For each of the schema's classes, whether its objects that touch are one. It is empty if none is so."""
+    """For each found class, whether its objects are parts of longer ones."""
+    is_part: Ints
     groups: Ints
     field: Floats
     limits: FloatRows
@@ -98,14 +99,14 @@ class Classifier(Block):
         """Without `limits`, nothing is strange. `scale` takes boxes from the network's pixels to the full frame's."""
         reported, names = game.schema.class_names, list(map(game.renamed, ridge.names))
         single = {kind.name for kind in game.schema.classes if kind.capacity == 1}
-        long = {game.renamed(name) for name in game.in_parts} - {None}
         super().__init__(
             examples=ridge.examples.T,
             weights=ridge.weights,
             offsets=ridge.offsets,
             reported=[*(_LEFT_OUT if name is None else reported.index(name) for name in names), _REJECTED],
-            in_parts=np.array([name in long for name in reported if long], np.int64),
-            groups=np.zeros(MOST_PROPOSALS if long else 0),
+            in_parts=[name in game.in_parts for name in ridge.names],
+            is_part=np.zeros(MOST_PROPOSALS),
+            groups=np.zeros(MOST_PROPOSALS),
             field=game.playfield,
             limits=np.full((2, len(ridge.weights)), MAX_DISTANCE) if limits is None else (limits.doubt, limits.unknown),
             single=sum(1 << kind for kind, name in enumerate(names[: _MAX_BITS - 1]) if name in single),
@@ -176,7 +177,7 @@ def name_proposals(own: Classifier, proposals: np.ndarray, named: np.ndarray) ->
     A proposal's kind is set to whether it is known: reported, or left out on purpose.
     """
     field, known, length = own.field, own.known, len(own.examples)
-    count = things = strange = sure = once = twice = thrice = 0
+    count = parts = things = strange = sure = once = twice = thrice = 0
     for index in range(len(proposals)):
         row, encoding = proposals[index], proposals[index, ENCODING:]
         x, y = (row[0] + row[2]) / 2, (row[1] + row[3]) / 2
@@ -212,6 +213,7 @@ def name_proposals(own: Classifier, proposals: np.ndarray, named: np.ndarray) ->
         kept[KIND], kept[SOURCE_ID] = own.reported[best], UNTRACKED
         if is_strange:
             kept[SCORE] *= _DOUBTFUL_SCORE * own.limits[0, best] / distance
-        count += 1
+        own.is_part[min(count, MOST_PROPOSALS - 1)] = own.in_parts[best]
+        count, parts = count + 1, parts + own.in_parts[best]
     own.things, own.strange, own.sure = things, strange, sure & ~(thrice & own.single)
-    return join_parts(named, count, own.in_parts, own.groups) if 0 < count <= len(own.groups) else count
+    return join_parts(named, count, own.is_part, own.groups) if parts and count <= MOST_PROPOSALS else count

@@ -10,17 +10,19 @@ _GAP = 2
 
 
 @subkernel
-def join_parts(rows: np.ndarray, count: int, in_parts: np.ndarray, groups: np.ndarray) -> int:
-    """Join the first `count` rows of an `ObjectTable` that touch and are of one class `in_parts`. Gives the new count.
+def join_parts(rows: np.ndarray, count: int, is_part: np.ndarray, groups: np.ndarray) -> int:
+    """Join those of an `ObjectTable`'s first `count` rows that touch, if they have one class and either `is_part`.
 
-    `groups` is room to work in.
+    It gives the new count. `groups` is room to work in.
     """
     for index in range(count):
         groups[index], own = index, rows[index]
-        for earlier in range(index if in_parts[int(own[KIND])] else 0):
+        for earlier in range(index):
             other = rows[earlier]
+            if other[KIND] != own[KIND] or not (is_part[index] or is_part[earlier]):
+                continue
             gap = max(max(own[0] - other[2], other[0] - own[2]), max(own[1] - other[3], other[1] - own[3]))
-            if other[KIND] == own[KIND] and gap <= _GAP and groups[earlier] != groups[index]:
+            if gap <= _GAP and groups[earlier] != groups[index]:
                 low, high = min(groups[earlier], groups[index]), max(groups[earlier], groups[index])
                 for member in range(high, index + 1):
                     groups[member] = low if groups[member] == high else groups[member]

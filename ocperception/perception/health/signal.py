@@ -118,7 +118,8 @@ def check_colors(health: Health, objects: np.ndarray, frames: np.ndarray) -> Non
 @subkernel
 def weigh_motion(health: Health) -> None:
     """Once the step's objects have accounted for their edges."""
-    if (share := missing_share(health.edges)) >= 0:
+    share = missing_share(health.edges)
+    if share >= 0:
         health.missing += _MOTION_RATE * (share - health.missing)
 
 

@@ -22,7 +22,7 @@ from ocperception.training.classes.sightings import Sightings
 _FRAMES = 600
 _MAX_APPEARANCES = 1500
 """Of a class. Crowds would take long, and drown the rare classes."""
-_MOST_PROTOTYPES, _ALL_PROTOTYPES = 32, 480
+_MOST_PROTOTYPES, _ALL_PROTOTYPES = 32, 400
 """Of a class, and of all together."""
 _MIN_AREA_SHARE = 0.4
 _CLASS_BALANCE = 0.3

@@ -11,8 +11,8 @@ from ocperception.core.boxes import centers, sizes
 from ocperception.training.classes.ridge import Example
 from ocperception.training.classes.sightings import Sightings
 
-MAX_CLASSES = 40
-_CLUSTERS = 128
+MAX_CLASSES = 26
+_CLUSTERS = 64
 _SAME_CLASS_COSINE = 0.8
 _MIN_CHANGES = 3
 _MIN_CHANGE_SHARE = 0.05
@@ -23,7 +23,7 @@ _MIN_DOUBTFUL_SIGHTINGS = 0.02
 """For a cluster that has one place only or soon turns into others, such as an object's half-hidden remains."""
 _MIN_LASTING_SHARE = 0.8
 _CANDIDATES = 1000
-_EXAMPLES = 6
+_EXAMPLES = 4
 """A class. Its second fit adds more."""
 
 

@@ -19,6 +19,7 @@ from ocperception.perception.bundle.classifier import Ridge
 from ocperception.training.classes.clusters import cluster_appearances, cluster_examples
 from ocperception.training.classes.fewshot import name_appearances
 from ocperception.training.classes.flicker import flicker_frames
+from ocperception.training.classes.looks import divide_by_looks
 from ocperception.training.classes.merging import merge_clusters
 from ocperception.training.classes.parts import found_in_parts
 from ocperception.training.classes.player import PLAYER, put_player_first
@@ -30,6 +31,8 @@ from ocperception.training.classes.slots import size_slots, trim_slots
 
 _NAMED_SHARE = 0.85
 """Of a cluster. If RAM gives so much of it one name, the rest are that class too, at moments when RAM is off."""
+_MOST_FOUND = 44
+"""Classes of the classifier, whose size grows with them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +47,12 @@ class FoundClasses:
     provenance: dict[str, Any]
     variant: dict[str, int] = field(default_factory=dict)
 
+    @property
+    def merged_kinds(self) -> np.ndarray:
+        """`kinds`, with each look as its cluster, and what is left out as a reject."""
+        names, spec = [*self.ridge.names, None], self.spec.complete
+        return np.array([names.index(name and spec.renamed(name)) for name in names])[self.kinds]
+
 
 def classes_from_ram(
     sightings: Sightings, stacks: Stacks, shots: int, seed: int, teacher: MotionTeacher | None = None
@@ -54,19 +63,16 @@ def classes_from_ram(
     spec = spec if game.checked else replace(spec, playfield=find_playfield(sightings, stacks))
     sightings, names = sightings.within(spec.playfield), spec.complete.schema.class_names
     named = name_appearances(sightings, Labels(stacks), names, shots, seed)
-    kinds, examples = named.kinds, named.examples
-    if not game.checked:
-        kinds = _with_unnamed(sightings, np.where(kinds < len(names), kinds, -1), len(names), stacks, seed)
-        if not game.has_module:
-            spec = replace(spec, schema=trim_slots(spec.schema, sightings, kinds))
-        unnamed = _new_names(kinds.max() + 1 - len(names))
-        examples = [one for one in examples if one.kind < len(names)]
-        spec = _with_clusters(replace(spec, unnamed=unnamed), names, unnamed, sightings, kinds, stacks, teacher)
-        examples += [
-            one for one in cluster_examples(sightings, kinds, len(names + unnamed), seed) if one.kind >= len(names)
-        ]
-        names += unnamed
-    return _found(spec, names, sightings, kinds, examples, {"classes": "ram", "labels_read": named.labels_read})
+    made = {"classes": "ram", "labels_read": named.labels_read}
+    if game.checked:
+        return _found(spec, names, sightings, named.kinds, named.examples, made)
+    kinds = _with_unnamed(sightings, np.where(named.kinds < len(names), named.kinds, -1), len(names), stacks, seed)
+    spec = spec if game.has_module else replace(spec, schema=trim_slots(spec.schema, sightings, kinds))
+    clusters = _letters(kinds.max() + 1 - len(names))
+    spec, found, kinds = _with_clusters(spec, names, clusters, sightings, kinds, stacks, teacher, seed)
+    examples = [one for one in named.examples if one.kind < len(names)]
+    examples += [one for one in cluster_examples(sightings, kinds, len(found), seed) if one.kind >= len(names)]
+    return _found(replace(spec, unnamed=found[len(names) :]), found, sightings, kinds, examples, made)
 
 
 def classes_from_clusters(
@@ -77,11 +83,11 @@ def classes_from_clusters(
     kinds = cluster_appearances(sightings, seed)
     steered = put_player_first(sightings, kinds, stacks.random_actions())
     kinds = merge_clusters(sightings, kinds if steered is None else steered, stacks, steered is not None)
-    names = (PLAYER,) * (steered is not None) + _new_names(kinds.max() + (steered is None))
-    spec = Game(stacks.game, SlotSchema({names[0]: 1}, stacks.frame_size), playfield)
-    spec = _with_clusters(spec, (), names, sightings, kinds, stacks, teacher)
-    examples = cluster_examples(sightings, kinds, len(names), seed)
-    return _found(spec, names, sightings, kinds, examples, {"classes": "clusters"})
+    clusters = (PLAYER,) * (steered is not None) + _letters(kinds.max() + (steered is None))
+    spec = Game(stacks.game, SlotSchema({clusters[0]: 1}, stacks.frame_size), playfield)
+    spec, found, kinds = _with_clusters(spec, (), clusters, sightings, kinds, stacks, teacher, seed)
+    examples = cluster_examples(sightings, kinds, len(found), seed)
+    return _found(spec, found, sightings, kinds, examples, {"classes": "clusters"})
 
 
 def _with_unnamed(sightings: Sightings, kinds: np.ndarray, named: int, stacks: Stacks, seed: int) -> np.ndarray:
@@ -90,7 +96,11 @@ def _with_unnamed(sightings: Sightings, kinds: np.ndarray, named: int, stacks: S
     votes = np.zeros((clusters.max() + 2, named + 1))
     np.add.at(votes, (clusters, kinds), sightings.counts)
     is_named = votes[:, :-1].max(axis=1) > _NAMED_SHARE * votes.sum(axis=1)
-    kinds = np.where((kinds < 0) & (clusters >= 0) & is_named[clusters], votes[:, :-1].argmax(axis=1)[clusters], kinds)
+    # Only scraps join. A whole look that RAM never names, such as an enemy's shots, is a kind of its own.
+    looks = divide_by_looks(sightings, clusters, 0, 2 * _MOST_FOUND, seed) * (clusters.max() + 2) + clusters + 1
+    is_scrap = (np.bincount(looks, sightings.counts * (kinds < 0)) < np.bincount(looks, sightings.counts) / 2)[looks]
+    joins = (kinds < 0) & (clusters >= 0) & is_named[clusters] & is_scrap
+    kinds = np.where(joins, votes[:, :-1].argmax(axis=1)[clusters], kinds)
     if (left := kinds < 0).any():
         rest = sightings.only(left[sightings.appearances])
         if (clusters := cluster_appearances(rest, seed, at_least_one=False)).max() >= 0:
@@ -100,36 +110,47 @@ def _with_unnamed(sightings: Sightings, kinds: np.ndarray, named: int, stacks: S
 
 def _with_clusters(
     spec: Game,
-    named: Sequence[str],
-    clusters: Sequence[str],
+    named: tuple[str, ...],
+    clusters: tuple[str, ...],
     sightings: Sightings,
     kinds: np.ndarray,
     stacks: Stacks,
     teacher: MotionTeacher | None,
-) -> Game:
-    """`spec` with slots for those of the `clusters` that take part in play. `kinds` counts them after the `named`."""
-    names = [*named, *clusters]
-    in_parts = found_in_parts(sightings, kinds, len(names), stacks, teacher)
+    seed: int,
+) -> tuple[Game, tuple[str, ...], np.ndarray]:
+    """`spec` with slots for the `clusters` that take part in play, which `kinds` counts after the `named`.
+
+    Also the found classes, in which each further look of a cluster is one more, and the kinds by those.
+    """
+    names = named + clusters
+    looks = divide_by_looks(sightings, kinds, len(named), _MOST_FOUND - len(named), seed)
+    further, numbers = np.unique(np.column_stack([kinds, looks])[looks > 0], axis=0, return_inverse=True)
+    fine, parents = kinds.copy(), np.append(np.arange(len(names)), further[:, 0])
+    fine[looks > 0] = len(names) + numbers.ravel()
+    found = names + tuple(f"{names[kind]}_{look + 1}" for kind, look in further.tolist())
+
+    in_parts = found_in_parts(sightings, fine, len(found), stacks, teacher)
     is_left_out = outside_play(sightings, kinds, len(names))
     is_left_out[: max(len(named), 1)] = False
-    slots = size_slots(sightings, kinds, names, in_parts)
-    kept = [kind for kind, is_out in zip(slots, is_left_out, strict=True) if not is_out and kind.name in clusters]
-    turns = flicker_frames(sightings, np.where(np.append(is_left_out, True)[kinds], -1, kinds))
+    turns = flicker_frames(sightings, np.where(np.append(is_left_out[parents] | in_parts, True)[fine], -1, kinds))
+    slots = size_slots(sightings, kinds, names, np.bincount(parents, in_parts) > 0)
     # Only an emulator gives the frames between two steps. Elsewhere, the tracker has to bridge a flicker.
-    kept = [replace(kind, hold=int(turns > 1 and not is_console(stacks.frame_size))) for kind in kept]
-    return replace(
+    hold = int(turns > 1 and not is_console(stacks.frame_size))
+    kept = [replace(kind, hold=hold) for kind in itertools.compress(slots, ~is_left_out) if kind.name in clusters]
+    targets = {own: None if is_left_out[kind] else names[kind] for own, kind in zip(found, parents, strict=True)}
+    spec = replace(
         spec,
         schema=spec.schema.with_classes([*(spec.schema.classes if named else ()), *kept]),
-        renames=dict.fromkeys(itertools.compress(names, is_left_out)),
-        in_parts=tuple(itertools.compress(names, in_parts)),
+        renames={own: target for own, target in targets.items() if own != target},
+        in_parts=tuple(itertools.compress(found, in_parts)),
         flickers=turns > 1,
         turns=max(turns, 2),
     )
+    return spec, found, fine
 
 
-def _new_names(count: int) -> tuple[str, ...]:
-    letters = (first + second for first in ("", "A") for second in string.ascii_uppercase)
-    return tuple(f"Object{own}" for own in itertools.islice(letters, max(count, 0)))
+def _letters(count: int) -> tuple[str, ...]:
+    return tuple(f"Object{letter}" for letter in string.ascii_uppercase[: max(count, 0)])
 
 
 def _found(

@@ -8,7 +8,7 @@ from ocperception.motion.targets import FIRST_PART
 from ocperception.motion.teacher import MotionTeacher
 from ocperception.training.classes.sightings import Sightings
 
-_SIGHTINGS = 16
+_SIGHTINGS = 10
 """Of a class, that are compared with what the teacher says of their frames."""
 _MIN_SHARE = 0.3
 _REACH = 2

@@ -7,6 +7,7 @@ import numpy as np
 
 from ocperception.core.schema import MAX_SLOTS, ObjectClass, SlotSchema
 from ocperception.data.dataset import STACK
+from ocperception.kernels.compiling import kernel
 from ocperception.perception.bundle.joining import join_parts
 from ocperception.perception.tables import ENCODING
 from ocperception.training.classes.player import PLAYER
@@ -23,7 +24,7 @@ _ROOM = MAX_SLOTS // 2
 def size_slots(
     sightings: Sightings, kinds: np.ndarray, names: Sequence[str], in_parts: np.ndarray
 ) -> list[ObjectClass]:
-    """Room for the most objects of each class that a stack shows, in whichever of its frames. The player has one slot."""
+    """Room for the most objects of each class that a stack shows, in whichever frames. The player has one slot."""
     firsts = _first_sightings(sightings)
     needs = [
         1
@@ -61,6 +62,8 @@ def _most_objects(sightings: Sightings, rows: np.ndarray, firsts: np.ndarray, in
     return max(1, int(np.quantile(counts, 1 - _RARE_CROWD, method="higher"))) if len(counts) else 1
 
 
+@kernel
 def _count_wholes(boxes: np.ndarray) -> int:
-    rows = np.pad(boxes.astype(np.float32), ((0, 0), (0, ENCODING - 4)))
-    return join_parts(rows, len(rows), np.ones(1, np.int64), np.zeros(len(rows), np.int64))
+    rows = np.zeros((len(boxes), ENCODING), np.float32)
+    rows[:, :4] = boxes
+    return join_parts(rows, len(rows), np.ones(len(rows), np.int64), np.zeros(len(rows), np.int64))

@@ -43,7 +43,7 @@ def write_table(spec: Game, found: Sequence[str], can_split: bool = False) -> by
     for kind in spec.complete.schema.classes:
         members = [name for name in found if targets[name] == kind.name]
         for index, name in enumerate(members):
-            capacity = (kind.capacity + index) // len(members)
+            capacity = -((index - kind.capacity) // len(members)) or ""
             writer.writerow([_as_text(name), _as_text(kind.name), capacity, kind.hold, kind.role])
     writer.writerows([_as_text(name), IGNORE, 1, 0, ""] for name in found if targets[name] is None)
     writer.writerows([own, name, "", "", ""] for own, name in other_rows(spec).items())

@@ -92,7 +92,9 @@ def _with_readings(
     if start:
         return classes
     spec = classes.spec
-    readings, wanted = find_readings(stacks, sightings.within(spec.playfield), classes.kinds, spec, classes.ridge.names)
+    readings, wanted = find_readings(
+        stacks, sightings.within(spec.playfield), classes.merged_kinds, spec, classes.ridge.names
+    )
     sizes = ("w", "h") if any(map(spec.renamed, spec.in_parts)) else ()
     features = None if find_game(stacks.game).checked else (*spec.schema.features, *sizes, *wanted)
     return replace(classes, spec=replace(spec, readings=readings, schema=spec.schema.with_features(features)))

@@ -31,7 +31,7 @@ class _AdamAndMuon(torch.optim.Adam):
     """torch's own Muon is recent, takes no convolutions, and would need a second optimizer in each checkpoint."""
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
+    def step(self, closure: Any = None) -> Any:
         groups = self.param_groups
         self.param_groups = [group for group in groups if "is_muon" not in group]
         super().step()
