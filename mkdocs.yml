@@ -69,6 +69,7 @@ nav:
   - Results:
       - Games: docs/results/games.md
       - Twins: docs/results/twins.md
+      - Readings: docs/results/readings.md
       - Agents: docs/results/agents.md
       - Atari-100k: docs/results/atari100k.md
       - Changed games: docs/results/robustness.md
@@ -80,6 +81,7 @@ nav:
       - The papers' tables: docs/results/papers-tables.md
   - Reference:
       - The vector: docs/reference/vector.md
+      - Readings: docs/reference/readings.md
       - Wrappers: docs/reference/wrappers.md
       - Health: docs/reference/health.md
       - Games: docs/reference/games.md

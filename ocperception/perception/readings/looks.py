@@ -11,43 +11,73 @@ LOOK = CELLS + 3
 """Entries: the silhouette less its mirror image, then the mean red, green and blue."""
 _MARGIN = 2
 """By which a box may miss its sprite."""
+_SPREADS = 3.5
+"""The width of a solid block, in standard deviations."""
+_MAIN_SHARE = 0.4
+"""From which one colour's pixels are the silhouette. That leaves out a neighbour who reaches into the box."""
+_ANY = -1
+Box = tuple[int, int, int, int]
 
 
 @subkernel
-def _ends(frame: np.ndarray, above: int, below: int, column: int, color: int) -> bool:
-    return (color != color_at(frame, above, column)) & (color != color_at(frame, below, column))
+def _beyond(first: int, end: int, size: int) -> tuple[int, int]:
+    """The lines on both sides of a range. At the frame's edge, one serves twice."""
+    return first - 1 if first else min(end, size - 1), end if end < size else max(first - 1, 0)
+
+
+@subkernel
+def _fill_shape(frame: np.ndarray, box: Box, stride: int, main: int, least: float, look: np.ndarray) -> bool:
+    """From the sprite's pixels of the colour `main`, unless there are fewer than `least`."""
+    x0, y0, x1, y1 = box
+    (left, right), (above, below) = _beyond(x0, x1, frame.shape[1]), _beyond(y0, y1, len(frame))
+    top, bottom, count, places, squares, mirror, down, across = y1, y0, 0, 0, 0, 0, 0.0, 0.0
+    for is_measured in (False, True):
+        for row in range(top if is_measured else y0, bottom + 1 if is_measured else y1, stride):
+            on_left, on_right = color_at(frame, row, left), color_at(frame, row, right)
+            band = int((row + stride / 2 - top) * down) * FACING_COLUMNS
+            for column in range(x0, x1, stride):
+                color, offset = color_at(frame, row, column), 2 * column - mirror
+                if (color != main) & (main != _ANY) | (color == on_left) | (color == on_right):
+                    continue
+                if (color == color_at(frame, above, column)) | (color == color_at(frame, below, column)):
+                    continue
+                if is_measured:
+                    look[band + min(int(abs(offset) * across), FACING_COLUMNS - 1)] += np.sign(offset)
+                else:
+                    top, bottom = min(top, row), row
+                    count, places, squares = count + 1, places + column, squares + column * column
+        if count < least:
+            return False
+        # The mirror stands at the centre of mass, which a few stray pixels hardly move.
+        mirror, spread = round(2 * places / count), np.sqrt(max(squares / count - (places / count) ** 2, 0))
+        down, across = FACING_ROWS / (bottom + stride - top), FACING_COLUMNS / (_SPREADS * spread + stride)
+    return True
 
 
 @subkernel
 def describe(frame: np.ndarray, slots: np.ndarray, slot: int, stride: int, has_shape: bool, look: np.ndarray) -> int:
     """Fill `look`, and count the sprite's pixels: those whose colour does not go on beyond its box."""
     height, width, _ = frame.shape
-    x0, y0, x1, y1 = box_of(slots, slot, _MARGIN * stride, height, width)
+    box = box_of(slots, slot, _MARGIN * stride, height, width)
+    x0, y0, x1, y1 = box
     for entry in range(LOOK):
         look[entry] = 0
-    left, right = x0 - 1 if x0 else min(x1, width - 1), x1 if x1 < width else max(x0 - 1, 0)
-    above, below = y0 - 1 if y0 else min(y1, height - 1), y1 if y1 < height else max(y0 - 1, 0)
-    first, last, top, bottom = x1, x0, y1, y0
-    count = red = green = blue = 0
+    (left, right), (above, below) = _beyond(x0, x1, width), _beyond(y0, y1, height)
+    count = red = green = blue = main = lead = 0
     for row in range(y0, y1, stride):
         on_left, on_right = color_at(frame, row, left), color_at(frame, row, right)
         for column in range(x0, x1, stride):
             color = color_at(frame, row, column)
-            if color != on_left and color != on_right and _ends(frame, above, below, column, color):
-                first, last, top, bottom = min(first, column), max(last, column), min(top, row), row
-                count += 1
+            if (color == on_left) | (color == on_right):
+                continue
+            if (color != color_at(frame, above, column)) & (color != color_at(frame, below, column)):
                 red, green, blue = red + (color >> 16), green + (color >> 8 & 255), blue + (color & 255)
-    if not count:
-        return 0
-    look[CELLS], look[CELLS + 1], look[CELLS + 2] = red / count, green / count, blue / count
-    down, across = FACING_ROWS / (bottom + stride - top), FACING_COLUMNS / (last + stride - first)
-    for row in range(top, bottom + 1 if has_shape else top, stride):
-        on_left, on_right = color_at(frame, row, left), color_at(frame, row, right)
-        band = int((row + stride / 2 - top) * down) * FACING_COLUMNS
-        for column in range(first, last + 1, stride):
-            color, offset = color_at(frame, row, column), 2 * column - first - last
-            if offset and color != on_left and color != on_right and _ends(frame, above, below, column, color):
-                look[band + int(abs(offset) * across)] += 1 if offset > 0 else -1
+                main = main if lead else color  # Boyer and Moore's majority vote.
+                count, lead = count + 1, lead + (1 if color == main else -1)
+    if count:
+        look[CELLS], look[CELLS + 1], look[CELLS + 2] = red / count, green / count, blue / count
+        if has_shape and not _fill_shape(frame, box, stride, main, _MAIN_SHARE * count, look):
+            _fill_shape(frame, box, stride, _ANY, 1.0, look)
     return count
 
 

@@ -11,8 +11,9 @@ from ocperception.envs.make import make_frame_env
 _LEAST_EXAMPLES = 12
 """Of each way."""
 _RIGHT_SHARE, _RIGHT_SHARE_STEERED = 0.8, 0.62
-"""Of each way. The actions are the noisier cue, since a player who is dying or jumping ignores them."""
-_RIDGE, _NEWTON_STEPS = 0.03, 8
+"""Of each way, and of both together. A player who is dying or jumping ignores the actions."""
+_SIGMAS = 3
+_RIDGE, _NEWTON_STEPS = 3.0, 6
 
 
 def steered_ways(stacks: Stacks) -> np.ndarray | None:
@@ -33,9 +34,10 @@ def fit_facing(shapes: np.ndarray, ways: np.ndarray, stacks: np.ndarray, is_stee
     guesses, odd = np.zeros(len(ways)), stacks % 2 > 0
     for half in (odd, ~odd):
         guesses[half] = np.sign(shapes[half] @ _weights(shapes[~half], ways[~half]))
-    least = _RIGHT_SHARE_STEERED if is_steered else _RIGHT_SHARE
     # A symmetric pose gives no answer, which is half right.
-    if min((1 + way * guesses[ways == way]).mean() / 2 for way in (-1, 1)) < least:
+    right = [(1 + way * guesses[ways == way]).mean() / 2 for way in (-1, 1)]
+    least_steered = max(_RIGHT_SHARE_STEERED, 0.5 + _SIGMAS * 0.5 / np.sqrt(len(ways)))
+    if np.mean(right) < least_steered if is_steered else min(right) < _RIGHT_SHARE:
         return None
     weights = _weights(shapes, ways)
     return tuple((weights * MAX_WEIGHT / np.abs(weights).max()).round().astype(int).tolist())

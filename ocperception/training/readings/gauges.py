@@ -148,7 +148,7 @@ def _is_backwards(lines: np.ndarray, index: int, chain: Chain, other: int, in_or
                 votes += (color == chain.color) - (color == other)
                 break
     changes = np.diff((lines[index, chain.places, :in_order] == chain.color).sum(axis=0))
-    return bool((votes or np.sign(changes).sum()) > 0)
+    return bool((votes or (1 / changes[changes != 0]).sum()) > 0)
 
 
 def _extended(is_filled: np.ndarray, places: np.ndarray) -> np.ndarray:
