@@ -10,7 +10,7 @@ LEAST_FRAMES = 3
 """With a colour, and without it, for a pixel to count as changing."""
 _COLORS = 3
 _BAR_STEPS = 6
-_MIN_PITCH, _MAX_PITCH = 4, 32
+_MIN_PITCH, _MAX_PITCH = 4, 20
 _EXCEPTIONS = 0.1
 
 
@@ -58,7 +58,7 @@ def _nested(places: np.ndarray, lost: np.ndarray, gained: np.ndarray, color: int
     for first, last in _runs(holds, steps, 1):
         icons = np.split(places[first : last + 1], np.flatnonzero(steps[first:last]) + 1)
         # Icons are alike and evenly spaced: each is the one before it, moved by the same pitch.
-        moves = (np.unique(b - a).tolist() if len(a) == len(b) else [] for a, b in pairwise(icons))
+        moves = [np.unique(b - a if len(a) == len(b) else []).tolist() for a, b in pairwise(icons)]
         for pitch, run in groupby(enumerate(moves), lambda pair: pair[1]):
             own = [index for index, _ in run]
             # Two that are close together may be a digit's strokes, and those without a gap are bricks.

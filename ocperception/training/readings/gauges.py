@@ -6,6 +6,7 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import binary_opening
 
 from ocperception.core.readings import Gauge
 from ocperception.training.readings.chains import LEAST_FRAMES, Chain, find_chains
@@ -22,7 +23,7 @@ _PARTIAL, _HOLES, _JUMPS = 0.05, 0.03, 0.1
 """The share of frames in which it is partly filled, and those of them in which it has a hole, or jumps."""
 _SAME, _SAME_NEARBY = 0.95, 0.7
 """The correlation of two readings of one gauge."""
-_TRAVELLERS = 3
+_TRAVELLERS, _LANE, _LONG_BAR = 3, 21, 16
 _ICONS, _RARE_TOP = 6, 0.15
 """A count that is seldom at its highest may go higher in better play, so it gets this many probes."""
 
@@ -51,7 +52,9 @@ def _candidates(sample: Sample) -> Iterator[_Candidate]:
     others = np.random.default_rng(0).permutation(len(colors))
     varied = sum(own != colors[other] for own, other in zip(colors, others, strict=True))
     steady = (np.asarray(varied) >= LEAST_FRAMES) & (restless <= _RESTLESS * varied)
-    steady &= ~_in_play(sample)
+    in_play = _in_play(sample)
+    # The tip of a long bar may pass for an object that travels, but only in a narrow lane.
+    steady &= ~binary_opening(in_play, np.ones((_LANE, 1), bool))
     by_pixel = np.stack([colors[:, row].T.copy() for row in range(colors.shape[1])])
     for is_vertical in (False, True):
         lines, calm = (by_pixel.swapaxes(0, 1), steady.T) if is_vertical else (by_pixel, steady)
@@ -62,7 +65,9 @@ def _candidates(sample: Sample) -> Iterator[_Candidate]:
             )
             ends = chain.color == packed(first).T, lines[index, chain.places] == chain.color
             if _is_orderly(*ends, chain.is_bar) and _stands_alone(lines, index, chain):
-                yield from _read(lines, index, chain, is_vertical, sample.in_order)
+                for own in _read(lines, index, chain, is_vertical, sample.in_order):
+                    if len(np.unique(own.levels)) >= _LONG_BAR or not in_play[own.gauge.rows, own.gauge.columns].any():
+                        yield own
 
 
 def _in_play(sample: Sample) -> np.ndarray:

@@ -17,6 +17,8 @@ _LEAST_STACKS, _LEAST_SHARE_BOXED = 6, 0.3
 _LONG, _WIDE = 0.3, 0.5
 """Of the frame, along the axis and across it. A logo that scrolls is shorter."""
 _PURE, _WANTED_EDGES, _MAX_LINES = 0.6, 48, 24
+_LEAST_DEPTH = 6
+"""From the first line to the last. A conveyor belt is thinner."""
 _REPRODUCED = 0.6
 
 
@@ -90,7 +92,8 @@ def _along(axis: str, colors: np.ndarray, boxed: np.ndarray, sample: Sample, cho
     start, end = np.add(np.quantile(place[sliding], [0.005, 0.995]).astype(int), (0, 2))
     within = scrolls[stack] & (start <= place) & (place < end - 1)
     good, total = np.bincount(line[sliding], minlength=across), np.bincount(line[within], minlength=across)
-    if not len(pure := np.flatnonzero((good >= _PURE * total) & (good >= 0.1 * good.max()))):
+    pure = np.flatnonzero((good >= _PURE * total) & (good >= 0.1 * good.max()))
+    if not len(pure) or np.ptp(pure) < _LEAST_DEPTH:
         return None
     wanted = min(int(_WANTED_EDGES * scrolls.sum() / good[pure].mean()) + 4, _MAX_LINES, len(pure))
     lines = tuple(int(part[(2 * good - total)[part].argmax()]) for part in np.array_split(pure, wanted))
