@@ -43,7 +43,7 @@ def find_readings(
             STACK - 1
         )
     moving, steered = np.sign(motion) * (np.abs(motion) >= 1), steered_ways(stacks) if players else None
-    facing, states = {}, {}
+    facing, states = dict[str, tuple[int, ...]](), {}
     for kind, name in enumerate(names):
         rows = np.flatnonzero((sample.kinds == kind) & has_look)
         rows = rows[:: len(rows) // _MAX_OBJECTS + 1]

@@ -63,8 +63,8 @@ def _candidates(sample: Sample) -> Iterator[_Candidate]:
             first = (
                 sample.frames[:, 0, chain.places, index] if is_vertical else sample.frames[:, 0, index, chain.places]
             )
-            ends = chain.color == packed(first).T, lines[index, chain.places] == chain.color
-            if _is_orderly(*ends, chain.is_bar) and _stands_alone(lines, index, chain):
+            before, shown = (np.equal(own, chain.color) for own in (packed(first).T, lines[index, chain.places]))
+            if _is_orderly(before, shown, chain.is_bar) and _stands_alone(lines, index, chain):
                 for own in _read(lines, index, chain, is_vertical, sample.in_order):
                     if len(np.unique(own.levels)) >= _LONG_BAR or not in_play[own.gauge.rows, own.gauge.columns].any():
                         yield own
@@ -131,7 +131,8 @@ def _read(lines: np.ndarray, index: int, chain: Chain, is_vertical: bool, in_ord
     trusts_empty = roughness[0] <= 1.02 * roughness[1]
     levels, color, marks = (by_empty, empty, "empty") if trusts_empty else (by_filled, filled, "filled")
     along, across = tuple(places.tolist()), (index,) * len(places)
-    gauge = Gauge("", None, *((across, along) if is_vertical else (along, across)), color, marks)
+    columns, rows = (across, along) if is_vertical else (along, across)
+    gauge = Gauge("", None, columns, rows, color, marks)
     if (steps := len(np.unique(levels))) > 2:
         yield _Candidate(gauge, levels, (chain.is_bar, steps, -min(roughness)))
 
