@@ -10,6 +10,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from ocperception.core.checks import check_choice
 from ocperception.core.games import Game
 from ocperception.core.schema import MAX_SLOTS, ObjectClass, SlotSchema
 from ocperception.games import find_game
@@ -20,7 +21,7 @@ MAX_BYTES = 100_000
 ENCODING = "utf-8-sig"
 """With the mark by which a spreadsheet knows UTF-8. Reading does not need it."""
 _SAVE_AS = 'Save it as UTF-8 text; in a spreadsheet, choose "CSV UTF-8".'
-_COLUMNS = ("found", "name", "capacity", "hold", "role")
+_COLUMNS = ("found", "name", "capacity", "hold", "role", "optional")
 _LIMITS = {"capacity": (1, MAX_SLOTS), "hold": (0, 1000)}
 _FORMULA = r"'*[=+\-@]"
 """A spreadsheet would run a cell that starts so. An apostrophe before it makes it text."""
@@ -29,6 +30,7 @@ _HELP = """\
 # Rename a class in the name column. Rows with one name merge and add up their capacities.
 # The name ignore leaves a class out. The order of the rows is the order of the slots.
 # The role (player, player_shot, shot or other) says how a class is tracked, whatever its name.
+# An optional class (yes or no) is in the vector only where include= names it.
 # The last rows give the playfield, keep or ignore features of the default vector, and name gauges.
 """
 _SPLIT_HELP = "# To split a class, add a row whose found cell names sprites from report.html, as in: sprites 3+17\n"
@@ -44,9 +46,10 @@ def write_table(spec: Game, found: Sequence[str], can_split: bool = False) -> by
         members = [name for name in found if targets[name] == kind.name]
         for index, name in enumerate(members):
             capacity = -((index - kind.capacity) // len(members)) or ""
-            writer.writerow([_as_text(name), _as_text(kind.name), capacity, kind.hold, kind.role])
-    writer.writerows([_as_text(name), IGNORE, 1, 0, ""] for name in found if targets[name] is None)
-    writer.writerows([own, name, "", "", ""] for own, name in other_rows(spec).items())
+            optional = "yes" if kind in spec.optional else "no"
+            writer.writerow([_as_text(name), _as_text(kind.name), capacity, kind.hold, kind.role, optional])
+    writer.writerows([_as_text(name), IGNORE, 1, 0, "", ""] for name in found if targets[name] is None)
+    writer.writerows([own, name, "", "", "", ""] for own, name in other_rows(spec).items())
     return (_HELP + (_SPLIT_HELP if can_split else "") + text.getvalue()).encode(ENCODING)
 
 
@@ -66,6 +69,7 @@ def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
     roles: dict[str | None, Any] = {kind.name: kind.role for kind in spec.complete.schema.classes}
     renames: dict[str, str | None] = {}
     classes: dict[str, ObjectClass] = {}
+    offered, usual = find_game(spec.name).optional_classes, set[str]()
     for line, row in _rows(path):
         try:
             name = by_key.get(_key(row["found"]))
@@ -89,13 +93,13 @@ def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
                 else replace(earlier, capacity=earlier.capacity + capacity, hold=max(earlier.hold, hold))
             )
             renames[name] = classes[key].name
+            check_choice("optional", optional := row["optional"].casefold(), ("", "yes", "no"))
+            usual |= set() if optional == "yes" or (not optional and name in offered) else {classes[key].name}
             SlotSchema(classes.values())  # Its errors belong to this line.
         except ValueError as error:
             raise ValueError(f"{path}, line {line}: {error}") from None
     if missing := [name for name in found if name not in renames]:
         raise ValueError(f"{path} has no row for {', '.join(missing)}. To leave a class out, name it {IGNORE}.")
-    offered = find_game(spec.name).optional_classes
-    usual = {renames[name] for name in found if name not in offered}
     if not (kept := [kind for kind in classes.values() if kind.name in usual]):
         raise ValueError(f"{path} ignores every class. Keep at least one.")
     return replace(
