@@ -66,7 +66,7 @@ def train(
         checkpoint_every: Steps between checkpoints.
         overwrite: Replace a finished result, or an unfinished run with other settings.
         json: Print the scores as JSON.
-        small: Keep only what inference needs, in fewer bits: about 250 kB in place of 1.4 MB.
+        small: Keep only what inference needs, in fewer bits: under 360 kB in place of 1.4 MB.
         settings: The recipe.
     """
     bundle = train_bundle(

@@ -4,6 +4,7 @@ import pytest
 from ocperception.data.collect import collect_dataset
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import Labels
+from ocperception.data.search.frontier import Frontier
 from ocperception.data.search.refills import Refills, find_refills
 from ocperception.data.search.score import climb_scores
 from ocperception.envs.make import make_frame_env
@@ -52,3 +53,13 @@ def test_the_second_search_gives_an_unbroken_route_to_a_score_that_random_play_d
 def test_a_reach_that_cannot_be_met_is_refused(tmp_path, source, options, cause):
     with pytest.raises(ValueError, match=cause):
         collect_dataset(source, tmp_path / "data", {"train": 4}, progress=False, **options)
+
+
+def test_the_frontier_returns_to_what_is_rare():
+    frontier, rng = Frontier((32, 32)), np.random.default_rng(0)
+    rooms = np.zeros((2, 32, 32), np.uint8)
+    rooms[1, 20, 20] = 6
+    assert [frontier.see(rooms[0], lambda: "hall") for _ in range(50)][-1] == 50
+    assert frontier.see(rooms[1], lambda: "cellar") == 1
+    assert [frontier.choose(rng) for _ in range(5)] == ["cellar"] * 5
+    assert "hall" in {frontier.choose(rng) for _ in range(100)}

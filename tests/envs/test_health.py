@@ -1,6 +1,7 @@
 import json
 import shutil
 import warnings
+from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
@@ -80,6 +81,17 @@ def test_a_crowd_of_players_is_no_player():
         env.reset(seed=0)
         for _ in range(200):
             env.step(0)
+
+
+def test_health_falls_when_what_moves_is_missing_but_not_when_it_is_left_out_on_purpose(tmp_path):
+    bundle = load_bundle("Freeway")
+    car, weights = bundle.ridge.names.index("Car"), bundle.ridge.weights.copy()
+    weights[[car, -1]] = weights[[-1, car]]  # Cars become rejects.
+    limits = replace(bundle.calibration, constant=(), colors={}, doubt=(2.0,) * len(weights))
+    replace(bundle, ridge=replace(bundle.ridge, weights=weights), calibration=limits).save(tmp_path)
+    with pytest.warns(PerceptionWarning, match="of what moves on the screen is not in the vector"):
+        play(make_env("Freeway", bundle=tmp_path), 250)
+    assert min(info["objects_health"] for _, info in play(make_env("Freeway", classes=["Chicken"]), 250)) > 0.8
 
 
 def test_short_episodes_add_up():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import play
+from support import play, save_rich_pong
 
 from ocperception import ObjectClass, load_bundle, make_env
 from ocperception.cli import run_command
@@ -63,6 +63,39 @@ def test_a_table_reads_as_people_save_it(tmp_path, content):
 def test_a_mistake_gets_its_line_and_cause(tmp_path, old, new, message):
     with pytest.raises(ValueError, match=message):
         read(tmp_path, TABLE.replace(old, new))
+
+
+def test_the_table_sets_the_playfield_the_features_and_what_is_optional(tmp_path):
+    bundle = load_bundle(save_rich_pong(tmp_path / "rich"))
+    table = write_table(bundle.spec, FOUND).decode()
+    (tmp_path / "same.csv").write_text(table, encoding="utf-8")
+    assert read_table(tmp_path / "same.csv", bundle.spec, FOUND) == bundle.spec
+    edits = {"size,ignore": "Size,keep", "camera,keep": "camera,ignore", "GaugeA,Height": "GaugeA,Fuel"}
+    edits |= {"Enemy,1,0,other,no": "Enemy,1,0,other,Yes", "frames,1": "frames,2"}
+    for old, new in edits.items():
+        table = table.replace(old, new)
+    (tmp_path / "new.csv").write_text(re.sub(r"rows \d+-\d+", "Rows 100 \u2013 193", table), encoding="utf-8")
+    edit_classes(tmp_path / "rich", tmp_path / "new.csv")
+    env = make_env("Pong", bundle=tmp_path / "rich")
+    assert env.schema.class_names == ("Player", "Ball") and env.bundle.spec.optional == (ObjectClass("Enemy"),)
+    assert env.bundle.spec.flicker_frames == 2
+    assert set(env.schema.chosen_features[5:]) == {"w", "h", "facing", "state", "terrain", "Gauge.Fuel"}
+    assert np.concatenate([info["objects"].boxes for _, info in play(env, 100)])[:, 1].min() == 100
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("playfield,rows 90-20", "the playfield must be like"),
+        ("playfield,rows 0-210", "from row 0 to row 209"),
+        ("frames,8", "the number of frames"),
+        ("terrain,walls", "must be keep or ignore"),
+        ("camera,keep", "found no class 'camera'"),
+    ],
+)
+def test_a_mistake_in_another_row_gets_its_line_too(tmp_path, row, message):
+    with pytest.raises(ValueError, match=f"line 5: .*{message}"):
+        read(tmp_path, TABLE + row)
 
 
 @pytest.mark.parametrize("name", ["Ball→", "€", "Ball²", "球", "Ã©"])

@@ -2,16 +2,21 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from support import needs_ram
 
 from ocperception import SlotSchema, load_bundle
+from ocperception.data import collect_dataset
 from ocperception.data.dataset import STACK, Stacks
 from ocperception.data.labels import Labels
 from ocperception.evaluation.detection.scoring import evaluate_bundle
 from ocperception.perception.health.calibration import Calibration
 from ocperception.training.classes.clusters import cluster_appearances
 from ocperception.training.classes.fewshot import name_appearances
+from ocperception.training.classes.flicker import flicker_frames
+from ocperception.training.classes.looks import divide_by_looks
 from ocperception.training.classes.naming import classes_from_clusters, classes_from_ram
 from ocperception.training.classes.ridge import count_examples, fit_ridge
+from ocperception.training.classes.roles import outside_play
 from ocperception.training.classes.sightings import Sightings
 from ocperception.training.classes.slots import size_slots
 
@@ -86,4 +91,38 @@ def test_objects_that_now_and_then_trade_places_stay_apart():
 
 def test_slots_count_both_phases_of_a_flicker():
     sightings = sightings_of([0, None, 0, None], [None, 0, None, 0], *[[1] * 4] * 3)
-    assert [(kind.capacity, kind.hold) for kind in size_slots(sightings, np.arange(2))] == [(2, 1), (3, 0)]
+    assert [kind.capacity for kind in size_slots(sightings, np.arange(2), ("Ghost", "Pill"), [False] * 2)] == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("track", "frames"), [([0, 0, 0, 0], 1), ([0, None, 0, None], 2), ([0, None, None, 0], 4), ([0, *[None] * 3], 4)]
+)
+def test_as_many_frames_are_read_as_a_sprite_needs(track, frames):
+    sightings = sightings_of(track, [1] * 4)
+    assert flicker_frames(sightings, np.arange(2)) == frames
+    assert flicker_frames(sightings, np.array([-1, 0])) == 1
+
+
+def test_a_fixed_crowd_is_outside_play_but_not_a_key_nor_bricks():
+    sightings = sightings_of(*[[0] * 4] * 6, [1] * 4, *[[2] * 4] * 6)
+    sightings = sightings.only((sightings.boxes[:, 0] < 480) | (sightings.frames < 60))  # One brick goes.
+    assert outside_play(sightings, np.arange(3), 3).tolist() == [True, False, False]
+
+
+def test_a_cluster_that_mixes_kinds_gets_a_look_for_each():
+    sightings = sightings_of([0] * 4, [1] * 4, [1] * 4, [2] * 4, [3] * 4)
+    kinds = np.array([1, 1, 0, 0])
+    assert divide_by_looks(sightings, kinds, 1, 9, seed=0).tolist() == [1, 0, 0, 0]
+    assert not divide_by_looks(sightings, kinds, 1, 1, seed=0).any()
+
+
+@needs_ram
+def test_what_ram_does_not_name_is_kept_after_its_classes(tmp_path):
+    collect_dataset("Frogger", tmp_path, {"train": 60}, search_steps=0, progress=False)
+    bundle, stacks = load_bundle("Frogger", device="cpu"), Stacks(tmp_path, "train")
+    classes = classes_from_ram(Sightings.in_whole_frames(bundle.network, stacks), stacks, 16, seed=0)
+    assert classes.spec.schema.class_names[:3] == ("Player", "Car", "ObjectA")
+    mine = replace(bundle, spec=classes.spec, ridge=classes.ridge, calibration=Calibration.lenient(classes.ridge.names))
+    assert mine.twin.schema.class_names == ("Player", "Car")
+    (found,) = mine.perceive(stacks[59][:1])
+    assert np.isin(found.labels[found.sizes[:, 0] > 30], mine.pixel_only_classes).sum() >= 2  # Logs.

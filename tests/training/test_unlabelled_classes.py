@@ -74,7 +74,7 @@ def test_large_classes_are_cut_to_what_play_shows():
         for look, count in enumerate((2, 40, 1))
         for x in range(count)
     ]
-    schema = trim_slots(SlotSchema({"Car": 10, "Egg": 500, "Rare": 90}), sightings_of(rows), np.arange(3), False)
+    schema = trim_slots(SlotSchema({"Car": 10, "Egg": 500, "Rare": 90}), sightings_of(rows), np.arange(3))
     assert [kind.capacity for kind in schema.classes] == [10, 50, 16]
 
 

@@ -1,12 +1,13 @@
-"""The rows of `classes.csv` that are no classes: the playfield, and which features the default vector has."""
+"""The rows of `classes.csv` that are no classes: the playfield, the frames read, and the default features."""
 
 import re
 from dataclasses import replace
 
+from ocperception.core.checks import check_choice
 from ocperception.core.games import Game
 
 IGNORE, KEEP = "ignore", "keep"
-_PLAYFIELD, _SIZE = "playfield", "size"
+_PLAYFIELD, _FRAMES, _SIZE = "playfield", "frames", "size"
 
 
 def other_rows(spec: Game) -> dict[str, str]:
@@ -15,6 +16,7 @@ def other_rows(spec: Game) -> dict[str, str]:
     switches = (_SIZE, *(own for own in spec.readings.offered if "." not in own))
     return {
         _PLAYFIELD: f"rows {top}-{bottom - 1}",
+        _FRAMES: str(spec.flicker_frames),
         **{own: KEEP if _features(own)[0] in chosen else IGNORE for own in switches},
         **{own.found: own.name if f"Gauge.{own.name}" in chosen else IGNORE for own in spec.readings.gauges},  # type: ignore[misc]
     }
@@ -24,6 +26,9 @@ def with_row(spec: Game, found: str, name: str) -> Game:
     """`found` is a key of `other_rows`."""
     if found == _PLAYFIELD:
         return replace(spec, playfield=_playfield(spec, name))
+    if found == _FRAMES:
+        check_choice("the number of frames", name, ("1", "2", "3", "4"))
+        return replace(spec, flickers=name != "1", turns=spec.turns if name == "1" else int(name))
     is_kept, features = name.casefold() not in (IGNORE, "ignored"), _features(found)
     dropped = () if is_kept else features
     if gauge := next((own for own in spec.readings.gauges if own.found == found), None):

@@ -9,16 +9,18 @@ from ocperception.training.classes.sightings import Sightings
 _PLACE = 4
 """Pixels a side."""
 _ALWAYS = 0.9
-"""Of the stacks. Where something stands so often, and never leaves, it is scenery or a display."""
-_FIXED_SHARE = 0.8
+"""Of the stacks."""
+_FIXED_SHARE = 0.98
+_MOST_COPIES = 4
+"""A few things that lie still may be keys that play never reached."""
 
 
 def outside_play(sightings: Sightings, kinds: np.ndarray, classes: int) -> np.ndarray:
-    """For each class, whether it keeps to places that are hardly ever empty, as posts, logos and digits do."""
-    places = centers(sightings.boxes).astype(int) // _PLACE @ (1, 1 << 12)
-    _, places = np.unique(places, return_inverse=True)
-    filled = np.bincount(np.unique(sightings.frames // STACK * (places.max() + 1) + places) % (places.max() + 1))
-    is_fixed = filled[places] >= _ALWAYS * sightings.frame_count / STACK
+    """For each class, whether it is a crowd that never leaves its places, as the pieces of a fence or a sign are."""
     owners = kinds[sightings.appearances] % (classes + 1)
+    places = np.unique(centers(sightings.boxes).astype(int) // _PLACE @ (1, 1 << 12), return_inverse=True)[1]
+    count = places.max() + 1
+    filled = np.bincount(np.unique(sightings.frames // STACK * count + places) % count)
+    is_fixed = filled[places] >= _ALWAYS * sightings.frame_count / STACK
     fixed, seen = (np.bincount(owners, weights, classes + 1)[:-1] for weights in (is_fixed, None))
-    return fixed > _FIXED_SHARE * seen
+    return (fixed > _FIXED_SHARE * seen) & (seen > _MOST_COPIES * sightings.frame_count)

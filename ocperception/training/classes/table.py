@@ -31,7 +31,7 @@ _HELP = """\
 # The name ignore leaves a class out. The order of the rows is the order of the slots.
 # The role (player, player_shot, shot or other) says how a class is tracked, whatever its name.
 # An optional class (yes or no) is in the vector only where include= names it.
-# The last rows give the playfield, keep or ignore features of the default vector, and name gauges.
+# The last rows give the playfield and the frames read a step, keep or ignore default features, and name gauges.
 """
 _SPLIT_HELP = "# To split a class, add a row whose found cell names sprites from report.html, as in: sprites 3+17\n"
 

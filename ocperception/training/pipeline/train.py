@@ -54,7 +54,7 @@ def train_bundle(
         overwrite: Replace a finished bundle, or an unfinished run with other settings.
         progress: Show progress bars.
         command: The command line to record in the provenance and the card.
-        small: Keep only what inference needs, in fewer bits: about 250 kB in place of 1.4 MB. It is scored as stored.
+        small: Keep only what inference needs, in fewer bits: under 360 kB in place of 1.4 MB. It is scored as stored.
 
     Returns:
         The saved bundle.
