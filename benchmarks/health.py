@@ -3,7 +3,6 @@
 python benchmarks/health.py Pong AirRaid --steps 20000
 """
 
-import json
 import warnings
 from collections.abc import Callable
 
@@ -15,13 +14,9 @@ from ocperception import MOCObjectWrapper, PerceptionWarning
 from ocperception.agents import load_agent
 from ocperception.core.policy import Player
 from ocperception.envs.make import make_frame_env
-from ocperception.formats.files import write_json
 from ocperception.formats.store import shipped
-from ocperception.perception.bundle.storage import MANIFEST
-from ocperception.perception.health.calibration import find_palette
-from ocperception.training.classes.calibration import MIN_STRANGE_SHARE
 
-FAULT_STEPS, PALETTE_STEPS = 300, 400
+FAULT_STEPS = 300
 FAULTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "BGR": lambda frame: frame[..., ::-1],
     "Half as bright": lambda frame: frame // 2,
@@ -54,37 +49,18 @@ def row(game: str, steps: int, seed: int) -> list[str]:
     return cells
 
 
-def recalibrate_shipped(game: str) -> None:
-    env, frames, path = make_frame_env(game), [], shipped("bundle")[game] / MANIFEST
-    env.reset(seed=0), env.action_space.seed(0)
-    while len(frames) < PALETTE_STEPS:
-        frame, _, terminated, *_ = env.step(env.action_space.sample())
-        frames.append(frame)
-        if terminated:
-            env.reset()
-    manifest = json.loads(path.read_text(encoding="utf-8"))
-    share = max(manifest["calibration"]["strange_share"], MIN_STRANGE_SHARE)
-    manifest["calibration"] |= {"palette": find_palette(np.array(frames)), "strange_share": share}
-    write_json(path, manifest)
-
-
-def main(games: tuple[str, ...] = (), /, steps: int = 750, seed: int = 5000, recalibrate: bool = False) -> None:
+def main(games: tuple[str, ...] = (), /, steps: int = 750, seed: int = 5000) -> None:
     """
     Args:
         games: By default all that are shipped.
         steps: Of ordinary play, for each.
         seed: Fixes the episodes.
-        recalibrate: Measure nothing, but give each bundle the palette of random play, and training's least limit.
     """
     warnings.simplefilter("ignore", UserWarning)
     header = ["Game", "Mean health", "Lowest", "Warning", *FAULTS]
-    if not recalibrate:
-        print("|", " | ".join(header), "|\n|" + "---|" * len(header))
+    print("|", " | ".join(header), "|\n|" + "---|" * len(header))
     for game in games or shipped("bundle"):
-        if recalibrate:
-            recalibrate_shipped(game)
-        else:
-            print("|", " | ".join(row(game, steps, seed)), "|", flush=True)
+        print("|", " | ".join(row(game, steps, seed)), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,8 @@ from ocperception.perception.tables import ONLY_ENV, ObjectTable, ProposalTable
 from ocperception.perception.tracking.flicker import class_reaches, special_reaches
 from ocperception.perception.tracking.tracker import compile_tracker_beside
 
+_MAX_WATCHED = 62
+
 
 class Streams:
     def __init__(self, bundle: Bundle, count: int, threads: int = 1) -> None:
@@ -102,8 +104,10 @@ class Streams:
 
 def _watched(bundle: Bundle) -> dict[str, tuple[int, int, int]]:
     limits, watched = bundle.calibration, {}
+    targets = [bundle.spec.renamed(found) for found in bundle.ridge.names[:_MAX_WATCHED]]
     for found in limits.constant:
-        if name := bundle.spec.renamed(found):
-            bit, kind = 1 << bundle.ridge.names.index(found), bundle.schema.class_names.index(name)
-            watched[name] = bit, kind, limits.colors.get(found, -1)
+        if name := bundle.spec.renamed(found):  # Any of its looks will do, and then in any colour.
+            bits = sum(1 << index for index, target in enumerate(targets) if target == name)
+            color = limits.colors.get(found, -1) if targets.count(name) == 1 else -1
+            watched[name] = bits, bundle.schema.class_names.index(name), color
     return watched | {ANYTHING: (-1, -1, -1)}

@@ -16,11 +16,13 @@ from ocperception.sweep.grid import MAX_JOBS
 from ocperception.sweep.runner import Job
 from ocperception.training.moc.objective import Scheme
 from ocperception.training.presets import TrainPreset, settings_for
-from ocperception.training.settings import ModelName, TrainSettings
+from ocperception.training.settings import ModelName
 
 _STEPS = {"space": 600, "slot-attention": 1000}
 _BASELINE_STEPS = 1500
 """For SPACE alone and under plain MOC, which learn more slowly than our recipe."""
+
+_ABLATION_STEPS = 3000
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ class Plan:
         """One job for each variant of the recipe, game and seed."""
         if not (self.games is None and self.schemes is None if self.ablate is None else self.ablate):
             return []
-        steps = TrainSettings().steps if self.steps is None else self.steps
+        steps = _ABLATION_STEPS if self.steps is None else self.steps
         grid = itertools.product(self.games or _games_of("ablation"), VARIANTS, dict.fromkeys(self.seeds or (0,)))
         return [
             Job(

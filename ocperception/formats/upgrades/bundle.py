@@ -17,7 +17,6 @@ _USUAL_DOUBT, _USUAL_STRANGE_SHARE = 0.2, 0.4
 _ANY_DISTANCE = 2.0
 """Between two encodings of unit length."""
 _MIN_PRESENCE = 0.9
-_ATARI_SCENERY_MOTION = 0.3
 _UNREPAIRED_CLASSES = {
     "Assault": "PlayerMissileHorizontal",
     "CrazyClimber": "Projectile",
@@ -33,7 +32,7 @@ def upgrade_bundle(manifest: dict[str, Any]) -> dict[str, Any]:
     if manifest["format_version"] == FORMAT_VERSION:
         return manifest
     third = manifest if manifest["format_version"] == 3 else _third_version(manifest)
-    calibration = third["calibration"] | {"scenery_motion": _ATARI_SCENERY_MOTION if third["has_ram_names"] else 1}
+    calibration = third["calibration"] | {"scenery_motion": 1}
     added = {"unnamed": [], "in_parts": [], "readings": {}, "calibration": calibration}
     return third | added | {"format_version": FORMAT_VERSION}
 

@@ -114,6 +114,7 @@ class Bundle(StoredBundle):
         facts = schema_facts(spec.schema), [class_facts(kind) for kind in spec.optional], spec.playfield, spec.flickers
         names = [spec.complete.renamed(name) for name in self.ridge.names]
         readings = [spec.readings.to_dict()] if spec.readings else []
+        names += [*spec.in_parts]
         return fingerprint(
             [facts, names, asdict(self.shrink), *readings], {**self.network.tensors, **self.ridge.tensors()}
         )

@@ -99,6 +99,7 @@ class Classifier(Block):
         """Without `limits`, nothing is strange. `scale` takes boxes from the network's pixels to the full frame's."""
         reported, names = game.schema.class_names, list(map(game.renamed, ridge.names))
         single = {kind.name for kind in game.schema.classes if kind.capacity == 1}
+        single -= set(map(game.renamed, game.in_parts))
         super().__init__(
             examples=ridge.examples.T,
             weights=ridge.weights,
@@ -216,4 +217,4 @@ def name_proposals(own: Classifier, proposals: np.ndarray, named: np.ndarray) ->
         own.is_part[min(count, MOST_PROPOSALS - 1)] = own.in_parts[best]
         count, parts = count + 1, parts + own.in_parts[best]
     own.things, own.strange, own.sure = things, strange, sure & ~(thrice & own.single)
-    return join_parts(named, count, own.is_part, own.groups) if parts and count <= MOST_PROPOSALS else count
+    return join_parts(named, count, own.is_part, own.groups, own.scale) if parts and count <= MOST_PROPOSALS else count

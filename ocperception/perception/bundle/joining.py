@@ -6,11 +6,11 @@ from ocperception.kernels.compiling import subkernel
 from ocperception.perception.tables import KIND, SCORE
 
 _GAP = 2
-"""Pixels."""
+"""Of the network's pixels."""
 
 
 @subkernel
-def join_parts(rows: np.ndarray, count: int, is_part: np.ndarray, groups: np.ndarray) -> int:
+def join_parts(rows: np.ndarray, count: int, is_part: np.ndarray, groups: np.ndarray, scale: float) -> int:
     """Join those of an `ObjectTable`'s first `count` rows that touch, if they have one class and either `is_part`.
 
     It gives the new count. `groups` is room to work in.
@@ -22,7 +22,7 @@ def join_parts(rows: np.ndarray, count: int, is_part: np.ndarray, groups: np.nda
             if other[KIND] != own[KIND] or not (is_part[index] or is_part[earlier]):
                 continue
             gap = max(max(own[0] - other[2], other[0] - own[2]), max(own[1] - other[3], other[1] - own[3]))
-            if gap <= _GAP and groups[earlier] != groups[index]:
+            if gap <= _GAP * scale and groups[earlier] != groups[index]:
                 low, high = min(groups[earlier], groups[index]), max(groups[earlier], groups[index])
                 for member in range(high, index + 1):
                     groups[member] = low if groups[member] == high else groups[member]

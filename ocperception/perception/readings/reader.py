@@ -30,13 +30,14 @@ class FrameReader:
 
     def __init__(self, schema: SlotSchema, spec: Game | None, whole_terrain: bool = False) -> None:
         found, chosen = spec.readings if spec else Readings(), schema.chosen_features
-        _check_offered(chosen, found, spec)
+        # An agent may be from before a gauge got its name.
+        by_name = {f"Gauge.{name}": own for own in found.gauges if own.name for name in (own.found, own.name)}
+        _check_offered(tuple(name for name in chosen if name not in by_name), found, spec)
         self._size, self._whole_terrain = schema.frame_size, whole_terrain
         self._player = -1 if schema.player_slot is None else schema.player_slot
         self._stride, self._count = frame_scale(schema.frame_size), len(schema.reading_names)
         self._has_colors, self._has_scenery = not set(LOOKS).isdisjoint(chosen), schema.scenery
         self._looks = _look_table(schema, spec) if spec and {"facing", "state"} & set(chosen) else None
-        by_name = {f"Gauge.{gauge.name}": gauge for gauge in found.gauges if gauge.name}
         gauges = [by_name[name] for name in schema.reading_names if name in by_name]
         self._probes = probe_table(gauges) if gauges else None
         self.needs_previous = "camera" in chosen

@@ -50,8 +50,8 @@ class FoundClasses:
     @property
     def merged_kinds(self) -> np.ndarray:
         """`kinds`, with each look as its cluster, and what is left out as a reject."""
-        names, spec = [*self.ridge.names, None], self.spec.complete
-        return np.array([names.index(name and spec.renamed(name)) for name in names])[self.kinds]
+        targets = [*map(self.spec.complete.renamed, self.ridge.names), None]
+        return np.array([targets.index(own) if own else len(targets) - 1 for own in targets])[self.kinds]
 
 
 def classes_from_ram(

@@ -10,19 +10,22 @@ IGNORE, KEEP = "ignore", "keep"
 _PLAYFIELD, _FRAMES, _SIZE = "playfield", "frames", "size"
 
 
-def other_rows(spec: Game) -> dict[str, str]:
-    """The name cell of each, by its found cell."""
+def other_rows(spec: Game) -> dict[str, tuple[str, str]]:
+    """The `name` and `optional` cells of each, by its `found` cell."""
     chosen, (_, top, _, bottom) = spec.schema.chosen_features, spec.playfield
     switches = (_SIZE, *(own for own in spec.readings.offered if "." not in own))
     return {
-        _PLAYFIELD: f"rows {top}-{bottom - 1}",
-        _FRAMES: str(spec.flicker_frames),
-        **{own: KEEP if _features(own)[0] in chosen else IGNORE for own in switches},
-        **{own.found: own.name if f"Gauge.{own.name}" in chosen else IGNORE for own in spec.readings.gauges},  # type: ignore[misc]
+        _PLAYFIELD: (f"rows {top}-{bottom - 1}", ""),
+        _FRAMES: (str(spec.flicker_frames), ""),
+        **{own: (KEEP if _features(own)[0] in chosen else IGNORE, "") for own in switches},
+        **{
+            own.found: (own.name, "no" if f"Gauge.{own.name}" in chosen else "yes") if own.name else (IGNORE, "")
+            for own in spec.readings.gauges
+        },
     }
 
 
-def with_row(spec: Game, found: str, name: str) -> Game:
+def with_row(spec: Game, found: str, name: str, is_optional: bool = False) -> Game:
     """`found` is a key of `other_rows`."""
     if found == _PLAYFIELD:
         return replace(spec, playfield=_playfield(spec, name))
@@ -37,7 +40,8 @@ def with_row(spec: Game, found: str, name: str) -> Game:
         features, dropped = (f"Gauge.{name}",), (f"Gauge.{gauge.name}",)
     elif is_kept and name.casefold() not in (KEEP, found):
         raise ValueError(f"the name of {found} must be {KEEP} or {IGNORE}; got {name!r}")
-    chosen = [own for own in spec.schema.chosen_features if own not in dropped] + [*features] * is_kept
+    chosen = [own for own in spec.schema.chosen_features if own not in dropped]
+    chosen += features if is_kept and not is_optional else ()
     return replace(spec, schema=spec.schema.with_features(list(dict.fromkeys(chosen))))
 
 

@@ -66,4 +66,4 @@ def _most_objects(sightings: Sightings, rows: np.ndarray, firsts: np.ndarray, in
 def _count_wholes(boxes: np.ndarray) -> int:
     rows = np.zeros((len(boxes), ENCODING), np.float32)
     rows[:, :4] = boxes
-    return join_parts(rows, len(rows), np.ones(len(rows), np.int64), np.zeros(len(rows), np.int64))
+    return join_parts(rows, len(rows), np.ones(len(rows), np.int64), np.zeros(len(rows), np.int64), 1.0)

@@ -96,7 +96,9 @@ def _with_classes(
     )
     constant = tuple(own for own in calibration.constant if own != old.names[parent])  # Either part may be away.
     calibration = replace(calibration, doubt=doubt, unknown=unknown, constant=constant)
-    return replace(bundle, ridge=ridge, calibration=calibration, provenance=provenance)
+    spec = bundle.spec
+    spec = replace(spec, in_parts=spec.in_parts + tuple(parts) * (old.names[parent] in spec.in_parts))
+    return replace(bundle, spec=spec, ridge=ridge, calibration=calibration, provenance=provenance)
 
 
 def split_names(bundle: Bundle) -> list[str]:
@@ -121,4 +123,5 @@ def without_splits(bundle: Bundle, samples: ReportSamples | None) -> tuple[Bundl
         samples = replace(
             samples, classes=roots[samples.classes], objects_a_frame=np.bincount(roots, samples.objects_a_frame)
         )
-    return replace(bundle, ridge=ridge, calibration=calibration, provenance=provenance), samples
+    spec = replace(bundle.spec, in_parts=tuple(name for name in bundle.spec.in_parts if name in ridge.names))
+    return replace(bundle, spec=spec, ridge=ridge, calibration=calibration, provenance=provenance), samples

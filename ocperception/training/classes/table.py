@@ -45,11 +45,11 @@ def write_table(spec: Game, found: Sequence[str], can_split: bool = False) -> by
     for kind in spec.complete.schema.classes:
         members = [name for name in found if targets[name] == kind.name]
         for index, name in enumerate(members):
-            capacity = -((index - kind.capacity) // len(members)) or ""
+            capacity = "" if index else kind.capacity
             optional = "yes" if kind in spec.optional else "no"
             writer.writerow([_as_text(name), _as_text(kind.name), capacity, kind.hold, kind.role, optional])
     writer.writerows([_as_text(name), IGNORE, 1, 0, "", ""] for name in found if targets[name] is None)
-    writer.writerows([own, name, "", "", "", ""] for own, name in other_rows(spec).items())
+    writer.writerows([own, name, "", "", "", optional] for own, (name, optional) in other_rows(spec).items())
     return (_HELP + (_SPLIT_HELP if can_split else "") + text.getvalue()).encode(ENCODING)
 
 
@@ -67,14 +67,16 @@ def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
     by_key, others = ({_key(name): name for name in names} for names in (found, other_rows(spec)))
     holds: dict[str | None, int] = {kind.name: kind.hold for kind in spec.complete.schema.classes}
     roles: dict[str | None, Any] = {kind.name: kind.role for kind in spec.complete.schema.classes}
+    capacities: dict[str | None, int] = {kind.name: kind.capacity for kind in spec.complete.schema.classes}
     renames: dict[str, str | None] = {}
     classes: dict[str, ObjectClass] = {}
     offered, usual = find_game(spec.name).optional_classes, set[str]()
     for line, row in _rows(path):
         try:
+            check_choice("optional", optional := row["optional"].casefold(), ("", "yes", "no"))
             name = by_key.get(_key(row["found"]))
             if name is None and (other := others.get(_key(row["found"]))):
-                spec = with_row(spec, other, row["name"])
+                spec = with_row(spec, other, row["name"], optional == "yes")
                 continue
             if name is None:
                 raise ValueError(f"the bundle found no class {row['found']!r}; it has {', '.join(found)}")
@@ -84,7 +86,8 @@ def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
                 renames[name] = None
                 continue
             earlier = classes.get(key)
-            capacity = _number(row, "capacity") if row["capacity"] or earlier is None else 0
+            capacity = 0 if earlier else capacities.get(spec.complete.renamed(name), 0)
+            capacity = _number(row, "capacity") if row["capacity"] or not (earlier or capacity) else capacity
             hold = _number(row, "hold") if row["hold"] else holds.get(spec.complete.renamed(name), 0)
             role: Any = row["role"].casefold() or roles.get(spec.complete.renamed(name))
             classes[key] = (
@@ -93,7 +96,6 @@ def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
                 else replace(earlier, capacity=earlier.capacity + capacity, hold=max(earlier.hold, hold))
             )
             renames[name] = classes[key].name
-            check_choice("optional", optional := row["optional"].casefold(), ("", "yes", "no"))
             usual |= set() if optional == "yes" or (not optional and name in offered) else {classes[key].name}
             SlotSchema(classes.values())  # Its errors belong to this line.
         except ValueError as error:

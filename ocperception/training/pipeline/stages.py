@@ -27,10 +27,13 @@ from ocperception.training.pipeline.saving import BUNDLE_FILES, provenance_of, s
 from ocperception.training.pipeline.start import EarlierBundle
 from ocperception.training.pipeline.thinning import within_size
 from ocperception.training.readings import find_readings
+from ocperception.training.readings.refitting import refitted
 from ocperception.training.scoring import score_detector
 from ocperception.training.settings import TrainSettings
 from ocperception.training.trainer.fitting import fit_teacher, train_network
 from ocperception.training.trainer.options import RunOptions
+
+_GAUGE_FRAMES = 200
 
 
 def make_bundle(
@@ -89,12 +92,13 @@ def _with_readings(
     classes: FoundClasses, sightings: Sightings, stacks: Stacks, start: EarlierBundle | None
 ) -> FoundClasses:
     """An adapted bundle keeps its vector, and so does a checked game."""
-    if start:
-        return classes
     spec = classes.spec
     readings, wanted = find_readings(
         stacks, sightings.within(spec.playfield), classes.merged_kinds, spec, classes.ridge.names
     )
+    if start:
+        readings = refitted(spec.readings, readings, stacks.sample_frames(_GAUGE_FRAMES))
+        return replace(classes, spec=replace(spec, readings=readings))
     sizes = ("w", "h") if any(map(spec.renamed, spec.in_parts)) else ()
     features = None if find_game(stacks.game).checked else (*spec.schema.features, *sizes, *wanted)
     return replace(classes, spec=replace(spec, readings=readings, schema=spec.schema.with_features(features)))
