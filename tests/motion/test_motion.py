@@ -108,22 +108,23 @@ def test_optical_flow_finds_what_moves_against_a_moving_camera():
 def test_merged_sprites_are_split_even_if_the_pair_recurs():
     ball, paddle, touching = picture("r", "r"), picture(*["bb"] * 4), picture(".bb", "rbb", "rbb", ".bb")
     sprites = library((ball, 20), (paddle, 20), (touching, 5))
-    assert sorted(sprite.box_at(x, y) for sprite, x, y in sprites.explain(Blob(0, 0, touching))) == [
+    assert sorted(sprite.box_at(x, y) for sprite, x, y in sprites.explain(Blob(0, 0, touching))[0]) == [
         (0, 1, 1, 3),
         (1, 0, 3, 4),
     ]
-    assert sprites.explain(Blob(0, 0, picture("rb", "br"))) is None
+    parts, rest = sprites.explain(Blob(0, 0, unknown := picture("rb", "br")))
+    assert not parts and np.array_equal(rest, unknown)
 
 
 def test_a_paddle_is_not_made_of_its_clipped_pieces():
     paddle = picture(*["bb"] * 4)
-    assert len(library((paddle, 5), (paddle[:2], 20)).explain(Blob(0, 0, paddle))) == 1
+    assert len(library((paddle, 5), (paddle[:2], 20)).explain(Blob(0, 0, paddle))[0]) == 1
 
 
 def test_a_limb_does_not_move_the_box():
     resting = picture("rrr.", "rrrr", "rr..", "rrrr", "rrr.")
     punching = picture("....rr..", "rrrrrrrr", "....rr..", "....rrrr", "....rrr.")
-    ((sprite, _, _),) = library((resting, 20), (punching, 5)).explain(Blob(0, 0, punching))
+    [(sprite, _, _)], _ = library((resting, 20), (punching, 5)).explain(Blob(0, 0, punching))
     assert sprite.body == (4, 0, 8, 5)
 
 

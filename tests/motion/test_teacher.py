@@ -4,6 +4,7 @@ from support import toy_stack
 
 from ocperception.data.dataset import Stacks
 from ocperception.motion import MotionTeacher, TeacherSettings
+from ocperception.motion.targets import FIRST_PART
 from ocperception.training.scoring import score_teacher
 
 
@@ -23,7 +24,8 @@ def test_its_thresholds_reach_the_blobs_the_source_and_the_sprites(toy_data, mon
     assert count(join_columns=64, join_rows=64) == 1
     assert count(scenery_length=0.1) == 1  # The bar becomes scenery.
     monkeypatch.setattr("ocperception.motion.teacher._MIN_RECURRING_SHARE", 0.1)
-    assert count(sprites=True, max_sprite_side=8) == 1
+    teacher = MotionTeacher.fit(stacks, settings=TeacherSettings(max_sprite_side=8))
+    assert sorted(own >= FIRST_PART for own in teacher.example(stacks[0], 0).identities)[:2] == [False, True]
 
 
 @pytest.mark.parametrize(
@@ -35,10 +37,12 @@ def test_impossible_thresholds_are_refused(wrong):
 
 
 def test_it_is_scored_against_ram_objects(pong_data):
-    def scores(**thresholds):
-        teacher = MotionTeacher.fit(Stacks(pong_data, "train"), sprites=False, settings=TeacherSettings(**thresholds))
+    def scores(source="auto", **thresholds):
+        teacher = MotionTeacher.fit(
+            Stacks(pong_data, "train"), source, sprites=False, settings=TeacherSettings(**thresholds)
+        )
         return score_teacher(teacher, Stacks(pong_data, "test"))
 
     usual = scores()
     assert usual["f_score"] > 90 and usual["class_recalls"].keys() == {"Ball", "Enemy", "Player"}
-    assert scores(join_columns=64, join_rows=64)["f_score"] < 70
+    assert scores("scenery", join_columns=64, join_rows=64)["f_score"] < 70

@@ -69,7 +69,7 @@ def test_one_shape_in_several_colours_is_one_class_and_so_is_a_wall_with_its_rui
 
 def test_large_classes_are_cut_to_what_play_shows():
     rows = [
-        (frame, look, x, 0, x + 1, 1)
+        (frame, look, x, 9 * look, x + 1, 9 * look + 1)
         for frame in range(16)
         for look, count in enumerate((2, 40, 1))
         for x in range(count)
