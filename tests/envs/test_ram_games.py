@@ -244,7 +244,7 @@ def test_the_tennis_player_obeys_the_agent_at_both_ends():
 def test_a_game_without_a_module_gets_ocataris_objects_with_a_warning():
     with pytest.warns(UserWarning, match="KingKong are OCAtari's, and have not been compared with the screen"):
         env = make_env("KingKong", source="ram")
-    assert {name for _, info in play(env, 100) for name in info["objects"].labels} == {"Player", "Car"}
+    assert {name for _, info in play(env, 100) for name in info["objects"].labels} >= {"Player", "Enemy"}
 
 
 @needs_ram

@@ -20,6 +20,8 @@ class Sample:
 
     stacks: np.ndarray
     """Their indices."""
+    actions: np.ndarray
+    """The random one that was held in each, or -1."""
     frames: np.ndarray
     """(N, 2, H, W, 3)"""
     in_order: int
@@ -52,6 +54,7 @@ class Sample:
         places = np.column_stack([chosen.searchsorted(owners), times > 0])[kept]
         return cls(
             chosen,
+            stacks.random_actions()[chosen],
             frames,
             int(chosen.searchsorted(len(stacks) // 3)),
             places,

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats.contingency import chi2_contingency, crosstab
 
 from ocperception.core.readings import AXES, MAX_REACH, Scroll
 from ocperception.perception.readings.camera import read_shift
@@ -19,7 +20,7 @@ _LONG, _WIDE = 0.3, 0.5
 _PURE, _WANTED_EDGES, _MAX_LINES = 0.6, 48, 24
 _LEAST_DEPTH = 6
 """From the first line to the last. A conveyor belt is thinner."""
-_REPRODUCED = 0.6
+_REPRODUCED, _CHANCE = 0.6, 0.01
 
 
 class _Found(NamedTuple):
@@ -58,6 +59,11 @@ def camera_shifts(sample: Sample, stacks: np.ndarray, axis: str, scroll: Scroll)
     )
 
 
+def _follows(actions: np.ndarray, ways: np.ndarray) -> bool:
+    table = crosstab(actions[actions >= 0], ways[actions >= 0]).count if actions.max() >= 0 else np.zeros((0, 0))
+    return min(table.shape) > 1 and chi2_contingency(table).pvalue < _CHANCE
+
+
 def _along(axis: str, colors: np.ndarray, boxed: np.ndarray, sample: Sample, chosen: np.ndarray) -> _Found | None:
     """`colors` is (stacks, ends, lines, places)."""
     count, _, across, along = colors.shape
@@ -72,8 +78,10 @@ def _along(axis: str, colors: np.ndarray, boxed: np.ndarray, sample: Sample, cho
     moved = np.flatnonzero(~fit(np.arange(len(stack)), 0))
     tried = np.array([way * size for size in range(1, _REACH + 1) for way in (1, -1)])
     fits = np.array([fit(moved, shift) for shift in tried])
-    # Objects move in formation too. They count only where there is no scenery, and they fill the frame.
-    for counted, least_spread in ((~boxed[stack, line, place][moved], 0), (np.ones(len(moved), bool), _WIDE * across)):
+    # Objects move in formation too. They count only where there is no scenery, and they fill the frame or, like
+    # pillars and mountains that are drawn as sprites, move as the player steers.
+    free, every = ~boxed[stack, line, place][moved], np.ones(len(moved), bool)
+    for counted, least_spread, if_steered in ((free, 0, False), (every, _WIDE * across, False), (every, 0, True)):
         owners = stack[moved[counted]]
         votes = np.array([np.bincount(owners[own], minlength=count) for own in fits[:, counted]])
         best = (votes >= 0.9 * votes.max(axis=0)).argmax(axis=0)  # The least, where a pattern repeats.
@@ -84,21 +92,22 @@ def _along(axis: str, colors: np.ndarray, boxed: np.ndarray, sample: Sample, cho
             own = sliding[slice(*stack[sliding].searchsorted([index, index + 1]))]
             length, spread = (np.ptp(np.quantile(way[own], [0.1, 0.9])) for way in (place, line))
             scrolls[index] = length >= _LONG * along and spread >= least_spread
-        if scrolls.sum() >= max(_LEAST_STACKS, _LEAST_SHARE_BOXED * count if least_spread else 0):
-            break
-    else:
-        return None
-    sliding = sliding[scrolls[stack[sliding]]]
-    start, end = np.add(np.quantile(place[sliding], [0.005, 0.995]).astype(int), (0, 2))
-    within = scrolls[stack] & (start <= place) & (place < end - 1)
-    good, total = np.bincount(line[sliding], minlength=across), np.bincount(line[within], minlength=across)
-    pure = np.flatnonzero((good >= _PURE * total) & (good >= 0.1 * good.max()))
-    if not len(pure) or np.ptp(pure) < _LEAST_DEPTH:
-        return None
-    wanted = min(int(_WANTED_EDGES * scrolls.sum() / good[pure].mean()) + 4, _MAX_LINES, len(pure))
-    lines = tuple(int(part[(2 * good - total)[part].argmax()]) for part in np.array_split(pure, wanted))
-    reach = min(2 * int(np.quantile(np.abs(shifts[scrolls]), 0.97)) + 2, MAX_REACH)
-    scroll = Scroll(lines, int(start), int(end), reach)
-    if (camera_shifts(sample, chosen[scrolls], axis, scroll) == shifts[scrolls]).mean() < _REPRODUCED:
-        return None
-    return _Found(scroll, support * scrolls)
+        if scrolls.sum() < max(_LEAST_STACKS, _LEAST_SHARE_BOXED * count if least_spread else 0):
+            continue
+        if if_steered and not _follows(sample.actions[chosen][scrolls], shifts[scrolls] > 0):
+            continue
+        sliding = sliding[scrolls[stack[sliding]]]
+        start, end = np.add(np.quantile(place[sliding], [0.005, 0.995]).astype(int), (0, 2))
+        within = scrolls[stack] & (start <= place) & (place < end - 1)
+        good, total = np.bincount(line[sliding], minlength=across), np.bincount(line[within], minlength=across)
+        pure = np.flatnonzero((good >= _PURE * total) & (good >= 0.1 * good.max()))
+        if not len(pure) or np.ptp(pure) < _LEAST_DEPTH:
+            continue
+        wanted = min(int(_WANTED_EDGES * scrolls.sum() / good[pure].mean()) + 4, _MAX_LINES, len(pure))
+        lines = tuple(int(part[(2 * good - total)[part].argmax()]) for part in np.array_split(pure, wanted))
+        reach = min(2 * int(np.quantile(np.abs(shifts[scrolls]), 0.97)) + 2, MAX_REACH)
+        scroll = Scroll(lines, int(start), int(end), reach)
+        if (camera_shifts(sample, chosen[scrolls], axis, scroll) == shifts[scrolls]).mean() < _REPRODUCED:
+            continue
+        return _Found(scroll, support * scrolls)
+    return None
