@@ -15,6 +15,8 @@ _MIN_SHAPES = 3
 """A brick has one shape, and a door two."""
 _MIN_SIGHTINGS = 4
 """Of an appearance in one place. Fewer are the detector's own slips."""
+_MOST_USUAL = 0.97
+"""Of the time. What nearly always has one shape is a thing that is now and then hit."""
 _STRAYS = 8
 """Places at which a display may seem to travel, as when a number grows by a digit."""
 _UNCHANGED = 0.98
@@ -58,7 +60,10 @@ def _displays(sightings: Sightings, stacks: Stacks, rows: np.ndarray, later: np.
             shapes |= {
                 own: _shape(stacks, sightings.frames[still[own]], boxes[own]) for own in commonest if own not in shapes
             }
-            if len({shapes[own] for own in commonest}) >= _MIN_SHAPES:
+            shares = np.bincount(
+                np.unique([shapes[own].hex() for own in commonest], return_inverse=True)[1], counts[commonest]
+            )
+            if len(shares) >= _MIN_SHAPES and shares.max() < _MOST_USUAL * shares.sum():
                 displays.append(boxes[commonest[0]])
     return np.reshape(displays, (-1, 4))
 
