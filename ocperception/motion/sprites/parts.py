@@ -10,14 +10,17 @@ from ocperception.motion.blobs import CLEAR, Blob
 
 LONGEST_LINE = 24
 """Pixels. A longer line looks the same all along, so that no cell can tell its middle."""
-_LINE_WIDTH = 4
+_LINE_WIDTH, _PLAIN_LINE_WIDTH = 2, 4
+"""On average. A thin figure of several colours is no line."""
 _NARROW = 12
 """A thing that is no wider is cut across only."""
 
 
 def is_long(colors: np.ndarray, longest: int) -> bool:
-    length = max(colors.shape)
-    return length > longest or (length > LONGEST_LINE and (colors != CLEAR).sum() <= _LINE_WIDTH * length)
+    if not LONGEST_LINE < (length := max(colors.shape)) <= longest:
+        return length > longest
+    drawn = colors[colors != CLEAR]
+    return len(drawn) <= (_PLAIN_LINE_WIDTH if drawn.min() == drawn.max() else _LINE_WIDTH) * length
 
 
 def part_boxes(blob: Blob) -> list[tuple[int, int, int, int]]:
