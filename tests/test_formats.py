@@ -18,6 +18,7 @@ from ocperception.agents.sb3.progress import Progress
 from ocperception.cli import run_command
 from ocperception.data.dataset import Stacks
 from ocperception.data.labels import Labels
+from ocperception.formats.upgrades.run import with_earlier_defaults
 from ocperception.models.space.elbo import ElboSettings
 from ocperception.runs.checkpoint import load_checkpoint
 from ocperception.runs.run_folder import open_run
@@ -95,6 +96,7 @@ def test_unfinished_detector_run(toy_data, tmp_path):
     shutil.copytree(V1 / "unfinished-bundle", tmp_path / "unfinished-bundle")
     space, elbo = replace(TINY_MODEL, max_proposals=512), ElboSettings(reconstructed_frames=2)
     begun = TrainSettings(steps=200, pairs=2, motion="scenery", pasted=8, space=space, elbo=elbo)
+    begun = with_earlier_defaults(begun, tmp_path / "unfinished-bundle/run.json", "bundle")
     with (
         pytest.raises(FileExistsError, match=r"\(pairs: 2, now 3\)"),
         open_run(tmp_path, "bundle", asdict(replace(begun, pairs=3)), overwrite=False),
@@ -104,7 +106,9 @@ def test_unfinished_detector_run(toy_data, tmp_path):
         before = load_checkpoint(run.checkpoint)["model"]["proposer.presence.weight"]
         model = train_detector(
             Stacks(toy_data, "train"),
-            TrainSettings(steps=201, space=TINY_MODEL),
+            TrainSettings(
+                steps=201, space=TINY_MODEL, matrix_rate=begun.matrix_rate, learning_rate=begun.learning_rate
+            ),
             run,
             RunOptions(device="cpu", progress=False),
         )

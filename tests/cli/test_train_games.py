@@ -51,7 +51,12 @@ def test_a_game_is_kept_beside_a_failure_and_its_card_repeats_it(trained, pong_d
 
     main([*command, "Pong", "--copy-to", "shipped"])
     assert trained == ["Pong"]
-    assert sorted(path.suffix for path in (tmp_path / "shipped/Pong").iterdir()) == [".json", ".md", ".safetensors"]
+    assert sorted(path.suffix for path in (tmp_path / "shipped/Pong").iterdir()) == [
+        ".csv",
+        ".json",
+        ".md",
+        ".safetensors",
+    ]
 
     card = (tmp_path / "shipped/Pong/MODEL_CARD.md").read_text(encoding="utf-8")
     assert "No grade" in card and "ocperception evaluate" in card and "Without RAM, clustering" in card
@@ -74,7 +79,9 @@ def test_a_missing_data_set_is_collected_and_timed(trained, tmp_path, monkeypatc
     monkeypatch.setattr(job, "collect_dataset", functools.partial(collect_dataset, search_steps=0))
     main(["train-games", "Boxing", "--out", "runs"])
     made = load_bundle("runs/Boxing").provenance
-    assert made["command"].startswith("ocperception collect Boxing --validation 0 --search-steps 0 --out Boxing-data\n")
+    assert made["command"].startswith(
+        "ocperception collect Boxing --validation 0 --test 256 --search-steps 0 --out Boxing-data\n"
+    )
     assert made["cpu_minutes"]["collecting"] is not None and len(Stacks(tmp_path / "runs/data/Boxing", "train")) == 16
 
 

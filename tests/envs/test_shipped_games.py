@@ -60,10 +60,12 @@ def test_a_shipped_game_keeps_its_promises(game, monkeypatch):
         return
     if not profile.has_ram_objects():
         pytest.skip("needs ocatari")
-    named, env = set(env.bundle.ridge.names) - set(env.bundle.spec.unnamed), make_env(game, classes="ram")
+    named = set(env.bundle.ridge.names) - set(env.bundle.spec.unnamed)
+    include = [kind.name for kind in env.bundle.spec.optional if kind.name in SCORES[game]]
+    env = make_env(game, classes="ram", include=include)
     assert named == set(profile.describe(env.schema.frame_size).complete.schema.class_names)
     with warnings.catch_warnings(action="error", category=UserWarning):
-        twin = RAMObjectWrapper(env.env)
+        twin = RAMObjectWrapper(env.env, include=include)
         gap = explain_gap(twin, env, None, seed=0, max_steps=250)
     assert twin.schema == env.schema and gap.unhealthy_steps == 0
     scores = gap.named.summary()["class_f_scores"]

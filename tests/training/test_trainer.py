@@ -187,7 +187,7 @@ def test_only_the_compact_recipe_skips_decoding(toy_data, tmp_path):
     assert [settings.elbo.every for settings in others] == [1, 1, 1]
     stills = []
     train(toy_data, tmp_path, watch=lambda _, model: stills.append(model.background.still.detach().clone()))
-    assert [step for step in range(1, TINY.steps) if not torch.equal(stills[step], stills[step - 1])] == [4]
+    assert [step for step in range(1, TINY.steps) if not torch.equal(stills[step], stills[step - 1])] == [6]
 
 
 def test_the_encoder_and_the_elbo_can_be_left_out_of_training(toy_data, tmp_path):

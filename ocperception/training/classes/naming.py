@@ -133,7 +133,7 @@ def _with_clusters(
     is_left_out = outside_play(sightings, kinds, len(names))
     is_left_out[: max(len(named), 1)] = False
     turns = flicker_frames(sightings, np.where(np.append(is_left_out[parents] | in_parts, True)[fine], -1, kinds))
-    slots = size_slots(sightings, kinds, names, np.bincount(parents, in_parts) > 0)
+    slots = size_slots(sightings, kinds, names, np.bincount(parents, in_parts) > 0, turns > 1)
     # Only an emulator gives the frames between two steps. Elsewhere, the tracker has to bridge a flicker.
     hold = int(turns > 1 and not is_console(stacks.frame_size))
     kept = [replace(kind, hold=hold) for kind in itertools.compress(slots, ~is_left_out) if kind.name in clusters]

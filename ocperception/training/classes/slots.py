@@ -22,10 +22,10 @@ _ROOM = MAX_SLOTS // 2
 
 
 def size_slots(
-    sightings: Sightings, kinds: np.ndarray, names: Sequence[str], in_parts: np.ndarray
+    sightings: Sightings, kinds: np.ndarray, names: Sequence[str], in_parts: np.ndarray, flickers: bool = True
 ) -> list[ObjectClass]:
-    """Room for the most objects of each class that a stack shows, in whichever frames. The player has one slot."""
-    firsts = _first_sightings(sightings)
+    """Room for the most objects of a class that last through a stack, or if it `flickers`, show in any of its frames."""
+    firsts = _first_sightings(sightings) if flickers else None
     needs = [
         1
         if name == PLAYER
@@ -53,10 +53,13 @@ def _first_sightings(sightings: Sightings) -> np.ndarray:
     return firsts
 
 
-def _most_objects(sightings: Sightings, rows: np.ndarray, firsts: np.ndarray, in_parts: bool) -> int:
+def _most_objects(sightings: Sightings, rows: np.ndarray, firsts: np.ndarray | None, in_parts: bool) -> int:
     if in_parts:
         frames = np.split(sightings.boxes[rows], np.flatnonzero(np.diff(sightings.frames[rows])) + 1)
         counts = np.array([_count_wholes(boxes) for boxes in frames[:: len(frames) // 500 + 1]])
+    elif firsts is None:
+        frames_seen = np.bincount(sightings.frames[rows], minlength=(sightings.frames.max() // STACK + 1) * STACK)
+        counts = (counts := frames_seen.reshape(-1, STACK).min(axis=1))[counts > 0]
     else:
         counts = np.unique(sightings.frames[rows & firsts] // STACK, return_counts=True)[1]
     return max(1, int(np.quantile(counts, 1 - _RARE_CROWD, method="higher"))) if len(counts) else 1

@@ -100,6 +100,8 @@ def read_table(path: Path, spec: Game, found: Sequence[str]) -> Game:
             SlotSchema(classes.values())  # Its errors belong to this line.
         except ValueError as error:
             raise ValueError(f"{path}, line {line}: {error}") from None
+    clusters = {name: cluster for name in found if (cluster := re.sub(r"_\d+$", "", name)) in renames}
+    renames = {name: renames[cluster] for name, cluster in clusters.items()} | renames  # Looks without a row follow.
     if missing := [name for name in found if name not in renames]:
         raise ValueError(f"{path} has no row for {', '.join(missing)}. To leave a class out, name it {IGNORE}.")
     if not (kept := [kind for kind in classes.values() if kind.name in usual]):
