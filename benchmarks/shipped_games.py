@@ -16,9 +16,18 @@ from ocperception.evaluation.layers.emulator.build import build
 from ocperception.evaluation.reports.tables import as_text
 from ocperception.formats.files import write_atomically
 from ocperception.formats.store import shipped
+from ocperception.games.atari57 import ATARI_57
 from ocperception.games.atari100k import RANDOM_AND_HUMAN
 from ocperception.perception.bundle.bundle import Bundle
-from ocperception.perception.bundle.grades import FAIR_CLASS, GOOD_MEAN, faults, grade, kinds_under, read_scores
+from ocperception.perception.bundle.grades import (
+    FAIR_CLASS,
+    FAIR_LAYERS,
+    GOOD_MEAN,
+    faults,
+    grade,
+    kinds_under,
+    read_scores,
+)
 from ocperception.training.pipeline.card import write_card
 
 ROOT = Path(__file__).parents[1]
@@ -50,18 +59,21 @@ def summary(games: dict[str, dict[str, Any]]) -> str:
 
     every = list(games.values())
     grades = Counter(map(grade, every))
-    reach = sum(min(own["layers"]["found"], own["layers"]["real"]) >= GOOD_MEAN for own in every)
+    lows = [min(games[game]["layers"]["found"], games[game]["layers"]["real"]) for game in ATARI_57]
+    reach, under = sum(low >= GOOD_MEAN for low in lows), sum(low < FAIR_LAYERS for low in lows)
     lacking = sum(bool(kinds_under(own, FAIR_CLASS)) for own in every)
     plays = {name: mean(own["layers"]["parts"][name]["found"] for own in every) for name in ("random", "route")}
     episodes = sum(play["episodes"] for own in every for play in own["plays"].values())
     return f"""\
-- Over all {len(every)} games, the objects of play are {means(every)}. {reach} games reach {GOOD_MEAN}% on both.
+- Over the {len(ATARI_57)} games of Atari-57, the objects of play are {means([games[game] for game in ATARI_57])}. \
+{reach} games reach {GOOD_MEAN}% on both, and {under} are under {FAIR_LAYERS}% on one.
+- Over all {len(every)} shipped games: {means(every)}.
 - Good: {grades["good"]}; fair: {grades["fair"]}; weak: {grades["weak"]}. In {lacking} games the vector lacks a kind.
 - Over the {len(RANDOM_AND_HUMAN)} games of Atari-100k: {means([games[game] for game in RANDOM_AND_HUMAN])}.
 - In random play {plays["random"]:.1f}% are found, and along the routes {plays["route"]:.1f}%. \
 There are {episodes} episodes in all.
 - Of all sprites, displays and decoration too, {mean(own["layers"]["all_found"] for own in every):.1f}% are found. \
-Names score {mean(own["class_f_score"] for own in every if "class_f_score" in own):.1f}."""
+Names score {mean(own["class_f_score"] for own in every if "class_f_score" in own):.1f}, where RAM has any."""
 
 
 def write_table(page: Path, games: dict[str, dict[str, Any]]) -> None:

@@ -153,8 +153,8 @@ def test_what_pixels_cannot_tell_is_refused():
     assert not env.objects[1] and env.objects[1].category == "NoObject"
     with pytest.raises(ValueError, match="no ALE game"):
         OCAtari("CartPole-v1")
-    with pytest.raises((ValueError, FileNotFoundError), match="ocperception train Zaxxon"):
-        OCAtari("ALE/Zaxxon-v5")
+    with pytest.raises((ValueError, FileNotFoundError), match="ocperception train Kaboom"):
+        OCAtari("ALE/Kaboom-v5")
 
 
 @given(st.lists(st.dictionaries(st.integers(0, 12), st.tuples(st.integers(0, 150), st.integers(0, 9))), max_size=5))

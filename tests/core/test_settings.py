@@ -22,4 +22,4 @@ def test_a_bad_value_is_named(values, message):
 
 def test_values_change_only_what_they_name_and_become_plain():
     settings = with_values(TrainSettings(), {"steps": np.int64(7), "elbo": {"temperature": 2}})
-    assert type(settings.steps) is int and (settings.elbo.temperature, settings.elbo.every) == (2, 4)
+    assert type(settings.steps) is int and (settings.elbo.temperature, settings.elbo.every) == (2, 6)

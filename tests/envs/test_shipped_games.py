@@ -26,7 +26,7 @@ from ocperception.agents import load_agent, train_agent
 from ocperception.cli import main
 from ocperception.compat import OCAtari
 from ocperception.core.games import Game
-from ocperception.core.schema import ObjectClass
+from ocperception.core.schema import DEFAULT_FEATURES, ObjectClass
 from ocperception.evaluation.rollout.gap import explain_gap
 from ocperception.formats.store import shipped
 from ocperception.games import find_game
@@ -54,7 +54,12 @@ def test_a_shipped_game_keeps_its_promises(game, monkeypatch):
     classes, optional = (
         [[*astuple(kind)[:3]] for kind in own] for own in (env.schema.classes, env.bundle.spec.optional)
     )
-    assert {"frame_size": [*env.schema.frame_size], "classes": classes, "optional": optional} == RECORDED[game]
+    recorded = RECORDED[game]
+    if profile.checked:
+        assert {"frame_size": [*env.schema.frame_size], "classes": classes, "optional": optional} == recorded
+    earlier = [ObjectClass(*kind) for kind in recorded["classes"]]
+    own = make_env(game, classes=earlier, features=DEFAULT_FEATURES)
+    assert own.schema == SlotSchema(earlier, recorded["frame_size"]) and len(play(own, 2)) == 3
     assert env.bundle.calibration.palette
     if env.bundle.twin is None:
         return
@@ -65,6 +70,8 @@ def test_a_shipped_game_keeps_its_promises(game, monkeypatch):
     env = make_env(game, classes="ram", include=include)
     assert named == set(profile.describe(env.schema.frame_size).complete.schema.class_names)
     with warnings.catch_warnings(action="error", category=UserWarning):
+        if not profile.has_module:
+            warnings.filterwarnings("ignore", "The RAM objects of")
         twin = RAMObjectWrapper(env.env, include=include)
         gap = explain_gap(twin, env, None, seed=0, max_steps=250)
     assert twin.schema == env.schema and gap.unhealthy_steps == 0

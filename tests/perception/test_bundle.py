@@ -44,7 +44,7 @@ def test_damaged_weights_are_refused(folder, damage):
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        (lambda m: m.update(format_version=4), "Upgrade ocperception"),
+        (lambda m: m.update(format_version=5), "Upgrade ocperception"),
         (lambda m: m["settings"].update(trunk_channels=10**9), "trunk_channels"),
         (lambda m: m["settings"].update(trunk_channels=48), "shape"),
         (lambda m: m["schema"].update(frame_size=[10**6, 10**6]), "frame side"),

@@ -77,8 +77,14 @@ def test_what_is_not_offered_is_refused():
     assert FrameReader.wanted_by(SlotSchema({"Player": 1}), None) is None
     with pytest.raises(ValueError, match="camera, which only a bundle"):
         FrameReader.wanted_by(SlotSchema({"Player": 1}, features=("x", "camera")), None)
-    with pytest.raises(ValueError, match=r"Gauge\.GaugeA, which training did not find.*Gauge\.Fuel"):
-        read(picture()[None], ("Gauge.GaugeA",), readings=READINGS.renamed({"GaugeA": "Fuel"}))
+    with pytest.raises(ValueError, match=r"Gauge\.Petrol, which training did not find.*Gauge\.Fuel"):
+        read(picture()[None], ("Gauge.Petrol",), readings=READINGS.renamed({"GaugeA": "Fuel"}))
+
+
+def test_a_named_gauge_still_serves_an_agent_from_before():
+    named = READINGS.renamed({"GaugeA": "Fuel"})
+    before, after = (read(picture()[None], (name,), readings=named) for name in ("Gauge.GaugeA", "Gauge.Fuel"))
+    assert np.array_equal(before.readings, after.readings) and len(after.readings) == 1
 
 
 def test_a_gauge_can_be_ignored_and_brought_back():

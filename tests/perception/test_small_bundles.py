@@ -7,6 +7,8 @@ import pytest
 from support import ROOT
 
 from ocperception import load_bundle
+from ocperception.perception.encoders import VectorEncoder
+from ocperception.perception.readings import FrameReader
 from ocperception.perception.tracking.tracker import Tracker
 from ocperception.training import TrainSettings, train_bundle
 
@@ -51,6 +53,17 @@ def test_version_3_opens_whole_and_fills_the_same_slots():
     steps = [tracks.objects for tracks in map(Tracker(bundle.schema).track, bundle.perceive(frames))]
     found = {"boxes": steps[0].boxes.tolist(), "slots": [step.slots.tolist() for step in steps]}
     assert found == json.loads((folder / "expected.json").read_text())
+
+
+def test_version_4_opens_whole_and_gives_the_same_readings():
+    folder, frame = V2.with_name("v4"), np.load(ROOT / "tests/fixtures/v1/frame.npy")
+    bundle = load_bundle(folder / "bundle")
+    assert (bundle.pixel_only_classes, len(bundle.spec.in_parts)) == (["Box"], 1)
+    frames = np.stack([np.roll(frame, (8 * step, 20 * step), (0, 1)) for step in range(3)])
+    reader, encoder = FrameReader(bundle.schema, bundle.spec), VectorEncoder(bundle.schema)
+    steps = map(Tracker(bundle.schema).track, bundle.perceive(frames))
+    vectors = [encoder.encode(reader.added_to(own, frames[[at]], frames[0])) for at, own in enumerate(steps)]
+    assert np.allclose(vectors, json.loads((folder / "expected.json").read_text()), atol=1e-4)
 
 
 def test_version_2_opens_whole():

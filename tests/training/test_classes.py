@@ -125,6 +125,5 @@ def test_what_ram_does_not_name_is_kept_after_its_classes(tmp_path):
     mine = replace(bundle, spec=classes.spec, ridge=classes.ridge, calibration=Calibration.lenient(classes.ridge.names))
     assert mine.twin.schema.class_names == ("Player", "Car")
     (found,) = mine.perceive(stacks[59][:1])
-    assert (
-        np.isin(found.labels[found.boxes[:, 2] - found.boxes[:, 0] > 30], mine.pixel_only_classes).sum() >= 2
-    )  # Logs.
+    logs = found.labels[found.boxes[:, 2] - found.boxes[:, 0] > 30]
+    assert np.isin(logs, mine.pixel_only_classes).sum() >= 2

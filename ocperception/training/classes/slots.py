@@ -24,7 +24,7 @@ _ROOM = MAX_SLOTS // 2
 def size_slots(
     sightings: Sightings, kinds: np.ndarray, names: Sequence[str], in_parts: np.ndarray, flickers: bool = True
 ) -> list[ObjectClass]:
-    """Room for the most objects of a class that last through a stack, or if it `flickers`, show in any of its frames."""
+    """Room for the most objects of a class that last through a stack, or if it `flickers`, show in it at all."""
     firsts = _first_sightings(sightings) if flickers else None
     needs = [
         1
