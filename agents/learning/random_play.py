@@ -13,9 +13,12 @@ from ocperception.agents.set_q.budget import Budget, BudgetSpent
 from ocperception.agents.set_q.settings import LearnSettings
 from ocperception.core.shrink import Shrink
 from ocperception.data.collect import store_footage
-from ocperception.data.dataset import NO_ACTION, STACK
+from ocperception.data.dataset import NO_ACTION, STACK, Stacks
 from ocperception.data.sources.footage import Sample
+from ocperception.models.space.elbo import ElboSettings
+from ocperception.motion.scenery.console import is_console
 from ocperception.perception.bundle.bundle import Bundle, load_bundle
+from ocperception.training.moc.objective import MOCSettings
 from ocperception.training.pipeline.train import train_bundle
 from ocperception.training.settings import TrainSettings
 
@@ -23,7 +26,15 @@ _STEPS_A_STACK = 4
 _TEST_SHARE, _MIN_TEST_STEPS = 0.05, 30
 _LONGEST_HOLDS = (1, 2, 4, 16)
 """In stacks. Short holds show what the actions move, and long ones take the player far."""
-_REPAINTED = 0.4
+_DETECTOR = TrainSettings(
+    pairs=3,
+    learning_rate=5e-3,
+    matrix_rate=0,
+    repainted=0.4,
+    moc=MOCSettings(presence_weight=100.0),
+    elbo=ElboSettings(every=4),
+)
+"""The learner was tuned with this and the `scenery` source. It needs exact boxes more than it needs rare objects."""
 _PLAYER_HOLD = 6
 """Steps. All else is seen from the player, so it must outlast a blink."""
 
@@ -88,7 +99,8 @@ def learn_objects(
         expected = steps // (_STEPS_A_STACK - (envs.frames_a_step > 1))
         store_footage(footage, data, {"train": expected}, seed, Shrink.choose(footage.frame_size, None), progress)
     if not (folder / "bundle.json").exists() or (folder / "unfinished-bundle").exists():
-        training = TrainSettings(steps=settings.detector_steps, repainted=_REPAINTED, seed=seed)
+        motion: Any = "scenery" if is_console(Stacks(data, "train").frame_size) else "auto"
+        training = replace(_DETECTOR, steps=settings.detector_steps, motion=motion, seed=seed)
         options: dict[str, Any] = {"ram": False, "device": "cpu", "small": True, "progress": progress}
         train_bundle(envs.description.game, folder, training, data=data, command=command, **options)
     bundle = load_bundle(folder, device="cpu")

@@ -36,7 +36,7 @@ def _load_decoder(game: str) -> Any:
             sys.modules[package.__name__] = package
     spec = importlib.util.find_spec(f"{_PACKAGE}.ram.{game.lower()}")
     if spec is None or spec.loader is None:
-        raise ValueError(f"OCAtari has no RAM decoder for {game}. Use ObjectWrapper with your own detector.")
+        raise ValueError(f"OCAtari has no RAM decoder for {game}. Take its objects from pixels.")
     module = importlib.util.module_from_spec(spec)
     sys.modules[spec.name] = module  # Some decoders look themselves up by name.
     spec.loader.exec_module(module)
