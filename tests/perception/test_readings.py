@@ -83,7 +83,7 @@ def test_what_is_not_offered_is_refused():
 
 def test_a_named_gauge_still_serves_an_agent_from_before():
     named = READINGS.renamed({"GaugeA": "Fuel"})
-    before, after = (read(picture()[None], (name,), readings=named) for name in ("Gauge.GaugeA", "Gauge.Fuel"))
+    before, after = (read(picture()[None], (name,), readings=named)[0] for name in ("Gauge.GaugeA", "Gauge.Fuel"))
     assert np.array_equal(before.readings, after.readings) and len(after.readings) == 1
 
 
