@@ -4,7 +4,8 @@ import importlib.util
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_ON_NUMPY_1 = ("ram", "hackatari", "procgen")
+_ON_NUMPY_1 = ("hackatari", "procgen")
+_DECODERS_ALONE = "To keep numpy 2, or on Python 3.13, run instead: pip install --no-deps scipy ocatari==2.2.1"
 
 
 def is_installed(module: str) -> bool:
@@ -30,4 +31,5 @@ def needs(extra: str, purpose: str = "This") -> Iterator[None]:
 
 def _missing(module: str, extra: str, purpose: str) -> ModuleNotFoundError:
     note = " (on Python 3.11 or 3.12)" if extra in _ON_NUMPY_1 else ""
-    return ModuleNotFoundError(f'{purpose} needs {module}. Run{note}: pip install "ocperception[{extra}]"', name=module)
+    advice = f'Run{note}: pip install "ocperception[{extra}]"' + f"\n{_DECODERS_ALONE}" * (extra == "ram")
+    return ModuleNotFoundError(f"{purpose} needs {module}. {advice}", name=module)

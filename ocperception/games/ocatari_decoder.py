@@ -1,53 +1,22 @@
 """Runs OCAtari's per-game RAM decoders."""
 
-import importlib.util
 import io
 import pickle
-import sys
-import types
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ocperception.core.extras import require_extra
-from ocperception.games.decoder_faults import WORKAROUNDS
+from ocperception.games.ocatari_files import load_decoder
 from ocperception.games.readers import RamObject
 
-_PACKAGE = "_ocperception_ocatari"
 _NEED_ARRAYS = ("Breakout",)
 """The others are faster on a list."""
 _STATE_TYPES = (int, float, str, tuple, list, dict, set, type(None), np.ndarray, np.generic)
 
 
-def _load_decoder(game: str) -> Any:
-    """A private copy of the game's decoder module.
-
-    Some decoders keep state in globals, so each env needs its own. Loading the file directly also spares the
-    seconds and hundreds of megabytes that importing the ocatari package costs.
-    """
-    require_extra("ocatari", "ram", "Reading objects from RAM")
-    if _PACKAGE not in sys.modules:
-        found: Any = importlib.util.find_spec("ocatari")
-        # Empty stand-ins for the packages let the decoders' relative imports work without running any __init__.
-        for part in ((), ("ram",), ("vision",)):
-            package = types.ModuleType(".".join((_PACKAGE, *part)))
-            package.__path__ = [str(Path(found.origin).parent.joinpath(*part))]
-            sys.modules[package.__name__] = package
-    spec = importlib.util.find_spec(f"{_PACKAGE}.ram.{game.lower()}")
-    if spec is None or spec.loader is None:
-        raise ValueError(f"OCAtari has no RAM decoder for {game}. Take its objects from pixels.")
-    module = importlib.util.module_from_spec(spec)
-    sys.modules[spec.name] = module  # Some decoders look themselves up by name.
-    spec.loader.exec_module(module)
-    if game in WORKAROUNDS:
-        WORKAROUNDS[game](module)
-    return module
-
-
 def capacities(game: str) -> dict[str, int]:
     """OCAtari's classes of a game, without the HUD."""
-    table = {name: count for name, count in getattr(_load_decoder(game), "MAX_NB_OBJECTS", {}).items() if count}
+    table = {name: count for name, count in getattr(load_decoder(game), "MAX_NB_OBJECTS", {}).items() if count}
     if not table:
         raise ValueError(f"OCAtari lists no classes for {game}. Use ObjectWrapper with your own detector.")
     return table
@@ -78,7 +47,7 @@ class OCAtariDecoder:
 
     def __init__(self, game: str, hud: bool) -> None:
         self._game, self._hud = game, hud
-        self._module = _load_decoder(game)
+        self._module = load_decoder(game)
         self._initial_state = self._pack(self._globals(), [])
         self._objects: list[Any] = self._module._init_objects_ram(hud)
 

@@ -217,3 +217,19 @@ def test_krull_keeps_its_player_in_the_web():
     moments = play("Krull", 700, RamDecoder(find_game("Krull").describe(SIZE)))
     names = next(objects.labels.tolist() for _, objects in moments if "Spider" in objects.labels)
     assert sorted(names) == ["Line", "Player", "Spider"]
+
+
+@needs_ram
+@pytest.mark.parametrize(("name", "label", "least"), [("TimePilot", "Enemy_Green", 4), ("VideoPinball", "Flipper", 2)])
+def test_decoders_that_ocatari_cannot_use_follow_the_screen(name, label, least):
+    game = find_game(name)
+    moments = play(name, 200, RamDecoder(game.unrepaired().describe(SIZE)))
+    assert max(len(of_class(objects[game.drawn(frame, objects)], label)) for frame, objects in moments) >= least
+
+
+@needs_ram
+def test_ventures_room_of_walls_has_all_four():
+    decoder, ram = RamDecoder(find_game("Venture").describe(SIZE)), np.zeros(128, np.uint8)
+    ram[90], ram[79:85], ram[20:26] = 3, range(20, 140, 20), 40  # The room, and its sprites' columns and rows.
+    decoder.reset(ram)
+    assert of_class(decoder.decode(ram), "Wall")[:, 0].tolist() == [40, 60, 100, 120]

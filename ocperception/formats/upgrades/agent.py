@@ -27,9 +27,9 @@ _OCATARI_ONLY_CLASSES = {
     "CrazyClimber": "Projectile", "DonkeyKong": "Ladder", "DoubleDunk": "Basket", "FishingDerby": "PlayerOneHook",
     "Frogger": "Frog", "Gopher": "Floor", "Hero": "Wall", "Kangaroo": "Ladder", "Krull": "Window",
     "MarioBros": "Platform", "MontezumaRevenge": "Ladder", "NameThisGame": "Octopus", "PrivateEye": "Passage",
-    "RoadRunner": "Rock", "Seaquest": "OxygenBar",
+    "RoadRunner": "Rock", "Seaquest": "OxygenBar", "VideoPinball": "Bumper",
 }  # fmt: skip
-"""By game, a class that had slots in the first release's RAM wrapper, and has none by default since."""
+"""By game, a class that has slots among OCAtari's own, which the first release gave, and none by default since."""
 
 
 def read_agent_manifest(folder: Path) -> dict[str, Any]:
