@@ -18,7 +18,7 @@ from ocperception.envs.atari.no_ops import NoopReset
 from ocperception.envs.make import ObjectSource, make_frame_env, make_variant
 from ocperception.envs.wrappers.base import BaseObjectWrapper
 from ocperception.envs.wrappers.bundle_choice import NO_BUNDLE, BundleName, bundle_path
-from ocperception.envs.wrappers.class_choice import MissingClasses, view_of
+from ocperception.envs.wrappers.class_choice import Classes, MissingClasses, view_of
 from ocperception.envs.wrappers.pixels import MOCObjectWrapper
 from ocperception.envs.wrappers.ram import RAMObjectWrapper
 from ocperception.envs.wrappers.twin_choice import has_twin
@@ -65,14 +65,18 @@ class EnvDescription:
         return cls(game=game, gym_id=f"ALE/{game}-v5", **fields)
 
     def with_objects(
-        self, source: ObjectSource | None = None, bundle: BundleName = None, features: Sequence[str] | None = None
+        self,
+        source: ObjectSource | None = None,
+        bundle: BundleName = None,
+        features: Sequence[str] | None = None,
+        classes: Classes | None = None,
     ) -> "EnvDescription":
         """The same game with other objects, and the schema that they really have. What is left out stays."""
         folder = self.bundle if bundle is None else stored_bundle(self.game, bundle)
         changed = replace(self, source=source or self.source, bundle=folder)
         if folder != self.bundle and (place := changed.bundle_folder):
             changed = replace(changed, schema=self._schema_in(place))
-        view = {} if features is None else {"features": features}
+        view = {name: own for name, own in (("features", features), ("classes", classes)) if own is not None}
         own = changed._own_bundle()
         with closing(changed.make(**view)) as env:
             return replace(changed, schema=env.schema, class_labels=class_labels(own, env.schema) if own else None)

@@ -18,6 +18,7 @@ from ocperception.core.checks import MAX_SEED, check_choice, check_int
 from ocperception.envs.atari.inspection import resolve_game
 from ocperception.envs.make import ObjectSource
 from ocperception.envs.wrappers.bundle_choice import bundle_path
+from ocperception.envs.wrappers.class_choice import Classes
 from ocperception.formats.files import write_atomically
 from ocperception.formats.fingerprints import Fingerprinted
 from ocperception.formats.paths import user_path
@@ -41,6 +42,7 @@ def train_agent(
     refine: Agent | str | os.PathLike[str] | None = None,
     source: ObjectSource | None = None,
     bundle: str | os.PathLike[str] | None = None,
+    classes: Classes | None = None,
     features: Sequence[str] | None = None,
     without: Sequence[str] = (),
     reward: ObjectReward | None = None,
@@ -68,6 +70,8 @@ def train_agent(
             run, and `source`, `bundle`, `features` and `frame_skip` default to its own.
         source: Where the objects come from: "ram" or "pixels". The default is RAM where the game has a RAM twin.
         bundle: A bundle's folder; the shipped one by default. With RAM objects, it gives the classes and slots.
+        classes: Those that get slots, as for `make_env`; by default all that the source has, or the refined agent's.
+            With "shared", the agent relies on nothing that the other source lacks.
         features: The entries of each slot; present, x, y, dx and dy by default.
         without: Classes, slots or concepts that the agent cannot see, such as `["Enemy", "Ball.dx"]`, besides those
             that a refined agent lacks. It still takes the whole vector. If a refined agent loses any, it first
@@ -114,7 +118,8 @@ def train_agent(
     env = start.trained_for if start else EnvDescription.of_game(game, source=source or training_source(game, bundle))
     if env.game != game:
         raise ValueError(f"The agent to refine does not fit. game: expected {env.game}, got {game}.")
-    env = (env if frame_skip is None else replace(env, frame_skip=frame_skip)).with_objects(source, bundle, features)
+    env = env if frame_skip is None else replace(env, frame_skip=frame_skip)
+    env = env.with_objects(source, bundle, features, classes)
     env = replace(env, schema=env.schema and env.schema.with_slot_order(begun.get("slot_order")))
     with closing(env.make()) as probe:
         action_names = tuple(probe.get_wrapper_attr("get_action_meanings")())
@@ -158,6 +163,7 @@ def _run_settings(job: TrainingJob, provenance: dict[str, Any]) -> dict[str, Any
     return provenance | {
         "game": env.game,
         "algorithm": job.algorithm,
+        "slots": env.schema and [kind.capacity for kind in env.schema.classes],
         "features": env.schema and env.schema.chosen_features,
         "slot_order": env.schema and env.schema.slot_order,
         "frame_skip": env.frame_skip,

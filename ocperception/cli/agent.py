@@ -15,6 +15,7 @@ from ocperception.cli.output import command_line, report, shell_folder
 from ocperception.core.extras import is_installed
 from ocperception.envs.atari.inspection import resolve_game
 from ocperception.envs.make import ObjectSource
+from ocperception.envs.wrappers.class_choice import ClassSet
 from ocperception.envs.wrappers.twin_choice import has_twin
 from ocperception.formats.paths import user_path
 
@@ -32,6 +33,7 @@ def train(
     refine: str | None = None,
     source: ObjectSource | None = None,
     bundle: str | None = None,
+    classes: ClassSet | None = None,
     features: tuple[str, ...] | None = None,
     without: tuple[str, ...] = (),
     reward: str | None = None,
@@ -56,6 +58,7 @@ def train(
         refine: A trained Dueling DQN's folder or game. Training starts from it, with a recipe for fewer mistakes.
         source: Where the objects come from; by default the refined agent's, or ram, or without a RAM twin, pixels.
         bundle: The shipped one by default, or the refined agent's. With --source ram, it gives the classes and slots.
+        classes: Those that get slots; by default all that the source has. RAM and pixels both fill the shared ones.
         features: The entries of each slot; present x y dx dy by default, or the refined agent's.
         without: Classes, slots or concepts that the agent cannot see, as in Enemy Ball.dx. `agent concepts` lists them.
         reward: FILE.py:FUNCTION or MODULE:FUNCTION, which takes the objects and the usual reward, and gives a new one.
@@ -75,7 +78,7 @@ def train(
     name = algorithm or default_algorithm(game, refine is not None)
     folder = out or Path("runs") / f"{game}-{name}-{seed}{'' if refine is None else '-refined'}"
     if source is None and refine is None and (source := training_source(game, bundle)) == "pixels":
-        hint = "" if is_installed("ocatari") else ' Most games get one from: pip install "ocperception[ram]"'
+        hint = "" if is_installed("ocatari") else " Most games get one from the ram extra."
         print(f"Training on pixels, since {bundle or game} has no RAM twin here.{hint}", file=sys.stderr)
     agent = train_agent(
         game,
@@ -84,6 +87,7 @@ def train(
         refine=refine,
         source=source,
         bundle=bundle,
+        classes=classes,
         features=features,
         without=without,
         reward=None if reward is None else _function_at(reward),

@@ -1,32 +1,33 @@
 """`list`."""
 
-from pathlib import Path
-
 from ocperception.cli.output import report
-from ocperception.core.schema import SlotSchema
 from ocperception.evaluation.reports.tables import table
 from ocperception.formats.files import read_manifest
 from ocperception.formats.store import shipped
 from ocperception.formats.upgrades import agent as agent_format
-from ocperception.formats.upgrades import bundle as bundle_format
+from ocperception.perception.bundle.bundle import load_bundle
 from ocperception.perception.bundle.grades import faults, grade, read_scores
 
 
 def list_shipped(json: bool = False) -> None:
-    """Show the shipped bundles, with their grades and what their vectors lack, and the shipped agents.
+    """Show the shipped bundles, with their grades, RAM twins and what their vectors lack, and the shipped agents.
 
     Args:
         json: Print the list as JSON.
     """
     games, rows, bundles, agents = [], [], shipped("bundle"), shipped("agent")
     for game, folder in bundles.items():
-        (classes, unseen), scores = _classes(folder), read_scores(folder) or {}
+        bundle, scores = load_bundle(folder, device="cpu"), read_scores(folder) or {}
+        classes = {kind.name: kind.capacity for kind in bundle.schema.classes}
+        pixel_only = [name for name in bundle.pixel_only_classes if name in classes]
         layers = scores.get("layers") or {}
         games.append(
             {
                 "game": game,
                 "classes": classes,
-                "never_found": unseen,
+                "never_found": [name for name in bundle.unseen_classes if name in classes],
+                "twin": bundle.twin is not None,
+                "pixel_only": pixel_only,
                 "grade": grade(scores),
                 "faults": faults(scores),
                 "found": layers.get("found"),
@@ -39,21 +40,15 @@ def list_shipped(json: bool = False) -> None:
             }
         )
         figures = layers.get("found"), layers.get("real")
-        rows.append([game, grade(scores), *figures, "yes" if game in agents else "no", faults(scores)])
+        twin = "no" if bundle.twin is None else "partial" if pixel_only else "yes"
+        rows.append([game, grade(scores), *figures, twin, "yes" if game in agents else "no", faults(scores)])
     others = {
         name: read_manifest(agents[name] / "agent.json", agent_format.FORMAT_VERSION)
         for name in sorted(agents.keys() - bundles)
     }
     students = [name for name, manifest in others.items() if manifest["algorithm"] == "gnn"]
     further = [name for name in others if name not in students]
-    listed = table(["Game", "Grade", "Found", "Real", "Agent", "The vector"], rows, decimals=1)
+    listed = table(["Game", "Grade", "Found", "Real", "RAM twin", "Agent", "The vector"], rows, decimals=1)
     text = f"{listed}\n\nFurther agents: {', '.join(further)}\nGNN students: {', '.join(students)}"
-    text += "\n--json also gives each game's classes."
+    text += "\nA partial twin lacks some classes that pixels have. --json gives each game's classes."
     report({"games": games, "further_agents": further, "students": students}, text, json)
-
-
-def _classes(folder: Path) -> tuple[dict[str, int], list[str]]:
-    """With their capacities, and those that training never found. The manifest alone is read, for speed."""
-    manifest = read_manifest(folder / "bundle.json", bundle_format.FORMAT_VERSION)
-    classes = {kind.name: kind.capacity for kind in SlotSchema.from_dict(manifest["schema"]).classes}
-    return classes, [name for name in classes if not manifest["provenance"]["examples"].get(name)]

@@ -104,7 +104,8 @@ def make_env(
         bundle: A bundle's folder, in place of the game's shipped one. From RAM, it gives the twin's schema, and
             `"none"` gives an unchecked game OCAtari's own.
         device: Where the detector runs, as in `MOCObjectWrapper`.
-        classes: Those that get slots: "all", "ram" for the RAM twin's, or a sequence of names or `ObjectClass`es.
+        classes: Those that get slots: "all"; "ram", the RAM twin's; "shared", those of them that pixels find too; or a
+            sequence of names or `ObjectClass`es.
         features: The entries of each slot, and those of the whole frame; by default the bundle's.
         slot_order: "position" or "arrival", as in `SlotSchema`; by default the bundle's.
         include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.

@@ -44,7 +44,7 @@ def test_help(run, command):
 def test_list(run):
     games = {game["game"]: game for game in json.loads(run("list --json"))["games"]}
     assert games["Pong"]["agent"] and games["Boxing"]["classes"] == {"Player": 1, "Enemy": 1}
-    assert games["Pong"]["grade"] == "good"
+    assert games["Pong"]["grade"] == "good" and games["Pong"]["twin"] and not games["Surround"]["twin"]
     assert re.search(r"\| Pong +\| good ", run("list")) and "students: FallingDigit, Forager" in run("list")
 
 

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support import play
 
-from ocperception import Detections, RAMObjectWrapper, make_env
+from ocperception import Detections, RAMObjectWrapper, load_bundle, make_env
 from ocperception.agents import load_agent
 from ocperception.evaluation.twins import compare_twins, count_agreement
 
@@ -41,3 +43,13 @@ def test_shipped_agents_play_alike_in_both_orders(game):
     )
     assert not np.array_equal(by_arrival, by_position)
     assert np.array_equal(agent.action_values(by_arrival), agent.action_values(by_position))
+
+
+@pytest.mark.parametrize("source", ["ram", "pixels"])
+def test_the_shared_classes_are_those_that_both_sources_fill(source, tmp_path):
+    pong = load_bundle("Pong")
+    made = pong.provenance | {"examples": pong.provenance["examples"] | {"Ball": 0}}
+    replace(pong, spec=replace(pong.spec, unnamed=("Enemy",)), provenance=made).save(tmp_path)
+    assert make_env("Pong", source=source, bundle=tmp_path, classes="ram").schema.class_names == ("Player", "Ball")
+    env = make_env("Pong", source=source, bundle=tmp_path, classes="shared")
+    assert env.schema.class_names == ("Player",) and play(env, 30)[-1][1]["objects"].labels.tolist() == ["Player"]

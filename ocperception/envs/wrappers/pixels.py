@@ -30,7 +30,8 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         bundle: A shipped game's name or a bundle's folder; by default the env's game.
         device: "cpu" is the tuned path, and so is "auto" for a single env. "cuda" runs a CUDA graph. Other torch
             devices, "torch-cpu" and "torch-cuda" run the network in eager torch.
-        classes: Those that get slots: "all", "ram" for the RAM twin's, or a sequence of names or `ObjectClass`es.
+        classes: Those that get slots: "all"; "ram", the RAM twin's; "shared", those of them that pixels find too; or a
+            sequence of names or `ObjectClass`es.
         features: The entries of each slot, and those of the whole frame; by default the bundle's.
         slot_order: "position" or "arrival", as in `SlotSchema`; by default the bundle's.
         include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.

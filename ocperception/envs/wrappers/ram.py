@@ -28,7 +28,8 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         env: An ALE, OCAtari or HackAtari env with its RGB frames.
         bundle: The one whose twin it is; by default the game's shipped one, if that has a twin. "none" gives
             OCAtari's own classes, slots and objects, except in the checked games.
-        classes: Those that get slots: all that RAM names, or a sequence of names or `ObjectClass`es.
+        classes: Those that get slots: "all" that RAM names; "shared", those of them that pixels find too; or a
+            sequence of names or `ObjectClass`es.
         features: The entries of each slot, and those of the whole frame; by default the bundle's.
         slot_order: "position" or "arrival", as in `SlotSchema`; by default the bundle's.
         include: Optional classes to add after the default ones, such as `("Pill",)` in MsPacman.

@@ -26,7 +26,8 @@ class VecMOCWrapper(VecEnvWrapper):
         bundle: A shipped game's name or a bundle's folder; by default the envs' game.
         device: Where the detector runs, as for `MOCObjectWrapper`. "auto" moves large batches to a GPU if that
             proves faster.
-        classes: Those that get slots: "all", "ram" for the RAM twin's, or a sequence of names or `ObjectClass`es.
+        classes: Those that get slots: "all"; "ram", the RAM twin's; "shared", those of them that pixels find too; or a
+            sequence of names or `ObjectClass`es.
         features: The entries of each slot, and those of the whole frame; by default the bundle's.
         slot_order: "position" or "arrival", as in `SlotSchema`; by default the bundle's.
         include: Optional classes to add after the default ones.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ocperception.core.games import Game
 from ocperception.envs.atari.inspection import AtariSetup
 from ocperception.envs.wrappers.bundle_choice import NO_BUNDLE, BundleName, bundle_for
-from ocperception.envs.wrappers.class_choice import Classes, MissingClasses, choose_classes, listed_names
+from ocperception.envs.wrappers.class_choice import Classes, MissingClasses, choose_classes, listed_names, twin_of
 from ocperception.formats.store import shipped
 from ocperception.games import find_game
 from ocperception.perception.bundle.bundle import load_bundle
@@ -25,6 +25,10 @@ def choose_twin(
     """
     game, wanted = find_game(setup.game), set(listed_names(classes))
     source = f"The RAM of {game.name}"
+    if isinstance(classes, str) and classes == "shared":
+        if name == NO_BUNDLE:
+            raise ValueError(f"classes='shared' are those that a bundle finds too. Leave out bundle={NO_BUNDLE!r}.")
+        return choose_classes(twin_of(bundle_for(setup, name, "cpu", ()), classes), classes, include, source)
     if name == NO_BUNDLE:
         return choose_classes(game.unrepaired().describe(frame_size), classes, include, source)
     if name is None and (game.checked or game.name not in shipped("bundle")):
