@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ocperception.agents.rules.distill import distill_agent as distill_agent
     from ocperception.agents.set_q.settings import LearnSettings as LearnSettings
     from ocperception.agents.training.train import train_agent as train_agent
-    from ocperception.agents.transfer import evaluate_transfer as evaluate_transfer
+    from ocperception.agents.transfer.evaluation import evaluate_transfer as evaluate_transfer
 
 _HOMES = {
     "Agent": "agent.agent",
@@ -35,7 +35,7 @@ _HOMES = {
     "TokenFeatures": "features",
     "distill_agent": "rules.distill",
     "evaluate_learned": "learning.scoring",
-    "evaluate_transfer": "transfer",
+    "evaluate_transfer": "transfer.evaluation",
     "explain_agent": "concepts.explanation",
     "explain_decision": "concepts.decision",
     "input_names": "concepts.names",

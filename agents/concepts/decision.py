@@ -10,7 +10,7 @@ from scipy.special import softmax
 from ocperception.agents.agent.adapter import AnyAgent, as_agent
 from ocperception.agents.agent.agent import Agent
 from ocperception.agents.concepts.names import action_names
-from ocperception.agents.concepts.probes import Probes, probes_of, slots_in_view
+from ocperception.agents.concepts.probes import Probes, jittered, probes_of, slots_in_view
 from ocperception.core.schema import SlotSchema
 from ocperception.evaluation.reports.tables import table
 
@@ -21,6 +21,8 @@ _MOST_MOVED = 16
 """Of more objects, only those are moved whose hiding matters most."""
 _DIRECTIONS = {"x": ("left", "right"), "y": ("up", "down")}
 _PRINTED = 8
+_JITTERS = 8
+NOISE_FLOOR = "(noise floor)"
 
 
 @dataclass(frozen=True)
@@ -60,14 +62,15 @@ class Decision:
     """The importance of each object in view, by slot, the highest first."""
     concepts: dict[str, float]
     """The importance of each concept that the agent reads, but for presence, the highest first."""
+    noise_floor: float
+    """The mean effect of moving all objects by up to a pixel at random. An importance under it says little."""
     counterfactuals: tuple[Counterfactual, ...]
     """For each object and feature, the smallest change that was found to alter the action, the smallest first."""
     action_names: Sequence[str]
 
     def __str__(self) -> str:
         def ranking(title: str, weights: dict[str, float]) -> str:
-            rows = list(shares(weights).items())[:_PRINTED]
-            return table([title, "Share"], [(name, f"{share:.0%}") for name, share in rows])
+            return ranking_table(title, shares(weights), weights, self.noise_floor, _PRINTED)
 
         changes = [(change, self.action_names[change.action]) for change in self.counterfactuals[:_PRINTED]]
         return "\n\n".join(
@@ -83,6 +86,15 @@ class Decision:
 def shares(weights: dict[str, float]) -> dict[str, float]:
     total = sum(weights.values()) or 1
     return {name: weight / total for name, weight in weights.items()}
+
+
+def ranking_table(
+    title: str, parts: dict[str, float], weights: dict[str, float], noise_floor: float, most: int | None = None
+) -> str:
+    """Each name's share and importance, in the order of the importance, with the noise floor in its place."""
+    rows = [(name, f"{parts[name]:.0%}", weight) for name, weight in weights.items()][:most]
+    ranked = sorted([(NOISE_FLOOR, "", noise_floor), *rows], key=lambda row: -row[2])
+    return table([title, "Share", "Importance"], [(name, share, f"{weight:.1%}") for name, share, weight in ranked])
 
 
 def explain_decision(agent: AnyAgent, vector: np.ndarray, *, schema: SlotSchema | None = None) -> Decision:
@@ -131,11 +143,13 @@ def decide(agent: Agent, vector: np.ndarray, names: Sequence[str]) -> Decision:
     for slot in np.unique(probes.slots):
         hiding, *moving = effects[probes.slots == slot]
         objects[agent.schema.slot_names[slot]] = float(hiding + np.mean(moving or hiding)) / 2
+    shaken = jittered(np.tile(vector, (_JITTERS, 1)), agent.schema, np.random.default_rng(0))
     return Decision(
         action=action,
         values=own,
         objects=_ranked(objects),
         concepts=_ranked(_concept_weights(agent, inputs, differs, turned[0], own)),
+        noise_floor=float(_effects(agent.values(*agent.read(shaken)), own).mean()),
         counterfactuals=_counterfactuals(probes, np.nanargmax(values, axis=1)[1:-1], action, agent.schema),
         action_names=names or [f"action {index}" for index in range(len(own))],
     )

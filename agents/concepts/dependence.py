@@ -8,6 +8,7 @@ import numpy as np
 
 from ocperception.agents.agent.agent import Agent
 from ocperception.agents.concepts.interventions import InterventionWrapper
+from ocperception.agents.concepts.probes import jittered
 from ocperception.agents.features.names import reading_groups, removed_entries
 from ocperception.core.schema import SlotSchema
 from ocperception.evaluation.reports.tables import as_text, table
@@ -55,17 +56,18 @@ def measure_dependence(
         entries = removed_entries(edited.schema, [name])
         in_view = vectors[vectors[:, entries].any(axis=1)]
         episodes, actions = play(name) if len(in_view) else (whole, usual)
-        changed = _changed_share(agent, in_view, entries) if len(in_view) else None
+        changed = _changed_share(agent, in_view, in_view * ~entries) if len(in_view) else None
         without[name] = summarize(episodes) | compare(whole, episodes) | {"actions_changed": changed}
         if actions == usual:
             without[name]["verdict"] = "none" if len(in_view) else "unseen"
-    return {"whole": summarize(whole), "without": without}
+    floor = _changed_share(agent, vectors, jittered(vectors, edited.schema, np.random.default_rng(seeds[0])))
+    return {"whole": summarize(whole), "without": without, "noise_floor": floor}
 
 
-def _changed_share(agent: Agent, vectors: np.ndarray, entries: np.ndarray) -> float | None:
+def _changed_share(agent: Agent, vectors: np.ndarray, changed: np.ndarray) -> float | None:
     """None for an agent with memory, whose steps cannot be taken out of their order."""
-    vectors = vectors[:: -(-len(vectors) // _COMPARED_STEPS)]
-    (before, memory), (after, _) = (agent.predict(own, deterministic=True) for own in (vectors, vectors * ~entries))
+    every = -(-len(vectors) // _COMPARED_STEPS)
+    (before, memory), (after, _) = (agent.predict(own[::every], deterministic=True) for own in (vectors, changed))
     return float(np.mean(before != after)) if memory is None else None
 
 
@@ -78,7 +80,7 @@ def compare(whole: list[Episode], hidden: list[Episode]) -> dict[str, Any]:
 
 
 def dependence_rows(returns: dict[str, Any]) -> list[list[str]]:
-    """A header, and a row for each thing hidden."""
+    """A header, and a row for each thing hidden and for the noise floor."""
 
     def row(title: str, own: dict[str, Any]) -> list[str]:
         spread = "" if own["std"] is None else f" ± {own['std']:,.1f}"
@@ -88,6 +90,8 @@ def dependence_rows(returns: dict[str, Any]) -> list[list[str]]:
         return [title, f"{own['mean']:,.1f}{spread}", change + interval, actions, str(own["cut_short"])]
 
     rows = [row("(nothing)", returns["whole"]), *(row(name, own) for name, own in returns["without"].items())]
+    if returns["noise_floor"] is not None:
+        rows.append(["(a pixel of jitter)", "", "", f"{returns['noise_floor']:.0%}", ""])
     return [["Hidden", "Return", "Change (95% interval)", "Actions that change", "Cut short"], *rows]
 
 

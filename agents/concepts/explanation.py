@@ -11,13 +11,15 @@ from tqdm import tqdm
 
 from ocperception.agents.agent.adapter import AnyAgent, as_agent, open_agent
 from ocperception.agents.agent.agent import Agent
-from ocperception.agents.concepts.decision import Decision, decide, shares
+from ocperception.agents.concepts.decision import Decision, decide, ranking_table, shares
 from ocperception.agents.concepts.dependence import dependence_text, hideable, measure_dependence
 from ocperception.agents.concepts.env_layers import check_unchanged, latest_view, object_layer
 from ocperception.agents.concepts.names import action_names
 from ocperception.agents.concepts.page import Moment, png, render_page
+from ocperception.agents.concepts.plot import explanation_figure
 from ocperception.agents.features.names import slot_classes
 from ocperception.core.checks import MAX_SEED, check_int
+from ocperception.evaluation.reports.plots import write_plot
 from ocperception.evaluation.reports.tables import table
 from ocperception.evaluation.rollout.driver import Step, rollout
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS
@@ -36,7 +38,9 @@ class Explanation:
     """What `explain_agent` returns. It prints as tables."""
 
     summary: dict[str, Any]
-    """JSON values: the mean share of importance of the `classes` and `concepts`, and the `returns`."""
+    """JSON values: the mean share of importance of the `classes` and `concepts`, and the `returns`.
+
+    `importance` has each class's own, over the steps with it in view, to set against the mean `noise_floor`."""
     moments: list[Moment]
     meanings: dict[str, str]
     rules: str | None
@@ -47,12 +51,13 @@ class Explanation:
         return [moment.decision for moment in self.moments]
 
     def __str__(self) -> str:
-        parts = []
-        for title, key, most in (("Class", "classes", None), ("Concept", "concepts", _PRINTED_CONCEPTS)):
-            if rows := [(name, f"{share:.0%}") for name, share in self.summary[key].items()][:most]:
-                parts.append(table([title, "Share of importance"], rows))
-        if self.summary["returns"]:
-            parts.append(dependence_text(self.summary["returns"]))
+        parts, summary = [], self.summary
+        if summary["steps"]:
+            parts.append(ranking_table("Class", summary["classes"], summary["importance"], summary["noise_floor"]))
+        if rows := [(name, f"{share:.0%}") for name, share in summary["concepts"].items()][:_PRINTED_CONCEPTS]:
+            parts.append(table(["Concept", "Share of importance"], rows))
+        if summary["returns"]:
+            parts.append(dependence_text(summary["returns"]))
         return "\n\n".join(parts)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
@@ -65,6 +70,15 @@ class Explanation:
         file = check_suffix(path, *PAGE_SUFFIXES)
         check_output_file(file, overwrite)
         write_atomically(file, render_page(self.summary, self.moments, self.meanings, self.rules).encode())
+
+    def save_plot(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Draw each class's importance against the noise floor, and the return without it.
+
+        Args:
+            path: A .pdf, .svg or .png file.
+            overwrite: Replace a file that is already there.
+        """
+        write_plot(path, explanation_figure(self.summary), overwrite)
 
 
 @interruptible
@@ -129,6 +143,8 @@ def explain_agent(
         "values": player.measure if steps else None,
         "classes": _mean_shares([own.decision.objects for own in moments], kinds),
         "concepts": _mean_shares([own.decision.concepts for own in moments], {}),
+        "importance": _importance_in_view([own.decision.objects for own in moments], kinds),
+        "noise_floor": float(np.mean([own.decision.noise_floor for own in moments])) if moments else None,
         "returns": returns,
     }
     meanings = {own.concept: own.meaning for own in player.inputs}
@@ -164,3 +180,12 @@ def _mean_shares(steps: list[dict[str, float]], groups: dict[str, str]) -> dict[
             group = groups.get(name, name)
             totals[group] = totals.get(group, 0) + share
     return dict(sorted(shares(totals).items(), key=lambda item: -item[1]))
+
+
+def _importance_in_view(steps: list[dict[str, float]], kinds: dict[str, str]) -> dict[str, float]:
+    """For each class that comes into view, the mean importance of its most important object; the highest first."""
+    seen: dict[str, list[float]] = {}
+    for weights in steps:
+        for kind in dict.fromkeys(kinds[slot] for slot in weights):
+            seen.setdefault(kind, []).append(max(own for slot, own in weights.items() if kinds[slot] == kind))
+    return dict(sorted(((kind, float(np.mean(own))) for kind, own in seen.items()), key=lambda item: -item[1]))

@@ -61,6 +61,7 @@ def _moment(moment: Moment) -> dict[str, Any]:
         "objects": [
             (name, round(share, 3), np.round(moment.boxes[name], 1).tolist()) for name, share in objects.items()
         ],
+        "noise": round(decision.noise_floor / (sum(decision.objects.values()) or 1), 3),
         "concepts": [(name, round(share, 3)) for name, share in concepts if share],
         "changes": [(str(change), change.action) for change in decision.counterfactuals[:_LISTED]],
     }

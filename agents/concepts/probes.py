@@ -43,3 +43,12 @@ def probes_of(vector: np.ndarray, schema: SlotSchema, moved: np.ndarray) -> Prob
     vectors, entries = np.tile(vector, (len(objects), 1)), np.arange(blocks.size).reshape(blocks.shape)
     np.put_along_axis(vectors, entries[in_view[objects]], changed[objects, kinds], axis=1)
     return Probes(vectors, in_view[objects], features[kinds], amounts[kinds])
+
+
+def jittered(vectors: np.ndarray, schema: SlotSchema, rng: np.random.Generator) -> np.ndarray:
+    """The vectors with each object in view moved by -1, 0 or 1 pixel along each axis. What that changes is noise."""
+    scale, _, low, high = schema.encoding().T
+    blocks = vectors[:, : schema.slot_entries].reshape(len(vectors), -1, len(schema.features))
+    moves = rng.integers(-1, 2, blocks.shape) * scale * np.isin(schema.features, ("x", "y"))
+    moved = np.clip(blocks + moves * blocks.any(axis=2, keepdims=True), low, high).astype(vectors.dtype)
+    return np.hstack([moved.reshape(len(vectors), -1), vectors[:, schema.slot_entries :]])

@@ -55,7 +55,7 @@ def _command_name(words: list[str]) -> str | None:
 
 
 def _usage() -> str:
-    rows = "\n".join(f"  {name:16}{command.summary}" for name, command in COMMANDS.items())
+    rows = "\n".join(f"  {name:17}{command.summary}" for name, command in COMMANDS.items())
     return f"usage: ocperception COMMAND [OPTIONS]\n\n{rows}\n\nEach command has --help."
 
 

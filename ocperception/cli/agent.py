@@ -94,7 +94,7 @@ def train(
         frame_skip=frame_skip,
         steps=steps,
         envs=envs,
-        hyperparameters=dict(map(_name_and_value, hyperparameters)),
+        hyperparameters=dict(map(name_and_value, hyperparameters)),
         seed=seed,
         device=device,
         threads=threads,
@@ -122,7 +122,7 @@ def _function_at(address: str) -> ObjectReward:
     return members[name]
 
 
-def _name_and_value(word: str) -> tuple[str, float]:
+def name_and_value(word: str) -> tuple[str, float]:
     name, _, value = word.partition("=")
     try:
         return name, loads(value.lower())

@@ -29,6 +29,7 @@ COMMANDS = {
     "bench": Command("bench:bench", "train", "time the wrappers against the bare env"),
     "agent train": Command("agent:train", "agents", "train an agent on object vectors", True),
     "agent transfer": Command("transfer:transfer", "agents", "compare an agent on RAM and on pixels"),
+    "agent benchmark": Command("transfer:benchmark", "agents", "train on RAM and score on pixels, game by game", True),
     "agent concepts": Command("concepts:concepts", "agents", "list the concepts that an agent reads, or its rules"),
     "agent explain": Command("concepts:explain", "agents", "step through an agent's decisions"),
     "agent distill": Command("concepts:distill", "agents", "turn an agent into a few readable rules"),

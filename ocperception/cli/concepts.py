@@ -14,6 +14,7 @@ from ocperception.agents.features.names import removed_inputs
 from ocperception.agents.rules.distill import distill_agent
 from ocperception.cli.output import command_line, report, shell_folder
 from ocperception.envs.make import ObjectSource
+from ocperception.evaluation.reports.plots import plot_path
 from ocperception.evaluation.reports.tables import table
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED, MAX_STEPS
 from ocperception.formats.outputs import check_output_file
@@ -63,6 +64,7 @@ def explain(
     seed: int = HELD_OUT_SEED,
     max_steps: int = MAX_STEPS,
     card: Path | None = None,
+    plot: Path | None = None,
     overwrite: bool = False,
     json: bool = False,
 ) -> None:
@@ -83,16 +85,18 @@ def explain(
         seed: The first episode's seed.
         max_steps: Steps after which one of those episodes is cut short.
         card: A Markdown file to write too, which says how the agent was made and which classes it depends on.
+        plot: A .pdf, .svg or .png file to write too, with each class's importance and the return without it.
         overwrite: Replace the files that are already there.
         json: Print the numbers as JSON.
     """
     player = as_agent(agent)
     page = check_suffix(out or f"{_stem(agent)}-explained.html", *PAGE_SUFFIXES) if out or steps else None
     card = card and check_suffix(card, ".md", ".txt")
-    for path in filter(None, (page, card)):
+    files = [path for path in (card, page, plot and plot_path(plot, overwrite)) if path]
+    for path in files:
         check_output_file(path, overwrite)
-    if card and page and card.resolve() == page.resolve():
-        raise ValueError("--card and --out name one file. Give each its own.")
+    if len({path.resolve() for path in files}) < len(files):
+        raise ValueError("Two of --plot, --card and --out name one file. Give each its own.")
     if card and not episodes:
         raise ValueError("A card needs returns. Raise --episodes.")
     with closing(player.make_env(source, bundle=bundle, variant=variant)) as plain:
@@ -105,7 +109,9 @@ def explain(
         write_agent_card(card, player, explanation.summary, command_line())
     if page:
         explanation.save(page, overwrite=overwrite)
-    written = "".join(f"\n\nWrote {path}." for path in (card, page) if path)
+    if plot:
+        explanation.save_plot(plot, overwrite=overwrite)
+    written = "".join(f"\n\nWrote {path}." for path in files)
     report(explanation.summary, f"{explanation}{written}", json)
 
 

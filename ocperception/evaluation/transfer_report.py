@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from ocperception.evaluation.reports.pictures import png_bytes
-from ocperception.evaluation.reports.plots import png
-from ocperception.evaluation.reports.tables import as_text, table
+from ocperception.evaluation.reports.plots import draw_against_floor, png, write_plot
+from ocperception.evaluation.reports.tables import as_text, table, with_interval
 from ocperception.evaluation.rollout.gap import BadFrame, Gap
 from ocperception.formats.files import write_atomically, write_json
 from ocperception.formats.outputs import check_output
@@ -36,6 +36,9 @@ class TransferReport:
     summary: dict[str, Any]
     """JSON values: the returns of `ram`, `pixels` and `random`, the `retention`, and the `gap` per class.
 
+    `human_normalized` has the first two on that scale, in the unchanged games of Atari-57. `actions` has the share of
+    steps in which the twins' actions `differ`, its `noise_floor` and its `causes`.
+
     For a changed game, also its `change`, the returns on the `original` one, and the `drop` that is the policy's and
     the one that is perception's. `warned` says whether a `PerceptionWarning` came."""
     gap: Gap
@@ -58,13 +61,22 @@ class TransferReport:
         folder = user_path(folder)
         check_output(folder, TRANSFER_FILES, overwrite)
         write_json(folder / "transfer.json", self.summary)
-        write_atomically(folder / "returns.png", _plot_returns(self.summary))
+        write_atomically(folder / "returns.png", png(_figure(self.summary)))
         if self.gap.worst:
             write_atomically(
                 folder / "worst_frames.png", _draw_frames(self.gap.worst, list(self.summary["gap"]["classes"]))
             )
         else:
             (folder / "worst_frames.png").unlink(missing_ok=True)
+
+    def save_plot(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Draw the returns, and what leads the twins to different actions.
+
+        Args:
+            path: A .pdf, .svg or .png file.
+            overwrite: Replace a file that is already there.
+        """
+        write_plot(path, _figure(self.summary), overwrite)
 
 
 def _arms(summary: dict[str, Any]) -> dict[str, str]:
@@ -88,6 +100,9 @@ def _tables(summary: dict[str, Any]) -> str:
     else:
         interval = f" (95% interval {span(kept['ci95'], 3)})" if kept["ci95"] else ""
         verdict = f"Retention: {kept['value']:.3f}{interval}"
+    if normalized := summary["human_normalized"]:
+        ram, pixels = (with_interval(normalized[arm]["value"], normalized[arm]["ci95"], 2) for arm in ("ram", "pixels"))
+        verdict += f"\nHuman-normalised: {ram} on RAM, {pixels} on pixels"
     faults = table(
         ["Class", *_GAP_COLUMNS.values()], ([name, *map(row.get, _GAP_COLUMNS)] for name, row in gap["classes"].items())
     )
@@ -101,8 +116,20 @@ def _tables(summary: dict[str, Any]) -> str:
         f"{summary['game']}{change}, {summary['episodes']} episodes from seed {summary['seed']}:\n\n{returns}\n\n"
         f"{verdict}\n\n{'A' if summary['warned'] else 'No'} PerceptionWarning came.{score}\n"
         f"Along one episode on pixels, {gap['equal_vectors']:,} of {gap['steps']:,} vectors equal those from RAM:"
-        f"\n\n{faults}"
+        f"\n\n{faults}\n\n{_disagreement(summary['actions'])}"
     )
+
+
+def _disagreement(actions: dict[str, Any]) -> str:
+    text = f"The twins lead to different actions in {actions['differ']:.1%} of those steps."
+    if actions["noise_floor"] is not None:
+        text += f" A pixel of jitter on RAM's objects does so in {actions['noise_floor']:.1%}."
+    rows = [
+        [name, f"{own['share']:.1%}", ", ".join(f"{key} {share:.1%}" for key, share in [*own["features"].items()][:3])]
+        for name, own in actions["causes"].items()
+    ]
+    causes = table(["Taken from RAM", "Steps that it mends", "Its features that mend most"], rows)
+    return f"{text}\n\n{causes}" if rows else text
 
 
 def _draw_frames(worst: list[BadFrame], class_names: list[str]) -> bytes:
@@ -116,9 +143,9 @@ def _draw_frames(worst: list[BadFrame], class_names: list[str]) -> bytes:
     return png_bytes(Image.fromarray(np.hstack([column(bad) for bad in worst])))
 
 
-def _plot_returns(summary: dict[str, Any]) -> bytes:
-    figure = Figure(figsize=(5, 3.5), layout="constrained")
-    axes, arms = figure.subplots(), _arms(summary)
+def _figure(summary: dict[str, Any]) -> Figure:
+    figure = Figure(figsize=(9, 3.5), layout="constrained")
+    (axes, causes), arms, actions = figure.subplots(1, 2), _arms(summary), summary["actions"]
     for place, arm in enumerate(arms):
         returns, mean, interval = (summary[arm][key] for key in ("returns", "mean", "ci95"))
         axes.scatter(place + np.linspace(-0.25, 0.25, len(returns)), returns, s=12, alpha=0.5)
@@ -128,4 +155,7 @@ def _plot_returns(summary: dict[str, Any]) -> bytes:
         range(len(arms)), [title.replace(", ", ",\n") + note for title, note in zip(arms.values(), notes, strict=True)]
     )
     axes.set(ylabel="Return", title=f"{summary['game']}: episodes, mean and 95% interval")
-    return png(figure)
+    shares = {name: own["share"] for name, own in actions["causes"].items()}
+    draw_against_floor(causes, {"(any cause)": actions["differ"]} | shares, actions["noise_floor"])
+    causes.set(xlabel="Share of steps", title="Different actions on RAM and pixels")
+    return figure

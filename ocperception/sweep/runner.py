@@ -22,6 +22,7 @@ from ocperception.formats.paths import user_path
 from ocperception.formats.upgrades.sweep import upgrade_result
 
 FORMAT_VERSION = 1
+RESULT, LOG = "result.json", "log.txt"
 ATTEMPTS = 3
 """For a job whose process is lost. One that raises an error would only raise it again."""
 
@@ -82,13 +83,19 @@ def run_jobs(
     return [outcomes[job.name] for job in jobs]
 
 
-def _stored(job: Job, out: Path) -> Outcome | None:
-    path = out / job.name / "result.json"
-    if not path.exists():
+def read_result(folder: Path) -> dict[str, Any] | None:
+    """The `settings`, `inputs` and `result` of the job in `folder`, if it has finished."""
+    if not (path := folder / RESULT).exists():
         return None
     stored = upgrade_result(read_manifest(path, FORMAT_VERSION))
     with blame(path):
-        settings, result = stored["settings"], stored["result"]
+        return {name: stored[name] for name in ("settings", "inputs", "result")}
+
+
+def _stored(job: Job, out: Path) -> Outcome | None:
+    if (stored := read_result(out / job.name)) is None:
+        return None
+    path, settings = out / job.name / RESULT, stored["settings"]
     if settings != job.settings:
         others = {name: own for name, own in settings.items() if job.settings.get(name) != own} or settings
         raise FileExistsError(f"{path} is the result of other settings, {others}. Choose another folder.")
@@ -96,7 +103,7 @@ def _stored(job: Job, out: Path) -> Outcome | None:
         raise FileExistsError(
             f"The {changed[0]} has changed since {path} was made. Choose another folder, or remove {path.parent}."
         )
-    return Outcome(result)
+    return Outcome(stored["result"])
 
 
 def _persist(launch: Callable[[Callable[[], Outcome]], Outcome], work: Work, job: Job, out: Path) -> Outcome:
@@ -132,14 +139,14 @@ def _attempt(work: Work, job: Job, out: Path) -> Outcome:
     folder = out / job.name
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with (folder / "log.txt").open("a", encoding="utf-8") as log, redirect_stdout(log), redirect_stderr(log):
+        with (folder / LOG).open("a", encoding="utf-8") as log, redirect_stdout(log), redirect_stderr(log):
             try:
                 result = work(job.settings, folder)
             except Exception:
                 traceback.print_exc()
                 raise
         stored = {"format_version": FORMAT_VERSION, "settings": job.settings, "inputs": job.inputs, "result": result}
-        write_json(folder / "result.json", stored)
+        write_json(folder / RESULT, stored)
     except OutputExists as error:
         return Outcome(error=f"{error.cause} Move that away, or choose another folder.")
     except Exception as error:

@@ -127,6 +127,7 @@ def test_only_a_class_that_is_used_changes_the_return(pong):
     assert returns["without"]["Enemy"]["verdict"] == "none"
     assert returns["without"]["Ball"]["mean"] < returns["whole"]["mean"]
     assert returns["without"]["Enemy"]["actions_changed"] == 0 < returns["without"]["Ball"]["actions_changed"]
+    assert 0 < returns["noise_floor"] < returns["without"]["Ball"]["actions_changed"]
 
 
 def test_an_equal_return_is_not_taken_for_no_effect(pong):
@@ -172,10 +173,12 @@ def test_the_command_writes_a_page_that_stands_alone(tmp_path, capsys):
     page, card = tmp_path / "page.html", tmp_path / "card.md"
     options = "--steps 4 --skip 30 --episodes 1 --max-steps 5 --hide Enemy --json"
     words = ["agent", "explain", "Pong", *options.split()]
-    run_command([*words, "--out", str(page), "--card", str(card)])
+    run_command([*words, "--out", str(page), "--card", str(card), "--plot", str(tmp_path / "plot.svg")])
     summary, data = json.loads(capsys.readouterr().out), page_data(page)
     assert [own["step"] for own in data["moments"]] == [30, 31, 32, 33] and data["actions"][2] == "RIGHT"
     assert summary["classes"]["Enemy"] == 0 < summary["classes"]["Ball"]
+    assert summary["importance"]["Ball"] > summary["noise_floor"] > 0 and "Enemy" not in summary["importance"]
+    assert "Noise floor" in (tmp_path / "plot.svg").read_text(encoding="utf-8")
     assert not re.search(r"https?:|\bsrc=|\bhref=", page.read_text(encoding="utf-8"))
     assert "--refine" in card.read_text(encoding="utf-8")
     with pytest.raises(FileExistsError, match="--overwrite"):

@@ -261,6 +261,9 @@ def test_the_transfer_report_exposes_a_faulty_bundle(tmp_path):
     assert np.diff(sorted(summary["gap"]["worst_steps"])).min() >= 15
     ball = summary["gap"]["classes"]["Ball"]
     assert ball["misses"] + ball["wrong_classes"] == ball["objects"] > 100
+    actions = summary["actions"]
+    assert next(iter(actions["causes"])) == "Ball" and actions["causes"]["Ball"]["features"].keys() == {"present"}
+    assert actions["differ"] > actions["noise_floor"] > 0 and f"actions in {actions['differ']:.1%}" in str(report)
 
 
 def test_refining_starts_from_the_given_agent(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from support import play
 
 from ocperception import Detections, RAMObjectWrapper, load_bundle, make_env
-from ocperception.agents import load_agent
+from ocperception.agents import load_agent, train_agent
 from ocperception.evaluation.twins import compare_twins, count_agreement
 
 pytestmark = pytest.mark.filterwarnings("ignore:The RAM objects")
@@ -53,3 +53,5 @@ def test_the_shared_classes_are_those_that_both_sources_fill(source, tmp_path):
     assert make_env("Pong", source=source, bundle=tmp_path, classes="ram").schema.class_names == ("Player", "Ball")
     env = make_env("Pong", source=source, bundle=tmp_path, classes="shared")
     assert env.schema.class_names == ("Player",) and play(env, 30)[-1][1]["objects"].labels.tolist() == ["Player"]
+    options = {"source": source, "bundle": tmp_path, "classes": "shared", "steps": 8, "progress": False}
+    assert train_agent("Pong", tmp_path / "agent", algorithm="set-q", **options).schema == env.schema

@@ -70,6 +70,7 @@ def test_leave_to_overwrite_outlasts_a_kill_but_covers_no_later_result(out, monk
         ("agent distill Pong --out Z", "rules.txt"),
         ("agent transfer Pong --out Z", "returns.png"),
         ("agent explain Pong --out Z/page.html", "page.html"),
+        *((f"agent {own} --plot Z/a.pdf", "a.pdf") for own in ("explain Pong", "transfer Pong", "benchmark --out Z")),
         ("record Pong --out Z/play.gif", "play.gif"),
         *(("reproduce --out Z", name) for name in ("results.md", "results.json")),
     ],

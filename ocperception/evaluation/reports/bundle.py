@@ -16,7 +16,7 @@ from sklearn.preprocessing import normalize
 from ocperception.evaluation.detection.quality import SIGNS, quality_warnings
 from ocperception.evaluation.detection.tables import detection_rows, level_rows
 from ocperception.evaluation.reports.pictures import png_bytes
-from ocperception.evaluation.reports.plots import png
+from ocperception.evaluation.reports.plots import plain, png
 from ocperception.evaluation.reports.samples import COMMON_APPEARANCES, ReportSamples
 from ocperception.formats.upgrades.report import EARLIER_REPORT
 from ocperception.perception.bundle.bundle import Bundle
@@ -139,7 +139,7 @@ def _encoding_map(appearances: dict[str, np.ndarray]) -> str:
         for index, part in enumerate(parts)
     ]
     axes.set(xticks=[], yticks=[])
-    figure.legend(handles, [name.replace("$", r"\$") for name in appearances], loc="outside right upper", fontsize=8)
+    figure.legend(handles, list(map(plain, appearances)), loc="outside right upper", fontsize=8)
     return _image(np.asarray(Image.open(io.BytesIO(png(figure)))), "A map of the encodings, coloured by class")
 
 

@@ -18,3 +18,13 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Any]], decimals: int = 
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     return "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines)
+
+
+def with_interval(value: float | None, interval: Sequence[float] | None, decimals: int) -> str | None:
+    """A figure for a table's cell.
+
+    >>> with_interval(1234.5, [1200, 1269], 0)
+    '1,234 (1,200 to 1,269)'
+    """
+    span = f" ({interval[0]:,.{decimals}f} to {interval[1]:,.{decimals}f})" if interval else ""
+    return None if value is None else f"{value:,.{decimals}f}{span}"

@@ -1,6 +1,7 @@
 """Why an agent does worse on pixels: what the two sources put in the slots along one trajectory."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -103,9 +104,17 @@ class Gap:
 
 
 def explain_gap(
-    ram: BaseObjectWrapper, pixels: BaseObjectWrapper, policy: Policy | None, seed: int, max_steps: int
+    ram: BaseObjectWrapper,
+    pixels: BaseObjectWrapper,
+    policy: Policy | None,
+    seed: int,
+    max_steps: int,
+    record: Callable[[np.ndarray, np.ndarray], object] = lambda seen, true: None,
 ) -> Gap:
-    """The policy plays from pixels. The twin wraps the same env, or one that gets the same seed and actions."""
+    """The policy plays from pixels. The twin wraps the same env, or one that gets the same seed and actions.
+
+    `record` is given each step's observations, from pixels and from RAM.
+    """
     gap, is_shared = Gap(ram.schema.class_names, persistent_classes(ram.schema)), ram.env is pixels.env
 
     def compare(step: Step) -> None:
@@ -117,6 +126,7 @@ def explain_gap(
             true_vector, *_, true_info = ram.step(step.action) if step.number else ram.reset(seed=seed)
         gap.add(pixels.frame, true_info["objects"], step.info["objects"], np.array_equal(step.observation, true_vector))
         gap.unhealthy_steps += step.info.get("objects_health", 1) < LOW
+        record(step.observation, true_vector)
 
     (gap.episode,) = rollout(pixels, policy, [seed], max_steps=max_steps, record=compare)
     return gap

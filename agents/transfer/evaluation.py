@@ -14,6 +14,7 @@ from ocperception.agents.agent.adapter import open_agent
 from ocperception.agents.agent.agent import Agent
 from ocperception.agents.agent.env import EnvDescription
 from ocperception.agents.agent.loading import load_agent
+from ocperception.agents.transfer.disagreement import Disagreement
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.policy import Policy
 from ocperception.core.schema import SlotOrder
@@ -26,6 +27,7 @@ from ocperception.evaluation.rollout.gap import explain_gap
 from ocperception.evaluation.transfer_report import TransferReport
 from ocperception.formats.paths import user_path
 from ocperception.formats.store import shipped
+from ocperception.games.atari57 import RANDOM_AND_HUMAN, human_normalized
 
 
 def evaluate_transfer(
@@ -123,9 +125,12 @@ def evaluate_transfer(
             for name, (wrapped, player) in players.items():
                 with python_seeded(episode_seed):
                     played[name].append(play_episode(wrapped, player, episode_seed, max_steps))
+        disagreement = Disagreement(policy, pixels.schema, pixels.observation_space.shape, seed)
         with python_seeded(seed):
-            gap = explain_gap(ram, pixels, policy, seed, max_steps)
+            gap = explain_gap(ram, pixels, policy, seed, max_steps, disagreement.add)
     returns = {name: np.array([episode.score for episode in played[name]]) for name in played}
+    scores = {name: summarize(played[name]) for name in players}
+    has_human_score = game in RANDOM_AND_HUMAN and not change.description
     summary = {
         "game": game,
         "agent": agent_name,
@@ -133,12 +138,24 @@ def evaluate_transfer(
         "episodes": episodes,
         "seed": seed,
         "max_steps": max_steps,
-        **{name: summarize(played[name]) for name in players},
+        **scores,
+        "human_normalized": _normalized(game, scores) if has_human_score else None,
         "retention": retention(returns["ram"], returns["pixels"], returns["random"]),
         "warned": bool(warned),
+        "actions": disagreement.summary(),
         "gap": gap.summary(),
     }
     if change.description:
         lost = {"policy": returns["original"] - returns["ram"], "perception": returns["ram"] - returns["pixels"]}
         summary |= {"change": change.description, "drop": {cause: estimate(lost[cause]) for cause in lost}}
     return TransferReport(summary, gap)
+
+
+def _normalized(game: str, scores: dict[str, Any]) -> dict[str, Any]:
+    return {
+        arm: {
+            "value": human_normalized(game, scores[arm]["mean"]),
+            "ci95": scores[arm]["ci95"] and [human_normalized(game, end) for end in scores[arm]["ci95"]],
+        }
+        for arm in ("ram", "pixels")
+    }

@@ -1,0 +1,1 @@
+"""Agents that learn on RAM and play on pixels."""
