@@ -1,7 +1,6 @@
-"""Runs the CUDA tests, times the detector on the CPU and the GPU, and writes the tables for docs/results/speed.md."""
+"""Checks the GPU's batches against the CPU path, times both, and writes the tables for docs/results/speed.md."""
 
 import os
-import platform
 import subprocess
 import sys
 import time
@@ -18,6 +17,7 @@ import torch
 import tyro
 
 from ocperception import MOCObjectWrapper, load_bundle
+from ocperception.evaluation.bench.report import processor_name
 from ocperception.evaluation.reports.tables import table
 
 ROOT = Path(__file__).parents[1]
@@ -27,6 +27,8 @@ _WARM_UP_SECONDS = 10
 _OPENING_STEPS = 80
 """Little moves at first, which would flatter the CPU."""
 _ROUNDS = 5
+_TOLERANCE, _LEAST_ALIKE = 1e-3, 99
+"""Rounding may carry a box's edge or a score over a threshold in the odd frame."""
 
 
 def run_tests() -> bool:
@@ -45,6 +47,18 @@ def random_play(env: gym.Env) -> Iterator[np.ndarray]:
     while True:
         observation, _, terminated, truncated, _ = env.step(env.action_space.sample())
         yield env.reset()[0] if terminated or truncated else observation
+
+
+def percent_alike(game: str, frames: list[np.ndarray], size: int, device: str) -> float:
+    """Of the frames, in batches of `size`: those in which a device finds the CPU path's boxes, scores and encodings."""
+    expected, runtime = load_bundle(game, device="cpu").runtime(), load_bundle(game, device=device).runtime()
+    alike = []
+    for start in range(0, len(frames), size):
+        batch = frames[start : start + size]
+        for own, true in zip(runtime.propose(batch), expected.propose(batch), strict=True):
+            pairs = zip(own, true, strict=True)
+            alike.append(all(a.shape == b.shape and np.allclose(a, b, atol=_TOLERANCE) for a, b in pairs))
+    return 100 * float(np.mean(alike))
 
 
 def take_turns(variants: list[Callable[[], object]], seconds: float) -> list[float]:
@@ -94,17 +108,19 @@ def main(
     games: tuple[str, ...] = ("Pong", "Riverraid", "MsPacman"),
     sizes: tuple[int, ...] = (1, 4, 16, 32, 64, 128, 256),
     seconds: float = 75,
+    frames: int = 500,
     threads: int | None = None,
     tests: bool = True,
     out: Path = ROOT / "build" / "gpu.md",
 ) -> None:
-    """Run the CUDA tests and the benchmark, within ten minutes.
+    """Run the CUDA tests, the check and the benchmark, within ten minutes.
 
     Args:
         device: The GPU. With "cpu", the GPU's code runs on the CPU, which only checks this script.
         games: Those to time.
         sizes: Frames in a batch.
         seconds: Shared among all timings. Warming up comes on top.
+        frames: Of each game, which the batches are made of.
         threads: Of the tuned CPU path; by default, all cores that this process may use.
         tests: Whether to run the CUDA tests first.
         out: Where the tables are written.
@@ -114,8 +130,8 @@ def main(
             f"No GPU: torch {torch.__version__} finds no CUDA device, so nothing was tested or timed. Run this on a "
             "machine with one and a CUDA build of torch, or pass --device cpu to check only the script."
         )
-    if seconds <= 0 or not games or not sizes or min(sizes) < 1:
-        sys.exit("--games must name a game, and --seconds and --sizes must be positive.")
+    if seconds <= 0 or not games or not sizes or min(*sizes, frames) < 1:
+        sys.exit("--games must name a game, and --seconds, --sizes and --frames must be positive.")
     threads = threads or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
     devices = ["cpu", f"graph-{device}", f"torch-{device}", "auto" if device == "cuda" else f"fastest-{device}"]
     for game in games:
@@ -123,13 +139,14 @@ def main(
     out.parent.mkdir(parents=True, exist_ok=True)
     passed = not tests or run_tests()
 
-    share, singles, batches = seconds / len(games) / (1 + len(sizes)), [], []
+    share, checks, singles, batches = seconds / len(games) / (1 + len(sizes)), [], [], []
     for game in games:
         print(f"Timing {game}", flush=True)
         singles.append(time_single_env(game, devices, share))
         with closing(gym.make(f"ALE/{game}-v5")) as env:
-            frames = list(islice(random_play(env), _OPENING_STEPS, _OPENING_STEPS + 500))
-        batches += [time_batches(game, frames, size, devices, threads, share) for size in sizes]
+            seen = list(islice(random_play(env), _OPENING_STEPS, _OPENING_STEPS + frames))
+        checks.append([game, *(percent_alike(game, seen, max(sizes), own) for own in devices[1:3])])
+        batches += [time_batches(game, seen, size, devices, threads, share) for size in sizes]
 
     if device == "cpu":
         hardware, verdict = "NO GPU: the CUDA columns ran on the CPU and say nothing of one", "needed a GPU"
@@ -140,7 +157,9 @@ def main(
     report = [
         "## On a GPU",
         f"`{' '.join(['python benchmarks/gpu.py', *sys.argv[1:]])}`. {hardware}; torch {torch.__version__}; "
-        f"{processor()}. The CUDA tests {verdict}.",
+        f"{processor_name()}. The CUDA tests {verdict}.",
+        f"Percentage of {frames} frames, in batches of {max(sizes)}, that give what the CPU path gives:",
+        table(["Game", *columns[1:3]], checks),
         "Microseconds a step of one env in `MOCObjectWrapper`, with the emulator, under random play:",
         table(["Game", "Bare step", *columns], singles),
         f"Microseconds a frame of the detector alone, transfers included, with `threads={threads}` on the CPU:",
@@ -148,14 +167,10 @@ def main(
     ]
     out.write_text("\n\n".join(report) + "\n")
     print("", *report, f"Written to {out}", sep="\n\n")
-    sys.exit(0 if passed else "The CUDA tests failed.")
-
-
-def processor() -> str:
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    names = (line.partition(": ")[2] for line in lines if line.startswith("model name"))
-    return next(names, platform.processor() or platform.machine())
+    if differing := [game for game, *shares in checks if min(shares) < _LEAST_ALIKE]:
+        sys.exit(f"The batches differ from the CPU path in {', '.join(differing)}.")
+    if not passed:
+        sys.exit("The CUDA tests failed.")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,11 @@
 """`bench`."""
 
+from tqdm import tqdm
+
 from ocperception.cli.options import agent_option
 from ocperception.cli.output import report
-from ocperception.evaluation.bench.report import benchmark, benchmark_tables
+from ocperception.envs.atari.inspection import is_ale_game
+from ocperception.evaluation.bench.report import benchmark, benchmark_tables, summary_table
 from ocperception.formats.store import shipped
 from ocperception.games import find_game
 from ocperception.perception.bundle.bundle import load_bundle
@@ -17,6 +20,8 @@ def bench(
     envs: tuple[int, ...] = (),
     json: bool = False,
     native: bool = False,
+    all: bool = False,
+    brief: bool = False,
 ) -> None:
     """Time the wrappers against the bare env and OCAtari, side by side, on one thread. Keep the machine idle.
 
@@ -29,13 +34,21 @@ def bench(
         json: Print the report as JSON.
         native: Also time ALE's native vector env of 16 on all cores, against its own time without the wrapper.
             Games that flicker cannot run in it.
+        all: Time every shipped Atari game.
+        brief: Time only the one line and OCAtari's two modes, and print only a row for each game.
     """
-    names = bundles or [str(folder) for game, folder in shipped("bundle").items() if find_game(game).checked]
+    if all and bundles:
+        raise ValueError(f"--all times every shipped game. Leave out either that or {' '.join(bundles)}.")
+    games = {game: folder for game, folder in shipped("bundle").items() if is_ale_game(game)}
+    names = bundles or [str(folder) for game, folder in games.items() if all or find_game(game).checked]
     results = []
-    for name in names:
+    for name in tqdm(names, unit="game", leave=False, disable=None):
         loaded = load_bundle(name, device="cpu")
         player = agent_option(agent, loaded.game)
         if agent == "auto" and player is not None and player.schema.differences(loaded.schema, slot_order=False):
             player = None
-        results.append(benchmark(name, player, steps=steps, rounds=rounds, envs=envs, native=native))
-    report({"benchmarks": results}, "\n".join(map(benchmark_tables, results)), json)
+        results.append(benchmark(name, player, steps=steps, rounds=rounds, envs=envs, native=native, brief=brief))
+    tables = [benchmark_tables(own) for own in results if envs or not brief]
+    if brief or len(results) > 1:
+        tables.append(summary_table(results))
+    report({"benchmarks": results}, "\n".join(tables), json)

@@ -12,6 +12,7 @@ from ocperception.cli import main
 from ocperception.cli.commands import COMMANDS
 from ocperception.core.extras import is_installed
 from ocperception.data.dataset import Stacks
+from ocperception.formats.store import shipped
 from ocperception.models.build import build_model
 from ocperception.perception.bundle.network import Network
 from ocperception.reproduction.plan import Plan
@@ -170,6 +171,16 @@ def test_bench_reports_each_variant_against_the_bare_env(run):
     assert {"MOCObjectWrapper", "MOCObjectWrapper, eager torch"} < set(report["variants"])
     assert ("bare_steps" in report["variants"].get("OCAtari, vision", {})) == is_installed("ocatari")
     assert set(report["batches"]["cpu"]) == {"1", "2"}
+
+
+def test_bench_has_a_row_for_each_shipped_atari_game(run, monkeypatch):
+    few = {game: folder for game, folder in shipped("bundle").items() if game in ("Defender", "Forager", "Pong")}
+    monkeypatch.setattr("ocperception.cli.bench.shipped", lambda kind: few)
+    lines = run("bench --all --brief --agent none --steps 3 --rounds 2").splitlines()
+    _, _, defender, pong = ([cell.strip() for cell in line.split("|")] for line in lines if line.startswith("|"))
+    assert (defender[1], defender[5:7], pong[1]) == ("Defender", ["-", "-"], "Pong")  # OCAtari lacks the first.
+    assert ("-" not in pong[5:7]) == is_installed("ocatari")
+    assert "either" in run("bench Pong --all", status=1)
 
 
 def test_a_sweep_runs_a_command_for_each_setting(run, tmp_path):

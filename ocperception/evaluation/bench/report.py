@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import torch
@@ -15,7 +16,14 @@ from ocperception.core.policy import Policy
 from ocperception.envs.atari.inspection import is_ale_game
 from ocperception.evaluation.bench.footprint import megabytes_per_env, start_up_seconds
 from ocperception.evaluation.bench.scaling import time_batches, time_native
-from ocperception.evaluation.bench.steps import record_actions, time_stages, time_variants
+from ocperception.evaluation.bench.steps import (
+    BARE,
+    OCATARI_MODES,
+    ONE_LINE,
+    record_actions,
+    time_stages,
+    time_variants,
+)
 from ocperception.evaluation.reports.tables import table
 from ocperception.perception.bundle.bundle import load_bundle
 from ocperception.perception.devices import torch_device
@@ -29,8 +37,12 @@ def benchmark(
     rounds: int = 20,
     envs: Sequence[int] = (),
     native: bool = False,
+    brief: bool = False,
 ) -> dict[str, Any]:
-    """On plain `-v5` and one thread. `envs` are sizes of vector envs to time as well, and `native` adds ALE's own."""
+    """On plain `-v5` and one thread. `envs` are sizes of vector envs to time as well, and `native` adds ALE's own.
+
+    `brief` leaves out our other wrappers and runtimes, the stages, memory and start-up.
+    """
     check_int("steps", steps, 1, 10_000)
     check_int("rounds", rounds, 1, 1000)
     counts = [check_int("envs", count, 1, 1024) for count in envs]
@@ -44,22 +56,26 @@ def benchmark(
         torch.set_num_threads(1)
         actions = record_actions(bundle, loaded.game, policy, (rounds + 1) * steps)
         devices = dict.fromkeys(("cpu", torch_device("auto")) if counts else ())
-        return {
+        report = {
             "game": loaded.game,
             "play": "random" if policy is None else "agent",
             "steps": steps,
             "rounds": rounds,
-            "processor": _processor(),
-            "variants": time_variants(bundle, loaded, actions, steps),
-            "stages_microseconds": time_stages(loaded, actions),
+            "processor": processor_name(),
+            "variants": time_variants(bundle, loaded, actions, steps, brief),
             "batches": {device: time_batches(bundle, loaded.game, counts, rounds, device) for device in devices},
             "native": time_native(bundle, loaded.game, rounds) if native and not loaded.spec.flickers else None,
+        }
+        if brief:
+            return report
+        return report | {
+            "stages_microseconds": time_stages(loaded, actions),
             "megabytes_per_env": megabytes_per_env(bundle, loaded.game),
             "start_up_seconds": start_up_seconds(bundle, loaded.game),
         }
 
 
-def _processor() -> str:
+def processor_name() -> str:
     with suppress(OSError, StopIteration):
         lines = Path("/proc/cpuinfo").read_text().splitlines()
         return next(line for line in lines if line.startswith("model name")).partition(":")[2].strip()
@@ -81,15 +97,53 @@ def benchmark_tables(report: dict[str, Any]) -> str:
     if native := report.get("native"):
         timed["MOCVectorWrapper, ALE's {envs} envs on {threads} threads".format(**native)] = native
     variants = table(["", "Microseconds a step", "Bare steps", "Quartiles"], (row(*item) for item in timed.items()))
-    stages = ", ".join(f"{name} {value:.0f}" for name, value in report["stages_microseconds"].items())
     rows = [
         [device, count, round(own["microseconds"]), round(own["ours"])]
         for device, sizes in report["batches"].items()
         for count, own in sizes.items()
     ]
     batches = f"\n{table(['Device', 'Envs', 'Microseconds a frame', 'Without the emulator'], rows)}\n" if rows else ""
+    details = ""
+    if stages := ", ".join(f"{name} {value:.0f}" for name, value in report.get("stages_microseconds", {}).items()):
+        details = (
+            f"\nMicroseconds by stage: {stages}.\n"
+            f"Memory: {report['megabytes_per_env']:.1f} MB an env. Start-up: {report['start_up_seconds']:.1f} s.\n"
+        )
+    return f"{report['game']}, {report['play']} play, {_method(report)}:\n\n{variants}\n{details}{batches}"
+
+
+def _method(report: dict[str, Any]) -> str:
+    return "median of {rounds} rounds of {steps} steps, one thread of {processor}".format(**report)
+
+
+def summary_table(reports: Sequence[dict[str, Any]]) -> str:
+    """A row for each game, in bare steps."""
+
+    def with_quartiles(own: dict[str, Any] | None) -> str | None:
+        return "{:.2f} ({:.2f} to {:.2f})".format(own["bare_steps"], *own["bare_steps_quartiles"]) if own else None
+
+    def ocatari(variants: dict[str, Any], mode: str) -> str | None:
+        for name, mark in ((f"OCAtari, {mode}", ""), (f"OCAtari, {mode}, no vector", "*")):
+            if "bare_steps" in variants.get(name, {}):
+                return f"{variants[name]['bare_steps']:.2f}{mark}"
+        return None
+
+    header = ["Game", "Play", "Bare step (µs)", ONE_LINE, *(f"OCAtari, {mode}" for mode in OCATARI_MODES), "Native"]
+    rows = [
+        [
+            *(own["game"], own["play"], round(own["variants"][BARE]["microseconds"])),
+            with_quartiles(own["variants"][ONE_LINE]),
+            *(ocatari(own["variants"], mode) for mode in OCATARI_MODES),
+            with_quartiles(own["native"]),
+        ]
+        for own in reports
+    ]
+    costs = [(own["variants"][ONE_LINE]["bare_steps"], own["game"]) for own in reports]
+    highest, worst = max(costs)
     return (
-        f"{report['game']}, {report['play']} play, median of {report['rounds']} rounds of {report['steps']} steps, "
-        f"one thread of {report['processor']}:\n\n{variants}\n\nMicroseconds by stage: {stages}.\n"
-        f"Memory: {report['megabytes_per_env']:.1f} MB an env. Start-up: {report['start_up_seconds']:.1f} s.\n{batches}"
+        f"In bare steps, with quartiles; {_method(reports[0])}:\n\n{table(header, rows)}\n\n"
+        f"{ONE_LINE} costs {median(cost for cost, _ in costs):.2f} in the median game, and at most "
+        f"{highest:.2f}, in {worst}.\n"
+        "A star marks OCAtari's time without its object vector, where making that fails. A dash means that it fails, "
+        "lacks the game or is not installed.\n"
     )

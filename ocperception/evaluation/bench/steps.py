@@ -24,7 +24,8 @@ from ocperception.perception.encoders import VectorEncoder
 from ocperception.perception.tracking.tracker import Tracker
 
 SEED = 0
-BARE = "bare env"
+BARE, ONE_LINE = "bare env", "MOCObjectWrapper"
+OCATARI_MODES = ("RAM", "vision")
 
 
 def record_actions(bundle: str, game: str, policy: Policy | None, count: int) -> list[int]:
@@ -52,27 +53,30 @@ def make_ocatari(env_id: str, mode: str, vector: bool) -> Any:
     return OCAtari(env_id, mode=mode, obs_mode="obj" if vector else "ori", create_buffer_stacks=[])
 
 
-def _variants(bundle: str, loaded: Bundle) -> dict[str, Callable[[], gym.Env]]:
+def _variants(bundle: str, loaded: Bundle, brief: bool) -> dict[str, Callable[[], gym.Env]]:
     env_id = f"ALE/{loaded.game}-v5"
     makers: dict[str, Callable[[], gym.Env]] = {
         BARE: lambda: gym.make(env_id),
-        "MOCObjectWrapper": lambda: MOCObjectWrapper(gym.make(env_id), bundle, device="cpu"),
-        "MOCObjectWrapper, eager torch": lambda: MOCObjectWrapper(gym.make(env_id), bundle, device="torch-cpu"),
+        ONE_LINE: lambda: MOCObjectWrapper(gym.make(env_id), bundle),
     }
+    for mode in OCATARI_MODES if is_installed("ocatari") else ():
+        makers[f"OCAtari, {mode}"] = partial(make_ocatari, env_id, mode.lower(), vector=True)
+        makers[f"OCAtari, {mode}, no vector"] = partial(make_ocatari, env_id, mode.lower(), vector=False)
+    if brief:
+        return makers
+    makers["MOCObjectWrapper, eager torch"] = lambda: MOCObjectWrapper(gym.make(env_id), bundle, device="torch-cpu")
     if torch_device("auto") == "cuda":
         makers["MOCObjectWrapper, CUDA"] = lambda: MOCObjectWrapper(gym.make(env_id), bundle, device="cuda")
     if find_game(loaded.game).has_ram_objects():
         makers["RAMObjectWrapper"] = lambda: RAMObjectWrapper(gym.make(env_id))
-        if is_installed("ocatari"):
-            for mode in ("RAM", "vision"):
-                makers[f"OCAtari, {mode}"] = partial(make_ocatari, env_id, mode.lower(), vector=True)
-                makers[f"OCAtari, {mode}, no vector"] = partial(make_ocatari, env_id, mode.lower(), vector=False)
     return makers
 
 
-def time_variants(bundle: str, loaded: Bundle, actions: Sequence[int], steps: int) -> dict[str, dict[str, Any]]:
+def time_variants(
+    bundle: str, loaded: Bundle, actions: Sequence[int], steps: int, brief: bool
+) -> dict[str, dict[str, Any]]:
     """All replay the same actions, taking turns each `steps` steps. The first turn warms up."""
-    makers = _variants(bundle, loaded)
+    makers = _variants(bundle, loaded, brief)
     envs: dict[str, gym.Env] = {}
     times: dict[str, list[float]] = {name: [] for name in makers}
     failures: dict[str, dict[str, Any]] = {}
