@@ -69,6 +69,7 @@ nav:
   - Results:
       - Games: docs/results/games.md
       - Twins: docs/results/twins.md
+      - The drop-in: docs/results/drop-in.md
       - Readings: docs/results/readings.md
       - Agents: docs/results/agents.md
       - Atari-100k: docs/results/atari100k.md

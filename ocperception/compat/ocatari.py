@@ -10,9 +10,10 @@ import numpy as np
 
 from ocperception.compat.game_objects import GameObject
 from ocperception.compat.grey import SIDE, small_grey
-from ocperception.compat.layouts import COMPARED, layout_of
-from ocperception.compat.ocatari_setup import check_knowable, make_frames, wrap
+from ocperception.compat.ocatari_setup import check_knowable, looks_of, make_frames, wrap
+from ocperception.compat.slots import OCAtariSlots
 from ocperception.core.checks import check_int
+from ocperception.core.schema import DEFAULT_FEATURES
 from ocperception.envs.atari.inspection import resolve_game, warn_once
 from ocperception.envs.atari.tap import EmulatorTap
 from ocperception.envs.foreign.ocatari import base_env
@@ -20,9 +21,10 @@ from ocperception.envs.make import ObjectSource
 from ocperception.envs.wrappers.bundle_choice import BundleName
 from ocperception.games import find_game
 
-_UNCOMPARED = (
-    "In {game}, objects may sit in other slots than OCAtari's, and the 'obj' observation may have another width. Train "
-    "on this env, rather than load an agent that was trained on OCAtari's."
+_LEAST_AGREEMENT = 90
+_DEPARTS = (
+    "In {game}, objects may be missing or sit in other slots than OCAtari's. Train on this env, rather than load an "
+    "agent that was trained on OCAtari's."
 )
 
 
@@ -35,8 +37,9 @@ class OCAtari(gym.Env):
         env_name: A Gymnasium id or a game's name, such as `"ALE/Pong-v5"`.
         mode: "ram" or "vision". It is accepted so that scripts run unchanged: both give objects from pixels.
         hud: Must be False, since scores and lives are not detected.
-        obs_mode: "obj" gives `(window, 2 x slots)`: each slot's top-left x and y, and zeros for an empty one. "dqn"
-            gives `(window, 84, 84)` grey frames, and "ori" the RGB frame.
+        obs_mode: "obj" gives `(window, 2 x slots)`: each slot's top-left x and y, and zeros for an empty one. As in
+            OCAtari, a few slots add an orientation or have a width instead. "dqn" gives `(window, 84, 84)` grey
+            frames, and "ori" the RGB frame.
         render_mode: "rgb_array" or "human".
         render_oc_overlay: Whether to draw boxes and names, in our style.
         buffer_window_size: The steps in a window.
@@ -80,19 +83,17 @@ class OCAtari(gym.Env):
         self.game_name = resolve_game(self._base._game)
         self._screens = EmulatorTap.on(self._base)
         self._screens.keep(2 * find_game(self.game_name).may_flicker)  # For the colours of sprites that take turns.
-        self._layout = layout_of(self.game_name)
         stacks = {*create_buffer_stacks, obs_mode}
-        if "obj" in stacks:
-            self._check_state_is_knowable()
-        self._wrapper, self._slots = wrap(self._env, self.game_name, source, bundle, device, render_oc_overlay)
-        if "obj" in stacks and self.game_name not in COMPARED and not find_game(self.game_name).checked:
-            warn_once([_UNCOMPARED.format(game=self.game_name)])
+        self._wrapper, layout = wrap(self._env, self.game_name, source, bundle, device, render_oc_overlay)
+        self._slots = OCAtariSlots(layout)
+        if "obj" in stacks and layout.agreement < _LEAST_AGREEMENT:
+            warn_once([_DEPARTS.format(game=self.game_name)])
         in_window = render_oc_overlay and render_mode == "human"
         self._played: gym.Env = gym.wrappers.HumanRendering(self._wrapper) if in_window else self._wrapper
 
-        self.schema = self._wrapper.schema
+        self.schema = self._wrapper.schema.with_features(DEFAULT_FEATURES)
         """That of `info["objects"]`, whose slots are not OCAtari's."""
-        self.max_objects_per_cat = dict(self._slots.capacities)
+        self.max_objects_per_cat = dict(layout.capacities)
         self.ns_meaning = self._slots.meanings()
         self._windows: dict[str, deque] = {
             name: deque(maxlen=window) for name in ("ori", "dqn", "obj") if name in stacks
@@ -102,26 +103,19 @@ class OCAtari(gym.Env):
         stacked = gym.spaces.Box(0, 255, (window, *shape), np.float32)
         self.observation_space = self._env.observation_space if obs_mode == "ori" else stacked
 
-    def _check_state_is_knowable(self) -> None:
-        if self._layout.needs_orientation:
-            raise ValueError(
-                f"OCAtari's object state of {self.game_name} has the player's orientation in it, which cannot be known "
-                "from pixels and is left out with source='ram' too. Use obs_mode='ori' or 'dqn', and read env.objects."
-            )
-
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        _, info = self._played.reset(seed=seed, options=options)
+        looks, info = self._played.reset(seed=seed, options=options)
         self._slots.reset()
-        return self._observe(info, self.buffer_window_size), info
+        return self._observe(looks, info, self.buffer_window_size), info
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
-        _, reward, terminated, truncated, info = self._played.step(action)
-        return self._observe(info, 1), reward, terminated, truncated, info
+        looks, reward, terminated, truncated, info = self._played.step(action)
+        return self._observe(looks, info, 1), reward, terminated, truncated, info
 
-    def _observe(self, info: dict[str, Any], repeats: int) -> np.ndarray:
-        frame = self._wrapper.frame
-        self._slots.update(info["objects"], tuple(self._screens.screens) or (frame,))
+    def _observe(self, looks: np.ndarray, info: dict[str, Any], repeats: int) -> np.ndarray:
+        frame, objects = self._wrapper.frame, info["objects"]
+        self._slots.update(objects, looks_of(looks, objects), (*tuple(self._screens.screens)[:-1], frame))
         for name, window in self._windows.items():
             window.extend([frame if name == "ori" else small_grey(frame) if name == "dqn" else self.ns_state] * repeats)
         if self.obs_mode == "ori":
@@ -130,13 +124,12 @@ class OCAtari(gym.Env):
 
     @property
     def objects(self) -> list[GameObject]:
-        """One for each slot, class by class in the order of `max_objects_per_cat`. That of an empty slot is false."""
+        """One for each slot, in OCAtari's order. That of an empty slot is false."""
         return self._slots.objects
 
     @property
     def ns_state(self) -> list[int]:
         """The latest row of the "obj" observation."""
-        self._check_state_is_knowable()
         return self._slots.state()
 
     @property

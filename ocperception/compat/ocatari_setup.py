@@ -3,11 +3,12 @@
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
-from ocperception.compat.layouts import Layout, layout_of
-from ocperception.compat.slots import OCAtariSlots
+from ocperception.compat.layout import Layout, layout_of
 from ocperception.core.checks import check_choice
-from ocperception.core.schema import DEFAULT_FEATURES
+from ocperception.core.detections import Detections
+from ocperception.core.schema import LOOKS
 from ocperception.envs.atari.inspection import AtariSetup, resolve_game, warn_once
 from ocperception.envs.wrappers.base import BaseObjectWrapper
 from ocperception.envs.wrappers.bundle_choice import (
@@ -20,6 +21,9 @@ from ocperception.envs.wrappers.pixels import MOCObjectWrapper
 from ocperception.envs.wrappers.ram import RAMObjectWrapper
 from ocperception.games import find_game
 from ocperception.perception.bundle.bundle import Bundle
+
+VIEW: dict[str, Any] = {"features": LOOKS, "slot_order": "arrival"}
+"""The wrapper's observation gives what its objects lack."""
 
 
 def check_knowable(mode: str, hud: bool, obs_mode: str) -> None:
@@ -50,44 +54,65 @@ def make_frames(env_name: str, **kwargs: Any) -> gym.Env:
 
 def wrap(
     frames: gym.Env, game: str, source: str, bundle: BundleName, device: str, overlay: bool
-) -> tuple[BaseObjectWrapper, OCAtariSlots]:
-    """The env that finds the objects, and OCAtari's slots for them."""
+) -> tuple[BaseObjectWrapper, Layout]:
+    """The env that finds the objects, and how OCAtari lists them."""
     check_choice("source", source, ("pixels", "ram"))
-    layout = layout_of(game)
-    view: dict[str, Any] = {"features": DEFAULT_FEATURES, "slot_order": "arrival", "show_objects": overlay}
+    layout, profile = layout_of(game), find_game(game)
+    view: dict[str, Any] = {**VIEW, "show_objects": overlay}
     env: BaseObjectWrapper
     if source == "ram" and bundle in (None, NO_BUNDLE):
-        env = RAMObjectWrapper(frames, bundle=NO_BUNDLE, include=layout.include, **view)
-        return env, OCAtariSlots(_capacities(env, layout), layout)
+        env = RAMObjectWrapper(frames, bundle=NO_BUNDLE, include=profile.optional_classes * profile.checked, **view)
+        layout = layout.for_own_objects() if layout and not profile.checked else layout or _own_table(env)
+        return env, layout.for_classes({name: name for name in env.schema.class_names})
     loaded = bundle_for(AtariSetup.of(frames), bundle, "cpu", ())
-    if (twin := loaded.twin) is None:
+    names = _classes(loaded, layout if bundle is None else None, source)
+    if not names:
         which = bundle or f"the shipped {game} bundle"
         raise ValueError(
             f"The classes of {which} were found without RAM, so they are not OCAtari's. "
             "Use MOCObjectWrapper, or a bundle that was trained with a working RAM decoder and without --no-ram."
         )
-    # Once the user has renamed classes, OCAtari's table no longer applies.
-    table = None if set(twin.renames) - set(twin.unnamed) else loaded.provenance.get("ocatari_slots")
-    include = [kind.name for kind in twin.optional] if table else layout.include
     if source == "ram":
-        env = RAMObjectWrapper(frames, bundle=bundle, include=include, **view)
+        env = RAMObjectWrapper(frames, bundle=bundle, classes=names, **view)
     else:
-        include = [name for name in include if name not in loaded.missed_classes]
-        env = MOCObjectWrapper(frames, bundle, device=device, classes="ram", include=include, **view)
-    names = {name: find_game(game).ocatari_name(name) if table else name for name in env.schema.class_names}
-    capacities = table or _capacities(env, layout)
-    if source == "pixels":
-        found = {theirs for ours, theirs in names.items() if ours not in _missed_classes(loaded, bundle)}
-        if missed := [name for name in capacities if name not in found]:
-            warn_once([f"This {game} bundle seldom or never finds {', '.join(missed)}. Do not rely on those slots."])
-    return env, OCAtariSlots(capacities, layout, names)
+        env = MOCObjectWrapper(frames, bundle, device=device, classes=names, **view)
+    table = loaded.provenance.get("ocatari_slots")
+    # Once the user has renamed RAM's classes, OCAtari's names no longer apply.
+    if (loaded.twin and set(loaded.spec.renames) - set(loaded.spec.unnamed)) or not (layout or table):
+        layout = _own_table(env).for_classes({name: name for name in names})
+    else:
+        layout = (layout or Layout.of_table(table or {})).for_classes({own: profile.ocatari_name(own) for own in names})
+    if source == "pixels" and (missed := _missed_categories(layout, loaded, bundle)):
+        warn_once([f"This {game} bundle seldom or never finds {', '.join(missed)}. Do not rely on those slots."])
+    return env, layout
 
 
-def _capacities(env: BaseObjectWrapper, layout: Layout) -> dict[str, int]:
-    return {own.name: layout.capacities.get(own.name, own.capacity) for own in env.schema.classes}
+def looks_of(observation: np.ndarray, objects: Detections) -> np.ndarray:
+    """The objects' `LOOKS`, from an env that was made with `VIEW`."""
+    return observation.reshape(-1, len(LOOKS))[objects.slots]
 
 
-def _missed_classes(bundle: Bundle, name: BundleName) -> set[str]:
+def findable_classes(bundle: Bundle) -> list[str]:
+    """All but the optional ones that it misses."""
+    optional = [kind.name for kind in bundle.spec.optional if kind.name not in bundle.missed_classes]
+    return [*bundle.spec.schema.class_names, *optional]
+
+
+def _classes(bundle: Bundle, layout: Layout | None, source: str) -> list[str]:
+    """Those that RAM names, and the others that the layout knows."""
+    names = findable_classes(bundle) if source == "pixels" else bundle.spec.complete.schema.class_names
+    known = [name for name, rule in layout.rules.items() if rule.pixel_only] if layout else []
+    return [name for name in names if name not in bundle.pixel_only_classes or name in known]
+
+
+def _own_table(env: BaseObjectWrapper) -> Layout:
+    return Layout.of_table({kind.name: kind.capacity for kind in env.schema.classes})
+
+
+def _missed_categories(layout: Layout, bundle: Bundle, name: BundleName) -> list[str]:
     """Without those that the wrapper itself has warned of."""
     warned = bundle.scores.get("class_f_scores", {}) if is_weak_and_shipped(bundle, name) else ()
-    return set(bundle.missed_classes) - set(warned)
+    rules = [rule for own, rule in layout.rules.items() if own in warned or own not in bundle.missed_classes]
+    found = {own for rule in rules for own in (rule.category, *rule.categories.values())}
+    found |= {fixture.category for fixture in layout.fixtures}
+    return [category for category in layout.capacities if category not in found]

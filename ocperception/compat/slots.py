@@ -1,84 +1,91 @@
-"""Puts tracked objects into OCAtari's slots."""
+"""Makes OCAtari's list of objects from ours."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from ocperception.compat.game_objects import Box, GameObject, NoObject, new_object
-from ocperception.compat.layouts import Layout
+from ocperception.compat.fixtures import FixtureFinder
+from ocperception.compat.game_objects import GameObject, NoObject, Sighting, new_object
+from ocperception.compat.layout import Absence, Layout, Rule
+from ocperception.compat.seating import Seating
+from ocperception.compat.traits import Describer, Traits, decide
 from ocperception.core.detections import Detections
 
-_SLACK = 4
-"""Pixels by which an object may be further from its slot's home than from the nearest one."""
+_AT_REST = -1_000_000
+"""The identity of an object that is only thought to be there."""
+
+
+def sighting(rule: Rule, slot: int, track: int, traits: Traits) -> Sighting:
+    x, y = traits[0] + decide(rule.shift[0], traits), traits[1] + decide(rule.shift[1], traits)
+    attributes = {name: decide(tree, traits) for name, tree in rule.attributes.items()}
+    box = x, y, rule.size[0] or traits[2], rule.size[1] or traits[3]
+    return Sighting(rule.categories.get(str(slot), rule.category), box, attributes, track)
 
 
 class OCAtariSlots:
-    """An object keeps its slot while it is tracked. A new one takes the first free slot that suits it.
+    """Follows a layout. Objects of a class that has no rule there are left out."""
 
-    `names` has OCAtari's name for a class that has another here. Objects of a class without slots are left out.
-    """
-
-    def __init__(self, capacities: Mapping[str, int], layout: Layout, names: Mapping[str, str] | None = None) -> None:
-        self.capacities, self._names = capacities, names or {}
-        self.categories = [name for name, count in capacities.items() for _ in range(count)]
-        self._slots_of_class = {
-            name: range(first := self.categories.index(name), first + n) for name, n in capacities.items()
-        }
-        # NaN stands for any place. A bundle whose slots the user has resized has no homes.
-        homes = {
-            name: own for name, own in {**layout.homes, **layout.origins}.items() if len(own) == capacities.get(name)
-        }
-        self._homes = {name: np.array(own, float) for name, own in homes.items()}
-        self._gauges, self._roaming = layout.gauges, layout.origins
+    def __init__(self, layout: Layout) -> None:
+        self.layout, self._find_fixtures = layout, FixtureFinder(layout.fixtures)
+        self._meanings = [list(layout.meanings.get(name, ["POSITION"])) for name in layout.categories]
         self.reset()
 
     def reset(self) -> None:
-        self._slot_objects = [new_object(name) for name in self.categories]
-        self._empty = NoObject()
-        self.objects: list[GameObject] = [self._empty] * len(self.categories)
-        self._slot_of_track: dict[int, int] = {}
+        rules, meanings = self.layout.rules, self.layout.meanings
+        shaped = [name for name, rule in rules.items() if "ORIENTATION" in meanings.get(rule.category, ())]
+        self._describe = Describer([name for name, rule in rules.items() if rule.joined], shaped)
+        self._seatings = {name: Seating(rule) for name, rule in rules.items()}
+        self._slot_objects = [self._new(slot, name) for slot, name in enumerate(self.layout.categories)]
+        self._empty = [NoObject(len(thing._nsrepr)) for thing in self._slot_objects]
+        self.objects: list[GameObject] = list(self._empty)
+        self._step = 0
+        self._last_seen: dict[int, tuple[int, Sighting]] = {}
 
-    def update(self, found: Detections, frames: Sequence[np.ndarray]) -> None:
-        """Take one step's tracked objects, and the frames that they were found in."""
-        corners = np.rint(found.boxes).astype(int)
-        boxes = np.hstack([corners[:, :2], np.maximum(corners[:, 2:] - corners[:, :2], 1)]).tolist()
-        names = [self._names.get(name, name) for name in found.labels.tolist()]
-        things = list(zip(found.track_ids.tolist(), names, map(tuple, boxes), strict=True))
-        kept = {track: self._slot_of_track[track] for track, name, box in things if self._may_stay(track, name, box)}
-        self._slot_of_track, taken = dict(kept), set(kept.values())
-        for track, name, box in things:
-            slot = kept.get(track)
-            if slot is None:
-                slot = next((own for own in self._suitable(name, box) if own not in taken), None)
-            if slot is not None:
-                self._slot_of_track[track] = slot
-                taken.add(slot)
-                self._slot_objects[slot]._see(box, track not in kept, frames)
+    def _new(self, slot: int, category: str) -> GameObject:
+        thing = new_object(category)
+        thing._ns_meaning = self._meanings[slot]
+        return thing
+
+    def update(self, found: Detections, looks: np.ndarray, frames: Sequence[np.ndarray]) -> None:
+        """Take one step's tracked objects, their `LOOKS`, and the frames that they were found in, the latest last."""
+        classes, seen = self._describe(found, looks, frames), dict[int, Sighting]()
+        for name, rule in self.layout.rules.items():
+            things = classes.get(name, {})
+            for track, slot in self._seatings[name].update(things, seen).items():
+                seen[slot] = sighting(rule, slot, track, things[track])
+        seen |= self._find_fixtures(frames[-1])
+        self._step += 1
+        for key, absence in self.layout.absences.items():
+            if (slot := int(key)) in seen:
+                self._last_seen[slot] = self._step, seen[slot]
+            elif supposed := self._supposed(slot, absence, seen.get(0)):
+                seen[slot] = supposed
         for slot, thing in enumerate(self._slot_objects):
-            thing.visible = slot in taken
+            if (own := seen.get(slot)) is not None:
+                if own.category != thing.category:
+                    thing = self._slot_objects[slot] = self._new(slot, own.category)
+                thing._see(own, frames)
+            elif thing.visible:
+                thing.visible = False
+                if not slot:
+                    thing.xy = thing.prev_xy = thing.wh = (0, 0)
             # Scripts keep the player's object from a reset, whose frame may not show it yet.
-            self.objects[slot] = thing if thing.visible or not slot else self._empty
-            if not (slot or thing.visible):
-                thing.xy = thing.prev_xy = thing.wh = (0, 0)
+            self.objects[slot] = thing if thing.visible or not slot else self._empty[slot]
 
-    def _may_stay(self, track: int, name: str, box: Box) -> bool:
-        if (slot := self._slot_of_track.get(track)) is None:
-            return False
-        return name not in self._homes or self._slot_objects[slot].xy == box[:2] or slot in self._suitable(name, box)
-
-    def _suitable(self, name: str, box: Box) -> Sequence[int]:
-        """The best first."""
-        if name not in self._homes:
-            return self._slots_of_class.get(name, ())
-        distances = np.nansum(abs(self._homes[name] - box[:2]), axis=1)
-        order = np.argsort(distances, kind="stable")
-        slack = np.inf if name in self._roaming else _SLACK
-        return (order[distances[order] <= distances[order[0]] + slack] + self._slots_of_class[name].start).tolist()
+    def _supposed(self, slot: int, absence: Absence, player: Sighting | None) -> Sighting | None:
+        step, last = self._last_seen.get(slot, (0, None))
+        if last is not None and self._step - step <= absence.hold:
+            return last
+        origin = (0, 0) if absence.rests_on == "screen" else player and player.box
+        if absence.rest is None or origin is None:
+            return None
+        x, y, w, h = absence.rest
+        box = origin[0] + x, origin[1] + y, w, h
+        return Sighting(self.layout.categories[slot], box, last.attributes if last else {}, _AT_REST)
 
     def state(self) -> list[int]:
-        """Each slot's x and y, or a gauge's width; zeros for an empty one."""
-        pairs = zip(self.categories, self.objects, strict=True)
-        return [value for name, thing in pairs for value in (thing.wh[:1] if name in self._gauges else thing.xy)]
+        """Each slot's x and y, or what else it means; zeros for an empty one."""
+        return [value for thing in self.objects for value in thing._nsrepr]
 
     def meanings(self) -> list[str]:
-        return [f"{name} ({['WIDTH' if name in self._gauges else 'POSITION']})" for name in self.categories]
+        return [f"{name} ({own})" for name, own in zip(self.layout.categories, self._meanings, strict=True)]

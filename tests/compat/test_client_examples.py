@@ -15,10 +15,11 @@ EXAMPLES = ROOT / "examples"
 pytestmark = pytest.mark.filterwarnings("error:.*(bundle|frames):UserWarning")
 
 
-@pytest.mark.parametrize("observation", ["vector", "tokens", "planes"])
-def test_cleanrl_ppo(observation):
+@pytest.mark.parametrize(("observation", "native"), [("vector", True), ("tokens", True), ("planes", False)])
+def test_cleanrl_ppo(observation, native):
     main = runpy.run_path(str(EXAMPLES / "cleanrl_ppo.py"))["main"]
-    before, after = (main(observation=observation, steps=steps, num_envs=1, rollout=16)[-1].bias for steps in (0, 16))
+    options = {"observation": observation, "native": native, "num_envs": 1, "rollout": 16}
+    before, after = (main(steps=steps, **options)[-1].bias for steps in (0, 16))
     assert after.isfinite().all() and 0 < (after - before).abs().max() < 0.05
 
 

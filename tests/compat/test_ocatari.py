@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,8 +12,8 @@ from hypothesis import strategies as st
 from support import needs_ram, play
 
 from ocperception import Detections
-from ocperception.compat import OCAtari
-from ocperception.compat.layouts import layout_of
+from ocperception.compat import OCAtari, Orientation
+from ocperception.compat.layout import FOLDER, Absence, Fixture, Layout, Rule, layout_of
 from ocperception.compat.slots import OCAtariSlots
 from ocperception.formats.store import shipped
 from ocperception.games import checked_games
@@ -44,15 +45,51 @@ def test_the_slots_are_ocataris(game):
     assert game == "Carnival" or ours.reset(seed=0)[0].shape == theirs.reset(seed=0)[0].shape
 
 
-def test_another_games_slots_come_with_a_warning_and_its_player_can_be_kept():
+@needs_ram
+def test_every_game_that_both_have_has_a_layout_with_ocataris_table():
+    from ocatari.core import AVAILABLE_GAMES
+    from ocatari.ram import extract_ram_info
+
+    games = shipped("bundle").keys() & set(AVAILABLE_GAMES) - {"TimePilot", "Zaxxon"}  # OCAtari cannot start these.
+    assert games == {path.stem for path in FOLDER.iterdir()}
+    for game in games - {"CrazyClimber", "Hero", "VideoPinball"}:  # It has no table of these.
+        table, layout = extract_ram_info.get_max_objects(game, False), layout_of(game)
+        assert list(layout.capacities.items())[: len(table)] == list(table.items())
+        assert all(slot < len(layout.categories) for rule in layout.rules.values() for slot in rule.slots)
+
+
+def test_a_game_whose_slots_are_not_matched_warns():
     with pytest.warns(UserWarning, match="other slots than OCAtari's"):
-        env = OCAtari("ALE/Asterix-v5")
-    env.reset(seed=0)
-    player = env.objects[0]
-    assert not player and player.category == "Player" and env.ns_state[:2] == [0, 0]
-    for _ in range(30):
-        env.step(0)
-    assert player and env.ns_state[:2] == list(player.xy)
+        OCAtari("ALE/Carnival-v5")  # OCAtari's list changes its length.
+
+
+@needs_ram
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(("game", "width"), [("Assault", 28), ("Skiing", 29), ("Asteroids", 69)])
+def test_the_observation_is_as_wide_as_ocataris_also_where_its_space_is_not(game, width):
+    ours, theirs = OCAtari(f"ALE/{game}-v5"), original(f"ALE/{game}-v5")
+    assert ours.reset()[0].shape == theirs.reset()[0].shape == ours.observation_space.shape == (4, width)
+
+
+@needs_ram
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("game", "source", "name", "categories"),
+    [
+        ("Seaquest", "ram", "orientation", "Player"),
+        ("Riverraid", "pixels", "orientation", "Helicopter Tanker"),
+        ("Seaquest", "ram", "value", "OxygenBar"),
+    ],
+)
+def test_orientations_and_values_are_ocataris(game, source, name, categories):
+    ours, theirs, pairs = OCAtari(f"ALE/{game}-v5", source=source), original(f"ALE/{game}-v5"), []
+    for _ in side_by_side(ours, theirs, 200):
+        for true in (thing for thing in theirs.objects if thing and thing.category in categories.split()):
+            near = (own for own in ours.objects if own.category == true.category and own.manathan_distance(true) < 4)
+            pairs += [(getattr(own, name), getattr(true, name)) for own in near]
+    assert len(pairs) > 100 and len({true for _, true in pairs}) > 1
+    # The full bar's value is one more than its pixels.
+    assert np.mean([true == own or (name == "value" and (own, true) == (63, 64)) for own, true in pairs]) > 0.8
 
 
 @needs_ram
@@ -142,14 +179,14 @@ def test_a_kept_object_follows_the_game_and_a_state_can_be_restored():
 
 
 def test_what_pixels_cannot_tell_is_refused():
-    for options in ({"hud": True}, {"mode": "both"}, {"env_name": "ALE/Skiing-v5"}):
+    for options in ({"hud": True}, {"mode": "both"}):
         with pytest.raises(ValueError, match="cannot be known from pixels"):
             OCAtari(**{"env_name": "ALE/Pong-v5"} | options)
     env = OCAtari("ALE/Pong-v5")
     play(env, 1)
-    for name in ("orientation", "value"):
-        with pytest.raises(AttributeError, match=f"Player.{name} is misspelt or cannot be known from pixels"):
-            getattr(env.objects[0], name)
+    with pytest.raises(AttributeError, match="value is misspelt or cannot be known from pixels"):
+        _ = env.objects[0].value
+    assert env.objects[0].orientation is None
     assert not env.objects[1] and env.objects[1].category == "NoObject"
     with pytest.raises(ValueError, match="no ALE game"):
         OCAtari("CartPole-v1")
@@ -157,11 +194,65 @@ def test_what_pixels_cannot_tell_is_refused():
         OCAtari("ALE/Kaboom-v5")
 
 
-@given(st.lists(st.dictionaries(st.integers(0, 12), st.tuples(st.integers(0, 150), st.integers(0, 9))), max_size=5))
+FRAME = np.zeros((210, 160, 3), np.uint8)
+
+
+def show(slots, things, frame=FRAME):
+    """One step of `{track: (name, x, y, w, h)}`. Gives the filled slots' boxes."""
+    boxes = [(x, y, x + w, y + h) for _, x, y, w, h in things.values()]
+    found = Detections(boxes, [thing[0] for thing in things.values()], track_ids=list(things))
+    slots.update(found, np.zeros((len(found), 4)), [frame])
+    return {slot: thing.xywh for slot, thing in enumerate(slots.objects) if thing}
+
+
+def slots_of(capacities, **parts):
+    return OCAtariSlots(replace(Layout.of_table(capacities), **parts))
+
+
+@given(st.lists(st.dictionaries(st.integers(0, 9), st.integers(8, 150)), max_size=5))
 def test_a_car_sits_in_the_slot_of_its_lane(steps):
-    slots = OCAtariSlots({"Chicken": 2, "Car": 10}, layout_of("Freeway"))
+    slots = OCAtariSlots(replace(layout_of("Freeway"), absences={}))
     for cars in steps:
-        boxes = [(x, 27 + 16 * lane, x + 8, 37 + 16 * lane) for x, lane in cars.values()]
-        slots.update(Detections(boxes, ["Car"] * len(cars), track_ids=list(cars)), ())
-        filled = {slot - 2: (car.y - 27) // 16 for slot, car in enumerate(slots.objects) if car}
-        assert filled == {lane: lane for _, lane in cars.values()}
+        filled = show(slots, {lane: ("Car", x, 27 + 16 * lane, 8, 10) for lane, x in cars.items()})
+        assert {slot - 2: round((y - 27) / 16) for slot, (_, y, _, _) in filled.items()} == {
+            lane: lane for lane in cars
+        }
+
+
+def test_bricks_that_touch_are_one_block_in_the_slot_of_the_first():
+    slots = OCAtariSlots(replace(layout_of("Breakout"), absences={}))
+    bricks = [(0, 0), (1, 0), (2, 0), (4, 0), (16, 3), (17, 3)]
+    filled = show(slots, {track: ("Block", 8 + 8 * x, 57 + 6 * y, 8, 6) for track, (x, y) in enumerate(bricks)})
+    assert filled == {2: (8, 57, 24, 6), 6: (40, 57, 8, 6), 2 + 3 * 18 + 16: (136, 75, 16, 6)}
+
+
+@pytest.mark.parametrize(("in_turn", "slot"), [(False, 0), (True, 2)])
+def test_a_newcomer_takes_the_first_or_the_next_slot_and_a_missed_object_gets_its_own_again(in_turn, slot):
+    slots, jet = slots_of({"Jet": 3}, rules={"Jet": Rule("Jet", (0, 1, 2), in_turn=in_turn)}), ("Jet", 9, 9, 4, 4)
+    assert [list(show(slots, dict.fromkeys(tracks, jet))) for tracks in ([7, 8], [], [8])] == [[0, 1], [], [1]]
+    assert set(show(slots, {8: jet, 9: jet})) == {1, slot}
+
+
+def test_an_object_out_of_view_is_held_and_then_rests_on_the_player():
+    rules = {"Player": Rule("Player", (0,)), "Shot": Rule("Shot", (1,), shift=(0, ["y", 50, -3, 0]), size=(1, None))}
+    slots = slots_of({"Player": 1, "Shot": 1}, rules=rules, absences={"1": Absence(1, (3, 1, 1, 8), "player")})
+    assert not (player := slots._slot_objects[0]) and show(slots, {}) == {} and slots.objects[0] is player
+    steps = [{0: ("Player", 20, 90, 8, 8)} | shot for shot in ({1: ("Shot", 23, 40, 2, 6)}, {}, {})]
+    assert [show(slots, things)[1] for things in steps] == [(23, 37, 1, 6), (23, 37, 1, 6), (23, 91, 1, 8)]
+    assert player.xy == (20, 90)  # Scripts keep this object from the reset.
+
+
+def test_fixtures_are_there_only_while_the_frame_shows_them():
+    probes = [(x, 5, 0xFF0000) for x in range(10, 14)]
+    fixtures = [
+        Fixture(0, "Door", (10, 4, 4, 3), probes, {"orientation": "W"}),
+        Fixture(1, "Bar", (10, 4, 4, 3), probes, is_gauge=True),
+    ]
+    slots, frame = slots_of({"Door": 1, "Bar": 1}, fixtures=fixtures, meanings={"Bar": ["WIDTH"]}), FRAME.copy()
+    states = []
+    for length in (0, 2, 3):
+        frame[5, 10 : 10 + length] = 255, 0, 0
+        show(slots, {}, frame)
+        states.append(slots.state())
+    assert states == [[0, 0, 0], [0, 0, 2], [10, 4, 3]]
+    assert slots.objects[0].orientation == Orientation.W != Orientation.E and slots.objects[1].value_diff == 1

@@ -1,15 +1,12 @@
-"""EnvPool and TorchRL. They are not among our dependencies: install them to run the tests that need them."""
+"""What EnvPool and TorchRL need of us. `tests/trainers` has the real packages."""
 
 from types import SimpleNamespace
 
 import gymnasium as gym
 import numpy as np
 import pytest
-from support import needs
 
 from ocperception import MOCObjectWrapper, MOCVectorWrapper
-
-FULL_FRAMES = {"img_height": 210, "img_width": 160, "gray_scale": False, "stack_num": 1}
 
 
 def same_step_pongs(mode="sync"):
@@ -27,15 +24,6 @@ def test_the_objects_of_several_envs_stack_into_each_slots_box(mode):
     assert len(objects[0]) < 3 and boxes[0].any(axis=1).sum() == len(objects[0])
 
 
-@needs("torchrl")
-def test_torchrl_rolls_out():
-    from torchrl.envs import GymWrapper
-
-    steps = GymWrapper(same_step_pongs()).rollout(12, break_when_any_done=False)["next"]
-    assert steps["observation"].shape == (2, 12, 15) and steps["objects"].shape == (2, 12, 3, 4)
-    assert steps["truncated"].sum() == 4
-
-
 def test_a_pool_with_channels_first_gives_the_usual_vectors():
     class Pool(gym.vector.VectorEnv):
         """What the wrapper reads of an EnvPool env."""
@@ -50,21 +38,3 @@ def test_a_pool_with_channels_first_gives_the_usual_vectors():
     with pytest.warns(UserWarning, match="frameskip=1"):
         vectors = MOCVectorWrapper(Pool()).reset(seed=0)[0]
     assert vectors.any() and vectors.tolist() == same_step_pongs().reset(seed=0)[0].tolist()
-
-
-@needs("envpool")
-def test_envpool():
-    import envpool
-
-    def pool(game, **options):
-        return envpool.make(f"{game}-v5", env_type="gymnasium", num_envs=2, **FULL_FRAMES | options)
-
-    with pytest.warns(UserWarning, match="EnvPool always max-pools"):
-        envs = MOCVectorWrapper(pool("Pong"), bundle="Pong")
-    envs.reset()
-    vectors, *_, infos = [envs.step(np.zeros(2, int)) for _ in range(30)][-1]
-    assert vectors.shape == (2, 15) and infos["objects"][0].labels.tolist() == ["Player", "Ball", "Enemy"]
-    with pytest.raises(ValueError, match="vectorization_mode='async'"):
-        MOCVectorWrapper(pool("Asteroids"))
-    with pytest.raises(ValueError, match="gray_scale=False"):
-        MOCVectorWrapper(pool("Pong", gray_scale=True))

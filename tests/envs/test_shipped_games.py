@@ -103,6 +103,7 @@ def ship(tmp_path, monkeypatch):
     """Ships Boxing's network as the only bundle, for an unchecked game that has none."""
     boxing = load_bundle("Boxing")
     monkeypatch.setattr(pretrained, "__file__", str(tmp_path / "pretrained/__init__.py"))
+    monkeypatch.setattr("ocperception.compat.ocatari_setup.layout_of", lambda game: None)
     monkeypatch.chdir(tmp_path)
 
     def ship(game="Enduro", car_score=95.0, optional=False, slots=None, **changes):
@@ -210,7 +211,7 @@ def test_the_drop_in_has_ocataris_names_and_slots_without_ocatari(ship, monkeypa
     assert list(env.max_objects_per_cat.items()) == [("Log", 2), ("Frog", 1), ("Car", 26)]
     env.reset(seed=0)
     seen = Detections([(10, 110, 18, 118), (40, 110, 48, 118)], ["Player", "Car"], track_ids=[0, 1])
-    env._slots.update(seen, ())
+    env._slots.update(seen, np.zeros((2, 4)), [env.getScreenRGB()])
     assert {slot: thing.category for slot, thing in enumerate(env.objects) if thing} == {2: "Frog", 3: "Car"}
     assert "Car" in env._wrapper.schema.class_names
 
