@@ -1,4 +1,4 @@
-"""TorchRL, EnvPool and PettingZoo. They are not among our dependencies, so `.ci/trainers` runs these."""
+"""TorchRL, RLlib, EnvPool and PettingZoo. They are not among our dependencies, so `.ci/trainers` runs these."""
 
 import runpy
 from pathlib import Path
@@ -11,6 +11,7 @@ from support import ROOT
 
 from ocperception import MOCObjectWrapper, MOCVectorWrapper
 from ocperception.compat import wrap_parallel_env
+from ocperception.sweep.ray_launcher import LOCAL, ray_launcher
 
 pytestmark = pytest.mark.filterwarnings("error:.*(bundle|frames):UserWarning")
 
@@ -19,6 +20,13 @@ pytestmark = pytest.mark.filterwarnings("error:.*(bundle|frames):UserWarning")
 def main_of(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "examples")
     return lambda name: runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["main"]
+
+
+def test_rllib_learns_from_another_process(main_of):
+    with ray_launcher(LOCAL, 2, 0, RuntimeError):  # A Ray that keeps to this machine.
+        result = main_of("rllib_ppo")(steps=1536, runners=1, batch=1536)  # A game of Pong ends within these.
+    assert -21 <= result["env_runners"]["episode_return_mean"] < -15
+    assert 0 < result["learners"]["default_policy"]["mean_kl_loss"] < 1
 
 
 def test_torchrl_learns(main_of):
