@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ocperception.motion.blobs import CLEAR, Blob, cut_blobs, find_blobs, pack
-from ocperception.motion.scenery.console import BLOCKS
+from ocperception.motion.scenery.console import BLOCKS, PLAYER_WIDTH
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 from ocperception.motion.sources import MotionSource, layers_of
 from ocperception.motion.sprites.library import SpriteLibrary
@@ -59,8 +59,9 @@ def make_example(
 
 
 def is_scenery(blob: Blob, settings: TeacherSettings) -> bool:
-    """What changes in the console's blocks is an object only if it is small."""
-    return blob.layer == BLOCKS and max(blob.colors.shape) > settings.max_still_side
+    """What changes in the console's blocks is an object only if it is small, or a bar that a sprite could draw."""
+    is_bar = blob.colors.shape[1] <= PLAYER_WIDTH and (blob.colors != CLEAR).all()
+    return blob.layer == BLOCKS and max(blob.colors.shape) > settings.max_still_side and not is_bar
 
 
 def _read(blob: Blob, example: TrainingExample, library: SpriteLibrary, settings: TeacherSettings) -> None:
@@ -70,7 +71,7 @@ def _read(blob: Blob, example: TrainingExample, library: SpriteLibrary, settings
         example.add([sprite.box_at(blob.x + x, blob.y + y)], sprite.family)
     pieces = [] if rest is None else cut_blobs(rest, rest != CLEAR, settings.join_columns, settings.join_rows)
     for piece in (Blob(blob.x + own.x, blob.y + own.y, own.colors) for own in pieces):
-        if blob.layer != BLOCKS and is_long(piece.colors, settings.max_sprite_side):
+        if is_long(piece.colors, settings.max_sprite_side):
             example.add(part_boxes(piece), FIRST_PART + int(piece.colors.max()))
         elif not parts and (
             library.is_changing_object(piece) or (blob.layer != BLOCKS and max(piece.colors.shape) <= LONGEST_LINE)

@@ -4,13 +4,15 @@ So where the colour changes within a block, one of the two sides is a sprite. Th
 and for sprites that are large, lie still or have the scenery's colour.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
+from scipy import ndimage
 
 from ocperception.kernels.compiling import kernel
 from ocperception.motion.blobs import pack
 from ocperception.motion.scenery.flat_regions import FlatRegions
+from ocperception.motion.scenery.noise import find_glitter, is_static
 from ocperception.motion.scenery.source import SceneryMode, among
 
 SPRITES, STILL_SPRITES, BLOCKS = 1, 2, 3
@@ -22,7 +24,10 @@ _SPRITE_SHARE = 0.4
 _ENDS_WEIGHT = 3
 """Of a colour that has both ends of its row."""
 _BUCKETS = 4093
-_PLAYER_WIDTH, _MOST_PIXELS = 8, 1000
+_SPECK_ROWS = 2
+PLAYER_WIDTH, _MOST_PIXELS = 8, 1000
+_TRAVELLED, _MOST_COPIES = 6, 1.5
+"""The rows and the columns in which a thing on the grid must be seen, and how many of it a frame may usually have."""
 
 
 def is_console(frame_size: tuple[int, ...]) -> bool:
@@ -35,15 +40,25 @@ class ConsoleSprites(SceneryMode):
     def fit(self, frames: np.ndarray) -> None:
         super().fit(frames)
         changes, sprites = Counter[int](), Counter[int]()
-        for image in map(pack, frames):
-            changed = image != self._background(image, self._scenery(image, FlatRegions.of(image, self._settings)))
-            for counts, mask in ((changes, changed), (sprites, changed & (off_grid(image) > 0))):
+        places = defaultdict[tuple[int, ...], list[tuple[int, ...]]](list)
+        for index, image in enumerate(map(pack, frames)):
+            regions, blamed, background = self._parts(image)
+            changed = image != background
+            for counts, mask in ((changes, changed), (sprites, changed & (blamed > 0))):
                 counts.update(
                     dict(zip(*(own.tolist() for own in np.unique(image[mask], return_counts=True)), strict=True))
                 )
-        self._off_grid_colors = np.array(
-            [own for own in sprites if sprites[own] > _SPRITE_SHARE * changes[own]], np.int32
-        )
+            spans = ndimage.find_objects(regions.labels + 1)
+            for own in np.flatnonzero(regions.shares(changed & (blamed == 0)) * ~regions.is_scenery == 1).tolist():
+                corner = (span.start for span in spans[own])
+                places[int(regions.colors[own]), *regions.sizes[own].tolist()].append((index, *corner))
+        colors = {own for own in sprites if sprites[own] > _SPRITE_SHARE * changes[own]}
+        self._off_grid_colors = np.array([*colors | _travelling_colors(places)], np.int32)
+
+    def _parts(self, image: np.ndarray) -> tuple[FlatRegions, np.ndarray, np.ndarray]:
+        """Its regions, its runs that are `off_grid`, and its background."""
+        regions, lengths = FlatRegions.of(image, self._settings), off_grid(image)
+        return regions, lengths, self._background(image, regions.is_scenery.take(regions.labels) & (lengths == 0))
 
     def _scenery(self, image: np.ndarray, regions: FlatRegions) -> np.ndarray:
         return super()._scenery(image, regions) & (off_grid(image) == 0)
@@ -54,21 +69,37 @@ class ConsoleSprites(SceneryMode):
     def layers(self, stack: np.ndarray, time: int) -> np.ndarray:
         """0 for the scenery. Things of different layers are different objects, even where they touch."""
         image = pack(stack[time])
-        regions = FlatRegions.of(image, self._settings)
-        blamed = (lengths := off_grid(image)) > 0
-        background = self._background(image, regions.is_scenery.take(regions.labels) & ~blamed)
-        changed = image != background
+        regions, lengths, background = self._parts(image)
+        blamed, changed = lengths > 0, image != background
         is_island = ~regions.is_scenery & (regions.shares(blamed) > _SPRITE_SHARE)
         is_sprite = among(regions.colors, self._off_grid_colors) & (regions.areas <= _MOST_PIXELS)
-        is_sprite &= regions.sizes[:, 0] < _WIDTH - 2 * _PLAYER_WIDTH
+        is_sprite &= regions.sizes[:, 0] < _WIDTH - 2 * PLAYER_WIDTH
         # A ball that touches a wall of its colour gives the wall's whole run an edge off the grid.
-        sprites = changed & (is_sprite.take(regions.labels) | (blamed & (lengths <= _PLAYER_WIDTH)))
+        sprites = changed & (is_sprite.take(regions.labels) | (blamed & (lengths <= PLAYER_WIDTH)))
         still = blamed & ~changed & (off_grid(background) > 0)
         still |= ~changed & (is_island & (regions.shares(still) > _SPRITE_SHARE)).take(regions.labels)
         layers = self._moving(regions, changed) * np.uint8(BLOCKS)
         layers[sprites | is_island.take(regions.labels)] = SPRITES
         layers[still] = STILL_SPRITES
+        is_speck = regions.sizes[:, 1].take(regions.labels) <= _SPECK_ROWS
+        layers[find_glitter(image) & (is_speck | (layers == BLOCKS))] = 0
+        is_new = image != pack(stack[(time + 2) % len(stack)])  # In the same phase of a flicker.
+        if is_static(is_new & blamed & (lengths <= PLAYER_WIDTH)):
+            layers[is_new.any(axis=1)] = 0
         return layers
+
+
+def _travelling_colors(places: dict[tuple[int, ...], list[tuple[int, ...]]]) -> set[int]:
+    """Those of lone things that travel in steps of a block. `places` has the frame, row and column by colour and size."""
+    totals = Counter[int]()
+    for (color, *_), own in places.items():
+        totals[color] += len(own)
+    colors = set()
+    for (color, *_), own in places.items():
+        frames, rows, columns = (len(set(values)) for values in zip(*own, strict=True))
+        if min(columns, rows) >= _TRAVELLED and _SPRITE_SHARE * totals[color] < len(own) <= _MOST_COPIES * frames:
+            colors.add(color)
+    return colors
 
 
 @kernel
@@ -96,7 +127,7 @@ def off_grid(image: np.ndarray) -> np.ndarray:
             cost = (edges[run + 1] - edges[run]) * (
                 in_row[color % _BUCKETS] + _FRAME_WEIGHT * in_frame[color % _BUCKETS]
             )
-            cost *= _ENDS_WEIGHT if color == image[y, _PLAYER_WIDTH] == image[y, width - 1] else 1
+            cost *= _ENDS_WEIGHT if color == image[y, PLAYER_WIDTH] == image[y, width - 1] else 1
             least = min(spared[run], blamed[run])
             spared[run + 1], blamed[run + 1] = blamed[run] if edges[run] % _BLOCK else least, least + cost
         is_due = False

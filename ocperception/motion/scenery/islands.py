@@ -23,7 +23,7 @@ def clear_islands(background: np.ndarray, settings: TeacherSettings) -> None:
     scenery, (palette, areas) = regions.is_scenery[regions.labels], np.unique(background, return_counts=True)
     widespread = palette[areas >= SCENERY_SHARE * background.size]
     scenery_colors = np.union1d(regions.colors[regions.is_scenery], widespread)
-    islands = cut_blobs(background, ~scenery)
+    islands = cut_blobs(background, ~scenery, join_rows=2)  # A door may be drawn in every other row.
     copies = Counter(island.key for island in islands)
     for island in islands:
         inside = island.colors != CLEAR
