@@ -90,7 +90,7 @@ class ConsoleSprites(SceneryMode):
 
 
 def _travelling_colors(places: dict[tuple[int, ...], list[tuple[int, ...]]]) -> set[int]:
-    """Those of lone things that travel in steps of a block. `places` has the frame, row and column by colour and size."""
+    """Those of lone things that travel block by block. `places` has frames, rows and columns by colour and size."""
     totals = Counter[int]()
     for (color, *_), own in places.items():
         totals[color] += len(own)

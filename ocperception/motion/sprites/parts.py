@@ -12,7 +12,7 @@ LONGEST_LINE = 24
 """Pixels. A longer line looks the same all along, so that no cell can tell its middle."""
 _LINE_WIDTH, _PLAIN_LINE_WIDTH = 2, 4
 """On average. A thin figure of several colours is no line."""
-_NARROW = 12
+NARROW = 12
 """A thing that is no wider is cut across only."""
 
 
@@ -25,7 +25,7 @@ def is_long(colors: np.ndarray, longest: int) -> bool:
 
 def part_boxes(blob: Blob) -> list[tuple[int, int, int, int]]:
     points = np.argwhere(blob.colors != CLEAR)[:, ::-1] + (blob.x, blob.y)
-    cells = points // TRUNK_CELL * (np.array(blob.colors.shape[::-1]) > _NARROW) @ (1, 1 << 16)
+    cells = points // TRUNK_CELL * (np.array(blob.colors.shape[::-1]) > NARROW) @ (1, 1 << 16)
     order = np.argsort(cells, kind="stable")
     starts = np.flatnonzero(np.diff(cells[order], prepend=-1))
     corners = np.minimum.reduceat(points[order], starts), np.maximum.reduceat(points[order], starts) + 1

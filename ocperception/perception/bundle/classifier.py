@@ -12,7 +12,6 @@ from ocperception.core.games import Game
 from ocperception.kernels.block import Block, FloatRows, Floats, Ints
 from ocperception.kernels.compiling import reordering_subkernel, step_kernel, subkernel
 from ocperception.perception.bundle.joining import join_parts
-from ocperception.perception.bundle.small import pack, unpack
 from ocperception.perception.health.calibration import MAX_DISTANCE, Calibration
 from ocperception.perception.tables import ENCODING, KIND, SCORE, SOURCE_ID, ObjectTable, Proposals, ProposalTable
 
@@ -56,7 +55,8 @@ class Ridge:
 
     def small(self) -> "Ridge":
         """As a small bundle stores it."""
-        return self.pop_from(unpack(pack(self.tensors())), self.names, self.examples.shape[1])
+        tensors = {name: own.astype(np.float16).astype(np.float32) for name, own in self.tensors().items()}
+        return self.pop_from(tensors, self.names, self.examples.shape[1])
 
     def tensors(self) -> Mapping[str, np.ndarray]:
         return {_PREFIX + name: np.asarray(getattr(self, name), np.float32) for name in _ARRAYS}

@@ -11,7 +11,7 @@ MAX_BYTES = 360_000
 """Of the manifest and the weights together."""
 _INFERENCE = ("proposer.", "coder.encoder.")
 _EXACT = ("classifier.weights",)
-"""They nearly cancel, and a split class differs from its parent in their low digits."""
+"""Never rounded as they are stored, since a split class differs from its parent in their low digits."""
 _SCALES = ".scales"
 _LEAST_FOR_BYTES = 20_000
 """Weights of a matrix. The two first layers of the heads hold most of them, and their errors average out."""
@@ -27,10 +27,10 @@ def needed_for_inference(tensors: Mapping[str, np.ndarray]) -> dict[str, np.ndar
 
 
 def pack(tensors: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Large matrices as int8 with a scale for each row, vectors and `_EXACT` as they are, and the rest as float16."""
+    """Large matrices as int8 with a scale for each row, vectors and `_EXACT` without loss, and the rest as float16."""
     packed = {}
     for name, tensor in tensors.items():
-        if tensor.ndim < 2 or name in _EXACT:
+        if tensor.ndim < 2 or (name in _EXACT and (tensor.astype(np.float16) != tensor).any()):
             packed[name] = tensor
         elif tensor.ndim == 2 and tensor.size >= _LEAST_FOR_BYTES and name.startswith(_INFERENCE):
             scales = np.abs(tensor).max(axis=1, keepdims=True) / _STEPS

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocperception.core.boxes import center_divergence, sizes
+from ocperception.core.architecture import TRUNK_CELL
+from ocperception.core.boxes import center_divergence, centered_in, sizes
 from ocperception.data.dataset import STACK
 from ocperception.data.labels import Labels
 from ocperception.evaluation.detection.matching import MAX_DIVERGENCE, match_boxes
+from ocperception.motion.sprites.parts import LONGEST_LINE, NARROW
 from ocperception.training.classes.ridge import Example, classify, fit_weights
 from ocperception.training.classes.sightings import NothingFound, Sightings
 
@@ -67,14 +69,21 @@ def _label(sightings: Sightings, row: int, labels: Labels, names: Sequence[str])
     truth, beside = labels[divmod(int(sightings.frames[row]), STACK)].visible, sightings.rows_beside(row)
     appearance = int(sightings.appearances[row])
     found = sightings.boxes[beside]
-    areas = sizes(truth.boxes).prod(axis=1)
+    areas, own = sizes(truth.boxes).prod(axis=1), sightings.boxes[[row]]
     large_enough = sizes(found).prod(axis=1)[:, None] >= _SCRAP_SHARE * areas
     # Of a thing that is found in pieces only, the largest stands for it.
     pieces = sizes(found).prod(axis=1)[:, None] * (center_divergence(found, truth.boxes) <= MAX_DIVERGENCE)
     large_enough |= (pieces == pieces.max(axis=0)) & (pieces >= _PIECE_SHARE * areas)
+    # A line is found in parts, which are joined later. So none of them may be stretched to the whole.
+    is_line = (sizes(truth.boxes).max(axis=1) > LONGEST_LINE) & (sizes(truth.boxes).min(axis=1) <= NARROW)
+    large_enough &= ~is_line | (2 * sizes(found).max(axis=1)[:, None] > sizes(truth.boxes).max(axis=1))
     rows, columns = match_boxes(found, truth.boxes, large_enough)
     for column in columns[rows == row - beside.start]:
         if truth.labels[column] in names:
             offsets = truth.boxes[column] - sightings.boxes[row]
             return Example(appearance, names.index(truth.labels[column]), tuple(offsets.tolist()))
+    is_line[columns] = False
+    for box, label in zip(truth.boxes[is_line], truth.labels[is_line], strict=True):
+        if label in names and centered_in(own, box).all() and sizes(own).max() <= TRUNK_CELL:
+            return Example(appearance, names.index(label))
     return Example(appearance, len(names))

@@ -31,8 +31,10 @@ from ocperception.training.classes.slots import size_slots, trim_slots
 
 _NAMED_SHARE = 0.85
 """Of a cluster. If RAM gives so much of it one name, the rest are that class too, at moments when RAM is off."""
-_MOST_FOUND = 44
+_MOST_FOUND = 80
 """Classes of the classifier, whose size grows with them."""
+_RARE = "Rare"
+"""What is in no cluster. Most of it is the detector's slips, but a table can take a rare thing back in."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,7 +99,7 @@ def _with_unnamed(sightings: Sightings, kinds: np.ndarray, named: int, stacks: S
     np.add.at(votes, (clusters, kinds), sightings.counts)
     is_named = votes[:, :-1].max(axis=1) > _NAMED_SHARE * votes.sum(axis=1)
     # Only scraps join. A whole look that RAM never names, such as an enemy's shots, is a kind of its own.
-    looks = divide_by_looks(sightings, clusters, 0, 2 * _MOST_FOUND, seed) * (clusters.max() + 2) + clusters + 1
+    looks = divide_by_looks(sightings, clusters, 0, _MOST_FOUND, seed) * (clusters.max() + 2) + clusters + 1
     is_scrap = (np.bincount(looks, sightings.counts * (kinds < 0)) < np.bincount(looks, sightings.counts) / 2)[looks]
     joins = (kinds < 0) & (clusters >= 0) & is_named[clusters] & is_scrap
     kinds = np.where(joins, votes[:, :-1].argmax(axis=1)[clusters], kinds)
@@ -122,7 +124,8 @@ def _with_clusters(
 
     Also the found classes, in which each further look of a cluster is one more, and the kinds by those.
     """
-    names = named + clusters
+    names = named + clusters + (_RARE,) * bool((kinds < 0).any())
+    kinds = np.where(kinds < 0, len(names) - 1, kinds)
     looks = divide_by_looks(sightings, kinds, len(named), _MOST_FOUND - len(named), seed)
     further, numbers = np.unique(np.column_stack([kinds, looks])[looks > 0], axis=0, return_inverse=True)
     fine, parents = kinds.copy(), np.append(np.arange(len(names)), further[:, 0])
@@ -130,9 +133,9 @@ def _with_clusters(
     found = names + tuple(f"{names[kind]}_{look + 1}" for kind, look in further.tolist())
 
     in_parts = found_in_parts(sightings, fine, len(found), stacks, teacher)
-    is_left_out = outside_play(sightings, kinds, len(names))
+    is_left_out = outside_play(sightings, kinds, len(names)) | (np.array(names) == _RARE)
     is_left_out[: max(len(named), 1)] = False
-    turns = flicker_frames(sightings, np.where(np.append(is_left_out[parents] | in_parts, True)[fine], -1, kinds))
+    turns = flicker_frames(sightings, np.where((is_left_out[parents] | in_parts)[fine], -1, kinds))
     slots = size_slots(sightings, kinds, names, np.bincount(parents, in_parts) > 0, turns > 1)
     # Only an emulator gives the frames between two steps. Elsewhere, the tracker has to bridge a flicker.
     hold = int(turns > 1 and not is_console(stacks.frame_size))

@@ -13,7 +13,7 @@ from ocperception.training.classes.detector import NamingDetector
 from ocperception.training.classes.ridge import similarity_matrix
 from ocperception.training.classes.sightings import Sightings
 
-_RECORD_BYTES, _RECORD_BYTES_A_CLASS = 24_000, 500
+_RECORD_BYTES, _RECORD_BYTES_A_CLASS = 14_000, 250
 """Room for the manifest and the weight file's header."""
 _LEAST_A_CLASS = 6
 """With a network so large that fewer would fit, the size is given up rather than the names."""

@@ -23,7 +23,7 @@ _PARTIAL, _HOLES, _JUMPS = 0.05, 0.03, 0.1
 """The share of frames in which it is partly filled, and those of them in which it has a hole, or jumps."""
 _SAME, _SAME_NEARBY = 0.95, 0.7
 """The correlation of two readings of one gauge."""
-_TRAVELLERS, _LANE, _LONG_BAR = 3, 21, 16
+_TRAVELLERS, _LANE, _LONG_BAR = 16, 21, 16
 _ICONS, _RARE_TOP = 6, 0.15
 """A count that is seldom at its highest may go higher in better play, so it gets this many probes."""
 
