@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ocperception.core.architecture import TRUNK_CELL
-from ocperception.core.boxes import center_divergence, centered_in, sizes
+from ocperception.core.boxes import center_divergence, centers, sizes
 from ocperception.data.dataset import STACK
 from ocperception.data.labels import Labels
 from ocperception.evaluation.detection.matching import MAX_DIVERGENCE, match_boxes
 from ocperception.motion.sprites.parts import LONGEST_LINE, NARROW
-from ocperception.training.classes.ridge import Example, classify, fit_weights
+from ocperception.training.classes.ridge import RAM_LEAD, Example, classify, fit_weights
 from ocperception.training.classes.sightings import NothingFound, Sightings
 
 MAX_SHOTS = 64
@@ -67,23 +67,29 @@ def name_appearances(
 
 def _label(sightings: Sightings, row: int, labels: Labels, names: Sequence[str]) -> Example:
     truth, beside = labels[divmod(int(sightings.frames[row]), STACK)].visible, sightings.rows_beside(row)
-    appearance = int(sightings.appearances[row])
-    found = sightings.boxes[beside]
-    areas, own = sizes(truth.boxes).prod(axis=1), sightings.boxes[[row]]
-    large_enough = sizes(found).prod(axis=1)[:, None] >= _SCRAP_SHARE * areas
-    # Of a thing that is found in pieces only, the largest stands for it.
-    pieces = sizes(found).prod(axis=1)[:, None] * (center_divergence(found, truth.boxes) <= MAX_DIVERGENCE)
-    large_enough |= (pieces == pieces.max(axis=0)) & (pieces >= _PIECE_SHARE * areas)
+    appearance, own = int(sightings.appearances[row]), sightings.boxes[row]
     # A line is found in parts, which are joined later. So none of them may be stretched to the whole.
-    is_line = (sizes(truth.boxes).max(axis=1) > LONGEST_LINE) & (sizes(truth.boxes).min(axis=1) <= NARROW)
-    large_enough &= ~is_line | (2 * sizes(found).max(axis=1)[:, None] > sizes(truth.boxes).max(axis=1))
-    rows, columns = match_boxes(found, truth.boxes, large_enough)
-    for column in columns[rows == row - beside.start]:
+    sides = np.sort(sizes(truth.boxes))
+    is_part = (sides[:, 0] <= NARROW) & (sides[:, 1] > LONGEST_LINE) & (sizes(own).max() <= TRUNK_CELL)
+    for column in _boxes_under(sightings.boxes[beside], row - beside.start, truth.boxes, is_part):
         if truth.labels[column] in names:
-            offsets = truth.boxes[column] - sightings.boxes[row]
+            offsets = (truth.boxes[column] - own) * ~is_part[column]
             return Example(appearance, names.index(truth.labels[column]), tuple(offsets.tolist()))
-    is_line[columns] = False
-    for box, label in zip(truth.boxes[is_line], truth.labels[is_line], strict=True):
-        if label in names and centered_in(own, box).all() and sizes(own).max() <= TRUNK_CELL:
-            return Example(appearance, names.index(label))
     return Example(appearance, len(names))
+
+
+def _boxes_under(found: np.ndarray, index: int, truth: np.ndarray, is_part: np.ndarray) -> np.ndarray:
+    """The true box that is paired with one of the `found`, or else those under it that no whole thing has taken."""
+    areas, true_areas = sizes(found).prod(axis=1)[:, None], sizes(truth).prod(axis=1)
+    large_enough = areas >= _SCRAP_SHARE * true_areas
+    # Of a thing that is found in pieces only, the largest stands for it.
+    pieces = areas * (center_divergence(found, truth) <= MAX_DIVERGENCE)
+    large_enough |= (pieces == pieces.max(axis=0)) & (pieces >= _PIECE_SHARE * true_areas)
+    rows, columns = match_boxes(found, truth, large_enough)
+    if index in rows:
+        return columns[rows == index]
+    center = centers(found[index])
+    lies_on = ((truth[:, :2] - RAM_LEAD <= center) & (center <= truth[:, 2:] + RAM_LEAD)).all(axis=1)
+    partners = np.zeros(len(truth))
+    partners[columns] = sizes(found[rows]).max(axis=1)
+    return np.flatnonzero(lies_on & np.where(is_part, partners <= TRUNK_CELL, large_enough[index] & (partners == 0)))

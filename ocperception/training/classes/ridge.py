@@ -13,7 +13,7 @@ from ocperception.training.classes.sightings import Sightings
 
 REJECTS = "(rejects)"
 _ALPHA = 1e-3
-_RAM_LEAD = 2
+RAM_LEAD = 2
 """Pixels."""
 
 
@@ -64,7 +64,7 @@ def _fit_offsets(sightings: Sightings, examples: Sequence[Example], classes: int
     # Each example stands for the sightings that resemble it most.
     nearest = cdist(sightings.encodings, sightings.encodings[chosen]).argmin(axis=1)
     support = np.sqrt(np.bincount(nearest, sightings.counts, len(examples))).astype(int) + 1
-    own, telling = measured.copy(), sizes(measured).any(axis=1) | (np.abs(measured) > _RAM_LEAD).any(axis=1)
+    own, telling = measured.copy(), sizes(measured).any(axis=1) | (np.abs(measured) > RAM_LEAD).any(axis=1)
 
     def median(among: np.ndarray) -> np.ndarray:
         return np.median(np.repeat(measured[among], support[among], axis=0), axis=0)
