@@ -9,6 +9,7 @@ from ocperception.data import Stacks, collect_dataset
 from ocperception.motion import MotionTeacher
 from ocperception.motion.blobs import CLEAR, Blob
 from ocperception.motion.scenery.console import off_grid
+from ocperception.motion.scenery.noise import find_glitter, is_static
 from ocperception.motion.sprites.library import SpriteLibrary
 from ocperception.motion.sprites.parts import part_boxes
 from ocperception.motion.targets import FIRST_PART
@@ -66,3 +67,29 @@ def test_the_opponents_fishing_line_is_found_in_parts(examples):
     """It has the colour of the pier, which it touches."""
     parts = [np.array(own.boxes)[np.array(own.identities) >= FIRST_PART] for own in examples("FishingDerby")]
     assert np.mean([((own[:, 0] > 80) & (own[:, 2] < 132) & (own[:, 1] > 50)).sum() >= 3 for own in parts]) > 0.8
+
+
+def test_surrounds_heads_are_apart_from_their_trails(examples):
+    found = []
+    for example in examples("Surround"):
+        rows, columns = np.nonzero((example.frame[30:] == (200, 72, 72)).all(axis=2))
+        if len(rows):
+            found.append((columns.min(), rows.min() + 30, columns.max() + 1, rows.max() + 31) in example.boxes)
+    assert len(found) > 15 and np.mean(found) > 0.9
+
+
+def test_lines_all_over_the_screen_are_static_and_a_formation_is_not():
+    rows, columns = np.indices((210, 160))
+    assert is_static((rows - columns // 4) % 24 == 0)
+    assert not is_static((rows % 18 < 8) & (rows < 108) & (columns % 16 < 8) & (columns < 96))
+
+
+@given(st.integers(0, 99), st.integers(0, 32))
+def test_a_tall_band_of_all_colours_is_glitter_and_a_striped_sprite_is_not(seed, block):
+    rng, image = np.random.default_rng(seed), np.zeros((210, 160), np.int32)
+    image[50:70, 20:28] = np.arange(1, 21)[:, None]
+    assert not find_glitter(image).any()
+    band = np.s_[:, 4 * block : 4 * block + 28]
+    image[band] = np.repeat(rng.integers(0, 2, (210, 7)), 4, axis=1) * rng.integers(1, 128, (210, 1))
+    glitter = find_glitter(image)
+    assert glitter[band].mean() > 0.7 and glitter.mean() < 0.4
