@@ -81,8 +81,10 @@ class ConsoleSprites(SceneryMode):
         layers = self._moving(regions, changed) * np.uint8(BLOCKS)
         layers[sprites | is_island.take(regions.labels)] = SPRITES
         layers[still] = STILL_SPRITES
-        is_speck = regions.sizes[:, 1].take(regions.labels) <= _SPECK_ROWS
-        layers[find_glitter(image) & (is_speck | (layers == BLOCKS))] = 0
+        if (glitter := find_glitter(image)).any():
+            is_gap = np.isin(regions.colors, regions.colors[regions.is_scenery & ~regions.is_line])
+            is_speck = (is_gap | (regions.sizes[:, 1] <= _SPECK_ROWS)).take(regions.labels)
+            layers[glitter & (is_speck | (layers == BLOCKS))] = 0
         is_new = image != pack(stack[(time + 2) % len(stack)])  # In the same phase of a flicker.
         if is_static(is_new & blamed & (lengths <= PLAYER_WIDTH)):
             layers[is_new.any(axis=1)] = 0
