@@ -24,7 +24,7 @@ _SPRITE_SHARE = 0.4
 _ENDS_WEIGHT = 3
 """Of a colour that has both ends of its row."""
 _BUCKETS = 4093
-_SPECK_ROWS = 2
+_SPECK_ROWS = 5
 PLAYER_WIDTH, _MOST_PIXELS = 8, 1000
 _TRAVELLED, _MOST_COPIES = 6, 1.5
 """The rows and the columns in which a thing on the grid must be seen, and how many of it a frame may usually have."""
