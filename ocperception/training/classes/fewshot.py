@@ -85,6 +85,9 @@ def _boxes_under(found: np.ndarray, index: int, truth: np.ndarray, is_part: np.n
     # Of a thing that is found in pieces only, the largest stands for it.
     pieces = areas * (center_divergence(found, truth) <= MAX_DIVERGENCE)
     large_enough |= (pieces == pieces.max(axis=0)) & (pieces >= _PIECE_SHARE * true_areas)
+    # The middle of a large thing, such as a platform, is near to much that has a box of its own.
+    misfits = np.abs(found[:, None] - truth).max(axis=2) > 2 * RAM_LEAD
+    large_enough &= ~misfits | misfits.all(axis=1, keepdims=True)
     rows, columns = match_boxes(found, truth, large_enough)
     if index in rows:
         return columns[rows == index]

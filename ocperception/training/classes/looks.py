@@ -1,21 +1,20 @@
 """Divides clusters by their looks. A cluster may mix two kinds of thing, which a class table can then tell apart."""
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import cdist, pdist, squareform
+from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
-from ocperception.core.boxes import centers, sizes
+from ocperception.core.boxes import sizes
 from ocperception.training.classes.sightings import Sightings
 
 _CELLS = 256
 _SIZE_WEIGHT = 0.35
 """Of the logarithms of width and height, beside an encoding of unit length."""
-_SAME_LOOK, _APART = 0.4, 1e3
+_SAME_LOOK, _APART = 0.35, 1e3
 _MIN_SIGHTINGS = 0.001
 """A frame."""
-_BAND, _SAME_BAND = 6, 0.5
-"""Looks that keep to the same few rows, as a score's digits do, count as this much nearer to each other."""
+_COMMON_WEIGHT = 0.65
+"""At 0, the detector's rare slips would use up the looks, and at 1, rare objects would get none."""
 
 
 def divide_by_looks(sightings: Sightings, kinds: np.ndarray, first: int, most: int, seed: int) -> np.ndarray:
@@ -31,15 +30,12 @@ def divide_by_looks(sightings: Sightings, kinds: np.ndarray, first: int, most: i
     counts, owners = sightings.counts[chosen], kinds[chosen]
     means = KMeans(count, n_init=1, max_iter=20, random_state=seed).fit(points, sample_weight=np.sqrt(counts))
     cells, members = np.unique(np.column_stack([owners, means.labels_]), axis=0, return_inverse=True)
-    is_common = np.bincount(members.ravel(), counts) >= _MIN_SIGHTINGS * sightings.frame_count
-    if len(cells := cells[is_common]) < 2:
+    seen = np.bincount(members.ravel(), counts)
+    cells, seen = (own[seen >= _MIN_SIGHTINGS * sightings.frame_count] for own in (cells, seen))
+    if len(cells) < 2:
         return looks
     middles = np.column_stack([means.cluster_centers_[cells[:, 1]], _APART * cells[:, 0]])
-    rows, spreads = (own[is_common] for own in _rows(sightings, chosen, members.ravel()))
-    same_band = np.abs(rows[:, None] - rows) + spreads[:, None] + spreads <= 2 * _BAND
-    tree = linkage(pdist(middles) * np.where(squareform(same_band, checks=False), _SAME_BAND, 1), "average")
-    most = max(most, len(np.unique(cells[:, 0])))
-    groups = min(fcluster(tree, _SAME_LOOK, "distance"), fcluster(tree, most, "maxclust"), key=max)
+    groups = _merge(middles.copy(), seen**_COMMON_WEIGHT, max(most, len(np.unique(cells[:, 0]))))
     groups = groups[cdist(np.column_stack([points, _APART * owners]), middles).argmin(axis=1)]
     for kind in np.unique(cells[:, 0]):
         seen = np.bincount(groups[owners == kind], counts[owners == kind])
@@ -47,10 +43,17 @@ def divide_by_looks(sightings: Sightings, kinds: np.ndarray, first: int, most: i
     return looks
 
 
-def _rows(sightings: Sightings, appearances: np.ndarray, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and the deviation of the rows in which each cell's `appearances` are seen."""
-    rows = centers(sightings.boxes)[:, 1].astype(float)
-    seen, first, second = (
-        np.bincount(cells, np.bincount(sightings.appearances, rows**power)[appearances]) for power in range(3)
-    )
-    return first / seen, np.sqrt((second / seen - (first / seen) ** 2).clip(0))
+def _merge(middles: np.ndarray, weights: np.ndarray, most: int) -> np.ndarray:
+    """Each cell's group, by Ward's rule: a rare look merges before a common one does. Near ones always merge."""
+    groups = np.arange(len(middles))
+    while len(live := np.unique(groups)) > 1:
+        distances = cdist(middles[live], middles[live]) + np.diag(np.full(len(live), np.inf))
+        costs = distances**2 / np.add.outer(1 / weights[live], 1 / weights[live])
+        if len(live) <= most:
+            if distances.min() >= _SAME_LOOK:
+                break
+            costs = distances
+        pair = live[list(np.unravel_index(costs.argmin(), costs.shape))]
+        middles[pair], weights[pair] = np.average(middles[pair], 0, weights[pair]), weights[pair].sum()
+        groups[groups == pair[1]] = pair[0]
+    return groups
