@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ocperception.core.architecture import TRUNK_CELL
-from ocperception.core.boxes import center_divergence, centers, sizes
+from ocperception.core.boxes import center_divergence, centered_in, centers, sizes
+from ocperception.core.schema import SlotSchema
 from ocperception.data.dataset import STACK
 from ocperception.data.labels import Labels
 from ocperception.evaluation.detection.matching import MAX_DIVERGENCE, match_boxes
@@ -19,7 +20,7 @@ MAX_SHOTS = 64
 _SCRAP_SHARE = 0.2
 """A smaller box on an object is a stray. As an example, it would give the class to all strays."""
 _PIECE_SHARE = 0.05
-_COMMON, _NOVEL = 100, 1000
+_COMMON, _NOVEL, _OUTSIDE = 100, 1000, 25
 _SIGHTINGS = 4
 """That are read of each common appearance. RAM can be a frame ahead, and a wrong label there would be costly."""
 
@@ -63,6 +64,20 @@ def name_appearances(
         raise NothingFound(f"The detector found none of the classes {', '.join(names)}. Train it for more steps.")
     kinds = np.where(np.isin(kinds, list(+taken)), kinds, len(names))
     return NamedAppearances(list(chosen.values()), kinds, len(appearances))
+
+
+def widen_to_named(
+    playfield: tuple[int, int, int, int], sightings: Sightings, labels: Labels, schema: SlotSchema, seed: int
+) -> tuple[tuple[int, int, int, int], int]:
+    """With the rows of what was taken for a display but is of a class in `schema`. Also the number of labels read."""
+    (left, top, right, bottom), names, height = playfield, schema.class_names, schema.frame_size[0]
+    if (inside := centered_in(sightings.boxes, playfield)).all():
+        return playfield, 0
+    outside = sightings.only(~inside)
+    rows = outside.steadiest_sightings(np.argsort(-outside.counts, kind="stable")[:_OUTSIDE].tolist(), _SIGHTINGS, seed)
+    named = [row for row in rows if _label(outside, row, labels, names).kind < len(names)]
+    edges = outside.boxes[named if len(named) >= _SIGHTINGS else [], 1::2].clip(0, height).astype(int).ravel().tolist()
+    return (left, min([top, *edges]), right, max([bottom, *edges])), len(rows)
 
 
 def _label(sightings: Sightings, row: int, labels: Labels, names: Sequence[str]) -> Example:

@@ -17,7 +17,7 @@ from ocperception.motion.scenery.console import is_console
 from ocperception.motion.teacher import MotionTeacher
 from ocperception.perception.bundle.classifier import Ridge
 from ocperception.training.classes.clusters import cluster_appearances, cluster_examples
-from ocperception.training.classes.fewshot import name_appearances
+from ocperception.training.classes.fewshot import name_appearances, widen_to_named
 from ocperception.training.classes.flicker import flicker_frames
 from ocperception.training.classes.looks import divide_by_looks
 from ocperception.training.classes.merging import merge_clusters
@@ -62,10 +62,14 @@ def classes_from_ram(
     """The classes of `RAMObjectWrapper`, and after them, unless the game is checked, those that RAM leaves out."""
     game = find_game(stacks.game)
     spec = game.describe(stacks.frame_size)
-    spec = spec if game.checked else replace(spec, playfield=find_playfield(sightings, stacks))
+    labels, read = Labels(stacks), 0
+    if not game.checked:
+        playfield = find_playfield(sightings, stacks)
+        playfield, read = widen_to_named(playfield, sightings, labels, spec.schema, seed)
+        spec = replace(spec, playfield=playfield)
     sightings, names = sightings.within(spec.playfield), spec.complete.schema.class_names
-    named = name_appearances(sightings, Labels(stacks), names, shots, seed)
-    made = {"classes": "ram", "labels_read": named.labels_read}
+    named = name_appearances(sightings, labels, names, shots, seed)
+    made = {"classes": "ram", "labels_read": read + named.labels_read}
     if game.checked:
         return _found(spec, names, sightings, named.kinds, named.examples, made)
     kinds = _with_unnamed(sightings, np.where(named.kinds < len(names), named.kinds, -1), len(names), stacks, seed)
