@@ -7,6 +7,7 @@ import numpy as np
 from ocperception.core.boxes import sizes
 from ocperception.core.detections import Detections
 from ocperception.games.drawn_rules import AlwaysDrawn, DrawnRule, HasColors, HidesColors, SharesColor
+from ocperception.kernels.colors import color_at
 from ocperception.kernels.compiling import kernel
 
 _LEAST_SHARE = 0.1
@@ -52,7 +53,7 @@ def _standing_out(frame: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         for y in range(y0, min(y1, frame.shape[0])):
             left, right = _beside(frame, y, x0 - _MARGIN), _beside(frame, y, x1 - 1 + _MARGIN)
             for x in range(x0, min(x1, frame.shape[1])):
-                color = _color(frame, y, x)
+                color = color_at(frame, y, x)
                 if color != left and color != right:
                     counts[index] += 1
                 elif left != right:
@@ -64,12 +65,7 @@ def _standing_out(frame: np.ndarray, boxes: np.ndarray) -> np.ndarray:
 @kernel
 def _beside(frame: np.ndarray, y: int, x: int) -> np.int64:
     """The colour of the nearest pixel in the frame."""
-    return _color(frame, min(max(y, 0), frame.shape[0] - 1), min(max(x, 0), frame.shape[1] - 1))
-
-
-@kernel
-def _color(frame: np.ndarray, y: int, x: int) -> np.int64:
-    return np.int64(frame[y, x, 0]) << 16 | np.int64(frame[y, x, 1]) << 8 | np.int64(frame[y, x, 2])
+    return color_at(frame, min(max(y, 0), frame.shape[0] - 1), min(max(x, 0), frame.shape[1] - 1))
 
 
 @kernel
@@ -79,5 +75,5 @@ def _count(frame: np.ndarray, boxes: np.ndarray, palette: np.ndarray, inside: bo
     for index in range(len(boxes)):
         for y in range(boxes[index, 1], min(boxes[index, 3], frame.shape[0])):
             for x in range(boxes[index, 0], min(boxes[index, 2], frame.shape[1])):
-                counts[index] += (_color(frame, y, x) in palette) == inside
+                counts[index] += (color_at(frame, y, x) in palette) == inside
     return counts

@@ -8,14 +8,13 @@ import numpy as np
 
 from ocperception.core.warning import PerceptionWarning
 from ocperception.perception.bundle.bundle import Bundle
+from ocperception.perception.health.calibration import MAX_WATCHED
 from ocperception.perception.health.signal import ANYTHING, Health
 from ocperception.perception.judging import JudgedEnvs, judge
 from ocperception.perception.runtimes.tuned import TunedRuntime
 from ocperception.perception.tables import ONLY_ENV, ObjectTable, ProposalTable
 from ocperception.perception.tracking.flicker import class_reaches, special_reaches
 from ocperception.perception.tracking.tracker import compile_tracker_beside
-
-_MAX_WATCHED = 62
 
 
 class Streams:
@@ -104,7 +103,7 @@ class Streams:
 
 def _watched(bundle: Bundle) -> dict[str, tuple[int, int, int]]:
     limits, watched = bundle.calibration, {}
-    targets = [bundle.spec.renamed(found) for found in bundle.ridge.names[:_MAX_WATCHED]]
+    targets = [bundle.spec.renamed(found) for found in bundle.ridge.names[:MAX_WATCHED]]
     for found in limits.constant:
         if name := bundle.spec.renamed(found):  # Any of its looks will do, and then in any colour.
             bits = sum(1 << index for index, target in enumerate(targets) if target == name)

@@ -12,13 +12,12 @@ from ocperception.core.games import Game
 from ocperception.kernels.block import Block, FloatRows, Floats, Ints
 from ocperception.kernels.compiling import reordering_subkernel, step_kernel, subkernel
 from ocperception.perception.bundle.joining import join_parts
-from ocperception.perception.health.calibration import MAX_DISTANCE, Calibration
+from ocperception.perception.health.calibration import MAX_DISTANCE, MAX_WATCHED, Calibration
 from ocperception.perception.tables import ENCODING, KIND, SCORE, SOURCE_ID, ObjectTable, Proposals, ProposalTable
 
 _PREFIX = "classifier."
 _ARRAYS = ("examples", "weights", "offsets")
 _REJECTED, _LEFT_OUT = -1, -2
-_MAX_BITS = 63
 _DOUBTFUL_SCORE = 0.5
 """A proposal has a higher presence, so a lower score marks a thing that resembles no example."""
 _REMEMBERED = 509
@@ -110,7 +109,7 @@ class Classifier(Block):
             groups=np.zeros(MOST_PROPOSALS),
             field=game.playfield,
             limits=np.full((2, len(ridge.weights)), MAX_DISTANCE) if limits is None else (limits.doubt, limits.unknown),
-            single=sum(1 << kind for kind, name in enumerate(names[: _MAX_BITS - 1]) if name in single),
+            single=sum(1 << kind for kind, name in enumerate(names[:MAX_WATCHED]) if name in single),
             scale=scale,
             known=np.full((_REMEMBERED, ridge.examples.shape[1] + 3), np.nan),
             near=np.zeros(len(ridge.examples)),
@@ -202,7 +201,7 @@ def name_proposals(own: Classifier, proposals: np.ndarray, named: np.ndarray) ->
         if own.reported[best] == _REJECTED or distance > own.limits[1, best]:
             row[KIND] = 0
             continue
-        bit, kept = 1 << min(best, _MAX_BITS - 1), named[count]
+        bit, kept = 1 << min(best, MAX_WATCHED), named[count]
         sure, once, twice, thrice = sure | bit * (not is_strange), once | bit, twice | once & bit, thrice | twice & bit
         for column in range(len(row)):
             kept[column] = row[column]

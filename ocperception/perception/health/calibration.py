@@ -10,6 +10,8 @@ from ocperception.core.checks import check_int, check_number
 
 MAX_DISTANCE = 2.0
 """Between two encodings of unit length."""
+MAX_WATCHED = 62
+"""The first found classes, which have a bit each in the health signal."""
 _USUAL_DOUBT = 0.2
 _PALETTE_SIZE, _MIN_PALETTE_SHARE = 32, 0.9
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ocperception.kernels.block import Block, ByteRows, Doubles, IntRows, Ints
+from ocperception.kernels.colors import color_at
 from ocperception.kernels.compiling import subkernel
 from ocperception.perception.health.calibration import Calibration
 from ocperception.perception.health.motion import edge_map, missing_share
@@ -129,8 +130,8 @@ def _judge_palette(palette: np.ndarray, frame: np.ndarray, before: int) -> int:
     has_colors = has_grey = has_reversed = False
     for y in range(len(frame)):
         for x in range(frame.shape[1]):
-            color = _color(frame, y, x)
-            if color and (x == 0 or color != _color(frame, y, x - 1)):
+            color = color_at(frame, y, x)
+            if color and (x == 0 or color != color_at(frame, y, x - 1)):
                 has_colors, backwards = True, (color & 0xFF) << 16 | color & 0xFF00 | color >> 16
                 if color == backwards:
                     has_grey |= _has(palette, color)
@@ -141,11 +142,6 @@ def _judge_palette(palette: np.ndarray, frame: np.ndarray, before: int) -> int:
     if has_reversed or (has_grey and before == _BGR):
         return _BGR
     return _FOREIGN if has_colors and not has_grey else _OWN
-
-
-@subkernel
-def _color(frame: np.ndarray, y: int, x: int) -> np.int64:
-    return np.int64(frame[y, x, 0]) << 16 | np.int64(frame[y, x, 1]) << 8 | np.int64(frame[y, x, 2])
 
 
 @subkernel
@@ -161,7 +157,7 @@ def _shows(frames: np.ndarray, box: np.ndarray, color: int) -> bool:
     for frame in frames:
         for y in range(max(int(box[1]), 0), min(int(box[3]), len(frame))):
             for x in range(max(int(box[0]), 0), min(int(box[2]), frame.shape[1])):
-                if _color(frame, y, x) == color:
+                if color_at(frame, y, x) == color:
                     return True
     return False
 

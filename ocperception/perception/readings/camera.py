@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ocperception.kernels.colors import color_at
 from ocperception.kernels.compiling import step_kernel, subkernel
-from ocperception.perception.readings.pixels import color_at
 
 _EDGES_A_LINE = 16
 _LEAST_VOTES = 2

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ocperception.core.readings import Gauge
+from ocperception.kernels.colors import color_at
 from ocperception.kernels.compiling import step_kernel
-from ocperception.perception.readings.pixels import color_at
 
 
 def probe_table(gauges: Sequence[Gauge]) -> np.ndarray:

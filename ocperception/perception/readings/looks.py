@@ -3,8 +3,9 @@
 import numpy as np
 
 from ocperception.core.readings import FACING_COLUMNS, FACING_ROWS
+from ocperception.kernels.colors import color_at
 from ocperception.kernels.compiling import step_kernel, subkernel
-from ocperception.perception.readings.pixels import box_of, color_at
+from ocperception.perception.readings.pixels import box_of
 
 CELLS = FACING_ROWS * FACING_COLUMNS
 LOOK = CELLS + 3

@@ -9,13 +9,6 @@ CELL_HEIGHT, CELL_WIDTH = 10, 8
 
 
 @subkernel
-def color_at(frame: np.ndarray, row: int, column: int) -> int:
-    """As 0xRRGGBB."""
-    y, x = np.uint64(row), np.uint64(column)  # Which spares the test for negative indices.
-    return np.int64(frame[y, x, 0]) << 16 | np.int64(frame[y, x, 1]) << 8 | np.int64(frame[y, x, 2])  # type: ignore
-
-
-@subkernel
 def box_of(slots: np.ndarray, slot: int, margin: int, height: int, width: int) -> tuple[int, int, int, int]:
     """`x0, y0, x1, y1`, widened and then cut to the frame. It is empty if it lies outside."""
     x, y, half_width, half_height = slots[slot, 1], slots[slot, 2], slots[slot, 5] / 2, slots[slot, 6] / 2

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ocperception.kernels.colors import color_at
 from ocperception.kernels.compiling import step_kernel, subkernel
-from ocperception.perception.readings.pixels import CELL_HEIGHT, CELL_WIDTH, box_of, color_at
+from ocperception.perception.readings.pixels import CELL_HEIGHT, CELL_WIDTH, box_of
 
 GRID = 5
 ENTRIES = 4 + GRID * GRID

@@ -6,7 +6,7 @@ from ocperception.data.dataset import STACK, Stacks
 from ocperception.kernels.compiling import kernel
 from ocperception.motion.teacher import MotionTeacher
 from ocperception.perception.bundle.classifier import Ridge, choose
-from ocperception.perception.health.calibration import MAX_DISTANCE, Calibration
+from ocperception.perception.health.calibration import MAX_DISTANCE, MAX_WATCHED, Calibration
 from ocperception.perception.health.motion import account_for, edge_map, missing_share, note_edges
 from ocperception.training.classes.sightings import Sightings
 
@@ -19,7 +19,6 @@ MIN_STRANGE_SHARE = 0.4
 _CONSTANT_SHARE = 0.9
 _LONGEST_ABSENCE = 12
 """Stacks in a row, which span about 100 steps."""
-_MAX_WATCHED = 62
 _MOTION_STACKS, _MOTION_RUN = 200, 5
 _MOTION_MARGIN, _MOST_SCENERY_MOTION = 0.2, 0.8
 
@@ -44,7 +43,7 @@ def calibrate(sightings: Sightings, ridge: Ridge) -> Calibration:
         most_objects=2 * int(np.bincount(sightings.frames).max()) + 4,
         constant=tuple(
             name
-            for kind, name in enumerate(ridge.names[:_MAX_WATCHED])
+            for kind, name in enumerate(ridge.names[:MAX_WATCHED])
             if _is_constant(sightings, sure & (kinds == kind))
         ),
     )
