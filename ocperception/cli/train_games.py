@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ocperception.cli.output import raise_failures, report
-from ocperception.core.checks import check_int
+from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.extras import require_extra
 from ocperception.envs.atari.inspection import resolve_game
 from ocperception.evaluation.detection.tables import weakest_class
@@ -39,6 +39,7 @@ def train_games(
     data: Path | None = None,
     workers: int = 2,
     steps: int = TrainSettings.steps,
+    seed: int = 0,
     copy_to: Path | None = None,
     overwrite: bool = False,
     json: bool = False,
@@ -51,6 +52,7 @@ def train_games(
         data: The folder that has, or gets, a data set for each game; OUT/data by default.
         workers: Games at a time, each on one thread.
         steps: Gradient steps.
+        seed: Of the training. The data sets have seed 0.
         copy_to: Copy each finished bundle, with its card and class table, to GAME in this folder.
         overwrite: Replace the bundles and cards that are there.
         json: Print the results as JSON.
@@ -58,7 +60,9 @@ def train_games(
     names = list(dict.fromkeys(map(resolve_game, games))) or default_games()
     if not all(find_game(name).checked for name in names):
         require_extra("ocatari", "ram", "Naming the classes as the shipped bundles have them")
-    jobs = [Job(name, {"game": name, "steps": check_int("steps", steps, 1, 10**8)}) for name in names]
+    recipe = {"steps": check_int("steps", steps, 1, 10**8)}
+    recipe |= {"seed": seed} if check_int("seed", seed, 0, MAX_SEED) else {}
+    jobs = [Job(name, {"game": name, **recipe}) for name in names]
     work = functools.partial(train_game, (data or out / "data").resolve())
     outcomes = run_jobs(work, jobs, out, workers=workers)
     results = [

@@ -23,11 +23,12 @@ _TEST_STACKS = 256
 
 def train_game(data_root: Path, job: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Make the bundle of `job["game"]` in `folder`, in `job["steps"]` steps, from the data set in `data_root`/GAME."""
-    game, steps = job["game"], job["steps"]
+    game, steps, seed = job["game"], job["steps"], job.get("seed", 0)
     data, clock = data_root / game, folder / _CLOCK
     if not (data / MANIFEST).exists():
         _collect(game, data)
     flags = "" if steps == TrainSettings.steps else f" --steps {steps}"
+    flags += f" --seed {seed}" if seed else ""
     command = (
         f"{collect_command(data)} --out {game}-data\n"
         f"ocperception train {game} --data {game}-data --small --device cpu{flags} --out {game}-bundle"
@@ -38,7 +39,7 @@ def train_game(data_root: Path, job: dict[str, Any], folder: Path) -> dict[str, 
         bundle = train_bundle(
             game,
             folder,
-            TrainSettings(steps=steps),
+            TrainSettings(steps=steps, seed=seed),
             data=data,
             device="cpu",
             overwrite=was_made_by(folder, "bundle", command),
