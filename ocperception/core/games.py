@@ -60,7 +60,7 @@ class Game:
         return self.including([kind.name for kind in self.optional])
 
     def including(self, names: Sequence[str]) -> Game:
-        """This game with the named optional classes at the end of its schema.
+        """This game with the named optional classes at the end of its schema. Those that it has stay as they are.
 
         Example:
             >>> maze = Game("Maze", SlotSchema({"Player": 1}), (0, 0, 160, 210), optional=(ObjectClass("Pill", 9),))
@@ -68,7 +68,8 @@ class Game:
             ('Player', 'Pill')
         """
         offered = tuple(kind.name for kind in self.optional)
-        if isinstance(names, str) or not isinstance(names, Sequence) or any(name not in offered for name in names):
+        known = offered + self.schema.class_names
+        if isinstance(names, str) or not isinstance(names, Sequence) or any(name not in known for name in names):
             choice = f"a sequence of names from {offered}" if offered else "empty: it has no optional classes"
             raise ValueError(f"include for {self.name} must be {choice}; got {names!r}")
         return self.with_classes([*self.schema.classes, *(kind for kind in self.optional if kind.name in names)])

@@ -82,8 +82,8 @@ def test_a_shipped_game_keeps_its_promises(game, monkeypatch):
 @pytest.mark.parametrize(
     ("game", "include", "refused", "offered"),
     [
-        ("MontezumaRevenge", ("Ladder", "Rope"), "Ladder", "Rope"),
-        ("MontezumaRevenge", ("Key_HUD",), "Key_HUD", "Rope"),
+        ("Pitfall", ("Platform", "Stair"), "Platform", "Wall, Stair"),
+        ("MontezumaRevenge", ("Key_HUD",), "Key_HUD", "nothing"),
         ("Seaquest", ("OxygenBar", "CollectedDiver"), "OxygenBar, CollectedDiver", "nothing"),
     ],
 )
@@ -93,9 +93,11 @@ def test_including_what_a_bundle_cannot_see_is_refused(game, include, refused, o
             make(game, include=include)
 
 
-def test_what_can_be_included_is_found():
-    steps = play(make_env("MontezumaRevenge", include=("Rope",)), 5)
-    assert "Rope" in steps[-1][1]["objects"].labels
+@pytest.mark.parametrize(("game", "name"), [("Pitfall", "Stair"), ("MontezumaRevenge", "Rope")])
+def test_what_can_be_included_is_found(game, name):
+    """Rope is in the default vector already."""
+    steps = play(make_env(game, include=(name,)), 5)
+    assert name in steps[-1][1]["objects"].labels
 
 
 @pytest.fixture
