@@ -4,8 +4,18 @@ from typing import NamedTuple
 
 from ocperception.games.atari100k import RANDOM_AND_HUMAN
 
-TUNING_GAMES = ("Assault", "Breakout", "Kangaroo", "RoadRunner")
-"""The recipe's learner was tried on these alone, with seed 0."""
+TUNING_GAMES = ("Assault", "BankHeist", "Breakout", "CrazyClimber", "Kangaroo", "Pong", "RoadRunner", "UpNDown")
+"""The recipe of `learn` may be tried on these alone."""
+OUTSIDE_GAMES = {
+    "Bowling": (23.1, 160.7),
+    "Enduro": (0.0, 860.5),
+    "Phoenix": (761.4, 7242.6),
+    "Solaris": (1236.3, 12326.7),
+    "TimePilot": (3568.0, 5229.2),
+    "WizardOfWor": (563.5, 4756.5),
+}
+"""Every fifth of Atari-57's other games by the alphabet, with their random and human scores."""
+BASELINES = RANDOM_AND_HUMAN | OUTSIDE_GAMES
 
 
 class Published(NamedTuple):
@@ -36,5 +46,5 @@ def human_normalized(game: str, score: float) -> float:
     >>> human_normalized("Freeway", 14.8)
     0.5
     """
-    random, human = RANDOM_AND_HUMAN[game]
+    random, human = BASELINES[game]
     return (score - random) / (human - random)

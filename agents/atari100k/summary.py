@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ocperception.agents.atari100k.aggregates import aggregate
-from ocperception.agents.atari100k.references import PUBLISHED, TUNING_GAMES, human_normalized
+from ocperception.agents.atari100k.aggregates import STATISTICS, aggregate
+from ocperception.agents.atari100k.references import BASELINES, OUTSIDE_GAMES, PUBLISHED, TUNING_GAMES, human_normalized
 from ocperception.agents.learning.scoring import EPSILON
 from ocperception.evaluation.reports.tables import table
 from ocperception.games.atari100k import RANDOM_AND_HUMAN
 from ocperception.perception.health.signal import LOW
 
 _STEPS = 100_000
+_GROUPS = {"all": "games", "tuned": "tuning games", "untuned": "other games", "outside": "games outside Atari-100k"}
 
 
 def summarize_runs(runs: Sequence[Mapping[str, Any]], failures: int = 0) -> dict[str, Any]:
@@ -29,13 +30,20 @@ def summarize_runs(runs: Sequence[Mapping[str, Any]], failures: int = 0) -> dict
             "has_player": [run["has_player"] for run in own],
             "health": [run["score"]["health"] for run in own],
         }
-    untuned = [game for game in games if game not in TUNING_GAMES]
-    groups = {"all": list(games), **({"untuned": untuned} if 0 < len(untuned) < len(games) else {})}
+    groups = {
+        "all": [game for game in games if game in RANDOM_AND_HUMAN],
+        "tuned": [game for game in games if game in TUNING_GAMES],
+        "untuned": [game for game in games if game in RANDOM_AND_HUMAN and game not in TUNING_GAMES],
+        "outside": [game for game in games if game in OUTSIDE_GAMES],
+    }
     aggregates = {
         name: {"games": len(own), **aggregate(np.array([games[game]["normalized"] for game in own]))}
         for name, own in groups.items()
-        if not failures
+        if own and (name == "all" or own != groups["all"])
+        if not failures and len({len(games[game]["seeds"]) for game in own}) == 1
     }
+    for name, found in aggregates.items():
+        found["cpu_minutes"] = float(np.mean([games[game]["cpu_minutes"] for game in groups[name]]))
     return {"steps": runs[0]["steps"], "episodes": runs[0]["episodes"], "games": games, "aggregates": aggregates}
 
 
@@ -43,8 +51,8 @@ def summary_tables(summary: Mapping[str, Any]) -> str:
     games = summary["games"]
     rows = (
         [
-            game + " (tuning)" * (game in TUNING_GAMES),
-            *(f"{score:,.1f}" for score in (*RANDOM_AND_HUMAN[game], np.mean(own["scores"]))),
+            game + " (tuning)" * (game in TUNING_GAMES) + " (outside)" * (game in OUTSIDE_GAMES),
+            *(f"{score:,.1f}" for score in (*BASELINES[game], np.mean(own["scores"]))),
             " / ".join(map(_marked, own["scores"], own["has_player"], own["health"])),
             float(np.mean(own["normalized"])),
             f"{np.mean(own['cpu_minutes']):.1f}",
@@ -52,24 +60,26 @@ def summary_tables(summary: Mapping[str, Any]) -> str:
         for game, own in games.items()
     )
     by_game = table(["Game", "Random", "Human", "Ours", "By seed", "Normalised", "CPU minutes"], rows)
-    minutes = np.mean([minutes for own in games.values() for minutes in own["cpu_minutes"]])
     ours = [
         [
-            f"Ours, {own['games']} {'games' if name == 'all' else 'games on which the learner was not tuned'}",
-            *(_with_interval(own[statistic]) for statistic in ("mean", "median", "iqm")),
-            f"{minutes:.1f} CPU minutes",
+            f"Ours, {own['games']} {_GROUPS[name]}",
+            *(_with_interval(own[statistic]) for statistic in STATISTICS),
+            f"{own['cpu_minutes']:.1f} CPU minutes",
         ]
         for name, own in summary["aggregates"].items()
     ]
-    overall = table(["Agent", "Mean", "Median", "IQM", "Compute a game"], [*ours, *PUBLISHED])
+    published = ([*own[:-1], "", own.compute] for own in PUBLISHED)
+    overall = table(["Agent", "Mean", "Median", "IQM", "Optimality gap", "Compute a game"], [*ours, *published])
     notes = [f"Each run is scored on {summary['episodes']} episodes with ε = {EPSILON}; papers play 100."]
+    if below := [game for game, own in games.items() if np.mean(own["normalized"]) < 0]:
+        notes.append(f"Below random play: {', '.join(below)}.")
     if not all(all(own["has_player"]) for own in games.values()):
         notes.append("† No class was found to follow the actions, so the agent had no player.")
     if any(min(own["health"]) < LOW for own in games.values()):
         notes.append(f"‡ Perception's mean health was under {LOW}: play showed much that the detector had not seen.")
-    if not ours:
-        notes.append("Ours has no row until every run has finished.")
-    if len(games) < len(RANDOM_AND_HUMAN) or summary["steps"] != _STEPS:
+    if not ours or len({len(own["seeds"]) for own in games.values()}) > 1:
+        notes.append("A set of games has no row until all its runs have finished.")
+    if not games.keys() >= RANDOM_AND_HUMAN.keys() or summary["steps"] != _STEPS:
         notes.append(
             f"The published rows are over all {len(RANDOM_AND_HUMAN)} games and {_STEPS:,} steps, unlike ours."
         )

@@ -8,6 +8,7 @@ import gymnasium as gym
 
 from ocperception.agents.agent.agent import Agent
 from ocperception.agents.agent.class_names import class_labels
+from ocperception.agents.learning.curve import curve_picture
 from ocperception.agents.learning.envs import open_envs
 from ocperception.agents.learning.random_play import learn_objects
 from ocperception.agents.learning.scoring import EPSILON, score_agent, without_health_warnings
@@ -23,6 +24,7 @@ from ocperception.data.dataset import Stacks
 from ocperception.envs.wrappers.pixels import MOCObjectWrapper
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 from ocperception.evaluation.rollout.recording import record_gif
+from ocperception.formats.files import write_atomically
 from ocperception.formats.paths import user_path
 from ocperception.kernels.interrupts import interruptible
 from ocperception.runs.isolation import isolated
@@ -30,7 +32,7 @@ from ocperception.runs.run_folder import open_run
 from ocperception.sweep.cpu_clock import counting_cpu, read_seconds
 from ocperception.training.pipeline.saving import BUNDLE_FILES, save_with_reports
 
-GIF = "play.gif"
+GIF, CURVE = "play.gif", "curve.png"
 _GIF_STEPS = 600
 _MIN_STEPS = 200
 _STEP_BYTES = 1_600
@@ -54,8 +56,8 @@ def learn(
 ) -> Agent:
     """Learn a game's objects and learn to play it, from pixels and rewards alone. The same call resumes a run.
 
-    It uses no RAM, label, snapshot or shipped weight, and one CPU thread. `out` gets a bundle, an agent and `play.gif`,
-    and `load_agent(out)` opens it.
+    It uses no RAM, label, snapshot or shipped weight, and one CPU thread. `out` gets a bundle, an agent, `play.gif`
+    and `curve.png`, and `load_agent(out)` opens it.
 
     Args:
         game: An ALE game, which is played as in Atari-100k; or a Gymnasium env with RGB frames and discrete actions, or
@@ -85,7 +87,7 @@ def learn(
     recipe = {"algorithm": SET_Q, "steps": steps, "seed": seed, "settings": asdict(settings)}
     with (
         open_envs(game) as envs,
-        open_run(folder, "agent", recipe | {"game": envs.identity}, overwrite, (GIF, *BUNDLE_FILES)) as run,
+        open_run(folder, "agent", recipe | {"game": envs.identity}, overwrite, (GIF, CURVE, *BUNDLE_FILES)) as run,
         isolated(seed, threads=1),
     ):
         random_steps, clock = min(settings.watch_steps, steps // 2), run.work / "cpu-time.json"
@@ -116,6 +118,8 @@ def learn(
         provenance["score"] = score_agent(env, agent, episodes, progress)
         with without_health_warnings():
             record_gif(env, agent, run.results / GIF, _GIF_STEPS, HELD_OUT_SEED)
+        picture = curve_picture(agent.game, provenance["curve"], steps, provenance["score"]["mean"])
+        write_atomically(run.results / CURVE, picture)
         save_with_reports(bundle, Stacks(run.work / "data", "test"), run.results)
         agent.save(run.results, moves_to=folder)
     return agent

@@ -9,6 +9,7 @@ from ocperception.agents.features.egocentric import PLACE, PRESENT, EgocentricVi
 from ocperception.agents.features.names import removed_inputs, vector_inputs
 from ocperception.core.schema import CAMERA_NAMES, MOTION_UNIT, POSE, SCENERY_NAMES, STATES, SlotSchema, frame_scale
 from ocperception.kernels.compiling import kernel, reordering_kernel, subkernel
+from ocperception.perception.cpu.vectors import RUN
 
 _NEAREST = 10
 """Objects that are read one by one."""
@@ -34,7 +35,7 @@ class SetBatch(NamedTuple):
     """For a batch."""
 
     objects: np.ndarray
-    """(objects, inputs): those of the first state, then of the second, and so on."""
+    """(objects, padded inputs): those of the first state, then of the second, and so on."""
     ends: np.ndarray
     """For each state, the row after its last object."""
     overview: np.ndarray
@@ -166,7 +167,7 @@ def _expand(
     of_scenery: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     classes_at, count, listed = (1 + nearest) * columns, len(summaries), 0
-    objects, ends = np.zeros((count * nearest, of_object), np.float32), np.zeros(count, np.int64)
+    objects, ends = np.zeros((count * nearest, of_object + -of_object % RUN), np.float32), np.zeros(count, np.int64)
     overviews, sceneries = np.zeros((count, of_overview), np.float32), np.zeros((count, of_scenery), np.float32)
     has_pose, pose_at = columns > _FACING, _PLAYER_INPUTS + classes * _CLASS_INPUTS
     readings_at, plain = classes_at + classes * _CLASS_COLUMNS, of_overview - pose_at - has_pose * _POSE_INPUTS

@@ -29,13 +29,14 @@ class Explorer:
         self._actions, self._settings, self._rng = actions, settings, rng
         self._action = self._left = 0
 
-    def action(self, share: float) -> int | None:
-        """None where the agent should choose."""
+    def action(self, share: float, is_lost: bool) -> int | None:
+        """None where the agent should choose. One that `is_lost` never does, and holds its actions for longer."""
         fallen = min(share / _EXPLORING_SHARE, 1)
         chance = _FIRST_EXPLORATION + fallen * (self._settings.exploration - _FIRST_EXPLORATION)
-        if not self._left and (share < _RANDOM_SHARE or self._rng.random() < chance):
+        if not self._left and (is_lost or share < _RANDOM_SHARE or self._rng.random() < chance):
             self._action = int(self._rng.integers(self._actions))
-            self._left = min(int(self._rng.zipf(_HOLD_EXPONENT)), self._settings.longest_hold)
+            longest = self._settings.longest_hold
+            self._left = min(int(longest ** self._rng.random() if is_lost else self._rng.zipf(_HOLD_EXPONENT)), longest)
         if not self._left:
             return None
         self._left -= 1
@@ -48,13 +49,14 @@ class OnlineLearning:
     def __init__(self, env: Budget, q_lambda: QLambda, rng: np.random.Generator) -> None:
         self._env, self._q_lambda, self._rng = env, q_lambda, rng
         self._explorer = Explorer(len(q_lambda.action_names), q_lambda.settings, rng)
-        self.steps = 0
+        self.steps, self._is_rewarded = 0, bool(q_lambda.replay.rewards[: q_lambda.replay.size].any())
 
     def act(self, steps: list[Step]) -> list[int]:
         (step,) = steps
         self._summary, self._lives = self._summarize(step), step.info.get("lives", 0)
         self._share = self._env.used / self._env.limit
-        action = self._explorer.action(self._share)
+        # Without a reward all values stay zero, and the agent would take its first action for ever.
+        action = self._explorer.action(self._share, self._share >= _RANDOM_SHARE and not self._is_rewarded)
         return [self._q_lambda.best_action(self._summary) if action is None else action]
 
     def learn(self, step: Step) -> float | None:
@@ -66,7 +68,7 @@ class OnlineLearning:
         if step.is_last and not ends:
             last = self._summarize(step)
             replay.add(last, self._q_lambda.best_action(last), 0, BREAKS_OFF)
-        self.steps += 1
+        self.steps, self._is_rewarded = self.steps + 1, self._is_rewarded or bool(step.reward)
         is_due = self.steps % ROUND == 0 and self._share >= _RANDOM_SHARE / 2
         return self._q_lambda.learn(self._share, self._rng) if is_due else None
 

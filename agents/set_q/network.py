@@ -1,4 +1,4 @@
-"""A dueling Q-network over a set of objects, with both passes in numpy. Autograd takes twice as long at this size."""
+"""A dueling Q-network over a set of objects, with both passes by hand. Autograd takes far longer at this size."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,13 +8,14 @@ import numpy as np
 
 from ocperception.agents.dqn.layer_norm import back_through_norm, norm_and_relu
 from ocperception.agents.set_q.encoder import SetBatch
-from ocperception.kernels.compiling import reordering_kernel
+from ocperception.agents.set_q.sparse import OBJECT_UNITS, UNITS, back_through_objects, multiply, read_objects
+from ocperception.perception.cpu.vectors import aligned_zeros, padded
 
-_OBJECT_UNITS, _SCENERY_UNITS, _UNITS = 64, 32, 160
+_SCENERY_UNITS = 32
 _PARTS = ("UP", "DOWN", "LEFT", "RIGHT", "FIRE")
 _OWN_SHARE = 0.5
 """The weight of what an action has to itself, beside what it shares with others."""
-_ONES, _ZEROS = np.ones(_UNITS, np.float32), np.zeros(_UNITS, np.float32)
+_ONES, _ZEROS = np.ones(UNITS, np.float32), np.zeros(UNITS, np.float32)
 """Layer normalisation has no gain or shift of its own."""
 
 
@@ -28,17 +29,17 @@ class SetNetwork:
         of_object, of_overview, of_scenery = input_sizes
         self._mixing, scenery_units = _mixing(action_names), _SCENERY_UNITS * bool(of_scenery)
         self._shapes = {
-            "objects": (of_object, _OBJECT_UNITS),
-            "responses": (_OBJECT_UNITS, _OBJECT_UNITS),
+            "objects": (of_object, OBJECT_UNITS),
+            "responses": (OBJECT_UNITS, OBJECT_UNITS),
             "scenery": (of_scenery, scenery_units),
-            "first": (_OBJECT_UNITS + scenery_units + of_overview, _UNITS),
-            "first_bias": (_UNITS,),
-            "second": (_UNITS, _UNITS),
-            "second_bias": (_UNITS,),
-            "head": (_UNITS, len(self._mixing)),
+            "first": (OBJECT_UNITS + scenery_units + of_overview, UNITS),
+            "first_bias": (UNITS,),
+            "second": (UNITS, UNITS),
+            "second_bias": (UNITS,),
+            "head": (UNITS, len(self._mixing)),
             "head_bias": (len(self._mixing),),
         }
-        self.flat, self.flat_gradients = np.zeros((2, sum(map(math.prod, self._shapes.values()))), np.float32)
+        self.flat, self.flat_gradients = (aligned_zeros(sum(map(math.prod, self._shapes.values()))) for _ in range(2))
         self.weights, self.gradients = self._views(self.flat), self._views(self.flat_gradients)
         rng = np.random.default_rng(seed)
         for name, gain in (("objects", 6), ("responses", 6), ("scenery", 1), ("first", 1), ("second", 1)):
@@ -63,73 +64,38 @@ class SetNetwork:
 
     def __call__(self, inputs: SetBatch) -> np.ndarray:
         """(states, actions) values."""
-        weights = self.weights
-        read = _relu(inputs.objects @ weights["objects"])
-        responses = read @ weights["responses"]
-        strongest = _strongest(responses, inputs.ends)
-        joined = np.concatenate([strongest, _relu(inputs.scenery @ weights["scenery"]), inputs.overview], axis=1)
+        weights, joins = self.weights, len(self.weights["first"])
+        joined, learned = np.zeros((len(inputs.ends), padded(joins)), np.float32), joins - inputs.overview.shape[1]
+        read, winners = read_objects(inputs.objects, inputs.ends, weights["objects"], weights["responses"], joined)
+        joined[:, OBJECT_UNITS:learned] = np.maximum(inputs.scenery @ weights["scenery"], 0)
+        joined[:, learned:joins] = inputs.overview
         hidden, layers = joined, []
         for name in ("first", "second"):
-            normed = hidden @ weights[name]
+            normed = multiply(hidden, weights[name])
             after, scales = norm_and_relu(normed, weights[f"{name}_bias"], _ONES, _ZEROS)
-            layers.append((name, hidden, after, normed, scales))
+            layers.append((name, hidden[:, : len(weights[name])], after, normed, scales))
             hidden = after
-        self._latest = inputs, read, responses, joined, layers, hidden
+        self._latest = inputs, read, winners, joined, layers, hidden
         return (hidden @ weights["head"] + weights["head_bias"]) @ self._mixing
 
     def backward(self, actions: np.ndarray, slopes: np.ndarray) -> None:
         """Set `gradients` for a loss with these `slopes` in the latest call's values of `actions`."""
-        inputs, read, responses, joined, layers, hidden = self._latest
+        inputs, read, winners, joined, layers, hidden = self._latest
         weights, gradients = self.weights, self.gradients
         error = self._mixing.T[actions] * slopes[:, None]
         gradients["head"][:], gradients["head_bias"][:] = hidden.T @ error, error.sum(axis=0)
-        error, learned = error @ weights["head"].T, _OBJECT_UNITS + weights["scenery"].shape[1]
+        error, learned = error @ weights["head"].T, OBJECT_UNITS + weights["scenery"].shape[1]
         for name, before, after, normed, scales in reversed(layers):
             gradients[f"{name}_bias"][:] = back_through_norm(error, after, normed, scales, _ONES)[0]
             np.matmul(before.T, error, out=gradients[name])
             error = error @ weights[name][: learned if name == "first" else None].T
         error *= joined[:, :learned] > 0
-        np.matmul(inputs.scenery.T, error[:, _OBJECT_UNITS:], out=gradients["scenery"])
-        error = _to_strongest(error, responses, joined, inputs.ends)
-        np.matmul(read.T, error, out=gradients["responses"])
-        np.matmul(inputs.objects.T, _where_active(error @ weights["responses"].T, read), out=gradients["objects"])
+        np.matmul(inputs.scenery.T, error[:, OBJECT_UNITS:], out=gradients["scenery"])
+        slopes_of = gradients["objects"], gradients["responses"]
+        back_through_objects(error, inputs.objects, read, winners, weights["responses"], *slopes_of)
 
 
 def _mixing(names: Sequence[str]) -> np.ndarray:
     """(outputs, actions): from a value, the parts' advantages and the actions' own, to action values."""
     advantages = np.vstack([[[part in name for name in names] for part in _PARTS], _OWN_SHARE * np.eye(len(names))])
     return np.vstack([np.ones(len(names)), advantages - advantages.mean(axis=1, keepdims=True)]).astype(np.float32)
-
-
-def _relu(rows: np.ndarray) -> np.ndarray:
-    return _where_active(rows, rows)
-
-
-@reordering_kernel
-def _where_active(rows: np.ndarray, activations: np.ndarray) -> np.ndarray:
-    """`rows`, zeroed in place where `activations` are not positive."""
-    for index in range(len(rows)):
-        for unit in range(rows.shape[1]):
-            rows[index, unit] *= np.float32(activations[index, unit] > 0)
-    return rows
-
-
-@reordering_kernel
-def _strongest(responses: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """For each state, the maximum over its objects and zero."""
-    strongest = np.zeros((len(ends), _OBJECT_UNITS), np.float32)
-    for state in range(len(ends)):
-        for row in range(ends[state - 1] if state else 0, ends[state]):
-            for unit in range(_OBJECT_UNITS):
-                strongest[state, unit] = max(strongest[state, unit], responses[row, unit])
-    return strongest
-
-
-@reordering_kernel
-def _to_strongest(error: np.ndarray, responses: np.ndarray, strongest: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    passed = np.empty_like(responses)
-    for state in range(len(ends)):
-        for row in range(ends[state - 1] if state else 0, ends[state]):
-            for unit in range(_OBJECT_UNITS):
-                passed[row, unit] = error[state, unit] * np.float32(responses[row, unit] == strongest[state, unit])
-    return passed

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from ocperception.agents.set_q.adamw import AdamW
 from ocperception.agents.set_q.encoder import SetEncoder
 from ocperception.agents.set_q.network import SetNetwork
 from ocperception.agents.set_q.replay import Replay, lambda_returns
@@ -39,11 +40,7 @@ class QLambda:
         self._scales_rewards = scales_rewards
         self.replay = Replay(2 * steps, encoder.summary_size)  # A time limit adds a row. Unused ones take no memory.
         self._online, self.averaged = (SetNetwork(encoder.input_sizes, action_names, seed) for _ in range(2))
-        self._parameters = torch.from_numpy(self._online.flat)
-        self._parameters.grad = torch.from_numpy(self._online.flat_gradients)
-        self._optimizer = torch.optim.AdamW(
-            [self._parameters], betas=(0.9, 0.99), eps=1e-5, weight_decay=settings.weight_decay, fused=True
-        )
+        self._optimizer = AdamW(self._online.flat, self._online.flat_gradients, settings.weight_decay)
 
     def best_action(self, summary: np.ndarray) -> int:
         return int(self.averaged(self.encoder.inputs(summary[None])).argmax())
@@ -52,15 +49,14 @@ class QLambda:
         """One round, when `share` of the run is over. Returns the mean squared error."""
         settings, batches = self.settings, max(1, round(ROUND * self.settings.replays / _BATCH))
         rows, returns = self._returns(-(-batches * _BATCH // _RUN), share, rng)
-        rate = settings.learning_rate * np.interp(share, (1 - _DECAY_SHARE, 1), (1, _LAST_RATE))
-        self._optimizer.param_groups[0]["lr"], total = float(rate), 0.0
+        rate, total = settings.learning_rate * float(np.interp(share, (1 - _DECAY_SHARE, 1), (1, _LAST_RATE))), 0.0
         for batch in rng.permutation(len(rows))[: batches * _BATCH].reshape(batches, _BATCH):
             shifts = settings.jitter * rng.standard_normal((_BATCH, 2), np.float32)
             values = self._online(self.encoder.inputs(self.replay.summaries[rows[batch]], shifts))
             actions = self.replay.actions[rows[batch]]
             errors = values[np.arange(_BATCH), actions] - returns[batch]
             self._online.backward(actions, errors.clip(-_HUBER, _HUBER) / _BATCH)
-            self._optimizer.step()
+            self._optimizer.step(rate)
             total += float(errors @ errors) / _BATCH
         self.averaged.flat += (1 - (1 - _AVERAGING) ** batches) * (self._online.flat - self.averaged.flat)
         return total / batches

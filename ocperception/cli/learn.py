@@ -5,15 +5,14 @@ from typing import Annotated
 
 import tyro
 
-from ocperception.agents.atari100k.grid import jobs_for, run_job
-from ocperception.agents.atari100k.references import human_normalized
+from ocperception.agents.atari100k.grid import chosen_games, finished_runs, jobs_for, run_job
+from ocperception.agents.atari100k.references import BASELINES, human_normalized
 from ocperception.agents.atari100k.summary import summarize_runs, summary_tables
 from ocperception.agents.learning import learn as learning
 from ocperception.agents.set_q.settings import LearnSettings
 from ocperception.cli.output import command_line, raise_failures, report
 from ocperception.cli.sweep import RayOption, ray_address
 from ocperception.evaluation.reports.bundle import REPORT
-from ocperception.games.atari100k import RANDOM_AND_HUMAN
 from ocperception.sweep.runner import run_jobs
 
 Recipe = Annotated[LearnSettings, tyro.conf.OmitArgPrefixes, tyro.conf.FlagConversionOff]
@@ -35,7 +34,7 @@ def learn(
 
     Args:
         game: An ALE game, or the id of a Gymnasium env with RGB frames and discrete actions.
-        out: The folder that gets the bundle, the agent and a GIF.
+        out: The folder that gets the bundle, the agent, a GIF and the learning curve.
         steps: All that the detector and the agent may learn from.
         seed: Fixes the play and the weights.
         episodes: For the final score.
@@ -52,18 +51,24 @@ def learn(
         f"{agent.game}: a score of {score['mean']:,.1f}{spread} over {episodes} episodes, after {steps:,} steps and "
         f"{made['cpu_minutes']:.1f} CPU minutes."
     ]
-    if agent.game in RANDOM_AND_HUMAN:
+    if agent.game in BASELINES:
         lines.append(
             "Random play scores {:,g} and a human {:,g}, so that is {:.2f} of the way.".format(
-                *RANDOM_AND_HUMAN[agent.game], human_normalized(agent.game, score["mean"])
+                *BASELINES[agent.game], human_normalized(agent.game, score["mean"])
             )
         )
     lines.append(
         f"It found {', '.join(agent.schema.class_names)}, with a mean health of {score['health']:.2f}. "
-        f"See them in {out / REPORT}, and watch it play in {out / learning.GIF}."
+        f"See them in {out / REPORT}, its play in {out / learning.GIF}, and its learning in {out / learning.CURVE}."
     )
     if agent.schema.player_slot is None:
         lines.append("No class follows the actions, so it had no player to steer by. More --watch-steps may help.")
+    env = "" if agent.trained_for.gym_id else "env=your_env"
+    lines += [
+        "\nfrom ocperception.agents import load_agent",
+        f"agent = load_agent({str(out.absolute())!r})",
+        f"env = agent.make_env({env})",
+    ]
     report(made, "\n".join(lines), json)
 
 
@@ -72,12 +77,14 @@ def atari100k(
     /,
     *,
     out: Path,
+    outside: bool = False,
     seeds: tuple[int, ...] = (1, 2, 3),
     steps: int = 100_000,
     episodes: int = 10,
     recipe: Recipe = _DEFAULTS,
     workers: int = 2,
     ray: RayOption = None,
+    report_only: bool = False,
     json: bool = False,
 ) -> None:
     """Run `learn` on the Atari-100k benchmark, and compare with published results. A restart skips the finished runs.
@@ -85,16 +92,23 @@ def atari100k(
     Args:
         games: Some of its 26 games; all by default.
         out: The folder that gets a folder for each run.
+        outside: Also run six other games of Atari-57, which get a row of their own.
         seeds: One run for each. The recipe was tuned with 0.
         steps: Of each run.
         episodes: For each run's score.
         recipe: The same for all games, by default.
         workers: Runs at a time, each on one thread.
         ray: Run on Ray: on the cluster at ADDRESS, or without one, on a new local instance. Needs the ray extra.
+        report_only: Run nothing, and print the tables of all finished runs in the folder, whatever their recipe.
         json: Print the results as JSON.
     """
-    sharing_memory = 1 if ray is not None else min(workers, len(seeds) * (len(games) or len(RANDOM_AND_HUMAN)))
-    jobs = jobs_for(games, seeds, steps, episodes, recipe, sharing_memory)
+    if report_only:
+        summary = summarize_runs(finished_runs(out))
+        report(summary, summary_tables(summary), json)
+        return
+    names = chosen_games(games, outside)
+    sharing_memory = 1 if ray is not None else min(workers, len(seeds) * len(names))
+    jobs = jobs_for(names, seeds, steps, episodes, recipe, sharing_memory)
     results = run_jobs(run_job, jobs, out, workers=workers, ray_address=ray_address(ray, 0))
     outcomes = list(zip(jobs, results, strict=True))
     if runs := [job.settings | own.result for job, own in outcomes if not own.error]:

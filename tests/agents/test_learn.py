@@ -21,7 +21,9 @@ from ocperception.agents import (
     load_agent,
     train_agent,
 )
-from ocperception.agents.atari100k.grid import jobs_for
+from ocperception.agents.atari100k.grid import chosen_games, jobs_for
+from ocperception.agents.atari100k.references import BASELINES
+from ocperception.agents.atari100k.summary import summarize_runs
 from ocperception.agents.learning import learn as learning
 from ocperception.agents.learning import scoring
 from ocperception.agents.set_q import loop
@@ -120,13 +122,15 @@ def test_learn_stays_within_its_steps_never_reads_ram_and_plays_as_scored(shippe
         patch.setattr(scoring, "MAX_STEPS", 500)
         main(["learn", "boxing", "--steps", "2400", "--replays", "2", "--episodes", "1", "--out", "mine"])
     assert 0.98 * 4 * 2400 < learned_from[0] <= 4 * 2400 and not any(frames)
-    assert "a human 12.1" in capsys.readouterr().out
-    agent = load_agent("mine")
+    printed, loaded = capsys.readouterr().out, {}
+    exec("\n".join(printed.splitlines()[-3:]), loaded)
+    assert "a human 12.1" in printed and Path("mine/curve.png").is_file()
+    agent = loaded["agent"]
     returns = agent.provenance["score"]["returns"]
 
     env = make_env("Boxing", bundle="mine")
     assert env.bundle.provenance["classes"] == "clusters" and env.schema.scenery
-    assert [plain_play(agent, own, 500)[0] for own in (env, agent.make_env())] == [returns[0]] * 2
+    assert [plain_play(agent, own, 500)[0] for own in (env, loaded["env"])] == [returns[0]] * 2
     with pytest.warns(UserWarning, match=r"not trained with repeat_action_probability=0\.25"):
         agent.check_env(MOCObjectWrapper(gym.make("ALE/Boxing-v5"), "mine"))
     for option in ("--agent", "--bundle"):
@@ -166,10 +170,22 @@ def test_a_released_result_plays_as_it_did_whatever_its_classes_are_called(tmp_p
 
 def test_the_published_runs_with_low_health_are_marked(capsys):
     shutil.copytree(ROOT / "benchmarks/atari100k", "grid")
-    main(["atari100k", "--out", "grid"])
+    main(["atari100k", "--out", "grid", "--report-only"])
     lines = capsys.readouterr().out.splitlines()
+    assert [line.split()[2] for line in lines if line.startswith("| Ours,")] == ["26", "8", "18"]
+    assert "Below random play: CrazyClimber." in lines[-1]
     marked = [own for line in lines if line.startswith("|") for own in line.split() if "‡" in own]
     assert marked == ["559.5‡", "13,160.0‡", "100.0‡"] and "health was under 0.5" in lines[-1]
+
+
+def test_outside_games_have_a_row_of_their_own_and_unfinished_seeds_none():
+    names = chosen_games(["pong", "boxing"], outside=True)
+    run = {"steps": 1, "episodes": 1, "seed": 1, "cpu_minutes": 1, "has_player": True}
+    runs = [run | {"game": game, "score": {"mean": BASELINES[game][game == "Pong"], "health": 1}} for game in names]
+    found = summarize_runs(runs)["aggregates"]
+    gaps = {name: (own["games"], own["optimality_gap"]["value"]) for name, own in found.items()}
+    assert gaps == {"all": (2, 0.5), "tuned": (1, 0), "untuned": (1, 1), "outside": (6, 1)}
+    assert "all" not in summarize_runs([*runs, runs[0] | {"seed": 2}])["aggregates"]
 
 
 def test_a_run_that_would_outgrow_the_memory_is_refused_at_the_start(monkeypatch, tmp_path):

@@ -1,16 +1,23 @@
 """The parts of `learn`'s learner, and the benchmark's statistics, on worked cases."""
 
+import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ocperception import SlotSchema
+from ocperception import SlotSchema, make_env
 from ocperception.agents import LearnSettings
 from ocperception.agents.atari100k.aggregates import aggregate
+from ocperception.agents.set_q.adamw import AdamW
+from ocperception.agents.set_q.budget import Budget
 from ocperception.agents.set_q.encoder import SetEncoder
+from ocperception.agents.set_q.loop import play_and_learn
 from ocperception.agents.set_q.network import SetNetwork
+from ocperception.agents.set_q.q_lambda import QLambda
 from ocperception.agents.set_q.replay import BREAKS_OFF, ENDS, GOES_ON, Replay, lambda_returns
+from ocperception.runs.run_folder import RunFolder
 
 SCHEMA = SlotSchema({"Player": 1, "Ghost": 3, "Pill": 14}, features=LearnSettings().features)
 ACTIONS = ("NOOP", "UP", "UPFIRE", "LEFT")
@@ -50,6 +57,28 @@ def test_the_order_of_a_classs_slots_changes_nothing(seed):
     assert reader.summarize(vectors) == pytest.approx(before, abs=1e-3)
 
 
+def test_the_optimiser_goes_on_as_torchs_would():
+    rng, weights = np.random.default_rng(0), torch.ones(50)
+    theirs = torch.optim.AdamW([weights], lr=0.01, betas=(0.9, 0.99), eps=1e-5, weight_decay=0.1)
+    weights.grad = torch.ones(50)
+    theirs.step()
+    ours = AdamW(own := weights.numpy().copy(), gradients := weights.grad.numpy(), 0.1)
+    ours.load_state_dict(theirs.state_dict())
+    for _ in range(20):
+        gradients[:] = rng.standard_normal(50) * np.logspace(-7, 0, 50)
+        theirs.step()
+        ours.step(0.01)
+    assert own == pytest.approx(weights.numpy(), abs=1e-5)
+
+
+def test_an_agent_that_has_had_no_reward_keeps_looking(tmp_path):
+    """Its values are all zero. In RoadRunner, one that then took the first action stood still and was caught."""
+    env = gym.wrappers.TransformReward(make_env("Pong"), lambda _: 0)
+    learner = QLambda(SetEncoder(env.env.schema), ACTIONS, LearnSettings(replays=2), 1500, 0)
+    play_and_learn(Budget(env, 1500), learner, RunFolder(tmp_path, tmp_path), 0, 10**4, False)
+    assert np.mean(learner.replay.actions[500:1500] == 0) < 0.5
+
+
 def test_returns_stop_at_a_death_and_skip_a_break():
     rewards, best = np.array([[1, 0, 2, 4, 8, 0]], np.float32), np.full((1, 6), 10, np.float32)
     outcomes = np.array([[GOES_ON, ENDS, GOES_ON, BREAKS_OFF, GOES_ON, GOES_ON]])
@@ -66,7 +95,12 @@ def test_rewards_count_in_the_games_own_unit():
 
 def test_the_aggregates_of_a_worked_case():
     found = aggregate(np.array([[0.0, 0.0], [1, 3], [2, 4], [10, 100]]))
-    assert {name: own["value"] for name, own in found.items()} == {"mean": 15, "median": 2.5, "iqm": 2.5}
+    assert {name: own["value"] for name, own in found.items()} == {
+        "mean": 15,
+        "median": 2.5,
+        "iqm": 2.5,
+        "optimality_gap": 0.25,
+    }
     assert found["iqm"]["ci95"] == [1.5, 3.5]
     assert aggregate(np.array([[1.0, 1], [5, 5]]))["mean"]["ci95"] == [3, 3]  # Games are never drawn anew.
     assert aggregate(np.ones((4, 1)))["iqm"]["ci95"] is None

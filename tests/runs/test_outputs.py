@@ -61,7 +61,10 @@ def test_leave_to_overwrite_outlasts_a_kill_but_covers_no_later_result(out, monk
 @pytest.mark.parametrize(
     ("line", "name"),
     [
-        *((LEARN, name) for name in ("play.gif", "classes.csv", "report.html", "MODEL_CARD.md", "agent.json")),
+        *(
+            (LEARN, name)
+            for name in ("play.gif", "curve.png", "classes.csv", "report.html", "MODEL_CARD.md", "agent.json")
+        ),
         *((TRAIN, name) for name in ("classes.csv", "report.html", "MODEL_CARD.md")),
         *(("classes Pong --out Z", name) for name in ("classes.csv", "MODEL_CARD.md", "bundle.json")),
         ("adapt Pong --mode 1 --out Z", "report.html"),

@@ -42,7 +42,9 @@ def pack_layer(weight: np.ndarray, bias: np.ndarray | float = 0, relu: bool = Fa
     return Layer(weights=weights, bias=start, floor=0 if relu else -np.inf)
 
 
-def _sparse_product(width: int) -> Any:
+def sparse_product(width: int) -> Any:
+    """For `width` outputs from a column on. The source must be `padded` with zeros."""
+
     @intrinsic
     def product(typing_context: Any, source: Any, weights: Any, start: Any, target: Any, numbers: Any) -> Any:
         return types.void(source, weights, start, target, numbers), generate
@@ -72,7 +74,7 @@ def _sparse_product(width: int) -> Any:
     return product
 
 
-_wide_product, _run_product = _sparse_product(_WIDE), _sparse_product(RUN)
+_wide_product, _run_product = sparse_product(_WIDE), sparse_product(RUN)
 
 
 @subkernel
