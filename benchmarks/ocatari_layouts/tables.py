@@ -43,6 +43,8 @@ class Theirs:
             rows = np.flatnonzero(self.categories == category)
             ranks[rows] = np.arange(len(rows)) - np.searchsorted(self.steps[rows], self.steps[rows])
             most.setdefault(category, int(ranks[rows].max()) + 1)
+        leader = commonest(self.categories[self.slots == self.slots.min()].tolist())
+        most = {leader: most[leader]} | most  # Hero's list begins with the player, though its table does not.
         firsts = dict(zip(most, np.cumsum([0, *most.values()]).tolist(), strict=False))
         last = np.array([most[category] - 1 for category in self.categories.tolist()])
         self.slots = np.array([firsts[category] for category in self.categories.tolist()]) + np.minimum(ranks, last)
