@@ -13,13 +13,15 @@ from ocperception.agents.set_q.budget import Budget
 from ocperception.agents.set_q.encoder import SetEncoder
 from ocperception.agents.set_q.loop import play_and_learn
 from ocperception.agents.set_q.q_lambda import QLambda
-from ocperception.agents.set_q.settings import LearnSettings
+from ocperception.agents.set_q.settings import LearnPreset, LearnSettings
 from ocperception.runs.isolation import isolated
 from ocperception.runs.run_folder import RunFolder
 
 
-def main(games: list[str], /, seed: int = 1, steps: int = 100_000, episodes: int = 10) -> None:
-    settings = LearnSettings()
+def main(
+    games: list[str], /, preset: LearnPreset = "quick", seed: int = 1, steps: int = 100_000, episodes: int = 10
+) -> None:
+    settings = LearnSettings.preset(preset)
     for game in games:
         with open_envs(game) as envs, tempfile.TemporaryDirectory() as work, isolated(seed, threads=1):
             env = envs.description.wrap(envs.for_agent, "ram", features=settings.features)

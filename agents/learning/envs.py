@@ -7,7 +7,7 @@ from typing import NamedTuple
 import gymnasium as gym
 
 from ocperception.agents.agent.env import EnvDescription
-from ocperception.core.games import DEFAULT_FRAME_SKIP
+from ocperception.data.dataset import STACK
 from ocperception.data.sources.env_play import EnvPlay, make_visible
 from ocperception.data.sources.kinds import identify
 from ocperception.envs.atari.inspection import AtariSetup, is_ale_game, resolve_game
@@ -22,9 +22,13 @@ class LearningEnvs(NamedTuple):
     identity: str
     """What a resumed run knows the game by."""
     for_agent: gym.Env
-    for_detector: gym.Env
-    """The same game, frame by frame if it is under the protocol."""
-    frames_a_step: int = 1
+    recorded: gym.Env
+    """For the steps that are stored. Under the protocol it is another, since keeping skipped frames slows it."""
+
+    @property
+    def frames_a_step(self) -> int:
+        """Those that can be stored."""
+        return STACK if self.description.is_atari and self.description.frame_skip == STACK else 1
 
     @property
     def action_names(self) -> tuple[str, ...]:
@@ -39,8 +43,8 @@ def open_envs(game: str | gym.Env) -> Iterator[LearningEnvs]:
     """Only our own envs are closed."""
     if isinstance(game, str) and (is_ale_game(game) or (game not in gym.registry and ":" not in game)):
         protocol = EnvDescription.of_game(resolve_game(game), **_PROTOCOL)
-        with closing(protocol.frames()) as steps, closing(protocol.frames(frameskip=1)) as frames:
-            yield LearningEnvs(protocol, protocol.game, steps, frames, DEFAULT_FRAME_SKIP)
+        with closing(protocol.frames()) as steps, closing(protocol.frames()) as recorded:
+            yield LearningEnvs(protocol, protocol.game, steps, recorded)
         return
     if not isinstance(game, str | gym.Env):
         raise TypeError(f"Expected a game's name, or a single Gymnasium env or its id; got {type(game).__name__}")

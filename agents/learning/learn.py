@@ -10,23 +10,20 @@ from ocperception.agents.agent.agent import Agent
 from ocperception.agents.agent.class_names import class_labels
 from ocperception.agents.learning.curve import curve_picture
 from ocperception.agents.learning.envs import open_envs
-from ocperception.agents.learning.random_play import learn_objects
 from ocperception.agents.learning.scoring import EPSILON, score_agent, without_health_warnings
+from ocperception.agents.learning.sight import DATA, SIGHT
+from ocperception.agents.learning.stages import Stages
 from ocperception.agents.set_q.agent import SET_Q, SetQAgent
-from ocperception.agents.set_q.budget import Budget
-from ocperception.agents.set_q.encoder import SetEncoder
-from ocperception.agents.set_q.loop import play_and_learn
-from ocperception.agents.set_q.q_lambda import QLambda
 from ocperception.agents.set_q.settings import MAX_STEPS, LearnSettings
 from ocperception.agents.training.memory import check_replay_fits
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.data.dataset import Stacks
-from ocperception.envs.wrappers.pixels import MOCObjectWrapper
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 from ocperception.evaluation.rollout.recording import record_gif
 from ocperception.formats.files import write_atomically
 from ocperception.formats.paths import user_path
 from ocperception.kernels.interrupts import interruptible
+from ocperception.perception.bundle.bundle import load_bundle
 from ocperception.runs.isolation import isolated
 from ocperception.runs.run_folder import open_run
 from ocperception.sweep.cpu_clock import counting_cpu, read_seconds
@@ -37,8 +34,6 @@ _GIF_STEPS = 600
 _MIN_STEPS = 200
 _STEP_BYTES = 1_600
 """In the replay, for up to 16 classes."""
-_CHECKPOINT_EVERY = 10_000
-"""Or a twentieth of a long run, since each checkpoint holds all steps so far."""
 
 
 @interruptible
@@ -64,7 +59,7 @@ def learn(
             its id, which is played as it is.
         out: The folder for the results.
         steps: All that the detector and the agent may learn from. The episodes that give the score come on top.
-        settings: The recipe; `LearnSettings()` by default.
+        settings: The recipe; `LearnSettings()` by default, or the longer `LearnSettings.preset("full")`.
         seed: Fixes the play and the weights.
         episodes: For the final score.
         overwrite: Replace a finished result, or an unfinished run with other settings.
@@ -90,16 +85,9 @@ def learn(
         open_run(folder, "agent", recipe | {"game": envs.identity}, overwrite, (GIF, CURVE, *BUNDLE_FILES)) as run,
         isolated(seed, threads=1),
     ):
-        random_steps, clock = min(settings.watch_steps, steps // 2), run.work / "cpu-time.json"
-        with counting_cpu(clock):
-            bundle = learn_objects(envs, random_steps, run.work, settings, seed, command or "", progress)
-            bundle.save(run.work / "sight", overwrite=True)
-            env = MOCObjectWrapper(envs.for_agent, run.work / "sight", device="cpu")
-            budget = Budget(env, steps - random_steps, envs.description.no_ops)
-            encoder = SetEncoder(env.schema, settings.relative)
-            q_lambda = QLambda(encoder, envs.action_names, settings, budget.limit, seed)
-            with without_health_warnings():
-                curve = play_and_learn(budget, q_lambda, run, seed, max(_CHECKPOINT_EVERY, steps // 20), progress)
+        with counting_cpu(clock := run.work / "cpu-time.json"), without_health_warnings():
+            env, q_lambda, curve = Stages(envs, run, steps, settings, seed, command or "", progress).play()
+        bundle = load_bundle(run.work / SIGHT, device="cpu")
         trained_for = replace(
             envs.description,
             bundle=str(folder.resolve()),
@@ -112,15 +100,14 @@ def learn(
             "source": "pixels",
             "bundle": trained_for.bundle,
             "cpu_minutes": round((read_seconds(clock) or 0) / 60, 2),
-            "curve": [(random_steps + step, score) for step, score in curve],
+            "curve": curve,
         }
         agent = SetQAgent.of(q_lambda, trained_for=trained_for, provenance=provenance, evaluation_epsilon=EPSILON)
         provenance["score"] = score_agent(env, agent, episodes, progress)
         with without_health_warnings():
             record_gif(env, agent, run.results / GIF, _GIF_STEPS, HELD_OUT_SEED)
-        picture = curve_picture(agent.game, provenance["curve"], steps, provenance["score"]["mean"])
-        write_atomically(run.results / CURVE, picture)
-        save_with_reports(bundle, Stacks(run.work / "data", "test"), run.results)
+        write_atomically(run.results / CURVE, curve_picture(agent.game, curve, steps, provenance["score"]["mean"]))
+        save_with_reports(bundle, Stacks(run.work / DATA, "test"), run.results)
         agent.save(run.results, moves_to=folder)
     return agent
 

@@ -35,7 +35,7 @@ def score_agent(env: gym.Env, agent: Agent, episodes: int, progress: bool) -> di
     if (health := round(float(np.mean(healths)), 3)) < LOW:
         warnings.warn(
             f"Perception's mean health was {health:.2f} while the {agent.game} agent was scored, so it played from "
-            "vectors that may be wrong. With learn, more watch_steps show the detector more of the game.",
+            "vectors that may be wrong. With learn, refits show the detector more of the game.",
             PerceptionWarning,
             stacklevel=3,
         )

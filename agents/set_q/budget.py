@@ -18,12 +18,11 @@ class Budget(gym.Wrapper):
     Args:
         limit: In the agent's steps.
         no_ops: The most idle frames with which its episodes start.
-        calls_a_step: Of `env.step`.
     """
 
-    def __init__(self, env: gym.Env, limit: int, no_ops: int = 0, calls_a_step: int = 1) -> None:
+    def __init__(self, env: gym.Env, limit: int, no_ops: int = 0) -> None:
         super().__init__(env)
-        self._no_ops, self.limit, self._calls_a_step = no_ops, limit, calls_a_step
+        self._no_ops, self.limit = no_ops, limit
         self.used = 0.0
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
@@ -37,5 +36,5 @@ class Budget(gym.Wrapper):
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         if self.used >= self.limit:
             raise BudgetSpent
-        self.used += 1 / self._calls_a_step
+        self.used += 1
         return self.env.step(action)

@@ -1,13 +1,23 @@
 """From a vector to what the network reads, by way of a short summary that the replay keeps."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ocperception.agents.features.egocentric import PLACE, PRESENT, EgocentricView, distances, offsets
 from ocperception.agents.features.names import removed_inputs, vector_inputs
-from ocperception.core.schema import CAMERA_NAMES, MOTION_UNIT, POSE, SCENERY_NAMES, STATES, SlotSchema, frame_scale
+from ocperception.core.schema import (
+    CAMERA_NAMES,
+    GAUGE,
+    MOTION_UNIT,
+    POSE,
+    SCENERY_NAMES,
+    STATES,
+    SlotSchema,
+    frame_scale,
+)
 from ocperception.kernels.compiling import kernel, reordering_kernel, subkernel
 from ocperception.perception.cpu.vectors import RUN
 
@@ -18,6 +28,7 @@ _CROWDING = 20.0
 _VERTICAL_WEIGHT = 0.7
 # The columns of an object in a summary. The first is its class, counted from 1; lengths are in Atari's pixels.
 _X, _Y, _DX, _DY, _W, _H, _APPEARANCE, _FACING, _STATE = 1, 2, 3, 4, 5, 6, 7, 11, 12
+_SIDEWAYS = (_X, _DX, _APPEARANCE + 3, _FACING)
 _CLASS_COLUMNS = 7
 """The count; the nearest's offset and motion; the mean offset."""
 _KNOTS = np.array([-128, -64, -32, -16, -7, 0, 7, 16, 32, 64, 128], np.float32)
@@ -99,6 +110,39 @@ class SetEncoder:
         shifts = np.zeros((len(summaries), 2), np.float32) if shifts is None else shifts
         layout = self._nearest, self._columns, self._classes, self._size
         return SetBatch(*_expand(summaries, shifts, *layout, *self.input_sizes))
+
+    def mirrored_inputs(self, summaries: np.ndarray, shifts: np.ndarray, count: int) -> SetBatch:
+        """The first `count` have left and right swapped, and say so, since few games are wholly symmetric."""
+        order, signs = self._mirror
+        flipped = summaries[:count].take(order, axis=1) * signs
+        flipped[:, _X] += self._size[0]
+        batch = self.inputs(np.concatenate([flipped, summaries[count:]]), shifts)
+        batch.overview[:count, _PLAYER_INPUTS - 1] -= 1  # Its presence, which the player's other inputs tell too.
+        return batch
+
+    @cached_property
+    def _mirror(self) -> tuple[np.ndarray, np.ndarray]:
+        """Where each entry of a mirrored summary comes from, and its sign."""
+        order, signs = np.arange(self.summary_size), np.ones(self.summary_size, np.float32)
+        objects, classes, _ = np.split(signs, [(1 + self._nearest) * self._columns, self._readings_at])
+        objects.reshape(-1, self._columns)[:, [own for own in _SIDEWAYS if own < self._columns]] = -1
+        classes.reshape(-1, _CLASS_COLUMNS)[:, [_X, _DX, 5]] = -1
+        signs[self._camera[:1]] = -1
+        names = self.schema.reading_names
+        for index, name in enumerate(names):
+            if not name.startswith(GAUGE):
+                order[self._readings_at + index] = self._readings_at + names.index(_other_side(name, "left", "right"))
+        return order, signs
+
+
+def mirrored_actions(names: Sequence[str]) -> np.ndarray | None:
+    """Each action's mirror image. None unless their names tell it."""
+    images = [_other_side(name, "LEFT", "RIGHT") for name in names]
+    return np.array([*map(names.index, images)]) if images != list(names) and set(images) == set(names) else None
+
+
+def _other_side(name: str, left: str, right: str) -> str:
+    return name.replace(left, right) if left in name else name.replace(right, left)
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
@@ -20,6 +21,10 @@ from ocperception.runs.run_folder import RunFolder
 
 _RANDOM_SHARE, _EXPLORING_SHARE, _FIRST_EXPLORATION = 0.02, 0.3, 0.1
 _HOLD_EXPONENT = 2.0
+_FIRST_REWARDS = 5
+"""Without a reward all values stay zero, and the agent would take its first action for ever."""
+_CATCH_UP = 0.5
+"""Of the rounds that earlier steps would have had, if this network had played them."""
 
 
 class Explorer:
@@ -31,11 +36,10 @@ class Explorer:
 
     def action(self, share: float, is_lost: bool) -> int | None:
         """None where the agent should choose. One that `is_lost` never does, and holds its actions for longer."""
-        fallen = min(share / _EXPLORING_SHARE, 1)
+        fallen, longest = min(share / _EXPLORING_SHARE, 1), self._settings.longest_hold
         chance = _FIRST_EXPLORATION + fallen * (self._settings.exploration - _FIRST_EXPLORATION)
-        if not self._left and (is_lost or share < _RANDOM_SHARE or self._rng.random() < chance):
+        if not self._left and (is_lost or self._rng.random() < chance):
             self._action = int(self._rng.integers(self._actions))
-            longest = self._settings.longest_hold
             self._left = min(int(longest ** self._rng.random() if is_lost else self._rng.zipf(_HOLD_EXPONENT)), longest)
         if not self._left:
             return None
@@ -47,48 +51,71 @@ class OnlineLearning:
     """Chooses each action of a rollout, and learns from each step."""
 
     def __init__(self, env: Budget, q_lambda: QLambda, rng: np.random.Generator) -> None:
-        self._env, self._q_lambda, self._rng = env, q_lambda, rng
+        self._env, self._q_lambda, self._replay, self._rng = env, q_lambda, q_lambda.replay, rng
         self._explorer = Explorer(len(q_lambda.action_names), q_lambda.settings, rng)
-        self.steps, self._is_rewarded = 0, bool(q_lambda.replay.rewards[: q_lambda.replay.size].any())
+        self._random_steps = _RANDOM_SHARE * q_lambda.steps
+        self.steps = 0
 
     def act(self, steps: list[Step]) -> list[int]:
-        (step,) = steps
-        self._summary, self._lives = self._summarize(step), step.info.get("lives", 0)
-        self._share = self._env.used / self._env.limit
-        # Without a reward all values stay zero, and the agent would take its first action for ever.
-        action = self._explorer.action(self._share, self._share >= _RANDOM_SHARE and not self._is_rewarded)
+        is_lost = self._replay.size < self._random_steps or self._replay.rewarded < _FIRST_REWARDS
+        action = self._explorer.action(self._share, is_lost)
         return [self._q_lambda.best_action(self._summary) if action is None else action]
 
-    def learn(self, step: Step) -> float | None:
-        """From the step that the latest action led to. Returns the loss, if a round was due."""
+    def remember(self, step: Step) -> None:
+        """Every step of an episode, in their order."""
         if not math.isfinite(step.reward):
             raise ValueError(f"The env gave the reward {step.reward}. Rewards must be finite numbers.")
-        replay, ends = self._q_lambda.replay, step.terminated or step.info.get("lives", 0) < self._lives
-        replay.add(self._summary, step.action, step.reward, ENDS if ends else GOES_ON)
-        if step.is_last and not ends:
-            last = self._summarize(step)
-            replay.add(last, self._q_lambda.best_action(last), 0, BREAKS_OFF)
-        self.steps, self._is_rewarded = self.steps + 1, self._is_rewarded or bool(step.reward)
-        is_due = self.steps % ROUND == 0 and self._share >= _RANDOM_SHARE / 2
+        summary, lives = self._q_lambda.encoder.summarize(step.observation[None])[0], step.info.get("lives", 0)
+        if step.number:
+            ends = step.terminated or lives < self._lives
+            self._replay.add(self._summary, step.action, step.reward, ENDS if ends else GOES_ON)
+            if step.is_last and not ends:
+                self._replay.add(summary, self._q_lambda.best_action(summary), 0, BREAKS_OFF)
+        else:
+            self._replay.break_off()
+        self._summary: np.ndarray = summary
+        self._lives: int = lives
+
+    def learn(self) -> float | None:
+        """After each action. Returns the loss, if a round was due."""
+        self.steps += 1
+        is_due = self.steps % ROUND == 0 and self._replay.size >= self._random_steps / 2
         return self._q_lambda.learn(self._share, self._rng) if is_due else None
 
-    def _summarize(self, step: Step) -> np.ndarray:
-        return self._q_lambda.encoder.summarize(step.observation[None])[0]
+    def catch_up(self, progress: bool) -> None:
+        """Learn from remembered steps, while the horizon grows as it would have."""
+        shares = np.linspace(0, self._share, int(_CATCH_UP * self._replay.size / ROUND))
+        for share in tqdm(shares, "Catching up", unit="round", mininterval=1, disable=not (progress and len(shares))):
+            self._q_lambda.learn(share, self._rng)
+
+    @property
+    def _share(self) -> float:
+        return self._env.used / self._q_lambda.steps
 
 
 def play_and_learn(
-    env: Budget, q_lambda: QLambda, run: RunFolder, seed: int, checkpoint_every: int, progress: bool
+    env: Budget,
+    q_lambda: QLambda,
+    run: RunFolder,
+    seed: int,
+    checkpoint_every: int,
+    progress: bool,
+    earlier: Iterable[Step] = (),
 ) -> Curve:
-    """Play until `env`'s budget is spent. A resumed run starts a new episode, since the emulator is never stored."""
+    """Play until `env`'s budget is spent. A resumed run starts a new episode, since the emulator is never stored.
+
+    `earlier` steps, which were played before this network was there, are learned from first.
+    """
     curve: Curve = []
 
     def save(used: float) -> None:
         save_checkpoint(run.checkpoint, {"learner": q_lambda.state_dict(), "used": used, "episodes": curve})
 
     def record(step: Step) -> None:
+        learning.remember(step)
         if not step.number:
             return
-        if (loss := learning.learn(step)) is not None:
+        if (loss := learning.learn()) is not None:
             log.add_scalar("train/loss", loss, env.used)
         if learning.steps % ROUND == 0 or env.used >= env.limit:
             bar.update(int(env.used) - bar.n)
@@ -104,13 +131,17 @@ def play_and_learn(
         q_lambda.load_state_dict(state["learner"])
         env.used, curve = state["used"], [(step, score) for step, score in state["episodes"]]
     else:
-        save(0)  # A run without a checkpoint is cleared away after an error, and the detector with it.
+        learning = OnlineLearning(env, q_lambda, np.random.default_rng([seed, 3]))
+        for step in earlier:
+            learning.remember(step)
+        learning.catch_up(progress)
+        save(env.used)  # A run without a checkpoint is cleared away after an error, and the detector with it.
     rng = np.random.default_rng([seed, 1, q_lambda.replay.size])
     learning, used = OnlineLearning(env, q_lambda, rng), int(env.used)
     seeds = itertools.chain([int(rng.integers(HELD_OUT_SEED))], itertools.repeat(None))  # Seeding ALE takes long.
     with (
         SummaryWriter(str(run.logs), purge_step=used) as log,
-        tqdm(None, "Playing", env.limit, initial=used, unit="step", mininterval=1, disable=not progress) as bar,
+        tqdm(None, "Playing", q_lambda.steps, initial=used, unit="step", mininterval=1, disable=not progress) as bar,
         suppress(BudgetSpent),
     ):
         rollout(env, learning.act, seeds, record=record)

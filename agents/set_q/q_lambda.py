@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from ocperception.agents.set_q.adamw import AdamW
-from ocperception.agents.set_q.encoder import SetEncoder
+from ocperception.agents.set_q.encoder import SetEncoder, mirrored_actions
 from ocperception.agents.set_q.network import SetNetwork
 from ocperception.agents.set_q.replay import Replay, lambda_returns
 from ocperception.agents.set_q.settings import LearnSettings
@@ -15,6 +15,7 @@ from ocperception.agents.set_q.settings import LearnSettings
 ROUND = 64
 """Steps between two rounds."""
 _BATCH, _RUN = 128, 24
+_MIRRORED = _BATCH // 2
 _HUBER = 2.0
 _FORWARD_ROWS = 256
 """More would not stay in the processor's cache."""
@@ -37,8 +38,10 @@ class QLambda:
         scales_rewards: bool = True,
     ) -> None:
         self.encoder, self.action_names, self.settings = encoder, tuple(action_names), settings
-        self._scales_rewards = scales_rewards
-        self.replay = Replay(2 * steps, encoder.summary_size)  # A time limit adds a row. Unused ones take no memory.
+        self.steps, self._scales_rewards = steps, scales_rewards
+        self._images = mirrored_actions(self.action_names) if settings.mirror else None
+        # The random play of `learn` comes on top, and a time limit adds a row. Unused ones take no memory.
+        self.replay = Replay(2 * (steps + min(settings.watch_steps, steps)), encoder.summary_size)
         self._online, self.averaged = (SetNetwork(encoder.input_sizes, action_names, seed) for _ in range(2))
         self._optimizer = AdamW(self._online.flat, self._online.flat_gradients, settings.weight_decay)
 
@@ -52,8 +55,12 @@ class QLambda:
         rate, total = settings.learning_rate * float(np.interp(share, (1 - _DECAY_SHARE, 1), (1, _LAST_RATE))), 0.0
         for batch in rng.permutation(len(rows))[: batches * _BATCH].reshape(batches, _BATCH):
             shifts = settings.jitter * rng.standard_normal((_BATCH, 2), np.float32)
-            values = self._online(self.encoder.inputs(self.replay.summaries[rows[batch]], shifts))
-            actions = self.replay.actions[rows[batch]]
+            summaries, actions = self.replay.summaries[rows[batch]], self.replay.actions[rows[batch]]
+            if self._images is None:
+                values = self._online(self.encoder.inputs(summaries, shifts))
+            else:
+                values = self._online(self.encoder.mirrored_inputs(summaries, shifts, _MIRRORED))
+                actions[:_MIRRORED] = self._images[actions[:_MIRRORED]]
             errors = values[np.arange(_BATCH), actions] - returns[batch]
             self._online.backward(actions, errors.clip(-_HUBER, _HUBER) / _BATCH)
             self._optimizer.step(rate)

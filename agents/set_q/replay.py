@@ -17,12 +17,17 @@ class Replay:
         self.summaries = np.zeros((capacity, summary_size), np.float32)
         self.actions, self.outcomes = np.zeros((2, capacity), np.int64)
         self.rewards = np.zeros(capacity, np.float32)
-        self.size = 0
+        self.size = self.rewarded = 0
 
     def add(self, summary: np.ndarray, action: int, reward: float, outcome: int) -> None:
         at = self.size
         self.summaries[at], self.actions[at], self.rewards[at], self.outcomes[at] = summary, action, reward, outcome
-        self.size += 1
+        self.size, self.rewarded = at + 1, self.rewarded + bool(reward)
+
+    def break_off(self) -> None:
+        """The next row will not follow from the last."""
+        if self.size and self.outcomes[self.size - 1] == GOES_ON:
+            self.outcomes[self.size - 1] = BREAKS_OFF
 
     def runs(self, count: int, length: int, rng: np.random.Generator) -> np.ndarray:
         """(count, length) consecutive rows. Later ones are likelier, as earlier ones have had more turns."""
@@ -41,12 +46,10 @@ class Replay:
         return {name: torch.from_numpy(getattr(self, name)[: self.size]) for name in names}
 
     def load_state_dict(self, state: dict[str, torch.Tensor]) -> None:
-        """The env's place in its episode is lost, so the last step breaks off."""
         for name, column in state.items():
             self.size = len(column)
             getattr(self, name)[: self.size] = column.numpy()
-        if self.size and self.outcomes[self.size - 1] == GOES_ON:
-            self.outcomes[self.size - 1] = BREAKS_OFF
+        self.rewarded = int(np.count_nonzero(self.rewards[: self.size]))
 
 
 @kernel

@@ -1,14 +1,20 @@
-"""The one recipe of `learn`."""
+"""The recipe of `learn`."""
 
-from typing import Annotated
+from typing import Annotated, Any, Literal, Self
 
+from ocperception.core.checks import check_choice
 from ocperception.core.schema import FEATURES, LOOKS, SCENERY
 from ocperception.core.settings import Share, between, settings_type
 
 MAX_STEPS = 5_000_000
 """Every step is kept, in up to 2 kB."""
-OF_OBJECTS = frozenset({"watch_steps", "detector_steps", "looks", "scenery"})
+OF_OBJECTS = frozenset({"watch_steps", "detector_steps", "refits", "readings", "looks", "scenery"})
 """The settings that make the vector. The others are set-q's."""
+LearnPreset = Literal["quick", "full"]
+_PRESETS: dict[str, dict[str, Any]] = {
+    "quick": {},
+    "full": {"detector_steps": 1500, "refits": 1, "mirror": True, "replays": 128},
+}
 
 
 @settings_type
@@ -18,9 +24,13 @@ class LearnSettings:
     Args:
         watch_steps: Steps of random play from which the detector learns; at most half of the budget.
         detector_steps: The detector's gradient steps.
-        looks: Whether the agent sees each object's colour and lean.
+        refits: How often the detector is trained anew on the play so far, in the first half of the run. A new network
+            then learns from all steps, as that detector sees them.
+        readings: Whether the agent sees the gauges, facing, states, camera and terrain that were found.
+        looks: Whether it sees each object's colour and lean.
         scenery: Whether it sees the colours around the player.
         relative: Whether it sees objects from the player's place, or from the middle of the frame.
+        mirror: Whether half of the replay has left and right swapped, if the actions are named so.
         replays: Transitions that are learned from, for each step.
         learning_rate: It falls towards the end.
         weight_decay: AdamW's.
@@ -37,9 +47,12 @@ class LearnSettings:
 
     watch_steps: Annotated[int, between(100, MAX_STEPS)] = 6000
     detector_steps: Annotated[int, between(1, 10**6)] = 1000
+    refits: Annotated[int, between(0, 10)] = 0
+    readings: bool = True
     looks: bool = True
     scenery: bool = True
     relative: bool = True
+    mirror: bool = False
     replays: Annotated[int, between(2, 4096)] = 48
     learning_rate: Annotated[float, between(1e-9, 1)] = 1e-3
     weight_decay: Annotated[float, between(0, 10)] = 0.1
@@ -49,7 +62,22 @@ class LearnSettings:
     longest_hold: Annotated[int, between(1, 10**4)] = 64
     jitter: Annotated[float, between(0, 100)] = 1.0
 
+    @classmethod
+    def preset(cls, name: LearnPreset, **changes: Any) -> Self:
+        """A named recipe.
+
+        Args:
+            name: "quick" has the defaults. "full" has a second detector and more replay, half of it mirrored.
+            changes: Settings in place of the preset's.
+
+        Example:
+            >>> LearnSettings.preset("full", trace=0.5).refits
+            1
+        """
+        check_choice("preset", name, _PRESETS)
+        return cls(**_PRESETS[name] | changes)
+
     @property
     def features(self) -> tuple[str, ...]:
-        """Those of the agent's vector."""
+        """Those of the agent's vector, besides the readings."""
         return FEATURES + LOOKS * self.looks + (SCENERY,) * self.scenery

@@ -1,7 +1,7 @@
 """`learn` and `atari100k`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import tyro
 
@@ -9,8 +9,9 @@ from ocperception.agents.atari100k.grid import chosen_games, finished_runs, jobs
 from ocperception.agents.atari100k.references import BASELINES, human_normalized
 from ocperception.agents.atari100k.summary import summarize_runs, summary_tables
 from ocperception.agents.learning import learn as learning
-from ocperception.agents.set_q.settings import LearnSettings
+from ocperception.agents.set_q.settings import LearnPreset, LearnSettings
 from ocperception.cli.output import command_line, raise_failures, report
+from ocperception.cli.parsing import Flag, defaults_from
 from ocperception.cli.sweep import RayOption, ray_address
 from ocperception.evaluation.reports.bundle import REPORT
 from ocperception.sweep.runner import run_jobs
@@ -19,6 +20,11 @@ Recipe = Annotated[LearnSettings, tyro.conf.OmitArgPrefixes, tyro.conf.FlagConve
 _DEFAULTS = LearnSettings()
 
 
+def _preset(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {"recipe": LearnSettings.preset(arguments["preset"])}
+
+
+@defaults_from(_preset)
 def learn(
     game: str,
     /,
@@ -26,9 +32,10 @@ def learn(
     steps: int = 100_000,
     seed: int = 0,
     episodes: int = 10,
+    preset: LearnPreset = "quick",
     recipe: Recipe = _DEFAULTS,
-    overwrite: bool = False,
-    json: bool = False,
+    overwrite: Flag = False,
+    json: Flag = False,
 ) -> None:
     """Learn a game's objects and learn to play it, from pixels and rewards alone. The same command resumes a run.
 
@@ -38,7 +45,8 @@ def learn(
         steps: All that the detector and the agent may learn from.
         seed: Fixes the play and the weights.
         episodes: For the final score.
-        recipe: The same for all games, by default.
+        preset: quick takes about five minutes of one core a game, and full is meant for up to twenty.
+        recipe: Changes to the preset.
         overwrite: Replace a finished result, or an unfinished run with other settings.
         json: Print how it was trained, with the score, as JSON.
     """
@@ -72,20 +80,22 @@ def learn(
     report(made, "\n".join(lines), json)
 
 
+@defaults_from(_preset)
 def atari100k(
     games: tuple[str, ...] = (),
     /,
     *,
     out: Path,
-    outside: bool = False,
+    outside: Flag = False,
     seeds: tuple[int, ...] = (1, 2, 3),
     steps: int = 100_000,
     episodes: int = 10,
+    preset: LearnPreset = "quick",
     recipe: Recipe = _DEFAULTS,
     workers: int = 2,
     ray: RayOption = None,
-    report_only: bool = False,
-    json: bool = False,
+    report_only: Flag = False,
+    json: Flag = False,
 ) -> None:
     """Run `learn` on the Atari-100k benchmark, and compare with published results. A restart skips the finished runs.
 
@@ -96,7 +106,8 @@ def atari100k(
         seeds: One run for each. The recipe was tuned with 0.
         steps: Of each run.
         episodes: For each run's score.
-        recipe: The same for all games, by default.
+        preset: quick takes about five minutes of one core a game, and full is meant for up to twenty.
+        recipe: Changes to the preset.
         workers: Runs at a time, each on one thread.
         ray: Run on Ray: on the cluster at ADDRESS, or without one, on a new local instance. Needs the ray extra.
         report_only: Run nothing, and print the tables of all finished runs in the folder, whatever their recipe.

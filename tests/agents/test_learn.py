@@ -25,8 +25,10 @@ from ocperception.agents.atari100k.grid import chosen_games, jobs_for
 from ocperception.agents.atari100k.references import BASELINES
 from ocperception.agents.atari100k.summary import summarize_runs
 from ocperception.agents.learning import learn as learning
-from ocperception.agents.learning import scoring
+from ocperception.agents.learning import scoring, sight
+from ocperception.agents.learning import stages as learning_stages
 from ocperception.agents.set_q import loop
+from ocperception.agents.set_q.q_lambda import QLambda
 from ocperception.agents.training import memory
 from ocperception.cli import main
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
@@ -50,6 +52,18 @@ def shipped_network(monkeypatch):
     monkeypatch.setattr(stages, "train_network", lambda stacks, *_: load_bundle(stacks.game).network)
 
 
+def stop_at_a_checkpoint(patch):
+    real = loop.save_checkpoint
+
+    def save_and_stop(path, state):
+        real(path, state)
+        if state["used"]:
+            raise KeyboardInterrupt
+
+    patch.setattr(learning_stages, "_CHECKPOINT_EVERY", 1000)
+    patch.setattr(loop, "save_checkpoint", save_and_stop)
+
+
 class KeepRight(gym.Wrapper):
     """Pays for each step in which the bar is at the right."""
 
@@ -63,16 +77,8 @@ class KeepRight(gym.Wrapper):
 
 def test_an_env_is_learned_from_nothing_through_an_interruption(monkeypatch, tmp_path):
     settings, env = LearnSettings(watch_steps=1200, detector_steps=250, replays=16), KeepRight(ToyGame())
-    monkeypatch.setattr(learning, "_CHECKPOINT_EVERY", 1000)
-    real = loop.save_checkpoint
-
-    def save_and_stop(path, state):
-        real(path, state)
-        if state["used"]:
-            raise KeyboardInterrupt
-
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(loop, "save_checkpoint", save_and_stop)
+        stop_at_a_checkpoint(patch)
         learn(env, "toy", 5000, settings=settings, progress=False)
     with pytest.raises(FileExistsError, match="steps: 5000, now 6000"):
         learn(env, "toy", 6000, settings=settings, progress=False)
@@ -100,7 +106,7 @@ def test_an_env_is_learned_from_nothing_through_an_interruption(monkeypatch, tmp
 
 
 def test_learn_stays_within_its_steps_never_reads_ram_and_plays_as_scored(shipped_network, monkeypatch, capsys):
-    frames, learned_from = [], []
+    frames, learned_from, replayed = [], [], []
 
     def forbidden(*_):
         raise AssertionError("RAM or a snapshot was used")
@@ -116,17 +122,29 @@ def test_learn_stays_within_its_steps_never_reads_ram_and_plays_as_scored(shippe
         learned_from.append(len(frames))
         return scoring.score_agent(*arguments)
 
+    def learner(*arguments):
+        replayed.append((own := QLambda(*arguments)).replay)
+        return own
+
+    command = ["learn", "boxing", "--steps", "2400", "--watch-steps", "300", "--replays", "2", "--episodes", "1"]
+    command += ["--preset", "full"]
     with monkeypatch.context() as patch:
+        patch.setattr(learning_stages, "QLambda", learner)
         patch.setattr(ale_py, "ALEInterface", Watched)
         patch.setattr(learning, "score_agent", score)
         patch.setattr(scoring, "MAX_STEPS", 500)
-        main(["learn", "boxing", "--steps", "2400", "--replays", "2", "--episodes", "1", "--out", "mine"])
+        with monkeypatch.context() as first, pytest.raises(SystemExit):
+            stop_at_a_checkpoint(first)  # Before the detector is fitted again.
+            main([*command, "--out", "mine"])
+        main([*command, "--out", "mine"])
     assert 0.98 * 4 * 2400 < learned_from[0] <= 4 * 2400 and not any(frames)
+    assert 0.98 * 2400 < replayed[-1].size <= 2400
     printed, loaded = capsys.readouterr().out, {}
     exec("\n".join(printed.splitlines()[-3:]), loaded)
-    assert "a human 12.1" in printed and Path("mine/curve.png").is_file()
     agent = loaded["agent"]
     returns = agent.provenance["score"]["returns"]
+    assert "a human 12.1" in printed
+    assert "agent" in load_bundle("mine").provenance["data"]["play"] and Path("mine/curve.png").is_file()
 
     env = make_env("Boxing", bundle="mine")
     assert env.bundle.provenance["classes"] == "clusters" and env.schema.scenery
@@ -136,6 +154,14 @@ def test_learn_stays_within_its_steps_never_reads_ram_and_plays_as_scored(shippe
     for option in ("--agent", "--bundle"):
         main(["record", "Boxing", option, "mine", "--steps", "2"])
         assert "an agent on Boxing" in capsys.readouterr().out
+
+
+def test_freeway_is_learned_on_the_emulator(monkeypatch):
+    """With a finished detector, to save time. Any will do."""
+    monkeypatch.setattr(sight, "train_bundle", lambda game, folder, *_, **__: load_bundle(game).save(folder))
+    monkeypatch.setattr(scoring, "MAX_STEPS", 600)
+    agent = learn("Freeway", "out", 7000, settings=LearnSettings(replays=24), episodes=1, progress=False)
+    assert agent.provenance["score"]["mean"] >= 4  # In these 600 steps. Random actions never get across.
 
 
 def plain_play(agent, env, steps):
@@ -170,6 +196,9 @@ def test_a_released_result_plays_as_it_did_whatever_its_classes_are_called(tmp_p
 
 def test_the_published_runs_with_low_health_are_marked(capsys):
     shutil.copytree(ROOT / "benchmarks/atari100k", "grid")
+    with pytest.raises(SystemExit):  # They are of another recipe.
+        main(["atari100k", "--out", "grid"])
+    assert "other settings" in capsys.readouterr().err
     main(["atari100k", "--out", "grid", "--report-only"])
     lines = capsys.readouterr().out.splitlines()
     assert [line.split()[2] for line in lines if line.startswith("| Ours,")] == ["26", "8", "18"]

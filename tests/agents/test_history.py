@@ -1,0 +1,57 @@
+"""The steps that `learn` stores, perceives afresh, and checks its player against."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from ocperception import Detections, MOCObjectWrapper, SlotSchema, load_bundle
+from ocperception.agents import LearnSettings
+from ocperception.agents.learning.envs import open_envs
+from ocperception.agents.learning.history import Entry, History, RecordedBudget
+from ocperception.agents.learning.player import with_steadiest_player
+from ocperception.agents.learning.sight import perceived
+from ocperception.core.games import Game
+from ocperception.evaluation.rollout.driver import Step, rollout
+
+
+@pytest.mark.parametrize("game", ["Boxing", "MsPacman"])  # The ghosts take turns.
+def test_stored_steps_give_the_vectors_of_the_wrapper(game, tmp_path):
+    bundle, history, live = load_bundle(game), History(tmp_path / "frames", (4, 210, 160, 3)), []
+    schema = bundle.spec.schema.with_features(LearnSettings().features)
+    replace(bundle, spec=replace(bundle.spec, schema=schema)).save(tmp_path / "sight")
+    with open_envs(game) as envs:
+        wrapped = MOCObjectWrapper(envs.for_agent, tmp_path / "sight")
+        rollout(wrapped, None, [0, 1], max_steps=110, record=live.append)
+        rollout(RecordedBudget(envs.recorded, 1000, 30, history), None, [0, 1], max_steps=110)
+        afresh = list(perceived(envs.for_agent, tmp_path / "sight", [history]))
+    assert [(own.number, own.action or 0, own.score) for own in live] == [(o.number, o.action, o.score) for o in afresh]
+    np.testing.assert_array_equal([own.observation for own in live], [own.observation for own in afresh])
+
+
+def test_a_history_is_cut_back_to_its_checkpoint_after_a_kill(tmp_path):
+    path, frames = tmp_path / "frames", np.random.default_rng(0).integers(2, size=(4, 2, 9, 1, 3), dtype=np.uint8)
+    history = History(path, frames.shape[1:])
+    for number, own in enumerate(frames):
+        history.add(Entry(number, number, 0, 0, 0, False, False), own)
+    path.write_bytes(path.read_bytes()[:-5])
+    resumed = History(path, frames.shape[1:])
+    assert len(resumed.entries()) == 3
+    resumed.cut(1)
+    resumed.add(Entry(2, 0, 0, 0, 0, False, False), 0 * frames[0])
+    np.testing.assert_array_equal([own for _, own in resumed], [*frames[:2], 0 * frames[0]])
+
+
+def test_the_player_is_what_follows_the_actions_all_the_time():
+    """A sign scrolls by while the bird runs left. The bird looks different near the top."""
+    spec = Game("Road", SlotSchema({"Player": 1, "Bird": 1, "Wolf": 1, "HighBird": 1}), (0, 0, 160, 210))
+    steps, sign, bird = [], 0, 100
+    for number, action in enumerate(np.random.default_rng(0).integers(3, size=600)):
+        sign, bird = (sign + 4 * (action == 0)) % 160, np.clip(bird + (0, -4, 4)[action], 80, 120)
+        corners = np.array([[sign, 40], [80, bird], [number % 50, 150]])
+        found = Detections(np.hstack([corners, corners + 8]), ["Player", "Bird" if bird > 95 else "HighBird", "Wolf"])
+        steps.append(Step(None, 0, number, None, {"objects": found}, action))
+    mended = with_steadiest_player(spec, spec.schema.class_names, steps)
+    sign, *others = map(mended.renamed, spec.schema.class_names)
+    assert others == ["Player", "Wolf", "Player"] and mended.schema.class_names == ("Player", "Wolf", sign)
+    assert [kind.role for kind in mended.schema.classes] == ["player", "other", "other"]
