@@ -47,6 +47,8 @@ class Stages:
             if stage:
                 folder = replace(self.run, work=done / str(stage))
                 self._play(folder, histories[:stage], history)
+                if folder.checkpoint.exists():  # A run without weights in its folder is cleared away after an error.
+                    shutil.copyfile(folder.checkpoint, self.run.work / "earlier-stage.safetensors")
             else:
                 play_randomly(self.envs, random_steps, history, self.seed, self.progress)
             (done / f"{stage}.done").touch()
