@@ -163,6 +163,7 @@ def _run_settings(job: TrainingJob, provenance: dict[str, Any]) -> dict[str, Any
     return provenance | {
         "game": env.game,
         "algorithm": job.algorithm,
+        "classes": env.schema and env.schema.class_names,
         "slots": env.schema and [kind.capacity for kind in env.schema.classes],
         "features": env.schema and env.schema.chosen_features,
         "slot_order": env.schema and env.schema.slot_order,
