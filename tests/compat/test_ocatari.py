@@ -65,7 +65,9 @@ def test_a_game_whose_slots_are_not_matched_warns():
 
 @needs_ram
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize(("game", "width"), [("Assault", 28), ("Skiing", 29), ("Asteroids", 69)])
+@pytest.mark.parametrize(
+    ("game", "width"), [("Assault", 28), ("Skiing", 29), ("Asteroids", 69), ("ChopperCommand", 70)]
+)
 def test_the_observation_is_as_wide_as_ocataris_also_where_its_space_is_not(game, width):
     ours, theirs = OCAtari(f"ALE/{game}-v5"), original(f"ALE/{game}-v5")
     assert ours.reset()[0].shape == theirs.reset()[0].shape == ours.observation_space.shape == (4, width)
