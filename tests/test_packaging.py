@@ -1,5 +1,5 @@
 import doctest
-import importlib
+import importlib.util
 import os
 import pkgutil
 import shutil
@@ -57,5 +57,6 @@ print(ocperception.__file__, *env.reset(seed=0)[1]["objects"].labels)
 
 def test_docstring_examples():
     names = [module.name for module in pkgutil.walk_packages(ocperception.__path__, "ocperception.")]
+    names = [name for name in names if "pettingzoo" not in name or importlib.util.find_spec("pettingzoo")]
     results = [doctest.testmod(importlib.import_module(name)) for name in names if not name.endswith("__main__")]
     assert sum(result.failed for result in results) == 0 < sum(result.attempted for result in results)

@@ -66,7 +66,9 @@ def test_a_video_is_turned_as_its_metadata_says(tmp_path, matrix, shown):
 def test_reading_goes_on_after_damage(tmp_path):
     whole = read(path := write(tmp_path / "a.mp4", FRAMES))
     content = bytearray(path.read_bytes())
-    content[len(content) // 4 : len(content) // 4 + 200] = bytes(200)
+    with av.open(str(path)) as container:  # The loss of a key frame would cost all frames up to the next.
+        hit = [packet for packet in container.demux(video=0) if not packet.is_keyframe][150]
+        content[hit.pos : hit.pos + hit.size] = bytes(hit.size)
     path.write_bytes(content)
     frames = read(path)
     assert 590 <= len(frames) < 600

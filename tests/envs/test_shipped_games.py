@@ -93,7 +93,7 @@ def test_including_what_a_bundle_cannot_see_is_refused(game, include, refused, o
             make(game, include=include)
 
 
-@pytest.mark.parametrize(("game", "name"), [("Pitfall", "Stair"), ("MontezumaRevenge", "Rope")])
+@pytest.mark.parametrize(("game", "name"), [("MsPacman", "Pill"), ("MontezumaRevenge", "Rope")])
 def test_what_can_be_included_is_found(game, name):
     """Rope is in the default vector already."""
     steps = play(make_env(game, include=(name,)), 5)

@@ -71,7 +71,7 @@ def test_pong_scores_99_until_a_class_is_dropped_or_boxes_are_shifted_or_added()
     [("UpNDown", 30, "cars", None), ("Frogger", 30, "logs", "cars"), ("Assault", 120, "enemy shots", "mother ship")],
 )
 def test_the_known_holes_are_found(game, frames, hole, whole):
-    bundle = game if game == "Assault" else ROOT / "tests/fixtures/v2-holes" / game
+    bundle = ROOT / "tests/fixtures/v2-holes" / game
     scores = score_play(bundle, PlaySettings(frames=frames, search_steps=0, seed=5)).scores
     assert hole in kinds_under(scores, FAIR_CLASS) and grade(scores) != "good"
     assert whole is None or whole in set(kinds_under(scores, 101)) - set(kinds_under(scores, 90))

@@ -16,7 +16,7 @@ from ocperception.training.shipping.copying import stored_bytes
 
 def test_a_small_bundle_of_many_classes_keeps_its_size_and_its_names(tmp_path):
     pong, rng, names = load_bundle("Pong"), np.random.default_rng(0), tuple(f"Thing{n}" for n in range(22))
-    centres, kinds = rng.normal(size=(23, 32)), np.repeat(np.arange(23), 55)
+    centres, kinds = rng.normal(size=(23, 32)), np.repeat(np.arange(23), 70)
     spread = np.where(kinds == 0, 0.01, 0.3)[:, None]  # A class with one look is the first to seem redundant.
     examples, seen = (normalize(centres[kinds] + rng.normal(0, spread, (len(kinds), 32))) for _ in range(2))
     weights = np.linalg.solve(similarity_matrix(examples, examples), np.eye(23)[kinds]).T

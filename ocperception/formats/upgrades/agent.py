@@ -29,7 +29,7 @@ _OCATARI_ONLY_CLASSES = {
     "MarioBros": "Platform", "MontezumaRevenge": "Ladder", "NameThisGame": "Octopus", "PrivateEye": "Passage",
     "RoadRunner": "Rock", "Seaquest": "OxygenBar", "VideoPinball": "Bumper",
 }  # fmt: skip
-"""By game, a class that has slots among OCAtari's own, which the first release gave, and had none by default in 0.1.0."""
+"""By game, a class that has slots among OCAtari's own, which the first release gave, and not in 0.1.0's."""
 
 
 def read_agent_manifest(folder: Path) -> dict[str, Any]:
