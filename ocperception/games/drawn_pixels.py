@@ -63,7 +63,7 @@ def _standing_out(frame: np.ndarray, boxes: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _beside(frame: np.ndarray, y: int, x: int) -> np.int64:
+def _beside(frame: np.ndarray, y: int, x: int) -> int:
     """The colour of the nearest pixel in the frame."""
     return color_at(frame, min(max(y, 0), frame.shape[0] - 1), min(max(x, 0), frame.shape[1] - 1))
 

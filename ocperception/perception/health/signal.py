@@ -145,7 +145,7 @@ def _judge_palette(palette: np.ndarray, frame: np.ndarray, before: int) -> int:
 
 
 @subkernel
-def _has(palette: np.ndarray, color: np.int64) -> bool:
+def _has(palette: np.ndarray, color: int) -> bool:
     count = 0
     for index in range(len(palette)):
         count += palette[index] == color

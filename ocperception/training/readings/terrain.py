@@ -10,17 +10,16 @@ _FRAMES = 64
 _LEAST_RANGE = 0.1
 """Of the frame, each way. A player that keeps to a line has no way to find."""
 _LEAST_SHARE = 0.08
-_STRAYS = 0.05
-"""Of the player's sightings on each side. They may be specks that were taken for it."""
 
 
 def terrain_share(sample: Sample, is_player: np.ndarray, playfield: tuple[int, int, int, int]) -> float:
     """In a usual frame, of the area over which the player ranges."""
     size = sample.frames.shape[2:4]
     rows = np.flatnonzero(is_player & (sample.places[:, 1] > 0))
+    rows = rows[np.bincount(sample.places[rows, 0])[sample.places[rows, 0]] == 1]  # Of two, one is a stray.
     if len(rows) < _FRAMES:
         return 0
-    (x0, y0), (x1, y1) = np.quantile(sample.slots[rows, 1:3], [_STRAYS, 1 - _STRAYS], axis=0).astype(int).clip(0)
+    (x0, y0), (x1, y1) = np.quantile(sample.slots[rows, 1:3], [0.02, 0.98], axis=0).astype(int).clip(0)
     if y1 - y0 < _LEAST_RANGE * size[0] or x1 - x0 < _LEAST_RANGE * size[1]:
         return 0
     shares, area, nothing = [], np.array(playfield), np.zeros(0, np.float32)
