@@ -139,6 +139,7 @@ WRAPPERS = {
 def test_wrapping_a_weak_game_warns_once_and_needs_no_extra(ship, wrapper, monkeypatch):
     ship(car_score=20.0)
     without_ocatari(monkeypatch)
+    WRAPPERS[wrapper]().reset()  # A first import or compilation makes Python forget which warnings it has shown.
     with warnings.catch_warnings(record=True, action="default", category=UserWarning) as caught:
         for _ in range(2):
             WRAPPERS[wrapper]().reset()
