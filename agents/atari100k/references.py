@@ -2,20 +2,13 @@
 
 from typing import NamedTuple
 
-from ocperception.games.atari100k import RANDOM_AND_HUMAN
+from ocperception.games import atari57, atari100k
 
 TUNING_GAMES = ("Assault", "BankHeist", "Breakout", "CrazyClimber", "Kangaroo", "Pong", "RoadRunner", "UpNDown")
 """The recipe of `learn` may be tried on these alone."""
-OUTSIDE_GAMES = {
-    "Bowling": (23.1, 160.7),
-    "Enduro": (0.0, 860.5),
-    "Phoenix": (761.4, 7242.6),
-    "Solaris": (1236.3, 12326.7),
-    "TimePilot": (3568.0, 5229.2),
-    "WizardOfWor": (563.5, 4756.5),
-}
-"""Every fifth of Atari-57's other games by the alphabet, with their random and human scores."""
-BASELINES = RANDOM_AND_HUMAN | OUTSIDE_GAMES
+OUTSIDE_GAMES = ("Bowling", "Enduro", "Phoenix", "Solaris", "TimePilot", "WizardOfWor")
+"""Every fifth of Atari-57's other games by the alphabet."""
+BASELINES = {game: atari57.RANDOM_AND_HUMAN[game] for game in (*atari100k.RANDOM_AND_HUMAN, *OUTSIDE_GAMES)}
 
 
 class Published(NamedTuple):
@@ -38,13 +31,3 @@ PUBLISHED = (
     Published("BBF (second-hand)", 2.25, 0.92, 1.05, "10 hours of half an A100"),
 )
 """Computed from the score files in the repositories of IRIS, DreamerV3, OC-STORM and DIAMOND."""
-
-
-def human_normalized(game: str, score: float) -> float:
-    """0 for random play, and 1 for the human.
-
-    >>> human_normalized("Freeway", 14.8)
-    0.5
-    """
-    random, human = BASELINES[game]
-    return (score - random) / (human - random)

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from ocperception.agents.atari100k.aggregates import STATISTICS, aggregate
-from ocperception.agents.atari100k.references import BASELINES, OUTSIDE_GAMES, PUBLISHED, TUNING_GAMES, human_normalized
+from ocperception.agents.atari100k.references import BASELINES, OUTSIDE_GAMES, PUBLISHED, TUNING_GAMES
 from ocperception.agents.learning.scoring import EPSILON
 from ocperception.evaluation.reports.tables import table
+from ocperception.games.atari57 import human_normalized
 from ocperception.games.atari100k import RANDOM_AND_HUMAN
 from ocperception.perception.health.signal import LOW
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import tyro
 
 from ocperception.agents.atari100k.grid import chosen_games, finished_runs, jobs_for, run_job
-from ocperception.agents.atari100k.references import BASELINES, human_normalized
+from ocperception.agents.atari100k.references import BASELINES
 from ocperception.agents.atari100k.summary import summarize_runs, summary_tables
 from ocperception.agents.learning import learn as learning
 from ocperception.agents.set_q.settings import LearnPreset, LearnSettings
@@ -14,6 +14,7 @@ from ocperception.cli.output import command_line, raise_failures, report
 from ocperception.cli.parsing import Flag, defaults_from
 from ocperception.cli.sweep import RayOption, ray_address
 from ocperception.evaluation.reports.bundle import REPORT
+from ocperception.games.atari57 import human_normalized
 from ocperception.sweep.runner import run_jobs
 
 Recipe = Annotated[LearnSettings, tyro.conf.OmitArgPrefixes, tyro.conf.FlagConversionOff]

@@ -42,8 +42,8 @@ ATARI_57 = tuple(sorted(RANDOM_AND_HUMAN))
 def human_normalized(game: str, score: float) -> float:
     """0 for random play, and 1 for the human.
 
-    >>> human_normalized("Enduro", 430.25)
-    0.5
+    >>> human_normalized("Enduro", 430.25), human_normalized("Freeway", 14.8)
+    (0.5, 0.5)
     """
     random, human = RANDOM_AND_HUMAN[game]
     return (score - random) / (human - random)
