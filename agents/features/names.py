@@ -6,7 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocperception.core.schema import CAMERA, GAUGE, SCENERY, TERRAIN, TERRAIN_DIRECTIONS, SlotSchema, entries_of
+from ocperception.core.schema import (
+    CAMERA,
+    CONTROLS,
+    GAUGE,
+    SCENERY,
+    TERRAIN,
+    TERRAIN_DIRECTIONS,
+    SlotSchema,
+    entries_of,
+)
 
 _MEANINGS = {
     "present": "whether {} is in view",
@@ -26,7 +35,13 @@ _MEANINGS = {
 _GROUP_MEANINGS = {
     CAMERA: "the camera's motion",
     TERRAIN: "the terrain around the player",
+    CONTROLS: "the latest actions",
     SCENERY: "the colours around the player",
+}
+_WHEN = {
+    "last": "whether the last action had {}",
+    "earlier": "whether the action before the last had {}",
+    "lately": "the share of the latest actions that had {}",
 }
 AROUND_PLAYER = (TERRAIN, SCENERY)
 """The features of the whole frame that are read around the player and between all boxes."""
@@ -95,6 +110,9 @@ def _reading_input(feature: str, entry: str) -> NamedInput:
         return NamedInput(f"Scenery.{cell}", f"the colour of the scenery at {cell}, from the player", (entry,), color)
     if feature == CAMERA:
         meaning = entry_meaning("the camera", part)
+    elif feature == CONTROLS:
+        when, button = part.split("_")
+        meaning = _WHEN[when].format(button.upper())
     elif feature != TERRAIN:
         meaning = f"how full the gauge {part} is, from 0 to 1"
     elif part in TERRAIN_DIRECTIONS:

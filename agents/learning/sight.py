@@ -78,7 +78,7 @@ def perceived(env: gym.Env, bundle: Path, histories: Sequence[History]) -> Itera
     onlooker, episode, score = _Onlooker(env, bundle, device="cpu"), -1, 0.0
     for history in histories:
         for entry, onlooker.shown in history:
-            vector, info = onlooker.follow(onlooker.shown[-1], None if entry.number else 0)
+            vector, info = onlooker.follow(onlooker.shown[-1], None if entry.number else 0, entry.action)
             episode, score = (episode, score + entry.reward) if entry.number else (episode + 1, 0.0)
             outcome = entry.action, entry.reward, score, entry.terminated, entry.is_last
             yield Step(env, episode, entry.number, vector, info | {"lives": entry.lives}, *outcome)

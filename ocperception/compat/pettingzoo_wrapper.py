@@ -45,7 +45,7 @@ class MOCParallelWrapper(BaseParallelWrapper):
         setup = AtariSetup(resolve_game(Path(env.unwrapped.rom_path).stem), frame_skip, None, None)
         screens: Any = _Screens(setup)
         self._screens = screens
-        self._perception = VectorPerception(screens, space, 1, bundle, threads=1, **options)
+        self._perception = VectorPerception(screens, space, gym.Space(), 1, bundle, threads=1, **options)
         self.bundle, self.schema = self._perception.bundle, self._perception.schema
         self.observation_spaces = dict.fromkeys(env.possible_agents, self._perception.encoder.space)
 

@@ -20,7 +20,7 @@ APPEARANCE = LOOKS + POSE
 """Features of a slot that are read from the pixels in its box."""
 STATES = 4
 """The most looks of one class that `state` tells apart."""
-GAUGE, CAMERA, TERRAIN, SCENERY = "Gauge.", "camera", "terrain", "scenery"
+GAUGE, CAMERA, TERRAIN, CONTROLS, SCENERY = "Gauge.", "camera", "terrain", "controls", "scenery"
 """Features of the whole frame, whose entries follow the slots in this order. A gauge's name follows `GAUGE`."""
 TERRAIN_DIRECTIONS = ("left", "right", "up", "down")
 SCENERY_ROWS = ("up3", "up2", "up1", "level", "down1", "down2", "down3")
@@ -34,7 +34,9 @@ TERRAIN_NAMES = (
 SCENERY_NAMES = tuple(
     f"Scenery.{row}_{column}_{color}" for row in SCENERY_ROWS for column in SCENERY_COLUMNS for color in LOOKS[:3]
 )
-_ENTRIES = {CAMERA: CAMERA_NAMES, TERRAIN: TERRAIN_NAMES, SCENERY: SCENERY_NAMES}
+BUTTONS = ("up", "down", "left", "right", "fire")
+CONTROL_NAMES = tuple(f"Controls.{when}_{button}" for when in ("last", "earlier", "lately") for button in BUTTONS)
+_ENTRIES = {CAMERA: CAMERA_NAMES, TERRAIN: TERRAIN_NAMES, CONTROLS: CONTROL_NAMES, SCENERY: SCENERY_NAMES}
 MOTION_UNIT = 8.0
 """Pixels per step that make `dx` or `dy` equal 1."""
 MAX_JUMP = 40.0
@@ -117,8 +119,8 @@ class SlotSchema:
             tuple of `ObjectClass`es.
         frame_size: Height and width in pixels.
         features: The entries of each slot, in order, from `present`, `x`, `y`, `dx`, `dy`, `w`, `h`, `red`, `green`,
-            `blue`, `lean`, `facing` and `state`. The first five by default. `Gauge.NAME`, `camera`, `terrain` and
-            `scenery` add entries after all slots, and are kept in the attribute `frame_features`.
+            `blue`, `lean`, `facing` and `state`. The first five by default. `Gauge.NAME`, `camera`, `terrain`,
+            `controls` and `scenery` add entries after all slots, and are kept in the attribute `frame_features`.
         slot_order: Which of its class's slots an object gets. By "position" that follows from where the objects are,
             so all sources agree. By "arrival" a new object takes the first free slot, and keeps it.
 

@@ -4,14 +4,16 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
 from ocperception.core.checks import MAX_SEED
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.policy import Player, Policy
-from ocperception.core.schema import FEATURES, LOOKS, SCENERY
+from ocperception.core.schema import CONTROLS, FEATURES, LOOKS, SCENERY
 from ocperception.data.dataset import NO_ACTION, SPLITS
 from ocperception.data.sources.footage import Sample
+from ocperception.envs.atari.controls import make_controls
 from ocperception.envs.atari.ram_decoder import RamDecoder
 from ocperception.games import find_game
 from ocperception.perception.bundle.bundle import load_bundle
@@ -87,7 +89,7 @@ def frame_actions(game: str, ale: Any, agent: Policy | None, actions: int, seed:
     player = Player(agent, actions, seed, AGENT_EPSILON)
     view = None if agent is None else AgentView(game, ale, agent)
     while True:
-        yield from [player.act(None if view is None else view.vector())] * frame_skip_of(agent)
+        yield from [player.act(None) if view is None else view.act(player)] * frame_skip_of(agent)
 
 
 def held_actions(actions: int, seed: int) -> Iterator[int]:
@@ -106,11 +108,18 @@ class AgentView:
         self._ale, self._decoder = ale, RamDecoder(spec.with_classes(schema.classes))
         self._tracker, self._encoder = Tracker(schema), VectorEncoder(schema)
         # What training has fitted is read as the agent's own bundle reads it.
-        is_fitted = not set(schema.chosen_features) <= {*FEATURES, *LOOKS, SCENERY}
+        is_fitted = not set(schema.chosen_features) <= {*FEATURES, *LOOKS, CONTROLS, SCENERY}
         folder = getattr(getattr(agent, "trained_for", None), "bundle_folder", None) if is_fitted else None
         self._reader = FrameReader.wanted_by(schema, load_bundle(folder, device="cpu").spec if folder else spec)
+        self._controls = make_controls(schema, game, gym.spaces.Discrete(len(ale.getMinimalActionSet())))
         self._previous: np.ndarray | None = None
         self._decoder.reset(ale.getRAM())
+
+    def act(self, player: Player) -> int:
+        action = player.act(self.vector())
+        if self._controls is not None:
+            self._controls.press(action)
+        return action
 
     def vector(self) -> np.ndarray:
         """The vector now. Call it once a step."""
@@ -118,4 +127,6 @@ class AgentView:
         if self._reader is not None:
             frame = self._ale.getScreenRGB()
             tracks, self._previous = self._reader.added_to(tracks, frame[None], self._previous), frame
+        if self._controls is not None:
+            self._controls.write(tracks.readings)
         return self._encoder.encode(tracks)

@@ -13,6 +13,7 @@ from ocperception.core.extras import require_extra
 from ocperception.core.games import Game
 from ocperception.core.schema import SlotSchema
 from ocperception.core.tracks import Tracks
+from ocperception.envs.atari.controls import make_controls
 from ocperception.envs.atari.inspection import AtariSetup, check_frames, check_single_env, layers
 from ocperception.envs.atari.tap import EmulatorTap, Unsaved
 from ocperception.envs.foreign.array_conversion import let_objects_pass
@@ -22,6 +23,7 @@ from ocperception.perception.bundle.bundle import Bundle
 from ocperception.perception.detector import Detector, FrameDetector, frame_detector
 from ocperception.perception.encoders import make_encoder, make_reader
 from ocperception.perception.readings import FrameReader
+from ocperception.perception.readings.controls import Controls
 from ocperception.perception.tracking.tracker import Tracker
 
 let_objects_pass()
@@ -46,6 +48,7 @@ class Snapshot:
     frame: np.ndarray
     tracks: Tracks
     sight: Sight | None
+    controls: Controls | None
 
 
 class BaseObjectWrapper(gym.Wrapper):
@@ -56,6 +59,7 @@ class BaseObjectWrapper(gym.Wrapper):
     _resets_itself = _starts_next = False
     _ocatari: Any = None
     _reader: FrameReader | None = None
+    _controls: Controls | None = None
     _sight: Sight | None = None
     """Of the latest step, if there is a reader."""
 
@@ -79,6 +83,7 @@ class BaseObjectWrapper(gym.Wrapper):
         self.show_objects = show_objects
         self._tracker, self._encoder = Tracker(schema), make_encoder(observation, schema)
         self._reader = make_reader(self._encoder, schema, spec)
+        self._controls = make_controls(schema, self.atari_setup and self.atari_setup.game, env.action_space)
         self.observation_space = self._encoder.space
         self._emulator = EmulatorTap.on(base_env(env)) if self.atari_setup else None
         self._latest: tuple[np.ndarray, Tracks] | None = None
@@ -109,6 +114,8 @@ class BaseObjectWrapper(gym.Wrapper):
 
     def _begin(self, frame: np.ndarray, info: dict[str, Any], seed: int | None) -> tuple[np.ndarray, dict[str, Any]]:
         self._tracker.reset()
+        if self._controls is not None:
+            self._controls.release()
         self._restarted = self._starts_next = False
         self._reset_source(seed)
         return self._observe(frame, info, True)
@@ -118,6 +125,8 @@ class BaseObjectWrapper(gym.Wrapper):
         if self._restarted:
             raise gym.error.ResetNeeded(f"A copy of {self.env.unwrapped} starts afresh. Call reset() first.")
         frame, reward, terminated, truncated, info = self.env.step(action)
+        if self._controls is not None:
+            self._controls.press(action)
         if self._ocatari is not None:
             terminated, truncated = in_gymnasium_order(self._ocatari, terminated, truncated)
         observation, info = self._begin(frame, info, None) if self._starts_next else self._observe(frame, info)
@@ -154,7 +163,10 @@ class BaseObjectWrapper(gym.Wrapper):
         """With what the schema wants from the latest step's frames, or from `frames` in their place."""
         if self._reader is None or self._sight is None:
             return tracks
-        return self._reader.added_to(tracks, self._sight.frames if frames is None else frames, self._sight.previous)
+        tracks = self._reader.added_to(tracks, self._sight.frames if frames is None else frames, self._sight.previous)
+        if self._controls is not None:
+            self._controls.write(tracks.readings)
+        return tracks
 
     def _encode(self, frame: np.ndarray, tracks: Tracks) -> np.ndarray:
         if self._reader is not None:
@@ -162,8 +174,12 @@ class BaseObjectWrapper(gym.Wrapper):
         self._latest = frame, tracks
         return self._encoder.encode(tracks)
 
-    def follow(self, frame: np.ndarray, reset_seed: int | None = None) -> tuple[np.ndarray, dict[str, Any]]:
+    def follow(
+        self, frame: np.ndarray, reset_seed: int | None = None, action: Any = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
         """Observe a step that another wrapper of the same env has made, or with `reset_seed`, its reset."""
+        if self._controls is not None and action is not None:
+            self._controls.press(action)
         return self._observe(frame, {}) if reset_seed is None else self._begin(frame, {}, reset_seed)
 
     @property
@@ -196,8 +212,8 @@ class BaseObjectWrapper(gym.Wrapper):
         frame, tracks = self._require_latest()
         emulator = self._saving_env().get_wrapper_attr("clone_state")(include_rng=True)
         unsaved = self._emulator.unsaved() if self._emulator else None
-        tracker, sight = copy.deepcopy((self._tracker, self._sight))
-        return Snapshot(self.schema, emulator, unsaved, self._clone_source(), tracker, frame, tracks, sight)
+        tracker, sight, controls = copy.deepcopy((self._tracker, self._sight, self._controls))
+        return Snapshot(self.schema, emulator, unsaved, self._clone_source(), tracker, frame, tracks, sight, controls)
 
     def restore_state(self, snapshot: Snapshot) -> np.ndarray:
         """Return to an earlier moment, and give that moment's observation.
@@ -213,7 +229,7 @@ class BaseObjectWrapper(gym.Wrapper):
             self._emulator.restore(snapshot.unsaved)
         self._saving_env().get_wrapper_attr("restore_state")(snapshot.emulator)
         self._restore_source(snapshot.source)
-        self._tracker = copy.deepcopy(snapshot.tracker)
+        self._tracker, self._controls = copy.deepcopy((snapshot.tracker, snapshot.controls))
         self._sight = snapshot.sight
         return self._encode(snapshot.frame, snapshot.tracks)  # It may be from an env with another form of observation.
 

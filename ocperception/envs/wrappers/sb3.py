@@ -64,6 +64,7 @@ class VecMOCWrapper(VecEnvWrapper):
         self._perception = VectorPerception(
             Workers(base.env_method, venv is not base) if is_open else SealedEnvs(base),
             venv.observation_space,
+            venv.action_space,
             venv.num_envs,
             bundle,
             device=device,
@@ -96,6 +97,10 @@ class VecMOCWrapper(VecEnvWrapper):
         first = self._perception.observe(np.arange(self.num_envs), frames, np.ones(self.num_envs, bool))
         self.reset_infos = [own | info for own, info in zip(self.unwrapped.reset_infos, first.infos(), strict=True)]
         return first.observations
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self.venv.step_async(actions)
+        self._perception.press(actions)
 
     @interruptible
     def step_wait(self) -> VecEnvStepReturn:

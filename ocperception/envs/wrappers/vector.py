@@ -81,6 +81,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         self._perception = VectorPerception(
             Workers(base.call, env is not base) if is_open else SealedEnvs(base),
             env.single_observation_space,
+            env.single_action_space,
             self.num_envs,
             bundle,
             device=device,
@@ -119,6 +120,7 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
     @interruptible
     def step(self, actions: Any) -> tuple[np.ndarray, Any, Any, Any, dict[str, Any]]:
         frames, rewards, terminated, truncated, infos = self.env.step(actions)
+        self._perception.press(actions)
         self._perception.fetch()
         ended = np.logical_or(terminated, truncated)
         starts, self._ended = (ended if self._mode is AutoresetMode.SAME_STEP else self._ended), ended

@@ -8,6 +8,7 @@ import numpy as np
 
 from ocperception.core.schema import SlotOrder
 from ocperception.core.tracks import Tracks
+from ocperception.envs.atari.controls import make_controls
 from ocperception.envs.atari.inspection import check_vector_frames, warn_once
 from ocperception.envs.atari.workers import Workers
 from ocperception.envs.foreign.sealed import SealedEnvs
@@ -35,6 +36,7 @@ class VectorPerception:
         self,
         envs: Workers | SealedEnvs,
         space: gym.Space,
+        actions: gym.Space,
         count: int,
         bundle: BundleName,
         *,
@@ -55,6 +57,7 @@ class VectorPerception:
         check_vector_frames(space, self.schema.frame_size)
         self.encoder = make_encoder(observation, self.schema)
         self._reader = make_reader(self.encoder, self.schema, self.bundle.spec)
+        self._controls = make_controls(self.schema, envs.setup and envs.setup.game, actions, count)
         self._previous: dict[int, np.ndarray] = {}
         """Each env's latest frame of this episode, if the reader needs it."""
         self._selection = ClassSelection.needed_for(self.bundle.schema.class_names, schema.class_names)
@@ -71,6 +74,11 @@ class VectorPerception:
             self._streams.set_frame_skip(setup.frame_skip)
             warn_once(skip_concerns(self.bundle, setup))
 
+    def press(self, actions: Any) -> None:
+        """With each step of the vector env."""
+        if self._controls is not None:
+            self._controls.press(actions)
+
     def fetch(self) -> None:
         """After each step or reset of the vector env."""
         self.envs.fetch()
@@ -85,6 +93,8 @@ class VectorPerception:
         for env in envs[starts_episode].tolist():
             self._tracker.reset(env)
             self._previous.pop(env, None)
+            if self._controls is not None:
+                self._controls.release(env)
         observations = np.asarray(observations)
         # ALE's native vector env adds an axis for its stack of one.
         frames = self.envs.behind(envs, observations.reshape(-1, *observations.shape[-3:]), starts_episode)
@@ -105,6 +115,8 @@ class VectorPerception:
     def _read(self, env: int, tracks: Tracks, frames: np.ndarray) -> Tracks:
         assert self._reader is not None
         tracks = self._reader.added_to(tracks, frames, self._previous.get(env))
+        if self._controls is not None:
+            self._controls.write(tracks.readings, env)
         if self._reader.needs_previous:
             self._previous[env] = frames[-1].copy()  # The envs draw their next step into the same buffer.
         return tracks

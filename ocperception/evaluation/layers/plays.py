@@ -84,7 +84,7 @@ class _Play:
             player = Player(agent, len(self.ale.getMinimalActionSet()), seed, AGENT_EPSILON)
             view = None if agent is None else AgentView(game, self.ale, agent)
             while not self._is_over:
-                yield self._step(player.act(None if view is None else view.vector()))
+                yield self._step(player.act(None) if view is None else view.act(player))
             self.env.reset()
             self._score, self._is_first, self._is_over = 0.0, True, False
             if self._lockstep:

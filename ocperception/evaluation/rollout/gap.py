@@ -121,7 +121,7 @@ def explain_gap(
         if step.is_last:
             return
         if is_shared:
-            true_vector, true_info = ram.follow(pixels.frame, None if step.number else seed)
+            true_vector, true_info = ram.follow(pixels.frame, None if step.number else seed, step.action)
         else:
             true_vector, *_, true_info = ram.step(step.action) if step.number else ram.reset(seed=seed)
         gap.add(pixels.frame, true_info["objects"], step.info["objects"], np.array_equal(step.observation, true_vector))
