@@ -8,6 +8,7 @@ from support import ROOT
 from ocperception import load_bundle
 from ocperception.data.dataset import Stacks
 from ocperception.evaluation.reports.samples import ReportSamples
+from ocperception.perception.bundle.grades import grade, read_scores
 from ocperception.runs.run_folder import open_run
 from ocperception.training.classes.editing import edit_classes
 
@@ -68,3 +69,11 @@ def test_a_line_break_in_a_note_is_the_users_own(folder):
     (folder / "classes.csv").write_text('found,name,capacity,remark\nObjectA,Bat,1,"two\nlines"\nObjectB,Box,x\n')
     with pytest.raises(ValueError, match="line 4: capacity must"):
         edit_classes(folder)
+
+
+def test_a_copy_keeps_its_grade_until_its_classes_change(tmp_path):
+    edit_classes("Pong", out=tmp_path)
+    assert grade(read_scores(tmp_path)) == "good" and "Grade: good" in (tmp_path / "MODEL_CARD.md").read_text()
+    (tmp_path / "classes.csv").write_text("found,name,capacity\nBall,Ball,1\nPlayer,Player,1\nEnemy,ignore,")
+    edit_classes(tmp_path)
+    assert read_scores(tmp_path) is None

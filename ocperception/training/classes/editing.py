@@ -15,6 +15,7 @@ from ocperception.formats.paths import user_path
 from ocperception.formats.store import is_shipped
 from ocperception.formats.upgrades.report import EARLIER_REPORT, keep_earlier_report
 from ocperception.perception.bundle.bundle import Bundle, find_bundle, load_bundle
+from ocperception.perception.bundle.grades import SCORES
 from ocperception.runs.locks import is_output_locked, lock_output
 from ocperception.training.classes.other_rows import other_rows
 from ocperception.training.classes.splitting import parent_of, split_class, split_names, sprite_numbers, without_splits
@@ -70,6 +71,8 @@ def edit_classes(
         if not in_place:
             locks.enter_context(lock_output(target))
         edited.save(target, overwrite=True)
+        if not in_place and (folder / SCORES).is_file():  # They count only while the classes stay as they were.
+            write_atomically(target / SCORES, (folder / SCORES).read_bytes())
         write_card(edited, target)
         if table.resolve() != (target / FILE_NAME).resolve() or not table.exists():
             can_split = samples is not None and not edited.has_ram_names
@@ -82,7 +85,7 @@ def edit_classes(
 
 def _in_the_way(target: Path, table: Path, in_place: bool) -> list[str]:
     """The files that an edit writes, but for the table that it reads and the bundle's own, known by their headings."""
-    names = [] if in_place else ["bundle.json", SAMPLES, EARLIER_REPORT]
+    names = [] if in_place else ["bundle.json", SAMPLES, EARLIER_REPORT, SCORES]
     for name, heading in _HEADINGS.items():
         path = target / name
         is_own = in_place and path.is_file() and re.search(heading, path.read_bytes()[:1000])
