@@ -13,8 +13,9 @@ from ocperception.agents.agent.class_names import ClassLabels, class_labels, nam
 from ocperception.core.checks import check_choice, check_int
 from ocperception.core.games import DEFAULT_FRAME_SKIP
 from ocperception.core.schema import SlotSchema
-from ocperception.data.sources.env_play import make_visible
+from ocperception.envs.atari.inspection import IMPORT_HINT, is_ale_game
 from ocperception.envs.atari.no_ops import NoopReset
+from ocperception.envs.foreign.registered import make_visible
 from ocperception.envs.make import ObjectSource, make_frame_env, make_variant
 from ocperception.envs.wrappers.base import BaseObjectWrapper
 from ocperception.envs.wrappers.bundle_choice import NO_BUNDLE, BundleName, bundle_path
@@ -61,8 +62,8 @@ class EnvDescription:
 
     @classmethod
     def of_game(cls, game: str, **fields: Any) -> "EnvDescription":
-        """`ALE/<game>-v5`. `with_objects` adds its objects."""
-        return cls(game=game, gym_id=f"ALE/{game}-v5", **fields)
+        """`ALE/<game>-v5`, or the registered env of that id. `with_objects` adds its objects."""
+        return cls(game=game, gym_id=f"ALE/{game}-v5" if is_ale_game(game) else game, **fields)
 
     def with_objects(
         self,
@@ -136,8 +137,8 @@ class EnvDescription:
         if not self.is_atari:
             if self.gym_id not in gym.registry:
                 raise ValueError(
-                    f"This agent learned in {self.game}, which Gymnasium cannot make by name here. Import the module "
-                    "that registers it, or make it yourself and call agent.make_env(env=...)."
+                    f"This agent learned in {self.game}, which Gymnasium cannot make by name here. Make it yourself "
+                    f"and call agent.make_env(env=...), or {IMPORT_HINT}."
                 )
             if variant:
                 raise ValueError(f"Only ALE games have variants, and this agent plays {self.game}. Leave it out.")
@@ -204,4 +205,15 @@ def stored_bundle(game: str, name: BundleName) -> str | None:
 def training_source(game: str, bundle: BundleName) -> ObjectSource:
     """RAM, unless only pixels can fill the bundle's slots."""
     has_bundle = bundle is not None or game in shipped("bundle")
-    return "pixels" if has_bundle and not has_twin(game, bundle) else "ram"
+    return "pixels" if not is_ale_game(game) or (has_bundle and not has_twin(game, bundle)) else "ram"
+
+
+def action_names_of(env: gym.Env) -> tuple[str, ...]:
+    """ALE's; another env's actions are numbered."""
+    if not isinstance(space := env.action_space, gym.spaces.Discrete) or space.start:
+        raise ValueError(
+            f"Our agents need discrete actions that count from 0, but the env has {space}. Choose a few of its actions "
+            "with gymnasium.wrappers.TransformAction."
+        )
+    names = env.get_wrapper_attr("get_action_meanings")() if env.has_wrapper_attr("get_action_meanings") else ()
+    return tuple(names if len(names) == space.n else (f"action {number}" for number in range(space.n)))

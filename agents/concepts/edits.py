@@ -10,7 +10,16 @@ from ocperception.agents.features.egocentric import COLUMNS, DX, DY, MOTION, PLA
 from ocperception.agents.features.names import name_list, removed_entries, slots_by_name, unknown_name
 from ocperception.core.checks import check_number
 from ocperception.core.detections import UNTRACKED, Detections
-from ocperception.core.schema import APPEARANCE, CAMERA_NAMES, FEATURES, MAX_FRAME_SIDE, STATES, SlotSchema
+from ocperception.core.schema import (
+    APPEARANCE,
+    CAMERA_NAMES,
+    FASTEST_SPIN,
+    FEATURES,
+    MAX_FRAME_SIDE,
+    STATES,
+    TURNING,
+    SlotSchema,
+)
 from ocperception.core.tracks import Tracks
 
 
@@ -47,8 +56,9 @@ def value_table(schema: SlotSchema, values: Mapping[str, float]) -> np.ndarray:
             raise ValueError(f"set takes names such as 'Enemy.y', ending in one of {COLUMNS}; got {entry!r}")
         if feature == "present" and not (isinstance(value, numbers.Real) and value in (0, 1)):
             raise ValueError(f"{entry} must be 0 or 1; got {value!r}")
-        highest = STATES - 1 if feature == "state" else 1 if feature in APPEARANCE else MAX_FRAME_SIDE
-        lowest = -highest if feature in ("x", "y", "dx", "dy", "lean", "facing") else 0
+        usual = 1 if feature in APPEARANCE else MAX_FRAME_SIDE
+        highest = {"state": STATES - 1, "angle": np.pi, "spin": FASTEST_SPIN}.get(feature, usual)
+        lowest = -highest if feature in ("x", "y", "dx", "dy", "lean", "facing", *TURNING) else 0
         number = float(value) if feature == "present" else check_number(entry, value, lowest, highest)
         table[slot_mask(schema, [name]), COLUMNS.index(feature)] = number
     if np.isnan(table[table[:, PRESENT] == 1][:, [X, Y]]).any():

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ocperception.agents.features.egocentric import RANGES
 from ocperception.agents.features.names import AHEAD, NamedInput, entry_input, entry_meaning, ranked
-from ocperception.core.schema import POSE, ObjectClass
+from ocperception.core.schema import POSE, TURNING, ObjectClass
 
 _SATURATING = [f"tanh{pixels:g}" for pixels in RANGES]
 _LINES = {"x": "column", "y": "row"}
@@ -64,7 +64,7 @@ def set_inputs(
         for rank in range(min(kind.capacity, nearest)):
             name, words = ranked(kind.name, kind.capacity, rank)
             yield from _object_inputs(kind.name, name, words, player.name)
-            yield from ranked_inputs(kind.name, name, words, [own for own in POSE if own in features])
+            yield from ranked_inputs(kind.name, name, words, [own for own in POSE + TURNING if own in features])
     for kind in others:
         if kind.capacity > nearest:
             yield NamedInput(f"{kind.name}.count", f"how many of {kind.name} are in view", (f"{kind.name}.present",))

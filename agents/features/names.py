@@ -31,6 +31,8 @@ _MEANINGS = {
     "lean": "how far the weight of {}'s sprite lies to the right",
     "facing": "where {} faces: -1 left, 1 right, 0 neither",
     "state": "which of its looks {} has",
+    "angle": "how far {} has turned clockwise, in radians",
+    "spin": "how fast {} turns clockwise",
 }
 _GROUP_MEANINGS = {
     CAMERA: "the camera's motion",

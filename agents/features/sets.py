@@ -22,7 +22,7 @@ from ocperception.agents.features.egocentric import (
 from ocperception.agents.features.input_lists import set_inputs
 from ocperception.agents.features.names import reading_inputs
 from ocperception.core.checks import check_int
-from ocperception.core.schema import POSE, SlotSchema
+from ocperception.core.schema import POSE, TURNING, SlotSchema
 from ocperception.kernels.compiling import kernel
 
 _PERIODS = (16.0, 32.0, 64.0, 128.0)
@@ -43,7 +43,7 @@ _PER_SPEED = 3
 class SetFeatures(BaseFeaturesExtractor):
     """The player, the `nearest` objects of each other class relative to it, and the size and extent of larger crowds.
 
-    Those objects' facing and state, and the entries of the whole frame, are passed on as they are.
+    Those objects' facing, state, angle and spin, and the entries of the whole frame, are passed on as they are.
 
     The extent is a box around the crowd and the player; it leaves the player out only while the class with the most
     slots is full. There are no weights, and no gradient reaches the observation. Like `RelativeFeatures`, it needs the
@@ -84,7 +84,7 @@ class SetFeatures(BaseFeaturesExtractor):
         self.inputs = (*described, *reading_inputs(schema))
         super().__init__(observation_space, len(self.inputs))
         self._capacities = np.array([kind.capacity for kind in others], np.int64)
-        self._pose = np.array([COLUMNS.index(own) for own in POSE if own in schema.features], np.int64)
+        self._pose = np.array([COLUMNS.index(own) for own in POSE + TURNING if own in schema.features], np.int64)
         self._listed = np.minimum(self._capacities, nearest)
         self._crowds = np.flatnonzero(np.repeat(self._capacities > 1, self._capacities)) + 1 if aim else None
         self._own, self._described, self._slot_entries = len(schema.features), len(described), schema.slot_entries

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import gymnasium as gym
 
-from ocperception.agents.agent.env import EnvDescription
+from ocperception.agents.agent.env import EnvDescription, action_names_of
 from ocperception.data.dataset import STACK
-from ocperception.data.sources.env_play import EnvPlay, make_visible
+from ocperception.data.sources.env_play import EnvPlay
 from ocperception.data.sources.kinds import identify
-from ocperception.envs.atari.inspection import AtariSetup, is_ale_game, resolve_game
+from ocperception.envs.atari.inspection import AtariSetup, is_ale_game, resolve_env
+from ocperception.envs.foreign.registered import imported, make_visible
 
 _PROTOCOL = {"options": {"repeat_action_probability": 0.0}, "no_ops": 30}
 """The rest is as in `-v5`: four frames a step, the minimal actions, and at most 108,000 frames."""
@@ -32,17 +33,14 @@ class LearningEnvs(NamedTuple):
 
     @property
     def action_names(self) -> tuple[str, ...]:
-        """ALE's; another env's actions are numbered."""
-        env, count = self.for_agent, self.for_agent.action_space.n  # type: ignore[attr-defined]
-        names = env.get_wrapper_attr("get_action_meanings")() if env.has_wrapper_attr("get_action_meanings") else ()
-        return tuple(names if len(names) == count else (f"action {number}" for number in range(count)))
+        return action_names_of(self.for_agent)
 
 
 @contextmanager
 def open_envs(game: str | gym.Env) -> Iterator[LearningEnvs]:
     """Only our own envs are closed."""
-    if isinstance(game, str) and (is_ale_game(game) or (game not in gym.registry and ":" not in game)):
-        protocol = EnvDescription.of_game(resolve_game(game), **_PROTOCOL)
+    if isinstance(game, str) and is_ale_game(game := resolve_env(imported(game))):
+        protocol = EnvDescription.of_game(game, **_PROTOCOL)
         with closing(protocol.frames()) as steps, closing(protocol.frames()) as recorded:
             yield LearningEnvs(protocol, protocol.game, steps, recorded)
         return
@@ -50,11 +48,7 @@ def open_envs(game: str | gym.Env) -> Iterator[LearningEnvs]:
         raise TypeError(f"Expected a game's name, or a single Gymnasium env or its id; got {type(game).__name__}")
     env = make_visible(game) if isinstance(game, str) else game
     with closing(EnvPlay(env, None, owned=env is not game)) as checked:
-        if not isinstance(env.action_space, gym.spaces.Discrete) or env.action_space.start:
-            raise ValueError(
-                f"learn needs discrete actions that count from 0, but {checked.name} has {env.action_space}. Choose "
-                "a few of its actions with gymnasium.wrappers.TransformAction."
-            )
+        action_names_of(env)
         yield LearningEnvs(_describe(checked.name, env, isinstance(game, str)), identify(game, checked), env, env)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ocperception.agents.agent.adapter import AnyAgent, as_agent, open_agent
-from ocperception.agents.agent.env import EnvDescription
+from ocperception.agents.agent.env import EnvDescription, action_names_of
 from ocperception.agents.features.names import name_list
 from ocperception.agents.rules.agent import RULE_FILES, RuleAgent
 from ocperception.agents.rules.dagger import best_rules
@@ -19,7 +19,8 @@ from ocperception.agents.rules.tree import MAX_LEAVES
 from ocperception.agents.rules.vocabulary import Vocabulary
 from ocperception.agents.training.state_collector import StateCollector
 from ocperception.core.checks import MAX_SEED, check_int
-from ocperception.envs.atari.inspection import resolve_game
+from ocperception.envs.atari.inspection import is_ale_game, resolve_env
+from ocperception.envs.foreign.registered import imported
 from ocperception.envs.make import ObjectSource
 from ocperception.formats.outputs import check_output
 from ocperception.formats.paths import user_path
@@ -90,19 +91,19 @@ def distill_agent(
     if isinstance(teacher, str | os.PathLike) and find_folder(teacher, "agent", "").resolve() == folder.resolve():
         raise ValueError(f"{folder} holds the teacher, which would be lost. Choose another folder for the output.")
     check_output(folder, RULE_FILES, overwrite)
-    env = getattr(player, "trained_for", None) or (game and EnvDescription.of_game(resolve_game(game), source="ram"))
+    game = game and resolve_env(imported(game))
+    default: ObjectSource = "ram" if game and is_ale_game(game) else "pixels"
+    env = getattr(player, "trained_for", None) or (game and EnvDescription.of_game(game, source=default))
     if not env:
         raise ValueError("An SB3 model does not know its game. Name it, as in game='Pong'.")
-    if not env.is_atari:
-        raise ValueError(f"Rules are distilled in ALE games only, and this agent learned in {env.game}.")
-    if game is not None and resolve_game(game) != env.game:
+    if game is not None and game != env.game:
         raise ValueError(f"The teacher plays {env.game}, not {game}. Leave out game.")
     env = env.with_objects(source, bundle, features)
     started, rng = time.process_time(), np.random.default_rng(seed)
 
     with isolated(seed, threads=1), ExitStack() as stack:
         envs = [stack.enter_context(env.make()) for _ in range(episodes)]
-        names = envs[0].get_wrapper_attr("get_action_meanings")()
+        names = action_names_of(envs[0])
         player = as_agent(player, env.schema, len(names))
         player.check_env(envs[0])
         vocabulary = Vocabulary.for_student(envs[0].schema, player.without, name_list(without))

@@ -23,7 +23,7 @@ from ocperception.agents.features.names import (
     removed_entries,
     removed_inputs,
 )
-from ocperception.core.schema import CAMERA_NAMES, DEFAULT_FEATURES, POSE, SCENERY_NAMES, SlotSchema
+from ocperception.core.schema import CAMERA_NAMES, DEFAULT_FEATURES, POSE, SCENERY_NAMES, TURNING, SlotSchema
 
 FAR = 255.0
 """The distance of an object that is not in view, and the steps until something that never happens."""
@@ -49,7 +49,7 @@ class Vocabulary:
         }
         self._singles = [own[0] for own in self._groups.values() if len(own) == 1]
         self._crowds = [own for own in self._groups.values() if len(own) > 1]
-        self._pose = [own for own in POSE if own in schema.features]
+        self._pose = [own for own in POSE + TURNING if own in schema.features]
         # The scenery's colours would make no readable rule. They come last.
         readings = reading_inputs(schema)[: len(schema.reading_names) - len(SCENERY_NAMES) * schema.scenery]
         self._reading_units = np.array([schema.motion_unit if own.name in CAMERA_NAMES else 1 for own in readings])

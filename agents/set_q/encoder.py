@@ -15,6 +15,7 @@ from ocperception.core.schema import (
     POSE,
     SCENERY_NAMES,
     STATES,
+    TURNING,
     SlotSchema,
     frame_scale,
 )
@@ -28,7 +29,8 @@ _CROWDING = 20.0
 _VERTICAL_WEIGHT = 0.7
 # The columns of an object in a summary. The first is its class, counted from 1; lengths are in Atari's pixels.
 _X, _Y, _DX, _DY, _W, _H, _APPEARANCE, _FACING, _STATE = 1, 2, 3, 4, 5, 6, 7, 11, 12
-_SIDEWAYS = (_X, _DX, _APPEARANCE + 3, _FACING)
+_ANGLE, _SPIN, _TURNING_INPUTS = 13, 14, 4
+_SIDEWAYS = (_X, _DX, _APPEARANCE + 3, _FACING, _ANGLE, _SPIN)
 _CLASS_COLUMNS = 7
 """The count; the nearest's offset and motion; the mean offset."""
 _KNOTS = np.array([-128, -64, -32, -16, -7, 0, 7, 16, 32, 64, 128], np.float32)
@@ -78,6 +80,8 @@ class SetEncoder:
         self._size = np.array(schema.frame_size[::-1], np.float32) / zoom
         has_pose = not set(POSE).isdisjoint(schema.features)
         self._columns, pose = (_STATE + 1, _POSE_INPUTS) if has_pose else (_FACING, 0)
+        if not set(TURNING).isdisjoint(schema.features):
+            self._columns, pose = _SPIN + 1, _POSE_INPUTS + _TURNING_INPUTS
         readings, scenery = len(schema.reading_names), len(SCENERY_NAMES) * schema.scenery
         self._readings_at = (1 + self._nearest) * self._columns + self._classes * _CLASS_COLUMNS
         self._camera = self._readings_at + np.flatnonzero([name in CAMERA_NAMES for name in schema.reading_names])
@@ -183,10 +187,13 @@ def _own_inputs(row: np.ndarray, x: float, y: float, size: np.ndarray, out: np.n
 
 
 @subkernel
-def _pose_inputs(row: np.ndarray, offset: float, out: np.ndarray) -> None:
+def _pose_inputs(row: np.ndarray, offset: float, columns: int, out: np.ndarray) -> None:
     out[0], out[1] = row[_FACING], -row[_FACING] * _squash(offset, 6.0)
     for state in range(1, STATES):
         out[1 + state] = round(row[_STATE]) == state
+    if columns > _ANGLE:
+        angle, rest = row[_ANGLE], out[_POSE_INPUTS:]
+        rest[0], rest[1], rest[2], rest[3] = np.sin(angle), np.cos(angle), _squash(angle, 0.1), _squash(row[_SPIN], 0.2)
 
 
 @subkernel
@@ -214,14 +221,15 @@ def _expand(
     objects, ends = np.zeros((count * nearest, of_object + -of_object % RUN), np.float32), np.zeros(count, np.int64)
     overviews, sceneries = np.zeros((count, of_overview), np.float32), np.zeros((count, of_scenery), np.float32)
     has_pose, pose_at = columns > _FACING, _PLAYER_INPUTS + classes * _CLASS_INPUTS
-    readings_at, plain = classes_at + classes * _CLASS_COLUMNS, of_overview - pose_at - has_pose * _POSE_INPUTS
+    readings_at = classes_at + classes * _CLASS_COLUMNS
+    plain = of_overview - pose_at - (of_object - _OBJECT_INPUTS - classes)
     for index in range(len(summaries)):
         summary, overview, right, down = summaries[index], overviews[index], shifts[index, 0], shifts[index, 1]
         if summary[0]:
             _own_inputs(summary, summary[_X], summary[_Y], size, overview)
             overview[_PLAYER_INPUTS - 1] = 1
             if has_pose:
-                _pose_inputs(summary, 0.0, overview[pose_at:])
+                _pose_inputs(summary, 0.0, columns, overview[pose_at:])
             for axis in range(2):
                 place = min(max(summary[_X + axis] / size[axis], 0), 0.999) * (_PLACE_KNOTS - 1)
                 at = _OWN_INPUTS + axis * _PLACE_KNOTS + int(place)
@@ -241,7 +249,7 @@ def _expand(
                 rest[5] = 2 * _squash(closing / (abs(x) + abs(y) + 1), 3.0)
                 out[_OBJECT_INPUTS + int(row[0]) - 1] = 1
                 if has_pose:
-                    _pose_inputs(row, x, out[_OBJECT_INPUTS + classes :])
+                    _pose_inputs(row, x, columns, out[_OBJECT_INPUTS + classes :])
         ends[index] = listed
         for kind in range(classes):
             row, out = summary[classes_at + kind * _CLASS_COLUMNS :], overview[_PLAYER_INPUTS + kind * _CLASS_INPUTS :]

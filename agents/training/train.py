@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from ocperception.agents.agent.agent import Agent
-from ocperception.agents.agent.env import EnvDescription, training_source
+from ocperception.agents.agent.env import EnvDescription, action_names_of, training_source
 from ocperception.agents.agent.loading import load_agent
 from ocperception.agents.algorithms import ALGORITHMS, default_algorithm, trainable
 from ocperception.agents.concepts.rewards import ObjectReward, reward_record
 from ocperception.agents.features.names import name_list, with_dependents
 from ocperception.agents.training.job import Curve, Trainer, TrainingJob, recent_return
 from ocperception.core.checks import MAX_SEED, check_choice, check_int
-from ocperception.envs.atari.inspection import resolve_game
+from ocperception.envs.atari.inspection import resolve_env
+from ocperception.envs.foreign.registered import imported
 from ocperception.envs.make import ObjectSource
 from ocperception.envs.wrappers.bundle_choice import bundle_path
 from ocperception.envs.wrappers.class_choice import Classes
@@ -61,7 +62,7 @@ def train_agent(
     """Train an agent and save it in `out`. The same call resumes an interrupted run.
 
     Args:
-        game: An ALE game, such as Pong.
+        game: An ALE game such as Pong, or with its `bundle`, a Gymnasium id.
         out: The folder for the agent, its learning curve and its TensorBoard logs.
         algorithm: "set-q", which needs the fewest steps; "dueling-dqn"; "dqn"; "ppo"; or with the contrib extra,
             "qr-dqn" or "recurrent-ppo". The default is "dueling-dqn" in the eight games for which it is tuned and with
@@ -102,7 +103,7 @@ def train_agent(
         >>> agent.game, agent.provenance["source"]
         ('Pong', 'ram')
     """
-    game, folder = resolve_game(game), user_path(out)
+    game, folder = resolve_env(imported(game)), user_path(out)
     begun = unfinished_run_settings(RunFolder.inside(folder, "agent").record)
     algorithm = (
         algorithm or (None if overwrite else begun.get("algorithm")) or default_algorithm(game, refine is not None)
@@ -118,11 +119,13 @@ def train_agent(
     env = start.trained_for if start else EnvDescription.of_game(game, source=source or training_source(game, bundle))
     if env.game != game:
         raise ValueError(f"The agent to refine does not fit. game: expected {env.game}, got {game}.")
+    if frame_skip is not None and not env.is_atari:
+        raise ValueError(f"Only ALE games have a frame skip, and a step of {game} stays as it is. Leave it out.")
     env = env if frame_skip is None else replace(env, frame_skip=frame_skip)
     env = env.with_objects(source, bundle, features, classes)
     env = replace(env, schema=env.schema and env.schema.with_slot_order(begun.get("slot_order")))
     with closing(env.make()) as probe:
-        action_names = tuple(probe.get_wrapper_attr("get_action_meanings")())
+        action_names = action_names_of(probe)
         if start is not None:
             start.check_env(probe)
     job = TrainingJob(

@@ -1,5 +1,6 @@
 """The `ocperception` command: arguments in, one library call, a report out."""
 
+import importlib
 import io
 import pkgutil
 import sys
@@ -16,8 +17,13 @@ def main(argv: list[str] | None = None) -> None:
     words = sys.argv[1:] if argv is None else argv
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows cannot take every name of a class or a folder.
         sys.stdout.reconfigure(errors="backslashreplace")
+    modules = list[str]()
+    while words[:1] == ["--import"] and words[1:]:
+        modules, words = [*modules, words[1]], words[2:]
     name = _command_name(words)
     try:
+        for module in modules:
+            importlib.import_module(module)
         if name is not None:
             run_command(words)
         elif words == ["--version"]:
@@ -56,7 +62,8 @@ def _command_name(words: list[str]) -> str | None:
 
 def _usage() -> str:
     rows = "\n".join(f"  {name:17}{command.summary}" for name, command in COMMANDS.items())
-    return f"usage: ocperception COMMAND [OPTIONS]\n\n{rows}\n\nEach command has --help."
+    notes = "Each command has --help. --import loads a module that registers envs."
+    return f"usage: ocperception [--import MODULE] COMMAND [OPTIONS]\n\n{rows}\n\n{notes}"
 
 
 def _stop(status: int, message: str) -> NoReturn:

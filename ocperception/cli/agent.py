@@ -1,7 +1,5 @@
 """`agent train`."""
 
-import pkgutil
-import runpy
 import sys
 from json import loads
 from pathlib import Path
@@ -9,15 +7,15 @@ from typing import TYPE_CHECKING, Literal
 
 from ocperception.agents.agent.env import training_source
 from ocperception.agents.algorithms import default_algorithm, trainable
-from ocperception.agents.concepts.rewards import ObjectReward
 from ocperception.agents.training.train import train_agent
+from ocperception.cli.options import function_option
 from ocperception.cli.output import command_line, report, shell_folder
 from ocperception.core.extras import is_installed
-from ocperception.envs.atari.inspection import resolve_game
+from ocperception.envs.atari.inspection import is_ale_game, resolve_env
+from ocperception.envs.foreign.registered import imported
 from ocperception.envs.make import ObjectSource
 from ocperception.envs.wrappers.class_choice import ClassSet
 from ocperception.envs.wrappers.twin_choice import has_twin
-from ocperception.formats.paths import user_path
 
 if TYPE_CHECKING:
     AlgorithmName = str
@@ -51,7 +49,7 @@ def train(
     """Train an agent on object vectors. The same command resumes an interrupted run.
 
     Args:
-        game: An ALE game, such as Pong.
+        game: An ALE game such as Pong, or with its --bundle, a Gymnasium env's id.
         out: The folder for the agent; runs/GAME-ALGORITHM-SEED by default, with -refined after --refine.
         algorithm: By default dueling-dqn in the eight games for which it is tuned and with --refine, and set-q
             elsewhere. qr-dqn and recurrent-ppo need the contrib extra.
@@ -74,10 +72,10 @@ def train(
         overwrite: Replace a finished result, or an unfinished run with other settings.
         json: Print how it was trained as JSON.
     """
-    game = resolve_game(game)
+    game = resolve_env(imported(game))
     name = algorithm or default_algorithm(game, refine is not None)
-    folder = out or Path("runs") / f"{game}-{name}-{seed}{'' if refine is None else '-refined'}"
-    if source is None and refine is None and (source := training_source(game, bundle)) == "pixels":
+    folder = out or Path("runs") / f"{game.replace('/', '-')}-{name}-{seed}{'' if refine is None else '-refined'}"
+    if is_ale_game(game) and not (source or refine) and (source := training_source(game, bundle)) == "pixels":
         hint = "" if is_installed("ocatari") else " Most games get one from the ram extra."
         print(f"Training on pixels, since {bundle or game} has no RAM twin here.{hint}", file=sys.stderr)
     agent = train_agent(
@@ -90,7 +88,7 @@ def train(
         classes=classes,
         features=features,
         without=without,
-        reward=None if reward is None else _function_at(reward),
+        reward=None if reward is None else function_option("--reward", reward, "objects, reward"),
         frame_skip=frame_skip,
         steps=steps,
         envs=envs,
@@ -108,18 +106,6 @@ def train(
     if agent.trained_for.default_source == "pixels" and has_twin(game, agent.trained_for.bundle):
         hint += f" Score it with: ocperception agent transfer {shell_folder(folder)}"
     report(agent.provenance, hint, json)
-
-
-def _function_at(address: str) -> ObjectReward:
-    place, _, name = address.rpartition(":")
-    if not place or not name.isidentifier():
-        raise ValueError(f"Write --reward as FILE.py:FUNCTION or MODULE:FUNCTION; got {address!r}")
-    members = (
-        runpy.run_path(str(user_path(place))) if place.endswith(".py") else vars(pkgutil.resolve_name(f"{place}:"))
-    )
-    if not callable(members.get(name)):
-        raise ValueError(f"{place} has no function {name}. Define it as: def {name}(objects, reward)")
-    return members[name]
 
 
 def name_and_value(word: str) -> tuple[str, float]:

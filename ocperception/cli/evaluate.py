@@ -1,11 +1,16 @@
 """`evaluate`."""
 
+from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from ocperception.cli.options import agent_option
+from ocperception.cli.options import agent_option, function_option
 from ocperception.cli.output import report
 from ocperception.data.dataset import Stacks
+from ocperception.envs.atari.inspection import resolve_env
+from ocperception.envs.make import make_env
+from ocperception.evaluation.detection.own_truth import score_against, truth_table
 from ocperception.evaluation.detection.scoring import evaluate_bundle
 from ocperception.evaluation.detection.tables import detection_table
 from ocperception.evaluation.layers.plays import PlaySettings
@@ -34,6 +39,7 @@ def evaluate(
     split: Literal["train", "validation", "test"] = "test",
     device: str = "auto",
     json: bool = False,
+    truth: str | None = None,
 ) -> None:
     """Grade the wrapper's vector by the emulator's layers and the RAM's names, and draw its worst misses.
 
@@ -53,9 +59,20 @@ def evaluate(
         split: The part of --data to score.
         device: Where the detector runs.
         json: Print the report as JSON.
+        truth: FILE.py:FUNCTION or MODULE:FUNCTION, which takes the unwrapped env and gives its true objects as
+            `Detections`. They replace the layers and the RAM, so any registered env can be scored.
     """
     settings = PlaySettings(frames=frames, search_steps=search_steps, seed=seed)
     loaded, folder = load_bundle(bundle, device=device), find_bundle(bundle)
+    if truth is not None:
+        if save or out or kinds or data or search_steps:
+            raise ValueError("--truth replaces the layers, so leave out --save, --out, --kinds, --data, --search-steps")
+        true_objects, player = function_option("--truth", truth, "env"), agent_option(agent, loaded.game)
+        variant: dict[str, Any] = loaded.variant
+        make = player.make_env if player else partial(make_env, resolve_env(loaded.game), **variant)
+        with closing(make(source="pixels", bundle=bundle, device=device)) as env:
+            scores = score_against(env, true_objects, frames, agent=player, seed=seed)
+        return report(scores, truth_table(scores), json)
     if data is not None:
         if save or out or kinds:
             raise ValueError("A data set has no layers, so --save, --out and --kinds do not go with --data")

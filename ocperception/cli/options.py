@@ -1,9 +1,13 @@
 """Options that several commands take."""
 
-from typing import TYPE_CHECKING
+import pkgutil
+import runpy
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from ocperception.core.extras import needs
 from ocperception.envs.atari.inspection import is_ale_game, resolve_game
+from ocperception.formats.paths import user_path
 from ocperception.formats.store import shipped
 
 if TYPE_CHECKING:
@@ -12,7 +16,7 @@ if TYPE_CHECKING:
 
 def agent_option(choice: str | None, game: str) -> "Agent | None":
     """The agent that `--agent` names, or None for random play. "auto" is the game's shipped agent, if it has one."""
-    game = resolve_game(game) if is_ale_game(game) else game
+    game = resolve_game(game) if is_ale_game(game) else game.rpartition(":")[2]
     if choice is None or choice == "none" or (choice == "auto" and game not in shipped("agent")):
         return None
     with needs("agents", "Playing with an agent"):
@@ -22,3 +26,16 @@ def agent_option(choice: str | None, game: str) -> "Agent | None":
     if agent.game != game:
         raise ValueError(f"The agent {choice} plays {agent.game}, not {game}")
     return agent
+
+
+def function_option(flag: str, address: str, parameters: str) -> Callable[..., Any]:
+    """The user's function that a flag names."""
+    place, _, name = address.rpartition(":")
+    if not place or not name.isidentifier():
+        raise ValueError(f"Write {flag} as FILE.py:FUNCTION or MODULE:FUNCTION; got {address!r}")
+    members = (
+        runpy.run_path(str(user_path(place))) if place.endswith(".py") else vars(pkgutil.resolve_name(f"{place}:"))
+    )
+    if not callable(members.get(name)):
+        raise ValueError(f"{place} has no function {name}. Define it as: def {name}({parameters})")
+    return members[name]

@@ -4,7 +4,8 @@ from contextlib import closing
 from pathlib import Path
 
 from ocperception.cli.options import agent_option
-from ocperception.envs.atari.inspection import resolve_game
+from ocperception.envs.atari.inspection import resolve_env, resolve_game
+from ocperception.envs.foreign.registered import imported
 from ocperception.envs.make import ObjectSource, make_env
 from ocperception.evaluation.rollout.recording import record_gif
 from ocperception.formats.outputs import check_output_file, unused_path
@@ -45,7 +46,7 @@ def record(
     """Record a GIF of play with the objects drawn.
 
     Args:
-        game: An ALE game, such as Pong.
+        game: An ALE game such as Pong, or with its --bundle or --agent, a Gymnasium env's id.
         out: The GIF to write; by default GAME.gif, numbered if that exists.
         source: Where the objects come from.
         bundle: A bundle's folder, in place of the agent's own or the shipped one.
@@ -57,8 +58,8 @@ def record(
         device: Where the detector runs.
         overwrite: Replace the file that --out names.
     """
-    game = resolve_game(game)
-    path = out or unused_path(game.lower(), ".gif")
+    game = resolve_env(imported(game))
+    path = out or unused_path(game.lower().replace("/", "-"), ".gif")
     check_output_file(path, overwrite)
     has_own = agent == "auto" and bundle is not None and (user_path(bundle) / "agent.json").exists()
     player = agent_option(bundle if has_own else agent, game)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ocperception.core.checks import check_choice, check_int
-from ocperception.core.schema import STATES
+from ocperception.core.schema import STATES, TURNING
 
 FACING_ROWS, FACING_COLUMNS = 8, 4
 """Cells of one half of a silhouette."""
@@ -55,6 +55,8 @@ class Readings:
         facing: By found class, the weights of its silhouette's cells. Their sum is positive if it faces right.
         states: By found class, the mean colour of each of its lasting looks, as 0xRRGGBB.
         scrolls: By axis, "x" or "y".
+        turning: By found class: its colour as 0xRRGGBB; at angle 0, the degrees of its long axis and of the way in
+            which it tapers; and 1 if it does taper, so that its two ends can be told apart.
 
     Example:
         >>> readings = Readings((Gauge("GaugeA", "GaugeA", (50, 60), (170, 170), 0),))
@@ -66,6 +68,7 @@ class Readings:
     facing: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     states: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     scrolls: Mapping[str, Scroll] = field(default_factory=dict)
+    turning: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         present = [gauge.name for gauge in self.gauges if gauge.name is not None]
@@ -77,12 +80,13 @@ class Readings:
                     raise ValueError(f"two gauges are named {name}; rename one")
 
     def __bool__(self) -> bool:
-        return bool(self.gauges or self.facing or self.states or self.scrolls)
+        return bool(self.gauges or self.facing or self.states or self.scrolls or self.turning)
 
     @property
     def offered(self) -> tuple[str, ...]:
         """The features that it can give."""
         known = {"facing": self.facing, "state": self.states, "terrain": True, "camera": self.scrolls}
+        known |= dict.fromkeys(TURNING, self.turning)
         gauges = (f"Gauge.{gauge.name}" for gauge in self.gauges if gauge.name is not None)
         return (*(feature for feature, found in known.items() if found), *gauges)
 
@@ -100,6 +104,7 @@ class Readings:
             "facing": _joined(self.facing),
             "states": _joined(self.states),
             "scrolls": {axis: _joined(vars(scroll)) for axis, scroll in self.scrolls.items()},
+            "turning": _joined(self.turning),
         }
         return {key: part for key, part in parts.items() if part}
 
@@ -107,12 +112,13 @@ class Readings:
     def from_dict(cls, parts: Mapping[str, Any], frame_size: Sequence[int], classes: Collection[str]) -> Readings:
         """Read what `to_dict` gave. It checks every place, since the kernels do not."""
         for key, part in parts.items():
-            check_choice("a part of readings", key, ("gauges", "facing", "states", "scrolls"))
+            check_choice("a part of readings", key, ("gauges", "facing", "states", "scrolls", "turning"))
             if not isinstance(part, kind := list if key == "gauges" else dict):
                 raise ValueError(f"the readings' {key} must be a {kind.__name__}; got {part!r}")
         facing, states, cells = parts.get("facing", {}), parts.get("states", {}), FACING_ROWS * FACING_COLUMNS
-        for name in (*facing, *states):
-            check_choice("a class with facing or states", name, classes)
+        turning = parts.get("turning", {})
+        for name in (*facing, *states, *turning):
+            check_choice("a class with facing, states or turning", name, classes)
         return cls(
             tuple(_gauge(entry, frame_size) for entry in parts.get("gauges", ())),
             {
@@ -121,6 +127,7 @@ class Readings:
             },
             {name: _numbers(f"the states of {name}", text, 0, _WHITE, 2, STATES) for name, text in states.items()},
             {axis: _scroll(axis, entry, frame_size) for axis, entry in parts.get("scrolls", {}).items()},
+            {name: _numbers(f"the turning of {name}", text, 0, _WHITE, 4, 4) for name, text in turning.items()},
         )
 
 

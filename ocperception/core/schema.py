@@ -16,7 +16,8 @@ FEATURES = ("present", "x", "y", "dx", "dy", "w", "h")
 DEFAULT_FEATURES = FEATURES[:5]
 LOOKS = ("red", "green", "blue", "lean")
 POSE = ("facing", "state")
-APPEARANCE = LOOKS + POSE
+TURNING = ("angle", "spin")
+APPEARANCE = LOOKS + POSE + TURNING
 """Features of a slot that are read from the pixels in its box."""
 STATES = 4
 """The most looks of one class that `state` tells apart."""
@@ -42,6 +43,8 @@ MOTION_UNIT = 8.0
 MAX_JUMP = 40.0
 """Pixels per step beyond which a detection is a new object, not a moved one."""
 _FASTEST = MAX_JUMP / MOTION_UNIT
+SPIN_UNIT, FASTEST_SPIN = 0.1, 5.0
+"""Radians per step that make `spin` equal 1, and its bound."""
 _USUAL_PIXELS = 40_000
 MAX_SLOTS = 1024
 MAX_FRAME_SIDE = 4096
@@ -119,8 +122,8 @@ class SlotSchema:
             tuple of `ObjectClass`es.
         frame_size: Height and width in pixels.
         features: The entries of each slot, in order, from `present`, `x`, `y`, `dx`, `dy`, `w`, `h`, `red`, `green`,
-            `blue`, `lean`, `facing` and `state`. The first five by default. `Gauge.NAME`, `camera`, `terrain`,
-            `controls` and `scenery` add entries after all slots, and are kept in the attribute `frame_features`.
+            `blue`, `lean`, `facing`, `state`, `angle` and `spin`. The first five by default. `Gauge.NAME`, `camera`,
+            `terrain`, `controls` and `scenery` add entries after all slots, and are kept in `frame_features`.
         slot_order: Which of its class's slots an object gets. By "position" that follows from where the objects are,
             so all sources agree. By "arrival" a new object takes the first free slot, and keeps it.
 
@@ -259,6 +262,8 @@ class SlotSchema:
             **dict.fromkeys(LOOKS[:3], (1, 0, 0, 1)),
             **dict.fromkeys(("lean", "facing"), (1, 0, -1, 1)),
             "state": (1, 0, 0, STATES - 1),
+            "angle": (1, 0, -np.pi, np.pi),
+            "spin": (1, 0, -FASTEST_SPIN, FASTEST_SPIN),
         }
         return np.array([rows[feature] for feature in self.features], dtype=np.float32)
 

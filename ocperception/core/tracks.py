@@ -17,7 +17,7 @@ class Tracks(NamedTuple):
     overflow: int
     """Objects that found no slot."""
     appearance: np.ndarray | None = None
-    """(slots, 6) with the columns of `core.schema.APPEARANCE`, if the schema has any of those."""
+    """(slots, 8) with the columns of `core.schema.APPEARANCE`, if the schema has any of those."""
     readings: np.ndarray | None = None
     """float32, in the vector's own units: the entries that `schema.reading_names` names, if there are any."""
     terrain: np.ndarray | None = None

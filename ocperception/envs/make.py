@@ -10,10 +10,11 @@ import ale_py
 import gymnasium as gym
 
 from ocperception.core.schema import SlotOrder
-from ocperception.envs.atari.inspection import resolve_game
+from ocperception.envs.atari.inspection import is_ale_game, resolve_env, resolve_game
 from ocperception.envs.atari.no_ops import NoopReset
 from ocperception.envs.foreign.hackatari import make_hackatari
 from ocperception.envs.foreign.ocatari import base_env
+from ocperception.envs.foreign.registered import imported, make_visible
 from ocperception.envs.wrappers.base import BaseObjectWrapper
 from ocperception.envs.wrappers.class_choice import Classes
 from ocperception.formats.paths import user_path
@@ -24,13 +25,14 @@ ObjectSource = Literal["pixels", "ram"]
 
 
 def make_frame_env(game: str, **kwargs: Any) -> gym.Env:
-    """`ALE/<game>-v5`, made without ALE's banner.
+    """`ALE/<game>-v5`, made without ALE's banner, or another env, which then observes what it renders.
 
     Args:
-        game: An ALE game in any spelling, such as `"Pong"` or `"ms_pacman"`.
+        game: An ALE game in any spelling, such as `"Pong"` or `"ms_pacman"`, or a Gymnasium id.
         **kwargs: For `gym.make`.
     """
-    name = resolve_game(game)
+    if not is_ale_game(name := resolve_env(game)):
+        return make_visible(name, **kwargs)
     ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
     return gym.make(f"ALE/{name}-v5", **kwargs)
 
@@ -53,7 +55,7 @@ def make_variant(
         frame_skip: Emulator frames a step.
         **kwargs: For `gym.make`.
     """
-    with closing(make_frame_env(game)) as default:
+    with closing(make_frame_env(resolve_game(game))) as default:
         ale = default.unwrapped.ale  # type: ignore[attr-defined]
         offered = {"mode": ale.getAvailableModes(), "difficulty": ale.getAvailableDifficulties()}
     for name, value in (("mode", mode), ("difficulty", difficulty)):
@@ -94,12 +96,12 @@ def make_env(
     wrappers: Sequence[Callable[[gym.Env], gym.Env]] = (),
     **kwargs: Any,
 ) -> BaseObjectWrapper:
-    """An Atari game that gives object vectors, with the dynamics of `ALE/<game>-v5`.
+    """An env that gives object vectors. An Atari game has the dynamics of `ALE/<game>-v5`.
 
     With a result of `learn` as its bundle, the game is as that played it: no-op starts in place of sticky actions.
 
     Args:
-        game: An ALE game in any spelling, such as `"Pong"` or `"ms_pacman"`.
+        game: An ALE game in any spelling, such as `"Pong"` or `"ms_pacman"`, or with its `bundle`, a Gymnasium id.
         source: `"pixels"` gives a `MOCObjectWrapper`, and `"ram"` its twin, a `RAMObjectWrapper`.
         bundle: A bundle's folder, in place of the game's shipped one. From RAM, it gives the twin's schema, and
             `"none"` gives an unchecked game OCAtari's own.
@@ -130,7 +132,7 @@ def make_env(
 
     def frames() -> gym.Env:
         learned = _learned_in(bundle)
-        env = make_frame_env(game, **(learned["options"] if learned else {}) | kwargs)
+        env = make_frame_env(imported(game), **(learned["options"] if learned else {}) | kwargs)
         env = NoopReset(env, learned["no_ops"]) if learned else env
         return functools.reduce(lambda env, wrap: wrap(env), wrappers, env)
 

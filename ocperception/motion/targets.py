@@ -7,9 +7,9 @@ import numpy as np
 from ocperception.motion.blobs import CLEAR, Blob, cut_blobs, find_blobs, pack
 from ocperception.motion.scenery.console import BLOCKS, PLAYER_WIDTH
 from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
-from ocperception.motion.sources import MotionSource, layers_of
+from ocperception.motion.sources import MotionSource, Shapes, layers_of
 from ocperception.motion.sprites.library import SpriteLibrary
-from ocperception.motion.sprites.parts import LONGEST_LINE, is_long, part_boxes
+from ocperception.motion.sprites.parts import LONGEST_LINE, is_long, overlapping_parts, part_boxes
 from ocperception.motion.sprites.tiles import Tiles
 
 Box = tuple[int, int, int, int]
@@ -44,6 +44,8 @@ def make_example(
     tiles: Tiles | None = None,
 ) -> TrainingExample:
     """Without a library, each blob is one object, as in the paper."""
+    if isinstance(source, Shapes):
+        return _shapes_example(stack[time], source, settings)
     loose = layers_of(source, stack, time)
     example = TrainingExample(stack[time].copy(), loose > 0)
     if tiles is not None:
@@ -55,6 +57,17 @@ def make_example(
             example.add([blob.box], UNKNOWN)
         elif not is_scenery(blob, settings):
             _read(blob, example, library, settings)
+    return example
+
+
+def _shapes_example(frame: np.ndarray, source: Shapes, settings: TeacherSettings) -> TrainingExample:
+    mask, objects = source.objects(frame)
+    example = TrainingExample(frame.copy(), mask)
+    for blob, identity in objects:
+        if max(blob.colors.shape) > settings.max_still_side:  # An even shape has no marks by which to find its middle.
+            example.add(overlapping_parts(blob), FIRST_PART + blob.layer)
+        else:
+            example.add([blob.box], identity)
     return example
 
 

@@ -112,6 +112,8 @@ class MotionTeacher:
                 f"Nothing moves in the frames of {stacks.game}, so there is nothing to learn. Use livelier play."
             )
         few = sample[:: len(sample) // 32 + 1]
+        if name == "shapes":  # They do not recur exactly, and are told from the scenery by its colours.
+            sprites = repaints = False
         typical_frame, repaints = np.median(few, axis=0), repaints and has_flat_colors(few)
         tiles = None
         if sprites and name in ("console", "scenery"):

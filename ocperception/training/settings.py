@@ -28,8 +28,8 @@ class TrainSettings:
         warm_up: The share of the steps over which the learning rates rise.
         decay: Of the learning rates.
         max_gradient_norm: Of each part of the model. Losses are per pixel.
-        motion: For the Atari 2600, for other flat colours, for video, for a moving camera (opencv extra), the paper's,
-            or for many backgrounds.
+        motion: For the Atari 2600, for other pixel art, for smoothed shapes, for video, for a moving camera (opencv
+            extra), the paper's, or for many backgrounds.
         sprites: With sprites, recurring ones split merged blobs, steady boxes and are pasted. Without, a blob is one
             object.
         pasted: The most sprites pasted into a frame.
@@ -59,7 +59,7 @@ class TrainSettings:
     warm_up: Share = 0.03
     decay: Literal["cosine", "none"] = "cosine"
     max_gradient_norm: Annotated[float, between(1e-12, 1e12)] = 100.0
-    motion: Literal["auto", "console", "scenery", "median", "flow", "mode", "backdrops"] = "auto"
+    motion: Literal["auto", "console", "scenery", "shapes", "median", "flow", "mode", "backdrops"] = "auto"
     sprites: bool = True
     pasted: Annotated[int, between(0, 256)] = 48
     repainted: Share = 0.7

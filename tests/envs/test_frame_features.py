@@ -97,8 +97,8 @@ def worked(observation):
     schema = SlotSchema(
         {"Player": 1, "Fish": 2}, (4, 8), ("present", "facing", "state", "Gauge.Air", "camera", "terrain")
     )
-    slots, appearance = np.zeros((3, 7), np.float32), np.zeros((3, 6), np.float32)
-    slots[:2, 0], appearance[:2, 4:] = 1, [(1, 0), (-1, 2)]
+    slots, appearance = np.zeros((3, 7), np.float32), np.zeros((3, 8), np.float32)
+    slots[:2, 0], appearance[:2, 4:6] = 1, [(1, 0), (-1, 2)]
     objects = Detections([(0, 0, 2, 2), (4, 2, 6, 4)], ["Player", "Fish"], slots=[0, 1])
     readings, terrain = np.r_[0.625, 0, -2.5, np.ones(29)].astype(np.float32), np.zeros((4, 8), bool)
     terrain[:, :3] = True

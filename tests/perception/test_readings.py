@@ -45,7 +45,7 @@ def picture(channel=0):
 def test_a_worked_picture(scale):
     features = ("facing", "state", "terrain", "camera", "Gauge.GaugeA")
     tracks, named = read(picture(1)[None], features, previous=np.roll(picture(), 4, axis=1), scale=scale)
-    assert tracks.appearance[0, 4:].tolist() == [1, 1]
+    assert tracks.appearance[0, 4:6].tolist() == [1, 1]
     assert (named["Gauge.GaugeA"], named["Camera.dx"], named["Camera.dy"]) == (0.25, 0.5, 0)
     rays = [named[f"Terrain.{way}"] for way in ("left", "right", "up", "down")]
     assert rays == pytest.approx([9 / 160, 73 / 160, 95 / 210, 105 / 210])
@@ -57,7 +57,7 @@ def test_a_worked_picture(scale):
 def test_looks_survive_a_box_that_is_off_and_a_flicker():
     mirrored = np.roll(picture()[:, ::-1], 4, axis=1)
     for frames, box in (([mirrored], np.add(BOX, (2, -2, 2, -2))), ([mirrored, mirrored * 0], BOX)):
-        assert read(np.array(frames), ("facing", "state"), box)[0].appearance[0, 4:].tolist() == [-1, 0]
+        assert read(np.array(frames), ("facing", "state"), box)[0].appearance[0, 4:6].tolist() == [-1, 0]
 
 
 @pytest.mark.parametrize("box", [(-30, -30, -20, -20), (150, 200, 170, 220), (0, 0, 160, 210), (400, 50, 410, 60)])

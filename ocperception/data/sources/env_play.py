@@ -15,28 +15,10 @@ from ocperception.data.sources.footage import Sample
 from ocperception.data.sources.play import GAPS, Play, check_agent, frame_actions, frame_skip_of
 from ocperception.envs.atari.inspection import AtariSetup, check_frames, check_single_env
 from ocperception.envs.foreign.ocatari import base_env, keep_variant, ocatari_of
+from ocperception.envs.foreign.registered import gives_frames
 
 _LONGEST_HOLDS = (1, 8, 64)
 """Steps for which an episode may hold a random action. Jitter alone would keep many players near their start."""
-
-
-def gives_frames(env: gym.Env) -> bool:
-    """Whether an env's observations are uint8 RGB frames."""
-    space = env.observation_space
-    return isinstance(space, gym.spaces.Box) and space.shape[2:] == (3,) and space.dtype == np.uint8
-
-
-def make_visible(env_id: str, **kwargs: Any) -> gym.Env:
-    """An env that observes what it renders, unless its observations are frames already."""
-    try:
-        env = gym.make(env_id, **kwargs)
-        if gives_frames(env) or "rgb_array" not in env.metadata.get("render_modes", ()):
-            return env
-        env.close()
-        kwargs["render_mode"] = "rgb_array"
-        return gym.wrappers.AddRenderObservation(gym.make(env_id, **kwargs))
-    except gym.error.Error as error:
-        raise ValueError(f"Gymnasium cannot make {env_id}: {error}") from error
 
 
 class EnvPlay(Play):
@@ -67,6 +49,9 @@ class EnvPlay(Play):
                 f"{self._frames_a_step}. Make the env with frameskip={frame_skip_of(agent)}."
             )
         self._env, self._owned = env, owned
+        # Drawing is most of a step's cost, and the frames between two stacks are not kept.
+        self._unseen = env.env if owned and isinstance(env, gym.wrappers.AddRenderObservation) else env
+        self._stepped = env
         self._repeats = DEFAULT_FRAME_SKIP if setup and setup.frame_skip == 1 else 1
         height, width, _ = env.observation_space.shape  # type: ignore[misc]
         self.frame_size = height, width
@@ -85,14 +70,16 @@ class EnvPlay(Play):
             is_held = is_held and len(set(actions[1:])) == 1
             self.random_action = int(actions[1] - self._env.action_space.start) if is_held else NO_ACTION  # type: ignore[attr-defined]
             yield np.stack(stack + stack[-1:] * (STACK - len(stack))), []
+            self._stepped = self._unseen
             for _ in itertools.islice(frames, int(gaps.integers(*GAPS) - 1) * self._repeats):
                 pass
+            self._stepped = self._env
 
     def _frames(self, seed: int, policy: Policy | None) -> Iterator[tuple[np.ndarray, Any]]:
         """Each with the action that led to it."""
         yield np.array(self._env.reset(seed=seed)[0]), None  # Some envs draw into one buffer.
         for action in self._random_actions(seed) if policy is None else self._chosen_actions(seed, policy):
-            frame, _, terminated, truncated, _ = self._env.step(action)
+            frame, _, terminated, truncated, _ = self._stepped.step(action)
             yield np.array(frame), action
             if terminated or truncated:
                 return

@@ -1,7 +1,6 @@
 """Tells apart the things that can be learned from: an ALE game, a Gymnasium env, a recording."""
 
 import os
-import re
 from pathlib import Path
 
 import gymnasium as gym
@@ -9,11 +8,12 @@ import numpy as np
 
 from ocperception.core.policy import Policy
 from ocperception.data.sources.atari_play import AtariPlay, Exploration
-from ocperception.data.sources.env_play import EnvPlay, make_visible
+from ocperception.data.sources.env_play import EnvPlay
 from ocperception.data.sources.footage import Footage
 from ocperception.data.sources.recordings import Recording, holds_images
 from ocperception.envs.atari.inspection import AtariSetup, is_ale_game, resolve_game
 from ocperception.envs.foreign.ocatari import base_env, modifications, ocatari_of
+from ocperception.envs.foreign.registered import imported, is_registered, make_visible
 from ocperception.formats.paths import user_path
 
 FrameSource = str | os.PathLike[str] | gym.Env | np.ndarray
@@ -43,10 +43,8 @@ def open_footage(
         return EnvPlay(source, agent, owned=False)
     if not isinstance(source, str | os.PathLike | np.ndarray):
         raise TypeError(f"Expected a game's name, an env or its id, a path, or an array; got {type(source).__name__}")
-    if isinstance(source, str) and (
-        source in gym.registry or (re.fullmatch(r"\w[\w.]+:\w[\w/-]*", source) and not Path(source).exists())
-    ):
-        return EnvPlay(make_visible(source), agent, owned=True)
+    if isinstance(source, str) and is_registered(env_id := imported(source)):
+        return EnvPlay(make_visible(env_id), agent, owned=True)
     if agent is not None:
         raise ValueError("An agent cannot play a recording. Leave it out.")
     if isinstance(source, np.ndarray):

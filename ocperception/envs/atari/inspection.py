@@ -17,6 +17,9 @@ import numpy as np
 from ocperception.core.games import match_name, name_key
 from ocperception.envs.foreign.hackatari import let_through
 from ocperception.envs.foreign.ocatari import base_env, ocatari_of
+from ocperception.envs.foreign.registered import gives_frames, is_registered
+
+IMPORT_HINT = "import the module that registers it (in a command: ocperception --import MODULE COMMAND)"
 
 
 @functools.cache
@@ -30,6 +33,8 @@ def resolve_game(name: str) -> str:
     Args:
         name: In any spelling.
     """
+    if is_registered(name):
+        raise ValueError(f"This needs Atari's emulator or its RAM, which {name} lacks. Name an ALE game, such as Pong.")
     game = match_name(name, _ale_games())
     if re.search(r"(?i)(-v[^5]|(noframeskip|deterministic)-v5)\s*$", str(name)):
         raise ValueError(
@@ -39,15 +44,26 @@ def resolve_game(name: str) -> str:
     return game
 
 
+def resolve_env(name: str) -> str:
+    """The id of a registered env, or else as `resolve_game`.
+
+    Args:
+        name: An id, or an ALE game in any spelling.
+    """
+    if is_registered(name):
+        return name
+    if re.search(r"-v\d+$", str(name)) and not is_ale_game(name):
+        raise ValueError(f"Unknown game {name!r}. Check its spelling, and {IMPORT_HINT}.")
+    return resolve_game(name)
+
+
 def is_ale_game(name: str) -> bool:
     """Whether a name spells an ALE game. Gymnasium's own `Blackjack-v1` does not.
 
     Args:
         name: Any name, id or path.
     """
-    if name in gym.registry and "ale_py" not in str(gym.registry[name].entry_point):
-        return False
-    return name_key(name[:100]) in map(name_key, _ale_games())
+    return not is_registered(name) and name_key(name[:100]) in map(name_key, _ale_games())
 
 
 def layers(env: gym.Env) -> Iterator[gym.Env]:
@@ -173,6 +189,8 @@ def check_frames(env: gym.Env, frame_size: tuple[int, int]) -> None:
         fix = "Make the env with obs_type='rgb', the default."
     elif getattr(env.unwrapped, "sound_obs", False) and isinstance(space, gym.spaces.Dict):
         fix = "Make the env without sound_obs=True."
+    elif gives_frames(env) and AtariSetup.of(env) is None:
+        fix = "A bundle reads frames of one size. Train one for this env with: ocperception train ID --out DIR"
     elif env.unwrapped.observation_space != space:
         names = [
             type(layer).__name__

@@ -48,7 +48,10 @@ def bundle_for(setup: AtariSetup | None, name: BundleName, device: str, include:
     """
     if name is None:
         if setup is None:
-            raise ValueError("The env does not say which ALE game it plays, so pass bundle= with a name or a folder")
+            raise ValueError(
+                "The env does not say which ALE game it plays, so pass bundle= with a name or a folder. For another "
+                "env, train one with: ocperception train ID --out DIR"
+            )
         name = f"ALE/{setup.game}-v5"
     bundle_path(name)
     if name == NO_BUNDLE:

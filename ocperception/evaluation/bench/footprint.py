@@ -16,7 +16,7 @@ def megabytes_per_env(bundle: str, game: str) -> float:
         try:
             with closing(make_env(game, bundle=bundle, device="cpu")) as env:
                 env.reset(seed=0)
-                env.step(0)
+                env.step(env.action_space.sample())
                 return tracemalloc.get_traced_memory()[0] / 1e6
         finally:
             tracemalloc.stop()

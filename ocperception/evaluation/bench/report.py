@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from ocperception.core.checks import check_int
 from ocperception.core.policy import Policy
-from ocperception.envs.atari.inspection import is_ale_game
+from ocperception.envs.atari.inspection import is_ale_game, resolve_env
 from ocperception.evaluation.bench.footprint import megabytes_per_env, start_up_seconds
 from ocperception.evaluation.bench.scaling import time_batches, time_native
 from ocperception.evaluation.bench.steps import (
@@ -47,8 +47,8 @@ def benchmark(
     check_int("rounds", rounds, 1, 1000)
     counts = [check_int("envs", count, 1, 1024) for count in envs]
     loaded = load_bundle(bundle, device="cpu")
-    if not is_ale_game(loaded.game):
-        raise ValueError(f"The benchmark compares with ALE's emulator, but this bundle is for {loaded.game}")
+    if not is_ale_game(resolve_env(loaded.game)) and native:
+        raise ValueError(f"Only ALE's games have a native vector env, and this bundle is for {loaded.game}")
     with ExitStack() as stack:
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         stack.enter_context(threadpool_limits(1))
@@ -71,7 +71,7 @@ def benchmark(
         return report | {
             "stages_microseconds": time_stages(loaded, actions),
             "megabytes_per_env": megabytes_per_env(bundle, loaded.game),
-            "start_up_seconds": start_up_seconds(bundle, loaded.game),
+            "start_up_seconds": start_up_seconds(bundle, loaded.game) if is_ale_game(loaded.game) else None,
         }
 
 
@@ -105,10 +105,8 @@ def benchmark_tables(report: dict[str, Any]) -> str:
     batches = f"\n{table(['Device', 'Envs', 'Microseconds a frame', 'Without the emulator'], rows)}\n" if rows else ""
     details = ""
     if stages := ", ".join(f"{name} {value:.0f}" for name, value in report.get("stages_microseconds", {}).items()):
-        details = (
-            f"\nMicroseconds by stage: {stages}.\n"
-            f"Memory: {report['megabytes_per_env']:.1f} MB an env. Start-up: {report['start_up_seconds']:.1f} s.\n"
-        )
+        details = f"\nMicroseconds by stage: {stages}.\nMemory: {report['megabytes_per_env']:.1f} MB an env."
+        details += f" Start-up: {seconds:.1f} s.\n" if (seconds := report["start_up_seconds"]) else "\n"
     return f"{report['game']}, {report['play']} play, {_method(report)}:\n\n{variants}\n{details}{batches}"
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from ocperception.envs.make import make_frame_env
 from ocperception.envs.wrappers.vector import MOCVectorWrapper
 from ocperception.evaluation.bench.steps import SEED, compare
 from ocperception.kernels.threads import usable_cores
@@ -35,10 +36,11 @@ def time_batches(
     bundle: str, game: str, counts: Sequence[int], rounds: int, device: str
 ) -> dict[str, dict[str, float]]:
     """Microseconds a frame, in all and without the emulator, under random play. The sizes take turns."""
-    rng = np.random.default_rng(SEED)
     times: dict[int, list[tuple[float, float]]] = {count: [] for count in counts}
     with ExitStack() as stack:
-        inner = {count: _Stopwatch(gym.make_vec(f"ALE/{game}-v5", count, vectorization_mode="sync")) for count in times}
+        inner = {
+            count: _Stopwatch(gym.vector.SyncVectorEnv([partial(make_frame_env, game)] * count)) for count in times
+        }
         envs = {
             count: stack.enter_context(closing(MOCVectorWrapper(inner[count], bundle, device=device)))
             for count in times
@@ -47,13 +49,14 @@ def time_batches(
             for count, env in envs.items():
                 if not turn:
                     env.reset(seed=SEED)
+                    env.action_space.seed(SEED)
                 steps = -(-_FRAMES_A_TURN // count) if turn else _WARM_UP_STEPS
-                actions = rng.integers(env.single_action_space.n, size=(steps, count))  # type: ignore[attr-defined]
+                actions = [env.action_space.sample() for _ in range(steps)]
                 inner[count].seconds, began = 0.0, time.perf_counter()
                 for row in actions:
                     env.step(row)
                 total = time.perf_counter() - began
-                times[count].append((total / actions.size, (total - inner[count].seconds) / actions.size))
+                times[count].append((total / steps / count, (total - inner[count].seconds) / steps / count))
     return {
         str(count): dict(zip(("microseconds", "ours"), (1e6 * np.median(own[1:], axis=0)).tolist(), strict=True))
         for count, own in times.items()

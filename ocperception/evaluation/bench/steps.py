@@ -12,7 +12,8 @@ import numpy as np
 from ocperception.core.extras import is_installed
 from ocperception.core.policy import Player, Policy
 from ocperception.core.schema import DEFAULT_FEATURES
-from ocperception.envs.make import make_env
+from ocperception.envs.atari.inspection import is_ale_game
+from ocperception.envs.make import make_env, make_frame_env
 from ocperception.envs.wrappers.class_choice import view_of
 from ocperception.envs.wrappers.pixels import MOCObjectWrapper
 from ocperception.envs.wrappers.ram import RAMObjectWrapper
@@ -32,7 +33,10 @@ def record_actions(bundle: str, game: str, policy: Policy | None, count: int) ->
     """Recorded beforehand, so that the policy is not timed."""
     view = view_of(policy.schema) if hasattr(policy, "schema") else {}  # type: ignore[union-attr]
     with closing(make_env(game, bundle=bundle, device="cpu", **view)) as env:
-        player = Player(policy, int(env.action_space.n), SEED)  # type: ignore[attr-defined]
+        if not isinstance(env.action_space, gym.spaces.Discrete):
+            env.action_space.seed(SEED)
+            return [env.action_space.sample() for _ in range(count)]
+        player = Player(policy, int(env.action_space.n), SEED)
         observation, _ = env.reset(seed=SEED)
         actions = []
         for _ in range(count):
@@ -54,21 +58,21 @@ def make_ocatari(env_id: str, mode: str, vector: bool) -> Any:
 
 
 def _variants(bundle: str, loaded: Bundle, brief: bool) -> dict[str, Callable[[], gym.Env]]:
-    env_id = f"ALE/{loaded.game}-v5"
+    env_id, bare = f"ALE/{loaded.game}-v5", partial(make_frame_env, loaded.game)
     makers: dict[str, Callable[[], gym.Env]] = {
-        BARE: lambda: gym.make(env_id),
-        ONE_LINE: lambda: MOCObjectWrapper(gym.make(env_id), bundle),
+        BARE: bare,
+        ONE_LINE: lambda: MOCObjectWrapper(bare(), bundle),
     }
-    for mode in OCATARI_MODES if is_installed("ocatari") else ():
+    for mode in OCATARI_MODES if is_installed("ocatari") and is_ale_game(loaded.game) else ():
         makers[f"OCAtari, {mode}"] = partial(make_ocatari, env_id, mode.lower(), vector=True)
         makers[f"OCAtari, {mode}, no vector"] = partial(make_ocatari, env_id, mode.lower(), vector=False)
     if brief:
         return makers
-    makers["MOCObjectWrapper, eager torch"] = lambda: MOCObjectWrapper(gym.make(env_id), bundle, device="torch-cpu")
+    makers["MOCObjectWrapper, eager torch"] = lambda: MOCObjectWrapper(bare(), bundle, device="torch-cpu")
     if torch_device("auto") == "cuda":
-        makers["MOCObjectWrapper, CUDA"] = lambda: MOCObjectWrapper(gym.make(env_id), bundle, device="cuda")
+        makers["MOCObjectWrapper, CUDA"] = lambda: MOCObjectWrapper(bare(), bundle, device="cuda")
     if find_game(loaded.game).has_ram_objects():
-        makers["RAMObjectWrapper"] = lambda: RAMObjectWrapper(gym.make(env_id))
+        makers["RAMObjectWrapper"] = lambda: RAMObjectWrapper(bare())
     return makers
 
 
@@ -110,7 +114,7 @@ def time_stages(bundle: Bundle, actions: Sequence[int]) -> dict[str, float]:
     forget_memories()
     runtime, tracker = bundle.runtime(), Tracker(bundle.schema)
     encoder = VectorEncoder(bundle.schema.with_features(DEFAULT_FEATURES))
-    with closing(gym.make(f"ALE/{bundle.game}-v5")) as env:
+    with closing(make_frame_env(bundle.game)) as env:
         stages: dict[str, Callable[[Any], Any]] = {
             "emulator": lambda action: _step(env, action),
             "network and glimpses": lambda frame: runtime.propose(bundle.shrink(frame[None])),

@@ -55,7 +55,7 @@ def score_play(
     game = find_game(loaded.game)
     names = NameCheck(loaded.twin) if loaded.twin and game.has_ram_objects() else None
     if not is_ale_game(game.name) or not (has_layers or names):
-        remedy = f"Run: {SET_UP}" if is_ale_game(game.name) else "Only ALE's games have those."
+        remedy = f"Run: {SET_UP}" if is_ale_game(game.name) else "Only ALE's games have those: give your own --truth."
         raise ValueError(
             f"Scores need layers or RAM objects, and neither is at hand for {game.name}. {remedy}\n"
             f"{find_bundle(bundle) / 'MODEL_CARD.md'} has what was measured when the bundle was made."

@@ -1,5 +1,6 @@
 """The one loop that plays episodes. Whoever needs more than their scores passes `record`."""
 
+import copy
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -90,6 +91,11 @@ def play_episode(env: gym.Env, policy: Policy | None, seed: int, max_steps: int 
 def _actor(policy: Any, env: gym.Env, seeds: dict[int, int | None]) -> Actor:
     if policy is not None and not hasattr(policy, "predict"):
         return policy
+    if policy is None and not isinstance(env.action_space, gym.spaces.Discrete):
+        spaces = {episode: copy.deepcopy(env.action_space) for episode in seeds}
+        for episode, seed in seeds.items():
+            spaces[episode].seed(seed or 0)
+        return lambda steps: [spaces[step.episode].sample() for step in steps]
     actions = int(env.action_space.n)  # type: ignore[attr-defined]
     epsilon = getattr(policy, "evaluation_epsilon", 0.0)
     players = {episode: Player(policy, actions, seed or 0, epsilon) for episode, seed in seeds.items()}

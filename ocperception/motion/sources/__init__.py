@@ -14,6 +14,7 @@ from ocperception.motion.settings import DEFAULT_THRESHOLDS, TeacherSettings
 from ocperception.motion.sources.backdrops import Backdrops
 from ocperception.motion.sources.flow import OpticalFlow
 from ocperception.motion.sources.median import MedianImage
+from ocperception.motion.sources.shapes import Shapes, has_smooth_shapes
 
 BACKGROUND_FRAMES = 384
 """Frames that a source is fitted on, unless it has a `sample_size`."""
@@ -72,6 +73,7 @@ class ModeImage:
 MOTION_SOURCES: dict[str, Callable[[TeacherSettings], MotionSource]] = {
     "console": ConsoleSprites,
     "scenery": SceneryMode,
+    "shapes": Shapes,
     "median": MedianImage,
     "flow": OpticalFlow,
     "mode": lambda _: ModeImage(),
@@ -90,6 +92,8 @@ def has_flat_colors(frames: np.ndarray) -> bool:
 
 def choose_source(frames: np.ndarray, settings: TeacherSettings = DEFAULT_THRESHOLDS) -> str:
     """The name of the source that suits a sample of unrelated frames."""
+    if not is_console(frames.shape[1:]) and has_smooth_shapes(frames):
+        return "shapes"
     if has_flat_colors(frames):
         return "console" if is_console(frames.shape[1:]) else "scenery"
     median = MedianImage(settings)

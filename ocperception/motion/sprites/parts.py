@@ -30,3 +30,13 @@ def part_boxes(blob: Blob) -> list[tuple[int, int, int, int]]:
     starts = np.flatnonzero(np.diff(cells[order], prepend=-1))
     corners = np.minimum.reduceat(points[order], starts), np.maximum.reduceat(points[order], starts) + 1
     return list(map(tuple, np.hstack(corners).tolist()))
+
+
+def overlapping_parts(blob: Blob) -> list[tuple[int, int, int, int]]:
+    """For a shape that may tilt. Each part reaches into its neighbours, so that one which is missed leaves no gap."""
+    points, sides = np.argwhere(blob.colors != CLEAR)[:, ::-1] + (blob.x, blob.y), np.array(blob.colors.shape[::-1])
+    sides[sides.argmin()] = len(points) // sides.max()  # No cell can see the width of the whole box.
+    along = points[:, sides > NARROW] + 0.5
+    middles = (np.unique(along // TRUNK_CELL, axis=0) + 0.5) * TRUNK_CELL
+    parts = (points[(np.abs(along - middle) < TRUNK_CELL).all(axis=1)] for middle in middles)
+    return [(*own.min(axis=0).tolist(), *(own.max(axis=0) + 1).tolist()) for own in parts]  # type: ignore[misc]

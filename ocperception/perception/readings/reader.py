@@ -11,6 +11,7 @@ from ocperception.core.schema import (
     MOTION_UNIT,
     SCENERY_NAMES,
     STATES,
+    TURNING,
     SlotSchema,
     frame_scale,
 )
@@ -21,6 +22,7 @@ from ocperception.perception.readings.appearance import SCENERY_SIZE, read_appea
 from ocperception.perception.readings.camera import read_shift
 from ocperception.perception.readings.gauges import probe_table, read_gauges
 from ocperception.perception.readings.looks import CELLS, LOOK, read_looks
+from ocperception.perception.readings.turning import read_turning
 
 _FASTEST = MAX_JUMP / MOTION_UNIT
 
@@ -38,14 +40,16 @@ class FrameReader:
         self._stride, self._count = frame_scale(schema.frame_size), len(schema.reading_names)
         self._has_colors, self._has_scenery = not set(LOOKS).isdisjoint(chosen), schema.scenery
         self._looks = _look_table(schema, spec) if spec and {"facing", "state"} & set(chosen) else None
+        self._turning = _turning_table(schema, spec) if spec and set(TURNING) & set(chosen) else None
         gauges = [by_name[name] for name in schema.reading_names if name in by_name]
         self._probes = probe_table(gauges) if gauges else None
-        self.needs_previous = "camera" in chosen
+        has_camera = "camera" in chosen
+        self.needs_previous = has_camera or "spin" in chosen
         self._scrolls = [
             (len(gauges) + AXES.index(axis), axis == "y", np.array(scroll.lines, np.int64), scroll)
-            for axis, scroll in (found.scrolls.items() if self.needs_previous else ())
+            for axis, scroll in (found.scrolls.items() if has_camera else ())
         ]
-        first = len(gauges) + len(AXES) * self.needs_previous
+        first = len(gauges) + len(AXES) * has_camera
         self._terrain = slice(first, first + terrain.ENTRIES * ("terrain" in chosen))
         self._has_terrain = whole_terrain or "terrain" in chosen
         own_size = spec.schema.frame_size if spec else self._size
@@ -69,12 +73,15 @@ class FrameReader:
         """`frames` are the step's last ones, the latest last. `previous` is the latest of the step before."""
         frames, slots = self._plain(frames, 4), tracks.slots
         frame, appearance, mask = frames[-1], None, None
-        if self._has_colors or self._looks is not None:
+        if self._has_colors or self._looks is not None or self._turning is not None:
             appearance = np.zeros((len(slots), len(APPEARANCE)), np.float32)
             if self._has_colors:
                 read_appearance(frame, slots, self._stride, appearance)
             if self._looks is not None:
                 read_looks(frames, slots, self._stride, self._looks, np.empty(LOOK), appearance)
+            if self._turning is not None:
+                before = frame if previous is None else self._plain(previous, 3)
+                read_turning(frame, before, slots, self._stride, self._turning, appearance)
         readings = np.zeros(self._count, np.float32)
         if self._probes is not None:
             read_gauges(self._shrunk(frame), self._probes, readings)
@@ -109,12 +116,19 @@ class FrameReader:
 
 
 def _check_offered(chosen: tuple[str, ...], found: Readings, spec: Game | None) -> None:
-    fitted = (name for name in chosen if name in ("facing", "state", "camera") or name.startswith("Gauge."))
+    fitted = (name for name in chosen if name in ("facing", "state", "camera", *TURNING) or name.startswith("Gauge."))
     if lacking := [name for name in fitted if name not in found.offered]:
         cause = f"training did not find for {spec.name}" if spec else "only a bundle can give"
         raise ValueError(
             f"features has {', '.join(lacking)}, which {cause}. Leave that out; on offer: {', '.join(found.offered)}."
         )
+
+
+def _turning_table(schema: SlotSchema, spec: Game) -> np.ndarray:
+    turning = {spec.renames.get(name, name): own for name, own in reversed(list(spec.readings.turning.items()))}
+    owners = (kind.name for kind in schema.classes for _ in range(kind.capacity))
+    rows = [(slot, *turning[name]) for slot, name in enumerate(owners) if name in turning]
+    return np.array(rows, np.int64).reshape(-1, 5)
 
 
 def _look_table(schema: SlotSchema, spec: Game) -> np.ndarray:

@@ -28,6 +28,7 @@ from ocperception.training.classes.ridge import Example, count_examples, fit_rid
 from ocperception.training.classes.roles import outside_play
 from ocperception.training.classes.sightings import Sightings
 from ocperception.training.classes.slots import size_slots, trim_slots
+from ocperception.training.classes.taught import taught_kinds
 
 _NAMED_SHARE = 0.85
 """Of a cluster. If RAM gives so much of it one name, the rest are that class too, at moments when RAM is off."""
@@ -86,10 +87,14 @@ def classes_from_clusters(
 ) -> FoundClasses:
     playfield = find_playfield(sightings, stacks)
     sightings = sightings.within(playfield)
-    kinds = cluster_appearances(sightings, seed)
-    steered = put_player_first(sightings, kinds, stacks.random_actions())
-    kinds = merge_clusters(sightings, kinds if steered is None else steered, stacks, steered is not None)
-    clusters = (PLAYER,) * (steered is not None) + _letters(kinds.max() + (steered is None))
+    if teacher is not None and teacher.source_name == "shapes":
+        kinds, has_player = taught_kinds(sightings, stacks, teacher, seed)
+    else:
+        kinds = cluster_appearances(sightings, seed)
+        steered = put_player_first(sightings, kinds, stacks.random_actions())
+        has_player = steered is not None
+        kinds = merge_clusters(sightings, kinds if steered is None else steered, stacks, has_player)
+    clusters = (PLAYER,) * has_player + _letters(kinds.max() + (not has_player))
     spec = Game(stacks.game, SlotSchema({clusters[0]: 1}, stacks.frame_size), playfield)
     spec, found, kinds = _with_clusters(spec, (), clusters, sightings, kinds, stacks, teacher, seed)
     examples = cluster_examples(sightings, kinds, len(found), seed)

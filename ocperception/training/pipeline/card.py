@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ocperception.envs.atari.inspection import is_ale_game
 from ocperception.evaluation.detection.quality import SIGNS, quality_warnings
 from ocperception.evaluation.detection.tables import detection_table
 from ocperception.evaluation.reports.scores import score_tables, verdict
@@ -178,7 +179,10 @@ def _limits(bundle: Bundle) -> list[str]:
     if bundle.shrink.factor > 1:
         limits.append(f"The network sees one pixel in {bundle.shrink.factor} each way; the playfield is in those.")
     unseen = ", ".join(map(as_text, bundle.unseen_classes))
-    limits.append(
-        f"Training found no {unseen}, so those slots stay empty." if unseen else "Training found every class."
-    )
+    if unseen:
+        limits.append(f"Training found no {unseen}, so those slots stay empty.")
+    elif is_ale_game(bundle.game):
+        limits.append("Training found every class.")
+    else:
+        limits.append("Nothing has checked that no kind of object is missing: `evaluate --truth` can.")
     return limits

@@ -6,9 +6,10 @@ import numpy as np
 
 from ocperception.core.games import Game
 from ocperception.core.readings import Readings
-from ocperception.core.schema import CAMERA, GAUGE, TERRAIN, frame_scale
+from ocperception.core.schema import CAMERA, GAUGE, TERRAIN, TURNING, frame_scale
 from ocperception.data.dataset import STACK, Stacks
 from ocperception.kernels.compiling import kernel
+from ocperception.motion.scenery.console import is_console
 from ocperception.perception.readings.looks import CELLS, LOOK, describe
 from ocperception.training.classes.sightings import Sightings
 from ocperception.training.readings.facing import fit_facing, steered_ways
@@ -17,6 +18,7 @@ from ocperception.training.readings.sample import Sample
 from ocperception.training.readings.scrolling import camera_shifts, find_scrolls
 from ocperception.training.readings.states import find_states
 from ocperception.training.readings.terrain import has_terrain
+from ocperception.training.readings.turning import find_turning
 
 _MAX_OBJECTS = 4000
 """Of a class, whose looks are fitted."""
@@ -43,7 +45,7 @@ def find_readings(
             STACK - 1
         )
     moving, steered = np.sign(motion) * (np.abs(motion) >= 1), steered_ways(stacks) if players else None
-    facing, states = dict[str, tuple[int, ...]](), {}
+    facing, states, turning = dict[str, tuple[int, ...]](), {}, {}
     for kind, name in enumerate(names):
         rows = np.flatnonzero((sample.kinds == kind) & has_look)
         rows = rows[:: len(rows) // _MAX_OBJECTS + 1]
@@ -57,15 +59,20 @@ def find_readings(
         linked = rows[(sample.later[rows] >= 0) & has_look[sample.later[rows]]]
         if colors := find_states(*(looks[own, CELLS:] for own in (rows, linked, sample.later[linked]))):
             states[name] = colors
+        # The console turns nothing: it swaps sprites.
+        if not is_console(stacks.frame_size) and (pose := find_turning(sample, kind, name in spec.in_parts)):
+            turning[name] = pose
     is_player = np.isin(sample.kinds, [list(names).index(name) for name in players])
     wanted = {
         "facing": any(name in facing for name in players),
         "state": any(map(spec.renamed, states)),
+        **dict.fromkeys(TURNING, bool(turning)),
         **{GAUGE + gauge.found: True for gauge in gauges},
         CAMERA: bool(scrolls),
         TERRAIN: has_terrain(sample, is_player, spec.playfield),
     }
-    return Readings(gauges, facing, states, scrolls), tuple(name for name, is_wanted in wanted.items() if is_wanted)
+    readings = Readings(gauges, facing, states, scrolls, turning)
+    return readings, tuple(name for name, is_wanted in wanted.items() if is_wanted)
 
 
 @kernel

@@ -9,6 +9,8 @@ import numpy as np
 from scipy.ndimage import binary_opening
 
 from ocperception.core.readings import Gauge
+from ocperception.motion.scenery.console import is_console
+from ocperception.motion.sources.shapes import BACKDROP_SHARE
 from ocperception.training.readings.chains import LEAST_FRAMES, Chain, find_chains
 from ocperception.training.readings.sample import Sample, packed
 
@@ -40,10 +42,19 @@ def find_gauges(sample: Sample) -> tuple[Gauge, ...]:
         return ()
     kept: list[_Candidate] = []
     for candidate in sorted(_candidates(sample), key=lambda own: own.merit, reverse=True):
-        if not any(_is_same(candidate, other) for other in kept):
+        if not any(_is_same(candidate, other) for other in kept) and not _is_skyline(sample, candidate.gauge):
             kept.append(candidate)
     names = (f"Gauge{letter}" for letter in ascii_uppercase[:_MAX_GAUGES])
     return tuple(replace(own.gauge, found=name, name=name) for name, own in zip(names, kept, strict=False))
+
+
+def _is_skyline(sample: Sample, gauge: Gauge) -> bool:
+    """Whether it runs from one backdrop into another, as from a hill into the sky. Atari's bars share their colours."""
+    if is_console(sample.frames.shape[2:4]):
+        return False
+    images = packed(sample.frames[:: len(sample.frames) // 16, 1])
+    colors, counts = np.unique(packed(sample.frames[:, 1, gauge.rows, gauge.columns]), return_counts=True)
+    return all((images == color).mean() > BACKDROP_SHARE for color in colors[np.argsort(-counts)[:2]])
 
 
 def _candidates(sample: Sample) -> Iterator[_Candidate]:

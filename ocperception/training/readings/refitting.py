@@ -13,9 +13,11 @@ _REACH = 3
 
 
 def refitted(old: Readings, new: Readings, frames: np.ndarray) -> Readings:
-    """Each gauge and state as it was found anew, under its old name. Facing and scrolling do not go by colours."""
+    """What goes by colours, as it was found anew and under its old name. Facing and scrolling do not."""
     gauges = tuple(_refitted(gauge, new, frames) for gauge in old.gauges)
-    return replace(old, gauges=gauges, states={name: new.states.get(name, own) for name, own in old.states.items()})
+    states = {name: new.states.get(name, own) for name, own in old.states.items()}
+    turning = {name: (new.turning.get(name, own)[0], *own[1:]) for name, own in old.turning.items()}
+    return replace(old, gauges=gauges, states=states, turning=turning)
 
 
 def _refitted(gauge: Gauge, new: Readings, frames: np.ndarray) -> Gauge:
