@@ -32,10 +32,12 @@ def wheel(tracked, tmp_path_factory):
 def test_the_wheel_holds_every_tracked_file_under_one_name(wheel, tracked):
     expected = {name for name in tracked if name.startswith("ocperception/") and not (ROOT / name).is_symlink()}
     expected |= {f"ocperception/{name}" for name in tracked if name.startswith(("agents/", "pretrained/"))}
-    assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
+    assert {
+        name for name in wheel.namelist() if ".dist-info/" not in name and "/kernels/built/" not in name
+    } == expected
 
 
-def test_the_one_liner_runs_from_the_wheel_offline_with_empty_caches_and_no_extra(wheel, tmp_path):
+def test_the_one_liner_runs_from_the_wheel_offline_with_no_compiling_and_no_extra(wheel, tmp_path):
     wheel.extractall(tmp_path / "site")
     program = """
 import socket, sys
@@ -45,14 +47,19 @@ sys.modules.update(dict.fromkeys("ocatari torch scipy sklearn PIL pydantic stabl
 import gymnasium as gym, ocperception
 env = ocperception.MOCObjectWrapper(gym.make("ALE/Boxing-v5"))
 print(ocperception.__file__, *env.reset(seed=0)[1]["objects"].labels)
+for env in (env, ocperception.make_env("Tutankham"), ocperception.make_env("Pong", source="ram")):
+    env.reset(), env.step(0), env.step(0)
+envs = ocperception.MOCVectorWrapper(gym.make_vec("ALE/Seaquest-v5", 2, "sync"))
+envs.reset(), envs.step([0, 0])
 """
     variables = os.environ | {
         "PYTHONPATH": str(tmp_path / "site"),
         "HOME": str(tmp_path),
         "NUMBA_CACHE_DIR": str(tmp_path),
     }
-    printed = run_python("-c", program, cwd=tmp_path, env=variables).stdout
-    assert printed.startswith(str(tmp_path / "site")) and printed.split()[-2:] == ["Player", "Enemy"]
+    run = run_python("-c", program, cwd=tmp_path, env=variables)
+    assert run.stdout.startswith(str(tmp_path / "site")) and run.stdout.split()[-2:] == ["Player", "Enemy"]
+    assert "compiling" not in run.stderr and not list(tmp_path.rglob("*.nbc"))
 
 
 def test_docstring_examples():

@@ -79,10 +79,11 @@ class Detections:
         return detections
 
     @classmethod
-    def _defer(cls, source: Any, index: int) -> Detections:
+    def _defer(cls, source: Any, index: Any) -> Detections:
         """Take `source.columns(index)` when they are first read. Most steps' objects never are."""
         detections = object.__new__(cls)
-        detections.__dict__.update(_source=source, _index=index)
+        fields = detections.__dict__
+        fields["_source"], fields["_index"] = source, index
         return detections
 
     def _unpack(self) -> None:

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,17 @@ from ocperception.perception.judging import JudgedEnvs, judge
 from ocperception.perception.runtimes.tuned import TunedRuntime
 from ocperception.perception.tables import ONLY_ENV, ObjectTable, ProposalTable
 from ocperception.perception.tracking.flicker import class_reaches, special_reaches
-from ocperception.perception.tracking.tracker import compile_tracker_beside
+
+
+class Follower(NamedTuple):
+    """`propose` and then `judge` go from `frames` to `objects` and `health`. `judge` tells whether to `warn`."""
+
+    frames: np.ndarray
+    propose: Callable[[], None]
+    judge: Callable[[], bool]
+    warn: Callable[[], None]
+    objects: ObjectTable
+    health: np.ndarray
 
 
 class Streams:
@@ -47,8 +58,6 @@ class Streams:
 
     def see(self, envs: np.ndarray, frames: np.ndarray) -> tuple[ObjectTable, np.ndarray]:
         """The objects and the health of each of `envs`, from the last frames of its step: (envs, count, H, W, 3)."""
-        if not judge.overloads:  # type: ignore[attr-defined]
-            compile_tracker_beside()
         # A strided or read-only array would be compiled for again. Copied first, it serves the runtime too.
         frames = frames if frames.flags.carray else np.array(frames, order="C")
         # An env's frames go into one stream, so each costs only what differs from the one before.
@@ -60,28 +69,21 @@ class Streams:
             self._warn()
         return ObjectTable(rows, spans, classifier.names), healths
 
-    def follower(self, count: int) -> Callable[[np.ndarray], tuple[ObjectTable, float] | None] | None:
-        """`see` for `count` frames a step in env 0, on buffers that it keeps: each result is overwritten by the next.
+    @property
+    def has_follower(self) -> bool:
+        return isinstance(self._tuned, TunedRuntime) and self._bundle.shrink.factor == 1
 
-        Python runs slowly after the emulator has emptied the caches, so this saves a tenth of a bare step. Only the
-        tuned path has one, and it gives None for frames that need more care.
-        """
-        tuned = getattr(self._runtime, "cpu", self._runtime)
-        if not isinstance(tuned, TunedRuntime) or self._bundle.shrink.factor > 1:
-            return None
-        (propose, found), classifier, healths = tuned.follower(count), self._bundle.classifier, np.empty(1)
+    @property
+    def _tuned(self) -> Any:
+        return getattr(self._runtime, "cpu", self._runtime)
+
+    def follower(self, frames: np.ndarray, stamps: np.ndarray | None) -> Follower:
+        """`see` for env 0, on fixed arrays. `stamps` are those of a `Canvas` that paints `frames`."""
+        (propose, found), classifier, health = self._tuned.follower(frames, stamps), self._bundle.classifier, np.ones(1)
         objects = ObjectTable(np.empty(found.rows.shape, np.float32), np.zeros((1, 2), np.int64), classifier.names)
-        head = classifier.address, self._envs.address, ONLY_ENV
-        tail = found.rows, found.spans, objects.rows, objects.spans, healths
-
-        def follow(frames: np.ndarray) -> tuple[ObjectTable, float] | None:
-            if not propose(frames):
-                return None
-            if judge(*head, frames, *tail):
-                self._warn()
-            return objects, healths.item()
-
-        return follow
+        arrays = ONLY_ENV, frames, found.rows, found.spans, objects.rows, objects.spans, health
+        judged = partial(judge, classifier.address, self._envs.address, *arrays)
+        return Follower(frames, propose, judged, self._warn, objects, health)
 
     def _warn(self) -> None:
         for env, health in enumerate(self.healths):

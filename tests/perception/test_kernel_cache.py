@@ -7,7 +7,8 @@ import os
 import numba
 import pytest
 
-from ocperception.kernels.compiling import _say_compiling, compile_beside, kernel
+from ocperception.kernels import prebuilt
+from ocperception.kernels.compiling import _say_compiling, kernel
 
 
 @pytest.fixture
@@ -46,14 +47,20 @@ def test_compiling_is_announced_and_loading_is_not(fresh_kernel, caplog):
         assert ("compiling" in caplog.text) == announced
 
 
-@pytest.mark.parametrize(("rehearsal", "hits"), [("double(1)", 1), ("raise SystemExit(1)", 0)])
-def test_another_process_can_compile_a_kernel_and_may_fail(rehearsal, hits, tmp_path, monkeypatch):
-    (tmp_path / f"beside{hits}.py").write_text(
-        "from ocperception.kernels.compiling import kernel\n"
-        f"@kernel\ndef double(x):\n    return 2 * x\ndef rehearse():\n    {rehearsal}\n"
-    )
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr("ocperception.kernels.compiling.usable_cores", lambda: 2)
-    module = importlib.import_module(f"beside{hits}")
-    compile_beside(module.double, module.rehearse)
-    assert module.double(2) == 4 and len(module.double.stats.cache_hits) == hits
+@pytest.mark.parametrize("change", [None, "sources", "numba", "processor", "damage"])
+def test_a_prebuilt_kernel_serves_only_where_it_fits(fresh_kernel, change, tmp_path, monkeypatch):
+    monkeypatch.setattr(prebuilt, "FOLDER", tmp_path / "built")
+    built = fresh_kernel()
+    built(1)
+    prebuilt.save(built)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "empty"))
+    if change == "sources":
+        monkeypatch.setattr(prebuilt, "shared_sources", lambda: "edited")
+    elif change == "numba":
+        monkeypatch.setattr(numba, "__version__", "9.0.0")
+    elif change == "processor":
+        monkeypatch.setattr(prebuilt, "_features", lambda: "+other")
+    elif change == "damage":
+        next(prebuilt.FOLDER.iterdir()).write_bytes(b"junk")
+    loaded = fresh_kernel()
+    assert loaded(2) == 4 and bool(loaded.stats.cache_hits) == (change is None)

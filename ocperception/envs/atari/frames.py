@@ -33,7 +33,7 @@ class FrameFinder:
     """
 
     def __init__(self, env: gym.Env, count: int) -> None:
-        self.setup = AtariSetup.of(env)
+        self._env, self.setup = env, AtariSetup.of(env)
         self.count = count if self.setup else 1
         changing = [layer for layer in layers(env) if _may_change_frames(layer)][::-1]
         may_skip = any(not isinstance(layer, gym.ObservationWrapper) for layer in changing)
@@ -47,6 +47,15 @@ class FrameFinder:
         """Otherwise the observation is the one frame."""
         self.knows_frame_skip = not (may_skip and self.setup and self.setup.frame_skip == 1)
         """Otherwise a wrapper may yet turn out to repeat actions, and `setup` is final after the first step."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether each step draws all `count` frames, and its observation passes from ALE through nobody's hands."""
+        if self._emulator is None or self._stages or self._has_converter or not self._emulator.is_alone:
+            return False
+        *wrappers, base = layers(self._env)
+        draws_all = base is self._emulator.env and isinstance(base._frameskip, int) and base._frameskip >= self.count
+        return draws_all and not any("step" in vars(layer) for layer in wrappers)
 
     def behind(self, observation: np.ndarray, is_first: bool = False) -> np.ndarray:
         """(count, H, W, 3), in the order of time. An episode's first frame stands for those before it."""

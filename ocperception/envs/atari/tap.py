@@ -3,10 +3,14 @@
 import copy
 from collections import deque
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+import ale_py
 import gymnasium as gym
 import numpy as np
+
+if TYPE_CHECKING:  # A vector env's workers need no numba.
+    from ocperception.envs.atari.painter import Painter
 
 _STICKY_REPEATS = 24
 """Enough for an action to get past the stickiness, but for a chance of 0.25 ** 24."""
@@ -96,26 +100,46 @@ class EmulatorTap(Listener):
 
     def __init__(self, env: gym.Env) -> None:
         super().__init__(env)
-        self.screens = deque[np.ndarray](maxlen=0)
+        self._screens = deque[np.ndarray](maxlen=0)
+        self._painted: np.ndarray | None = None
+        """Later screens, which are only copied if someone asks."""
+        self.painter: Painter | None = None
+        """Set for one step, by a caller who alone sees that step's observation."""
         self._action: Any = None
         self._recording: _Recording | None = None
         self._frame_number: int | None = None
         """Of the latest screen."""
 
+    @property
+    def screens(self) -> deque[np.ndarray]:
+        if self._painted is not None:
+            self._screens.extend(self._painted.copy() if self._screens.maxlen else ())
+            self._painted = None
+        return self._screens
+
+    @property
+    def is_alone(self) -> bool:
+        """Whether it listens to ALE's own code, with nothing in between."""
+        is_plain = type(self.env) is ale_py.AtariEnv and type(self.env.ale) is ale_py.ALEInterface
+        return is_plain and vars(self.env)["step"] == self.step and isinstance(self._own_step, partial)
+
     def keep(self, count: int) -> None:
         """From now on, keep at least this many screens."""
-        self.screens = deque(self.screens, max(count, self.screens.maxlen or 0))
+        self._screens = deque(self.screens, max(count, self.screens.maxlen or 0))
 
     def step(self, action: Any) -> Any:
-        self._action = action
-        if not self.screens.maxlen:
+        self._action, env, painter = action, self.env, self.painter
+        ale, kept = env.ale, self._screens.maxlen or 0
+        if painter and painter.ale is ale and painter.frame_skip == env._frameskip and kept <= painter.count:
+            env.ale, self._painted = painter, painter.frames
+        elif kept:
+            self.catch_up()
+            if not (self._recording and self._recording.ale is ale and self._recording.screens is self.screens):
+                self._recording = _Recording(ale, self.screens)
+            self._recording.begin(env._frameskip)
+            env.ale = self._recording
+        else:
             return self._own_step(action)
-        self.catch_up()
-        env, ale = self.env, self.env.ale
-        if not (self._recording and self._recording.ale is ale and self._recording.screens is self.screens):
-            self._recording = _Recording(ale, self.screens)
-        self._recording.begin(env._frameskip)
-        env.ale = self._recording
         try:
             return self._own_step(action)
         finally:
@@ -129,7 +153,7 @@ class EmulatorTap(Listener):
 
     def catch_up(self) -> None:
         """If someone has driven the emulator past its env, the screens since then are lost, but for the present one."""
-        if self._frame_number not in (None, now := self.env.ale.getFrameNumber()):
+        if self.screens.maxlen and self._frame_number not in (None, now := self.env.ale.getFrameNumber()):
             self.screens.clear()
             self.screens.append(self.env.ale.getScreenRGB())
             self._frame_number = now
@@ -153,10 +177,11 @@ class EmulatorTap(Listener):
         for _ in range(_STICKY_REPEATS):
             self._own_step(action) if env.continuous else env.ale.act(env._action_set[action])
         env.np_random.bit_generator.state = unsaved.generator
-        self.screens, self._frame_number = deque(unsaved.screens, self.screens.maxlen), None
+        self._screens, self._frame_number = deque(unsaved.screens, self.screens.maxlen), None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_recording": None, "_place": (self.unsaved(), self.env.clone_state(include_rng=True))}
+        place = self.unsaved(), self.env.clone_state(include_rng=True)
+        return vars(self) | {"_recording": None, "_place": place}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)

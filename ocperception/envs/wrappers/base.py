@@ -83,7 +83,7 @@ class BaseObjectWrapper(gym.Wrapper):
         self.show_objects = show_objects
         self._tracker, self._encoder = Tracker(schema), make_encoder(observation, schema)
         self._reader = make_reader(self._encoder, schema, spec)
-        self._controls = make_controls(schema, self.atari_setup and self.atari_setup.game, env.action_space)
+        self._controls = make_controls(schema, self.atari_setup.game if self.atari_setup else None, env.action_space)
         self.observation_space = self._encoder.space
         self._emulator = EmulatorTap.on(base_env(env)) if self.atari_setup else None
         self._latest: tuple[np.ndarray, Tracks] | None = None
@@ -137,21 +137,22 @@ class BaseObjectWrapper(gym.Wrapper):
         self, frame: np.ndarray, info: dict[str, Any], is_first: bool = False
     ) -> tuple[np.ndarray, dict[str, Any]]:
         frames = self._frames_behind(frame, is_first)
-        if frames is not None:
-            frame = frames[-1]
+        if frames is None:
+            return self._observe_in(frame, frame[None], info, is_first)
+        return self._observe_in(frames[-1], frames, info, is_first)
+
+    def _observe_in(
+        self, frame: np.ndarray, frames: np.ndarray, info: dict[str, Any], is_first: bool
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        """`frame` is the last of `frames`."""
         if self._reader is not None:
-            self._look_at(frame[None] if frames is None else frames, is_first)
-        tracks, added = self._track(frame, frames)
-        return self._encode(frame, tracks), info | added
+            self._look_at(frames, is_first)
+        tracks = self._tracker.track(self.observe_objects(frame))
+        return self._encode(frame, tracks), info | tracks.info() | self._source_info()
 
     def _frames_behind(self, frame: np.ndarray, is_first: bool) -> np.ndarray | None:
         """The step's last single frames. None if the observation is all that there is."""
         return None
-
-    def _track(self, frame: np.ndarray, frames: np.ndarray | None) -> tuple[Tracks, dict[str, Any]]:
-        """The step's tracks, and what is added to `info`."""
-        tracks = self._tracker.track(self.observe_objects(frame))
-        return tracks, tracks.info() | self._source_info()
 
     def _look_at(self, frames: np.ndarray, is_first: bool) -> None:
         if self._reader is None or not self._reader.needs_previous:

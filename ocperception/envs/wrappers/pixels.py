@@ -3,7 +3,7 @@
 import copy
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, SupportsFloat
 
 import gymnasium as gym
 import numpy as np
@@ -13,10 +13,12 @@ from ocperception.core.schema import SlotOrder
 from ocperception.core.tracks import Tracks
 from ocperception.envs.atari.frames import FrameFinder
 from ocperception.envs.atari.inspection import AtariSetup, check_single_env, warn_once
-from ocperception.envs.wrappers.base import BaseObjectWrapper, feature_list
+from ocperception.envs.atari.painter import Painter
+from ocperception.envs.wrappers.base import BaseObjectWrapper, Sight, feature_list
 from ocperception.envs.wrappers.bundle_choice import bundle_for, concerns, recordable, skip_concerns
 from ocperception.envs.wrappers.class_choice import Classes, choose_from_pixels, recordable_classes
 from ocperception.perception.health.signal import Health
+from ocperception.perception.plan import StepPlan
 from ocperception.perception.selection import ClassSelection
 from ocperception.perception.streams import Streams
 from ocperception.perception.tables import ONLY_ENV, ObjectTable
@@ -76,7 +78,10 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             show_objects=show_objects,
         )
         self._health, self._finder = 1.0, FrameFinder(env, self.bundle.spec.flicker_frames)
-        self._follow: Any = None
+        self._plan: StepPlan | None = None
+        self._painter: Painter | None = None
+        self._planned_sight: Sight | None = None
+        self._may_plan = True
         self._frames = self._last_frame = np.empty(0)
         self._streams = Streams(self.bundle, 1)
         self._selection = ClassSelection.needed_for(self.bundle.schema.class_names, schema.class_names)
@@ -89,6 +94,77 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         """Where the detector runs, with "auto" resolved."""
         return self.bundle.device
 
+    def step(self, action: Any) -> tuple[np.ndarray, SupportsFloat, bool, bool, dict[str, Any]]:
+        painter = self._painter
+        if painter is None or getattr(self.observe_objects, "__func__", 0) is not _OWN_OBSERVE:
+            result = super().step(action)
+            if self._may_plan:  # No sooner, since Gymnasium checks that the first steps' frames share no memory.
+                self._make_plan(self._finder.is_plain and not self._resets_itself and self._ocatari is None)
+            return result
+        plan: Any = self._plan
+        emulator: Any = self._emulator
+        if plan.previous is not None:
+            self._keep_previous(plan)
+        emulator.painter = painter
+        try:
+            frame, reward, terminated, truncated, info = self.env.step(action)
+        except BaseException:  # The painter may have stopped in mid-stroke.
+            self._drop_plan()
+            raise
+        finally:
+            emulator.painter = None
+        if self._controls is not None:
+            self._controls.press(action)
+        if frame is painter.frame:
+            self._latest, self._sight = None, self._planned_sight
+            observation, info = plan.run(self._tracker, self._controls, info)
+        else:  # The env has been changed.
+            self._make_plan(paints=False)
+            observation, info = self._observe(frame, info)
+        return observation, reward, terminated, truncated, info
+
+    def _make_plan(self, paints: bool) -> None:
+        self._drop_plan()
+        self._may_plan, count = False, self._finder.count
+        if self._streams.has_follower:
+            self._painter = painter = Painter(self.env.unwrapped, count) if paints else None
+            frames = painter.frames if painter else np.zeros((count, *self.schema.frame_size, 3), np.uint8)
+            follower = self._streams.follower(frames, painter.stamps if painter else None)
+            self._plan = StepPlan(follower, self._selection, self._tracker, self._reader, self._encoder)
+            self._planned_sight = Sight(frames, self._plan.previous) if self._reader else None
+
+    def _drop_plan(self) -> None:
+        if self._plan is not None:
+            self._require_latest()
+        self._plan, self._painter, self._planned_sight, self._may_plan = None, None, None, True
+
+    def _keep_previous(self, plan: StepPlan) -> None:
+        if plan.previous is not None and self._sight is not None:
+            plan.previous[:] = self._sight.frames[-1]
+
+    def _observe(
+        self, frame: np.ndarray, info: dict[str, Any], is_first: bool = False
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        frames, plan = self._frames_behind(frame, is_first), self._plan
+        # A user's own `observe_objects` has to be asked at every step.
+        is_own = getattr(self.observe_objects, "__func__", 0) is _OWN_OBSERVE
+        given = frame[None] if frames is None else frames
+        fits = plan and given.shape == plan.frames.shape and given.dtype == plan.frames.dtype
+        if plan is None or self._painter or is_first or not (is_own and fits):
+            self._frames, self._last_frame = given, frame if frames is None else frames[-1]
+            return self._observe_in(self._last_frame, given, info, is_first)
+        self._keep_previous(plan)
+        plan.frames[:] = given
+        self._latest, self._sight = None, self._planned_sight
+        return plan.run(self._tracker, self._controls, info)
+
+    def _require_latest(self) -> tuple[np.ndarray, Tracks]:
+        if self._latest is None and self._plan is not None:  # The plan's arrays are only copied on demand.
+            self._frames = self._plan.frames.copy()
+            self._last_frame = self._frames[-1]
+            self._latest = self._last_frame, self._plan.tracks()
+        return super()._require_latest()
+
     def observe_objects(self, frame: np.ndarray) -> Detections:
         found, self._health = self._see(self._frames if frame is self._last_frame else frame[None])
         return (self._selection(found) if self._selection else found).detections(0)
@@ -99,17 +175,6 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         frames = self._finder.behind(frame, is_first)
         self._take_frame_skip()
         return frames
-
-    def _track(self, frame: np.ndarray, frames: np.ndarray | None) -> tuple[Tracks, dict[str, Any]]:
-        frames = frame[None] if frames is None else frames
-        self._frames, self._last_frame = frames, frame
-        # A user's own `observe_objects` has to be asked at every step.
-        if self._follow is None or getattr(self.observe_objects, "__func__", 0) is not _OWN_OBSERVE:
-            self._follow = self._follow or self._streams.follower(len(frames))
-            return super()._track(frame, frames)
-        found, self._health = self._follow(frames) or self._see(frames)
-        tracks = self._tracker.track_all(ONLY_ENV, self._selection(found) if self._selection else found).tracks(0)
-        return tracks, {"objects": tracks.objects, "objects_overflow": tracks.overflow, "objects_health": self._health}
 
     def _see(self, frames: np.ndarray) -> tuple[ObjectTable, float]:
         found, healths = self._streams.see(ONLY_ENV, frames[None])
@@ -128,7 +193,9 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             warn_once(skip_concerns(self.bundle, setup))
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_follow": None}
+        if self._plan is not None:
+            self._require_latest()
+        return super().__getstate__() | {"_plan": None, "_painter": None, "_planned_sight": None, "_may_plan": True}
 
     def _source_info(self) -> dict[str, Any]:
         return {"objects_health": self._health}

@@ -137,7 +137,11 @@ class MOCVectorWrapper(gym.vector.VectorWrapper):
         self, chosen: np.ndarray, frames: np.ndarray, starts: np.ndarray, infos: dict[str, Any]
     ) -> tuple[np.ndarray, dict[str, Any]]:
         self._vectors[chosen], columns = self._perception.observe(chosen, frames, starts)
+        is_chosen = np.zeros(self.num_envs, bool)
+        is_chosen[chosen] = True
         for key, blank in _INFO_BLANKS.items():  # As `_add_info` would, but once for all envs.
-            infos[key], infos[f"_{key}"] = np.full(self.num_envs, blank), np.zeros_like(self._ended)
-            infos[key][chosen], infos[f"_{key}"][chosen] = columns[key], True
+            infos[key], infos[f"_{key}"] = columns[key], is_chosen.copy()
+            if len(chosen) < self.num_envs:
+                infos[key] = np.full(self.num_envs, blank)
+                infos[key][chosen] = columns[key]
         return self._vectors.copy(), infos

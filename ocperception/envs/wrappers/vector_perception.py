@@ -57,7 +57,7 @@ class VectorPerception:
         check_vector_frames(space, self.schema.frame_size)
         self.encoder = make_encoder(observation, self.schema)
         self._reader = make_reader(self.encoder, self.schema, self.bundle.spec)
-        self._controls = make_controls(self.schema, envs.setup and envs.setup.game, actions, count)
+        self._controls = make_controls(self.schema, envs.setup.game if envs.setup else None, actions, count)
         self._previous: dict[int, np.ndarray] = {}
         """Each env's latest frame of this episode, if the reader needs it."""
         self._selection = ClassSelection.needed_for(self.bundle.schema.class_names, schema.class_names)
@@ -109,7 +109,7 @@ class VectorPerception:
             encoded = np.array(self.encoder.encode_all(tracks.slots))
         else:
             encoded = np.array([self.encoder.encode(tracks.tracks(row)) for row in rows])
-        objects, overflows = np.fromiter(map(tracks.detections, rows), object), np.array(tracks.overflows, np.int64)
+        objects, overflows = np.fromiter(map(tracks.detections, rows), object, len(rows)), tracks.overflows.copy()
         return Batch(encoded, {"objects": objects, "objects_overflow": overflows, "objects_health": healths})
 
     def _read(self, env: int, tracks: Tracks, frames: np.ndarray) -> Tracks:

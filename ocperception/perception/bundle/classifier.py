@@ -20,7 +20,7 @@ _ARRAYS = ("examples", "weights", "offsets")
 _REJECTED, _LEFT_OUT = -1, -2
 _DOUBTFUL_SCORE = 0.5
 """A proposal has a higher presence, so a lower score marks a thing that resembles no example."""
-_REMEMBERED = 509
+_REMEMBERED = 2039
 """Encodings, each with its choice. Sprites repeat exactly."""
 SAME_SPRITE = 0.999
 """The similarity from which an encoding takes an example's own offsets."""

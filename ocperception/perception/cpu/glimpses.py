@@ -39,7 +39,7 @@ def update_glimpses(stream: Stream, memory: Memory, count: int) -> None:
     for index in range(asked):
         known[memory.listed[index], ENTRY] = memory.found[index]
     for entry in range(old, memo.count):
-        _encode(memory, memo.keys[entry], memo.values[entry])
+        _encode(memory, memo.keys[entry], wiring.glimpse**2, memo.values[entry])
 
 
 @subkernel
@@ -61,11 +61,13 @@ def _cut(stream: Stream, starts: np.ndarray, box: tuple[int, int, int, int], key
 
 
 @subkernel
-def _encode(memory: Memory, key: np.ndarray, encoding: np.ndarray) -> None:
-    samples, row, layers = len(key) - 2, memory.inputs, memory.weights.encoder
+def _encode(memory: Memory, key: np.ndarray, samples: int, encoding: np.ndarray) -> None:
+    row, layers = memory.inputs, memory.weights.encoder
     for at in range(samples):
         for channel in range(3):
-            row[3 * at + channel] = np.float32(key[at] >> 8 * channel & 255) * np.float32(1 / 255) - np.float32(0.5)
+            row[np.uint64(3 * at + channel)] = np.float32(key[at] >> 8 * channel & 255) * np.float32(
+                1 / 255
+            ) - np.float32(0.5)
     for axis in range(2):
         row[3 * samples + axis] = math.log(np.float64(key[samples + axis]))
     apply_layer(layers[0], row, memory.lower)

@@ -12,7 +12,7 @@ from ocperception.perception.cpu.memo import Memo, clear_if, new_memo
 from ocperception.perception.cpu.vectors import RUN, aligned_zeros, padded
 from ocperception.perception.cpu.weights import PackedWeights
 
-_CELLS, _WINDOWS, _GLIMPSES = 4096, 2048, 512
+_CELLS, _WINDOWS, _GLIMPSES = 8192, 8192, 2048
 """Entries. More would save little computing, and cost more time in the processor's caches."""
 X0, Y0, X1, Y1, LOGIT, WEIGHT = range(6)
 """A proposal's ballot."""

@@ -17,16 +17,25 @@ _stream_at, _memory_at = Stream.finder(), Memory.finder()
 
 @parallel_kernel
 def propose(
-    frames: np.ndarray, jobs: np.ndarray, memory_address: int, rows: np.ndarray, spans: np.ndarray, end: int
+    frames: np.ndarray,
+    stamps: np.ndarray,
+    jobs: np.ndarray,
+    memory_address: int,
+    rows: np.ndarray,
+    spans: np.ndarray,
+    end: int,
 ) -> int:
-    """Fill in a `ProposalTable` from row `end`, and return the new end. A job is a frame and its stream's address."""
+    """Fill in a `ProposalTable` from row `end`, and return the new end. A job is a frame and its stream's address.
+
+    `stamps` has a `Canvas`'s for each frame, or else one empty row.
+    """
     memory = _memory_at(memory_address)
     for job in range(len(jobs)):
         index, stream = jobs[job, 0], _stream_at(jobs[job, 1])
         stream.time += 1
         make_room(memory)
         forget_lost_entries(stream, memory)
-        take_frame(stream, frames[index])
+        take_frame(stream, frames[index], stamps[index % len(stamps)])
         update_fine(stream, memory)
         for depth in range(1, len(memory.layers)):
             update_middle(stream, memory, depth)

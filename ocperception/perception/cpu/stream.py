@@ -14,6 +14,8 @@ class Stream(Block):
     wiring: Wiring
     seen: ByteRows
     """The last frame, padded to whole cells, and by a row since pixels are read as words."""
+    stamps: Ints
+    """Of its spans; 0 where there is none."""
     time: int
     changed_at: Ints
     """The time at which each fine cell last changed."""
@@ -41,6 +43,7 @@ def new_stream(settings: SpaceSettings, view: View) -> Stream:
     return Stream(
         wiring=wiring,
         seen=np.zeros((rows * TRUNK_CELL + 1, columns * TRUNK_CELL * 3), np.uint8),
+        stamps=np.zeros(cells, np.int64),
         changed_at=np.zeros(4 * cells, np.int64),
         entries=np.zeros(len(wiring.needed), np.uint32),
         stale=np.zeros(len(wiring.needed), np.uint8),

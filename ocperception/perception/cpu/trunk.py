@@ -56,7 +56,7 @@ def update_fine(stream: Stream, memory: Memory) -> None:
         top, left = cell // columns * CELL, cell % columns * 3 * CELL
         for line in range(CELL):
             for word in range(_CELL_WORDS):
-                keys[old + index, line * _CELL_WORDS + word] = word_at(seen, top + line, left + 4 * word)
+                keys[np.uint64(old + index), line * _CELL_WORDS + word] = word_at(seen, top + line, left + 4 * word)
     _settle(stream, memory, 0, count)
     spread = weights.trunk[0].spread
     for entry in range(old, memo.count):

@@ -23,12 +23,18 @@ def padded(width: int) -> int:
     return width + -width % RUN
 
 
-def aligned_zeros(*shape: int) -> np.ndarray:
+def aligned_empty(*shape: int) -> np.ndarray:
     """Float32 that starts on a cache line, so that no vector straddles two."""
     count = int(np.prod(shape))
-    spare = np.zeros(count + _LINE_FLOATS, np.float32)
+    spare = np.empty(count + _LINE_FLOATS, np.float32)  # Unlike `zeros`, this asks for huge pages in any numpy.
     first = -spare.ctypes.data // 4 % _LINE_FLOATS
     return spare[first : first + count].reshape(shape)
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    array = aligned_empty(*shape)
+    array.fill(0)
+    return array
 
 
 class Emitter:

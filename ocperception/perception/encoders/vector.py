@@ -1,11 +1,17 @@
 """The default observation: a flat vector with one block of features a slot."""
 
+from collections.abc import Callable
+from functools import partial
+
 import gymnasium as gym
 import numpy as np
 
 from ocperception.core.schema import APPEARANCE, FEATURES, SlotSchema
 from ocperception.core.tracks import Tracks
 from ocperception.kernels.compiling import step_kernel
+
+_NO_APPEARANCE, _NO_READINGS = np.zeros((0, len(APPEARANCE)), np.float32), np.zeros(0, np.float32)
+_FEATURE_COUNT = len(FEATURES)
 
 
 class VectorEncoder:
@@ -21,17 +27,23 @@ class VectorEncoder:
         if (self._has_appearance and tracks.appearance is None) or (self._has_readings and tracks.readings is None):
             read = ", ".join(name for name in self.schema.chosen_features if name not in FEATURES)
             raise ValueError(f"The features {read} need the frame, which is not at hand here. Leave them out.")
-        vector = np.zeros(self._length, np.float32)
-        slots = tracks.slots if tracks.appearance is None else np.concatenate([tracks.slots, tracks.appearance], axis=1)
-        _encode(slots, self._columns, self._scaling, vector)
-        if tracks.readings is not None:
-            vector[self._slot_entries :] = tracks.readings
+        vector = np.empty(self._length, np.float32)
+        self.call(tracks, vector)()
         return vector
+
+    def call(self, tracks: Tracks, vector: np.ndarray) -> Callable[[], None]:
+        """It writes what the arrays of `tracks` then hold into `vector`."""
+        appearance = _NO_APPEARANCE if tracks.appearance is None else tracks.appearance
+        readings = _NO_READINGS if tracks.readings is None else tracks.readings
+        fits = appearance is _NO_APPEARANCE or appearance.shape == (len(tracks.slots), len(APPEARANCE))
+        if not fits or len(readings) != self._length - self._slot_entries:  # The kernel does not check its indices.
+            raise ValueError("These tracks' appearance or readings are for another schema.")
+        return partial(_encode, tracks.slots, appearance, readings, self._columns, self._scaling, vector)
 
     def encode_all(self, slots: np.ndarray) -> np.ndarray:
         """The vectors of several envs' `Tracks.slots`, for a schema without appearance or readings."""
-        vectors = np.zeros((len(slots), self._length), np.float32)
-        _encode(slots.reshape(-1, len(FEATURES)), self._columns, self._scaling, vectors.reshape(-1))
+        vectors, slots = np.empty((len(slots), self._length), np.float32), slots.reshape(-1, len(FEATURES))
+        _encode(slots, _NO_APPEARANCE, _NO_READINGS, self._columns, self._scaling, vectors.reshape(-1))
         return vectors
 
     def split(self, vectors: np.ndarray) -> dict[str, np.ndarray]:
@@ -44,8 +56,22 @@ build = VectorEncoder
 
 
 @step_kernel
-def _encode(slots: np.ndarray, columns: np.ndarray, scaling: np.ndarray, vector: np.ndarray) -> None:
-    for slot in range(min(len(slots), len(vector) // len(columns))):
+def _encode(
+    slots: np.ndarray,
+    appearance: np.ndarray,
+    readings: np.ndarray,
+    columns: np.ndarray,
+    scaling: np.ndarray,
+    vector: np.ndarray,
+) -> None:
+    first = len(vector) - len(readings)
+    for entry in range(first):
+        vector[entry] = 0
+    for entry in range(len(readings)):
+        vector[first + entry] = readings[entry]
+    for slot in range(min(len(slots), first // len(columns))):
         for entry in range(len(columns) if slots[slot, 0] else 0):
-            value = slots[slot, columns[entry]] * scaling[entry, 0] + scaling[entry, 1]
+            column = columns[entry]
+            value = slots[slot, column] if column < _FEATURE_COUNT else appearance[slot, column - _FEATURE_COUNT]
+            value = value * scaling[entry, 0] + scaling[entry, 1]
             vector[slot * len(columns) + entry] = min(max(value, scaling[entry, 2]), scaling[entry, 3])

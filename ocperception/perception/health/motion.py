@@ -6,6 +6,7 @@ Atari's scenery lie on every fourth column, which are left out.
 
 import numpy as np
 
+from ocperception.kernels.colors import color_at
 from ocperception.kernels.compiling import subkernel
 
 ROW_STRIDE, _BLOCK = 2, 4
@@ -22,11 +23,11 @@ def edge_map(frame_size: tuple[int, int]) -> np.ndarray:
 def note_edges(edges: np.ndarray, frame: np.ndarray, area: np.ndarray, scale: int) -> None:
     """Mark the edges of `frame` in `area`, as new where `edges` had none. The frame may be `scale` times as large."""
     for row in range(int(area[1]) // ROW_STRIDE, min(int(area[3]) // ROW_STRIDE, len(edges))):
-        line, marks = frame[row * ROW_STRIDE * scale], edges[row]
-        for x in range(int(area[0]) + 1, min(int(area[2]), len(marks))):
-            here, left = line[x * scale], line[(x - 1) * scale]
-            is_edge = (x % _BLOCK != 0) & ((here[0] != left[0]) | (here[1] != left[1]) | (here[2] != left[2]))
-            marks[x] = (_OLD if marks[x] else _NEW) * is_edge
+        y, marks, first = row * ROW_STRIDE * scale, edges[row], int(area[0]) + 1
+        left = color_at(frame, y, min(first - 1, len(marks) - 1) * scale)
+        for x in range(np.uint64(first), np.uint64(min(int(area[2]), len(marks)))):
+            here = color_at(frame, y, x * np.uint64(scale))
+            marks[x], left = (_OLD if marks[x] else _NEW) * ((x % np.uint64(_BLOCK) != 0) & (here != left)), here
 
 
 @subkernel

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from ocperception.core.schema import MAX_JUMP, MOTION_UNIT
 from ocperception.kernels.colors import color_at
 from ocperception.kernels.compiling import step_kernel, subkernel
 
 _EDGES_A_LINE = 16
 _LEAST_VOTES = 2
+_FASTEST = MAX_JUMP / MOTION_UNIT
 
 
 @subkernel
@@ -34,11 +36,10 @@ def read_shift(
             color = _along(frame, is_vertical, line, place)
             if color != before:
                 first = max(place - reach, start + 1)
-                old_before = _along(previous, is_vertical, line, first - 1)
+                pair, old_pair = before << 24 | color, _along(previous, is_vertical, line, first - 1)
                 for old_place in range(first, min(place + reach + 1, end)):
-                    old = _along(previous, is_vertical, line, old_place)
-                    votes[old_place - place + reach] += (old == color) & (old_before == before)
-                    old_before = old
+                    old_pair = (old_pair & 0xFFFFFF) << 24 | _along(previous, is_vertical, line, old_place)
+                    votes[np.uint64(old_place - place + reach)] += old_pair == pair
                 before, edges = color, edges + 1
                 if edges == last:
                     break
@@ -49,3 +50,21 @@ def read_shift(
             if 8 * votes[reach + shift] > 9 * votes[reach + best]:
                 best = shift
     return best if votes[reach + best] >= max(_LEAST_VOTES, edges // 4) else 0  # Otherwise it is another scene.
+
+
+@step_kernel
+def read_camera(
+    frame: np.ndarray,
+    previous: np.ndarray,
+    is_vertical: bool,
+    lines: np.ndarray,
+    start: int,
+    end: int,
+    votes: np.ndarray,
+    unit: float,
+    reading: np.ndarray,
+) -> None:
+    """The shift in the vector's own units."""
+    reading[0] = min(
+        max(read_shift(frame, previous, is_vertical, lines, start, end, votes) / unit, -_FASTEST), _FASTEST
+    )

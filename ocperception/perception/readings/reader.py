@@ -1,5 +1,10 @@
 """Adds to a step's tracks what its schema wants from the frames."""
 
+import copy
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from ocperception.core.games import Game
@@ -7,8 +12,6 @@ from ocperception.core.readings import AXES, Readings
 from ocperception.core.schema import (
     APPEARANCE,
     LOOKS,
-    MAX_JUMP,
-    MOTION_UNIT,
     SCENERY_NAMES,
     STATES,
     TURNING,
@@ -19,12 +22,10 @@ from ocperception.core.shrink import Shrink
 from ocperception.core.tracks import Tracks
 from ocperception.perception.readings import terrain
 from ocperception.perception.readings.appearance import SCENERY_SIZE, read_appearance, read_scenery
-from ocperception.perception.readings.camera import read_shift
+from ocperception.perception.readings.camera import read_camera
 from ocperception.perception.readings.gauges import probe_table, read_gauges
 from ocperception.perception.readings.looks import CELLS, LOOK, read_looks
 from ocperception.perception.readings.turning import read_turning
-
-_FASTEST = MAX_JUMP / MOTION_UNIT
 
 
 class FrameReader:
@@ -46,7 +47,13 @@ class FrameReader:
         has_camera = "camera" in chosen
         self.needs_previous = has_camera or "spin" in chosen
         self._scrolls = [
-            (len(gauges) + AXES.index(axis), axis == "y", np.array(scroll.lines, np.int64), scroll)
+            (
+                len(gauges) + AXES.index(axis),
+                axis == "y",
+                np.array(scroll.lines, np.int64),
+                scroll,
+                np.empty(2 * scroll.reach + 1, np.int64),
+            )
             for axis, scroll in (found.scrolls.items() if has_camera else ())
         ]
         first = len(gauges) + len(AXES) * has_camera
@@ -62,6 +69,13 @@ class FrameReader:
         self._area = np.array(spec.playfield) * factor if spec and fits else np.array([0, 0, *self._size[::-1]])
         self._in_area = np.zeros(self._size, bool)
         self._in_area[self._area[1] : self._area[3], self._area[0] : self._area[2]] = True
+        self._look, self._tally = (
+            np.empty(LOOK),
+            np.empty(terrain.TALLY),
+        )  # Room to work in, for kernels that hold the GIL.
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(copy.deepcopy(state))  # Ray unpickles arrays as read-only views.
 
     @classmethod
     def wanted_by(cls, schema: SlotSchema, spec: Game | None, whole_terrain: bool = False) -> "FrameReader | None":
@@ -71,39 +85,47 @@ class FrameReader:
 
     def added_to(self, tracks: Tracks, frames: np.ndarray, previous: np.ndarray | None) -> Tracks:
         """`frames` are the step's last ones, the latest last. `previous` is the latest of the step before."""
-        frames, slots = self._plain(frames, 4), tracks.slots
-        frame, appearance, mask = frames[-1], None, None
-        if self._has_colors or self._looks is not None or self._turning is not None:
-            appearance = np.zeros((len(slots), len(APPEARANCE)), np.float32)
-            if self._has_colors:
-                read_appearance(frame, slots, self._stride, appearance)
-            if self._looks is not None:
-                read_looks(frames, slots, self._stride, self._looks, np.empty(LOOK), appearance)
-            if self._turning is not None:
-                before = frame if previous is None else self._plain(previous, 3)
-                read_turning(frame, before, slots, self._stride, self._turning, appearance)
-        readings = np.zeros(self._count, np.float32)
+        tracks = self.with_room(tracks)
+        for call in self.calls(tracks, frames, previous):
+            call()
+        return tracks
+
+    def with_room(self, tracks: Tracks) -> Tracks:
+        """With zeros for all that is read."""
+        has_appearance = self._has_colors or self._looks is not None or self._turning is not None
+        appearance = np.zeros((len(tracks.slots), len(APPEARANCE)), np.float32) if has_appearance else None
+        readings = np.zeros(self._count, np.float32) if self._count else None
+        return Tracks(*tracks[:3], appearance, readings, np.zeros(self._size, bool) if self._whole_terrain else None)
+
+    def calls(self, tracks: Tracks, frames: np.ndarray, previous: np.ndarray | None) -> list[Callable[[], Any]]:
+        """They fill in that room. They see later changes to the arrays, if those are plain and need no shrinking."""
+        frames, slots, stride, calls = self._plain(frames, 4), tracks.slots, self._stride, list[Callable[[], Any]]()
+        frame, readings = frames[-1], np.zeros(0, np.float32) if tracks.readings is None else tracks.readings
+        appearance: Any = tracks.appearance
+        if self._has_colors:
+            calls.append(partial(read_appearance, frame, slots, stride, appearance))
+        if self._looks is not None:
+            calls.append(partial(read_looks, frames, slots, stride, self._looks, self._look, appearance))
+        if self._turning is not None:
+            before = frame if previous is None else self._plain(previous, 3)
+            calls.append(partial(read_turning, frame, before, slots, stride, self._turning, appearance))
         if self._probes is not None:
-            read_gauges(self._shrunk(frame), self._probes, readings)
+            calls.append(partial(read_gauges, self._shrunk(frame), self._probes, readings))
         if self._scrolls and previous is not None:
             now, before = self._shrunk(frame), self._shrunk(self._plain(previous, 3))
-            for entry, is_vertical, lines, scroll in self._scrolls:
-                votes = np.empty(2 * scroll.reach + 1, np.int64)
-                shift = read_shift(now, before, is_vertical, lines, scroll.start, scroll.end, votes)
-                readings[entry] = min(max(shift / self._shift_unit, -_FASTEST), _FASTEST)
+            for entry, is_vertical, lines, scroll, votes in self._scrolls:
+                way = is_vertical, lines, scroll.start, scroll.end
+                calls.append(partial(read_camera, now, before, *way, votes, self._shift_unit, readings[entry:]))
         if self._has_terrain:
-            mask, tally, own = self._in_area.copy(), np.empty(terrain.TALLY), readings[self._terrain]
-            terrain.read_terrain(
-                frame, slots, self._player, self._stride, self._area, tally, self._whole_terrain, mask, own
-            )
+            mask = self._in_area if tracks.terrain is None else tracks.terrain
+            if tracks.terrain is not None:
+                calls.append(partial(np.copyto, mask, self._in_area))
+            room = self._tally, self._whole_terrain, mask, readings[self._terrain]
+            calls.append(partial(terrain.read_terrain, frame, slots, self._player, stride, self._area, *room))
         if self._has_scenery:
-            free = np.ones(SCENERY_SIZE, np.uint8)
-            read_scenery(frame, slots, self._player, self._stride, free, readings[-len(SCENERY_NAMES) :])
-        return tracks._replace(
-            appearance=appearance,
-            readings=readings if self._count else None,
-            terrain=mask if self._whole_terrain else None,
-        )
+            free, scenery = np.empty(SCENERY_SIZE, np.uint8), readings[-len(SCENERY_NAMES) :]
+            calls += partial(free.fill, 1), partial(read_scenery, frame, slots, self._player, stride, free, scenery)
+        return calls
 
     def _plain(self, frames: np.ndarray, dimensions: int) -> np.ndarray:
         """The kernels check no indices, and would be compiled again for arrays of another layout."""

@@ -92,24 +92,34 @@ def read_terrain(
     mask: np.ndarray,
     readings: np.ndarray,
 ) -> None:
-    """Fill `readings` unless it is empty. `mask` comes true within `area`, and if `is_whole` leaves as the terrain."""
+    """Fill `readings`, if any. `mask` comes true within `area`, and leaves so, or as terrain if `is_whole`."""
     height, width, _ = frame.shape
     ground = _ground(frame, slots, player, stride, area, tally)
-    for slot in range(len(slots)):
-        if slots[slot, 0]:
-            x0, y0, x1, y1 = box_of(slots, slot, stride, height, width)
-            for row in range(y0, y1):
-                for column in range(x0, x1):
-                    mask[row, column] = False
+    _mark_boxes(slots, stride, area, False, mask)
     if len(readings) and player >= 0 and slots[player, 0]:
         _read_rays(frame, slots, player, stride, area, ground, mask, readings)
         _read_grid(frame, round(slots[player, 1]), round(slots[player, 2]), stride, ground, mask, readings)
+    if not is_whole:
+        _mark_boxes(slots, stride, area, True, mask)
     for row in range(height if is_whole else 0):
         run = 0
         for column in range(width):
             run = run + 1 if color_at(frame, row, column) != ground else 0
             if mask[row, column] and run <= _SPECK * stride:
                 mask[row, column] = run > 0 and _is_long(frame, row, column, stride, ground)
+
+
+@subkernel
+def _mark_boxes(slots: np.ndarray, stride: int, area: np.ndarray, mark: bool, mask: np.ndarray) -> None:
+    """With `mark`, only within `area`."""
+    for slot in range(len(slots)):
+        if slots[slot, 0]:
+            x0, y0, x1, y1 = box_of(slots, slot, stride, len(mask), mask.shape[1])
+            if mark:
+                x0, y0, x1, y1 = max(x0, area[0]), max(y0, area[1]), min(x1, area[2]), min(y1, area[3])
+            for row in range(y0, y1):
+                for column in range(x0, x1):
+                    mask[np.uint64(row), np.uint64(column)] = mark
 
 
 @subkernel

@@ -12,7 +12,7 @@ import numpy as np
 from ocperception.core.architecture import ModelSettings, SpaceSettings, trunk_grid
 from ocperception.kernels.threads import Workers
 from ocperception.perception.bundle.network import Network
-from ocperception.perception.cpu.memory import thread_memory
+from ocperception.perception.cpu.memory import Memory, thread_memory
 from ocperception.perception.cpu.propose import propose
 from ocperception.perception.cpu.stream import Stream, new_stream
 from ocperception.perception.cpu.weights import PackedWeights, pack_weights
@@ -20,11 +20,19 @@ from ocperception.perception.runtimes import View
 from ocperception.perception.tables import ENCODING, Proposals, ProposalTable
 
 _PACKED: WeakKeyDictionary[Network, PackedWeights] = WeakKeyDictionary()
-_BYTES = np.dtype(np.uint8)
+_NO_STAMPS = np.zeros((1, 0), np.int64)
+_CHOICE_EVERY = 64
+"""Steps between two choices of which frames share a stream."""
 
 
 def serves(settings: ModelSettings, device: str) -> bool:
     return device == "cpu" and isinstance(settings, SpaceSettings) and not settings.pixel_channels
+
+
+class _ThreadMemory(threading.local):
+    def __init__(self, find: Callable[[], Memory]) -> None:
+        self.memory = find()
+        self.address = self.memory.address
 
 
 class TunedRuntime:
@@ -33,8 +41,8 @@ class TunedRuntime:
         assert isinstance(settings, SpaceSettings)
         if network not in _PACKED:
             _PACKED[network] = pack_weights(network.tensors, settings)
-        self._workers, self._local, self._lock = Workers(), threading.local(), threading.Lock()
-        self._memory = partial(thread_memory, network, _PACKED[network], settings, view.frame_size)
+        self._workers, self._lock = Workers(), threading.Lock()
+        self._local = _ThreadMemory(partial(thread_memory, network, _PACKED[network], settings, view.frame_size))
         self._jobs = lru_cache(8)(partial(_share_out, defaultdict(partial(new_stream, settings, view)), threads))
         self._shape, self._columns = (*view.frame_size, 3), ENCODING + settings.what_dim
         self._most = min(
@@ -65,31 +73,35 @@ class TunedRuntime:
                 end = self._workers.run([partial(self._run, frames, rows, spans, *own) for own in shares])[-1]
         return ProposalTable(rows[:end], spans)
 
-    def follower(self, count: int) -> tuple[Callable[[np.ndarray], bool], ProposalTable]:
-        """A function that takes stream 0's next `count` frames, and the table that it overwrites.
+    def follower(self, frames: np.ndarray, stamps: np.ndarray | None) -> tuple[Callable[[], None], ProposalTable]:
+        """A function that takes what `frames` then holds as an env's next ones, and the table that it overwrites.
 
-        It spares a single env the work of `propose`. Frames that it cannot take as they lie give False.
+        It spares a single env the work of `propose`. `stamps` are those of a `Canvas`.
         """
+        count, lock, local, steps = len(frames), self._lock, self._local, 0
+        assert frames.shape[1:] == self._shape and frames.dtype == np.uint8 and frames.flags.carray
         rows, spans = np.empty((count * self._most, self._columns), np.float32), np.zeros((count, 2), np.int64)
-        shape, lock, run = (count, *self._shape), self._lock, self._run
         with lock:
-            ((jobs, _),) = self._jobs((0,) * count)
+            ((together, _),), ((apart, _),) = self._jobs((0,) * count), self._jobs(tuple(np.arange(count) % 2))
+        jobs, stamps = together, _NO_STAMPS if stamps is None else stamps
 
-        def follow(frames: np.ndarray) -> bool:
-            if frames.shape != shape or frames.dtype is not _BYTES or not frames.flags.carray:
-                return False
+        def follow() -> None:
+            nonlocal jobs, steps
+            if count > 2 and (steps := steps + 1) % _CHOICE_EVERY == 1:
+                jobs = apart if _alternate(frames) else together
             with lock:
-                run(frames, rows, spans, jobs, 0)
-            return True
+                propose(frames, stamps, jobs, local.address, rows, spans, 0)
 
         return follow, ProposalTable(rows, spans)
 
     def _run(self, frames: np.ndarray, rows: np.ndarray, spans: np.ndarray, jobs: np.ndarray, before: int) -> int:
-        try:
-            memory = self._local.memory
-        except AttributeError:
-            memory = self._local.memory = self._memory()
-        return propose(frames, jobs, memory.address, rows, spans, before * self._most)
+        return propose(frames, _NO_STAMPS, jobs, self._local.address, rows, spans, before * self._most)
+
+
+def _alternate(frames: np.ndarray) -> bool:
+    """Whether frames differ far less from the last but one than from the last. Then each parity needs a stream."""
+    rows = frames[-3:, ::3]
+    return 3 * np.count_nonzero(rows[2] != rows[0]) < np.count_nonzero(rows[2] != rows[1])
 
 
 def _share_out(known: dict[int, Stream], threads: int, streams: tuple[int, ...]) -> list[tuple[np.ndarray, int]]:

@@ -35,6 +35,7 @@ from ocperception.perception.tracking.state import (
 
 PLAIN, PERSISTENT, SHOT, PLAYER_SHOT = range(4)
 """How a class behaves. Persistent objects, such as ghosts, hide and come back; a shot flies straight, and once."""
+_INFINITE_BITS = 0x7F800000
 _STOP_COST = 0.25
 """Of the squared speed. An object is likelier to have kept its course, which tells apart two that cross."""
 _ALIKE, _UNLIKE = 0.04, 0.3
@@ -139,21 +140,32 @@ def _find_cheapest(tracks: EnvTracks, step: Step, row: int) -> None:
         distances[index] = max(abs(step.xs[index] - x), abs(step.ys[index] - y)) if is_free else far
     if track[STATE] == ALIVE and step.behaviours[row] != PERSISTENT:
         # What the nearest object costs tells how far off a cheaper one can be, which rules out most of a crowd.
-        nearest = NOBODY
-        for index in range(count):
-            if distances[index] < reach:
-                nearest, reach = index, distances[index]
+        nearest = _least(distances[:count])
         if nearest != NOBODY:
             ahead = (track[UNSEEN] + 1) * max(abs(track[DX]), abs(track[DY]))
             best_cost, distances[nearest] = _cost(tracks, step, row, nearest, np.inf), far
             best = nearest if best_cost < np.inf else NOBODY
             reach = ahead + abs(track[SHIFT_X]) + abs(track[SHIFT_Y]) + math.sqrt(best_cost) * step.scale + 1
+    near = 0
     for index in range(count):
+        near += distances[index] < reach
+    for index in range(count if near else 0):
         if distances[index] < reach:
             cost = _cost(tracks, step, row, index, best_cost)
             if cost < best_cost or (cost == best_cost and best != NOBODY and reads_before(step, index, best)):
                 best, best_cost = index, cost
     step.cheapest[row], step.costs[row] = best, best_cost
+
+
+@subkernel
+def _least(distances: np.ndarray) -> int:
+    """The first of the least, if that is finite. They are ordered like their bits, which can be vectorised."""
+    least, first = np.int32(_INFINITE_BITS), np.uint32(NOBODY)
+    for index in range(len(distances)):
+        least = min(least, np.float32(distances[index]).view(np.int32))
+    for index in range(len(distances) if least < _INFINITE_BITS else 0):
+        first = min(first, np.uint32(index if np.float32(distances[index]).view(np.int32) == least else NOBODY))
+    return np.int32(first)  # type: ignore[return-value]
 
 
 @subkernel

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from ocperception.core.detections import Detections
-from ocperception.core.schema import FEATURES
 from ocperception.core.tracks import Tracks
 from ocperception.perception import tables
 from ocperception.perception.tracking.state import (
@@ -17,13 +16,13 @@ from ocperception.perception.tracking.state import (
 class TrackTable:
     """One step's tracks in several envs."""
 
-    __slots__ = ("_labels", "numbers", "rows", "slots")
+    __slots__ = ("labels", "numbers", "rows", "slots")
 
-    def __init__(self, envs: int, labels: np.ndarray, encoding: int) -> None:
-        self._labels, self.slots = labels, np.zeros((envs, len(labels), len(FEATURES)), np.float32)
-        self.rows = np.empty((envs, len(labels), tables.KIND + encoding), np.float32)
+    def __init__(self, labels: np.ndarray, numbers: np.ndarray, slots: np.ndarray, rows: np.ndarray) -> None:
+        self.labels, self.slots = labels, slots
+        self.rows = rows
         """The box, score and encoding of each object."""
-        self.numbers = np.empty((envs, len(labels) + 1, 2), np.int64)
+        self.numbers = numbers
         """Its slot and id. Last come the number of objects and the overflow."""
 
     @property
@@ -42,4 +41,4 @@ class TrackTable:
         encodings = rows[:, tables.KIND :].copy() if rows.shape[1] > tables.KIND else None
         boxes, scores = rows[:, : tables.SCORE].copy(), rows[:, tables.SCORE].copy()
         motion = self.slots[index, slots, DX : DY + 1]
-        return boxes, self._labels.take(slots), scores, ids, encodings, motion, slots, len(self._labels)
+        return boxes, self.labels.take(slots), scores, ids, encodings, motion, slots, len(self.labels)

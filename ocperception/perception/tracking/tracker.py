@@ -1,11 +1,13 @@
 """Follows objects from step to step, and puts them in slots."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from ocperception.core.detections import Detections
-from ocperception.core.schema import SlotSchema, frame_scale
+from ocperception.core.schema import FEATURES, SlotSchema, frame_scale
 from ocperception.core.tracks import Tracks
-from ocperception.kernels.compiling import compile_beside
 from ocperception.perception import tables
 from ocperception.perception.tables import ObjectTable
 from ocperception.perception.tracking.association import (
@@ -68,27 +70,29 @@ class Tracker:
                 ) from None
         return self.track_all(tables.ONLY_ENV, table).tracks(0)
 
-    def track_all(self, envs: np.ndarray, found: ObjectTable) -> TrackTable:
+    def track_all(self, envs: np.ndarray, found: ObjectTable, out: TrackTable | None = None) -> TrackTable:
         """Take a step's objects in each of `envs`. Their kinds follow the schema."""
         state, encoding = self._envs, found.rows.shape[1] - tables.ENCODING
         if encoding and encoding != self._encoding:
             self._encoding = encoding
             for tracks in state.tracks:
                 tracks.encodings, tracks.mean_encodings = np.zeros((2, len(tracks.table), encoding), np.float32)
-        out = TrackTable(len(envs), self._slot_labels, self._encoding)
-        while most := track_envs(state.address, envs, found.rows, found.spans, out.slots, out.rows, out.numbers):
+        out = out or self.new_table(len(envs), self._encoding)
+        while most := self.call(envs, found, out)():
             for name, array in _room_for_objects(2 * most, encoding).items():
                 setattr(state.step, name, array)
         return out
 
+    def new_table(self, envs: int, encoding: int) -> TrackTable:
+        count = len(self._slot_labels)
+        numbers, slots = np.zeros((envs, count + 1, 2), np.int64), np.zeros((envs, count, len(FEATURES)), np.float32)
+        return TrackTable(
+            self._slot_labels, numbers, slots, np.empty((envs, count, tables.KIND + encoding), np.float32)
+        )
 
-def compile_tracker_beside() -> None:
-    """For a caller that is about to compile the network."""
-    compile_beside(track_envs, _rehearse)
-
-
-def _rehearse() -> None:
-    Tracker(SlotSchema({"Ball": 1})).track(Detections())
+    def call(self, envs: np.ndarray, found: ObjectTable, out: TrackTable) -> Callable[[], int]:
+        """It fills in a blank `out` and gives 0, unless it leaves the step to `track_all` for lack of room."""
+        return partial(track_envs, self._envs.address, envs, found.rows, found.spans, out.slots, out.rows, out.numbers)
 
 
 def _room_for_objects(count: int, encoding: int) -> dict[str, np.ndarray]:
