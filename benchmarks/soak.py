@@ -6,7 +6,7 @@ import tyro
 from ocperception import make_env
 
 
-def main(game: str = "SpaceInvaders", /, steps: int = 200_000) -> None:
+def main(game: str = "Assault", /, steps: int = 1_000_000) -> None:
     env, process = make_env(game, device="cpu"), psutil.Process()
     env.action_space.seed(0)
     env.reset(seed=0)

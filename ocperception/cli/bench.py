@@ -35,7 +35,7 @@ def bench(
         native: Also time ALE's native vector env of 16 on all cores, against its own time without the wrapper.
             Games that flicker cannot run in it.
         all: Time every shipped Atari game.
-        brief: Time only the one line and OCAtari's two modes, and print only a row for each game.
+        brief: Time only the one line and OCAtari's two modes, those in four rounds, and print only a row for each game.
     """
     if all and bundles:
         raise ValueError(f"--all times every shipped game. Leave out either that or {' '.join(bundles)}.")

@@ -178,8 +178,8 @@ def test_bench_has_a_row_for_each_shipped_atari_game(run, monkeypatch):
     monkeypatch.setattr("ocperception.cli.bench.shipped", lambda kind: few)
     lines = run("bench --all --brief --agent none --steps 3 --rounds 2").splitlines()
     _, _, defender, pong = ([cell.strip() for cell in line.split("|")] for line in lines if line.startswith("|"))
-    assert (defender[1], defender[5:7], pong[1]) == ("Defender", ["-", "-"], "Pong")  # OCAtari lacks the first.
-    assert ("-" not in pong[5:7]) == is_installed("ocatari")
+    assert (defender[1], defender[6:8], pong[1]) == ("Defender", ["-", "-"], "Pong")  # OCAtari lacks the first.
+    assert ("-" not in pong[6:8]) == is_installed("ocatari")
     assert "either" in run("bench Pong --all", status=1)
 
 

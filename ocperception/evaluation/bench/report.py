@@ -15,7 +15,7 @@ from ocperception.core.checks import check_int
 from ocperception.core.policy import Policy
 from ocperception.envs.atari.inspection import is_ale_game, resolve_env
 from ocperception.evaluation.bench.footprint import megabytes_per_env, start_up_seconds
-from ocperception.evaluation.bench.scaling import time_batches, time_native
+from ocperception.evaluation.bench.scaling import NATIVE_ENVS, time_batches, time_native
 from ocperception.evaluation.bench.steps import (
     BARE,
     OCATARI_MODES,
@@ -41,7 +41,8 @@ def benchmark(
 ) -> dict[str, Any]:
     """On plain `-v5` and one thread. `envs` are sizes of vector envs to time as well, and `native` adds ALE's own.
 
-    `brief` leaves out our other wrappers and runtimes, the stages, memory and start-up.
+    `brief` leaves out our other wrappers and runtimes, the stages, memory and start-up, and gives OCAtari only the
+    first few turns.
     """
     check_int("steps", steps, 1, 10_000)
     check_int("rounds", rounds, 1, 1000)
@@ -58,6 +59,7 @@ def benchmark(
         devices = dict.fromkeys(("cpu", torch_device("auto")) if counts else ())
         report = {
             "game": loaded.game,
+            "frames": loaded.spec.flicker_frames,
             "play": "random" if policy is None else "agent",
             "steps": steps,
             "rounds": rounds,
@@ -126,14 +128,15 @@ def summary_table(reports: Sequence[dict[str, Any]]) -> str:
                 return f"{variants[name]['bare_steps']:.2f}{mark}"
         return None
 
-    header = ["Game", "Play", "Bare step (µs)", ONE_LINE, *(f"OCAtari, {mode}" for mode in OCATARI_MODES), "Native"]
+    header = ["Game", "Play", "Frames read", "Bare step (µs)", ONE_LINE, *(f"OCAtari, {own}" for own in OCATARI_MODES)]
+    header += [f"{NATIVE_ENVS} native envs"] * any(own["native"] for own in reports)
     rows = [
         [
-            *(own["game"], own["play"], round(own["variants"][BARE]["microseconds"])),
+            *(own["game"], own["play"], own["frames"], round(own["variants"][BARE]["microseconds"])),
             with_quartiles(own["variants"][ONE_LINE]),
             *(ocatari(own["variants"], mode) for mode in OCATARI_MODES),
             with_quartiles(own["native"]),
-        ]
+        ][: len(header)]
         for own in reports
     ]
     costs = [(own["variants"][ONE_LINE]["bare_steps"], own["game"]) for own in reports]

@@ -1,5 +1,6 @@
 """What a wrapped step costs, against a bare step in the same run."""
 
+import itertools
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
@@ -27,11 +28,18 @@ from ocperception.perception.tracking.tracker import Tracker
 SEED = 0
 BARE, ONE_LINE = "bare env", "MOCObjectWrapper"
 OCATARI_MODES = ("RAM", "vision")
+BRIEF_OCATARI_TURNS = 4
+"""Its vision mode would take most of the time."""
+_NO_VECTOR = ", no vector"
 
 
 def record_actions(bundle: str, game: str, policy: Policy | None, count: int) -> list[int]:
     """Recorded beforehand, so that the policy is not timed."""
-    view = view_of(policy.schema) if hasattr(policy, "schema") else {}  # type: ignore[union-attr]
+    if policy is None:
+        with closing(gym.make(f"ALE/{game}-v5")) as bare:
+            player = Player(None, int(bare.action_space.n), SEED)  # type: ignore[attr-defined]
+        return [player.act(None) for _ in range(count)]
+    view = view_of(policy.schema) if hasattr(policy, "schema") else {}
     with closing(make_env(game, bundle=bundle, device="cpu", **view)) as env:
         if not isinstance(env.action_space, gym.spaces.Discrete):
             env.action_space.seed(SEED)
@@ -65,7 +73,7 @@ def _variants(bundle: str, loaded: Bundle, brief: bool) -> dict[str, Callable[[]
     }
     for mode in OCATARI_MODES if is_installed("ocatari") and is_ale_game(loaded.game) else ():
         makers[f"OCAtari, {mode}"] = partial(make_ocatari, env_id, mode.lower(), vector=True)
-        makers[f"OCAtari, {mode}, no vector"] = partial(make_ocatari, env_id, mode.lower(), vector=False)
+        makers[f"OCAtari, {mode}{_NO_VECTOR}"] = partial(make_ocatari, env_id, mode.lower(), vector=False)
     if brief:
         return makers
     makers["MOCObjectWrapper, eager torch"] = lambda: MOCObjectWrapper(bare(), bundle, device="torch-cpu")
@@ -84,24 +92,34 @@ def time_variants(
     envs: dict[str, gym.Env] = {}
     times: dict[str, list[float]] = {name: [] for name in makers}
     failures: dict[str, dict[str, Any]] = {}
+
+    def take_turn(name: str) -> None:
+        start = len(times[name]) * steps
+        if not start:
+            forget_memories()  # Or it would find the frames that another has just worked out.
+            envs[name] = stack.enter_context(closing(makers[name]()))
+            envs[name].reset(seed=SEED)
+        began = time.perf_counter()
+        for action in actions[start : start + steps]:
+            _step(envs[name], action)
+        times[name].append((time.perf_counter() - began) / steps * 1e6)
+
     with ExitStack() as stack:
-        for start in range(0, len(actions), steps):
-            for name in [name for name in makers if name not in failures]:
-                try:
-                    if not start:
-                        forget_memories()  # Or it would find the frames that another has just worked out.
-                        envs[name] = stack.enter_context(closing(makers[name]()))
-                        envs[name].reset(seed=SEED)
-                    began = time.perf_counter()
-                    for action in actions[start : start + steps]:
-                        _step(envs[name], action)
-                    times[name].append((time.perf_counter() - began) / steps * 1e6)
-                except Exception as error:
-                    # OCAtari's decoders can fail, and an unchecked game's RAM wrapper runs them too.
-                    if not name.startswith("OCAtari") and (name != "RAMObjectWrapper" or loaded.has_ram_names):
-                        raise
-                    failures[name] = {"error": f"{type(error).__name__}: {error}"}
-    return {name: failures.get(name) or compare(own[1:], times[BARE][1:]) for name, own in times.items()}
+        for turn, name in itertools.product(range(len(actions) // steps), makers):
+            is_ocatari = name.startswith("OCAtari")
+            if brief and name.endswith(_NO_VECTOR) and name.removesuffix(_NO_VECTOR) not in failures:
+                continue
+            last = min(turn, BRIEF_OCATARI_TURNS) if brief and is_ocatari else turn
+            try:
+                while len(times[name]) <= last and name not in failures:
+                    take_turn(name)
+            except Exception as error:
+                # OCAtari's decoders can fail, and an unchecked game's RAM wrapper runs them too.
+                if not is_ocatari and (name != "RAMObjectWrapper" or loaded.has_ram_names):
+                    raise
+                failures[name] = {"error": f"{type(error).__name__}: {error}"}
+    timed = {name: own for name, own in times.items() if own or name in failures}
+    return {name: failures.get(name) or compare(own[1:], times[BARE][1 : len(own)]) for name, own in timed.items()}
 
 
 def compare(times: list[float], bare: list[float]) -> dict[str, Any]:
