@@ -3,6 +3,7 @@
 import json
 import pickle
 import warnings
+from collections import defaultdict
 from dataclasses import fields, replace
 from itertools import compress, groupby
 from pathlib import Path
@@ -10,21 +11,27 @@ from typing import Any
 
 import numpy as np
 import tyro
-from recording import Recording, record
+from recording import FRAME_EVERY, Recording, record
 from rules import fit_rule
 from tables import NEAR, Ours, Theirs, commonest, describe, match
 from unseen import fit_absence, fit_fixtures
 
 from ocperception.compat.fixtures import FixtureFinder
-from ocperception.compat.game_objects import packed
+from ocperception.compat.game_objects import Sighting, packed
 from ocperception.compat.layout import FOLDER, Absence, Fixture, Layout, Rule
-from ocperception.compat.seating import Seating
-from ocperception.compat.slots import OCAtariSlots, sighting
+from ocperception.compat.memory import Memory
+from ocperception.compat.slots import OCAtariSlots
+from ocperception.compat.traits import COLUMNS, OLDEST
 from ocperception.formats.files import write_atomically
 from ocperception.formats.store import shipped
 from ocperception.games import find_game
 
 _LEAST_MATCHES = 20
+_STEPS = 2000
+_MORE_STEPS = dict.fromkeys(
+    ("Assault", "BankHeist", "DemonAttack", "Frogger", "IceHockey", "Riverraid", "Skiing", "StarGunner"), 6000
+)
+"""Where slots depend on more history than the usual play shows."""
 # A lane's three slots go from left to right, and the leader of a group enters first.
 _GROUPS = [(None, y, heading) for y in (141, 117, 93, 69) for heading in (-1, 0, 1)]
 HOMES = {
@@ -67,30 +74,55 @@ def _at_home(game: str, rule: Rule) -> Rule:
     return replace(rule, homes=HOMES[game, rule.category], loyalty=1.5) if (game, rule.category) in HOMES else rule
 
 
-def _tracked(rules: dict[str, Rule], classes: dict[str, Ours], firsts: np.ndarray, count: int) -> np.ndarray:
-    """(steps, slots, 4), with NaN for an empty slot."""
-    boxes, rules = np.full((len(firsts), count, 4), np.nan), {name: rules[name] for name in rules if name in classes}
+def _seated(layout: Layout, classes: dict[str, Ours], firsts: np.ndarray) -> list[dict[int, Sighting]]:
+    slots, seen = OCAtariSlots(layout), []
     for now, is_first in enumerate(firsts):
         if is_first:
-            seatings = {name: Seating(rule) for name, rule in rules.items()}
-        seen = {}
-        for name, rule in rules.items():
-            things = classes[name].by_step[now]
-            for track, slot in seatings[name].update(things, seen).items():
-                seen[slot] = sighting(rule, slot, track, things[track]).box
-        boxes[now, list(seen)] = np.reshape(list(seen.values()), (-1, 4))
-    return boxes
+            slots.reset()
+        seen.append(slots.seat({name: ours.by_step[now] for name, ours in classes.items()}))
+    return seen
+
+
+def fit_absences(
+    layout: Layout, recording: Recording, theirs: Theirs, seated: list[dict[int, Sighting]]
+) -> list[Absence]:
+    """Nothing is supposed of a slot that pixels never fill."""
+    true = np.full((len(seated), len(layout.categories), 4), np.nan)
+    true[theirs.steps, theirs.slots] = theirs.boxes
+    fixed = {fixture.slot for fixture in layout.fixtures}
+    used = sorted(fixed.union(*seated).intersection(theirs.slots.tolist()))
+    find, fixtures, rows = FixtureFinder(layout.fixtures), {}, defaultdict(list)
+    for now, (step, seen) in enumerate(zip(recording.steps, seated, strict=True)):
+        if step.is_first:
+            memory = Memory(layout.categories)
+        if step.frames and fixed:
+            fixtures = find(recording.frames(step)[-1])
+        memory.see(seen := seen | fixtures)
+        for slot in used:
+            if slot in seen or (slot in fixed and not step.frames):
+                continue
+            # A long absence is one case, and must not outweigh many short ones.
+            if (traits := memory.describe(slot))[COLUMNS["missed"]] < OLDEST or now % FRAME_EVERY == 0:
+                rows[layout.categories[slot]].append((now, slot, *traits))
+    absences = []
+    for category, own in rows.items():
+        table, slots = np.array(own), layout.slots_of(category)
+        judged = [now for now, step in enumerate(recording.steps) if step.frames or fixed.isdisjoint(slots)]
+        total = np.isfinite(true[judged][:, slots, 0]).sum()
+        absences.append(fit_absence(table[:, 2:], true[table[:, 0], table[:, 1]], total))
+    return [absence for absence in absences if absence]
 
 
 def fit(game: str, recording: Recording) -> Layout:
     theirs, firsts = Theirs(recording), np.array([step.is_first for step in recording.steps])
     layout = Layout(theirs.table, theirs.slot_categories, meanings=recording.meanings)
     rules, classes = fit_rules(game, recording, theirs, layout)
-    seen = _tracked(rules, classes, firsts, len(layout.categories))
-    true = np.full_like(seen, np.nan)
-    true[theirs.steps, theirs.slots] = theirs.boxes
+    seated = _seated(layout := replace(layout, rules=rules), classes, firsts)
+    seen = np.full((len(firsts), len(layout.categories), 4), np.nan)
+    for now, things in enumerate(seated):
+        seen[now, list(things)] = np.reshape([thing.box for thing in things.values()], (-1, 4))
 
-    # Only some steps have frames, so fixtures and their absences are judged on those.
+    # Only some steps have frames, so fixtures are judged on those.
     steps = np.array([now for now, step in enumerate(recording.steps) if step.frames])
     steps = steps[:: len(steps) // 700 + 1]
     frames = [recording.frames(recording.steps[now])[-1] for now in steps]
@@ -116,15 +148,8 @@ def fit(game: str, recording: Recording) -> Layout:
             # What the detector never finds has nothing to lose, even if it showed in one half only.
             if agreement(tried, rows) > share + 0.05 or not share:
                 fixtures += found
-    fill(seen, fixtures, np.ones(len(steps), bool))
-    absences, fixed = {}, {fixture.slot for fixture in fixtures}
-    for slot in np.unique(theirs.slots).tolist():
-        rows = steps if slot in fixed else slice(None)
-        starts = np.diff(np.cumsum(firsts)[rows], prepend=0) > 0
-        absence = fit_absence(seen[rows, slot], true[rows, slot], seen[rows, 0], starts)
-        if absence != Absence():
-            absences[str(slot)] = absence
-    layout = replace(layout, rules=rules, fixtures=fixtures, absences=absences)
+    layout = replace(layout, fixtures=fixtures)
+    layout = replace(layout, absences=fit_absences(layout, recording, theirs, seated))
     agreement = 0 if recording.is_ragged else round(100 * replay(layout, recording, theirs).mean())
     return replace(layout, agreement=agreement)
 
@@ -155,16 +180,18 @@ def to_json(layout: Layout) -> str:
     lines = []
     for key, part in (vars(layout) | {"categories": runs}).items():
         text = json.dumps(part, default=_entry, separators=(",", ":"))
-        lines.append(f'"{key}":{text}'.replace('{"slot"', '\n{"slot"').replace(':{"category"', ':\n{"category"'))
+        lines.append(f'"{key}":{text}'.replace('{"slot', '\n{"slot').replace(':{"category"', ':\n{"category"'))
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def main(games: tuple[str, ...] = (), /, steps: int = 2000, seed: int = 0, recordings: Path | None = None) -> None:
+def main(
+    games: tuple[str, ...] = (), /, steps: int | None = None, seed: int = 0, recordings: Path | None = None
+) -> None:
     """Write the layouts of `games`, by default of all that both have.
 
     Args:
         games: As ALE spells them.
-        steps: Of random play in each.
+        steps: Of random play in each; by default 2,000, or 6,000 in a few games.
         seed: Of that play.
         recordings: A folder that keeps the play for another run.
     """
@@ -172,9 +199,10 @@ def main(games: tuple[str, ...] = (), /, steps: int = 2000, seed: int = 0, recor
 
     warnings.simplefilter("ignore")  # Of weak bundles, and of overflows in OCAtari.
     for game in games or [game for game in shipped("bundle") if game in AVAILABLE_GAMES]:
-        path = recordings and recordings / f"{game}-{steps}-{seed}.pickle"
+        length = steps or _MORE_STEPS.get(game, _STEPS)
+        path = recordings and recordings / f"{game}-{length}-{seed}.pickle"
         try:
-            recording = pickle.loads(path.read_bytes()) if path and path.exists() else record(game, steps, seed)
+            recording = pickle.loads(path.read_bytes()) if path and path.exists() else record(game, length, seed)
         except (IndexError, KeyError) as error:
             print(f"{game}: OCAtari fails with {error!r}")
             continue

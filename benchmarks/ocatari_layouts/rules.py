@@ -1,99 +1,45 @@
-"""Fits one class's rule. Each choice goes to the simplest candidate that does about best on unseen play."""
+"""Fits one class's rule."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-from tables import NEAR, Ours, Theirs, commonest
+from tables import Ours, Theirs, commonest
+from trees import LEAST_GAIN, MOST_ROWS, choose, closeness, fit_shift, grow, simplest
 
 from ocperception.compat.layout import FOR_GOOD, NO_SLOT, Rule
 from ocperception.compat.seating import Seating
-from ocperception.compat.traits import BOX, COURSE, RANKS, SHAPE, TRAITS, Tree, decide
+from ocperception.compat.traits import BOX, COLUMNS, COURSE, CROWD, RANKS, SHAPE, SOURCE, TRAITS, Tree, decide
 from ocperception.core.schema import LOOKS
 
-_LEAST_GAIN = 0.01
-_MOST_ROWS, _SURE_LANES = 12_000, 99
-_LOOSE, _FIRM = {"loyalty": 0.5}, {"loyalty": 3}
+_SURE_LANES, _SURPLUS_COST, _YOUNG = 99, 0.5, 8
+_LOOSE, _FIRM, _IN_TURN = {"loyalty": 0.5}, {"loyalty": 3}, {"in_turn": True}
 _PLACE, _POSE = BOX[:2], ("w", "h", *COURSE, "lean", *SHAPE)
-
-
-def grow(model: Any, traits: np.ndarray, names: Sequence[str], targets: np.ndarray, leaf: Callable) -> Tree:
-    """`leaf` makes a leaf of the targets that reach it."""
-    chosen = np.random.default_rng(0).permutation(len(traits))[:_MOST_ROWS]
-    columns, targets = traits[chosen][:, [TRAITS.index(name) for name in names]], targets[chosen]
-    tree, leaves = model.set_params(random_state=0).fit(columns, targets).tree_, model.apply(columns)
-
-    def branch(node: int) -> Tree:
-        if tree.children_left[node] < 0:
-            return leaf(targets[leaves == node])
-        low, high = branch(tree.children_left[node]), branch(tree.children_right[node])
-        return low if low == high else [names[tree.feature[node]], int(np.floor(tree.threshold[node])), low, high]
-
-    return branch(0)
-
-
-def _simplest(candidates: Iterator[tuple[Any, float]], least_gain: float = _LEAST_GAIN) -> Any:
-    best, record = None, -1.0
-    for candidate, score in candidates:
-        if score > record + least_gain:
-            best, record = candidate, score
-        if record + least_gain >= 1:
-            break
-    return best
-
-
-def _tree_for(traits: np.ndarray, targets: np.ndarray, growers: Sequence[Callable], is_right: Callable) -> Tree:
-    halves = np.array_split(np.arange(len(targets)), 2)
-
-    def score(grower: Callable) -> float:
-        right = 0.0
-        for known, new in (halves, halves[::-1]):
-            tree, new = grower(traits[known], targets[known]), new[:: len(new) // 1000 + 1]
-            right += np.mean(is_right(np.array([decide(tree, row) for row in traits[new].tolist()]), targets[new]))
-        return right / 2
-
-    return _simplest(((grower, score(grower)) for grower in growers), _LEAST_GAIN / 2)(traits, targets)
-
-
-def _closeness(found: np.ndarray, true: np.ndarray) -> np.ndarray:
-    return 0.9 * (abs(found - true) <= NEAR) + 0.1 * (found == true)
-
-
-def _best_shift(shifts: np.ndarray) -> int:
-    values, counts = np.unique(shifts, return_counts=True)
-    options = np.arange(values[0], values[-1] + 1)
-    return int(options[(_closeness(options[:, None], values) @ counts).argmax()])
-
-
-def fit_shift(traits: np.ndarray, shifts: np.ndarray) -> Tree:
-    def tree(names: Sequence[str], leaves: int) -> Callable:
-        model = DecisionTreeRegressor(max_leaf_nodes=leaves, min_samples_leaf=5)
-        return lambda traits, shifts: grow(model, traits, names, shifts, _best_shift)
-
-    growers = [lambda _, shifts: _best_shift(shifts), tree(_POSE, 6), tree(_PLACE + _POSE, 6), tree(_PLACE + _POSE, 24)]
-    # A tree that only gains a pixel is not worth the jitter that it adds to an object's motion.
-    return _tree_for(traits, shifts, growers, lambda found, true: abs(found - true) <= NEAR)
+_ALL_OF_ONE = (*_PLACE, *_POSE, "right", "bottom", "age", *SOURCE)
+_SHIFT_PLANS = (_POSE, 6), (_ALL_OF_ONE, 6), (_ALL_OF_ONE, 24), (_ALL_OF_ONE, 64)
+_ORIGINS = ("x", "right", "screen"), ("y", "bottom", "screen")
 
 
 def _constant(true: np.ndarray, found: np.ndarray) -> int | None:
     """OCAtari's usual size, unless ours is nearer."""
     usual = commonest(true.tolist())
-    return usual if _closeness(usual, true).mean() >= _closeness(found, true).mean() else None
+    return usual if closeness(usual, true).mean() >= closeness(found, true).mean() else None
 
 
 def fit_attribute(traits: np.ndarray, values: np.ndarray) -> Tree:
-    def usual(values: np.ndarray) -> Any:
-        return commonest(values.tolist())
+    options = [own for own, _ in Counter(values.tolist()).most_common()]
+    plans = (_POSE, 2), (_POSE, 8), (_POSE, 48), (TRAITS, 16)
+    return choose(traits, options, (values[:, None] == np.array(options)).astype(float), plans)[0]
 
-    def tree(names: Sequence[str], leaves: int) -> Callable:
-        model = DecisionTreeClassifier(max_leaf_nodes=leaves, min_samples_leaf=3)
-        return lambda traits, values: grow(model, traits, names, values, usual)
 
-    growers = [lambda _, values: usual(values), tree(_POSE, 2), tree(_POSE, 8), tree(_POSE, 48), tree(TRAITS, 16)]
-    return _tree_for(traits, values, growers, np.equal)
+def fit_listed(traits: np.ndarray, is_matched: np.ndarray) -> Tree:
+    """Only young tracks are doubted, so that no lasting object of a later level is hidden."""
+    is_young = traits[:, COLUMNS["age"]] <= _YOUNG
+    worths = np.column_stack([np.where(is_matched, 1, -_SURPLUS_COST), np.zeros(len(traits))])[is_young]
+    plans = (("w", "h"), 4), ((*BOX, "age"), 16)
+    tree, _ = choose(traits[is_young], (True, False), worths, plans, LEAST_GAIN / 4 / is_young.mean())
+    return ["age", _YOUNG, tree, True] if isinstance(tree, list) else True
 
 
 def _shares(slots: np.ndarray) -> dict[str, int]:
@@ -116,16 +62,23 @@ def fit_seating(rule: Rule, ours: Ours, firsts: np.ndarray, slots: np.ndarray, c
     starts = np.flatnonzero(firsts)[1:]
     middle = starts[abs(starts - len(firsts) / 2).argmin()] if len(starts) else len(firsts) // 2
     # Crowded classes are judged on a part of each half.
-    part = min(1, 4 * _MOST_ROWS / len(slots))
+    part = min(1, 2 * MOST_ROWS / len(slots))
     halves = range(round(middle * part)), range(middle, middle + round((len(firsts) - middle) * part))
     is_late = ours.steps >= middle
     identities = np.cumsum(firsts)[ours.steps] * FOR_GOOD + ours.tracks
     arrives = np.isin(np.arange(len(slots)), np.unique(identities, return_index=True)[1])
     leaves = 8 + 3 * len(np.unique(slots[counts]))
 
-    def claims(names: Sequence[str], rows: np.ndarray) -> Tree:
-        model = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=leaves, min_impurity_decrease=0.002)
-        return grow(model, ours.traits[rows], names, slots[rows], _shares) if rows.any() else None
+    opens = ours.traits[:, COLUMNS["class_age"]] == 0
+
+    def claims(names: Sequence[str], rows: np.ndarray, more: int = 1) -> Tree:
+        own, plan = slots[rows], (names, more * leaves)
+        if not rows.any():
+            return None
+        return grow(ours.traits[rows], own, plan, lambda some: _shares(own[some]), min_impurity_decrease=0.002)
+
+    def by_start_and_lane(rows: np.ndarray) -> Tree:
+        return ["class_age", 0, claims(_PLACE, rows & opens), claims(["y"], rows)]
 
     def score(rules: Sequence[Rule]) -> float:
         rows = np.flatnonzero(np.isin(ours.steps, [*halves[0], *halves[1]]))
@@ -133,23 +86,25 @@ def fit_seating(rule: Rule, ours: Ours, firsts: np.ndarray, slots: np.ndarray, c
         return float(np.mean((seated == slots[rows])[counts[rows]])) if counts[rows].any() else 0
 
     def candidates() -> Iterator[tuple[Callable[[], Rule], float]]:
-        for own in (rule, replace(rule, **_LOOSE) if rule.homes else replace(rule, in_turn=True)):
-            yield (lambda own=own: own), score([own, own]) + 2 * _LEAST_GAIN  # These carry over to other levels.
+        turns = [{"in_turn": in_turn, "grace": grace} for grace in (0, 4) for in_turn in (False, True)]
+        for own in (replace(rule, **manner) for manner in (({}, _LOOSE) if rule.homes else turns)):
+            yield (lambda own=own: own), score([own, own]) + 2 * LEAST_GAIN  # These carry over to other levels.
         if rule.homes:
             return
-        for names, rows, manners in (
-            (_PLACE, counts, (_LOOSE, _FIRM)),
-            (_PLACE, counts & arrives, ({"in_turn": True},)),
-            (RANKS, counts, (_LOOSE,)),
-            ((*_PLACE, *RANKS), counts & arrives, ({},)),
-            (LOOKS[:3], counts, ({"loyalty": 1.5},)),
-            ((*BOX, "heading", *LOOKS[:3], *RANKS), counts, (_LOOSE, _FIRM)),
+        for grower, manners in (
+            (lambda rows: claims(_PLACE, rows), (_LOOSE, _FIRM)),
+            (lambda rows: claims(_PLACE, rows & arrives, 2), (_IN_TURN, _FIRM)),
+            (by_start_and_lane, (_IN_TURN,)),
+            (lambda rows: claims(RANKS, rows), (_LOOSE,)),
+            (lambda rows: claims((*_PLACE, *RANKS), rows & arrives), ({},)),
+            (lambda rows: claims((*_PLACE, *CROWD), rows, 4), (_LOOSE, _FIRM)),
+            (lambda rows: claims(LOOKS[:3], rows), ({"loyalty": 1.5},)),
+            (lambda rows: claims((*BOX, "heading", *LOOKS[:3], *RANKS), rows), (_LOOSE, _FIRM)),
         ):
-            trees = claims(names, rows & is_late), claims(names, rows & ~is_late)
-            for manner in manners:
-                own = replace(rule, **manner)
+            trees = grower(counts & is_late), grower(counts & ~is_late)
+            for own in (replace(rule, **manner) for manner in manners):
                 scored = score([replace(own, claims=tree) for tree in trees])
-                yield (lambda own=own, names=names, rows=rows: replace(own, claims=claims(names, rows))), scored
+                yield (lambda own=own, grower=grower: replace(own, claims=grower(counts))), scored
 
     # Lanes and columns come first, since they do not depend on history.
     for axis in "yx" if len(np.unique(slots[counts])) > 1 and not rule.homes else "":
@@ -158,7 +113,7 @@ def fit_seating(rule: Rule, ours: Ours, firsts: np.ndarray, slots: np.ndarray, c
         shares = [decide(lanes.claims, ours.traits[row]).get(str(slots[row]), 0) for row in rows]
         if np.mean(shares) >= _SURE_LANES:
             return lanes
-    return _simplest(candidates())()
+    return simplest(candidates())()
 
 
 def fit_rule(plain: Rule, ours: Ours, theirs: Theirs, matches: np.ndarray, firsts: np.ndarray) -> Rule:
@@ -173,7 +128,8 @@ def fit_rule(plain: Rule, ours: Ours, theirs: Theirs, matches: np.ndarray, first
         plain,
         slots=sorted({*plain.slots, *map(int, own_slots)}),
         categories={str(slot): category for slot, category in sorted(by_slot.items()) if slot not in own_slots},
-        shift=[fit_shift(traits, boxes[:, axis] - traits[:, axis]) for axis in (0, 1)],
+        listed=fit_listed(ours.traits, is_matched),
+        shift=[fit_shift(traits, boxes[:, axis], _ORIGINS[axis], _SHIFT_PLANS)[0] for axis in (0, 1)],
         size=[_constant(boxes[:, axis], traits[:, axis]) for axis in (2, 3)],
         attributes={
             name: fit_attribute(traits[has], np.array(theirs.attributes[name][rows[has]].tolist()))

@@ -104,6 +104,11 @@ def _is_best(keys: np.ndarray) -> np.ndarray:
     return np.isin(np.arange(len(keys)), np.unique(keys, return_index=True)[1])
 
 
+def _lone(steps: np.ndarray) -> np.ndarray:
+    _, rows, counts = np.unique(steps, return_index=True, return_counts=True)
+    return rows[counts == 1]
+
+
 def match(ours: Ours, theirs: Theirs, own_category: str | None, open_rows: np.ndarray) -> np.ndarray:
     """For each of our rows, theirs or -1. Another category than the class's own counts if it is often in its place."""
     mine, yours, shifts = _close_pairs(ours, theirs, np.flatnonzero(open_rows | (theirs.categories == own_category)))
@@ -120,4 +125,11 @@ def match(ours: Ours, theirs: Theirs, own_category: str | None, open_rows: np.nd
     order = order[_is_best(mine[order]) & _is_best(yours[order])]
     matches = np.full(len(ours.steps), -1)
     matches[mine[order]] = yours[order]
+    # Where each side has just one, they are the same, even if OCAtari's formula has drifted.
+    rows = np.flatnonzero(theirs.categories == own_category)
+    mine, yours = _lone(ours.steps), rows[_lone(theirs.steps[rows])]
+    _, own, other = np.intersect1d(ours.steps[mine], theirs.steps[yours], return_indices=True)
+    mine, yours = mine[own], yours[other]
+    drifted = (matches[mine] < 0) & (abs(ours.traits[mine, :2] - theirs.boxes[yours, :2]).max(axis=1) <= 3 * REACH)
+    matches[mine[drifted]] = yours[drifted]
     return matches

@@ -3,15 +3,18 @@
 from collections import Counter
 
 import numpy as np
-from tables import NEAR, REACH, Theirs, commonest
+from tables import Theirs, commonest
+from trees import LEAST_GAIN, choose, fit_shift
 
 from ocperception.compat.fixtures import LEAST_SHOWN
-from ocperception.compat.layout import FOR_GOOD, Absence, Fixture
+from ocperception.compat.layout import Absence, Fixture
+from ocperception.compat.traits import COLUMNS
 
 _PROBES, _LEAST_FRAMES, _MOST_PLACES, _GAUGE_WIDTHS = 4, 3, 8, 8
 _MARGIN = 3
-_HOLDS = (0, 1, 2, 4, 8, 16, FOR_GOOD)
-_LEAST_GAIN = 0.01
+_CAUSES = ("missed", "replaced", "peers", "alone")
+_ALL = (*_CAUSES, "x", "y", "w", "h", "dx", "dy", "slot")
+_PLANS = (_CAUSES, 4), (_ALL, 6), (_ALL, 16), (_ALL, 40)
 
 
 def fit_fixtures(theirs: Theirs, category: str, steps: np.ndarray, frames: np.ndarray) -> list[Fixture]:
@@ -30,7 +33,8 @@ def fit_fixtures(theirs: Theirs, category: str, steps: np.ndarray, frames: np.nd
         if len(np.unique(widths)) >= _GAUGE_WIDTHS and None not in theirs.attributes["value"][own]:
             color = commonest(frames[is_there, y + h // 2, x].tolist())
             probes = [(column, y + h // 2, color) for column in range(x, x + widths.max())]
-            fixtures.append(Fixture(slot, category, (x, y, int(widths.max()), h), probes, is_gauge=True))
+            full = {"value": commonest(theirs.attributes["value"][own[widths == widths.max()]].tolist())}
+            fixtures.append(Fixture(slot, category, (x, y, int(widths.max()), h), probes, full, is_gauge=True))
         elif probes := _probes(frames, is_there, (x, y, w, h)):
             values = {name: commonest(column[own].tolist()) for name, column in theirs.attributes.items()}
             values = {name: value for name, value in values.items() if value is not None}
@@ -64,32 +68,20 @@ def _probes(frames: np.ndarray, is_there: np.ndarray, box: tuple[int, int, int, 
     return np.column_stack([xs, ys, colors])[best].tolist()
 
 
-def _worth(supposed: np.ndarray, true: np.ndarray) -> float:
-    """Boxes are NaN where a slot is empty. To be roughly right is better than to be empty."""
-    distances = abs(supposed[:, :2] - true[:, :2]).max(axis=1)
-    surplus = np.isfinite(supposed[:, 0]) & np.isnan(true[:, 0])
-    return float((distances <= NEAR).sum() + (distances <= REACH).sum() / 4 - surplus.sum())
-
-
-def fit_absence(seen: np.ndarray, true: np.ndarray, player: np.ndarray, firsts: np.ndarray) -> Absence:
-    """From one slot's boxes in each step: ours, OCAtari's, and ours of the first slot."""
-    steps, is_unseen = np.arange(len(seen)), np.isnan(seen[:, 0])
-    last = np.maximum.accumulate(np.where(~is_unseen | firsts, steps, 0))
-    held, ages, true, player = (own[is_unseen] for own in (seen[last], steps - last, true, player * (1, 1, 0, 0)))
-    least_gain = max(_LEAST_GAIN * np.isfinite(seen[:, 0]).sum(), 10)
-    best, record = Absence(), 0.0
-    for hold in _HOLDS:
-        supposed = np.where((ages <= hold)[:, None], held, np.nan)
-        is_over = np.isnan(supposed[:, :1])
-        options = [(Absence(hold), supposed)]
-        for name, origin in (("screen", np.zeros_like(player)), ("player", player)):
-            rests = (true - origin)[is_over[:, 0]]
-            if len(rests := rests[np.isfinite(rests[:, 0])].astype(int)):
-                rest = commonest(map(tuple, rests.tolist()))
-                if (abs(rests[:, :2] - rest[:2]).max(axis=1) <= NEAR).sum() < is_over.sum() / 2:
-                    continue
-                options.append((Absence(hold, rest, name), np.where(is_over, origin + rest, supposed)))
-        for absence, boxes in options:
-            if (worth := _worth(boxes, true)) > record + least_gain:
-                best, record = absence, worth
-    return best
+def fit_absence(traits: np.ndarray, true: np.ndarray, total: int) -> Absence | None:
+    """From the `LOST` traits of a category's empty slots, and OCAtari's boxes there, of which it has `total` in all."""
+    is_listed, least = np.isfinite(true[:, 0]), max(LEAST_GAIN / 3 * total, 10)
+    if is_listed.sum() < least:
+        return None
+    boxes, worths = true[is_listed].astype(int), np.where(is_listed, 0.0, -1)
+    (x, right_x), (y, right_y) = (
+        fit_shift(traits[is_listed], boxes[:, axis], (name, f"course_{name}", f"player_{name}", "screen"), _PLANS)
+        for axis, name in enumerate("xy")
+    )
+    worths[is_listed] = right_x * right_y  # One too many costs as much as one in the right place gains.
+    options = np.column_stack([np.zeros(len(traits)), worths])
+    listed, gains = choose(traits, (False, True), options, _PLANS, least / 2 / len(traits))
+    if listed is False or gains.sum() < least:
+        return None
+    slots = np.unique(traits[is_listed, COLUMNS["slot"]]).tolist()
+    return Absence(slots, commonest(map(tuple, boxes[:, 2:].tolist())), listed, (x, y))

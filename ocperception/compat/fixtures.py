@@ -28,7 +28,7 @@ class FixtureFinder:
         for index in sorted(np.flatnonzero(shown >= self._needed), key=(self._counts - shown).__getitem__):
             fixture = self._fixtures[index]
             (x, y, w, h), attributes = fixture.box, fixture.attributes
-            if fixture.is_gauge:
+            if fixture.is_gauge and shown[index] < w:
                 attributes = {"value": (w := int(shown[index]))}
             found.setdefault(fixture.slot, Sighting(fixture.category, (x, y, w, h), attributes, -1 - index))
         return found

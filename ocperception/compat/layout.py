@@ -5,13 +5,13 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from ocperception.compat.traits import Tree
 
 FOLDER = Path(__file__).with_name("layouts")
 FOR_GOOD = 1_000_000
-"""As a loyalty or a hold."""
+"""As a loyalty."""
 NO_SLOT = -1
 
 
@@ -22,6 +22,8 @@ class Rule:
     category: str
     slots: Sequence[int] = ()
     """An object that has no better claim takes the first of these that is free."""
+    listed: Tree = True
+    """Whether OCAtari has such an object. It has no splinters, for one."""
     claims: Tree = None
     """Its leaves give slots, as text, with the percentage of such objects that were in them."""
     homes: Sequence[Sequence[int | None]] = ()
@@ -30,12 +32,14 @@ class Rule:
     """Added to an object's claim to the slot that it has. Claims are log shares, or minus the pixels from a home."""
     in_turn: bool = False
     """Whether its slots are used in turn, rather than the first or the most usual one again."""
+    grace: int = 0
+    """Steps for which a slot stays taken once its object is out of view."""
     categories: Mapping[str, str] = field(default_factory=dict)
     """By slot, where OCAtari tells apart what is one class to us."""
     joined: bool = False
     """Whether touching boxes in a row are one object."""
     shift: Sequence[Tree] = (0, 0)
-    """From our top-left corner to OCAtari's."""
+    """To OCAtari's top-left corner, as `locate` reads it."""
     size: Sequence[int | None] = (None, None)
     """OCAtari's width and height, where they are constant."""
     attributes: Mapping[str, Tree] = field(default_factory=dict)
@@ -55,19 +59,18 @@ class Fixture:
     """Each has an x, a y and a colour as 0xRRGGBB."""
     attributes: Mapping[str, Any] = field(default_factory=dict)
     is_gauge: bool = False
-    """Whether its width and value are the number of probes that show."""
+    """Whether its width and value are the number of probes that show. `attributes` are then those of a full one."""
 
 
 @dataclass(frozen=True)
 class Absence:
-    """What OCAtari has in a slot whose object is out of view, since RAM keeps it."""
+    """What OCAtari has in slots whose object is out of view, since RAM keeps it. Its trees ask about `LOST`."""
 
-    hold: int = 0
-    """Steps for which it stays where it was."""
-    rest: Sequence[int] | None = None
-    """Its box after that."""
-    rests_on: Literal["screen", "player"] = "screen"
-    """What that box's corner is measured from."""
+    slots: Sequence[int]
+    size: Sequence[int]
+    """Of an object that has not been seen yet."""
+    listed: Tree = True
+    shift: Sequence[Tree] = (0, 0)
 
 
 @dataclass(frozen=True)
@@ -78,8 +81,7 @@ class Layout:
     """The usual one of each slot of its list."""
     rules: Mapping[str, Rule] = field(default_factory=dict)
     fixtures: Sequence[Fixture] = ()
-    absences: Mapping[str, Absence] = field(default_factory=dict)
-    """By slot."""
+    absences: Sequence[Absence] = ()
     meanings: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """By category, what the state has other than the position alone."""
     agreement: float = 0
@@ -99,7 +101,7 @@ class Layout:
             [name for name, count in parts["categories"] for _ in range(count)],
             {name: Rule(**rule) for name, rule in parts["rules"].items()},
             [Fixture(**fixture) for fixture in parts["fixtures"]],
-            {slot: Absence(**absence) for slot, absence in parts["absences"].items()},
+            [Absence(**absence) for absence in parts["absences"]],
             parts["meanings"],
             parts["agreement"],
         )
@@ -119,8 +121,8 @@ class Layout:
     def for_own_objects(self) -> "Layout":
         """For the objects of OCAtari's own decoder, which need only their slots and attributes."""
         named = (rule for rule in self.rules.values() if not rule.pixel_only)
-        rules = {own.category: replace(own, joined=False, shift=(0, 0), size=(None, None)) for own in named}
-        return replace(self, rules=rules, absences={})
+        as_found: dict[str, Any] = {"listed": True, "joined": False, "shift": (0, 0), "size": (None, None)}
+        return replace(self, rules={own.category: replace(own, **as_found) for own in named}, absences=())
 
 
 @functools.cache

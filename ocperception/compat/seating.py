@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +14,20 @@ _SLACK = 4
 _NO_CLAIM = -6.0
 _LEAP = 12
 """Rows by which a track has not moved, but passed to another object in another lane."""
+_NEARBY, _RECENT = 10, 4
+"""Pixels and steps within which a new track goes on with a lost one."""
 _PATIENCE = 2
 _MOST_PLACES = 1000
+
+
+class _Stay(NamedTuple):
+    """A slot's latest object."""
+
+    until: int
+    since: int
+    track: int
+    x: int
+    y: int
 
 
 class Seating:
@@ -24,18 +37,17 @@ class Seating:
         self._rule, self._homes = rule, np.array(rule.homes, float)  # NaN stands for any place.
         self._claims_at: dict[tuple[int, int, int], dict[int, float]] = {}
         self._step = 0
-        self._latest: dict[int, tuple[int, int, int]] = {}
-        """By slot: the step in which it was last filled, by which track, and at which y."""
-        self._newest: int | None = None
+        self._stays: dict[int, _Stay] = {}
 
     def update(self, things: dict[int, Traits], taken: Collection[int] = ()) -> dict[int, int]:
         """The slots of one step's objects, by track id. Other classes have `taken` some."""
         rule, bids = self._rule, []
-        latest = sorted(self._latest.items(), key=lambda entry: entry[1])
-        before = {
-            track: slot for slot, (_, track, y) in latest if track in things and abs(things[track][1] - y) < _LEAP
-        }
         self._step += 1
+        if not things:
+            return {}
+        if rule.listed is not True:
+            things = {track: traits for track, traits in things.items() if decide(rule.listed, traits)}
+        before = self._slots_before(things)
         for track, traits in things.items():
             held, claims = before.get(track), self._claims(traits)
             waits = rule.in_turn and held is None
@@ -52,22 +64,47 @@ class Seating:
         lasting = set(seats if rule.claims else things)
         for track in () if rule.homes else things:
             if track not in seats and (free := self._first_free(filled)) is not None:
-                seats[track] = self._newest = free
+                seats[track] = free
                 filled.add(free)
         seats = {track: slot for track, slot in seats.items() if slot != NO_SLOT}
-        self._latest |= {
-            slot: (self._step, track, things[track][1]) for track, slot in seats.items() if track in lasting
-        }
+        for track, slot in seats.items():
+            if track in lasting:
+                since = self._stays[slot].since if before.get(track) == slot else self._step
+                self._stays[slot] = _Stay(self._step, since, track, *things[track][:2])
         return seats
+
+    def _slots_before(self, things: dict[int, Traits]) -> dict[int, int]:
+        """The slot that each object had. A young track goes on with a lost one in its place, as the same object."""
+        slots, lost = {}, []
+        for slot, stay in sorted(self._stays.items(), key=lambda entry: entry[1]):
+            if stay.track in things and abs(things[stay.track][1] - stay.y) < _LEAP:
+                slots[stay.track] = slot
+            elif self._step - stay.until <= _RECENT:
+                lost.append((slot, stay))
+        for track, (x, y, *_) in things.items() if lost else ():
+            own = (self._stays[slots[track]].since, slots[track]) if track in slots else (self._step, 0)
+            if self._step - own[0] <= _RECENT:
+                gaps = ((abs(x - stay.x) + abs(y - stay.y), slot) for slot, stay in lost if (stay.since, slot) < own)
+                gap, slot = min(gaps, default=(math.inf, NO_SLOT))
+                if gap <= _NEARBY:
+                    slots[track] = slot
+        return slots
 
     def _wait(self, slot: int) -> float:
         """Slots that take turns go to the one that has been empty for longest."""
-        return _PATIENCE * math.log(self._step - self._latest.get(slot, (0,))[0])
+        return _PATIENCE * math.log(self._step - self._stays.get(slot, (0,))[0])
 
     def _first_free(self, filled: set[int]) -> int | None:
-        slots = self._rule.slots
-        start = slots.index(self._newest) if self._rule.in_turn and self._newest in filled else 0
-        return next((slot for slot in (*slots[start:], *slots[:start]) if slot not in filled), None)
+        """Slots that take turns are searched from the first that is in use."""
+        rule = self._rule
+        used = filled | {
+            slot
+            for slot, stay in self._stays.items()
+            if self._step - stay.until <= rule.grace <= stay.until - stay.since
+        }
+        start = next((index for index, slot in enumerate(rule.slots) if rule.in_turn and slot in used), 0)
+        free = (slot for slot in (*rule.slots[start:], *rule.slots[:start]) if slot not in filled)
+        return min(free, key=used.__contains__, default=None)
 
     def _claims(self, traits: Traits) -> dict[int, float]:
         if not self._rule.homes:

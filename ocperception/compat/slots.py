@@ -6,19 +6,16 @@ import numpy as np
 
 from ocperception.compat.fixtures import FixtureFinder
 from ocperception.compat.game_objects import GameObject, NoObject, Sighting, new_object
-from ocperception.compat.layout import Absence, Layout, Rule
+from ocperception.compat.layout import Layout, Rule
+from ocperception.compat.memory import Memory
 from ocperception.compat.seating import Seating
-from ocperception.compat.traits import Describer, Traits, decide
+from ocperception.compat.traits import Describer, Traits, decide, locate
 from ocperception.core.detections import Detections
-
-_AT_REST = -1_000_000
-"""The identity of an object that is only thought to be there."""
 
 
 def sighting(rule: Rule, slot: int, track: int, traits: Traits) -> Sighting:
-    x, y = traits[0] + decide(rule.shift[0], traits), traits[1] + decide(rule.shift[1], traits)
     attributes = {name: decide(tree, traits) for name, tree in rule.attributes.items()}
-    box = x, y, rule.size[0] or traits[2], rule.size[1] or traits[3]
+    box = *locate(rule.shift, traits), rule.size[0] or traits[2], rule.size[1] or traits[3]
     return Sighting(rule.categories.get(str(slot), rule.category), box, attributes, track)
 
 
@@ -38,8 +35,7 @@ class OCAtariSlots:
         self._slot_objects = [self._new(slot, name) for slot, name in enumerate(self.layout.categories)]
         self._empty = [NoObject(len(thing._nsrepr)) for thing in self._slot_objects]
         self.objects: list[GameObject] = list(self._empty)
-        self._step = 0
-        self._last_seen: dict[int, tuple[int, Sighting]] = {}
+        self._memory = Memory(self.layout.categories)
 
     def _new(self, slot: int, category: str) -> GameObject:
         thing = new_object(category)
@@ -48,18 +44,13 @@ class OCAtariSlots:
 
     def update(self, found: Detections, looks: np.ndarray, frames: Sequence[np.ndarray]) -> None:
         """Take one step's tracked objects, their `LOOKS`, and the frames that they were found in, the latest last."""
-        classes, seen = self._describe(found, looks, frames), dict[int, Sighting]()
-        for name, rule in self.layout.rules.items():
-            things = classes.get(name, {})
-            for track, slot in self._seatings[name].update(things, seen).items():
-                seen[slot] = sighting(rule, slot, track, things[track])
-        seen |= self._find_fixtures(frames[-1])
-        self._step += 1
-        for key, absence in self.layout.absences.items():
-            if (slot := int(key)) in seen:
-                self._last_seen[slot] = self._step, seen[slot]
-            elif supposed := self._supposed(slot, absence, seen.get(0)):
-                seen[slot] = supposed
+        seen = self.seat(self._describe(found, looks, frames)) | self._find_fixtures(frames[-1])
+        if self.layout.absences:
+            self._memory.see(seen)
+        for absence in self.layout.absences:
+            for slot in absence.slots:
+                if slot not in seen and (supposed := self._memory.suppose(slot, absence)):
+                    seen[slot] = supposed
         for slot, thing in enumerate(self._slot_objects):
             if (own := seen.get(slot)) is not None:
                 if own.category != thing.category:
@@ -72,16 +63,14 @@ class OCAtariSlots:
             # Scripts keep the player's object from a reset, whose frame may not show it yet.
             self.objects[slot] = thing if thing.visible or not slot else self._empty[slot]
 
-    def _supposed(self, slot: int, absence: Absence, player: Sighting | None) -> Sighting | None:
-        step, last = self._last_seen.get(slot, (0, None))
-        if last is not None and self._step - step <= absence.hold:
-            return last
-        origin = (0, 0) if absence.rests_on == "screen" else player and player.box
-        if absence.rest is None or origin is None:
-            return None
-        x, y, w, h = absence.rest
-        box = origin[0] + x, origin[1] + y, w, h
-        return Sighting(self.layout.categories[slot], box, last.attributes if last else {}, _AT_REST)
+    def seat(self, classes: dict[str, dict[int, Traits]]) -> dict[int, Sighting]:
+        """One step's objects by slot."""
+        seen: dict[int, Sighting] = {}
+        for name, rule in self.layout.rules.items():
+            things = classes.get(name, {})
+            for track, slot in self._seatings[name].update(things, seen).items():
+                seen[slot] = sighting(rule, slot, track, things[track])
+        return seen
 
     def state(self) -> list[int]:
         """Each slot's x and y, or what else it means; zeros for an empty one."""

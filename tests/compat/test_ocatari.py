@@ -90,8 +90,8 @@ def test_orientations_and_values_are_ocataris(game, source, name, categories):
             near = (own for own in ours.objects if own.category == true.category and own.manathan_distance(true) < 4)
             pairs += [(getattr(own, name), getattr(true, name)) for own in near]
     assert len(pairs) > 100 and len({true for _, true in pairs}) > 1
-    # The full bar's value is one more than its pixels.
-    assert np.mean([true == own or (name == "value" and (own, true) == (63, 64)) for own, true in pairs]) > 0.8
+    # The bar looks the same at 63 and 64.
+    assert np.mean([true == own or (name == "value" and (own, true) == (64, 63)) for own, true in pairs]) > 0.8
 
 
 @needs_ram
@@ -122,13 +122,15 @@ def test_each_main_class_is_within_two_pixels_from_pixels(game, classes):
         ("Pong", "pixels", 0.9),
         ("SpaceInvaders", "pixels", 0.95),
         ("MsPacman", "pixels", 0.9),
+        ("Frogger", "pixels", 0.95),  # A car that comes round again has its old slot.
+        ("Asterix", "pixels", 0.95),  # RAM keeps the objects while the screen is blank.
         # Their slots follow from positions alone.
         ("Seaquest", "ram", 0.9),
         ("Kangaroo", "ram", 0.9),
         ("Freeway", "ram", 0.9),
     ],
 )
-@pytest.mark.filterwarnings("ignore:The RAM objects")
+@pytest.mark.filterwarnings("ignore:The RAM objects", "ignore:The shipped", "ignore:This .* seldom")
 def test_positions_agree_slot_by_slot(game, source, least):
     name = f"ALE/{game}-v5"
     seen, expected = map(np.array, zip(*side_by_side(OCAtari(name, source=source), original(name), 150), strict=True))
@@ -213,7 +215,7 @@ def slots_of(capacities, **parts):
 
 @given(st.lists(st.dictionaries(st.integers(0, 9), st.integers(8, 150)), max_size=5))
 def test_a_car_sits_in_the_slot_of_its_lane(steps):
-    slots = OCAtariSlots(replace(layout_of("Freeway"), absences={}))
+    slots = OCAtariSlots(replace(layout_of("Freeway"), absences=()))
     for cars in steps:
         filled = show(slots, {lane: ("Car", x, 27 + 16 * lane, 8, 10) for lane, x in cars.items()})
         assert {slot - 2: round((y - 27) / 16) for slot, (_, y, _, _) in filled.items()} == {
@@ -222,7 +224,7 @@ def test_a_car_sits_in_the_slot_of_its_lane(steps):
 
 
 def test_bricks_that_touch_are_one_block_in_the_slot_of_the_first():
-    slots = OCAtariSlots(replace(layout_of("Breakout"), absences={}))
+    slots = OCAtariSlots(replace(layout_of("Breakout"), absences=()))
     bricks = [(0, 0), (1, 0), (2, 0), (4, 0), (16, 3), (17, 3)]
     filled = show(slots, {track: ("Block", 8 + 8 * x, 57 + 6 * y, 8, 6) for track, (x, y) in enumerate(bricks)})
     assert filled == {2: (8, 57, 24, 6), 6: (40, 57, 8, 6), 2 + 3 * 18 + 16: (136, 75, 16, 6)}
@@ -230,25 +232,43 @@ def test_bricks_that_touch_are_one_block_in_the_slot_of_the_first():
 
 @pytest.mark.parametrize(("in_turn", "slot"), [(False, 0), (True, 2)])
 def test_a_newcomer_takes_the_first_or_the_next_slot_and_a_missed_object_gets_its_own_again(in_turn, slot):
-    slots, jet = slots_of({"Jet": 3}, rules={"Jet": Rule("Jet", (0, 1, 2), in_turn=in_turn)}), ("Jet", 9, 9, 4, 4)
-    assert [list(show(slots, dict.fromkeys(tracks, jet))) for tracks in ([7, 8], [], [8])] == [[0, 1], [], [1]]
-    assert set(show(slots, {8: jet, 9: jet})) == {1, slot}
+    slots = slots_of({"Jet": 3}, rules={"Jet": Rule("Jet", (0, 1, 2), in_turn=in_turn)})
+    steps = [{track: ("Jet", 15 * track, 9, 4, 4) for track in tracks} for tracks in ([7, 8], [], [8], [8, 9])]
+    assert [set(show(slots, things)) for things in steps] == [{0, 1}, set(), {1}, {1, slot}]
 
 
 def test_an_object_out_of_view_is_held_and_then_rests_on_the_player():
     rules = {"Player": Rule("Player", (0,)), "Shot": Rule("Shot", (1,), shift=(0, ["y", 50, -3, 0]), size=(1, None))}
-    slots = slots_of({"Player": 1, "Shot": 1}, rules=rules, absences={"1": Absence(1, (3, 1, 1, 8), "player")})
+    shift = ["missed", 1, 0, {"player_x": 3}], ["missed", 1, 0, {"player_y": 1}]
+    absence = Absence([1], (1, 8), ["alone", 0, True, False], shift)
+    slots = slots_of({"Player": 1, "Shot": 1}, rules=rules, absences=[absence])
     assert not (player := slots._slot_objects[0]) and show(slots, {}) == {} and slots.objects[0] is player
     steps = [{0: ("Player", 20, 90, 8, 8)} | shot for shot in ({1: ("Shot", 23, 40, 2, 6)}, {}, {})]
-    assert [show(slots, things)[1] for things in steps] == [(23, 37, 1, 6), (23, 37, 1, 6), (23, 91, 1, 8)]
+    assert [show(slots, things)[1] for things in steps] == [(23, 37, 1, 6), (23, 37, 1, 6), (23, 91, 1, 6)]
     assert player.xy == (20, 90)  # Scripts keep this object from the reset.
+
+
+def test_a_lost_object_keeps_its_course_until_another_comes_into_its_row():
+    rules = {"Car": Rule("Car", (1,)), "Bus": Rule("Bus", (2,))}
+    absence = Absence([1], (4, 4), ["replaced", 0, True, False], ({"course_x": 0}, 0))
+    slots = slots_of({"Player": 1, "Car": 1, "Bus": 1}, rules=rules, absences=[absence])
+    steps = [{1: ("Car", 10, 50, 4, 4)}, {1: ("Car", 13, 50, 4, 4)}, {}, {2: ("Bus", 90, 80, 4, 4)}, {}]
+    assert [show(slots, things)[1][0] for things in steps] == [10, 13, 16, 19, 22]
+    assert set(show(slots, {3: ("Bus", 90, 51, 4, 4)})) == {2}
+
+
+def test_a_splinter_gets_no_slot_and_a_double_hands_back_its_own():
+    slots = slots_of({"Jet": 3}, rules={"Jet": Rule("Jet", (0, 1, 2), listed=["w", 2, False, True], in_turn=True)})
+    jet, double, splinter = ("Jet", 9, 9, 8, 8), ("Jet", 10, 11, 8, 8), ("Jet", 70, 9, 2, 2)
+    steps = {1: jet, 2: splinter}, {1: jet, 3: double}, {3: double}
+    assert [list(show(slots, things)) for things in steps] == [[0], [0, 1], [0]]
 
 
 def test_fixtures_are_there_only_while_the_frame_shows_them():
     probes = [(x, 5, 0xFF0000) for x in range(10, 14)]
     fixtures = [
         Fixture(0, "Door", (10, 4, 4, 3), probes, {"orientation": "W"}),
-        Fixture(1, "Bar", (10, 4, 4, 3), probes, is_gauge=True),
+        Fixture(1, "Bar", (10, 4, 4, 3), probes, {"value": 5}, is_gauge=True),
     ]
     slots, frame = slots_of({"Door": 1, "Bar": 1}, fixtures=fixtures, meanings={"Bar": ["WIDTH"]}), FRAME.copy()
     states = []
@@ -258,3 +278,5 @@ def test_fixtures_are_there_only_while_the_frame_shows_them():
         states.append(slots.state())
     assert states == [[0, 0, 0], [0, 0, 2], [10, 4, 3]]
     assert slots.objects[0].orientation == Orientation.W != Orientation.E and slots.objects[1].value_diff == 1
+    frame[5, 13] = 255, 0, 0
+    assert show(slots, {}, frame)[1][2] == 4 and slots.objects[1].value == 5  # A full gauge may stand for more.
