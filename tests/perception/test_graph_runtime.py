@@ -365,6 +365,31 @@ def test_cuda_copies_once_each_way_and_launches_one_graph():
 
 @pytest.mark.cuda
 @needs_cuda
+def test_cuda_makes_the_host_wait_only_for_the_download(monkeypatch):
+    @contextmanager
+    def on_a_wait(mode):
+        before = torch.cuda.get_sync_debug_mode()
+        torch.cuda.set_sync_debug_mode(mode)
+        try:
+            yield
+        finally:
+            torch.cuda.set_sync_debug_mode(before)
+
+    frames, waits, wait = frames_of("Pong"), [], on_a_wait("default")(graph._CudaQueue.wait)
+    runtime, eager = (load_bundle("Pong", device=device).runtime() for device in ("cuda", "torch-cuda"))
+    expected, uploaded = runtime.propose(frames), torch.from_numpy(frames).cuda()
+    monkeypatch.setattr(graph._CudaQueue, "wait", lambda queue: waits.append(wait(queue)))
+    with torch.no_grad(), on_a_wait("error"):
+        found = runtime.propose(frames)
+        runtime._detector(uploaded, Room(64, 22))  # The steps that the graph replays.
+        with pytest.raises(RuntimeError, match="synchronizing"):
+            eager.propose(frames)
+    assert len(waits) == 1
+    assert_alike(found, expected)
+
+
+@pytest.mark.cuda
+@needs_cuda
 def test_cuda_memory_for_256_crowded_frames():
     bundle, frames = copy.deepcopy(load_bundle("MsPacman", device="cuda")), frames_of("MsPacman")[:16]
     torch.cuda.empty_cache()
