@@ -1,11 +1,13 @@
 """`classes=`, and the twin of a bundle with classes that RAM does not name."""
 
+from dataclasses import replace
+
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.envs.registration import EnvSpec
 from stable_baselines3.common.env_util import make_vec_env
-from support import play, vectors
+from support import needs_ram, play, vectors
 
 from ocperception import MOCVectorWrapper, ObjectClass, RAMObjectWrapper, VecMOCWrapper, load_bundle, make_env
 from ocperception.data.collect import collect_dataset
@@ -27,6 +29,25 @@ def test_the_twin_lacks_what_ram_does_not_name(rich_pong):
         compare_twins(whole, twin, None, 0, 1)
     with pytest.raises(ValueError, match="does not name Enemy"):
         make_env("Pong", source="ram", bundle=rich_pong, classes=["Enemy"])
+
+
+@needs_ram
+def test_a_class_that_the_shipped_bundle_lacks_is_refused_although_the_game_has_it(monkeypatch):
+    whole = load_bundle("Seaquest")
+    kinds = [kind for kind in whole.schema.classes if kind.name != "Shark"]
+    lacking = replace(whole, spec=whole.spec.with_classes(kinds))
+    monkeypatch.setattr("ocperception.envs.wrappers.twin_choice.bundle_for", lambda *_: lacking)
+    with pytest.raises(ValueError, match=r"has no class Shark\. Its classes are Player, "):
+        make_env("Seaquest", source="ram", classes=["Shark"])
+
+
+@needs_ram
+@pytest.mark.filterwarnings("ignore:The RAM objects")
+def test_the_twin_warns_when_most_objects_have_no_slot():
+    with pytest.warns(UserWarning, match=r"ObjectClass\('Shield_Block', 1\d\d\)"):
+        play(make_env("YarsRevenge", source="ram"), 3)
+    info = play(make_env("YarsRevenge", source="ram", classes=[ObjectClass("Shield_Block", 128)]), 3)[-1][1]
+    assert len(info["objects"]) > 100 and not info["objects_overflow"]
 
 
 def test_classes_that_are_left_out_change_nothing_else():

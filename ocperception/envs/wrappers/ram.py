@@ -11,6 +11,7 @@ from ocperception.core.boxes import inside_larger
 from ocperception.core.checks import check_number
 from ocperception.core.detections import Detections
 from ocperception.core.schema import POSE, SlotOrder
+from ocperception.core.tracks import Tracks
 from ocperception.envs.atari.frames import FrameFinder
 from ocperception.envs.atari.inspection import AtariSetup, check_single_env, warn_once
 from ocperception.envs.atari.ram_decoder import RamDecoder
@@ -19,6 +20,11 @@ from ocperception.envs.wrappers.base import BaseObjectWrapper, feature_list
 from ocperception.envs.wrappers.bundle_choice import BundleName, recordable
 from ocperception.envs.wrappers.class_choice import Classes, recordable_classes
 from ocperception.envs.wrappers.twin_choice import choose_twin
+
+_OVERFLOWS = (
+    "Most of the objects in RAM have no slot: {lost} are left out. To keep them, list the classes in classes= with "
+    "more slots, such as ObjectClass({name!r}, {slots})."
+)
 
 
 class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
@@ -90,6 +96,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         self._finder = FrameFinder(env, count) if self._reader else None
         self._decoder = RamDecoder(game)
         self._rng = np.random.default_rng()
+        self._may_warn_of_overflow = isinstance(classes, str)  # Listed classes have the slots that the user chose.
         concerns = []
         if bundle is None and not game.repaired:
             concerns.append(
@@ -113,6 +120,14 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             shifts = self._rng.normal(0, self._position_noise, (len(found), 2))
             found = Detections(found.boxes + np.tile(shifts, 2), found.labels)
         return found
+
+    def _track(self, frame: np.ndarray, frames: np.ndarray | None) -> tuple[Tracks, dict[str, Any]]:
+        tracks, info = super()._track(frame, frames)
+        if self._may_warn_of_overflow and tracks.overflow > len(tracks.objects):
+            self._may_warn_of_overflow, labels = False, tracks.objects.labels.tolist()
+            name = max(self.schema.class_names, key=labels.count)
+            warn_once([_OVERFLOWS.format(lost=tracks.overflow, name=name, slots=labels.count(name) + tracks.overflow)])
+        return tracks, info
 
     def _frames_behind(self, frame: np.ndarray, is_first: bool) -> np.ndarray | None:
         return self._finder.behind(frame, is_first) if self._finder else None

@@ -34,11 +34,7 @@ def choose_twin(
     if name is None and (game.checked or game.name not in shipped("bundle")):
         return choose_classes(game.describe(frame_size), classes, include, source)
     bundle = bundle_for(setup, name, "cpu", ())
-    twin = bundle.twin
-    # RAM can fill a game's own classes whether or not the shipped bundle has them.
-    if name is None and (twin is None or not wanted <= set(twin.complete.schema.class_names)):
-        own = game.describe(frame_size)
-        twin = own if twin is None or wanted <= set(own.complete.schema.class_names) else twin
+    twin = bundle.twin or (game.describe(frame_size) if name is None else None)
     if twin is None:
         raise ValueError(
             f"The classes of {name} were found without RAM, so it has no RAM twin. Use it on pixels, or train it "
