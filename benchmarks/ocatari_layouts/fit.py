@@ -28,9 +28,8 @@ from ocperception.games import find_game
 
 _LEAST_MATCHES = 20
 _STEPS = 2000
-_MORE_STEPS = dict.fromkeys(
-    ("Assault", "BankHeist", "DemonAttack", "Frogger", "IceHockey", "Riverraid", "Skiing", "StarGunner"), 6000
-)
+_MORE_STEPS = dict.fromkeys(("BankHeist", "DemonAttack", "Frogger", "IceHockey", "Riverraid", "Skiing"), 6000)
+_MORE_STEPS |= dict.fromkeys(("Assault", "StarGunner"), 15_000)
 """Where slots depend on more history than the usual play shows."""
 # A lane's three slots go from left to right, and the leader of a group enters first.
 _GROUPS = [(None, y, heading) for y in (141, 117, 93, 69) for heading in (-1, 0, 1)]
@@ -191,7 +190,7 @@ def main(
 
     Args:
         games: As ALE spells them.
-        steps: Of random play in each; by default 2,000, or 6,000 in a few games.
+        steps: Of random play in each; by default 2,000, and more in a few games.
         seed: Of that play.
         recordings: A folder that keeps the play for another run.
     """
