@@ -23,7 +23,7 @@ class TrainingRewards(gym.Wrapper):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        self._lives, self._pending = info["lives"], {}
+        self._lives, self._pending = info.get("lives", 0), {}
         return observation, {}
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
@@ -33,9 +33,9 @@ class TrainingRewards(gym.Wrapper):
         if reward < 0:
             reward *= recipe.penalty_weight
         reward = min(max(reward, -recipe.max_reward), recipe.max_reward)
-        reward -= recipe.life_penalty * (info["lives"] < self._lives)
+        reward -= recipe.life_penalty * (info.get("lives", 0) < self._lives)
         reward += self._departures(info["objects"]) if recipe.departures else 0.0
-        self._lives = info["lives"]
+        self._lives = info.get("lives", 0)
         return observation, reward, terminated, truncated, {"episode": info["episode"]} if "episode" in info else {}
 
     def _departures(self, objects: Detections) -> float:

@@ -13,7 +13,9 @@ from ocperception import Detections, MOCObjectWrapper, make_env
 from ocperception.agents import load_agent
 from ocperception.cli import main
 from ocperception.data.collect import SPLIT_SIZES
+from ocperception.envs.make import make_frame_env
 from ocperception.evaluation.detection.own_truth import score_against
+from ocperception.motion.sources import Shapes
 from ocperception.training import TrainSettings, train_bundle
 
 
@@ -70,6 +72,24 @@ def test_an_agent_is_trained_recorded_and_timed(bundle, tmp_path, capsys):
     assert list(timed["variants"]) == ["bare env", "MOCObjectWrapper"]
     main(["record", ENV_ID, "--agent", str(agent), "--steps", "3", "--out", str(tmp_path / "play.gif")])
     assert (tmp_path / "play.gif").read_bytes().startswith(b"GIF")
+
+
+def test_an_algorithm_of_sb3_needs_no_lives(bundle, tmp_path, capsys):
+    words = "--algorithm", "dqn", "--steps", 8, "--envs", 1, "--out", tmp_path
+    run(capsys, "agent", "train", ENV_ID, "--bundle", bundle, *words)
+    main(["agent", "explain", str(tmp_path), "--steps", "2", "--out", str(tmp_path / "why.html")])
+    assert "action 1" in (tmp_path / "why.html").read_text()
+
+
+def test_sparks_that_happen_to_meet_are_no_objects():
+    env, rng = make_frame_env(ENV_ID), np.random.default_rng(0)
+    frames = np.array([env.reset(seed=seed)[0] for seed in range(12)])
+    for frame in frames:
+        frame[rng.integers(8, size=6), rng.integers(96, size=6)] = (255, 0, 0)
+    frames[0, :2, :2] = (255, 0, 0)
+    source = Shapes()
+    source.fit(frames)
+    assert {len(source.objects(frame)[1]) for frame in frames} == {3}
 
 
 @pytest.mark.parametrize(

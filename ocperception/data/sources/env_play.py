@@ -49,9 +49,6 @@ class EnvPlay(Play):
                 f"{self._frames_a_step}. Make the env with frameskip={frame_skip_of(agent)}."
             )
         self._env, self._owned = env, owned
-        # Drawing is most of a step's cost, and the frames between two stacks are not kept.
-        self._unseen = env.env if owned and isinstance(env, gym.wrappers.AddRenderObservation) else env
-        self._stepped = env
         self._repeats = DEFAULT_FRAME_SKIP if setup and setup.frame_skip == 1 else 1
         height, width, _ = env.observation_space.shape  # type: ignore[misc]
         self.frame_size = height, width
@@ -70,16 +67,14 @@ class EnvPlay(Play):
             is_held = is_held and len(set(actions[1:])) == 1
             self.random_action = int(actions[1] - self._env.action_space.start) if is_held else NO_ACTION  # type: ignore[attr-defined]
             yield np.stack(stack + stack[-1:] * (STACK - len(stack))), []
-            self._stepped = self._unseen
             for _ in itertools.islice(frames, int(gaps.integers(*GAPS) - 1) * self._repeats):
                 pass
-            self._stepped = self._env
 
     def _frames(self, seed: int, policy: Policy | None) -> Iterator[tuple[np.ndarray, Any]]:
         """Each with the action that led to it."""
         yield np.array(self._env.reset(seed=seed)[0]), None  # Some envs draw into one buffer.
         for action in self._random_actions(seed) if policy is None else self._chosen_actions(seed, policy):
-            frame, _, terminated, truncated, _ = self._stepped.step(action)
+            frame, _, terminated, truncated, _ = self._env.step(action)
             yield np.array(frame), action
             if terminated or truncated:
                 return

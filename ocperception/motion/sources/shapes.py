@@ -22,6 +22,8 @@ _MAX_FILLS, _MAX_EDGES, _MIN_BLENDED = 32, 0.2, 0.5
 """Of a frame: the colours that fill areas, the share of other pixels, and of those that blend their neighbours."""
 BACKDROP_SHARE = 0.08
 """Of a frame. A colour that now and then covers more is the scenery's."""
+_MIN_FILLED = 0.15
+"""Squares for each pixel of a colour."""
 _HUES, _GREY, _LEAST_CHROMA = 12, 13, 24
 _USUALLY = 0.9
 _LIMB_GAP = 8
@@ -34,7 +36,7 @@ def has_smooth_shapes(frames: np.ndarray) -> bool:
     """Pixel art has no blended edges, and video or textures have more colours."""
     verdicts = []
     for frame in frames:
-        fills = _fill_colors(image := pack(frame))
+        fills = np.unique(_squares(image := pack(frame)))
         y, x = np.argwhere(~np.isin(image[1:-1, 1:-1], fills)).T + 1
         across, down = (frame[y, x + side] for side in (-1, 0, 1)), (frame[y + side, x] for side in (-1, 0, 1))
         is_flat = len(fills) <= _MAX_FILLS and 0 < len(y) <= _MAX_EDGES * image.size
@@ -42,10 +44,19 @@ def has_smooth_shapes(frames: np.ndarray) -> bool:
     return bool(np.mean(verdicts) > 0.5)
 
 
-def _fill_colors(image: np.ndarray) -> np.ndarray:
-    """Those of squares of four pixels."""
+def _squares(image: np.ndarray) -> np.ndarray:
+    """The colour of each square of four like pixels."""
     own = image[1:, 1:]
-    return np.unique(own[(own == image[:-1, 1:]) & (own == image[1:, :-1]) & (own == image[:-1, :-1])])
+    return own[(own == image[:-1, 1:]) & (own == image[1:, :-1]) & (own == image[:-1, :-1])]
+
+
+def _fill_colors(images: np.ndarray, scenery: list[int]) -> np.ndarray:
+    """Those that usually fill areas. Sparks and smoothed edges make a square only where they happen to meet."""
+    squares, pixels = Counter[int](), Counter[int]()
+    for image in images:
+        for counts, colors in ((squares, _squares(image)), (pixels, image)):
+            counts.update(colors[np.isin(colors, scenery, invert=True, kind="sort")].tolist())
+    return np.array(sorted(own for own in squares if squares[own] >= _MIN_FILLED * pixels[own]), np.int32)
 
 
 def _is_blend(first: np.ndarray, middle: np.ndarray, last: np.ndarray) -> np.ndarray:
@@ -67,7 +78,7 @@ class Shapes:
             colors, counts = np.unique(image[::3, ::3], return_counts=True)
             large.update(colors[counts > BACKDROP_SHARE * counts.sum()].tolist())
         scenery = [color for color, count in large.items() if count > len(images) / 50]
-        self._colors = np.setdiff1d(np.concatenate([*map(_fill_colors, images)]), scenery)
+        self._colors = _fill_colors(images, scenery)
         rgb = unpack(self._colors)
         hues = 1 + np.rint(rgb_to_hsv(rgb / 255)[:, 0] * _HUES) % _HUES
         self._hues = np.where(np.ptp(rgb, axis=1) < _LEAST_CHROMA, _GREY, hues).astype(np.uint8)
