@@ -77,6 +77,7 @@ nav:
       - Speed: docs/results/speed.md
       - Concepts: docs/results/concepts.md
       - Refactorization: docs/results/refactorization.md
+      - Other envs: docs/results/other-envs.md
       - Heuristics: docs/results/heuristics.md
       - The papers: docs/results/papers.md
       - The papers' tables: docs/results/papers-tables.md

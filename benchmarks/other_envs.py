@@ -112,14 +112,14 @@ def train_ppo(env_id: str, bundle: Path, steps: int, seed: int) -> Callable[[lis
 
 
 def main(
-    out: Path, envs: tuple[str, ...] = tuple(TRIALS), seed: int = 1, frames: int = 2000, episodes: int = 20
+    out: Path, envs: tuple[str, ...] = tuple(TRIALS), seed: int = 3, frames: int = 2000, episodes: int = 20
 ) -> None:
     """Train a bundle for each env, unless `out` has it, and score it.
 
     Args:
         out: The folder for the bundles and their scores.
         envs: Some of the trials.
-        seed: Of the detector and of PPO. The method was developed on 0.
+        seed: Of the detector and of PPO. The method was developed on 0 to 2.
         frames: Scored under random play, and half as many under PPO's.
         episodes: For the returns.
     """

@@ -55,7 +55,11 @@ class MOCSettings:
 
 
 class MOCObjective:
-    def __init__(self, model: DiscoveryModel, settings: MOCSettings, scheme: Scheme = "moc") -> None:
+    def __init__(
+        self, model: DiscoveryModel, settings: MOCSettings, scheme: Scheme = "moc", knows_kinds: bool = False
+    ) -> None:
+        """If the teacher `knows_kinds`, its identities alone say which objects are alike, throughout a batch."""
+        self._knows_kinds = knows_kinds
         self._model, self._settings, self._scheme = model, settings, scheme
         self._assign = None if model.anchors is None else Assigner(model.anchors, model.cell_size)
 
@@ -136,4 +140,7 @@ class MOCObjective:
         identities = identities[objects.frames, objects.proposals]
         copies = (identities[first, None] == identities[second]) & (identities[first, None] != UNKNOWN)
         same = matches | copies
+        if self._knows_kinds:  # A door that opens stays in its place, and is never seen beside a shut one.
+            known = (identities[first, None] != UNKNOWN) & (identities[second] != UNKNOWN)
+            same, considered = copies, known
         return losses.balanced_continuity_loss(similarities, same, considered & ~same, settings.beta)

@@ -51,7 +51,7 @@ def run_steps(
     model.to(device)
     if isinstance(model, Space) and settings.untrained_encoder:
         model.coder.encoder.requires_grad_(False)
-    objective = MOCObjective(model, settings.moc, settings.scheme)
+    objective = MOCObjective(model, settings.moc, settings.scheme, teacher.source_name == "shapes")
     optimizer = make_optimizer(model, settings)
     peaks = [group["lr"] for group in optimizer.param_groups]
     mixed = settings.precision == "mixed" or (settings.precision == "auto" and _has_bfloat16(device))
