@@ -10,7 +10,6 @@ from ocperception.agents.learning.envs import open_envs
 from ocperception.agents.learning.scoring import EPSILON, score_agent
 from ocperception.agents.set_q.agent import SetQAgent
 from ocperception.agents.set_q.budget import Budget
-from ocperception.agents.set_q.encoder import SetEncoder
 from ocperception.agents.set_q.loop import play_and_learn
 from ocperception.agents.set_q.q_lambda import QLambda
 from ocperception.agents.set_q.settings import LearnPreset, LearnSettings
@@ -25,7 +24,7 @@ def main(
     for game in games:
         with open_envs(game) as envs, tempfile.TemporaryDirectory() as work, isolated(seed, threads=1):
             env = envs.description.wrap(envs.for_agent, "ram", features=settings.features)
-            q_lambda = QLambda(SetEncoder(env.schema), envs.action_names, settings, steps, seed)
+            q_lambda = QLambda(settings.encoder(env.schema), envs.action_names, settings, steps, seed)
             budget, run = Budget(env, steps, envs.description.no_ops), RunFolder(Path(work), Path(work))
             play_and_learn(budget, q_lambda, run, seed, steps, True)
             trained_for = replace(envs.description, source="ram", schema=env.schema)

@@ -10,6 +10,7 @@ from ocperception.agents.agent.env import EnvDescription, action_names_of
 from ocperception.data.dataset import STACK
 from ocperception.data.sources.env_play import EnvPlay
 from ocperception.data.sources.kinds import identify
+from ocperception.envs.atari.controls import meanings_of
 from ocperception.envs.atari.inspection import AtariSetup, is_ale_game, resolve_env
 from ocperception.envs.foreign.registered import imported, make_visible
 
@@ -30,6 +31,11 @@ class LearningEnvs(NamedTuple):
     def frames_a_step(self) -> int:
         """Those that can be stored."""
         return STACK if self.description.is_atari and self.description.frame_skip == STACK else 1
+
+    @property
+    def has_joystick(self) -> bool:
+        setup = AtariSetup.of(self.for_agent)
+        return meanings_of(setup and setup.game, self.for_agent.action_space) is not None
 
     @property
     def action_names(self) -> tuple[str, ...]:

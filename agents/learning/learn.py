@@ -22,10 +22,11 @@ from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 from ocperception.evaluation.rollout.recording import record_gif
 from ocperception.formats.files import write_atomically
 from ocperception.formats.paths import user_path
+from ocperception.formats.upgrades.run import with_earlier_defaults
 from ocperception.kernels.interrupts import interruptible
 from ocperception.perception.bundle.bundle import load_bundle
 from ocperception.runs.isolation import isolated
-from ocperception.runs.run_folder import open_run
+from ocperception.runs.run_folder import RunFolder, open_run
 from ocperception.sweep.cpu_clock import counting_cpu, read_seconds
 from ocperception.training.pipeline.saving import BUNDLE_FILES, save_with_reports
 
@@ -79,6 +80,7 @@ def learn(
     check_budget(steps, seed, episodes)
     if not isinstance(settings, LearnSettings):
         raise TypeError(f"settings must be a LearnSettings; got {type(settings).__name__}")
+    settings = with_earlier_defaults(settings, RunFolder.inside(folder, "agent").record, SET_Q, "settings.")
     recipe = {"algorithm": SET_Q, "steps": steps, "seed": seed, "settings": asdict(settings)}
     with (
         open_envs(game) as envs,

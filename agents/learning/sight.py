@@ -51,6 +51,7 @@ def fit_sight(
         train_bundle(game, folder, training, data=data, command=command, **options)
     bundle = load_bundle(folder, device="cpu")
     spec = with_steadiest_player(bundle.spec, bundle.ridge.names, perceived(envs.recorded, folder, histories[:1]))
+    settings = replace(settings, controls=settings.controls and envs.has_joystick)
     replace(bundle, spec=_for_agent(spec, settings)).save(work / SIGHT, overwrite=True)
     shutil.rmtree(folder)
 

@@ -8,7 +8,6 @@ from ocperception.agents.learning.history import History, RecordedBudget
 from ocperception.agents.learning.random_play import play_randomly
 from ocperception.agents.learning.sight import SIGHT, fit_sight, perceived
 from ocperception.agents.set_q.budget import Budget
-from ocperception.agents.set_q.encoder import SetEncoder
 from ocperception.agents.set_q.loop import play_and_learn
 from ocperception.agents.set_q.q_lambda import QLambda
 from ocperception.agents.set_q.settings import LearnSettings
@@ -72,6 +71,6 @@ class Stages:
         env = MOCObjectWrapper(frames, folder.work / SIGHT, device="cpu")
         budget = RecordedBudget(env, end, no_ops, history) if history else Budget(env, steps, no_ops)
         budget.used = start
-        q_lambda = QLambda(SetEncoder(env.schema, settings.relative), envs.action_names, settings, steps, self.seed)
+        q_lambda = QLambda(settings.encoder(env.schema), envs.action_names, settings, steps, self.seed)
         every, remembered = max(_CHECKPOINT_EVERY, steps // 20), perceived(frames, folder.work / SIGHT, earlier)
         return env, q_lambda, play_and_learn(budget, q_lambda, folder, self.seed, every, self.progress, remembered)

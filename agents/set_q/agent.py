@@ -8,7 +8,7 @@ import numpy as np
 
 from ocperception.agents.agent.agent import Agent
 from ocperception.agents.features.names import NamedInput, pooled_inputs
-from ocperception.agents.set_q.encoder import SetEncoder
+from ocperception.agents.set_q.encoder import ENCODING, SetEncoder
 from ocperception.agents.set_q.network import SetNetwork
 from ocperception.agents.set_q.q_lambda import QLambda
 from ocperception.formats.upgrades.bundle import schema_facts
@@ -51,17 +51,19 @@ class SetQAgent(Agent):
         return self.network(self.encoder.inputs(self.encoder.summarize(inputs)))
 
     def _identity(self) -> Any:
-        return schema_facts(self.schema), self.encoder.relative, self.action_names, *sorted(self.without)
+        relative, *others = self.encoder.encoding.values()
+        return schema_facts(self.schema), relative, self.action_names, *sorted(self.without), *others * any(others)
 
     def _settings(self) -> dict[str, Any]:
-        return {"relative": self.encoder.relative, "action_names": self.action_names}
+        return {**self.encoder.encoding, "action_names": self.action_names}
 
     def _weights(self) -> dict[str, np.ndarray]:
         return self.network.weights
 
     @classmethod
     def restore(cls, manifest: dict[str, Any], weights: dict[str, np.ndarray], device: str, **fields: Any) -> Self:
-        encoder = SetEncoder(fields["trained_for"].schema, bool(manifest["relative"]), fields["without"])
+        encoding = {name: bool(manifest[name]) for name in ENCODING}
+        encoder = SetEncoder(fields["trained_for"].schema, fields["without"], **encoding)
         names = tuple(manifest["action_names"])
         network = SetNetwork(encoder.input_sizes, names)
         network.take(weights)

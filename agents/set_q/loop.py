@@ -58,8 +58,10 @@ class OnlineLearning:
 
     def act(self, steps: list[Step]) -> list[int]:
         is_lost = self._replay.size < self._random_steps or self._replay.rewarded < _FIRST_REWARDS
-        action = self._explorer.action(self._share, is_lost)
-        return [self._q_lambda.best_action(self._summary) if action is None else action]
+        if (action := self._explorer.action(self._share, is_lost)) is None:
+            values = self._q_lambda.action_values(self._summary)
+            action = int((values + self._rng.gumbel(0, self._q_lambda.temperature, len(values))).argmax())
+        return [action]
 
     def remember(self, step: Step) -> None:
         """Every step of an episode, in their order."""
@@ -70,7 +72,7 @@ class OnlineLearning:
             ends = step.terminated or lives < self._lives
             self._replay.add(self._summary, step.action, step.reward, ENDS if ends else GOES_ON)
             if step.is_last and not ends:
-                self._replay.add(summary, self._q_lambda.best_action(summary), 0, BREAKS_OFF)
+                self._replay.add(summary, int(self._q_lambda.action_values(summary).argmax()), 0, BREAKS_OFF)
         else:
             self._replay.break_off()
         self._summary: np.ndarray = summary

@@ -27,7 +27,7 @@ class SetNetwork:
 
     def __init__(self, input_sizes: Sequence[int], action_names: Sequence[str], seed: int = 0) -> None:
         of_object, of_overview, of_scenery = input_sizes
-        self._mixing, scenery_units = _mixing(action_names), _SCENERY_UNITS * bool(of_scenery)
+        self.mixing, scenery_units = _mixing(action_names), _SCENERY_UNITS * bool(of_scenery)
         self._shapes = {
             "objects": (of_object, OBJECT_UNITS),
             "responses": (OBJECT_UNITS, OBJECT_UNITS),
@@ -36,8 +36,8 @@ class SetNetwork:
             "first_bias": (UNITS,),
             "second": (UNITS, UNITS),
             "second_bias": (UNITS,),
-            "head": (UNITS, len(self._mixing)),
-            "head_bias": (len(self._mixing),),
+            "head": (UNITS, len(self.mixing)),
+            "head_bias": (len(self.mixing),),
         }
         self.flat, self.flat_gradients = (aligned_zeros(sum(map(math.prod, self._shapes.values()))) for _ in range(2))
         self.weights, self.gradients = self._views(self.flat), self._views(self.flat_gradients)
@@ -75,16 +75,16 @@ class SetNetwork:
             after, scales = norm_and_relu(normed, weights[f"{name}_bias"], _ONES, _ZEROS)
             layers.append((name, hidden[:, : len(weights[name])], after, normed, scales))
             hidden = after
-        self._latest = inputs, read, winners, joined, layers, hidden
-        return (hidden @ weights["head"] + weights["head_bias"]) @ self._mixing
+        self._latest, self.hidden = (inputs, read, winners, joined, layers), hidden
+        return (hidden @ weights["head"] + weights["head_bias"]) @ self.mixing
 
-    def backward(self, actions: np.ndarray, slopes: np.ndarray) -> None:
-        """Set `gradients` for a loss with these `slopes` in the latest call's values of `actions`."""
-        inputs, read, winners, joined, layers, hidden = self._latest
-        weights, gradients = self.weights, self.gradients
-        error = self._mixing.T[actions] * slopes[:, None]
+    def backward(self, actions: np.ndarray, slopes: np.ndarray, in_hidden: np.ndarray | float = 0.0) -> None:
+        """Set `gradients` for a loss with these `slopes` in the latest call's values of `actions`, and `in_hidden`."""
+        inputs, read, winners, joined, layers = self._latest
+        weights, gradients, hidden = self.weights, self.gradients, self.hidden
+        error = self.mixing.T[actions] * slopes[:, None]
         gradients["head"][:], gradients["head_bias"][:] = hidden.T @ error, error.sum(axis=0)
-        error, learned = error @ weights["head"].T, OBJECT_UNITS + weights["scenery"].shape[1]
+        error, learned = error @ weights["head"].T + in_hidden, OBJECT_UNITS + weights["scenery"].shape[1]
         for name, before, after, normed, scales in reversed(layers):
             gradients[f"{name}_bias"][:] = back_through_norm(error, after, normed, scales, _ONES)[0]
             np.matmul(before.T, error, out=gradients[name])

@@ -8,6 +8,7 @@ import torch
 
 from ocperception.agents.set_q.adamw import AdamW
 from ocperception.agents.set_q.encoder import SetEncoder, mirrored_actions
+from ocperception.agents.set_q.forecast import SIDEWAYS, Forecast, what_followed
 from ocperception.agents.set_q.network import SetNetwork
 from ocperception.agents.set_q.replay import Replay, lambda_returns
 from ocperception.agents.set_q.settings import LearnSettings
@@ -16,6 +17,8 @@ ROUND = 64
 """Steps between two rounds."""
 _BATCH, _RUN = 128, 24
 _MIRRORED = _BATCH // 2
+_USES = 2
+"""Of each return, since computing it costs a quarter as much as learning from it."""
 _HUBER = 2.0
 _FORWARD_ROWS = 256
 """More would not stay in the processor's cache."""
@@ -23,6 +26,9 @@ _AVERAGING = 0.006
 """For each update. The averaged network acts, gives the returns, and is the one that is saved."""
 _HORIZON_SHARE, _HORIZON_GROWS = 1 / 3, 0.5
 _DECAY_SHARE, _LAST_RATE = 0.3, 0.2
+_RESETS_SHARE = 0.8
+"""Of the run, which the resets cut into equal parts."""
+_FIRST_LEAD, _LEAD_AVERAGING = 0.1, 0.05
 
 
 class QLambda:
@@ -44,29 +50,54 @@ class QLambda:
         self.replay = Replay(2 * (steps + min(settings.watch_steps, steps)), encoder.summary_size)
         self._online, self.averaged = (SetNetwork(encoder.input_sizes, action_names, seed) for _ in range(2))
         self._optimizer = AdamW(self._online.flat, self._online.flat_gradients, settings.weight_decay)
+        self._forecast = Forecast(self._online.mixing, settings.forecast, settings.weight_decay)
+        self._seed, self._resets = seed, 0
+        self._lead = _FIRST_LEAD
+        """By how much the best action usually beats the mean one."""
 
-    def best_action(self, summary: np.ndarray) -> int:
-        return int(self.averaged(self.encoder.inputs(summary[None])).argmax())
+    @property
+    def temperature(self) -> float:
+        """Of the softmax from which actions are drawn. Rivals of the best are tried most where it matters least."""
+        return self.settings.softness * self._lead
+
+    def action_values(self, summary: np.ndarray) -> np.ndarray:
+        return self.averaged(self.encoder.inputs(summary[None]))[0]
 
     def learn(self, share: float, rng: np.random.Generator) -> float:
         """One round, when `share` of the run is over. Returns the mean squared error."""
         settings, batches = self.settings, max(1, round(ROUND * self.settings.replays / _BATCH))
-        rows, returns = self._returns(-(-batches * _BATCH // _RUN), share, rng)
+        self._reset_if_due(share)
+        rows, returns = self._returns(batches * _BATCH // (_RUN * _USES) + 1, share, rng)
+        order, followed = (
+            np.hstack([rng.permutation(len(rows)) for _ in range(_USES)]),
+            what_followed(self.replay, rows),
+        )
         rate, total = settings.learning_rate * float(np.interp(share, (1 - _DECAY_SHARE, 1), (1, _LAST_RATE))), 0.0
-        for batch in rng.permutation(len(rows))[: batches * _BATCH].reshape(batches, _BATCH):
+        for batch in order[: batches * _BATCH].reshape(batches, _BATCH):
             shifts = settings.jitter * rng.standard_normal((_BATCH, 2), np.float32)
             summaries, actions = self.replay.summaries[rows[batch]], self.replay.actions[rows[batch]]
+            wanted = followed[batch]
             if self._images is None:
                 values = self._online(self.encoder.inputs(summaries, shifts))
             else:
                 values = self._online(self.encoder.mirrored_inputs(summaries, shifts, _MIRRORED))
                 actions[:_MIRRORED] = self._images[actions[:_MIRRORED]]
+                wanted[:_MIRRORED, SIDEWAYS] *= -1
             errors = values[np.arange(_BATCH), actions] - returns[batch]
-            self._online.backward(actions, errors.clip(-_HUBER, _HUBER) / _BATCH)
+            in_hidden = self._forecast.fit(self._online.hidden, actions, wanted, rate) if settings.forecast else 0.0
+            self._online.backward(actions, errors.clip(-_HUBER, _HUBER) / _BATCH, in_hidden)
             self._optimizer.step(rate)
             total += float(errors @ errors) / _BATCH
         self.averaged.flat += (1 - (1 - _AVERAGING) ** batches) * (self._online.flat - self.averaged.flat)
         return total / batches
+
+    def _reset_if_due(self, share: float) -> None:
+        """Halfway to a new network, which lets go of what early play has fixed. The average follows gradually."""
+        due = min(int(share / _RESETS_SHARE * (self.settings.resets + 1)), self.settings.resets)
+        if due > self._resets:
+            self._resets = due
+            self._online.flat += SetNetwork(self.encoder.input_sizes, self.action_names, self._seed + due).flat
+            self._online.flat /= 2
 
     def _returns(self, count: int, share: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         replay, settings = self.replay, self.settings
@@ -75,17 +106,22 @@ class QLambda:
         values = np.vstack([self.averaged(self.encoder.inputs(replay.summaries[part])) for part in parts])
         values = values.reshape(*runs.shape, -1)
         taken = np.take_along_axis(values, replay.actions[runs][..., None], axis=2)[..., 0]
+        best = values.max(axis=2)
+        self._lead += _LEAD_AVERAGING * (float(best.mean() - values.mean()) - self._lead)
         horizon = _HORIZON_SHARE ** max(1 - share / _HORIZON_GROWS, 0) / (1 - settings.discount)
         rewards = replay.scaled_rewards(runs).astype(np.float32) if self._scales_rewards else replay.rewards[runs]
         outcomes = replay.outcomes[runs]
-        returns = lambda_returns(rewards, outcomes, values.max(axis=2), taken, 1 - 1 / horizon, float(settings.trace))
+        returns = lambda_returns(rewards, outcomes, best, taken, 1 - 1 / horizon, float(settings.trace))
         return runs[:, :-1].ravel(), returns.ravel()
 
     def state_dict(self) -> dict[str, Any]:
         networks = [torch.from_numpy(own.flat) for own in (self._online, self.averaged)]
-        return {"networks": networks, "optimizer": self._optimizer.state_dict(), "replay": self.replay.state_dict()}
+        parts = {"networks": networks, "optimizer": self._optimizer.state_dict(), "replay": self.replay.state_dict()}
+        return parts | {"forecast": torch.from_numpy(self._forecast.flat), "resets": self._resets, "lead": self._lead}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._online.flat[:], self.averaged.flat[:] = (own.numpy() for own in state["networks"])
         self._optimizer.load_state_dict(state["optimizer"])
         self.replay.load_state_dict(state["replay"])
+        if "forecast" in state:  # A run of 0.1.0 resumes with settings that need none of these.
+            self._forecast.flat[:], self._resets, self._lead = state["forecast"].numpy(), state["resets"], state["lead"]

@@ -1,19 +1,21 @@
 """The recipe of `learn`."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
+from ocperception.agents.set_q.encoder import SetEncoder
 from ocperception.core.checks import check_choice
-from ocperception.core.schema import FEATURES, LOOKS, SCENERY
+from ocperception.core.schema import CONTROLS, FEATURES, LOOKS, SCENERY, SlotSchema
 from ocperception.core.settings import Share, between, settings_type
 
 MAX_STEPS = 5_000_000
 """Every step is kept, in up to 2 kB."""
-OF_OBJECTS = frozenset({"watch_steps", "detector_steps", "refits", "readings", "looks", "scenery"})
+OF_OBJECTS = frozenset({"watch_steps", "detector_steps", "refits", "readings", "looks", "scenery", "controls"})
 """The settings that make the vector. The others are set-q's."""
 LearnPreset = Literal["quick", "full"]
 _PRESETS: dict[str, dict[str, Any]] = {
     "quick": {},
-    "full": {"detector_steps": 1500, "refits": 1, "mirror": True, "replays": 128},
+    "full": {"detector_steps": 1500, "refits": 1, "replays": 128},
 }
 
 
@@ -29,19 +31,25 @@ class LearnSettings:
         readings: Whether the agent sees the gauges, facing, states, camera and terrain that were found.
         looks: Whether it sees each object's colour and lean.
         scenery: Whether it sees the colours around the player.
+        controls: Whether it sees its own latest actions, in an ALE game.
         relative: Whether it sees objects from the player's place, or from the middle of the frame.
+        by_looks: Whether colour and size tell objects of one class apart, so that a rare one is read among a crowd.
+        grid: Whether it also sees the player's place on a grid, as a maze needs.
         mirror: Whether half of the replay has left and right swapped, if the actions are named so.
         replays: Transitions that are learned from, for each step.
+        forecast: The weight of predicting the player's motion, and the rewards and deaths that come soon.
+        resets: How often the network that learns is moved halfway to a new one.
         learning_rate: It falls towards the end.
         weight_decay: AdamW's.
         discount: At the end. The horizon starts at a third of that.
         trace: The lambda of the returns; 0 gives one-step Q-learning.
         exploration: The chance of starting a random action, once it has stopped falling.
+        softness: In training, the temperature with which other actions are drawn, in units of the best one's usual lead.
         longest_hold: Steps for which a random action may be held.
         jitter: The noise, in pixels, that is added to replayed objects.
 
     Example:
-        >>> LearnSettings(looks=False, scenery=False).features
+        >>> LearnSettings(looks=False, scenery=False, controls=False).features
         ('present', 'x', 'y', 'dx', 'dy', 'w', 'h')
     """
 
@@ -51,14 +59,20 @@ class LearnSettings:
     readings: bool = True
     looks: bool = True
     scenery: bool = True
+    controls: bool = True
     relative: bool = True
-    mirror: bool = False
+    by_looks: bool = True
+    grid: bool = True
+    mirror: bool = True
     replays: Annotated[int, between(2, 4096)] = 48
+    forecast: Annotated[float, between(0, 100)] = 0.5
+    resets: Annotated[int, between(0, 100)] = 2
     learning_rate: Annotated[float, between(1e-9, 1)] = 1e-3
     weight_decay: Annotated[float, between(0, 10)] = 0.1
     discount: Annotated[float, between(0.7, 0.9999)] = 0.99
     trace: Share = 0.85
     exploration: Share = 0.01
+    softness: Annotated[float, between(0, 100)] = 0.2
     longest_hold: Annotated[int, between(1, 10**4)] = 64
     jitter: Annotated[float, between(0, 100)] = 1.0
 
@@ -67,7 +81,7 @@ class LearnSettings:
         """A named recipe.
 
         Args:
-            name: "quick" has the defaults. "full" has a second detector and more replay, half of it mirrored.
+            name: "quick" has the defaults. "full" has a second detector and more replay.
             changes: Settings in place of the preset's.
 
         Example:
@@ -80,4 +94,13 @@ class LearnSettings:
     @property
     def features(self) -> tuple[str, ...]:
         """Those of the agent's vector, besides the readings."""
-        return FEATURES + LOOKS * self.looks + (SCENERY,) * self.scenery
+        return FEATURES + LOOKS * self.looks + (CONTROLS,) * self.controls + (SCENERY,) * self.scenery
+
+    def encoder(self, schema: SlotSchema, without: Sequence[str] = ()) -> SetEncoder:
+        """What turns vectors into the network's inputs.
+
+        Args:
+            schema: That of the vectors.
+            without: Classes, slots and entries that the agent cannot see.
+        """
+        return SetEncoder(schema, without, relative=self.relative, by_looks=self.by_looks, grid=self.grid)

@@ -9,13 +9,13 @@ import numpy as np
 from ocperception.agents.concepts.rewards import ObjectRewardWrapper
 from ocperception.agents.set_q.agent import SET_Q, SetQAgent
 from ocperception.agents.set_q.budget import Budget
-from ocperception.agents.set_q.encoder import SetEncoder
 from ocperception.agents.set_q.loop import play_and_learn
 from ocperception.agents.set_q.q_lambda import QLambda
 from ocperception.agents.set_q.settings import MAX_STEPS, OF_OBJECTS, LearnSettings
 from ocperception.agents.training.job import Trained, TrainingJob
 from ocperception.agents.training.memory import check_replay_fits
 from ocperception.core.checks import check_choice, check_int
+from ocperception.formats.upgrades.run import with_earlier_defaults
 from ocperception.runs.run_folder import RunFolder
 from ocperception.sweep.cpu_clock import counting_cpu, read_seconds
 
@@ -35,9 +35,9 @@ class SetQTrainer:
         known = sorted(asdict(LearnSettings()).keys() - OF_OBJECTS)
         for name in job.hyperparameters:
             check_choice(f"A hyperparameter of the algorithm {SET_Q}", name, known)
-        settings = LearnSettings(**job.hyperparameters)
+        settings = with_earlier_defaults(LearnSettings(**job.hyperparameters), job.record, SET_Q, "recipe.")
         assert job.env.schema is not None
-        encoder = SetEncoder(job.env.schema, settings.relative, job.without)
+        encoder = settings.encoder(job.env.schema, job.without)
         check_replay_fits(steps, 4 * encoder.summary_size, "Choose fewer steps.")
         self._job, self._steps = job, steps
         self._q_lambda = QLambda(encoder, job.action_names, settings, steps, job.seed, job.reward is None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -34,6 +35,8 @@ class TrainingJob:
     threads: int
     checkpoint_every: int
     progress: bool
+    record: Path
+    """Of the unfinished run, if there is one."""
 
 
 class Trained(NamedTuple):

@@ -104,7 +104,7 @@ def train_agent(
         ('Pong', 'ram')
     """
     game, folder = resolve_env(imported(game)), user_path(out)
-    begun = unfinished_run_settings(RunFolder.inside(folder, "agent").record)
+    begun = unfinished_run_settings(record := RunFolder.inside(folder, "agent").record)
     algorithm = (
         algorithm or (None if overwrite else begun.get("algorithm")) or default_algorithm(game, refine is not None)
     )
@@ -143,6 +143,7 @@ def train_agent(
         threads=check_int("threads", threads, 1, 1024),
         checkpoint_every=check_int("checkpoint_every", checkpoint_every, 1, 10**10),
         progress=progress,
+        record=record,
     )
     with isolated(job.seed, job.threads):
         entry = ALGORITHMS[algorithm]

@@ -13,6 +13,7 @@ from ocperception.agents.atari100k.aggregates import aggregate
 from ocperception.agents.set_q.adamw import AdamW
 from ocperception.agents.set_q.budget import Budget
 from ocperception.agents.set_q.encoder import SetEncoder, mirrored_actions
+from ocperception.agents.set_q.forecast import Forecast, what_followed
 from ocperception.agents.set_q.loop import play_and_learn
 from ocperception.agents.set_q.network import SetNetwork
 from ocperception.agents.set_q.q_lambda import QLambda
@@ -37,13 +38,13 @@ def test_the_gradients_are_the_slopes_of_the_values():
     network.flat += 0.05 * rng.standard_normal(len(network.flat), np.float32)
     actions, slopes = rng.integers(4, size=8), rng.standard_normal(8, np.float32)
     network(inputs)
-    network.backward(actions, slopes)
+    network.backward(actions, slopes, in_hidden := rng.standard_normal(network.hidden.shape, np.float32) / 10)
     for name, weight in network.weights.items():
         length = np.linalg.norm(network.gradients[name])
         step, losses = 1e-4 * network.gradients[name] / length, []
         for times in (1, -2):
             weight += times * step
-            losses.append(network(inputs)[np.arange(8), actions] @ slopes)
+            losses.append(network(inputs)[np.arange(8), actions] @ slopes + (network.hidden * in_hidden).sum())
         weight += step
         assert (losses[0] - losses[1]) / 2e-4 == pytest.approx(length, rel=0.03), name
 
@@ -62,7 +63,8 @@ def test_a_mirrored_scene_is_the_scene_in_a_mirror_but_for_one_mark():
     reader, (vectors, blocks) = SetEncoder(schema), scenes(np.random.default_rng(0), 4, schema)
     summaries, still = reader.summarize(vectors), np.zeros((4, 2), np.float32)
     blocks[:3, :, np.isin(schema.features, ["x", "dx", "lean", "facing"])] *= -1
-    _, camera, free, terrain, scenery = np.split(vectors[:3, schema.slot_entries :], [1, 3, 7, 32], axis=1)
+    _, camera, free, terrain, controls, scenery = np.split(vectors[:3, schema.slot_entries :], [1, 3, 7, 32, 47], 1)
+    controls[:] = controls.reshape(3, 3, 5)[:, :, [0, 1, 3, 2, 4]].reshape(3, -1)
     camera[:, 0], free[:, :2] = -camera[:, 0], free[:, [1, 0]]
     terrain[:] = terrain.reshape(3, 5, 5)[:, :, ::-1].reshape(3, -1)
     scenery[:] = scenery.reshape(3, 7, 7, 3)[:, :, ::-1].reshape(3, -1)
@@ -73,6 +75,50 @@ def test_a_mirrored_scene_is_the_scene_in_a_mirror_but_for_one_mark():
     assert (np.abs(found.overview - wanted.overview) > 1e-3).sum(axis=1).tolist() == [1, 1, 1, 0]
     assert mirrored_actions(["NOOP", "UPLEFT", "UPRIGHT"]).tolist() == [0, 2, 1]
     assert mirrored_actions(["UP", "DOWN"]) is mirrored_actions(ACTIONS) is None
+
+
+@pytest.mark.parametrize("by_looks", [True, False])
+def test_a_thing_that_looks_unlike_the_crowd_of_its_class_is_read(by_looks):
+    values = {"Player.present": 1}
+    for number in range(1, 15):
+        values |= {f"Pill{number}.present": 1, f"Pill{number}.x": number / 50, f"Pill{number}.red": number == 14}
+    encoder = SetEncoder(SCHEMA, by_looks=by_looks)
+    read = encoder.inputs(encoder.summarize(np.array([[values.get(name, 0) for name in SCHEMA.feature_names]])))
+    assert len(read.objects) == 10 and read.objects[:, 6].any() == by_looks
+
+
+def test_the_forecast_is_of_this_life_and_is_learned():
+    replay = Replay(5, 5)
+    for motion, reward, outcome in (
+        (9, 0, GOES_ON),
+        (2, 50, GOES_ON),
+        (-6, 0, ENDS),
+        (9, 50, GOES_ON),
+        (0, 0, GOES_ON),
+    ):
+        replay.add(np.array([1, 0, 0, motion, 0]), 0, reward, outcome)
+    wanted = what_followed(replay, np.array([0, 2]))
+    assert wanted == pytest.approx(np.array([[0.81, 2 * 0.95**2, 0.7 * (2 / 4 - 6 / 8), 0], [0, 2, 0, 0]]))
+
+    forecast, hidden = Forecast(SetNetwork((1, 1, 0), ACTIONS).mixing, 1, 0), np.ones((2, 160), np.float32)
+    slopes = [np.abs(forecast.fit(hidden, np.array([1, 3]), wanted, 1e-3)).sum() for _ in range(300)]
+    assert slopes[-1] < max(slopes) / 20
+
+
+def test_a_resumed_learner_is_not_reset_again():
+    rng, settings = np.random.default_rng(0), LearnSettings(replays=2, learning_rate=1e-9, weight_decay=0)
+    first, resumed = (QLambda(settings.encoder(SCHEMA), ACTIONS, settings, 100, 0) for _ in range(2))
+    for summary in first.encoder.summarize(scenes(rng, 40)[0]):
+        first.replay.add(summary, 0, 1, GOES_ON)
+
+    def moves(learner, share):
+        before = learner.state_dict()["networks"][0].clone()
+        learner.learn(share, rng)
+        return not torch.allclose(before, learner.state_dict()["networks"][0], atol=1e-4)
+
+    assert [moves(first, share) for share in (0.1, 0.3, 0.4)] == [False, True, False]
+    resumed.load_state_dict(first.state_dict())
+    assert [moves(resumed, share) for share in (0.4, 0.6, 0.99)] == [False, True, False]
 
 
 def test_the_optimiser_goes_on_as_torchs_would():

@@ -13,13 +13,17 @@ def make_controls(schema: SlotSchema, game: str | None, space: gym.Space, count:
     """None unless `schema` has the feature. `space` is one env's actions, and `game` is None outside ALE."""
     if CONTROLS not in schema.frame_features:
         return None
-    for meanings in _action_sets(game) if game else ():
-        if space == gym.spaces.Discrete(len(meanings)):
-            return Controls(schema, meanings, count)
+    if meanings := meanings_of(game, space):
+        return Controls(schema, meanings, count)
     raise ValueError(
         f"The feature {CONTROLS} needs an ALE game with its minimal or full set of actions; got {space}. Put wrappers "
         "that change the actions outside this one, or leave the feature out."
     )
+
+
+def meanings_of(game: str | None, space: gym.Space) -> list[str] | None:
+    """None unless `space` is the game's minimal or full set of actions."""
+    return next((own for own in (_action_sets(game) if game else ()) if space == gym.spaces.Discrete(len(own))), None)
 
 
 @functools.cache

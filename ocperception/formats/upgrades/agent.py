@@ -93,6 +93,8 @@ def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
         "network": network,
         "by_role": by_role,
         "relative": by_role and old.get("relative"),
+        "by_looks": False,
+        "grid": False,
         "mirror": old.get("mirror"),
         "evaluation_epsilon": 0.01 if is_from_learn else 0.0,
         "max_overlap": old.get("max_overlap", 1.0),

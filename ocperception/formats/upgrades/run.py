@@ -42,6 +42,12 @@ _CHANGED_DEFAULTS = {
         "motion": _Default("mode", "auto"),
     },
     "reproduction": {**_BEFORE_MUON, "space.dilations": _Default((1, 2), (1,))},
+    "set-q": {
+        **dict.fromkeys(("readings", "controls", "by_looks", "grid", "mirror"), _Default(False, True, 2)),
+        "forecast": _Default(0, 0.5, 2),
+        "resets": _Default(0, 2, 2),
+        "softness": _Default(0, 0.2, 2),
+    },
     "MultiMNIST": {
         "demonstrations": _Default(20_000, 60_000),
         "steps": _Default(8000, 14_000),
@@ -75,13 +81,13 @@ def with_earlier_defaults(settings: Settings, record: Path, kind: str, prefix: s
 
     Args:
         record: The run's `run.json`, if there is one.
-        kind: "bundle", "reproduction" or a task of `refactor`.
+        kind: "bundle", "reproduction", "set-q" or a task of `refactor`.
         prefix: Under which the run recorded these settings.
     """
     edition, recorded = _earlier_settings(record)
     begun = {key.removeprefix(prefix): value for key, value in recorded.items()}
     earlier, values = settings, flatten(asdict(settings))  # type: ignore[call-overload]
-    for key, default in _CHANGED_DEFAULTS.get(kind, {}).items() if begun else ():
+    for key, default in _CHANGED_DEFAULTS.get(kind, {}).items() if begun.keys() & values else ():
         if values[key] == default.today and edition <= default.until:
             value = begun.get(key, default.first)
             earlier = with_values(earlier, functools.reduce(lambda own, name: {name: own}, key.split(".")[::-1], value))
