@@ -28,6 +28,8 @@ _HORIZON_SHARE, _HORIZON_GROWS = 1 / 3, 0.5
 _DECAY_SHARE, _LAST_RATE = 0.3, 0.2
 _RESETS_SHARE = 0.8
 """Of the run, which the resets cut into equal parts."""
+_STEPS_A_RESET = 25_000
+"""A shorter run would not learn again what it has lost."""
 _FIRST_LEAD, _LEAD_AVERAGING = 0.1, 0.05
 
 
@@ -93,7 +95,8 @@ class QLambda:
 
     def _reset_if_due(self, share: float) -> None:
         """Halfway to a new network, which lets go of what early play has fixed. The average follows gradually."""
-        due = min(int(share / _RESETS_SHARE * (self.settings.resets + 1)), self.settings.resets)
+        count = min(self.settings.resets, self.steps // _STEPS_A_RESET)
+        due = min(int(share / _RESETS_SHARE * (count + 1)), count)
         if due > self._resets:
             self._resets = due
             self._online.flat += SetNetwork(self.encoder.input_sizes, self.action_names, self._seed + due).flat

@@ -38,13 +38,13 @@ class LearnSettings:
         mirror: Whether half of the replay has left and right swapped, if the actions are named so.
         replays: Transitions that are learned from, for each step.
         forecast: The weight of predicting the player's motion, and the rewards and deaths that come soon.
-        resets: How often the network that learns is moved halfway to a new one.
+        resets: How often the network that learns is moved halfway to a new one; at most once for 25,000 steps.
         learning_rate: It falls towards the end.
         weight_decay: AdamW's.
         discount: At the end. The horizon starts at a third of that.
         trace: The lambda of the returns; 0 gives one-step Q-learning.
         exploration: The chance of starting a random action, once it has stopped falling.
-        softness: In training, the temperature with which other actions are drawn, in units of the best one's usual lead.
+        softness: The temperature with which training draws its actions, in units of the best one's usual lead.
         longest_hold: Steps for which a random action may be held.
         jitter: The noise, in pixels, that is added to replayed objects.
 
