@@ -34,7 +34,7 @@ from ocperception.sweep.runner import Job, run_jobs
 
 OFF = {"controls": False, "by_looks": False, "grid": False, "mirror": False, "forecast": 0, "resets": 0, "softness": 0}
 FLOOR = 0.1
-"""Is added to a normalised score before its logarithm is taken, so that a run near random play does not outweigh all."""
+"""Joins a normalised score before its logarithm is taken, so that a run near random play does not outweigh all."""
 
 
 def design(game: str) -> np.ndarray:
