@@ -1,5 +1,7 @@
 """`agent train --algorithm set-q`: `learn`'s learner on given objects."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -50,6 +52,28 @@ def test_the_command_resumes_on_pixels_with_the_scenery(tmp_path, monkeypatch, c
     assert saved_at == [0, 100, 200, 300, 300]
     env = make_env("MsPacman", features=("present", "x", "y", "scenery"))
     assert play_episode(env, load_agent(tmp_path, env=env), 0, max_steps=5).steps == 5
+
+
+def test_an_unfinished_run_of_the_last_release_goes_on_without_the_new_parts(tmp_path, monkeypatch):
+    added = {"by_looks": False, "grid": False, "mirror": False, "forecast": 0, "resets": 0, "softness": 0}
+    options, real = (
+        {"algorithm": "set-q", "steps": 200, "checkpoint_every": 100, "progress": False},
+        loop.save_checkpoint,
+    )
+
+    def save_as_it_did(path, state):
+        state["learner"] = {name: state["learner"][name] for name in ("networks", "optimizer", "replay")}
+        real(path, state)
+        if state["used"]:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop, "save_checkpoint", save_as_it_did)
+        train_agent("Pong", tmp_path, hyperparameters=added, **options)
+    record = json.loads((path := tmp_path / "unfinished-agent/run.json").read_text())
+    settings = {key: own for key, own in record["settings"].items() if key.removeprefix("recipe.") not in added}
+    path.write_text(json.dumps(record | {"defaults": 2, "settings": settings | {"changed": []}}))
+    assert train_agent("Pong", tmp_path, **options).provenance["recipe"].items() >= added.items()
 
 
 @pytest.mark.parametrize(
