@@ -32,7 +32,7 @@ from ocperception.runs.isolation import isolated
 from ocperception.runs.run_folder import RunFolder
 from ocperception.sweep.runner import Job, run_jobs
 
-OFF = {"controls": False, "by_looks": False, "grid": False, "mirror": False, "forecast": 0, "resets": 0, "softness": 0}
+ON = {"controls": True, "by_looks": True, "grid": True, "mirror": True, "forecast": 0.5, "resets": 2, "softness": 0.2}
 FLOOR = 0.1
 """Joins a normalised score before its logarithm is taken, so that a run near random play does not outweigh all."""
 
@@ -54,7 +54,8 @@ def detect(job: dict[str, Any], folder: Path) -> None:
 
 
 def play(job: dict[str, Any], folder: Path) -> dict[str, Any]:
-    settings, seed, steps = LearnSettings(**{name: OFF[name] for name in job["off"]}), job["seed"], job["steps"]
+    settings = LearnSettings(**{name: type(own)() if name in job["off"] else own for name, own in ON.items()})
+    seed, steps = job["seed"], job["steps"]
     with open_envs(job["game"]) as envs, tempfile.TemporaryDirectory() as work, isolated(seed, threads=1):
         if job["source"] == "ram":
             env, earlier = envs.description.wrap(envs.for_agent, "ram", features=settings.features), ()
@@ -84,7 +85,7 @@ def report(scores: dict[str, list[float]]) -> str:
     reach = stats.t.ppf(0.975, spare) * np.sqrt(effects.var(axis=1, ddof=1).mean() / len(scores)) if spare else np.nan
     parts = (
         [name, "{:.2f} ({:.2f} to {:.2f})".format(*np.exp(own.mean() + np.array([0, -reach, reach]))), *np.exp(own)]
-        for name, own in zip(OFF, effects, strict=True)
+        for name, own in zip(ON, effects, strict=True)
     )
     sources = (
         [label, *(f"{pick(runs):,.0f}" for runs in scores.values())]
@@ -98,7 +99,7 @@ def report(scores: dict[str, list[float]]) -> str:
 
 
 def main(
-    games: tuple[str, ...] = ("Assault", "BankHeist", "CrazyClimber", "RoadRunner"),
+    games: tuple[str, ...] = TUNING_GAMES,
     /,
     out: Path = Path("runs/ablation"),
     steps: int = 50_000,
@@ -107,7 +108,7 @@ def main(
     run_jobs(detect, [Job(game, {"game": game}) for game in games], out, workers=workers)
     jobs = []
     for game in games:
-        runs = [("pixels", [name for name, is_on in zip(OFF, row, strict=True) if not is_on]) for row in design(game)]
+        runs = [("pixels", [name for name, is_on in zip(ON, row, strict=True) if not is_on]) for row in design(game)]
         for seed, (source, off) in enumerate([*runs, ("ram", [])], 10):
             jobs.append(Job(f"{game}-{seed}", dict(game=game, seed=seed, steps=steps, source=source, off=off)))
     outcomes = run_jobs(play, jobs, out, workers=workers)

@@ -79,7 +79,7 @@ class Trial(NamedTuple):
 
 TRIALS = {
     "CartPole-v1": Trial(cart_pole, "Pole", lambda env: env.state[2], 16_384),
-    "LunarLander-v3": Trial(lunar_lander, "Lander", lambda env: -env.lander.angle, 32_768),
+    "LunarLander-v3": Trial(lunar_lander, "Lander", lambda env: -env.lander.angle, 98_304),
     "minigrid:MiniGrid-DoorKey-5x5-v0": Trial(door_key, "Agent", lambda env: env.agent_dir * np.pi / 2, 65_536),
     "minigrid:MiniGrid-DoorKey-8x8-v0": Trial(door_key, "Agent", lambda env: env.agent_dir * np.pi / 2, 0),
 }

@@ -63,16 +63,16 @@ class LearnSettings:
     relative: bool = True
     by_looks: bool = True
     grid: bool = True
-    mirror: bool = True
+    mirror: bool = False
     replays: Annotated[int, between(2, 4096)] = 48
     forecast: Annotated[float, between(0, 100)] = 0.5
-    resets: Annotated[int, between(0, 100)] = 2
+    resets: Annotated[int, between(0, 100)] = 0
     learning_rate: Annotated[float, between(1e-9, 1)] = 1e-3
     weight_decay: Annotated[float, between(0, 10)] = 0.1
     discount: Annotated[float, between(0.7, 0.9999)] = 0.99
     trace: Share = 0.85
     exploration: Share = 0.01
-    softness: Annotated[float, between(0, 100)] = 0.2
+    softness: Annotated[float, between(0, 100)] = 0.0
     longest_hold: Annotated[int, between(1, 10**4)] = 64
     jitter: Annotated[float, between(0, 100)] = 1.0
 

@@ -106,7 +106,7 @@ def test_the_forecast_is_of_this_life_and_is_learned():
 
 
 def test_a_resumed_learner_is_not_reset_again():
-    rng, settings = np.random.default_rng(0), LearnSettings(replays=2, learning_rate=1e-9, weight_decay=0)
+    rng, settings = np.random.default_rng(0), LearnSettings(replays=2, resets=2, learning_rate=1e-9, weight_decay=0)
     first, resumed = (QLambda(settings.encoder(SCHEMA), ACTIONS, settings, 50_000, 0) for _ in range(2))
     for summary in first.encoder.summarize(scenes(rng, 40)[0]):
         first.replay.add(summary, 0, 1, GOES_ON)

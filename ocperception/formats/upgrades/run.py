@@ -43,10 +43,8 @@ _CHANGED_DEFAULTS = {
     },
     "reproduction": {**_BEFORE_MUON, "space.dilations": _Default((1, 2), (1,))},
     "set-q": {
-        **dict.fromkeys(("readings", "controls", "by_looks", "grid", "mirror"), _Default(False, True, 2)),
+        **dict.fromkeys(("readings", "controls", "by_looks", "grid"), _Default(False, True, 2)),
         "forecast": _Default(0, 0.5, 2),
-        "resets": _Default(0, 2, 2),
-        "softness": _Default(0, 0.2, 2),
     },
     "MultiMNIST": {
         "demonstrations": _Default(20_000, 60_000),
