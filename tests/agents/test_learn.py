@@ -160,7 +160,7 @@ def test_freeway_is_learned_on_the_emulator(monkeypatch):
     """With a finished detector, to save time. Any will do."""
     monkeypatch.setattr(sight, "train_bundle", lambda game, folder, *_, **__: load_bundle(game).save(folder))
     monkeypatch.setattr(scoring, "MAX_STEPS", 600)
-    agent = learn("Freeway", "out", 7000, settings=LearnSettings(replays=24), episodes=1, progress=False)
+    agent = learn("Freeway", "out", 9000, episodes=1, progress=False)
     assert agent.provenance["score"]["mean"] >= 4  # In these 600 steps. Random actions never get across.
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from ocperception.data.dataset import STACK, Stacks
 from ocperception.kernels.compiling import kernel
+from ocperception.motion.sources import Shapes
 from ocperception.motion.teacher import MotionTeacher
 from ocperception.perception.bundle.classifier import Ridge, choose
 from ocperception.perception.health.calibration import MAX_DISTANCE, MAX_WATCHED, Calibration
@@ -20,7 +21,7 @@ _CONSTANT_SHARE = 0.9
 _LONGEST_ABSENCE = 12
 """Stacks in a row, which span about 100 steps."""
 _MOTION_STACKS, _MOTION_RUN = 200, 5
-_MOTION_MARGIN, _MOST_SCENERY_MOTION = 0.2, 0.8
+_MOTION_MARGIN, _MOST_SCENERY_MOTION, _TRACE = 0.2, 0.8, 0.05
 
 
 def calibrate(sightings: Sightings, ridge: Ridge) -> Calibration:
@@ -57,7 +58,9 @@ def scenery_motion(stacks: Stacks, teacher: MotionTeacher, playfield: tuple[int,
         boxes = np.array([*example.boxes, *example.unclear], np.float32).reshape(-1, 4)
         shares.append(_missing_share(edges, stack, area, boxes))
     worst = np.convolve([own for own in shares if own >= 0] or [0], np.ones(_MOTION_RUN) / _MOTION_RUN).max()
-    return round(float(worst) + _MOTION_MARGIN, 2) if worst + _MOTION_MARGIN <= _MOST_SCENERY_MOTION else 1.0
+    # Sparks among shapes, such as a lander's exhaust, grow with the play, so random play sets no limit for them.
+    most = _MOTION_MARGIN + _TRACE if isinstance(teacher.source, Shapes) else _MOST_SCENERY_MOTION
+    return round(float(worst) + _MOTION_MARGIN, 2) if worst + _MOTION_MARGIN <= most else 1.0
 
 
 @kernel
