@@ -22,7 +22,7 @@ class Forecast:
         self._mixing, self._weight = mixing, weight
         self.flat, gradients = np.zeros((2, UNITS * len(_COLUMNS) * len(mixing)), np.float32)
         self._weights, self._gradients = self.flat.reshape(UNITS, -1), gradients.reshape(UNITS, -1)
-        self._optimizer = AdamW(self.flat, gradients, weight_decay)
+        self.optimizer = AdamW(self.flat, gradients, weight_decay)
 
     def fit(self, hidden: np.ndarray, actions: np.ndarray, wanted: np.ndarray, rate: float) -> np.ndarray:
         """One step. Returns the slopes of its loss in `hidden`."""
@@ -32,7 +32,7 @@ class Forecast:
         errors = (errors[:, :, None] * parts[:, None]).reshape(count, -1)
         np.matmul(hidden.T, errors, out=self._gradients)
         slopes = errors @ self._weights.T
-        self._optimizer.step(rate)
+        self.optimizer.step(rate)
         return slopes
 
 

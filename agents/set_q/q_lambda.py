@@ -120,11 +120,14 @@ class QLambda:
     def state_dict(self) -> dict[str, Any]:
         networks = [torch.from_numpy(own.flat) for own in (self._online, self.averaged)]
         parts = {"networks": networks, "optimizer": self._optimizer.state_dict(), "replay": self.replay.state_dict()}
-        return parts | {"forecast": torch.from_numpy(self._forecast.flat), "resets": self._resets, "lead": self._lead}
+        forecast = {"weights": torch.from_numpy(self._forecast.flat), **self._forecast.optimizer.state_dict()}
+        return parts | {"forecast": forecast, "resets": self._resets, "lead": self._lead}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._online.flat[:], self.averaged.flat[:] = (own.numpy() for own in state["networks"])
         self._optimizer.load_state_dict(state["optimizer"])
         self.replay.load_state_dict(state["replay"])
         if "forecast" in state:  # A run of 0.1.0 resumes with settings that need none of these.
-            self._forecast.flat[:], self._resets, self._lead = state["forecast"].numpy(), state["resets"], state["lead"]
+            self._forecast.flat[:] = state["forecast"]["weights"].numpy()
+            self._forecast.optimizer.load_state_dict(state["forecast"])
+            self._resets, self._lead = state["resets"], state["lead"]

@@ -4,6 +4,7 @@ import importlib
 import io
 import pkgutil
 import sys
+from collections.abc import Sequence
 from typing import NoReturn
 
 from ocperception import __version__
@@ -23,9 +24,10 @@ def main(argv: list[str] | None = None) -> None:
     name = _command_name(words)
     try:
         for module in modules:
+            sys.path += {""} - set(sys.path)  # The current folder, last, since one's own env usually lies there.
             importlib.import_module(module)
         if name is not None:
-            run_command(words)
+            run_command(words, modules)
         elif words == ["--version"]:
             print(__version__)
         elif not words or words[-1] in ("-h", "--help"):
@@ -42,7 +44,7 @@ def main(argv: list[str] | None = None) -> None:
 
 
 @interruptible
-def run_command(words: list[str]) -> None:
+def run_command(words: list[str], imported: Sequence[str] = ()) -> None:
     """Run a known command, and let its errors through."""
     name = _command_name(words)
     assert name is not None
@@ -52,7 +54,7 @@ def run_command(words: list[str]) -> None:
         from ocperception.cli.parsing import call
 
         function = pkgutil.resolve_name(f"{__name__}.{command.function}")
-    with running(words):
+    with running([*(word for module in imported for word in ("--import", module)), *words]):
         call(function, name, words[len(name.split()) :])
 
 

@@ -66,7 +66,9 @@ def evaluate(
     loaded, folder = load_bundle(bundle, device=device), find_bundle(bundle)
     if truth is not None:
         if save or out or kinds or data or search_steps:
-            raise ValueError("--truth replaces the layers, so leave out --save, --out, --kinds, --data, --search-steps")
+            raise ValueError(
+                "--truth only prints scores, and takes none of --save, --out, --kinds, --data, --search-steps"
+            )
         true_objects, player = function_option("--truth", truth, "env"), agent_option(agent, loaded.game)
         variant: dict[str, Any] = loaded.variant
         make = player.make_env if player else partial(make_env, resolve_env(loaded.game), **variant)

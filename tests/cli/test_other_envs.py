@@ -1,6 +1,7 @@
 """An env that only renders, and whose shapes turn, through the commands."""
 
 import json
+from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
@@ -49,6 +50,14 @@ def test_what_the_truth_lacks_is_false_and_what_it_adds_is_missed(bundle):
     assert list(scores["named"].values()) == ["Mast"]
     with pytest.raises(ValueError, match=r"must return ocperception\.Detections"):
         score_against(make_env(ENV_ID, bundle=bundle), lambda env: [], 20)
+    with pytest.raises(ValueError, match="No true object meets a found one"):
+        score_against(make_env(ENV_ID, bundle=bundle), lambda env: Detections([(0, 0, 1, 1)], ["Sledge"]), 20)
+
+
+def test_the_bundle_of_another_env_is_warned_of(bundle, monkeypatch):
+    monkeypatch.setitem(gym.registry, "Other-v0", replace(gym.spec(ENV_ID), id="Other-v0"))
+    with pytest.warns(UserWarning, match=f"made for {ENV_ID}, not for Other-v0"):
+        make_env("Other-v0", bundle=bundle)
 
 
 def test_the_default_vector_has_the_angle_and_the_spin(bundle):
@@ -66,6 +75,7 @@ def test_the_default_vector_has_the_angle_and_the_spin(bundle):
 def test_an_agent_is_trained_recorded_and_timed(bundle, tmp_path, capsys):
     agent = tmp_path / "agent"
     run(capsys, "--import", "turning_game", "agent", "train", ENV_ID, "--bundle", bundle, "--out", agent, "--steps", 40)
+    assert load_agent(agent).provenance["command"].startswith("ocperception --import turning_game agent train")
     vector = load_agent(agent).make_env().reset(seed=0)[0]
     assert np.array_equal(vector, make_env(ENV_ID, bundle=bundle).reset(seed=0)[0])
     timed = run(capsys, "bench", bundle, "--agent", agent, "--steps", 2, "--rounds", 1, "--brief")["benchmarks"][0]

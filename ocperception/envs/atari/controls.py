@@ -15,8 +15,10 @@ def make_controls(schema: SlotSchema, game: str | None, space: gym.Space, count:
         return None
     if meanings := meanings_of(game, space):
         return Controls(schema, meanings, count)
+    if game is None:
+        raise ValueError(f"Only ALE games have the feature {CONTROLS}. Leave it out.")
     raise ValueError(
-        f"The feature {CONTROLS} needs an ALE game with its minimal or full set of actions; got {space}. Put wrappers "
+        f"The feature {CONTROLS} needs the game's minimal or full set of actions; got {space}. Put wrappers "
         "that change the actions outside this one, or leave the feature out."
     )
 

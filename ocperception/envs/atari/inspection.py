@@ -191,6 +191,8 @@ def check_frames(env: gym.Env, frame_size: tuple[int, int]) -> None:
         fix = "Make the env without sound_obs=True."
     elif gives_frames(env) and AtariSetup.of(env) is None:
         fix = "A bundle reads frames of one size. Train one for this env with: ocperception train ID --out DIR"
+    elif isinstance(env, gym.wrappers.AddRenderObservation) and isinstance(space, gym.spaces.Dict):
+        fix = "Give AddRenderObservation render_only=True."
     elif env.unwrapped.observation_space != space:
         names = [
             type(layer).__name__

@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+import gymnasium as gym
+
 from ocperception.core.warning import PerceptionWarning
 from ocperception.envs.atari.inspection import AtariSetup, is_ale_game
 from ocperception.envs.foreign.hackatari import let_through
@@ -102,6 +104,19 @@ def concerns(bundle: Bundle, name: BundleName, setup: AtariSetup | None) -> list
             "Check the boxes with show_objects=True. `ocperception adapt` fits a bundle to another mode or difficulty."
         )
     return found
+
+
+def other_env_concerns(bundle: Bundle, env: gym.Env) -> list[str]:
+    """The same outside ALE, where a related env may well look alike.
+
+    Args:
+        bundle: The one in use.
+        env: The one that is wrapped.
+    """
+    spec = env.unwrapped.spec
+    if spec is None or spec.id == bundle.game or bundle.game not in gym.registry or AtariSetup.of(env):
+        return []
+    return [f"This bundle was made for {bundle.game}, not for {spec.id}. Check the boxes with show_objects=True."]
 
 
 def skip_concerns(bundle: Bundle, setup: AtariSetup | None) -> list[str]:

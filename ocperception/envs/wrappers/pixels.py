@@ -15,7 +15,7 @@ from ocperception.envs.atari.frames import FrameFinder
 from ocperception.envs.atari.inspection import AtariSetup, check_single_env, warn_once
 from ocperception.envs.atari.painter import Painter
 from ocperception.envs.wrappers.base import BaseObjectWrapper, Sight, feature_list
-from ocperception.envs.wrappers.bundle_choice import bundle_for, concerns, recordable, skip_concerns
+from ocperception.envs.wrappers.bundle_choice import bundle_for, concerns, other_env_concerns, recordable, skip_concerns
 from ocperception.envs.wrappers.class_choice import Classes, choose_from_pixels, recordable_classes
 from ocperception.perception.health.signal import Health
 from ocperception.perception.plan import StepPlan
@@ -86,7 +86,7 @@ class MOCObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         self._streams = Streams(self.bundle, 1)
         self._selection = ClassSelection.needed_for(self.bundle.schema.class_names, schema.class_names)
         self._knows_frame_skip = False
-        warn_once(concerns(self.bundle, bundle, setup))
+        warn_once(concerns(self.bundle, bundle, setup) + other_env_concerns(self.bundle, env))
         self._take_frame_skip()
 
     @property

@@ -69,7 +69,9 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         check_single_env(env)
         setup = AtariSetup.of(env)
         if setup is None:
-            raise ValueError(f"RAMObjectWrapper needs an ALE env; got {env.unwrapped}. Use ObjectWrapper for others.")
+            raise ValueError(
+                f"RAMObjectWrapper needs an ALE env; got {env.unwrapped}. Others have only source='pixels'."
+            )
         self._position_noise = check_number("position_noise", position_noise, 0, 100)
         self._dropout = check_number("dropout", dropout, 0, 1)
         self._occlusion = check_number("occlusion", occlusion, 0, 1)
@@ -121,13 +123,12 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             found = Detections(found.boxes + np.tile(shifts, 2), found.labels)
         return found
 
-    def _track(self, frame: np.ndarray, frames: np.ndarray | None) -> tuple[Tracks, dict[str, Any]]:
-        tracks, info = super()._track(frame, frames)
+    def _encode(self, frame: np.ndarray, tracks: Tracks) -> np.ndarray:
         if self._may_warn_of_overflow and tracks.overflow > len(tracks.objects):
             self._may_warn_of_overflow, labels = False, tracks.objects.labels.tolist()
             name = max(self.schema.class_names, key=labels.count)
             warn_once([_OVERFLOWS.format(lost=tracks.overflow, name=name, slots=labels.count(name) + tracks.overflow)])
-        return tracks, info
+        return super()._encode(frame, tracks)
 
     def _frames_behind(self, frame: np.ndarray, is_first: bool) -> np.ndarray | None:
         return self._finder.behind(frame, is_first) if self._finder else None

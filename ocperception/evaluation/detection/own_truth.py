@@ -41,6 +41,11 @@ def score_against(
     is_named = set(env.schema.class_names) <= names
     naming = [] if is_named else _play(env, truth, -(-frames // _NAMING_SHARE), agent, seeds)[0]
     met = Counter(pair[:2] for found, true in naming for pair in _pairs(found, true))
+    if naming and not met and any(len(found) for found, _ in naming):
+        raise ValueError(
+            "No true object meets a found one. Give boxes as x0, y0, x1, y1 in the pixels of the rendered frame, and "
+            "look at the found ones with `ocperception record`."
+        )
     given = {own: name for (own, name), _ in reversed(met.most_common()) if own not in names}
     tally, overlaps = ClassTally(), {name: list[float]() for name in sorted(names)}
     for found, true in scored:
