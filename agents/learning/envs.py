@@ -35,7 +35,7 @@ class LearningEnvs(NamedTuple):
     @property
     def has_joystick(self) -> bool:
         setup = AtariSetup.of(self.for_agent)
-        return meanings_of(setup and setup.game, self.for_agent.action_space) is not None
+        return meanings_of(setup.game if setup else None, self.for_agent.action_space) is not None
 
     @property
     def action_names(self) -> tuple[str, ...]:

@@ -31,6 +31,7 @@ def test_a_pool_with_channels_first_gives_the_usual_vectors():
         spec = SimpleNamespace(config=SimpleNamespace(task="pong", frame_skip=1, gray_scale=False, batch_size=2))
         num_envs, metadata = 2, {"autoreset_mode": gym.vector.AutoresetMode.NEXT_STEP}
         single_observation_space = gym.spaces.Box(0, 255, (3, 210, 160), np.uint8)
+        single_action_space = gym.spaces.Discrete(6)
 
         def reset(self, *, seed=None, options=None):
             return gym.make_vec("ALE/Pong-v5", 2, "sync").reset(seed=seed)[0].transpose(0, 3, 1, 2), {}

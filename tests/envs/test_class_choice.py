@@ -43,9 +43,7 @@ def test_a_class_that_the_shipped_bundle_lacks_is_refused_although_the_game_has_
 
 @needs_ram
 @pytest.mark.filterwarnings("ignore:The RAM objects")
-def test_the_twin_warns_when_most_objects_have_no_slot():
-    with pytest.warns(UserWarning, match=r"ObjectClass\('Shield_Block', 80\)"):
-        play(make_env("YarsRevenge", source="ram"), 3)
+def test_the_twin_takes_more_slots_than_the_bundle_has():
     info = play(make_env("YarsRevenge", source="ram", classes=[ObjectClass("Shield_Block", 128)]), 3)[-1][1]
     assert len(info["objects"]) > 64 and not info["objects_overflow"]
 

@@ -11,7 +11,6 @@ from ocperception.core.boxes import inside_larger
 from ocperception.core.checks import check_number
 from ocperception.core.detections import Detections
 from ocperception.core.schema import POSE, SlotOrder
-from ocperception.core.tracks import Tracks
 from ocperception.envs.atari.frames import FrameFinder
 from ocperception.envs.atari.inspection import AtariSetup, check_single_env, warn_once
 from ocperception.envs.atari.ram_decoder import RamDecoder
@@ -20,11 +19,6 @@ from ocperception.envs.wrappers.base import BaseObjectWrapper, feature_list
 from ocperception.envs.wrappers.bundle_choice import BundleName, recordable
 from ocperception.envs.wrappers.class_choice import Classes, recordable_classes
 from ocperception.envs.wrappers.twin_choice import choose_twin
-
-_OVERFLOWS = (
-    "Most of the objects in RAM have no slot: {lost} are left out. To keep them, list the classes in classes= with "
-    "more slots, such as ObjectClass({name!r}, {slots})."
-)
 
 
 class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
@@ -69,9 +63,7 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         check_single_env(env)
         setup = AtariSetup.of(env)
         if setup is None:
-            raise ValueError(
-                f"RAMObjectWrapper needs an ALE env; got {env.unwrapped}. Others have only source='pixels'."
-            )
+            raise ValueError(f"RAMObjectWrapper needs an ALE env; got {env.unwrapped}. Use source='pixels' for others.")
         self._position_noise = check_number("position_noise", position_noise, 0, 100)
         self._dropout = check_number("dropout", dropout, 0, 1)
         self._occlusion = check_number("occlusion", occlusion, 0, 1)
@@ -98,7 +90,6 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         self._finder = FrameFinder(env, count) if self._reader else None
         self._decoder = RamDecoder(game)
         self._rng = np.random.default_rng()
-        self._may_warn_of_overflow = isinstance(classes, str)  # Listed classes have the slots that the user chose.
         concerns = []
         if bundle is None and not game.repaired:
             concerns.append(
@@ -122,13 +113,6 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
             shifts = self._rng.normal(0, self._position_noise, (len(found), 2))
             found = Detections(found.boxes + np.tile(shifts, 2), found.labels)
         return found
-
-    def _encode(self, frame: np.ndarray, tracks: Tracks) -> np.ndarray:
-        if self._may_warn_of_overflow and tracks.overflow > len(tracks.objects):
-            self._may_warn_of_overflow, labels = False, tracks.objects.labels.tolist()
-            name = max(self.schema.class_names, key=labels.count)
-            warn_once([_OVERFLOWS.format(lost=tracks.overflow, name=name, slots=labels.count(name) + tracks.overflow)])
-        return super()._encode(frame, tracks)
 
     def _frames_behind(self, frame: np.ndarray, is_first: bool) -> np.ndarray | None:
         return self._finder.behind(frame, is_first) if self._finder else None
