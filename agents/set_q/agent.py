@@ -52,7 +52,8 @@ class SetQAgent(Agent):
 
     def _identity(self) -> Any:
         relative, *others = self.encoder.encoding.values()
-        return schema_facts(self.schema), relative, self.action_names, *sorted(self.without), *others * any(others)
+        added = others if any(others) else []  # An agent from before these settings keeps its fingerprint.
+        return schema_facts(self.schema), relative, self.action_names, *sorted(self.without), *added
 
     def _settings(self) -> dict[str, Any]:
         return {**self.encoder.encoding, "action_names": self.action_names}

@@ -70,10 +70,8 @@ class QLambda:
         settings, batches = self.settings, max(1, round(ROUND * self.settings.replays / _BATCH))
         self._reset_if_due(share)
         rows, returns = self._returns(batches * _BATCH // (_RUN * _USES) + 1, share, rng)
-        order, followed = (
-            np.hstack([rng.permutation(len(rows)) for _ in range(_USES)]),
-            what_followed(self.replay, rows),
-        )
+        order = np.hstack([rng.permutation(len(rows)) for _ in range(_USES)])
+        followed = what_followed(self.replay, rows)
         rate, total = settings.learning_rate * float(np.interp(share, (1 - _DECAY_SHARE, 1), (1, _LAST_RATE))), 0.0
         for batch in order[: batches * _BATCH].reshape(batches, _BATCH):
             shifts = settings.jitter * rng.standard_normal((_BATCH, 2), np.float32)
