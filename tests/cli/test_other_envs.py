@@ -1,6 +1,7 @@
 """An env that only renders, and whose shapes turn, through the commands."""
 
 import json
+from contextlib import closing
 from dataclasses import replace
 
 import gymnasium as gym
@@ -14,6 +15,7 @@ from ocperception import Detections, MOCObjectWrapper, make_env
 from ocperception.agents import load_agent
 from ocperception.cli import main
 from ocperception.data.collect import SPLIT_SIZES
+from ocperception.data.sources.kinds import open_footage
 from ocperception.envs.make import make_frame_env
 from ocperception.evaluation.detection.own_truth import score_against
 from ocperception.motion.sources import Shapes
@@ -121,3 +123,8 @@ def test_what_cannot_work_says_why(words, advice, capsys, tmp_path, monkeypatch)
 def test_frames_of_another_size_are_refused_with_the_cause(bundle):
     with pytest.raises(ValueError, match="A bundle reads frames of one size"):
         MOCObjectWrapper(gym.make(TOY_ID), bundle)
+
+
+def test_an_ale_id_may_name_its_module():
+    with closing(open_footage("ale_py:ALE/Pong-v5", labels=False)) as footage:
+        assert footage.name == "Pong"

@@ -13,7 +13,7 @@ from ocperception.data.sources.footage import Footage
 from ocperception.data.sources.recordings import Recording, holds_images
 from ocperception.envs.atari.inspection import AtariSetup, is_ale_game, resolve_game
 from ocperception.envs.foreign.ocatari import base_env, modifications, ocatari_of
-from ocperception.envs.foreign.registered import imported, is_registered, make_visible
+from ocperception.envs.foreign.registered import imported, make_visible
 from ocperception.formats.paths import user_path
 
 FrameSource = str | os.PathLike[str] | gym.Env | np.ndarray
@@ -43,7 +43,7 @@ def open_footage(
         return EnvPlay(source, agent, owned=False)
     if not isinstance(source, str | os.PathLike | np.ndarray):
         raise TypeError(f"Expected a game's name, an env or its id, a path, or an array; got {type(source).__name__}")
-    if isinstance(source, str) and is_registered(env_id := imported(source)):
+    if isinstance(source, str) and (env_id := imported(source)) in gym.registry:
         return EnvPlay(make_visible(env_id), agent, owned=True)
     if agent is not None:
         raise ValueError("An agent cannot play a recording. Leave it out.")
