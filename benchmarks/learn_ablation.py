@@ -1,7 +1,7 @@
-"""What each part of `learn`'s learner adds, and what it scores with RAM's objects in place of perception.
+"""What each part of `learn` adds, and what its learner scores with RAM's objects in place of perception.
 
-Each game has one detector and eight runs. Each part is on in four of them, and any two parts are on together in two.
-So every run counts for every part, which tells them twice as sharply as leaving out one at a time would.
+Each game is played once up to the refit. From there, eight runs go on with new networks, and each part is on in four
+of them. Over the eight games, all parts are independent of each other, so every run counts for every part.
 """
 
 import tempfile
@@ -15,11 +15,13 @@ from scipy import linalg, stats
 
 from ocperception import MOCObjectWrapper, load_bundle
 from ocperception.agents.atari100k.references import TUNING_GAMES
+from ocperception.agents.learning.classes import with_unknowns
 from ocperception.agents.learning.envs import open_envs
 from ocperception.agents.learning.history import History
 from ocperception.agents.learning.random_play import play_randomly
 from ocperception.agents.learning.scoring import EPSILON, score_agent, without_health_warnings
-from ocperception.agents.learning.sight import SIGHT, fit_sight, perceived
+from ocperception.agents.learning.sight import DATA, SIGHT, fit_sight, perceived, with_settings
+from ocperception.agents.learning.stages import Stages
 from ocperception.agents.set_q.agent import SetQAgent
 from ocperception.agents.set_q.budget import Budget
 from ocperception.agents.set_q.loop import play_and_learn
@@ -32,42 +34,60 @@ from ocperception.runs.isolation import isolated
 from ocperception.runs.run_folder import RunFolder
 from ocperception.sweep.runner import Job, run_jobs
 
-ON = {"controls": True, "by_looks": True, "grid": True, "mirror": True, "forecast": 0.5, "resets": 2, "softness": 0.2}
+PARTS = {
+    "refits": (0, 1),
+    "replays": (48, 128),
+    "resets": (0, 2),
+    "forecast": (0, 0.5),
+    **dict.fromkeys(("unknowns", "controls", "by_looks", "grid", "courses", "neighbours", "churn", "settle"), (0, 1)),
+    "by_size": (0, 1),
+}
+"""Each one's setting when off and on."""
 FLOOR = 0.1
 """Joins a normalised score before its logarithm is taken, so that a run near random play does not outweigh all."""
+RUNS = 8
+_COLUMNS = [RUNS * (part % 7 + 1) + (3 * part + part // 7) % 7 + 1 for part in range(len(PARTS))]
+"""Any that differ and are no multiple of 8 would do. With these, half of the runs are independent too."""
+DESIGN = dict(zip(TUNING_GAMES, linalg.hadamard(64)[:, _COLUMNS].reshape(-1, RUNS, len(PARTS)), strict=True))
+"""For each game, (runs, parts) of 1 for on and -1 for off."""
 
 
-def design(game: str) -> np.ndarray:
-    """(runs, parts) of whether each is on. The first run has all. Games differ in which pairs mimic a third part."""
-    return np.random.default_rng(TUNING_GAMES.index(game)).permutation(linalg.hadamard(8)[:, 1:] > 0, axis=1)
+def histories(folder: Path) -> list[History]:
+    return [History(folder / f"{stage}.frames", (4, 210, 160, 3)) for stage in range(2)]
 
 
-def random_play(folder: Path) -> History:
-    return History(folder / "0.frames", (4, 210, 160, 3))
-
-
-def detect(job: dict[str, Any], folder: Path) -> None:
-    with open_envs(job["game"]) as envs, isolated(0, threads=1):
-        if not (folder / SIGHT).exists():
-            play_randomly(envs, LearnSettings().watch_steps, random_play(folder), 0, False)
-            fit_sight(envs, [random_play(folder)], folder, LearnSettings(), 0, "", False)
+def prepare(job: dict[str, Any], folder: Path) -> None:
+    """The steps up to the refit, and the detectors from before and after it."""
+    settings, played = LearnSettings(refits=1, unknowns=False, by_size=False, courses=False), histories(folder)
+    first, second, acting = (folder / name for name in ("refits-0", "refits-1", "acting"))
+    with open_envs(job["game"]) as envs, isolated(0, threads=1), without_health_warnings():
+        if not (second / SIGHT).exists():
+            play_randomly(envs, settings.watch_steps, played[0], 0, False)
+            fit_sight(envs, played[:1], first, settings, 0, "", False)
+            with_unknowns(load_bundle(first / SIGHT, device="cpu")).save(acting / SIGHT, overwrite=True)
+            run = RunFolder(acting, acting)
+            Stages(envs, run, 100_000, settings, 0, "", False).play_stage(run, played[:1], played[1])
+            fit_sight(envs, played, second, settings, 0, "", False)
 
 
 def play(job: dict[str, Any], folder: Path) -> dict[str, Any]:
-    settings = LearnSettings(**{name: type(own)() if name in job["off"] else own for name, own in ON.items()})
-    seed, steps = job["seed"], job["steps"]
+    settings, seed, start = LearnSettings(**job["settings"]), job["seed"], folder.with_name(job["game"])
     with open_envs(job["game"]) as envs, tempfile.TemporaryDirectory() as work, isolated(seed, threads=1):
         if job["source"] == "ram":
-            env, earlier = envs.description.wrap(envs.for_agent, "ram", features=settings.features), ()
+            env = envs.description.wrap(envs.for_agent, "ram", features=settings.features)
+            steps, used, earlier = job["steps"], 0.0, ()
         else:
-            bundle = load_bundle((detector := folder.with_name(job["game"])) / SIGHT, device="cpu")
+            bundle = load_bundle((detector := start / f"refits-{settings.refits}") / SIGHT, device="cpu")
             features = [own for own in bundle.schema.chosen_features if own != CONTROLS]
             schema = bundle.schema.with_features(features + [CONTROLS] * settings.controls)
-            replace(bundle, spec=replace(bundle.spec, schema=schema)).save(sight := Path(work) / SIGHT)
-            env, steps = MOCObjectWrapper(envs.for_agent, sight, device="cpu"), steps - settings.watch_steps
-            earlier = perceived(envs.recorded, sight, [random_play(detector)])
+            bundle = replace(bundle, spec=replace(bundle.spec, schema=schema))
+            with_settings(bundle, detector / DATA, settings).save(sight := Path(work) / SIGHT)
+            env, played = MOCObjectWrapper(envs.for_agent, sight, device="cpu"), histories(start)
+            steps, used = job["steps"] - settings.watch_steps, played[1].entries()[-1].used
+            earlier = perceived(envs.recorded, sight, played)
         q_lambda = QLambda(settings.encoder(env.schema), envs.action_names, settings, steps, seed)
         budget, run = Budget(env, steps, envs.description.no_ops), RunFolder(Path(work), Path(work))
+        budget.used = used
         with without_health_warnings():
             play_and_learn(budget, q_lambda, run, seed, 10 * steps, False, earlier)
         trained_for = replace(envs.description, source=job["source"], schema=env.schema)
@@ -77,45 +97,41 @@ def play(job: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 def report(scores: dict[str, list[float]]) -> str:
     """Each game has its eight runs, and then RAM's."""
-    signs = np.array([2.0 * design(game) - 1 for game in scores])
-    normalized = np.array([[human_normalized(game, own) for own in runs[:-1]] for game, runs in scores.items()])
-    effects = np.einsum("gr,grp->pg", np.log(normalized.clip(0) + FLOOR), signs) / 4
-    # The parts are taken to share one spread from game to game, since a few games cannot tell each part's own.
-    spare = effects.size - len(effects)
-    reach = stats.t.ppf(0.975, spare) * np.sqrt(effects.var(axis=1, ddof=1).mean() / len(scores)) if spare else np.nan
+    signs = np.array([DESIGN[game] for game in scores])
+    normalized = np.array([[human_normalized(game, own) for own in runs[:RUNS]] for game, runs in scores.items()])
+    logs = np.log(normalized.clip(0) + FLOOR)
+    logs, signs = (logs - logs.mean(axis=1, keepdims=True)).ravel(), signs.reshape(-1, len(PARTS)) / 2
+    effects = np.linalg.lstsq(signs, logs, rcond=None)[0]
+    spare = len(logs) - len(scores) - len(PARTS)
+    variances = np.diag(np.linalg.pinv(signs.T @ signs)) * np.square(logs - signs @ effects).sum() / spare
+    reaches = np.outer(stats.t.ppf(0.975, spare) * np.sqrt(variances), (0, -1, 1))
     parts = (
-        [name, "{:.2f} ({:.2f} to {:.2f})".format(*np.exp(own.mean() + np.array([0, -reach, reach]))), *np.exp(own)]
-        for name, own in zip(ON, effects, strict=True)
+        [name, "{:.2f} ({:.2f} to {:.2f})".format(*np.exp(own + reach))]
+        for name, own, reach in zip(PARTS, effects, reaches, strict=True)
     )
     sources = (
         [label, *(f"{pick(runs):,.0f}" for runs in scores.values())]
-        for label, pick in (
-            ("Perception, all parts", lambda runs: runs[0]),
-            ("Perception, the mean of the other seven runs", lambda runs: np.mean(runs[1:-1])),
-            ("RAM, all parts", lambda runs: runs[-1]),
-        )
+        for label, pick in (("Perception", lambda runs: np.mean(runs[:RUNS])), ("RAM", lambda runs: runs[RUNS]))
     )
-    return f"{table(['Part', 'Factor', *scores], parts)}\n\n{table(['Objects', *scores], sources)}"
+    return f"{table(['Part', 'Factor'], parts)}\n\n{table(['Objects', *scores], sources)}"
 
 
-def main(
-    games: tuple[str, ...] = TUNING_GAMES,
-    /,
-    out: Path = Path("runs/ablation"),
-    steps: int = 50_000,
-    workers: int = 2,
-) -> None:
-    run_jobs(detect, [Job(game, {"game": game}) for game in games], out, workers=workers)
+def main(out: Path = Path("runs/ablation"), steps: int = 56_000, workers: int = 2) -> None:
+    run_jobs(prepare, [Job(game, {"game": game}) for game in DESIGN], out, workers=workers)
     jobs = []
-    for game in games:
-        runs = [("pixels", [name for name, is_on in zip(ON, row, strict=True) if not is_on]) for row in design(game)]
-        for seed, (source, off) in enumerate([*runs, ("ram", [])], 10):
-            jobs.append(Job(f"{game}-{seed}", dict(game=game, seed=seed, steps=steps, source=source, off=off)))
+    for run in range(RUNS + 1):
+        for game, signs in DESIGN.items():
+            chosen = zip(PARTS.items(), signs[run], strict=True) if run < RUNS else ()
+            settings = {name: type(getattr(LearnSettings(), name))(own[int(sign > 0)]) for (name, own), sign in chosen}
+            source = "pixels" if run < RUNS else "ram"
+            jobs.append(
+                Job(f"{game}-{run}", dict(game=game, seed=10 + run, steps=steps, source=source, settings=settings))
+            )
     outcomes = run_jobs(play, jobs, out, workers=workers)
     if errors := [f"{job.name}: {own.error}" for job, own in zip(jobs, outcomes, strict=True) if own.error]:
         raise SystemExit("\n".join(errors))
-    means = np.reshape([own.result["mean"] for own in outcomes], (len(games), -1))
-    print(report(dict(zip(games, means.tolist(), strict=True))))
+    means = np.reshape([own.result["mean"] for own in outcomes], (-1, len(DESIGN))).T
+    print(report(dict(zip(DESIGN, means.tolist(), strict=True))))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from ocperception.agents.training.job import Curve
 from ocperception.envs.wrappers.pixels import MOCObjectWrapper
 from ocperception.runs.run_folder import RunFolder
 
-_LAST_REFIT = 0.5
+_LAST_REFIT = 0.25
 """Of the agent's steps. Later, it has reached more, but has less time to use what it then sees."""
 _CHECKPOINT_EVERY = 10_000
 """Or a twentieth of a long run, since each checkpoint holds all steps so far."""
@@ -45,14 +45,14 @@ class Stages:
                 continue
             if stage:
                 folder = replace(self.run, work=done / str(stage))
-                self._play(folder, histories[:stage], history)
+                self.play_stage(folder, histories[:stage], history)
                 if folder.checkpoint.exists():  # A run without weights in its folder is cleared away after an error.
                     shutil.copyfile(folder.checkpoint, self.run.work / "earlier-stage.safetensors")
             else:
                 play_randomly(self.envs, random_steps, history, self.seed, self.progress)
             (done / f"{stage}.done").touch()
             shutil.rmtree(done / str(stage), ignore_errors=True)
-        env, q_lambda, last = self._play(self.run, histories, None)
+        env, q_lambda, last = self.play_stage(self.run, histories, None)
         later = [*(point for history in histories[1:] for point in history.curve()), *last]
         return env, q_lambda, histories[0].curve() + [(random_steps + step, score) for step, score in later]
 
@@ -60,7 +60,7 @@ class Stages:
     def _random_steps(self) -> int:
         return min(self.settings.watch_steps, self.steps // 2)
 
-    def _play(
+    def play_stage(
         self, folder: RunFolder, earlier: list[History], history: History | None
     ) -> tuple[MOCObjectWrapper, QLambda, Curve]:
         """A stage's steps count on from the end of the random play."""

@@ -1,7 +1,6 @@
 """From a vector to what the network reads, by way of a short summary that the replay keeps."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,6 @@ from ocperception.agents.features.names import removed_inputs, vector_inputs
 from ocperception.agents.set_q import layout
 from ocperception.core.schema import (
     CAMERA_NAMES,
-    GAUGE,
     MOTION_UNIT,
     POSE,
     SCENERY_NAMES,
@@ -23,7 +21,7 @@ from ocperception.core.schema import (
 _NEAREST = 10
 """Objects that are read one by one."""
 _VERTICAL_WEIGHT = 0.7
-ENCODING = ("relative", "by_looks", "grid")
+ENCODING = ("relative", "by_looks", "grid", "courses", "neighbours")
 """The settings that an encoder takes, and an agent stores."""
 
 
@@ -48,6 +46,8 @@ class SetEncoder:
         relative: Whether offsets count from the player, if a class has that role, or else from the frame's centre.
         by_looks: Whether colour and size tell objects of one class apart, if the vector has colours.
         grid: Whether the player's place is also read on a grid.
+        courses: Whether each object comes with where and when it would cross the player's row and column.
+        neighbours: Whether each object comes with the nearest one of another class.
     """
 
     def __init__(
@@ -58,12 +58,15 @@ class SetEncoder:
         relative: bool = True,
         by_looks: bool = True,
         grid: bool = True,
+        courses: bool = True,
+        neighbours: bool = True,
     ) -> None:
         if not {"present", "x", "y"} <= set(schema.features):
             raise ValueError(f"This learner needs the features present, x and y; got {schema.features}")
         self.schema, self.without = schema, tuple(without)
-        self.encoding = dict(zip(ENCODING, (relative, by_looks, grid), strict=True))
+        self.encoding = dict(zip(ENCODING, (relative, by_looks, grid, courses, neighbours), strict=True))
         self._by_looks, self._grid = by_looks and "red" in schema.features, layout.GRID_INPUTS * grid
+        self._added = layout.COURSE_INPUTS * courses, layout.NEIGHBOUR_INPUTS * neighbours
         self._kept = ~removed_inputs(schema, vector_inputs(schema), without)
         if not self._kept.any():
             raise ValueError(f"Without {', '.join(without)}, the agent would see nothing. Leave out less.")
@@ -84,7 +87,7 @@ class SetEncoder:
         of_overview = (
             layout.PLAYER_INPUTS + self._classes * layout.CLASS_INPUTS + pose + readings - scenery + self._grid
         )
-        self.input_sizes = layout.OBJECT_INPUTS + self._classes + pose, of_overview, scenery
+        self.input_sizes = layout.OBJECT_INPUTS + self._classes + pose + sum(self._added), of_overview, scenery
 
     def visible(self, vectors: np.ndarray) -> np.ndarray:
         """A float32 copy, with zeros for what is left out."""
@@ -109,38 +112,5 @@ class SetEncoder:
     def inputs(self, summaries: np.ndarray, shifts: np.ndarray | None = None) -> SetBatch:
         """`shifts` (batch, 2) moves all objects but the player."""
         shifts = np.zeros((len(summaries), 2), np.float32) if shifts is None else shifts
-        shape = self._nearest, self._columns, self._classes, self._size, self._by_looks, self._grid
+        shape = self._nearest, self._columns, self._classes, self._size, self._by_looks, self._grid, *self._added
         return SetBatch(*layout.expand(summaries, shifts, *shape, *self.input_sizes))
-
-    def mirrored_inputs(self, summaries: np.ndarray, shifts: np.ndarray, count: int) -> SetBatch:
-        """The first `count` have left and right swapped, and say so, since few games are wholly symmetric."""
-        order, signs = self._mirror
-        flipped = summaries[:count].take(order, axis=1) * signs
-        flipped[:, layout.X] += self._size[0]
-        batch = self.inputs(np.concatenate([flipped, summaries[count:]]), shifts)
-        batch.overview[:count, layout.PLAYER_INPUTS - 1] -= 1  # Its presence, which the player's other inputs tell too.
-        return batch
-
-    @cached_property
-    def _mirror(self) -> tuple[np.ndarray, np.ndarray]:
-        """Where each entry of a mirrored summary comes from, and its sign."""
-        order, signs = np.arange(self.summary_size), np.ones(self.summary_size, np.float32)
-        objects, classes, _ = np.split(signs, [(1 + self._nearest) * self._columns, self._readings_at])
-        objects.reshape(-1, self._columns)[:, [own for own in layout.SIDEWAYS if own < self._columns]] = -1
-        classes.reshape(-1, layout.CLASS_COLUMNS)[:, [layout.X, layout.DX, 5]] = -1
-        signs[self._camera[:1]] = -1
-        names = self.schema.reading_names
-        for index, name in enumerate(names):
-            if not name.startswith(GAUGE):
-                order[self._readings_at + index] = self._readings_at + names.index(_other_side(name, "left", "right"))
-        return order, signs
-
-
-def mirrored_actions(names: Sequence[str]) -> np.ndarray | None:
-    """Each action's mirror image. None unless their names tell it."""
-    images = [_other_side(name, "LEFT", "RIGHT") for name in names]
-    return np.array([*map(names.index, images)]) if images != list(names) and set(images) == set(names) else None
-
-
-def _other_side(name: str, left: str, right: str) -> str:
-    return name.replace(left, right) if left in name else name.replace(right, left)

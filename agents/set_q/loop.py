@@ -59,8 +59,7 @@ class OnlineLearning:
     def act(self, steps: list[Step]) -> list[int]:
         is_lost = self._replay.size < self._random_steps or self._replay.rewarded < _FIRST_REWARDS
         if (action := self._explorer.action(self._share, is_lost)) is None:
-            values = self._q_lambda.action_values(self._summary)
-            action = int((values + self._rng.gumbel(0, self._q_lambda.temperature, len(values))).argmax())
+            action = int(self._q_lambda.action_values(self._summary).argmax())
         return [action]
 
     def remember(self, step: Step) -> None:

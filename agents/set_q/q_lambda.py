@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from ocperception.agents.set_q.adamw import AdamW
-from ocperception.agents.set_q.encoder import SetEncoder, mirrored_actions
-from ocperception.agents.set_q.forecast import SIDEWAYS, Forecast, what_followed
+from ocperception.agents.set_q.encoder import SetEncoder
+from ocperception.agents.set_q.forecast import Forecast, what_followed
 from ocperception.agents.set_q.network import SetNetwork
 from ocperception.agents.set_q.replay import Replay, lambda_returns
 from ocperception.agents.set_q.settings import LearnSettings
@@ -16,7 +16,6 @@ from ocperception.agents.set_q.settings import LearnSettings
 ROUND = 64
 """Steps between two rounds."""
 _BATCH, _RUN = 128, 24
-_MIRRORED = _BATCH // 2
 _USES = 2
 """Of each return, since computing it costs a quarter as much as learning from it."""
 _HUBER = 2.0
@@ -30,7 +29,7 @@ _RESETS_SHARE = 0.8
 """Of the run, which the resets cut into equal parts."""
 _STEPS_A_RESET = 25_000
 """A shorter run would not learn again what it has lost."""
-_FIRST_LEAD, _LEAD_AVERAGING = 0.1, 0.05
+_SETTLING_SHARE, _LAST_AVERAGING = 0.15, 0.05
 
 
 class QLambda:
@@ -47,23 +46,15 @@ class QLambda:
     ) -> None:
         self.encoder, self.action_names, self.settings = encoder, tuple(action_names), settings
         self.steps, self._scales_rewards = steps, scales_rewards
-        self._images = mirrored_actions(self.action_names) if settings.mirror else None
         # The random play of `learn` comes on top, and a time limit adds a row. Unused ones take no memory.
         self.replay = Replay(2 * (steps + min(settings.watch_steps, steps)), encoder.summary_size)
         self._online, self.averaged = (SetNetwork(encoder.input_sizes, action_names, seed) for _ in range(2))
         self._optimizer = AdamW(self._online.flat, self._online.flat_gradients, settings.weight_decay)
         self._forecast = Forecast(self._online.mixing, settings.forecast, settings.weight_decay)
         self._seed, self._resets = seed, 0
-        self._lead = _FIRST_LEAD
-        """By how much the best action usually beats the mean one."""
-
-    @property
-    def temperature(self) -> float:
-        """Of the softmax from which actions are drawn. Rivals of the best are tried most where it matters least."""
-        return self.settings.softness * self._lead
 
     def action_values(self, summary: np.ndarray) -> np.ndarray:
-        return self.averaged(self.encoder.inputs(summary[None]))[0]
+        return (self._online if self.settings.churn else self.averaged)(self.encoder.inputs(summary[None]))[0]
 
     def learn(self, share: float, rng: np.random.Generator) -> float:
         """One round, when `share` of the run is over. Returns the mean squared error."""
@@ -75,20 +66,17 @@ class QLambda:
         rate, total = settings.learning_rate * float(np.interp(share, (1 - _DECAY_SHARE, 1), (1, _LAST_RATE))), 0.0
         for batch in order[: batches * _BATCH].reshape(batches, _BATCH):
             shifts = settings.jitter * rng.standard_normal((_BATCH, 2), np.float32)
-            summaries, actions = self.replay.summaries[rows[batch]], self.replay.actions[rows[batch]]
-            wanted = followed[batch]
-            if self._images is None:
-                values = self._online(self.encoder.inputs(summaries, shifts))
-            else:
-                values = self._online(self.encoder.mirrored_inputs(summaries, shifts, _MIRRORED))
-                actions[:_MIRRORED] = self._images[actions[:_MIRRORED]]
-                wanted[:_MIRRORED, SIDEWAYS] *= -1
+            values = self._online(self.encoder.inputs(self.replay.summaries[rows[batch]], shifts))
+            actions, wanted = self.replay.actions[rows[batch]], followed[batch]
             errors = values[np.arange(_BATCH), actions] - returns[batch]
             in_hidden = self._forecast.fit(self._online.hidden, actions, wanted, rate) if settings.forecast else 0.0
             self._online.backward(actions, errors.clip(-_HUBER, _HUBER) / _BATCH, in_hidden)
             self._optimizer.step(rate)
             total += float(errors @ errors) / _BATCH
-        self.averaged.flat += (1 - (1 - _AVERAGING) ** batches) * (self._online.flat - self.averaged.flat)
+        averaging = _AVERAGING * _LAST_AVERAGING ** (
+            settings.settle * np.clip(2 - 2 * (1 - share) / _SETTLING_SHARE, 0, 1)
+        )
+        self.averaged.flat += (1 - (1 - float(averaging)) ** batches) * (self._online.flat - self.averaged.flat)
         return total / batches
 
     def _reset_if_due(self, share: float) -> None:
@@ -108,7 +96,6 @@ class QLambda:
         values = values.reshape(*runs.shape, -1)
         taken = np.take_along_axis(values, replay.actions[runs][..., None], axis=2)[..., 0]
         best = values.max(axis=2)
-        self._lead += _LEAD_AVERAGING * (float(best.mean() - values.mean()) - self._lead)
         horizon = _HORIZON_SHARE ** max(1 - share / _HORIZON_GROWS, 0) / (1 - settings.discount)
         rewards = replay.scaled_rewards(runs).astype(np.float32) if self._scales_rewards else replay.rewards[runs]
         outcomes = replay.outcomes[runs]
@@ -119,7 +106,7 @@ class QLambda:
         networks = [torch.from_numpy(own.flat) for own in (self._online, self.averaged)]
         parts = {"networks": networks, "optimizer": self._optimizer.state_dict(), "replay": self.replay.state_dict()}
         forecast = {"weights": torch.from_numpy(self._forecast.flat), **self._forecast.optimizer.state_dict()}
-        return parts | {"forecast": forecast, "resets": self._resets, "lead": self._lead}
+        return parts | {"forecast": forecast, "resets": self._resets}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._online.flat[:], self.averaged.flat[:] = (own.numpy() for own in state["networks"])
@@ -128,4 +115,4 @@ class QLambda:
         if "forecast" in state:  # A run of 0.1.0 resumes with settings that need none of these.
             self._forecast.flat[:] = state["forecast"]["weights"].numpy()
             self._forecast.optimizer.load_state_dict(state["forecast"])
-            self._resets, self._lead = state["resets"], state["lead"]
+            self._resets = state["resets"]

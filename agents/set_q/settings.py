@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
-from ocperception.agents.set_q.encoder import SetEncoder
+from ocperception.agents.set_q.encoder import ENCODING, SetEncoder
 from ocperception.core.checks import check_choice
 from ocperception.core.schema import CONTROLS, FEATURES, LOOKS, SCENERY, SlotSchema
 from ocperception.core.settings import Share, between, settings_type
 
 MAX_STEPS = 5_000_000
 """Every step is kept, in up to 2 kB."""
-OF_OBJECTS = frozenset({"watch_steps", "detector_steps", "refits", "readings", "looks", "scenery", "controls"})
+OF_OBJECTS = frozenset(
+    {"watch_steps", "detector_steps", "refits", "unknowns", "by_size", "readings", "looks", "scenery", "controls"}
+)
 """The settings that make the vector. The others are set-q's."""
 LearnPreset = Literal["quick", "full"]
 _PRESETS: dict[str, dict[str, Any]] = {
     "quick": {},
-    "full": {"detector_steps": 1500, "refits": 1, "replays": 128},
+    "full": {"refits": 1, "replays": 128},
 }
 
 
@@ -26,8 +28,10 @@ class LearnSettings:
     Args:
         watch_steps: Steps of random play from which the detector learns; at most half of the budget.
         detector_steps: The detector's gradient steps.
-        refits: How often the detector is trained anew on the play so far, in the first half of the run. A new network
-            then learns from all steps, as that detector sees them.
+        refits: How often the detector is trained anew on the play so far, in the first quarter of the run. A new
+            network then learns from all steps, as that detector sees them.
+        unknowns: Whether the agent sees objects that are rare or new to the detector.
+        by_size: Whether things of very different sizes get different classes.
         readings: Whether the agent sees the gauges, facing, states, camera and terrain that were found.
         looks: Whether it sees each object's colour and lean.
         scenery: Whether it sees the colours around the player.
@@ -35,7 +39,10 @@ class LearnSettings:
         relative: Whether it sees objects from the player's place, or from the middle of the frame.
         by_looks: Whether colour and size tell objects of one class apart, so that a rare one is read among a crowd.
         grid: Whether it also sees the player's place on a grid, as a maze needs.
-        mirror: Whether half of the replay has left and right swapped, if the actions are named so.
+        courses: Whether it sees where and when each object would cross the player's row and column.
+        neighbours: Whether it sees each object's nearest one of another class.
+        churn: Whether training plays with the network that learns, in place of the average.
+        settle: Whether the average grows longer at the end.
         replays: Transitions that are learned from, for each step.
         forecast: The weight of predicting the player's motion, and the rewards and deaths that come soon.
         resets: How often the network that learns is moved halfway to a new one; at most once for 25,000 steps.
@@ -44,7 +51,6 @@ class LearnSettings:
         discount: At the end. The horizon starts at a third of that.
         trace: The lambda of the returns; 0 gives one-step Q-learning.
         exploration: The chance of starting a random action, once it has stopped falling.
-        softness: The temperature with which training draws its actions, in units of the best one's usual lead.
         longest_hold: Steps for which a random action may be held.
         jitter: The noise, in pixels, that is added to replayed objects.
 
@@ -56,6 +62,8 @@ class LearnSettings:
     watch_steps: Annotated[int, between(100, MAX_STEPS)] = 6000
     detector_steps: Annotated[int, between(1, 10**6)] = 1000
     refits: Annotated[int, between(0, 10)] = 0
+    unknowns: bool = True
+    by_size: bool = True
     readings: bool = True
     looks: bool = True
     scenery: bool = True
@@ -63,7 +71,10 @@ class LearnSettings:
     relative: bool = True
     by_looks: bool = True
     grid: bool = True
-    mirror: bool = False
+    courses: bool = True
+    neighbours: bool = False
+    churn: bool = False
+    settle: bool = False
     replays: Annotated[int, between(2, 4096)] = 48
     forecast: Annotated[float, between(0, 100)] = 0.5
     resets: Annotated[int, between(0, 100)] = 0
@@ -72,7 +83,6 @@ class LearnSettings:
     discount: Annotated[float, between(0.7, 0.9999)] = 0.99
     trace: Share = 0.85
     exploration: Share = 0.01
-    softness: Annotated[float, between(0, 100)] = 0.0
     longest_hold: Annotated[int, between(1, 10**4)] = 64
     jitter: Annotated[float, between(0, 100)] = 1.0
 
@@ -103,4 +113,4 @@ class LearnSettings:
             schema: That of the vectors.
             without: Classes, slots and entries that the agent cannot see.
         """
-        return SetEncoder(schema, without, relative=self.relative, by_looks=self.by_looks, grid=self.grid)
+        return SetEncoder(schema, without, **{name: getattr(self, name) for name in ENCODING})

@@ -12,7 +12,7 @@ from ocperception.agents import LearnSettings
 from ocperception.agents.atari100k.aggregates import aggregate
 from ocperception.agents.set_q.adamw import AdamW
 from ocperception.agents.set_q.budget import Budget
-from ocperception.agents.set_q.encoder import SetEncoder, mirrored_actions
+from ocperception.agents.set_q.encoder import SetEncoder
 from ocperception.agents.set_q.forecast import Forecast, what_followed
 from ocperception.agents.set_q.loop import play_and_learn
 from ocperception.agents.set_q.network import SetNetwork
@@ -56,25 +56,6 @@ def test_the_order_of_a_classs_slots_changes_nothing(seed):
     before = reader.summarize(vectors)
     blocks[:, 4:] = blocks[:, 4 + rng.permutation(14)]
     assert reader.summarize(vectors) == pytest.approx(before, abs=1e-3)
-
-
-def test_a_mirrored_scene_is_the_scene_in_a_mirror_but_for_one_mark():
-    schema = SCHEMA.with_features([*SCHEMA.chosen_features, "facing", "state", "Gauge.left", "camera", "terrain"])
-    reader, (vectors, blocks) = SetEncoder(schema), scenes(np.random.default_rng(0), 4, schema)
-    summaries, still = reader.summarize(vectors), np.zeros((4, 2), np.float32)
-    blocks[:3, :, np.isin(schema.features, ["x", "dx", "lean", "facing"])] *= -1
-    _, camera, free, terrain, controls, scenery = np.split(vectors[:3, schema.slot_entries :], [1, 3, 7, 32, 47], 1)
-    controls[:] = controls.reshape(3, 3, 5)[:, :, [0, 1, 3, 2, 4]].reshape(3, -1)
-    camera[:, 0], free[:, :2] = -camera[:, 0], free[:, [1, 0]]
-    terrain[:] = terrain.reshape(3, 5, 5)[:, :, ::-1].reshape(3, -1)
-    scenery[:] = scenery.reshape(3, 7, 7, 3)[:, :, ::-1].reshape(3, -1)
-    found, wanted = reader.mirrored_inputs(summaries, still, 3), reader.inputs(reader.summarize(vectors))
-    assert np.allclose(found.objects, wanted.objects, atol=1e-3) and np.allclose(
-        found.scenery, wanted.scenery, atol=1e-3
-    )
-    assert (np.abs(found.overview - wanted.overview) > 1e-3).sum(axis=1).tolist() == [1, 1, 1, 0]
-    assert mirrored_actions(["NOOP", "UPLEFT", "UPRIGHT"]).tolist() == [0, 2, 1]
-    assert mirrored_actions(["UP", "DOWN"]) is mirrored_actions(ACTIONS) is None
 
 
 @pytest.mark.parametrize("by_looks", [True, False])

@@ -34,7 +34,7 @@ _NAMED_SHARE = 0.85
 """Of a cluster. If RAM gives so much of it one name, the rest are that class too, at moments when RAM is off."""
 _MOST_FOUND = 80
 """Classes of the classifier, whose size grows with them."""
-_RARE = "Rare"
+RARE = "Rare"
 """What is in no cluster. Most of it is the detector's slips, but a table can take a rare thing back in."""
 
 
@@ -133,7 +133,7 @@ def _with_clusters(
 
     Also the found classes, in which each further look of a cluster is one more, and the kinds by those.
     """
-    names = named + clusters + (_RARE,) * bool((kinds < 0).any())
+    names = named + clusters + (RARE,) * bool((kinds < 0).any())
     kinds = np.where(kinds < 0, len(names) - 1, kinds)
     looks = divide_by_looks(sightings, kinds, len(named), _MOST_FOUND - len(named), seed)
     further, numbers = np.unique(np.column_stack([kinds, looks])[looks > 0], axis=0, return_inverse=True)
@@ -142,7 +142,7 @@ def _with_clusters(
     found = names + tuple(f"{names[kind]}_{look + 1}" for kind, look in further.tolist())
 
     in_parts = found_in_parts(sightings, fine, len(found), stacks, teacher)
-    is_left_out = outside_play(sightings, kinds, len(names)) | (np.array(names) == _RARE)
+    is_left_out = outside_play(sightings, kinds, len(names)) | (np.array(names) == RARE)
     is_left_out[: max(len(named), 1)] = False
     turns = flicker_frames(sightings, np.where((is_left_out[parents] | in_parts)[fine], -1, kinds))
     slots = size_slots(sightings, kinds, names, np.bincount(parents, in_parts) > 0, turns > 1)
