@@ -60,7 +60,7 @@ def learn(
             its id, which is played as it is.
         out: The folder for the results.
         steps: All that the detector and the agent may learn from. The episodes that give the score come on top.
-        settings: The recipe; `LearnSettings()` by default, or the longer `LearnSettings.preset("full")`.
+        settings: The recipe; `LearnSettings()` by default.
         seed: Fixes the play and the weights.
         episodes: For the final score.
         overwrite: Replace a finished result, or an unfinished run with other settings.

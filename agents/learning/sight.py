@@ -9,7 +9,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from ocperception.agents.learning.classes import divided_by_size, with_unknowns
+from ocperception.agents.learning.classes import with_unknowns
 from ocperception.agents.learning.envs import LearningEnvs
 from ocperception.agents.learning.footage import PlayedFootage
 from ocperception.agents.learning.history import History
@@ -18,10 +18,9 @@ from ocperception.agents.set_q.settings import LearnSettings
 from ocperception.core.games import Game
 from ocperception.core.shrink import Shrink
 from ocperception.data.collect import store_footage
-from ocperception.data.dataset import Stacks
 from ocperception.envs.wrappers.pixels import MOCObjectWrapper
 from ocperception.evaluation.rollout.driver import Step
-from ocperception.perception.bundle.bundle import Bundle, load_bundle
+from ocperception.perception.bundle.bundle import load_bundle
 from ocperception.training.pipeline.train import train_bundle
 from ocperception.training.settings import TrainSettings
 
@@ -29,7 +28,6 @@ DATA, SIGHT = "data", "sight"
 """The folders of the stacks and of the bundle with the agent's features."""
 _PLAYER_HOLD = 60
 """Steps. All else is seen from the player, and its last place is a better guess than the middle of the frame."""
-_SIZED_FRAMES = 1000
 _REFIT_STEPS = 1.5
 """Times the first detector's, since a later one has twice the stacks."""
 
@@ -58,14 +56,9 @@ def fit_sight(
     bundle = load_bundle(folder, device="cpu")
     spec = with_steadiest_player(bundle.spec, bundle.ridge.names, perceived(envs.recorded, folder, histories[:1]))
     settings = replace(settings, controls=settings.controls and envs.has_joystick)
-    with_settings(replace(bundle, spec=_for_agent(spec, settings)), data, settings).save(work / SIGHT, overwrite=True)
+    bundle = replace(bundle, spec=_for_agent(spec, settings))
+    (with_unknowns(bundle) if settings.unknowns else bundle).save(work / SIGHT, overwrite=True)
     shutil.rmtree(folder)
-
-
-def with_settings(bundle: Bundle, data: Path, settings: LearnSettings) -> Bundle:
-    if settings.by_size:
-        bundle = divided_by_size(bundle, Stacks(data, "train").sample_frames(_SIZED_FRAMES))
-    return with_unknowns(bundle) if settings.unknowns else bundle
 
 
 def _for_agent(spec: Game, settings: LearnSettings) -> Game:

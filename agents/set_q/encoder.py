@@ -21,7 +21,7 @@ from ocperception.core.schema import (
 _NEAREST = 10
 """Objects that are read one by one."""
 _VERTICAL_WEIGHT = 0.7
-ENCODING = ("relative", "by_looks", "grid", "courses", "neighbours")
+ENCODING = ("relative", "by_looks", "grid", "neighbours")
 """The settings that an encoder takes, and an agent stores."""
 
 
@@ -46,7 +46,6 @@ class SetEncoder:
         relative: Whether offsets count from the player, if a class has that role, or else from the frame's centre.
         by_looks: Whether colour and size tell objects of one class apart, if the vector has colours.
         grid: Whether the player's place is also read on a grid.
-        courses: Whether each object comes with where and when it would cross the player's row and column.
         neighbours: Whether each object comes with the nearest one of another class.
     """
 
@@ -58,15 +57,14 @@ class SetEncoder:
         relative: bool = True,
         by_looks: bool = True,
         grid: bool = True,
-        courses: bool = True,
         neighbours: bool = True,
     ) -> None:
         if not {"present", "x", "y"} <= set(schema.features):
             raise ValueError(f"This learner needs the features present, x and y; got {schema.features}")
         self.schema, self.without = schema, tuple(without)
-        self.encoding = dict(zip(ENCODING, (relative, by_looks, grid, courses, neighbours), strict=True))
+        self.encoding = dict(zip(ENCODING, (relative, by_looks, grid, neighbours), strict=True))
         self._by_looks, self._grid = by_looks and "red" in schema.features, layout.GRID_INPUTS * grid
-        self._added = layout.COURSE_INPUTS * courses, layout.NEIGHBOUR_INPUTS * neighbours
+        self._neighbours = layout.NEIGHBOUR_INPUTS * neighbours
         self._kept = ~removed_inputs(schema, vector_inputs(schema), without)
         if not self._kept.any():
             raise ValueError(f"Without {', '.join(without)}, the agent would see nothing. Leave out less.")
@@ -87,7 +85,7 @@ class SetEncoder:
         of_overview = (
             layout.PLAYER_INPUTS + self._classes * layout.CLASS_INPUTS + pose + readings - scenery + self._grid
         )
-        self.input_sizes = layout.OBJECT_INPUTS + self._classes + pose + sum(self._added), of_overview, scenery
+        self.input_sizes = layout.OBJECT_INPUTS + self._classes + pose + self._neighbours, of_overview, scenery
 
     def visible(self, vectors: np.ndarray) -> np.ndarray:
         """A float32 copy, with zeros for what is left out."""
@@ -112,5 +110,5 @@ class SetEncoder:
     def inputs(self, summaries: np.ndarray, shifts: np.ndarray | None = None) -> SetBatch:
         """`shifts` (batch, 2) moves all objects but the player."""
         shifts = np.zeros((len(summaries), 2), np.float32) if shifts is None else shifts
-        shape = self._nearest, self._columns, self._classes, self._size, self._by_looks, self._grid, *self._added
+        shape = self._nearest, self._columns, self._classes, self._size, self._by_looks, self._grid, self._neighbours
         return SetBatch(*layout.expand(summaries, shifts, *shape, *self.input_sizes))

@@ -26,7 +26,7 @@ _OWN_INPUTS = 10
 OBJECT_INPUTS = _OWN_INPUTS + 2 * len(_KNOTS) + 6
 PLAYER_INPUTS = _OWN_INPUTS + 2 * _PLACE_KNOTS + 1
 CLASS_INPUTS = 11
-COURSE_INPUTS, NEIGHBOUR_INPUTS = 6, 6
+NEIGHBOUR_INPUTS = 6
 POSE_INPUTS = STATES + 1
 """The facing, whether that is towards the player, and each state but the first."""
 
@@ -114,15 +114,6 @@ def _pose_inputs(row: np.ndarray, offset: float, columns: int, out: np.ndarray) 
 
 
 @subkernel
-def _course_inputs(along: float, speed: float, across: float, drift: float, out: np.ndarray) -> None:
-    """If it keeps its course: how soon it is level with the player, on which side it passes, and how near."""
-    if along * speed < 0:
-        steps = -along / speed
-        soon, side = 20 / (20 + steps), _squash(across + drift * min(steps, 40), 8.0)
-        out[0], out[1], out[2] = soon, 2 * soon * side, 3 * soon * (1 - abs(side)) ** 2
-
-
-@subkernel
 def _neighbour_inputs(summary: np.ndarray, own: int, end: int, columns: int, out: np.ndarray) -> None:
     """`own` and `end` are places in the summary."""
     least, nearest = np.float32(np.inf), 0
@@ -156,7 +147,6 @@ def expand(
     size: np.ndarray,
     by_looks: bool,
     grid: int,
-    courses: int,
     neighbours: int,
     of_object: int,
     of_overview: int,
@@ -167,8 +157,8 @@ def expand(
     overviews, sceneries = np.zeros((count, of_overview), np.float32), np.zeros((count, of_scenery), np.float32)
     has_pose, pose_at = columns > FACING, PLAYER_INPUTS + classes * CLASS_INPUTS
     readings_at = classes_at + classes * CLASS_COLUMNS
-    courses_at = of_object - neighbours - courses
-    plain = of_overview - grid - pose_at - (courses_at - OBJECT_INPUTS - classes)
+    neighbours_at = of_object - neighbours
+    plain = of_overview - grid - pose_at - (neighbours_at - OBJECT_INPUTS - classes)
     for index in range(len(summaries)):
         summary, overview, right, down = summaries[index], overviews[index], shifts[index, 0], shifts[index, 1]
         if summary[0]:
@@ -198,11 +188,8 @@ def expand(
                 out[OBJECT_INPUTS + int(row[0]) - 1] = 1
                 if has_pose:
                     _pose_inputs(row, x, columns, out[OBJECT_INPUTS + classes :])
-                if courses:
-                    _course_inputs(x, row[DX], y, row[DY], out[courses_at:])
-                    _course_inputs(y, row[DY], x, row[DX], out[courses_at + courses // 2 :])
                 if neighbours:
-                    _neighbour_inputs(summary, (1 + rank) * columns, classes_at, columns, out[courses_at + courses :])
+                    _neighbour_inputs(summary, (1 + rank) * columns, classes_at, columns, out[neighbours_at:])
         ends[index] = listed
         for kind in range(classes):
             row, out = summary[classes_at + kind * CLASS_COLUMNS :], overview[PLAYER_INPUTS + kind * CLASS_INPUTS :]

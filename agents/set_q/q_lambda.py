@@ -25,11 +25,6 @@ _AVERAGING = 0.006
 """For each update. The averaged network acts, gives the returns, and is the one that is saved."""
 _HORIZON_SHARE, _HORIZON_GROWS = 1 / 3, 0.5
 _DECAY_SHARE, _LAST_RATE = 0.3, 0.2
-_RESETS_SHARE = 0.8
-"""Of the run, which the resets cut into equal parts."""
-_STEPS_A_RESET = 25_000
-"""A shorter run would not learn again what it has lost."""
-_SETTLING_SHARE, _LAST_AVERAGING = 0.15, 0.05
 
 
 class QLambda:
@@ -51,15 +46,13 @@ class QLambda:
         self._online, self.averaged = (SetNetwork(encoder.input_sizes, action_names, seed) for _ in range(2))
         self._optimizer = AdamW(self._online.flat, self._online.flat_gradients, settings.weight_decay)
         self._forecast = Forecast(self._online.mixing, settings.forecast, settings.weight_decay)
-        self._seed, self._resets = seed, 0
 
     def action_values(self, summary: np.ndarray) -> np.ndarray:
-        return (self._online if self.settings.churn else self.averaged)(self.encoder.inputs(summary[None]))[0]
+        return self.averaged(self.encoder.inputs(summary[None]))[0]
 
     def learn(self, share: float, rng: np.random.Generator) -> float:
         """One round, when `share` of the run is over. Returns the mean squared error."""
         settings, batches = self.settings, max(1, round(ROUND * self.settings.replays / _BATCH))
-        self._reset_if_due(share)
         rows, returns = self._returns(batches * _BATCH // (_RUN * _USES) + 1, share, rng)
         order = np.hstack([rng.permutation(len(rows)) for _ in range(_USES)])
         followed = what_followed(self.replay, rows)
@@ -73,20 +66,8 @@ class QLambda:
             self._online.backward(actions, errors.clip(-_HUBER, _HUBER) / _BATCH, in_hidden)
             self._optimizer.step(rate)
             total += float(errors @ errors) / _BATCH
-        averaging = _AVERAGING * _LAST_AVERAGING ** (
-            settings.settle * np.clip(2 - 2 * (1 - share) / _SETTLING_SHARE, 0, 1)
-        )
-        self.averaged.flat += (1 - (1 - float(averaging)) ** batches) * (self._online.flat - self.averaged.flat)
+        self.averaged.flat += (1 - (1 - _AVERAGING) ** batches) * (self._online.flat - self.averaged.flat)
         return total / batches
-
-    def _reset_if_due(self, share: float) -> None:
-        """Halfway to a new network, which lets go of what early play has fixed. The average follows gradually."""
-        count = min(self.settings.resets, self.steps // _STEPS_A_RESET)
-        due = min(int(share / _RESETS_SHARE * (count + 1)), count)
-        if due > self._resets:
-            self._resets = due
-            self._online.flat += SetNetwork(self.encoder.input_sizes, self.action_names, self._seed + due).flat
-            self._online.flat /= 2
 
     def _returns(self, count: int, share: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         replay, settings = self.replay, self.settings
@@ -106,13 +87,12 @@ class QLambda:
         networks = [torch.from_numpy(own.flat) for own in (self._online, self.averaged)]
         parts = {"networks": networks, "optimizer": self._optimizer.state_dict(), "replay": self.replay.state_dict()}
         forecast = {"weights": torch.from_numpy(self._forecast.flat), **self._forecast.optimizer.state_dict()}
-        return parts | {"forecast": forecast, "resets": self._resets}
+        return parts | {"forecast": forecast}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._online.flat[:], self.averaged.flat[:] = (own.numpy() for own in state["networks"])
         self._optimizer.load_state_dict(state["optimizer"])
         self.replay.load_state_dict(state["replay"])
-        if "forecast" in state:  # A run of 0.1.0 resumes with settings that need none of these.
+        if "forecast" in state:  # A run of 0.1.0 resumes with no forecast.
             self._forecast.flat[:] = state["forecast"]["weights"].numpy()
             self._forecast.optimizer.load_state_dict(state["forecast"])
-            self._resets = state["resets"]

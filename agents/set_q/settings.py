@@ -1,24 +1,18 @@
 """The recipe of `learn`."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated
 
 from ocperception.agents.set_q.encoder import ENCODING, SetEncoder
-from ocperception.core.checks import check_choice
 from ocperception.core.schema import CONTROLS, FEATURES, LOOKS, SCENERY, SlotSchema
 from ocperception.core.settings import Share, between, settings_type
 
 MAX_STEPS = 5_000_000
 """Every step is kept, in up to 2 kB."""
 OF_OBJECTS = frozenset(
-    {"watch_steps", "detector_steps", "refits", "unknowns", "by_size", "readings", "looks", "scenery", "controls"}
+    {"watch_steps", "detector_steps", "refits", "unknowns", "readings", "looks", "scenery", "controls"}
 )
 """The settings that make the vector. The others are set-q's."""
-LearnPreset = Literal["quick", "full"]
-_PRESETS: dict[str, dict[str, Any]] = {
-    "quick": {},
-    "full": {"refits": 1, "replays": 128},
-}
 
 
 @settings_type
@@ -31,7 +25,6 @@ class LearnSettings:
         refits: How often the detector is trained anew on the play so far, in the first quarter of the run. A new
             network then learns from all steps, as that detector sees them.
         unknowns: Whether the agent sees objects that are rare or new to the detector.
-        by_size: Whether things of very different sizes get different classes.
         readings: Whether the agent sees the gauges, facing, states, camera and terrain that were found.
         looks: Whether it sees each object's colour and lean.
         scenery: Whether it sees the colours around the player.
@@ -39,13 +32,9 @@ class LearnSettings:
         relative: Whether it sees objects from the player's place, or from the middle of the frame.
         by_looks: Whether colour and size tell objects of one class apart, so that a rare one is read among a crowd.
         grid: Whether it also sees the player's place on a grid, as a maze needs.
-        courses: Whether it sees where and when each object would cross the player's row and column.
         neighbours: Whether it sees each object's nearest one of another class.
-        churn: Whether training plays with the network that learns, in place of the average.
-        settle: Whether the average grows longer at the end.
         replays: Transitions that are learned from, for each step.
         forecast: The weight of predicting the player's motion, and the rewards and deaths that come soon.
-        resets: How often the network that learns is moved halfway to a new one; at most once for 25,000 steps.
         learning_rate: It falls towards the end.
         weight_decay: AdamW's.
         discount: At the end. The horizon starts at a third of that.
@@ -63,7 +52,6 @@ class LearnSettings:
     detector_steps: Annotated[int, between(1, 10**6)] = 1000
     refits: Annotated[int, between(0, 10)] = 0
     unknowns: bool = True
-    by_size: bool = True
     readings: bool = True
     looks: bool = True
     scenery: bool = True
@@ -71,13 +59,9 @@ class LearnSettings:
     relative: bool = True
     by_looks: bool = True
     grid: bool = True
-    courses: bool = True
-    neighbours: bool = False
-    churn: bool = False
-    settle: bool = False
+    neighbours: bool = True
     replays: Annotated[int, between(2, 4096)] = 48
     forecast: Annotated[float, between(0, 100)] = 0.5
-    resets: Annotated[int, between(0, 100)] = 0
     learning_rate: Annotated[float, between(1e-9, 1)] = 1e-3
     weight_decay: Annotated[float, between(0, 10)] = 0.1
     discount: Annotated[float, between(0.7, 0.9999)] = 0.99
@@ -85,21 +69,6 @@ class LearnSettings:
     exploration: Share = 0.01
     longest_hold: Annotated[int, between(1, 10**4)] = 64
     jitter: Annotated[float, between(0, 100)] = 1.0
-
-    @classmethod
-    def preset(cls, name: LearnPreset, **changes: Any) -> Self:
-        """A named recipe.
-
-        Args:
-            name: "quick" has the defaults. "full" has a second detector and more replay.
-            changes: Settings in place of the preset's.
-
-        Example:
-            >>> LearnSettings.preset("full", trace=0.5).refits
-            1
-        """
-        check_choice("preset", name, _PRESETS)
-        return cls(**_PRESETS[name] | changes)
 
     @property
     def features(self) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """`learn` and `atari100k`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import tyro
 
@@ -9,9 +9,9 @@ from ocperception.agents.atari100k.grid import chosen_games, finished_runs, jobs
 from ocperception.agents.atari100k.references import BASELINES
 from ocperception.agents.atari100k.summary import summarize_runs, summary_tables
 from ocperception.agents.learning import learn as learning
-from ocperception.agents.set_q.settings import LearnPreset, LearnSettings
+from ocperception.agents.set_q.settings import LearnSettings
 from ocperception.cli.output import command_line, raise_failures, report
-from ocperception.cli.parsing import Flag, defaults_from
+from ocperception.cli.parsing import Flag
 from ocperception.cli.sweep import RayOption, ray_address
 from ocperception.evaluation.reports.bundle import REPORT
 from ocperception.games.atari57 import human_normalized
@@ -21,11 +21,6 @@ Recipe = Annotated[LearnSettings, tyro.conf.OmitArgPrefixes, tyro.conf.FlagConve
 _DEFAULTS = LearnSettings()
 
 
-def _preset(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {"recipe": LearnSettings.preset(arguments["preset"])}
-
-
-@defaults_from(_preset)
 def learn(
     game: str,
     /,
@@ -33,7 +28,6 @@ def learn(
     steps: int = 100_000,
     seed: int = 0,
     episodes: int = 10,
-    preset: LearnPreset = "quick",
     recipe: Recipe = _DEFAULTS,
     overwrite: Flag = False,
     json: Flag = False,
@@ -46,8 +40,7 @@ def learn(
         steps: All that the detector and the agent may learn from.
         seed: Fixes the play and the weights.
         episodes: For the final score.
-        preset: quick takes about five minutes of one core a game, and full is meant for up to twenty.
-        recipe: Changes to the preset.
+        recipe: The defaults take about five minutes of one core a game.
         overwrite: Replace a finished result, or an unfinished run with other settings.
         json: Print how it was trained, with the score, as JSON.
     """
@@ -81,7 +74,6 @@ def learn(
     report(made, "\n".join(lines), json)
 
 
-@defaults_from(_preset)
 def atari100k(
     games: tuple[str, ...] = (),
     /,
@@ -91,7 +83,6 @@ def atari100k(
     seeds: tuple[int, ...] = (1, 2, 3),
     steps: int = 100_000,
     episodes: int = 10,
-    preset: LearnPreset = "quick",
     recipe: Recipe = _DEFAULTS,
     workers: int = 2,
     ray: RayOption = None,
@@ -107,8 +98,7 @@ def atari100k(
         seeds: One run for each. The recipe was tuned with 0.
         steps: Of each run.
         episodes: For each run's score.
-        preset: quick takes about five minutes of one core a game, and full is meant for up to twenty.
-        recipe: Changes to the preset.
+        recipe: The defaults take about five minutes of one core a game.
         workers: Runs at a time, each on one thread.
         ray: Run on Ray: on the cluster at ADDRESS, or without one, on a new local instance. Needs the ray extra.
         report_only: Run nothing, and print the tables of all finished runs in the folder, whatever their recipe.

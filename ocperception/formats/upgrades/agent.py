@@ -94,7 +94,6 @@ def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
         "by_role": by_role,
         "relative": by_role and old.get("relative"),
         "by_looks": False,
-        "courses": False,
         "neighbours": False,
         "grid": False,
         "mirror": old.get("mirror"),

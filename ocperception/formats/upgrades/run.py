@@ -43,7 +43,8 @@ _CHANGED_DEFAULTS = {
     },
     "reproduction": {**_BEFORE_MUON, "space.dilations": _Default((1, 2), (1,))},
     "set-q": {
-        **dict.fromkeys(("readings", "controls", "by_looks", "grid"), _Default(False, True, 2)),
+        **dict.fromkeys(("unknowns", "readings", "controls"), _Default(False, True, 2)),
+        **dict.fromkeys(("by_looks", "grid", "neighbours"), _Default(False, True, 2)),
         "forecast": _Default(0, 0.5, 2),
     },
     "MultiMNIST": {

@@ -1,8 +1,11 @@
 """Divides clusters by their looks. A cluster may mix two kinds of thing, which a class table can then tell apart."""
 
+import warnings
+
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
 
 from ocperception.core.boxes import sizes
 from ocperception.training.classes.sightings import Sightings
@@ -28,7 +31,8 @@ def divide_by_looks(sightings: Sightings, kinds: np.ndarray, first: int, most: i
     if (count := min(_CELLS, len(np.unique(points.round(3), axis=0)))) < 2:
         return looks
     counts, owners = sightings.counts[chosen], kinds[chosen]
-    means = KMeans(count, n_init=1, max_iter=20, random_state=seed).fit(points, sample_weight=np.sqrt(counts))
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Empty cells do no harm.
+        means = KMeans(count, n_init=1, max_iter=20, random_state=seed).fit(points, sample_weight=np.sqrt(counts))
     cells, members = np.unique(np.column_stack([owners, means.labels_]), axis=0, return_inverse=True)
     seen = np.bincount(members.ravel(), counts)
     cells, seen = (own[seen >= _MIN_SIGHTINGS * sightings.frame_count] for own in (cells, seen))
