@@ -20,7 +20,7 @@ from ocperception.agents.learning.envs import open_envs
 from ocperception.agents.learning.history import History
 from ocperception.agents.learning.random_play import play_randomly
 from ocperception.agents.learning.scoring import EPSILON, score_agent, without_health_warnings
-from ocperception.agents.learning.sight import DATA, SIGHT, fit_sight, perceived, with_settings
+from ocperception.agents.learning.sight import SIGHT, fit_sight, perceived
 from ocperception.agents.learning.stages import Stages
 from ocperception.agents.set_q.agent import SetQAgent
 from ocperception.agents.set_q.budget import Budget
@@ -37,10 +37,8 @@ from ocperception.sweep.runner import Job, run_jobs
 PARTS = {
     "refits": (0, 1),
     "replays": (48, 128),
-    "resets": (0, 2),
     "forecast": (0, 0.5),
-    **dict.fromkeys(("unknowns", "controls", "by_looks", "grid", "courses", "neighbours", "churn", "settle"), (0, 1)),
-    "by_size": (0, 1),
+    **dict.fromkeys(("unknowns", "controls", "by_looks", "grid", "neighbours"), (0, 1)),
 }
 """Each one's setting when off and on."""
 FLOOR = 0.1
@@ -58,7 +56,7 @@ def histories(folder: Path) -> list[History]:
 
 def prepare(job: dict[str, Any], folder: Path) -> None:
     """The steps up to the refit, and the detectors from before and after it."""
-    settings, played = LearnSettings(refits=1, unknowns=False, by_size=False, courses=False), histories(folder)
+    settings, played = LearnSettings(refits=1, unknowns=False), histories(folder)
     first, second, acting = (folder / name for name in ("refits-0", "refits-1", "acting"))
     with open_envs(job["game"]) as envs, isolated(0, threads=1), without_health_warnings():
         if not (second / SIGHT).exists():
@@ -77,11 +75,11 @@ def play(job: dict[str, Any], folder: Path) -> dict[str, Any]:
             env = envs.description.wrap(envs.for_agent, "ram", features=settings.features)
             steps, used, earlier = job["steps"], 0.0, ()
         else:
-            bundle = load_bundle((detector := start / f"refits-{settings.refits}") / SIGHT, device="cpu")
+            bundle = load_bundle(start / f"refits-{settings.refits}" / SIGHT, device="cpu")
             features = [own for own in bundle.schema.chosen_features if own != CONTROLS]
             schema = bundle.schema.with_features(features + [CONTROLS] * settings.controls)
             bundle = replace(bundle, spec=replace(bundle.spec, schema=schema))
-            with_settings(bundle, detector / DATA, settings).save(sight := Path(work) / SIGHT)
+            (with_unknowns(bundle) if settings.unknowns else bundle).save(sight := Path(work) / SIGHT)
             env, played = MOCObjectWrapper(envs.for_agent, sight, device="cpu"), histories(start)
             steps, used = job["steps"] - settings.watch_steps, played[1].entries()[-1].used
             earlier = perceived(envs.recorded, sight, played)

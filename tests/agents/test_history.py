@@ -7,6 +7,7 @@ import pytest
 
 from ocperception import Detections, MOCObjectWrapper, SlotSchema, load_bundle
 from ocperception.agents import LearnSettings
+from ocperception.agents.learning.classes import with_unknowns
 from ocperception.agents.learning.envs import open_envs
 from ocperception.agents.learning.history import Entry, History, RecordedBudget
 from ocperception.agents.learning.player import with_steadiest_player
@@ -55,3 +56,12 @@ def test_the_player_is_what_follows_the_actions_all_the_time():
     sign, *others = map(mended.renamed, spec.schema.class_names)
     assert others == ["Player", "Wolf", "Player"] and mended.schema.class_names == ("Player", "Wolf", sign)
     assert [kind.role for kind in mended.schema.classes] == ["player", "other", "other"]
+
+
+def test_a_learner_is_shown_what_resembles_no_example():
+    bundle, box = load_bundle("Pong"), (np.float32([[70, 100, 74, 104]]), np.ones(1, np.float32))
+    strange = np.random.default_rng(0).standard_normal((100, 1, bundle.ridge.examples.shape[1]), np.float32)
+    opened = with_unknowns(bundle)
+    shown = [any(len(own.classifier.label((*box, thing)).labels) for thing in strange) for own in (bundle, opened)]
+    assert shown == [False, True]
+    assert [kind.capacity for kind in opened.schema.classes] == [1, 4, 4]

@@ -127,7 +127,7 @@ def test_learn_stays_within_its_steps_never_reads_ram_and_plays_as_scored(shippe
         return own
 
     command = ["learn", "boxing", "--steps", "2400", "--watch-steps", "300", "--replays", "2", "--episodes", "1"]
-    command += ["--preset", "full", "--mirror", "True", "--softness", "0.2"]
+    command += ["--refits", "1"]
     with monkeypatch.context() as patch:
         patch.setattr(learning_stages, "QLambda", learner)
         patch.setattr(ale_py, "ALEInterface", Watched)

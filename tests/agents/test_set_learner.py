@@ -14,6 +14,7 @@ from ocperception.agents.set_q.adamw import AdamW
 from ocperception.agents.set_q.budget import Budget
 from ocperception.agents.set_q.encoder import SetEncoder
 from ocperception.agents.set_q.forecast import Forecast, what_followed
+from ocperception.agents.set_q.layout import NEIGHBOUR_INPUTS
 from ocperception.agents.set_q.loop import play_and_learn
 from ocperception.agents.set_q.network import SetNetwork
 from ocperception.agents.set_q.q_lambda import QLambda
@@ -86,20 +87,13 @@ def test_the_forecast_is_of_this_life_and_is_learned():
     assert slopes[-1] < max(slopes) / 20
 
 
-def test_a_resumed_learner_is_not_reset_again():
-    rng, settings = np.random.default_rng(0), LearnSettings(replays=2, resets=2, learning_rate=1e-9, weight_decay=0)
-    first, resumed = (QLambda(settings.encoder(SCHEMA), ACTIONS, settings, 50_000, 0) for _ in range(2))
-    for summary in first.encoder.summarize(scenes(rng, 40)[0]):
-        first.replay.add(summary, 0, 1, GOES_ON)
-
-    def moves(learner, share):
-        before = learner.state_dict()["networks"][0].clone()
-        learner.learn(share, rng)
-        return not torch.allclose(before, learner.state_dict()["networks"][0], atol=1e-4)
-
-    assert [moves(first, share) for share in (0.1, 0.3, 0.4)] == [False, True, False]
-    resumed.load_state_dict(first.state_dict())
-    assert [moves(resumed, share) for share in (0.4, 0.6, 0.99)] == [False, True, False]
+def test_an_objects_neighbour_is_the_nearest_of_another_class():
+    places = {"Player": 0.5, "Ghost1": 0, "Ghost2": 0.01, "Pill1": 0.1, "Pill2": -0.3}
+    values = {f"{slot}.{name}": own for slot, x in places.items() for name, own in (("present", 1), ("x", x))}
+    encoder = SetEncoder(SCHEMA)
+    read = encoder.inputs(encoder.summarize(np.array([[values.get(name, 0) for name in SCHEMA.feature_names]])))
+    sides = read.objects[np.argsort(read.objects[:, 0]), encoder.input_sizes[0] - NEIGHBOUR_INPUTS]
+    assert np.sign(sides).tolist() == [1, 1, 1, -1] and sides[0] > sides[1] > sides[2]
 
 
 def test_the_optimiser_goes_on_as_torchs_would():

@@ -55,7 +55,7 @@ def test_the_command_resumes_on_pixels_with_the_scenery(tmp_path, monkeypatch, c
 
 
 def test_an_unfinished_run_of_the_last_release_goes_on_without_the_new_parts(tmp_path, monkeypatch):
-    added = {"by_looks": False, "grid": False, "mirror": False, "forecast": 0, "resets": 0, "softness": 0}
+    added = {"by_looks": False, "grid": False, "neighbours": False, "forecast": 0}
     options, real = (
         {"algorithm": "set-q", "steps": 200, "checkpoint_every": 100, "progress": False},
         loop.save_checkpoint,
