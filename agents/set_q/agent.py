@@ -59,7 +59,9 @@ class SetQAgent(Agent):
         return {**self.encoder.encoding, "action_names": self.action_names}
 
     def _weights(self) -> dict[str, np.ndarray]:
-        return self.network.weights
+        """In half the space, if that loses nothing."""
+        is_rounded = (self.network.flat.astype(np.float16) == self.network.flat).all()
+        return {name: own.astype(np.float16) if is_rounded else own for name, own in self.network.weights.items()}
 
     @classmethod
     def restore(cls, manifest: dict[str, Any], weights: dict[str, np.ndarray], device: str, **fields: Any) -> Self:

@@ -51,5 +51,7 @@ class SetQTrainer:
             env = ObjectRewardWrapper(gym.wrappers.TransformReward(env, lambda own: np.sign(float(own))), job.reward)
         with closing(Budget(env, self._steps)) as budget, counting_cpu(clock := run.work / "cpu-time.json"):
             curve = play_and_learn(budget, self._q_lambda, run, job.seed, job.checkpoint_every, job.progress)
+        weights = self._q_lambda.averaged.flat
+        weights[:] = weights.astype(np.float16)  # So that its file is half as large.
         agent = SetQAgent.of(self._q_lambda, trained_for=job.env, provenance={})
         return Trained(agent, curve, read_seconds(clock) or 0)

@@ -17,7 +17,7 @@ from ocperception.envs.atari.inspection import resolve_game
 from ocperception.formats.outputs import OutputExists
 from ocperception.formats.store import shipped, was_made_by
 from ocperception.games import find_game
-from ocperception.perception.bundle.bundle import load_bundle
+from ocperception.perception.bundle.bundle import Bundle, load_bundle
 from ocperception.sweep.runner import LOG, Job, read_result
 
 _TASK = "agent-benchmark"
@@ -29,6 +29,7 @@ def jobs_for(
     *,
     bundle: str | None,
     algorithm: str,
+    add_features: Sequence[str],
     steps: int | None,
     hyperparameters: Mapping[str, float],
     episodes: int,
@@ -49,15 +50,18 @@ def jobs_for(
         "max_steps": check_int("max_steps", max_steps, 1, 10**8),
     }
     folders = {game: stored_bundle(game, bundle and bundle.replace("{game}", game)) for game in names}
-    inputs = {game: {"bundle": _twins_fingerprint(game, folders[game])} for game in names}
+    bundles = {game: _bundle_with_twin(game, folders[game]) for game in names}
+    own = {game: {"bundle": folders[game], "features": _features(bundles[game], add_features)} for game in names}
     return [
-        Job(f"{game}-{seed}", {"game": game, "seed": seed, "bundle": folders[game], **shared}, inputs[game])
+        Job(
+            f"{game}-{seed}", {"game": game, "seed": seed, **own[game], **shared}, {"bundle": bundles[game].fingerprint}
+        )
         for seed in dict.fromkeys(check_int("seed", seed, 0, MAX_SEED) for seed in seeds)
         for game in names
     ]
 
 
-def _twins_fingerprint(game: str, folder: str | None) -> str:
+def _bundle_with_twin(game: str, folder: str | None) -> Bundle:
     """It refuses a bundle with which the game cannot be played from both sources."""
     bundle = load_bundle(folder or f"ALE/{game}-v5", device="cpu")
     if bundle.game != game:
@@ -66,14 +70,20 @@ def _twins_fingerprint(game: str, folder: str | None) -> str:
         raise ValueError(f"{folder or game} has no RAM twin. `ocperception list` shows the games that have one.")
     if not find_game(game).checked:
         require_extra("ocatari", "ram", f"The RAM twin of {game}")
-    return bundle.fingerprint
+    return bundle
+
+
+def _features(bundle: Bundle, added: Sequence[str]) -> list[str] | None:
+    """None for the game's default ones."""
+    features = list(dict.fromkeys([*bundle.schema.chosen_features, *added]))
+    return list(bundle.schema.with_features(features).chosen_features) if added else None
 
 
 def run_job(job: dict[str, Any], folder: Path) -> dict[str, Any]:
     """A finished agent without a stored result is only scored, if it was trained as the job says."""
     command = _command(job, folder)
     if not (folder / "agent.json").exists():
-        options = {name: job[name] for name in ("algorithm", "bundle", "steps", "hyperparameters", "seed")}
+        options = {name: job[name] for name in ("algorithm", "bundle", "features", "steps", "hyperparameters", "seed")}
         train_agent(job["game"], folder, source="ram", classes="shared", command=command, **options)
     elif not was_made_by(folder, "agent", command):
         raise OutputExists(f"{folder} holds an agent with other settings.")
@@ -89,6 +99,7 @@ def _command(job: dict[str, Any], folder: Path) -> str:
     words = ["ocperception", "agent", "train", job["game"], "--source", "ram", "--classes", "shared"]
     for name in ("algorithm", "bundle", "steps", "seed"):
         words += [] if job[name] is None else [f"--{name}", str(job[name])]
+    words += ["--features", *job["features"]] if job["features"] else []
     changes = [f"{name}={json.dumps(value)}" for name, value in sorted(job["hyperparameters"].items())]
     return shlex.join([*words, *["--hyperparameters"] * bool(changes), *changes, "--out", folder.name])
 

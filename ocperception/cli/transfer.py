@@ -85,6 +85,7 @@ def benchmark(
     out: Path,
     seeds: tuple[int, ...] = (0,),
     algorithm: AlgorithmName = "set-q",
+    add_features: tuple[str, ...] = (),
     steps: int | None = None,
     hyperparameters: tuple[str, ...] = (),
     bundle: str | None = None,
@@ -103,6 +104,7 @@ def benchmark(
         out: The folder that gets GAME-SEED for each run. The table has every run that was ever begun there.
         seeds: One run for each.
         algorithm: dueling-dqn is the MOC paper's.
+        add_features: Those that the agent sees besides each game's default ones, such as controls or w h.
         steps: Env steps of each training; the algorithm's own by default.
         hyperparameters: As for `agent train`, such as discount=0.95.
         bundle: A bundle's folder, in which {game} stands for each game's name; the shipped ones by default.
@@ -121,6 +123,7 @@ def benchmark(
         seeds,
         bundle=bundle,
         algorithm=algorithm,
+        add_features=add_features,
         steps=steps,
         hyperparameters=dict(map(name_and_value, hyperparameters)),
         episodes=episodes,

@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from ocperception import SlotSchema
+from ocperception import SlotSchema, load_bundle
 from ocperception.agents import evaluate_transfer, load_agent
 from ocperception.agents.transfer.benchmark import run_job
 from ocperception.agents.transfer.disagreement import Disagreement
@@ -65,12 +65,15 @@ def test_the_benchmark_keeps_its_results_and_lists_every_game_that_was_tried(tmp
     (tmp_path / "Boxing-0").mkdir()
     (tmp_path / "Boxing-0" / "log.txt").write_text("Killed.")
     words = ["agent", "benchmark", "pong", "--out", str(tmp_path), "--steps", "8", "--episodes=2", "--max-steps=5"]
+    words += ["--add-features", "controls"]
     run_command([*words, "--json", "--plot", str(tmp_path / "scores.svg")])
     boxing, pong = json.loads(capsys.readouterr().out)["runs"]
     assert "not finished" in boxing["error"] and pong["result"]["pixels"]["cut_short"] == 2
     assert "Boxing (failed)" in (tmp_path / "scores.svg").read_text(encoding="utf-8")
     agent = load_agent(folder := tmp_path / "Pong-0")
     assert (agent.algorithm, agent.provenance["source"]) == ("set-q", "ram")
+    assert agent.schema.chosen_features == (*load_bundle("Pong").schema.chosen_features, "controls")
+    assert next(folder.glob("agent-*.safetensors")).stat().st_size < 2.1 * len(agent.network.flat)
 
     shutil.rmtree(folder / "report")
     run_command(words)
