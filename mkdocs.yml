@@ -54,6 +54,7 @@ nav:
   - Guides:
       - Wrappers: docs/guides/wrappers.md
       - Other libraries: docs/guides/other-libraries.md
+      - PPO on objects: docs/guides/ppo.md
       - Agents: docs/guides/agents.md
       - Learning from pixels: docs/guides/learn.md
       - Concepts and rules: docs/guides/concepts.md

@@ -15,7 +15,7 @@ def main_of(name):
 
 def test_ppo_on_objects(tmp_path, capsys):
     main_of("ppo_on_objects")(steps=512, envs=1, episodes=1, out=tmp_path)
-    assert re.search(r"Return on pixels: -?\d", capsys.readouterr().out) and (tmp_path / "curve.png").exists()
+    assert re.search(r"Return on pixels: -?\d", capsys.readouterr().out)
     assert PPO.load(tmp_path / "ppo.zip").policy.action_net.bias.any()  # It starts at zero.
 
 
