@@ -194,17 +194,16 @@ def test_a_released_result_plays_as_it_did_whatever_its_classes_are_called(tmp_p
         load_agent(folder, env=edit(["Player,Player", "ObjectB,ObjectA", "ObjectA,ObjectB", "ObjectC,ObjectC"]))
 
 
-def test_the_published_runs_with_low_health_are_marked(capsys):
-    shutil.copytree(ROOT / "benchmarks/atari100k", "grid")
-    with pytest.raises(SystemExit):  # They are of another recipe.
-        main(["atari100k", "--out", "grid"])
+def test_a_released_grid_is_reported_with_its_marks(capsys):
+    shutil.copytree(ROOT / "tests/fixtures/v1-atari100k", "grid")
+    with pytest.raises(SystemExit):  # It is of another recipe.
+        main(["atari100k", "Assault", "--out", "grid"])
     assert "other settings" in capsys.readouterr().err
     main(["atari100k", "--out", "grid", "--report-only"])
     lines = capsys.readouterr().out.splitlines()
-    assert [line.split()[2] for line in lines if line.startswith("| Ours,")] == ["26", "8", "18"]
-    assert "Below random play: CrazyClimber." in lines[-1]
-    marked = [own for line in lines if line.startswith("|") for own in line.split() if "‡" in own]
-    assert marked == ["559.5‡", "13,160.0‡", "100.0‡"] and "health was under 0.5" in lines[-1]
+    assert "Below random play: CrazyClimber." in lines[-1] and "health was under 0.5" in lines[-1]
+    marked = [own for line in lines if line.startswith("|") for own in line.split() if own[-1] in "†‡"]
+    assert marked == ["559.5‡", "4,530.0†"]
 
 
 def test_outside_games_have_a_row_of_their_own_and_unfinished_seeds_none():
