@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -99,5 +100,7 @@ def match_name(name: str, known: list[str]) -> str:
     if key not in by_key:
         close = [by_key[other] for other in difflib.get_close_matches(key, by_key)]
         hint = f"Did you mean {' or '.join(close)}?" if close else "Use an ALE name such as Pong or SpaceInvaders."
+        if os.path.isdir(str(name)):
+            hint += " A folder goes after an option, such as --bundle or --agent."
         raise ValueError(f"Unknown game {name!r}. {hint}")
     return by_key[key]

@@ -211,6 +211,7 @@ def test_a_sweep_runs_a_command_for_each_setting(run, tmp_path):
         ("agent benchmark Pong Surround --out x", 1, "Surround has no RAM twin"),
         ("agent benchmark Pong Boxing --bundle Pong --out x", 1, "for Pong, not Boxing"),
         ("agent transfer Pong --out x --plot x/returns.png", 1, "another name"),
+        ("record .", 1, "A folder goes after an option"),
         ("record Pong --steps 999999", 1, "3,000"),
         ("record Pong --agent Boxing", 1, "plays Boxing, not Pong"),
     ],

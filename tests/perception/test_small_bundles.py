@@ -37,6 +37,11 @@ def test_an_old_bundle_is_saved_as_it_was_read(version, tmp_path):
     assert json.loads((tmp_path / "bundle.json").read_text())["small"] == (version == "v2")
 
 
+def test_the_frames_that_a_bundle_reads_count_in_its_fingerprint():
+    bundle = load_bundle("MsPacman")
+    assert len({replace(bundle, spec=replace(bundle.spec, turns=turns)).fingerprint for turns in (2, 3, 4)}) == 3
+
+
 def test_an_old_bundle_keeps_its_slots_by_arrival(tmp_path):
     folder = shutil.copytree(V2 / "bundle", tmp_path / "bundle")
     manifest = json.loads((folder / "bundle.json").read_text())

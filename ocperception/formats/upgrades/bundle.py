@@ -39,15 +39,20 @@ def upgrade_bundle(manifest: dict[str, Any]) -> dict[str, Any]:
 
 def _third_version(manifest: dict[str, Any]) -> dict[str, Any]:
     calibration = manifest.get("calibration") or _assumed_calibration(manifest)
+    schema = SlotSchema.from_dict(manifest["schema"])
     return manifest | {
-        # Two frames were always looked at, which are too few for four ghosts that take turns.
-        "turns": 4 if any(min(kind["hold"], kind["capacity"]) > 1 for kind in manifest["schema"]["classes"]) else 2,
+        "turns": assumed_turns(schema),
         "small": manifest["format_version"] == 2,
-        "schema": SlotSchema.from_dict(manifest["schema"]).to_dict(),
+        "schema": schema.to_dict(),
         "optional": [asdict(ObjectClass(**kind)) for kind in manifest["optional"]],
         "repaired": _is_repaired(manifest["game"], manifest["found_classes"]),
         "calibration": calibration | {"colors": calibration.get("colors", {}), "palette": []},
     }
+
+
+def assumed_turns(schema: SlotSchema) -> int:
+    """Two frames were always looked at, which are too few for four ghosts that take turns."""
+    return 4 if any(min(kind.hold, kind.capacity) > 1 for kind in schema.classes) else 2
 
 
 def _is_repaired(game: str, found: list[str]) -> bool:

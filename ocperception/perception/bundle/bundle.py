@@ -15,7 +15,7 @@ from ocperception.core.schema import SlotSchema
 from ocperception.core.shrink import Shrink
 from ocperception.formats.fingerprints import fingerprint
 from ocperception.formats.store import find_folder
-from ocperception.formats.upgrades.bundle import class_facts, schema_facts
+from ocperception.formats.upgrades.bundle import assumed_turns, class_facts, schema_facts
 from ocperception.kernels.interrupts import interruptible
 from ocperception.perception.bundle.classifier import Classifier
 from ocperception.perception.bundle.storage import StoredBundle, read_bundle, write_bundle
@@ -115,8 +115,9 @@ class Bundle(StoredBundle):
         names = [spec.complete.renamed(name) for name in self.ridge.names]
         readings = [spec.readings.to_dict()] if spec.readings else []
         names += [*spec.in_parts]
+        turns = [spec.turns] if spec.flickers and spec.turns != assumed_turns(spec.schema) else []
         return fingerprint(
-            [facts, names, asdict(self.shrink), *readings], {**self.network.tensors, **self.ridge.tensors()}
+            [facts, names, asdict(self.shrink), *readings, *turns], {**self.network.tensors, **self.ridge.tensors()}
         )
 
     def including(self, names: Sequence[str]) -> "Bundle":
