@@ -100,7 +100,7 @@ def match_name(name: str, known: list[str]) -> str:
     if key not in by_key:
         close = [by_key[other] for other in difflib.get_close_matches(key, by_key)]
         hint = f"Did you mean {' or '.join(close)}?" if close else "Use an ALE name such as Pong or SpaceInvaders."
-        if os.path.isdir(str(name)):
+        if os.path.isdir(str(name)):  # noqa: PTH112  # A Path raises for a long name.
             hint += " A folder goes after an option, such as --bundle or --agent."
         raise ValueError(f"Unknown game {name!r}. {hint}")
     return by_key[key]
