@@ -75,7 +75,7 @@ def summary_tables(summary: Mapping[str, Any]) -> str:
     if below := [game for game, own in games.items() if np.mean(own["normalized"]) < 0]:
         notes.append(f"Below random play: {', '.join(below)}.")
     if not all(all(own["has_player"]) for own in games.values()):
-        notes.append("† No class was found to follow the actions, so the agent had no player.")
+        notes.append("† No player was found, so objects were seen from the middle of the frame.")
     if any(min(own["health"]) < LOW for own in games.values()):
         notes.append(f"‡ Perception's mean health was under {LOW}: play showed much that the detector had not seen.")
     if not ours or len({len(own["seeds"]) for own in games.values()}) > 1:

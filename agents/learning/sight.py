@@ -54,7 +54,12 @@ def fit_sight(
         options: dict[str, Any] = {"ram": False, "device": "cpu", "small": True, "progress": progress}
         train_bundle(game, folder, training, data=data, command=command, **options)
     bundle = load_bundle(folder, device="cpu")
-    spec = with_steadiest_player(bundle.spec, bundle.ridge.names, perceived(envs.recorded, folder, histories[:1]))
+
+    def random_play(spec: Game) -> Iterator[Step]:
+        replace(bundle, spec=spec).save(trial := folder / "trial", overwrite=True)
+        return perceived(envs.recorded, trial, histories[:1])
+
+    spec = with_steadiest_player(bundle.spec, bundle.ridge.names, random_play, envs.action_names)
     settings = replace(settings, controls=settings.controls and envs.has_joystick)
     bundle = replace(bundle, spec=_for_agent(spec, settings))
     (with_unknowns(bundle) if settings.unknowns else bundle).save(work / SIGHT, overwrite=True)

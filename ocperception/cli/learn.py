@@ -64,7 +64,7 @@ def learn(
         f"See them in {out / REPORT}, its play in {out / learning.GIF}, and its learning in {out / learning.CURVE}."
     )
     if agent.schema.player_slot is None:
-        lines.append("No class follows the actions, so it had no player to steer by. More --watch-steps may help.")
+        lines.append("It found no player. Unless the view turns with the actions, more --watch-steps may help.")
     env = "" if agent.trained_for.gym_id else "env=your_env"
     lines += [
         "\nfrom ocperception.agents import load_agent",

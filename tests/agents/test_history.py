@@ -52,10 +52,58 @@ def test_the_player_is_what_follows_the_actions_all_the_time():
         corners = np.array([[sign, 40], [80, bird], [number % 50, 150]])
         found = Detections(np.hstack([corners, corners + 8]), ["Player", "Bird" if bird > 95 else "HighBird", "Wolf"])
         steps.append(Step(None, 0, number, None, {"objects": found}, action))
-    mended = with_steadiest_player(spec, spec.schema.class_names, steps)
+    mended = with_steadiest_player(spec, spec.schema.class_names, lambda _: steps, ["LEFT", "UP", "DOWN"])
     sign, *others = map(mended.renamed, spec.schema.class_names)
     assert others == ["Player", "Wolf", "Player"] and mended.schema.class_names == ("Player", "Wolf", sign)
     assert [kind.role for kind in mended.schema.classes] == ["player", "other", "other"]
+
+
+def checked_player(corners_after, actions):
+    """The schema, if Player and Thing are where `corners_after` puts them after each of some random actions."""
+    spec, steps = Game("Field", SlotSchema({"Player": 1, "Thing": 1}), (0, 0, 160, 210)), []
+    for number, action in enumerate(np.random.default_rng(0).integers(len(actions), size=600)):
+        corners = np.array(corners_after(("RIGHT" in actions[action]) - ("LEFT" in actions[action]), actions[action]))
+        found = Detections(np.hstack([corners, corners + 8]), ["Player", "Thing"])
+        steps.append(Step(None, 0, number, None, {"objects": found}, action))
+    return with_steadiest_player(spec, spec.schema.class_names, lambda _: steps, actions)
+
+
+def test_a_shot_that_rides_on_the_ship_is_not_the_player():
+    places = [80, 150]
+
+    def corners_after(side, action):
+        places[:] = places[0] + side, places[1] + (-1 if "FIRE" in action else 1)
+        return [[places[0], 200], places]
+
+    assert not checked_player(corners_after, ["LEFT", "RIGHT", "LEFTFIRE", "RIGHTFIRE"]).renames
+
+
+def test_a_hill_that_passes_as_the_view_turns_is_not_the_player():
+    turned = []
+
+    def corners_after(side, _):
+        turned.append(side)
+        return [[80 - sum(turned), 70], [20, 150]]
+
+    spec = checked_player(corners_after, ["NOOP", "LEFT", "RIGHT"])
+    assert spec.schema.player_slot is None and spec.renamed("Player") == "View"
+
+
+def test_foes_that_share_a_class_with_a_pose_of_the_player_stay_in_sight():
+    found, schema = ("Player", "Man", "Man_2"), SlotSchema({"Player": 1, "Man": 2})
+    actions = np.random.default_rng(0).integers(2, size=600)
+
+    def watch(spec):
+        for number, (action, x) in enumerate(zip(actions, 60 + np.cumsum(2 * actions - 1), strict=True)):
+            corners = np.array([[x, 100], [150, 100]][: 1 + (number % 100 > 50)])
+            labels = map(spec.renamed, ["Player" if number % 100 < 10 else "Man_2", "Man"][: len(corners)])
+            yield Step(
+                None, 0, number, None, {"objects": Detections(np.hstack([corners, corners + 8]), [*labels])}, action
+            )
+
+    spec = Game("Hall", schema, (0, 0, 160, 210), renames={"Man_2": "Man"})
+    mended = with_steadiest_player(spec, found, watch, ["LEFT", "RIGHT"])
+    assert list(map(mended.renamed, found)) == ["Player", "Man", "Player"]
 
 
 def test_a_learner_is_shown_what_resembles_no_example():

@@ -5,7 +5,7 @@ import pytest
 
 from ocperception import load_bundle
 from ocperception.data import Stacks, collect_dataset
-from ocperception.training.classes.playfield import find_playfield
+from ocperception.training.classes.playfield import find_playfield, without_spare_lives
 from ocperception.training.classes.sightings import Sightings
 
 
@@ -52,3 +52,12 @@ def playfield(look_of_stack, ball_row):
 )
 def test_only_a_display_that_nothing_reaches_is_cut_off(look_of_stack, ball_row, top):
     assert playfield(look_of_stack, ball_row) == (0, top, 60, 100)
+
+
+@pytest.mark.parametrize(
+    ("still_row", "rows"), [(90, (0, 90)), (2, (10, 100)), (74, (0, 100))], ids=["below", "above", "a twin in play"]
+)
+def test_the_rows_of_the_spare_lives_are_cut_off(still_row, rows):
+    corners = np.array([own for frame in range(240) for own in ((frame % 20, 70), (50, still_row))], float)
+    players = Sightings(np.arange(480) // 2, np.hstack([corners, corners + 8]), np.zeros(480, int), np.eye(1), 240)
+    assert without_spare_lives((0, 0, 60, 100), players, 100)[1::2] == rows

@@ -23,7 +23,7 @@ from ocperception.training.classes.looks import divide_by_looks
 from ocperception.training.classes.merging import merge_clusters
 from ocperception.training.classes.parts import found_in_parts
 from ocperception.training.classes.player import PLAYER, put_player_first
-from ocperception.training.classes.playfield import find_playfield
+from ocperception.training.classes.playfield import find_playfield, without_spare_lives
 from ocperception.training.classes.ridge import Example, count_examples, fit_ridge
 from ocperception.training.classes.roles import outside_play
 from ocperception.training.classes.sightings import Sightings
@@ -87,18 +87,29 @@ def classes_from_clusters(
 ) -> FoundClasses:
     playfield = find_playfield(sightings, stacks)
     sightings = sightings.within(playfield)
-    if teacher is not None and teacher.source_name == "shapes":
-        kinds, has_player = taught_kinds(sightings, stacks, teacher, seed)
-    else:
-        kinds = cluster_appearances(sightings, seed)
-        steered = put_player_first(sightings, kinds, stacks.random_actions())
-        has_player = steered is not None
-        kinds = merge_clusters(sightings, kinds if steered is None else steered, stacks, has_player)
+    kinds, has_player = _clustered(sightings, stacks, seed, teacher)
+    if has_player:
+        players = sightings.only(kinds[sightings.appearances] == 0)
+        if (narrower := without_spare_lives(playfield, players, stacks.frame_size[0])) != playfield:
+            playfield, sightings = narrower, sightings.within(narrower)
+            kinds, has_player = _clustered(sightings, stacks, seed, teacher)
     clusters = (PLAYER,) * has_player + _letters(kinds.max() + (not has_player))
     spec = Game(stacks.game, SlotSchema({clusters[0]: 1}, stacks.frame_size), playfield)
     spec, found, kinds = _with_clusters(spec, (), clusters, sightings, kinds, stacks, teacher, seed)
     examples = cluster_examples(sightings, kinds, len(found), seed)
     return _found(spec, found, sightings, kinds, examples, {"classes": "clusters"})
+
+
+def _clustered(
+    sightings: Sightings, stacks: Stacks, seed: int, teacher: MotionTeacher | None
+) -> tuple[np.ndarray, bool]:
+    """Each appearance's class, and whether the first is the player."""
+    if teacher is not None and teacher.source_name == "shapes":
+        return taught_kinds(sightings, stacks, teacher, seed)
+    kinds = cluster_appearances(sightings, seed)
+    steered = put_player_first(sightings, kinds, stacks.random_actions())
+    has_player = steered is not None
+    return merge_clusters(sightings, kinds if steered is None else steered, stacks, has_player), has_player
 
 
 def _with_unnamed(sightings: Sightings, kinds: np.ndarray, named: int, stacks: Stacks, seed: int) -> np.ndarray:

@@ -21,6 +21,10 @@ _STRAYS = 8
 """Places at which a display may seem to travel, as when a number grows by a digit."""
 _UNCHANGED = 0.98
 """The cosine between a travelling object's encodings."""
+_LIVES_SHOWN = 0.2
+"""The share of the time in which a spare life shows beside the player."""
+_STRAY_MOVES = 0.01
+"""The share of the player's moves that may seem to be among its spare lives."""
 
 
 def find_playfield(sightings: Sightings, stacks: Stacks) -> tuple[int, int, int, int]:
@@ -35,6 +39,23 @@ def find_playfield(sightings: Sightings, stacks: Stacks) -> tuple[int, int, int,
     above = [edge for edge in bottoms if edge <= margin and (travellers[:, 1] < edge).sum() <= _STRAYS]
     below = [edge for edge in tops if edge >= height - margin and (travellers[:, 3] > edge).sum() <= _STRAYS]
     return 0, int(max([0, *above])), width, int(min([height, *below]))
+
+
+def without_spare_lives(
+    playfield: tuple[int, int, int, int], players: Sightings, height: int
+) -> tuple[int, int, int, int]:
+    """`playfield` without the rows from the player's icons outwards, since one of those would keep its only slot."""
+    places, counts = np.unique(
+        players.boxes[np.bincount(players.frames)[players.frames] > 1], axis=0, return_counts=True
+    )
+    _, tops, _, bottoms = places[counts >= _LIVES_SHOWN * players.frame_count].T
+    before, after = (players.boxes[own] for own in players.linked_rows(2))
+    moves, margin = before[(before != after).any(axis=1)], _MAX_DISPLAY_SHARE * height
+    strays = _STRAY_MOVES * len(moves)
+    above = [edge for edge in bottoms if edge <= margin and (moves[:, 1] < edge).sum() < strays]
+    below = [edge for edge in tops if edge >= height - margin and (moves[:, 3] > edge).sum() < strays]
+    left, top, right, bottom = playfield
+    return left, int(max([top, *above])), right, int(min([bottom, *below]))
 
 
 def _travellers(sightings: Sightings, rows: np.ndarray, later: np.ndarray) -> np.ndarray:
