@@ -107,7 +107,7 @@ def test_an_adapted_bundle_keeps_the_schema_and_the_meaning_though_colours_are_s
 def test_the_report_stands_alone_keeps_names_as_text_and_warns_of_a_poor_result(folder, tmp_path):
     page = (folder / "report.html").read_text()
     assert page.count("<img") > 8 and not re.search(r'(src|href)="(?!data:)', page) and "looks poor" not in page
-    rare = "".join(f"{name},ignore,\n" for name in load_bundle(folder).schema.class_names[2:])
+    rare = "".join(f"{name},ignore,\n" for name in load_bundle(folder).ridge.names[2:] if "_" not in name)
     (tmp_path / "edit.csv").write_text(f"found,name,capacity\nObjectA,<b>$x^$,2\nPlayer,_bar,1\n{rare}")
     bundle = edit_classes(folder, tmp_path / "edit.csv", out=tmp_path / "edited")
     poor = replace(
