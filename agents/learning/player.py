@@ -49,9 +49,12 @@ class _Places:
         lowest, highest = np.moveaxis(np.array(rows), 0, 2)
         return cls(lowest, highest, np.array(actions))
 
+    def _bounds(self, kinds: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        return np.fmin.reduce(self.lowest[kinds]), np.fmax.reduce(self.highest[kinds])
+
     def _steady_moves(self, kinds: list[int]) -> tuple[np.ndarray, np.ndarray]:
         """The signs of the moves that `kinds` make as one object, and the action behind each."""
-        lowest, highest = np.fmin.reduce(self.lowest[kinds]), np.fmax.reduce(self.highest[kinds])
+        lowest, highest = self._bounds(kinds)
         moves = np.diff(np.where(highest - lowest <= _ONE_PLACE, (lowest + highest) / 2, np.nan), axis=0)
         steady = (np.abs(moves) <= _LONGEST_MOVE).all(axis=1) & (self.actions[1:] >= 0)
         return np.sign(moves[steady]).astype(int), self.actions[1:][steady]
@@ -69,8 +72,8 @@ class _Places:
 
     def crowding(self, kinds: list[int]) -> float:
         """The share of the steps in which `kinds` are in several places."""
-        extents = np.fmax.reduce(self.highest[kinds]) - np.fmin.reduce(self.lowest[kinds])
-        return (extents > _ONE_PLACE).any(axis=1).mean()
+        lowest, highest = self._bounds(kinds)
+        return (highest - lowest > _ONE_PLACE).any(axis=1).mean()
 
     def agreement(self, kinds: list[int], sides: np.ndarray) -> float:
         """From 1, if `kinds` always go to the side that the action has in `sides`, to -1."""

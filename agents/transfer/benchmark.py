@@ -75,8 +75,10 @@ def _bundle_with_twin(game: str, folder: str | None) -> Bundle:
 
 def _features(bundle: Bundle, added: Sequence[str]) -> list[str] | None:
     """None for the game's default ones."""
+    if not added:
+        return None
     features = list(dict.fromkeys([*bundle.schema.chosen_features, *added]))
-    return list(bundle.schema.with_features(features).chosen_features) if added else None
+    return list(bundle.schema.with_features(features).chosen_features)
 
 
 def run_job(job: dict[str, Any], folder: Path) -> dict[str, Any]:

@@ -17,8 +17,8 @@ _MIN_SIGHTINGS = 4
 """Of an appearance in one place. Fewer are the detector's own slips."""
 _MOST_USUAL = 0.97
 """Of the time. What nearly always has one shape is a thing that is now and then hit."""
-_STRAYS = 8
-"""Places at which a display may seem to travel, as when a number grows by a digit."""
+_TRAVELS = 9
+"""Places. At fewer, a display may seem to travel, as when a number grows by a digit."""
 _UNCHANGED = 0.98
 """The cosine between a travelling object's encodings."""
 _LIVES_SHOWN = 0.2
@@ -34,11 +34,8 @@ def find_playfield(sightings: Sightings, stacks: Stacks) -> tuple[int, int, int,
     """
     height, width = stacks.frame_size
     rows, later = sightings.linked_rows(2)  # One phase of a flicker.
-    margin, travellers = _MAX_DISPLAY_SHARE * height, _travellers(sightings, rows, later)
-    _, tops, _, bottoms = _displays(sightings, stacks, rows, later).T
-    above = [edge for edge in bottoms if edge <= margin and (travellers[:, 1] < edge).sum() <= _STRAYS]
-    below = [edge for edge in tops if edge >= height - margin and (travellers[:, 3] > edge).sum() <= _STRAYS]
-    return 0, int(max([0, *above])), width, int(min([height, *below]))
+    displays, travellers = _displays(sightings, stacks, rows, later), _travellers(sightings, rows, later)
+    return _without_rows((0, 0, width, height), displays, travellers, _TRAVELS, height)
 
 
 def without_spare_lives(
@@ -48,13 +45,18 @@ def without_spare_lives(
     places, counts = np.unique(
         players.boxes[np.bincount(players.frames)[players.frames] > 1], axis=0, return_counts=True
     )
-    _, tops, _, bottoms = places[counts >= _LIVES_SHOWN * players.frame_count].T
     before, after = (players.boxes[own] for own in players.linked_rows(2))
-    moves, margin = before[(before != after).any(axis=1)], _MAX_DISPLAY_SHARE * height
-    strays = _STRAY_MOVES * len(moves)
-    above = [edge for edge in bottoms if edge <= margin and (moves[:, 1] < edge).sum() < strays]
-    below = [edge for edge in tops if edge >= height - margin and (moves[:, 3] > edge).sum() < strays]
-    left, top, right, bottom = playfield
+    lives, moves = places[counts >= _LIVES_SHOWN * players.frame_count], before[(before != after).any(axis=1)]
+    return _without_rows(playfield, lives, moves, _STRAY_MOVES * len(moves), height)
+
+
+def _without_rows(
+    playfield: tuple[int, int, int, int], displays: np.ndarray, moves: np.ndarray, too_many: float, height: int
+) -> tuple[int, int, int, int]:
+    """Cuts from each of `displays` to the near edge of the frame, unless `too_many` of `moves` reach those rows."""
+    (left, top, right, bottom), margin = playfield, _MAX_DISPLAY_SHARE * height
+    above = [edge for edge in displays[:, 3] if edge <= margin and (moves[:, 1] < edge).sum() < too_many]
+    below = [edge for edge in displays[:, 1] if edge >= height - margin and (moves[:, 3] > edge).sum() < too_many]
     return left, int(max([top, *above])), right, int(min([bottom, *below]))
 
 
