@@ -11,7 +11,7 @@ import numpy as np
 import tyro
 
 from ocperception import MOCObjectWrapper, PerceptionWarning
-from ocperception.agents import load_agent
+from ocperception.cli.options import agent_option
 from ocperception.core.policy import Player
 from ocperception.envs.make import make_frame_env
 from ocperception.formats.store import shipped
@@ -41,7 +41,7 @@ def watch(frames: gym.Env, agent: object, steps: int, seed: int) -> tuple[list[f
 
 def row(game: str, steps: int, seed: int) -> list[str]:
     frames = make_frame_env(game)
-    healths, warned = watch(frames, load_agent(game) if game in shipped("agent") else None, steps, seed)
+    healths, warned = watch(frames, agent_option("auto", game), steps, seed)
     cells = [game, f"{np.mean(healths):.2f}", f"{min(healths):.2f}", str(len(healths)) if warned else "none"]
     for fault in FAULTS.values():
         healths, warned = watch(gym.wrappers.TransformObservation(frames, fault, None), None, FAULT_STEPS, seed)

@@ -1,4 +1,4 @@
-"""How often objects change their id along play from pixels: the shipped agent's, or else random.
+"""How often objects change their id along play from pixels: a checked game's agent's, or else random.
 
 python benchmarks/identity.py MsPacman SpaceInvaders
 """

@@ -31,7 +31,7 @@ SHARES = {
 
 
 def play(game: str, steps: int, slot_order: SlotOrder) -> list[Counter[str]]:
-    """Episodes of the shipped agent, or else of random play: at least three, with `steps` steps in all."""
+    """Episodes of a checked game's agent, or else of random play: at least three, with `steps` steps in all."""
     pixels, agent = make_env(game, classes="ram", slot_order=slot_order), agent_option("auto", game)
     ram, episodes = RAMObjectWrapper(pixels.env, slot_order=slot_order), []
     for seed in itertools.count(HELD_OUT_SEED):

@@ -27,7 +27,7 @@ def bench(
 
     Args:
         bundles: Shipped games' names or bundles' folders; the checked games by default.
-        agent: Who plays: auto (the shipped agent, if any), none, or an agent's folder.
+        agent: Who plays: auto (the shipped agent of a checked game), none, or an agent's name or folder.
         steps: Steps that each variant takes in a turn.
         rounds: Turns that each variant gets.
         envs: Sizes of vector envs in which to time a frame as well, such as 1 8 64.

@@ -49,7 +49,7 @@ def evaluate(
         bundle: A shipped game's name, or a bundle's folder.
         frames: The steps to score, shared by random play, the agent's play and a searched route into the game.
         search_steps: Spent on finding that route; 20 a frame by default, and 0 for no route.
-        agent: auto (the shipped agent, if any), none, or an agent's folder.
+        agent: auto (the shipped agent of a checked game), none, or an agent's name or folder.
         seed: Fixes the play.
         kinds: A file of rules that sorts the game's sprites, in place of its own.
         out: The PNG of the worst misses; by default GAME-misses.png, numbered if that exists, and none with --json.

@@ -9,15 +9,19 @@ from ocperception.core.extras import needs
 from ocperception.envs.atari.inspection import is_ale_game, resolve_game
 from ocperception.formats.paths import user_path
 from ocperception.formats.store import shipped
+from ocperception.games import checked_games
 
 if TYPE_CHECKING:
     from ocperception.agents.agent.agent import Agent
 
 
 def agent_option(choice: str | None, game: str) -> "Agent | None":
-    """The agent that `--agent` names, or None for random play. "auto" is the game's shipped agent, if it has one."""
+    """The agent that `--agent` names, or None for random play.
+
+    "auto" is a checked game's shipped agent. The others need OCAtari to play from RAM, and see only some classes.
+    """
     game = resolve_game(game) if is_ale_game(game) else game.rpartition(":")[2]
-    if choice is None or choice == "none" or (choice == "auto" and game not in shipped("agent")):
+    if choice is None or choice == "none" or (choice == "auto" and game not in checked_games()):
         return None
     with needs("agents", "Playing with an agent"):
         from ocperception.agents.agent.loading import load_agent

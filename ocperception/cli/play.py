@@ -4,12 +4,14 @@ from contextlib import closing
 from pathlib import Path
 
 from ocperception.cli.options import agent_option
+from ocperception.core.extras import is_installed
 from ocperception.envs.atari.inspection import resolve_env, resolve_game
 from ocperception.envs.foreign.registered import imported
 from ocperception.envs.make import ObjectSource, make_env
 from ocperception.evaluation.rollout.recording import record_gif
 from ocperception.formats.outputs import check_output_file, unused_path
 from ocperception.formats.paths import user_path
+from ocperception.formats.store import shipped
 
 
 def demo(
@@ -26,8 +28,10 @@ def demo(
         seed: Fixes the episode.
         overwrite: Replace the file that --out names.
     """
-    path = out or unused_path(f"{resolve_game(game).lower()}-demo", ".gif")
-    record(game, path, steps=steps, seed=seed, overwrite=overwrite)
+    game = resolve_game(game)
+    path = out or unused_path(f"{game.lower()}-demo", ".gif")
+    can_play = game in shipped("agent") and is_installed("stable_baselines3")
+    record(game, path, agent=f"ALE/{game}-v5" if can_play else "auto", steps=steps, seed=seed, overwrite=overwrite)
 
 
 def record(
@@ -50,8 +54,8 @@ def record(
         out: The GIF to write; by default GAME.gif, numbered if that exists.
         source: Where the objects come from.
         bundle: A bundle's folder, in place of the agent's own or the shipped one.
-        agent: Who plays: auto (the one in the bundle's folder, or the shipped one if it fits), none (random play),
-            or an agent's folder.
+        agent: Who plays: auto (the one in the bundle's folder, or a checked game's if it fits), none (random play),
+            or an agent's name or folder.
         steps: Steps to record, up to 3,000.
         skip: Steps to play before recording.
         seed: Fixes the episode.
