@@ -91,7 +91,7 @@ def make_bundle(
 def _with_readings(
     classes: FoundClasses, sightings: Sightings, stacks: Stacks, start: EarlierBundle | None
 ) -> FoundClasses:
-    """An adapted bundle keeps its vector, and so does a checked game."""
+    """An adapted bundle keeps its vector, and so does a checked game whose classes RAM named."""
     spec = classes.spec
     readings, wanted = find_readings(
         stacks, sightings.within(spec.playfield), classes.merged_kinds, spec, classes.ridge.names
@@ -100,7 +100,8 @@ def _with_readings(
         readings = refitted(spec.readings, readings, stacks.sample_frames(_GAUGE_FRAMES))
         return replace(classes, spec=replace(spec, readings=readings))
     sizes = ("w", "h") if any(map(spec.renamed, spec.in_parts)) else ()
-    features = None if find_game(stacks.game).checked else (*spec.schema.features, *sizes, *wanted)
+    is_checked = classes.has_ram_names and find_game(stacks.game).checked
+    features = None if is_checked else (*spec.schema.features, *sizes, *wanted)
     return replace(classes, spec=replace(spec, readings=readings, schema=spec.schema.with_features(features)))
 
 
