@@ -74,4 +74,5 @@ def _command(job: dict[str, Any], folder: Path) -> str:
     """The one that makes this run alone."""
     changed = dict(job["settings"].items() - asdict(LearnSettings()).items())
     flags = "".join(f" --{name.replace('_', '-')} {changed[name]}" for name in sorted(changed))
-    return f"ocperception learn {job['game']} --steps {job['steps']} --seed {job['seed']}{flags} --out {folder.name}"
+    sizes = " ".join(f"--{name} {job[name]}" for name in ("steps", "seed", "episodes"))
+    return f"ocperception learn {job['game']} {sizes}{flags} --out {folder.name}"

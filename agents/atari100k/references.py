@@ -6,6 +6,8 @@ from ocperception.games import atari57, atari100k
 
 TUNING_GAMES = ("Assault", "BankHeist", "Breakout", "CrazyClimber", "Kangaroo", "Pong", "RoadRunner", "UpNDown")
 """The recipe of `learn` may be tried on these alone."""
+DEBUGGED_GAMES = ("Asterix", "BattleZone", "DemonAttack", "Freeway", "KungFuMaster")
+"""Faults that runs of these showed were mended in the recipe."""
 OUTSIDE_GAMES = ("Bowling", "Enduro", "Phoenix", "Solaris", "TimePilot", "WizardOfWor")
 """Every fifth of Atari-57's other games by the alphabet."""
 BASELINES = {game: atari57.RANDOM_AND_HUMAN[game] for game in (*atari100k.RANDOM_AND_HUMAN, *OUTSIDE_GAMES)}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ocperception.agents.atari100k.aggregates import STATISTICS, aggregate
-from ocperception.agents.atari100k.references import BASELINES, OUTSIDE_GAMES, PUBLISHED, TUNING_GAMES
+from ocperception.agents.atari100k.references import BASELINES, DEBUGGED_GAMES, OUTSIDE_GAMES, PUBLISHED, TUNING_GAMES
 from ocperception.agents.learning.scoring import EPSILON
 from ocperception.evaluation.reports.tables import table
 from ocperception.games.atari57 import human_normalized
@@ -14,7 +14,14 @@ from ocperception.games.atari100k import RANDOM_AND_HUMAN
 from ocperception.perception.health.signal import LOW
 
 _STEPS = 100_000
-_GROUPS = {"all": "games", "tuned": "tuning games", "untuned": "other games", "outside": "games outside Atari-100k"}
+_GROUPS = {
+    "all": "games",
+    "tuned": "tuning games",
+    "untuned": "other games",
+    "untouched": "of them, without the debugged",
+    "outside": "games outside Atari-100k",
+}
+_MARKS = {"tuning": TUNING_GAMES, "debugged": DEBUGGED_GAMES, "outside": OUTSIDE_GAMES}
 
 
 def summarize_runs(runs: Sequence[Mapping[str, Any]], failures: int = 0) -> dict[str, Any]:
@@ -31,11 +38,14 @@ def summarize_runs(runs: Sequence[Mapping[str, Any]], failures: int = 0) -> dict
             "has_player": [run["has_player"] for run in own],
             "health": [run["score"]["health"] for run in own],
         }
+    untuned = [game for game in games if game in RANDOM_AND_HUMAN and game not in TUNING_GAMES]
+    untouched = [game for game in untuned if game not in DEBUGGED_GAMES]
     groups = {
         "all": [game for game in games if game in RANDOM_AND_HUMAN],
         "tuned": [game for game in games if game in TUNING_GAMES],
-        "untuned": [game for game in games if game in RANDOM_AND_HUMAN and game not in TUNING_GAMES],
-        "outside": [game for game in games if game in OUTSIDE_GAMES],
+        "untuned": untuned,
+        "untouched": untouched if untouched != untuned else [],
+        "outside": list(OUTSIDE_GAMES) if games.keys() >= set(OUTSIDE_GAMES) else [],
     }
     aggregates = {
         name: {"games": len(own), **aggregate(np.array([games[game]["normalized"] for game in own]))}
@@ -52,7 +62,7 @@ def summary_tables(summary: Mapping[str, Any]) -> str:
     games = summary["games"]
     rows = (
         [
-            game + " (tuning)" * (game in TUNING_GAMES) + " (outside)" * (game in OUTSIDE_GAMES),
+            game + "".join(f" ({mark})" for mark, marked in _MARKS.items() if game in marked),
             *(f"{score:,.1f}" for score in (*BASELINES[game], np.mean(own["scores"]))),
             " / ".join(map(_marked, own["scores"], own["has_player"], own["health"])),
             float(np.mean(own["normalized"])),
@@ -78,7 +88,8 @@ def summary_tables(summary: Mapping[str, Any]) -> str:
         notes.append("† No player was found, so objects were seen from the middle of the frame.")
     if any(min(own["health"]) < LOW for own in games.values()):
         notes.append(f"‡ Perception's mean health was under {LOW}: play showed much that the detector had not seen.")
-    if not ours or len({len(own["seeds"]) for own in games.values()}) > 1:
+    lacks_outside = "outside" not in summary["aggregates"] and not games.keys().isdisjoint(OUTSIDE_GAMES)
+    if not ours or lacks_outside or len({len(own["seeds"]) for own in games.values()}) > 1:
         notes.append("A set of games has no row until all its runs have finished.")
     if not games.keys() >= RANDOM_AND_HUMAN.keys() or summary["steps"] != _STEPS:
         notes.append(

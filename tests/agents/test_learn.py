@@ -31,6 +31,7 @@ from ocperception.agents.set_q import loop
 from ocperception.agents.set_q.q_lambda import QLambda
 from ocperception.agents.training import memory
 from ocperception.cli import main
+from ocperception.evaluation.rollout.driver import rollout
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
 from ocperception.sweep import runner
 from ocperception.training.classes import broadening
@@ -64,19 +65,19 @@ def stop_at_a_checkpoint(patch):
     patch.setattr(loop, "save_checkpoint", save_and_stop)
 
 
-class KeepRight(gym.Wrapper):
-    """Pays for each step in which the bar is at the right."""
+class KeepMiddle(gym.Wrapper):
+    """Pays for each step in which the bar is near the middle, where it cannot stay without seeing its place."""
 
     steps = 0
 
     def step(self, action):
         self.steps += 1
         frame, _, terminated, truncated, info = self.env.step(action)
-        return frame, float(info["true_boxes"][0, 0] > 56), terminated, truncated, info
+        return frame, float(abs(info["true_boxes"][0, 0] - 33) < 7), terminated, truncated, info
 
 
 def test_an_env_is_learned_from_nothing_through_an_interruption(monkeypatch, tmp_path):
-    settings, env = LearnSettings(watch_steps=1200, detector_steps=250, replays=16), KeepRight(ToyGame())
+    settings, env = LearnSettings(watch_steps=1200, detector_steps=250, replays=16), KeepMiddle(ToyGame())
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         stop_at_a_checkpoint(patch)
         learn(env, "toy", 5000, settings=settings, progress=False)
@@ -103,6 +104,9 @@ def test_an_env_is_learned_from_nothing_through_an_interruption(monkeypatch, tmp
     assert again["returns"] == agent.provenance["score"]["returns"]
     with pytest.raises(ValueError, match=r"make_env\(env="):
         explain_agent("moved")
+    for action in range(4):
+        held = rollout(env, lambda steps, action=action: [action], range(HELD_OUT_SEED, HELD_OUT_SEED + 3))
+        assert np.mean([episode.score for episode in held]) < again["mean"] - 20
 
 
 def test_learn_stays_within_its_steps_never_reads_ram_and_plays_as_scored(shipped_network, monkeypatch, capsys):
@@ -213,6 +217,9 @@ def test_outside_games_have_a_row_of_their_own_and_unfinished_seeds_none():
     found = summarize_runs(runs)["aggregates"]
     gaps = {name: (own["games"], own["optimality_gap"]["value"]) for name, own in found.items()}
     assert gaps == {"all": (2, 0.5), "tuned": (1, 0), "untuned": (1, 1), "outside": (6, 1)}
+    assert "outside" not in summarize_runs(runs[:-1])["aggregates"]
+    mended = summarize_runs([*runs, runs[0] | {"game": "Asterix"}])["aggregates"]
+    assert (mended["untuned"]["games"], mended["untouched"]["games"]) == (2, 1)
     assert "all" not in summarize_runs([*runs, runs[0] | {"seed": 2}])["aggregates"]
 
 
