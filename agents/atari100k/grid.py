@@ -38,7 +38,7 @@ def jobs_for(
     ]
 
 
-def finished_runs(out: Path) -> list[dict[str, Any]]:
+def finished_runs(out: Path, games: Sequence[str] = ()) -> list[dict[str, Any]]:
     """The settings and result of each run in `out`, whichever release or recipe made them, if it was one for all."""
     runs, recipes = [], []
     for path in sorted(out.glob("*/result.json")):
@@ -48,8 +48,11 @@ def finished_runs(out: Path) -> list[dict[str, Any]]:
             recipes.append([runs[-1][name] for name in ("steps", "episodes", "settings")])
         if recipes[-1] != recipes[0]:
             raise ValueError(f"{path} has other settings than the runs before it. Keep one recipe in each folder.")
+    runs = [run for run in runs if run["game"] in chosen_games(games)] if games else runs
     if not runs:
-        raise FileNotFoundError(f"{out} holds no finished run. Leave out --report-only to start them.")
+        raise FileNotFoundError(
+            f"{out} holds no finished run{' of those games' * bool(games)}. Leave out --report-only to start them."
+        )
     return runs
 
 

@@ -18,7 +18,7 @@ _GROUPS = {
     "all": "games",
     "tuned": "tuning games",
     "untuned": "other games",
-    "untouched": "of them, without the debugged",
+    "untouched": "games, neither tuning nor debugged",
     "outside": "games outside Atari-100k",
 }
 _MARKS = {"tuning": TUNING_GAMES, "debugged": DEBUGGED_GAMES, "outside": OUTSIDE_GAMES}

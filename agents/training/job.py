@@ -27,6 +27,7 @@ class TrainingJob:
     """The agent to refine."""
     without: list[str]
     reward: ObjectReward | None
+    rehearse: bool
     steps: int | None
     envs: int | None
     hyperparameters: Mapping[str, Any]

@@ -50,8 +50,8 @@ def learn(
     made, score = agent.provenance, agent.provenance["score"]
     spread = "" if score["std"] is None else f" (standard deviation {score['std']:,.1f})"
     lines = [
-        f"{agent.game}: a score of {score['mean']:,.1f}{spread} over {episodes} episodes, after {steps:,} steps and "
-        f"{made['cpu_minutes']:.1f} CPU minutes."
+        f"{agent.game}: a score of {score['mean']:,.1f}{spread} over {episodes} episode{'s' * (episodes > 1)}, "
+        f"after {steps:,} steps and {made['cpu_minutes']:.1f} CPU minutes."
     ]
     if agent.game in BASELINES:
         lines.append(
@@ -101,11 +101,11 @@ def atari100k(
         recipe: The defaults take about five minutes of one core a game.
         workers: Runs at a time, each on one thread.
         ray: Run on Ray: on the cluster at ADDRESS, or without one, on a new local instance. Needs the ray extra.
-        report_only: Run nothing, and print the tables of all finished runs in the folder, whatever their recipe.
+        report_only: Run nothing, and print the tables of the folder's finished runs, whatever their seed and recipe.
         json: Print the results as JSON.
     """
     if report_only:
-        summary = summarize_runs(finished_runs(out))
+        summary = summarize_runs(finished_runs(out, games))
         report(summary, summary_tables(summary), json)
         return
     names = chosen_games(games, outside)
