@@ -2,6 +2,7 @@
 
 import io
 import pickle
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -43,16 +44,19 @@ class _Unpacker(pickle.Unpickler):
 
 
 class OCAtariDecoder:
-    """A `RamReader`: one env's copy of OCAtari's decoder, with all its state. `hud` adds scores and lives."""
+    """A `RamReader`: one env's copy of OCAtari's decoder, with all its state.
 
-    def __init__(self, game: str, hud: bool) -> None:
-        self._game, self._hud = game, hud
+    `hud` adds scores and lives. Objects of the `stale` classes are removed before each step.
+    """
+
+    def __init__(self, game: str, hud: bool, stale: Sequence[str] = ()) -> None:
+        self._game, self._hud, self._stale = game, hud, stale
         self._module = load_decoder(game)
         self._initial_state = self._pack(self._globals(), [])
         self._objects: list[Any] = self._module._init_objects_ram(hud)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._game, self._hud), self.clone()
+        return type(self), (self._game, self._hud, self._stale), self.clone()
 
     def __setstate__(self, state: bytes) -> None:
         self.restore(state)
@@ -84,8 +88,10 @@ class OCAtariDecoder:
         vars(self._module).update(saved_globals)
 
     def advance(self, ram: list[int]) -> None:
-        for thing in self._objects:
-            if thing:
+        for place, thing in enumerate(self._objects):
+            if type(thing).__name__ in self._stale:
+                self._objects[place] = self._module.NoObject()
+            elif thing:
                 thing._save_prev()
         values = np.array(ram) if self._game in _NEED_ARRAYS else ram
         try:

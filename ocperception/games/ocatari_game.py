@@ -30,6 +30,7 @@ class OCAtariGame(GameProfile):
         scenery: The same for fixed things, such as ladders and walls.
         hud: The same for displays.
         aliases: Our name for an OCAtari class that is right but for its name. The repairs use ours.
+        stale: Classes, by OCAtari's names, whose objects its decoder sets in each step but fails to remove.
         repairs: They run in order.
         drawn_rules: For the classes in which contrast misleads.
     """
@@ -40,6 +41,7 @@ class OCAtariGame(GameProfile):
     scenery: Mapping[str, int] = field(default_factory=dict)
     hud: Mapping[str, int] = field(default_factory=dict)
     aliases: Mapping[str, str] = field(default_factory=dict)
+    stale: Sequence[str] = ()
     repairs: Sequence[Repair] = ()
     drawn_rules: Mapping[str, DrawnRule] = field(default_factory=dict)
 
@@ -63,7 +65,7 @@ class OCAtariGame(GameProfile):
         return Game(self.name, schema, (0, 0, width, height), self.may_flicker, apart, repaired=self.has_module)
 
     def ram_reader(self, spec: Game, hud: bool) -> RamReader:
-        return OCAtariDecoder(self.name, hud)
+        return OCAtariDecoder(self.name, hud, self.stale)
 
     def unrepaired(self) -> GameProfile:
         return OCAtariGame(name=self.name)

@@ -169,6 +169,15 @@ def test_asterixs_empty_lanes_are_empty():
 
 
 @needs_ram
+def test_jamesbonds_eruption_goes_when_a_diver_takes_its_sprite():
+    decoder, ram = RamDecoder(find_game("Jamesbond").describe(SIZE)), np.zeros(128, np.uint8)
+    ram[[60, 108]] = 80, 251
+    for sprite, shown in ((54, "Eruption"), (48, "Diver"), (54, "Eruption")):
+        ram[51] = sprite
+        assert {"Eruption", "Diver"} & set(decoder.decode(ram).labels) == {shown}
+
+
+@needs_ram
 def test_labels_are_stored_raw_and_repaired_on_reading(tmp_path):
     collect_dataset("Breakout", tmp_path, {"test": 2}, search_steps=0, progress=False)
     stacks = Stacks(tmp_path, "test")

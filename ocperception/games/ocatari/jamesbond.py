@@ -17,11 +17,11 @@ GAME = OCAtariGame(
         "Diver": 1,
         "Fire_Hole": 1,
     },
+    stale=("Helicopter", "Ice", "Eruption", "Diver", "Fire_Hole"),
     repairs=(
         shift("Enemy_Shot", w=2),  # It is in one of two columns.
         clip("Helicopter Hornet Ice Fire_Hole", (8, 0, 160, 210)),  # Blank columns.
     ),
-    # RAM keeps the objects of one scene throughout the next.
     drawn_rules={
         "Fire_Hole": HasColors((0x482C00,)),
         "Diver": HasColors((0x1A661A,)),
