@@ -14,6 +14,7 @@ def write_agent_card(path: Path, agent: Any, summary: dict[str, Any], command: s
     blind = f" It cannot see {as_text(', '.join(without))}." if without else ""
     kind = f"A decision tree with {agent.leaves} leaves" if agent.rules else "A network"
     rules = f"\n## Its rules\n\n{_as_code(agent.rules)}\n" if agent.rules else ""
+    play = f"with {agent.evaluation_epsilon:.1%} random actions" if agent.evaluation_epsilon else "played greedily"
     card = f"""# The agent {as_text(summary["agent"])}
 
 {kind} that plays {as_text(agent.game)} from object vectors.{blind} Its fingerprint is {agent.fingerprint}.
@@ -26,8 +27,8 @@ def write_agent_card(path: Path, agent: Any, summary: dict[str, Any], command: s
 
 {dependence_text(summary["returns"])}
 
-Each row is the mean ± standard deviation of {summary["episodes"]} greedy episodes from seed {summary["seed"]:,}, \
-of at most {summary["max_steps"]:,} steps.
+Each row is the mean ± standard deviation of {summary["episodes"]} episodes from seed {summary["seed"]:,}, \
+of at most {summary["max_steps"]:,} steps, {play}.
 The agent depends on a class if the whole interval lies below zero; more episodes may show more of them. The share
 of actions is that of its usual steps with the class in view in which hiding it changes the choice. Measured by:
 

@@ -53,7 +53,7 @@ def evaluate_learned(
     """Score a result of `learn` as that does: on held-out seeds, with 1% random actions.
 
     Args:
-        folder: The run's. Any other agent is scored greedily.
+        folder: The run's. Any other agent is scored as its `predict` plays.
         env: One that gives the agent's vectors; `agent.make_env()` by default.
         episodes: Papers play 100.
         progress: Show a progress bar.

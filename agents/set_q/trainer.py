@@ -20,6 +20,8 @@ from ocperception.runs.run_folder import RunFolder
 from ocperception.sweep.cpu_clock import counting_cpu, read_seconds
 
 _STEPS = 100_000
+_EPSILON = 0.001
+"""A greedy agent that forgets to serve would wait for ever. Many more random actions would cost lives."""
 
 
 class SetQTrainer:
@@ -55,5 +57,5 @@ class SetQTrainer:
             curve = play_and_learn(budget, self._q_lambda, run, job.seed, job.checkpoint_every, job.progress)
         weights = self._q_lambda.averaged.flat
         weights[:] = weights.astype(np.float16)  # So that its file is half as large.
-        agent = SetQAgent.of(self._q_lambda, trained_for=job.env, provenance={})
+        agent = SetQAgent.of(self._q_lambda, trained_for=job.env, provenance={}, evaluation_epsilon=_EPSILON)
         return Trained(agent, curve, read_seconds(clock) or 0)
