@@ -19,6 +19,7 @@ from ocperception.agents.recipe import AgentRecipe
 from ocperception.agents.sb3 import progress, trainer
 from ocperception.agents.sb3.model import build_model
 from ocperception.agents.sb3.recipes import recipe_for
+from ocperception.cli import main
 from ocperception.evaluation.rollout.driver import play_episode, rollout
 from ocperception.formats.files import FormatError
 from ocperception.formats.store import shipped
@@ -37,6 +38,15 @@ def test_shipped_agents_were_trained_on_ram_and_win_from_pixels(game, least):
     assert (agent.algorithm, agent.provenance["source"]) == ("dueling-dqn", "ram")
     episode = play_episode(env, agent, seed=4242)
     assert episode.score >= least and not episode.cut_short
+
+
+@pytest.mark.parametrize("game", sorted(shipped("agent").keys() & shipped("bundle").keys() - checked_games().keys()))
+def test_shipped_set_q_agents_were_trained_on_ram_and_beat_random_play_from_pixels(game):
+    agent = load_agent(game)
+    assert (agent.algorithm, agent.provenance["source"]) == ("set-q", "ram")
+    env = agent.make_env()
+    own, at_random = (play_episode(env, policy, 4242, max_steps=800).score for policy in (agent, None))
+    assert own > 1.5 * at_random
 
 
 @pytest.mark.parametrize("game", checked_games())
@@ -297,3 +307,9 @@ def test_a_stored_agent_of_version_2_has_its_env_and_its_play():
     rollout(agent.make_env("ram"), agent, [0], max_steps=60, record=steps.append)
     played = {"first_frame": steps[0].info["episode_frame_number"], "actions": [step.action for step in steps[1:]]}
     assert played == json.loads((folder / "expected.json").read_text()) and agent.without == ("Enemy", "Ball.miss_y")
+
+
+def test_the_demo_shows_any_shipped_agent_and_a_recording_every_class(tmp_path, capsys):
+    for command, player in (("demo", "an agent"), ("record", "random play")):
+        main([command, "Assault", "--steps", "2", "--out", str(tmp_path / f"{command}.gif")])
+        assert f"{player} on Assault" in capsys.readouterr().out
