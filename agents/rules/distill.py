@@ -17,7 +17,6 @@ from ocperception.agents.rules.dagger import best_rules
 from ocperception.agents.rules.dataset import Dataset
 from ocperception.agents.rules.tree import MAX_LEAVES
 from ocperception.agents.rules.vocabulary import Vocabulary
-from ocperception.agents.training.rehearsal import check_rehearsal
 from ocperception.agents.training.state_collector import StateCollector
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.envs.atari.inspection import is_ale_game, resolve_env
@@ -41,7 +40,6 @@ def distill_agent(
     rounds: int = 12,
     episodes: int = 6,
     max_steps: int = 5_000,
-    rehearse: bool = False,
     source: ObjectSource | None = None,
     bundle: str | os.PathLike[str] | None = None,
     game: str | None = None,
@@ -64,7 +62,6 @@ def distill_agent(
         rounds: Trees to fit and try.
         episodes: Episodes that a tree plays at a time.
         max_steps: Steps after which one of them is cut short.
-        rehearse: Also collect as many states from episodes that start shortly before a lost point or life.
         source: Where the objects come from; by default as in the teacher's training.
         bundle: A bundle's folder; by default the teacher's.
         game: For an SB3 model, the ALE game that it plays.
@@ -89,7 +86,6 @@ def distill_agent(
         "rounds": check_int("rounds", rounds, 1, 10_000),
         "episodes": check_int("episodes", episodes, 1, 256),
         "max_steps": check_int("max_steps", max_steps, 1, 10**8),
-        "rehearse": rehearse,
     }
     seed, folder, player = check_int("seed", seed, 0, MAX_SEED), user_path(out), open_agent(teacher)
     if isinstance(teacher, str | os.PathLike) and find_folder(teacher, "agent", "").resolve() == folder.resolve():
@@ -102,7 +98,6 @@ def distill_agent(
         raise ValueError("An SB3 model does not know its game. Name it, as in game='Pong'.")
     if game is not None and game != env.game:
         raise ValueError(f"The teacher plays {env.game}, not {game}. Leave out game.")
-    check_rehearsal(rehearse, env)
     env = env.with_objects(source, bundle, features)
     started, rng = time.process_time(), np.random.default_rng(seed)
 
@@ -115,7 +110,7 @@ def distill_agent(
         dataset = Dataset(player, vocabulary, env, names, rng)
         stack.enter_context(lock_output(folder))
         bar = stack.enter_context(tqdm(desc=f"Rules for {env.game}", unit="round", disable=not progress))
-        collector = StateCollector(envs, max_steps, rng, rehearse)
+        collector = StateCollector(envs, max_steps, rng)
         agent, returns = best_rules(player, dataset, collector, leaves, rounds, bar)
         provenance = {
             "seed": seed,

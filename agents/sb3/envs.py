@@ -9,7 +9,6 @@ from ocperception.agents.agent.mirror import Mirror, MirroredEnv
 from ocperception.agents.concepts.rewards import ObjectReward, ObjectRewardWrapper
 from ocperception.agents.recipe import AgentRecipe
 from ocperception.agents.sb3.rewards import TrainingRewards
-from ocperception.agents.training.rehearsal import Rehearsal
 
 
 def make_training_env(
@@ -18,12 +17,11 @@ def make_training_env(
     actions_used: np.ndarray,
     mirror: Mirror | None,
     reward: ObjectReward | None = None,
-    rehearse: bool = False,
 ) -> gym.Env:
     """The env with the recipe's noise and rewards, in which action `i` is the game's `actions_used[i]`."""
     noise = {"position_noise": recipe.position_noise, "dropout": recipe.dropout, "occlusion": recipe.occlusion}
     plain = game.make(**noise) if game.source == "ram" else game.make()
-    env: gym.Env = Rehearsal(Monitor(plain)) if rehearse else Monitor(plain)
+    env: gym.Env = Monitor(plain)
     if mirror is not None:
         env = MirroredEnv(env, mirror, plain.schema)
     env = gym.wrappers.TransformAction(env, actions_used.__getitem__, gym.spaces.Discrete(len(actions_used)))

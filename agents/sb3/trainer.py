@@ -62,7 +62,7 @@ class SB3Trainer:
 
     def train(self, run: RunFolder) -> Trained:
         job, recipe = self._job, self._recipe
-        make_one = partial(make_training_env, job.env, recipe, self._used, self._mirror, job.reward, job.rehearse)
+        make_one = partial(make_training_env, job.env, recipe, self._used, self._mirror, job.reward)
         title = f"{job.algorithm} on {job.env.game}"
         with (
             closing(DummyVecEnv([make_one] * recipe.envs)) as envs,

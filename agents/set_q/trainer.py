@@ -33,8 +33,6 @@ class SetQTrainer:
                 f"{SET_Q} plays one env on one CPU thread. Leave out envs, threads and device, or choose another "
                 "algorithm, such as dueling-dqn."
             )
-        if job.rehearse:
-            raise ValueError(f"{SET_Q} does not rehearse. Leave that out, or choose dueling-dqn.")
         steps = check_int("steps", _STEPS if job.steps is None else job.steps, 1, MAX_STEPS)
         known = sorted(asdict(LearnSettings()).keys() - OF_OBJECTS)
         for name in job.hyperparameters:

@@ -27,7 +27,6 @@ class TrainingJob:
     """The agent to refine."""
     without: list[str]
     reward: ObjectReward | None
-    rehearse: bool
     steps: int | None
     envs: int | None
     hyperparameters: Mapping[str, Any]

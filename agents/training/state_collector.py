@@ -1,19 +1,14 @@
 """Collects the states that a policy meets, for a student that learns to copy a teacher in them."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
-from ocperception.agents.training.rehearsal import LENGTH, Rehearsal
 from ocperception.core.policy import Policy
 from ocperception.evaluation.rollout.driver import Step, rollout
 from ocperception.evaluation.rollout.episodes import HELD_OUT_SEED
-
-_REHEARSAL_EXPLORATION = 0.02
-"""A greedy policy would only repeat what it did."""
 
 
 class Rollout(NamedTuple):
@@ -25,17 +20,15 @@ class Rollout(NamedTuple):
 class StateCollector:
     """Plays policies that have no memory, one episode in each env, on seeds below those of evaluations."""
 
-    def __init__(
-        self, envs: Sequence[gym.Env], max_steps: int, rng: np.random.Generator, rehearse: bool = False
-    ) -> None:
-        self._envs = [Rehearsal(env) for env in envs] if rehearse else envs
-        self._max_steps, self._rng, self._rehearses, self.steps = max_steps, rng, rehearse, 0
+    def __init__(self, envs: Sequence[gym.Env], max_steps: int, rng: np.random.Generator) -> None:
+        self._envs, self._max_steps, self._rng = envs, max_steps, rng
+        self.steps = 0
 
     def play(self, policy: Policy, exploration: float = 0.0) -> Rollout:
-        """One episode in each env, and its rehearsals. It is greedy but for a share `exploration` of random actions."""
+        """One episode in each env. It is greedy, but for a share `exploration` of random actions."""
         batches: list[np.ndarray] = []
 
-        def act(steps: list[Step], exploration: float = exploration) -> list[int]:
+        def act(steps: list[Step]) -> list[int]:
             batches.append(np.array([step.observation for step in steps]))
             actions = policy.predict(batches[-1], deterministic=True)[0]
             if exploration:
@@ -45,7 +38,5 @@ class StateCollector:
 
         seeds = [int(self._rng.integers(HELD_OUT_SEED)) for _ in self._envs]
         episodes = rollout(self._envs, act, seeds, max_steps=self._max_steps)
-        rehearsals = self._rehearses * sum(episode.steps for episode in episodes) // LENGTH
-        rollout(self._envs, partial(act, exploration=_REHEARSAL_EXPLORATION), [None] * rehearsals, max_steps=LENGTH)
-        self.steps += sum(map(len, batches))
+        self.steps += sum(episode.steps for episode in episodes)
         return Rollout(np.concatenate(batches), np.array([episode.score for episode in episodes]))

@@ -14,7 +14,6 @@ from ocperception.agents.algorithms import ALGORITHMS, default_algorithm, traina
 from ocperception.agents.concepts.rewards import ObjectReward, reward_record
 from ocperception.agents.features.names import name_list, with_dependents
 from ocperception.agents.training.job import Curve, Trainer, TrainingJob, recent_return
-from ocperception.agents.training.rehearsal import check_rehearsal
 from ocperception.core.checks import MAX_SEED, check_choice, check_int
 from ocperception.envs.atari.inspection import resolve_env
 from ocperception.envs.foreign.registered import imported
@@ -48,7 +47,6 @@ def train_agent(
     features: Sequence[str] | None = None,
     without: Sequence[str] = (),
     reward: ObjectReward | None = None,
-    rehearse: bool = False,
     frame_skip: int | None = None,
     steps: int | None = None,
     envs: int | None = None,
@@ -80,7 +78,6 @@ def train_agent(
             that a refined agent lacks. It still takes the whole vector. If a refined agent loses any, it first
             relearns to play without them by copying its former self; `steps=0` stops there.
         reward: What to learn from, as in `ObjectRewardWrapper`. It is given the recipe's reward, which is scaled.
-        rehearse: Spend half of the steps on episodes that start shortly before a lost point or life.
         frame_skip: Emulator frames a step; 4 by default.
         steps: Env steps in all; the recipe's by default.
         envs: Envs played side by side; the recipe's by default.
@@ -124,7 +121,6 @@ def train_agent(
         raise ValueError(f"The agent to refine does not fit. game: expected {env.game}, got {game}.")
     if frame_skip is not None and not env.is_atari:
         raise ValueError(f"Only ALE games have a frame skip, and a step of {game} stays as it is. Leave it out.")
-    check_rehearsal(rehearse, env)
     env = env if frame_skip is None else replace(env, frame_skip=frame_skip)
     env = env.with_objects(source, bundle, features, classes)
     env = replace(env, schema=env.schema and env.schema.with_slot_order(begun.get("slot_order")))
@@ -139,7 +135,6 @@ def train_agent(
         start=start,
         without=with_dependents(probe.schema, [*name_list(without), *(start.without if start else ())]),
         reward=reward,
-        rehearse=rehearse,
         steps=steps,
         envs=envs,
         hyperparameters=hyperparameters or {},
@@ -155,7 +150,6 @@ def train_agent(
         trainer: Trainer = entry.load(str(entry.trainer))(job)
         provenance = {"seed": job.seed, "source": env.source, "bundle": bundle or env.bundle, "recipe": trainer.recipe}
         provenance |= {} if reward is None else {"reward": reward_record(reward)}
-        provenance |= {"rehearse": True} if rehearse else {}
         provenance |= {} if start is None else {"refines": start.provenance}
         with open_run(folder, "agent", _run_settings(job, provenance), overwrite, [CURVE]) as run:
             agent, curve, seconds = trainer.train(run)
@@ -180,7 +174,6 @@ def _run_settings(job: TrainingJob, provenance: dict[str, Any]) -> dict[str, Any
         "frame_skip": env.frame_skip,
         "changed": sorted(job.hyperparameters),
         "without": sorted({*job.without, *(job.start.without if job.start else ())}),
-        "rehearse": job.rehearse,
         "own reward": job.reward is not None,
         "bundle": Fingerprinted(
             provenance["bundle"], load_bundle(folder, device="cpu").fingerprint if folder else None

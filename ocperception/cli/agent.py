@@ -35,7 +35,6 @@ def train(
     features: tuple[str, ...] | None = None,
     without: tuple[str, ...] = (),
     reward: str | None = None,
-    rehearse: bool = False,
     frame_skip: int | None = None,
     steps: int | None = None,
     envs: int | None = None,
@@ -61,7 +60,6 @@ def train(
         features: The entries of each slot; present x y dx dy by default, or the refined agent's.
         without: Classes, slots or concepts that the agent cannot see, as in Enemy Ball.dx. `agent concepts` lists them.
         reward: FILE.py:FUNCTION or MODULE:FUNCTION, which takes the objects and the usual reward, and gives a new one.
-        rehearse: Spend half of the steps on episodes that start shortly before a lost point or life.
         frame_skip: Emulator frames a step; 4 by default, or the refined agent's.
         steps: Env steps in all; the recipe's by default. With --refine and --without, 0 only copies the agent's play.
         envs: Envs played side by side; the recipe's by default.
@@ -91,7 +89,6 @@ def train(
         features=features,
         without=without,
         reward=None if reward is None else function_option("--reward", reward, "objects, reward"),
-        rehearse=rehearse,
         frame_skip=frame_skip,
         steps=steps,
         envs=envs,

@@ -124,7 +124,6 @@ def distill(
     rounds: int = 12,
     episodes: int = 6,
     max_steps: int = 5_000,
-    rehearse: bool = False,
     source: ObjectSource | None = None,
     bundle: str | None = None,
     seed: int = 0,
@@ -141,7 +140,6 @@ def distill(
         rounds: Trees to fit and try.
         episodes: Episodes that a tree plays at a time.
         max_steps: Steps after which one of them is cut short.
-        rehearse: Also collect as many states from episodes that start shortly before a lost point or life.
         source: Where the objects come from; by default as in the teacher's training.
         bundle: A bundle's folder; by default the teacher's.
         seed: Fixes the episodes and the trees.
@@ -157,7 +155,6 @@ def distill(
         rounds=rounds,
         episodes=episodes,
         max_steps=max_steps,
-        rehearse=rehearse,
         source=source,
         bundle=bundle,
         seed=seed,
