@@ -48,7 +48,8 @@ def finished_runs(out: Path, games: Sequence[str] = ()) -> list[dict[str, Any]]:
             recipes.append([runs[-1][name] for name in ("steps", "episodes", "settings")])
         if recipes[-1] != recipes[0]:
             raise ValueError(f"{path} has other settings than the runs before it. Keep one recipe in each folder.")
-    runs = [run for run in runs if run["game"] in chosen_games(games)] if games else runs
+    names = chosen_games(games, outside=not games)
+    runs = [run for run in runs if run["game"] in names]
     if not runs:
         raise FileNotFoundError(
             f"{out} holds no finished run{' of those games' * bool(games)}. Leave out --report-only to start them."
