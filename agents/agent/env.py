@@ -82,6 +82,15 @@ class EnvDescription:
         with closing(changed.make(**view)) as env:
             return replace(changed, schema=env.schema, class_labels=class_labels(own, env.schema) if own else None)
 
+    def holding_player(self, steps: int) -> "EnvDescription":
+        """With that `hold` for the class that has the player's role."""
+        if self.schema is None or self.schema.player_slot is None:
+            raise ValueError(
+                f"No class of {self.game} has the role player. Leave out player_hold."
+            )
+        kinds = [replace(kind, hold=steps) if kind.role == "player" else kind for kind in self.schema.classes]
+        return replace(self, schema=self.schema.with_classes(kinds))
+
     def with_present_names(self) -> "EnvDescription":
         """With the names that its classes have since got in its bundle."""
         if self.schema is None or (bundle := self._own_bundle()) is None:

@@ -47,15 +47,17 @@ def summarize_runs(runs: Sequence[Mapping[str, Any]], failures: int = 0) -> dict
         "untouched": untouched if untouched != untuned else [],
         "outside": list(OUTSIDE_GAMES) if games.keys() >= set(OUTSIDE_GAMES) else [],
     }
+    groups = {name: own for name, own in groups.items() if own and (name == "all" or own != groups["all"])}
     aggregates = {
         name: {"games": len(own), **aggregate(np.array([games[game]["normalized"] for game in own]))}
         for name, own in groups.items()
-        if own and (name == "all" or own != groups["all"])
         if not failures and len({len(games[game]["seeds"]) for game in own}) == 1
     }
     for name, found in aggregates.items():
         found["cpu_minutes"] = float(np.mean([games[game]["cpu_minutes"] for game in groups[name]]))
-    return {"steps": runs[0]["steps"], "episodes": runs[0]["episodes"], "games": games, "aggregates": aggregates}
+    begun = {*groups, *["outside"] * any(game in OUTSIDE_GAMES for game in games)}
+    sizes = {name: runs[0][name] for name in ("steps", "episodes")}
+    return sizes | {"games": games, "aggregates": aggregates, "unfinished": sorted(begun - aggregates.keys())}
 
 
 def summary_tables(summary: Mapping[str, Any]) -> str:
@@ -88,8 +90,7 @@ def summary_tables(summary: Mapping[str, Any]) -> str:
         notes.append("† No player was found, so objects were seen from the middle of the frame.")
     if any(min(own["health"]) < LOW for own in games.values()):
         notes.append(f"‡ Perception's mean health was under {LOW}: play showed much that the detector had not seen.")
-    lacks_outside = "outside" not in summary["aggregates"] and not games.keys().isdisjoint(OUTSIDE_GAMES)
-    if not ours or lacks_outside or len({len(own["seeds"]) for own in games.values()}) > 1:
+    if summary["unfinished"]:
         notes.append("A set of games has no row until all its runs have finished.")
     if not games.keys() >= RANDOM_AND_HUMAN.keys() or summary["steps"] != _STEPS:
         notes.append(

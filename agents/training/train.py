@@ -45,6 +45,7 @@ def train_agent(
     bundle: str | os.PathLike[str] | None = None,
     classes: Classes | None = None,
     features: Sequence[str] | None = None,
+    player_hold: int | None = None,
     without: Sequence[str] = (),
     reward: ObjectReward | None = None,
     frame_skip: int | None = None,
@@ -74,6 +75,8 @@ def train_agent(
         classes: Those that get slots, as for `make_env`; by default all that the source has, or the refined agent's.
             With "shared", the agent relies on nothing that the other source lacks.
         features: The entries of each slot; present, x, y, dx and dy by default.
+        player_hold: Steps for which an unseen player stays in the vector; by default its class's `hold`. Pixels lose
+            the player where it touches something, and an agent that measures from the player is then lost.
         without: Classes, slots or concepts that the agent cannot see, such as `["Enemy", "Ball.dx"]`, besides those
             that a refined agent lacks. It still takes the whole vector. If a refined agent loses any, it first
             relearns to play without them by copying its former self; `steps=0` stops there.
@@ -124,6 +127,7 @@ def train_agent(
     env = env if frame_skip is None else replace(env, frame_skip=frame_skip)
     env = env.with_objects(source, bundle, features, classes)
     env = replace(env, schema=env.schema and env.schema.with_slot_order(begun.get("slot_order")))
+    env = env if player_hold is None else env.holding_player(player_hold)
     with closing(env.make()) as probe:
         action_names = action_names_of(probe)
         if start is not None:
@@ -169,6 +173,7 @@ def _run_settings(job: TrainingJob, provenance: dict[str, Any]) -> dict[str, Any
         "algorithm": job.algorithm,
         "classes": env.schema and env.schema.class_names,
         "slots": env.schema and [kind.capacity for kind in env.schema.classes],
+        "holds": env.schema and [kind.hold for kind in env.schema.classes],
         "features": env.schema and env.schema.chosen_features,
         "slot_order": env.schema and env.schema.slot_order,
         "frame_skip": env.frame_skip,

@@ -14,6 +14,7 @@ from ocperception.agents.transfer.evaluation import evaluate_transfer
 from ocperception.core.checks import MAX_SEED, check_int
 from ocperception.core.extras import require_extra
 from ocperception.envs.atari.inspection import resolve_game
+from ocperception.envs.wrappers.class_choice import twin_of
 from ocperception.formats.outputs import OutputExists
 from ocperception.formats.store import shipped, was_made_by
 from ocperception.games import find_game
@@ -21,6 +22,8 @@ from ocperception.perception.bundle.bundle import Bundle, load_bundle
 from ocperception.sweep.runner import LOG, Job, read_result
 
 _TASK = "agent-benchmark"
+_PLAYER_HOLD = 3
+_SINGLE_OPTIONS = ("algorithm", "bundle", "player_hold", "steps", "seed")
 
 
 def jobs_for(
@@ -51,7 +54,10 @@ def jobs_for(
     }
     folders = {game: stored_bundle(game, bundle and bundle.replace("{game}", game)) for game in names}
     bundles = {game: _bundle_with_twin(game, folders[game]) for game in names}
-    own = {game: {"bundle": folders[game], "features": _features(bundles[game], add_features)} for game in names}
+    own = {
+        game: {"bundle": folders[game], "features": _features(bundle, add_features), "player_hold": _hold(bundle)}
+        for game, bundle in bundles.items()
+    }
     return [
         Job(
             f"{game}-{seed}", {"game": game, "seed": seed, **own[game], **shared}, {"bundle": bundles[game].fingerprint}
@@ -81,11 +87,17 @@ def _features(bundle: Bundle, added: Sequence[str]) -> list[str] | None:
     return list(bundle.schema.with_features(features).chosen_features)
 
 
+def _hold(bundle: Bundle) -> int | None:
+    """None where the twin has no player, or holds it for long enough."""
+    holds = [kind.hold for kind in twin_of(bundle, "shared").schema.classes if kind.role == "player"]
+    return _PLAYER_HOLD if holds and min(holds) < _PLAYER_HOLD else None
+
+
 def run_job(job: dict[str, Any], folder: Path) -> dict[str, Any]:
     """A finished agent without a stored result is only scored, if it was trained as the job says."""
     command = _command(job, folder)
     if not (folder / "agent.json").exists():
-        options = {name: job[name] for name in ("algorithm", "bundle", "features", "steps", "hyperparameters", "seed")}
+        options = {name: job[name] for name in (*_SINGLE_OPTIONS, "features", "hyperparameters")}
         train_agent(job["game"], folder, source="ram", classes="shared", command=command, **options)
     elif not was_made_by(folder, "agent", command):
         raise OutputExists(f"{folder} holds an agent with other settings.")
@@ -99,8 +111,8 @@ def run_job(job: dict[str, Any], folder: Path) -> dict[str, Any]:
 def _command(job: dict[str, Any], folder: Path) -> str:
     """The one that makes this agent alone."""
     words = ["ocperception", "agent", "train", job["game"], "--source", "ram", "--classes", "shared"]
-    for name in ("algorithm", "bundle", "steps", "seed"):
-        words += [] if job[name] is None else [f"--{name}", str(job[name])]
+    for name in _SINGLE_OPTIONS:
+        words += [] if job[name] is None else [f"--{name.replace('_', '-')}", str(job[name])]
     words += ["--features", *job["features"]] if job["features"] else []
     changes = [f"{name}={json.dumps(value)}" for name, value in sorted(job["hyperparameters"].items())]
     return shlex.join([*words, *["--hyperparameters"] * bool(changes), *changes, "--out", folder.name])

@@ -33,6 +33,7 @@ def train(
     bundle: str | None = None,
     classes: ClassSet | None = None,
     features: tuple[str, ...] | None = None,
+    player_hold: int | None = None,
     without: tuple[str, ...] = (),
     reward: str | None = None,
     frame_skip: int | None = None,
@@ -58,6 +59,7 @@ def train(
         bundle: The shipped one by default, or the refined agent's. With --source ram, it gives the classes and slots.
         classes: Those that get slots; by default all that the source has. RAM and pixels both fill the shared ones.
         features: The entries of each slot; present x y dx dy by default, or the refined agent's.
+        player_hold: Steps for which an unseen player stays in the vector, as a short loss on pixels needs.
         without: Classes, slots or concepts that the agent cannot see, as in Enemy Ball.dx. `agent concepts` lists them.
         reward: FILE.py:FUNCTION or MODULE:FUNCTION, which takes the objects and the usual reward, and gives a new one.
         frame_skip: Emulator frames a step; 4 by default, or the refined agent's.
@@ -87,6 +89,7 @@ def train(
         bundle=bundle,
         classes=classes,
         features=features,
+        player_hold=player_hold,
         without=without,
         reward=None if reward is None else function_option("--reward", reward, "objects, reward"),
         frame_skip=frame_skip,

@@ -218,6 +218,8 @@ def test_outside_games_have_a_row_of_their_own_and_unfinished_seeds_none():
     gaps = {name: (own["games"], own["optimality_gap"]["value"]) for name, own in found.items()}
     assert gaps == {"all": (2, 0.5), "tuned": (1, 0), "untuned": (1, 1), "outside": (6, 1)}
     assert "outside" not in summarize_runs(runs[:-1])["aggregates"]
+    assert summarize_runs(runs[:-1])["unfinished"] == ["outside"]
+    assert not summarize_runs([*runs, *(own | {"seed": 2} for own in runs[:2])])["unfinished"]
     mended = summarize_runs([*runs, runs[0] | {"game": "Asterix"}])["aggregates"]
     assert (mended["untuned"]["games"], mended["untouched"]["games"]) == (2, 1)
     assert "all" not in summarize_runs([*runs, runs[0] | {"seed": 2}])["aggregates"]

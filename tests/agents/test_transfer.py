@@ -73,6 +73,8 @@ def test_the_benchmark_keeps_its_results_and_lists_every_game_that_was_tried(tmp
     agent = load_agent(folder := tmp_path / "Pong-0")
     assert (agent.algorithm, agent.provenance["source"]) == ("set-q", "ram")
     assert agent.schema.chosen_features == (*load_bundle("Pong").schema.chosen_features, "controls")
+    assert [kind.hold for kind in agent.make_env().schema.classes] == [3, 0, 0]
+    assert "--player-hold 3" in agent.provenance["command"]
     assert next(folder.glob("agent-*.safetensors")).stat().st_size < 2.1 * len(agent.network.flat)
 
     shutil.rmtree(folder / "report")
