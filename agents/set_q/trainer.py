@@ -22,6 +22,8 @@ from ocperception.sweep.cpu_clock import counting_cpu, read_seconds
 _STEPS = 100_000
 _EPSILON = 0.001
 """A greedy agent that forgets to serve would wait for ever. Many more random actions would cost lives."""
+_TWIN_NOISE = ("position_noise", "dropout", "occlusion")
+"""`RAMObjectWrapper`'s keywords. An agent that has never met a fault of perception relies on there being none."""
 
 
 class SetQTrainer:
@@ -36,18 +38,23 @@ class SetQTrainer:
         steps = check_int("steps", _STEPS if job.steps is None else job.steps, 1, MAX_STEPS)
         known = sorted(asdict(LearnSettings()).keys() - OF_OBJECTS)
         for name in job.hyperparameters:
-            check_choice(f"A hyperparameter of the algorithm {SET_Q}", name, known)
-        settings = with_earlier_defaults(LearnSettings(**job.hyperparameters), job.record, SET_Q, "recipe.")
+            check_choice(f"A hyperparameter of the algorithm {SET_Q}", name, [*known, *_TWIN_NOISE])
+        changes = dict(job.hyperparameters)
+        self._noise = {name: changes.pop(name) for name in _TWIN_NOISE if name in changes}
+        if self._noise and job.env.source != "ram":
+            raise ValueError(f"Only objects from RAM take {', '.join(self._noise)}. Leave that out, or train on RAM.")
+        settings = with_earlier_defaults(LearnSettings(**changes), job.record, SET_Q, "recipe.")
         assert job.env.schema is not None
         encoder = settings.encoder(job.env.schema, job.without)
         check_replay_fits(steps, 4 * encoder.summary_size, "Choose fewer steps.")
         self._job, self._steps = job, steps
         self._q_lambda = QLambda(encoder, job.action_names, settings, steps, job.seed, job.reward is None)
         self.recipe = {"steps": steps} | {name: own for name, own in asdict(settings).items() if name in known}
+        self.recipe |= self._noise
 
     def train(self, run: RunFolder) -> Trained:
         job = self._job
-        env: gym.Env = job.env.make()
+        env: gym.Env = job.env.make(**self._noise)
         if job.reward is not None:
             # It is given the sign of the game's, and its result is not scaled: a small bonus would become the unit.
             env = ObjectRewardWrapper(gym.wrappers.TransformReward(env, lambda own: np.sign(float(own))), job.reward)

@@ -31,6 +31,16 @@ def test_it_learns_a_reward_of_the_objects_and_reports_the_games_own(tmp_path):
     assert weights["Enemy"] == 0 < weights["Player"]
 
 
+def test_the_twins_noise_reaches_the_training_alone(tmp_path):
+    clean, noisy = (
+        train_agent("Pong", tmp_path / name, algorithm="set-q", steps=200, hyperparameters=noise, progress=False)
+        for name, noise in (("clean", {}), ("noisy", {"position_noise": 2}))
+    )
+    assert noisy.provenance["recipe"] == clean.provenance["recipe"] | {"position_noise": 2}
+    assert not np.array_equal(noisy.network.flat, clean.network.flat)
+    np.testing.assert_array_equal(*(own.make_env("ram").reset(seed=0)[0] for own in (clean, noisy)))
+
+
 def test_the_command_resumes_on_pixels_with_the_scenery(tmp_path, monkeypatch, capsys):
     command = ["agent", "train", "MsPacman", "--algorithm", "set-q", "--source", "pixels", "--out", str(tmp_path)]
     command += ["--steps", "300", "--checkpoint-every", "100", "--features", "present", "x", "y", "scenery"]
@@ -83,6 +93,8 @@ def test_an_unfinished_run_of_the_last_release_goes_on_without_the_new_parts(tmp
         ({"refine": "Pong"}, "Refining trains a dueling-dqn"),
         ({"hyperparameters": {"gamma": 0.9}}, "discount"),
         ({"hyperparameters": {"trace": 2}}, "trace should be"),
+        ({"hyperparameters": {"dropout": 2}}, "dropout"),
+        ({"hyperparameters": {"dropout": 0.1}, "source": "pixels"}, "Only objects from RAM take dropout"),
         ({"without": ["Enemi"]}, "Did you mean Enemy"),
         ({"without": ["Player", "Ball", "Enemy"]}, "would see nothing"),
         ({"features": ["x", "y"]}, "needs the features present"),
