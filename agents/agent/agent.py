@@ -139,7 +139,7 @@ class Agent(ABC):
     def _refuse_unfit(self, env: fit.AnyEnv) -> None:
         reads_order = self.trained_for.schema is not None and self._reads_slot_order()
         if found := fit.differences(env, self.trained_for, self.observation_shape, self.action_space, reads_order):
-            fix = "agent.make_env() gives its own."
+            fix = "agent.make_env() gives its own, and agent.make_env(env=...) wraps yours."
             raise ValueError(f"This {self.game} agent does not fit the env. {'; '.join(found)}. {fix}")
 
     def _reads_slot_order(self) -> bool:

@@ -85,9 +85,7 @@ class EnvDescription:
     def holding_player(self, steps: int) -> "EnvDescription":
         """With that `hold` for the class that has the player's role."""
         if self.schema is None or self.schema.player_slot is None:
-            raise ValueError(
-                f"No class of {self.game} has the role player. Leave out player_hold."
-            )
+            raise ValueError(f"No class of {self.game} has the role player. Leave out player_hold.")
         kinds = [replace(kind, hold=steps) if kind.role == "player" else kind for kind in self.schema.classes]
         return replace(self, schema=self.schema.with_classes(kinds))
 

@@ -7,13 +7,22 @@ from typing import Any
 from ocperception.agents.algorithms import sb3_algorithm
 from ocperception.agents.recipe import AgentRecipe
 from ocperception.core.checks import check_choice, check_int, check_number
+from ocperception.envs.wrappers.ram import NOISE_LIMITS
 
 _LEAST = {"learning_starts": 0, "batch_size": 2}
 _NOT_HYPERPARAMETERS = ("verbose", "stats_window_size", "optimize_memory_usage", "use_sde", "sde_sample_freq")
 
 
 def with_hyperparameters(recipe: AgentRecipe, algorithm: str, values: Mapping[str, Any]) -> AgentRecipe:
-    """The recipe with the user's values, each checked by its name, type and range."""
+    """The recipe with the user's values."""
+    options = check_hyperparameters(algorithm, values)
+    return recipe.changed({"learning_rate": options.pop("learning_rate", recipe.learning_rate), "options": options})
+
+
+def check_hyperparameters(algorithm: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Each is checked by its name, type and range."""
+    if noise := ", ".join(name for name in values if name in NOISE_LIMITS):
+        raise ValueError(f"{algorithm} has no hyperparameter {noise}. Choose the algorithm set-q, or leave that out.")
     kinds = _keyword_types(algorithm)
     options: dict[str, Any] = {}
     for name, value in values.items():
@@ -27,7 +36,7 @@ def with_hyperparameters(recipe: AgentRecipe, algorithm: str, values: Mapping[st
         else:
             is_share = name.startswith(("gamma", "gae_", "exploration_", "tau"))
             options[name] = check_number(name, value, 0, 1 if is_share else 10**9)
-    return recipe.changed({"learning_rate": options.pop("learning_rate", recipe.learning_rate), "options": options})
+    return options
 
 
 def _keyword_types(algorithm: str) -> dict[str, type]:

@@ -15,7 +15,7 @@ from ocperception.agents.agent.sb3_policy import acting_part
 from ocperception.agents.sb3 import relearning
 from ocperception.agents.sb3.agent import SB3Agent
 from ocperception.agents.sb3.envs import make_training_env
-from ocperception.agents.sb3.hyperparameters import with_hyperparameters
+from ocperception.agents.sb3.hyperparameters import check_hyperparameters, with_hyperparameters
 from ocperception.agents.sb3.model import build_model
 from ocperception.agents.sb3.networks import frozen_policy, input_count
 from ocperception.agents.sb3.progress import Progress
@@ -32,6 +32,8 @@ MAX_ENVS = 256
 
 class SB3Trainer:
     """A `Trainer`."""
+
+    check_hyperparameters = staticmethod(check_hyperparameters)
 
     def __init__(self, job: TrainingJob) -> None:
         start, schema = job.start, job.env.schema

@@ -1,7 +1,9 @@
 """Trains set-q on objects that are given: those of RAM, or of a finished bundle."""
 
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import asdict
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -14,7 +16,8 @@ from ocperception.agents.set_q.q_lambda import QLambda
 from ocperception.agents.set_q.settings import MAX_STEPS, OF_OBJECTS, LearnSettings
 from ocperception.agents.training.job import Trained, TrainingJob
 from ocperception.agents.training.memory import check_replay_fits
-from ocperception.core.checks import check_choice, check_int
+from ocperception.core.checks import check_choice, check_int, check_number
+from ocperception.envs.wrappers.ram import NOISE_LIMITS
 from ocperception.formats.upgrades.run import with_earlier_defaults
 from ocperception.runs.run_folder import RunFolder
 from ocperception.sweep.cpu_clock import counting_cpu, read_seconds
@@ -22,8 +25,7 @@ from ocperception.sweep.cpu_clock import counting_cpu, read_seconds
 _STEPS = 100_000
 _EPSILON = 0.001
 """A greedy agent that forgets to serve would wait for ever. Many more random actions would cost lives."""
-_TWIN_NOISE = ("position_noise", "dropout", "occlusion")
-"""`RAMObjectWrapper`'s keywords. An agent that has never met a fault of perception relies on there being none."""
+_OWN = sorted(asdict(LearnSettings()).keys() - OF_OBJECTS)
 
 
 class SetQTrainer:
@@ -36,21 +38,27 @@ class SetQTrainer:
                 "algorithm, such as dueling-dqn."
             )
         steps = check_int("steps", _STEPS if job.steps is None else job.steps, 1, MAX_STEPS)
-        known = sorted(asdict(LearnSettings()).keys() - OF_OBJECTS)
-        for name in job.hyperparameters:
-            check_choice(f"A hyperparameter of the algorithm {SET_Q}", name, [*known, *_TWIN_NOISE])
-        changes = dict(job.hyperparameters)
-        self._noise = {name: changes.pop(name) for name in _TWIN_NOISE if name in changes}
+        settings, self._noise = self.check_hyperparameters(SET_Q, job.hyperparameters)
         if self._noise and job.env.source != "ram":
             raise ValueError(f"Only objects from RAM take {', '.join(self._noise)}. Leave that out, or train on RAM.")
-        settings = with_earlier_defaults(LearnSettings(**changes), job.record, SET_Q, "recipe.")
+        settings = with_earlier_defaults(settings, job.record, SET_Q, "recipe.")
         assert job.env.schema is not None
         encoder = settings.encoder(job.env.schema, job.without)
         check_replay_fits(steps, 4 * encoder.summary_size, "Choose fewer steps.")
         self._job, self._steps = job, steps
         self._q_lambda = QLambda(encoder, job.action_names, settings, steps, job.seed, job.reward is None)
-        self.recipe = {"steps": steps} | {name: own for name, own in asdict(settings).items() if name in known}
+        self.recipe = {"steps": steps} | {name: own for name, own in asdict(settings).items() if name in _OWN}
         self.recipe |= self._noise
+
+    @staticmethod
+    def check_hyperparameters(algorithm: str, values: Mapping[str, Any]) -> tuple[LearnSettings, dict[str, float]]:
+        """Returns the learner's settings, and the twin's noise."""
+        for name in values:
+            check_choice(f"A hyperparameter of the algorithm {algorithm}", name, [*_OWN, *NOISE_LIMITS])
+        noise = {
+            name: check_number(name, values[name], 0, most) for name, most in NOISE_LIMITS.items() if name in values
+        }
+        return LearnSettings(**{name: own for name, own in values.items() if name in _OWN}), noise
 
     def train(self, run: RunFolder) -> Trained:
         job = self._job

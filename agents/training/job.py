@@ -53,6 +53,10 @@ class Trainer(Protocol):
 
     def __init__(self, job: TrainingJob) -> None: ...
 
+    @staticmethod
+    def check_hyperparameters(algorithm: str, values: Mapping[str, Any]) -> object:
+        """Refuse those that no job could have."""
+
     def train(self, run: RunFolder) -> Trained:
         """Go on from the run's checkpoint, if it has one."""
 

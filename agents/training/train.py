@@ -127,11 +127,11 @@ def train_agent(
     env = env if frame_skip is None else replace(env, frame_skip=frame_skip)
     env = env.with_objects(source, bundle, features, classes)
     env = replace(env, schema=env.schema and env.schema.with_slot_order(begun.get("slot_order")))
-    env = env if player_hold is None else env.holding_player(player_hold)
     with closing(env.make()) as probe:
         action_names = action_names_of(probe)
         if start is not None:
             start.check_env(probe)
+    env = env if player_hold is None else env.holding_player(player_hold)
     job = TrainingJob(
         algorithm=algorithm,
         env=env,
@@ -155,7 +155,8 @@ def train_agent(
         provenance = {"seed": job.seed, "source": env.source, "bundle": bundle or env.bundle, "recipe": trainer.recipe}
         provenance |= {} if reward is None else {"reward": reward_record(reward)}
         provenance |= {} if start is None else {"refines": start.provenance}
-        with open_run(folder, "agent", _run_settings(job, provenance), overwrite, [CURVE]) as run:
+        settings = _run_settings(job, provenance) | {"player_hold": player_hold}
+        with open_run(folder, "agent", settings, overwrite, [CURVE]) as run:
             agent, curve, seconds = trainer.train(run)
             made = {"command": command, "cpu_minutes": round(seconds / 60, 1), "final_return": recent_return(curve)}
             agent = replace(agent, provenance=provenance | made)
@@ -173,7 +174,6 @@ def _run_settings(job: TrainingJob, provenance: dict[str, Any]) -> dict[str, Any
         "algorithm": job.algorithm,
         "classes": env.schema and env.schema.class_names,
         "slots": env.schema and [kind.capacity for kind in env.schema.classes],
-        "holds": env.schema and [kind.hold for kind in env.schema.classes],
         "features": env.schema and env.schema.chosen_features,
         "slot_order": env.schema and env.schema.slot_order,
         "frame_skip": env.frame_skip,

@@ -9,9 +9,10 @@ from typing import Any
 
 from ocperception.agents.agent.env import stored_bundle
 from ocperception.agents.agent.loading import load_agent
+from ocperception.agents.algorithms import ALGORITHMS, trainable
 from ocperception.agents.training.train import train_agent
 from ocperception.agents.transfer.evaluation import evaluate_transfer
-from ocperception.core.checks import MAX_SEED, check_int
+from ocperception.core.checks import MAX_SEED, check_choice, check_int
 from ocperception.core.extras import require_extra
 from ocperception.envs.atari.inspection import resolve_game
 from ocperception.envs.wrappers.class_choice import twin_of
@@ -44,6 +45,9 @@ def jobs_for(
     ]
     if not seeds:
         raise ValueError("Give at least one seed.")
+    check_choice("algorithm", algorithm, trainable())
+    entry = ALGORITHMS[algorithm]
+    entry.load(str(entry.trainer)).check_hyperparameters(algorithm, hyperparameters)  # A typing error is no failed run.
     shared = {
         "task": _TASK,
         "algorithm": algorithm,
@@ -88,9 +92,9 @@ def _features(bundle: Bundle, added: Sequence[str]) -> list[str] | None:
 
 
 def _hold(bundle: Bundle) -> int | None:
-    """None where the twin has no player, or holds it for long enough."""
-    holds = [kind.hold for kind in twin_of(bundle, "shared").schema.classes if kind.role == "player"]
-    return _PLAYER_HOLD if holds and min(holds) < _PLAYER_HOLD else None
+    """None unless the twin has one player, which it holds for less. A hold would change how a team is tracked."""
+    players = [kind for kind in twin_of(bundle, "shared").schema.classes if kind.role == "player"]
+    return _PLAYER_HOLD if [own.capacity for own in players] == [1] and players[0].hold < _PLAYER_HOLD else None
 
 
 def run_job(job: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -100,7 +104,7 @@ def run_job(job: dict[str, Any], folder: Path) -> dict[str, Any]:
         options = {name: job[name] for name in (*_SINGLE_OPTIONS, "features", "hyperparameters")}
         train_agent(job["game"], folder, source="ram", classes="shared", command=command, **options)
     elif not was_made_by(folder, "agent", command):
-        raise OutputExists(f"{folder} holds an agent with other settings.")
+        raise OutputExists(f"{folder} holds an agent with other settings than {command}.")
     report = evaluate_transfer(job["game"], folder, episodes=job["episodes"], max_steps=job["max_steps"], device="cpu")
     report.save(folder / "report", overwrite=True)
     made = load_agent(folder).provenance

@@ -46,16 +46,17 @@ def _clearly_loses(result: Mapping[str, Any] | None) -> bool:
 
 def summary_text(runs: Sequence[Run]) -> str:
     header = ["Game", "Seed", "Agent", "Episodes", "Random", "RAM", "Pixels", "Human-normalised", "Retention"]
-    header += ["Actions that differ", "Main cause"]
+    header += ["Actions that differ (floor)", "Main cause"]
     rows = ([run["game"], run["seed"], *_cells(run["result"])] for run in runs)
     whole = headline(runs)
     lines = [f"Games clearly above random play from pixels: {len(whole['above_random'])} of {whole['games']}."]
     count, score = whole["games_with_human_score"], whole["median_human_normalized"]
     if count:
-        lines.append(f"Median human-normalised score, of the {count} that have one: {score:.2f}.")
+        lines.append(f"Median human-normalised score, of the {count} in Atari-57: {score:.2f}.")
     low = ", ".join(whole["low_retention"]) or "none"
     lines.append(f"Median retention: {whole['median_retention']:.2f}. Clearly under {LOW_RETENTION}: {low}.")
-    lines.append("Brackets are 95% intervals. In the medians, a failed run or an undefined retention counts as 0.")
+    lines.append("Brackets are 95% intervals. Retention is undefined unless RAM clearly beats random play.")
+    lines.append("In the medians, a failed run or an undefined retention counts as 0.")
     padded = ([*row, *[None] * (len(header) - len(row))] for row in rows)
     return table(header, padded) + "\n\n" + "\n".join(lines)
 
@@ -71,7 +72,7 @@ def _cells(result: Mapping[str, Any] | None) -> list[Any]:
         *(with_interval(result[arm]["mean"], result[arm]["ci95"], 1) for arm in ("ram", "pixels")),
         normalized and with_interval(normalized["pixels"]["value"], normalized["pixels"]["ci95"], 2),
         with_interval(result["retention"]["value"], result["retention"]["ci95"], 2),
-        f"{result['actions']['differ']:.0%}",
+        "{differ:.0%} ({noise_floor:.0%})".format(**result["actions"]),
         _main_cause(result["actions"]["causes"]),
     ]
 

@@ -43,6 +43,7 @@ def defaults_from(choose: Defaults) -> Callable[[Callable[..., None]], Callable[
 
 
 def call(function: Callable[..., None], name: str, words: list[str]) -> None:
+    _refuse_repeated_lists(function, words)
     parse = functools.partial(tyro.cli, prog=f"ocperception {name}", args=words, registry=_TYPES)
     if function not in _DEFAULTS:
         parse(function, config=(tyro.conf.FlagCreatePairsOff,))
@@ -53,3 +54,11 @@ def call(function: Callable[..., None], name: str, words: list[str]) -> None:
         return inspect.signature(function).bind(*args, **kwargs).arguments
 
     parse(functools.partial(function, **_DEFAULTS[function](parse(arguments))))
+
+
+def _refuse_repeated_lists(function: Callable[..., None], words: list[str]) -> None:
+    """The parser would silently keep the last one alone."""
+    flags = [word.partition("=")[0].replace("_", "-") for word in words]
+    for name, parameter in inspect.signature(function).parameters.items():
+        if str(parameter.annotation).startswith("tuple") and flags.count(flag := f"--{name.replace('_', '-')}") > 1:
+            raise ValueError(f"{flag} is given twice. Write it once, followed by all its values.")

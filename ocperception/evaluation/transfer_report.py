@@ -96,7 +96,7 @@ def _tables(summary: dict[str, Any]) -> str:
     )
     kept, gap = summary["retention"], summary["gap"]
     if kept["value"] is None:
-        verdict = "Retention is undefined: on RAM, the agent does not beat random play."
+        verdict = "Retention is undefined: on RAM, the agent does not clearly beat random play."
     else:
         interval = f" (95% interval {span(kept['ci95'], 3)})" if kept["ci95"] else ""
         verdict = f"Retention: {kept['value']:.3f}{interval}"
@@ -156,6 +156,8 @@ def _figure(summary: dict[str, Any]) -> Figure:
     )
     axes.set(ylabel="Return", title=f"{summary['game']}: episodes, mean and 95% interval")
     shares = {name: own["share"] for name, own in actions["causes"].items()}
-    draw_against_floor(causes, {"(any cause)": actions["differ"]} | shares, actions["noise_floor"])
+    # The floor moves all objects at once, so it is no line against which to read a single class.
+    floor = {} if actions["noise_floor"] is None else {"(noise floor)": actions["noise_floor"]}
+    draw_against_floor(causes, {"(any cause)": actions["differ"]} | floor | shares, None)
     causes.set(xlabel="Share of steps", title="Different actions on RAM and pixels")
     return figure

@@ -82,7 +82,11 @@ def test_an_unfinished_run_of_the_last_release_goes_on_without_the_new_parts(tmp
         train_agent("Pong", tmp_path, hyperparameters=added, **options)
     record = json.loads((path := tmp_path / "unfinished-agent/run.json").read_text())
     settings = {key: own for key, own in record["settings"].items() if key.removeprefix("recipe.") not in added}
-    path.write_text(json.dumps(record | {"defaults": 2, "settings": settings | {"changed": []}}))
+    del settings["player_hold"], settings["changed"]
+    path.write_text(json.dumps(record | {"defaults": 2, "settings": settings}))
+    for later in ({"player_hold": 3}, {"hyperparameters": {"dropout": 0.1}}):
+        with pytest.raises(FileExistsError, match="other settings"):
+            train_agent("Pong", tmp_path, **options, **later)
     assert train_agent("Pong", tmp_path, **options).provenance["recipe"].items() >= added.items()
 
 

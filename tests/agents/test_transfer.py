@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ocperception import SlotSchema, load_bundle
-from ocperception.agents import evaluate_transfer, load_agent
+from ocperception.agents import evaluate_transfer, load_agent, train_agent
 from ocperception.agents.transfer.benchmark import run_job
 from ocperception.agents.transfer.disagreement import Disagreement
 from ocperception.agents.transfer.summary import headline
@@ -83,10 +83,22 @@ def test_the_benchmark_keeps_its_results_and_lists_every_game_that_was_tried(tmp
     with pytest.raises(FileExistsError, match="other settings"):
         run_command([*words, "--algorithm", "dueling-dqn"])
 
+    for typo in (["discont=0.9"], ["dropout=2"], ["dropout=0.1", "--algorithm", "dqn"]):
+        with pytest.raises(ValueError, match=typo[0].partition("=")[0]):
+            run_command([*words, "--seeds", "1", "--hyperparameters", *typo])
+    with pytest.raises(ValueError, match="--add-features is given twice"):
+        run_command([*words, "--seeds", "1", "--add-features", "w"])
+    assert not (tmp_path / "Pong-1").exists()
+
     job = json.loads((folder / "result.json").read_bytes())["settings"]  # As after a kill during the scoring.
     assert run_job(job | {"episodes": 1}, folder)["episodes"] == 1
     with pytest.raises(FileExistsError, match="an agent with other settings"):
         run_job(job | {"steps": 9}, folder)
+
+
+def test_a_refinement_can_begin_to_hold_the_player(tmp_path):
+    train_agent("Pong", tmp_path, refine="Pong", player_hold=2, steps=8, envs=1, progress=False)
+    assert [kind.hold for kind in load_agent(tmp_path).make_env().schema.classes] == [2, 0, 0]
 
 
 def test_the_headline_leaves_out_no_failure():

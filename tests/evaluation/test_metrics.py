@@ -61,6 +61,7 @@ def test_intervals_and_retention():
     assert summary["cut_short"] == 1
     assert retention(np.full(3, 20.0), np.full(3, 10.0), np.full(3, -20.0)) == {"value": 0.75, "ci95": [0.75, 0.75]}
     assert retention(np.zeros(3), np.ones(3), np.zeros(3))["value"] is None
+    assert retention(np.array([-3.0, 0, 4]), np.ones(3), np.zeros(3))["value"] is None
 
 
 def test_a_stalling_episode_is_cut_short():

@@ -20,6 +20,8 @@ from ocperception.envs.wrappers.bundle_choice import BundleName, recordable
 from ocperception.envs.wrappers.class_choice import Classes, recordable_classes
 from ocperception.envs.wrappers.twin_choice import choose_twin
 
+NOISE_LIMITS = {"position_noise": 100, "dropout": 1, "occlusion": 1}
+
 
 class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
     """The twin of `MOCObjectWrapper(classes="ram")`: the same space, slots and units, read from the console's RAM.
@@ -64,9 +66,9 @@ class RAMObjectWrapper(BaseObjectWrapper, gym.utils.RecordConstructorArgs):
         setup = AtariSetup.of(env)
         if setup is None:
             raise ValueError(f"RAMObjectWrapper needs an ALE env; got {env.unwrapped}. Use source='pixels' for others.")
-        self._position_noise = check_number("position_noise", position_noise, 0, 100)
-        self._dropout = check_number("dropout", dropout, 0, 1)
-        self._occlusion = check_number("occlusion", occlusion, 0, 1)
+        self._position_noise = check_number("position_noise", position_noise, 0, NOISE_LIMITS["position_noise"])
+        self._dropout = check_number("dropout", dropout, 0, NOISE_LIMITS["dropout"])
+        self._occlusion = check_number("occlusion", occlusion, 0, NOISE_LIMITS["occlusion"])
         base = base_env(env)
         game = choose_twin(bundle, setup, base.ale.getScreenDims(), classes, include)
         schema = game.schema.with_features(features).with_slot_order(slot_order)

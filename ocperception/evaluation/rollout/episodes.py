@@ -41,7 +41,7 @@ def estimate(returns: np.ndarray) -> dict[str, Any]:
 def retention(ram: np.ndarray, pixels: np.ndarray, random: np.ndarray) -> dict[str, Any]:
     """(pixels - random) / (RAM - random), with a 95% bootstrap interval over the shared seeds.
 
-    Each is None where the agent on RAM does not beat random play, since there is then nothing to retain.
+    Each is None where the agent on RAM does not clearly beat random play: the ratio would be one of noise.
     """
     kept, gain = pixels - random, ram - random
     if gain.mean() <= 0:
@@ -49,10 +49,9 @@ def retention(ram: np.ndarray, pixels: np.ndarray, random: np.ndarray) -> dict[s
     interval = None
     if len(ram) > 1:
         options = {"n_resamples": min(_RESAMPLES, 10**7 // len(ram)), "method": "percentile", "random_state": 0}
-        if stats.bootstrap((gain,), np.mean, **options).confidence_interval.low > 0:
-            interval = list(
-                map(float, stats.bootstrap((kept, gain), _ratio, paired=True, **options).confidence_interval)
-            )
+        if stats.bootstrap((gain,), np.mean, **options).confidence_interval.low <= 0:
+            return {"value": None, "ci95": None}
+        interval = list(map(float, stats.bootstrap((kept, gain), _ratio, paired=True, **options).confidence_interval))
     return {"value": float(kept.mean() / gain.mean()), "ci95": interval}
 
 

@@ -13,6 +13,7 @@ DEFAULTS_EDITION = 3
 """Every run records it, but for those of the first release."""
 _RETIRED_GROUPS = ("teacher.",)
 """Some settings with these prefixes have become constants."""
+_LATER_OPTIONS = ("player_hold", "recipe.position_noise", "recipe.dropout", "recipe.occlusion")
 
 
 class _Default(NamedTuple):
@@ -65,7 +66,9 @@ _CHANGED_DEFAULTS = {
 
 
 def upgrade_settings(stored: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
-    """A record's settings, without those that no longer exist."""
+    """A record's settings, without those that no longer exist, and with those that its run cannot have had."""
+    if stored:
+        stored = dict.fromkeys(key for key in _LATER_OPTIONS if key in wanted) | stored
     if stored.get("recording"):  # Its files tell it. The pixels of a video differ a little from decoder to decoder.
         stored = {key: value for key, value in stored.items() if key != "game"}
     return {
