@@ -77,7 +77,7 @@ def curves(runs: dict[str, list[dict[str, Any]]]) -> Figure:
 def main(
     games: tuple[str, ...] = ("Pong", "Boxing", "Asterix"),
     out: Path = Path("runs/ppo-curves"),
-    steps: tuple[int, int] = (600_000, 150_000),
+    steps: tuple[int, int] = (600_000, 100_000),
     seed: int = 0,
     workers: int = 2,
 ) -> None:
