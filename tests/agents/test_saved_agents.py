@@ -49,6 +49,14 @@ def test_shipped_set_q_agents_were_trained_on_ram_and_beat_random_play_from_pixe
     assert own > 1.5 * at_random
 
 
+@pytest.mark.parametrize("name", ["AirRaid-rules", "Boxing-rules", "MsPacman-set-q", "SpaceInvaders-set-q"])
+def test_further_agents_beat_random_play_from_pixels(name):
+    agent = load_agent(name)
+    env = agent.make_env()
+    own, at_random = (play_episode(env, policy, 4242, max_steps=1200).score for policy in (agent, None))
+    assert own > 1.5 * at_random + 20
+
+
 @pytest.mark.parametrize("game", checked_games())
 def test_the_recipes_are_those_that_made_the_shipped_agents(game):
     made, schema = load_agent(game).provenance, load_agent(game).schema
